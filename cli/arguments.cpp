@@ -3,38 +3,12 @@
 #include <charconv>
 #include <map>
 
-#include <CLI/CLI.hpp>
-
+#include "flags.hpp"
 #include "io/library.hpp"
+#include "source_flags.hpp"
 
 namespace bw::cli {
 namespace {
-
-template <class Value> using Choices = std::vector<std::pair<std::string, Value>>;
-
-template <class Value>
-void add_choice(CLI::App& app, const std::string& flag, Value& value, const Choices<Value>& choices,
-                const std::string& help) {
-    std::string names;
-    for (const auto& choice : choices) names += (names.empty() ? "" : "|") + choice.first;
-    const auto choose = [=, &value](const std::string& word) {
-        const auto found = std::ranges::find(choices, CLI::detail::to_lower(word), &Choices<Value>::value_type::first);
-        require(found != choices.end(), flag, " is \"", word, "\"; it must be one of ", names);
-        value = found->second;
-    };
-    app.add_option_function<std::string>(flag, choose, help)->type_name(names);
-}
-
-/// In decimal, and as a rule from one: to the library, zero would mean its default.
-template <class Number>
-void add_count(CLI::App& app, const std::string& flag, Number& value, const std::string& help, unsigned least = 1) {
-    const auto parse = [=, &value](const std::string& word) {
-        const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-        require(error == std::errc() && *end == '\0' && value >= least, flag, " is \"", word,
-                "\"; it must be a whole number from ", least);
-    };
-    app.add_option_function<std::string>(flag, parse, help)->type_name("N");
-}
 
 Choices<bw_engine> engines() {
     Choices<bw_engine> choices;
@@ -58,10 +32,6 @@ void set_rest(Arguments& arguments, const std::string& word) {
     arguments.solve.rest_frame = frame;
 }
 
-void add_names(CLI::App& app, const std::string& flag, std::vector<std::string>& names, const std::string& help) {
-    app.add_option(flag, names, help)->delimiter(',')->allow_extra_args(false)->type_name("A,B");
-}
-
 void add_only_source(CLI::App& app, Arguments& arguments, const std::string& name, const std::string& help) {
     app.add_option_function<std::string>(
            name, [&](const std::string& file) { arguments.sources = {file}; }, help)
@@ -73,36 +43,10 @@ CLI::Option* add_output(CLI::App& app, Arguments& arguments) {
     return app.add_option("-o,--output", arguments.result, "The file to write")->type_name("FILE.glb");
 }
 
-void add_fps(CLI::App& app, Arguments& arguments, const std::string& help) {
-    app.add_option_function<double>(
-           "--fps", [&](double fps) { arguments.reading.fps = fps; }, help)
-        ->type_name("N");
-}
-
-void add_units(CLI::App& app, Arguments& arguments, const std::string& help) {
-    add_choice(app, "--units", arguments.reading.metres_per_unit,
-               {{"m", 1}, {"cm", 0.01}, {"mm", 0.001}, {"in", 0.0254}}, help);
-}
-
-void add_file_flags(CLI::App& app, Arguments& arguments) {
-    app.add_flag("--force", arguments.force, "Replace outputs that exist");
-    app.add_flag("--outside-files", arguments.reading.outside_files, "Let glTF refer to files outside its folder");
-}
-
 void add_target(CLI::App& app, Arguments& arguments) {
     add_output(app, arguments)->required();
     add_choice(app, "--engine", arguments.solve.engine, engines(), "Solve within this engine's limits and rounding");
     add_count(app, "--influences", arguments.solve.influences, "Bones per vertex, 1 to 12 [the engine's, or 4]");
-}
-
-void add_reading(CLI::App& app, Arguments& arguments) {
-    io::SourceOptions& reading = arguments.reading;
-    app.option_defaults()->group("Source");
-    add_names(app, "--clips", reading.clips, "The clips to use [all]; with --rig, the rig's clip for each source");
-    add_count(app, "--clip-start", arguments.clip_start, "The source's frame at the clip's time zero [0]", 0);
-    add_units(app, arguments, "The source's unit; results are in metres [m]");
-    add_choice(app, "--up", reading.z_up, {{"y", false}, {"z", true}}, "The source's up axis; results have Y up [y]");
-    add_fps(app, arguments, "A cache's frame rate [its own], or the rate to play glTF at [30]");
 }
 
 void add_cuda_module(CLI::App& app, Arguments& arguments) {

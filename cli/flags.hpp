@@ -1,0 +1,43 @@
+// The kinds of flag that the commands share.
+#pragma once
+
+#include <charconv>
+
+#include <CLI/CLI.hpp>
+
+#include "core/error.hpp"
+
+namespace bw::cli {
+
+template <class Value> using Choices = std::vector<std::pair<std::string, Value>>;
+
+template <class Value>
+void add_choice(CLI::App& app, const std::string& flag, Value& value, const Choices<Value>& choices,
+                const std::string& help) {
+    std::string names;
+    for (const auto& choice : choices) names += (names.empty() ? "" : "|") + choice.first;
+    const auto choose = [=, &value](const std::string& word) {
+        const auto found = std::ranges::find(choices, CLI::detail::to_lower(word), &Choices<Value>::value_type::first);
+        require(found != choices.end(), flag, " is \"", word, "\"; it must be one of ", names);
+        value = found->second;
+    };
+    app.add_option_function<std::string>(flag, choose, help)->type_name(names);
+}
+
+/// In decimal, and as a rule from one: to the library, zero would mean its default.
+template <class Number>
+void add_count(CLI::App& app, const std::string& flag, Number& value, const std::string& help, unsigned least = 1) {
+    const auto parse = [=, &value](const std::string& word) {
+        const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+        require(error == std::errc() && *end == '\0' && value >= least, flag, " is \"", word,
+                "\"; it must be a whole number from ", least);
+    };
+    app.add_option_function<std::string>(flag, parse, help)->type_name("N");
+}
+
+inline void add_names(CLI::App& app, const std::string& flag, std::vector<std::string>& names,
+                      const std::string& help) {
+    app.add_option(flag, names, help)->delimiter(',')->allow_extra_args(false)->type_name("A,B");
+}
+
+} // namespace bw::cli
