@@ -14,7 +14,7 @@ add_library(bonewright_solver STATIC
   solve/correct/joints.cpp solve/correct/memory.cpp solve/correct/normals.cpp solve/correct/patches.cpp
   solve/correct/prune.cpp solve/correct/reference.cpp solve/correct/shapes.cpp solve/correct/skinner.cpp
   solve/correct/syllabus.cpp solve/correct/welded_mesh.cpp
-  report/drivers_json.cpp report/json.cpp)
+  report/drivers_json.cpp report/json.cpp report/json_tree.cpp)
 target_include_directories(bonewright_solver PUBLIC .)
 target_link_libraries(bonewright_solver PUBLIC bonewright_settings deps::eigen Threads::Threads PRIVATE deps::json)
 

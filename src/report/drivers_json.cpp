@@ -1,15 +1,16 @@
 #include "report/drivers_json.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <set>
 
-#include <nlohmann/json.hpp>
-
 #include "core/error.hpp"
+#include "report/json_tree.hpp"
 
 namespace bw {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = JsonTree;
 
 constexpr const char* format_name = "bonewright-drivers";
 
@@ -23,26 +24,28 @@ struct Fields {
     const Json& object;
     std::string place;
 
-    const Json& get(const char* name, bool (Json::*is_right)() const noexcept, const char* kind) const {
-        require(object.contains(name) && (object[name].*is_right)(), place, " needs \"", name, "\", as ", kind);
-        return object[name];
+    template <class Found> decltype(auto) needed(const Found& found, const char* name, const char* kind) const {
+        require(bool(found), place, " needs \"", name, "\", as ", kind);
+        return *found;
     }
-    [[nodiscard]] std::string word(const char* name) const { return get(name, &Json::is_string, "text"); }
-    [[nodiscard]] const Json& list(const char* name) const { return get(name, &Json::is_array, "a list"); }
+    [[nodiscard]] std::string word(const char* name) const { return needed(object.field(name).words(), name, "text"); }
+    [[nodiscard]] const Json::List& list(const char* name) const {
+        return needed(object.field(name).list(), name, "a list");
+    }
 
     [[nodiscard]] uint32_t index(const char* name, size_t count) const {
-        const double number = get(name, &Json::is_number, "a number");
+        const double number = needed(object.field(name).number(), name, "a number");
         require(number >= 0 && number < double(count) && number == std::floor(number), place, " has ", number, " as \"",
                 name, "\"; it must be a whole number below ", count);
         return uint32_t(number);
     }
 
     [[nodiscard]] std::array<double, 4> four(const char* name) const {
-        const Json& numbers = list(name);
-        const auto usable = [](const Json& number) { return number.is_number() && std::abs(double(number)) < 1e6; };
-        require(numbers.size() == 4 && std::all_of(numbers.begin(), numbers.end(), usable), place, " needs \"", name,
+        const Json::List& numbers = list(name);
+        const auto usable = [](const Json& item) { return item.number() && std::abs(*item.number()) < 1e6; };
+        require(numbers.size() == 4 && std::ranges::all_of(numbers, usable), place, " needs \"", name,
                 "\", as four numbers");
-        return numbers;
+        return {*numbers[0].number(), *numbers[1].number(), *numbers[2].number(), *numbers[3].number()};
     }
 
     [[nodiscard]] Quaternion<double> rotation(const char* name) const {
@@ -66,9 +69,8 @@ DriverKey read_key(const Fields& fields, size_t joints) {
 Json parse(std::string_view json) {
     try {
         return Json::parse(json);
-    } catch (const Json::exception& error) {
-        const std::string_view message = error.what();
-        throw BadInput(text("the driver table is not JSON: ", message.substr(message.find(']') + 2)));
+    } catch (const BadInput& error) {
+        throw BadInput(text("the driver table ", error.what()));
     }
 }
 
@@ -77,9 +79,7 @@ Json parse(std::string_view json) {
 std::string to_json(const DriverTable& table) {
     const auto lines = [](const auto& items, const auto& object_of) { // one for each item, to be read and compared
         std::string all;
-        for (const auto& item : items)
-            all += (all.empty() ? "\n    " : ",\n    ") +
-                   object_of(item).dump(-1, ' ', false, Json::error_handler_t::replace);
+        for (const auto& item : items) all += (all.empty() ? "\n    " : ",\n    ") + object_of(item).dump();
         return "[" + all + "\n  ]";
     };
     const std::string joints = lines(table.joints, [](const DriverJoint& joint) {
@@ -90,7 +90,9 @@ std::string to_json(const DriverTable& table) {
                     {"frame", numbers_of(joint.frame)}};
     });
     const std::string keys = lines(table.keys, [](const DriverKey& key) {
-        return Json{{"shape", key.shape}, {"joint", key.joint}, {"axis", axis_names[key.axis]}, {"angles", key.angles}};
+        const auto [a, b, c, d] = key.angles;
+        return Json{
+            {"shape", key.shape}, {"joint", key.joint}, {"axis", axis_names[key.axis]}, {"angles", {a, b, c, d}}};
     });
     return text("{\n  \"format\": \"", format_name, "\",\n  \"version\": ", table_version, ",\n  \"joints\": ", joints,
                 ",\n  \"keys\": ", keys, "\n}\n");
@@ -98,8 +100,9 @@ std::string to_json(const DriverTable& table) {
 
 DriverTable drivers_from_json(std::string_view json) {
     const Json tree = parse(json);
-    require(tree.contains("format") && tree["format"] == format_name,
-            "this is not a driver table: its \"format\" must be \"", format_name, '"');
+    const std::string* format = tree.field("format").words();
+    require(format != nullptr && *format == format_name, "this is not a driver table: its \"format\" must be \"",
+            format_name, '"');
     const Fields top{tree, "the driver table"};
     const uint32_t version = top.index("version", UINT32_MAX);
     require(version == table_version, "the driver table has version ", version, ", and this Bonewright reads ",

@@ -1,13 +1,12 @@
 #include <cmath>
 
-#include <nlohmann/json.hpp>
-
+#include "report/json_tree.hpp"
 #include "report/report.hpp"
 
 namespace bw {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = JsonTree;
 
 /// Raised only when a field changes its meaning or goes. New fields may appear at any time.
 constexpr int format_version = 1;
@@ -98,7 +97,7 @@ std::string to_json(const Report& report) {
         json["gpu"] = {{"name", gpu->name}, {"startup_seconds", rounded(gpu->startup_seconds)}};
     json["notes"] = report.notes;
     json["clips"] = clips_json(report);
-    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    return json.dump(2) + "\n";
 }
 
 } // namespace bw
