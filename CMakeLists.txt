@@ -1,10 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
-project(Bonewright VERSION 0.1.0 LANGUAGES C CXX)
+set(CMAKE_OSX_DEPLOYMENT_TARGET 11.0 CACHE STRING "The oldest macOS to run on")
+project(Bonewright VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Turns any deformation into bones and shape keys for game engines")
+set(BONEWRIGHT_ABI_VERSION 1) # in the soname; it rises only if a program built on an earlier release would break
 
 option(BONEWRIGHT_PROGRAM "Build the bonewright program" ON)
 option(BONEWRIGHT_TESTS "Build the tests and the C example" OFF)
 option(BONEWRIGHT_BENCHMARKS "Build the benchmark" OFF)
 option(BONEWRIGHT_STRICT "Treat warnings as errors" $ENV{BONEWRIGHT_STRICT})
+option(BONEWRIGHT_UNITY_BUILD "Compile many files as one: a first build is faster" $ENV{BONEWRIGHT_UNITY_BUILD})
 set(BONEWRIGHT_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/Settings.cmake)
@@ -19,6 +23,7 @@ if(BONEWRIGHT_PROGRAM OR BONEWRIGHT_TESTS OR BONEWRIGHT_BENCHMARKS)
 endif()
 if(BONEWRIGHT_PROGRAM)
   add_subdirectory(cli)
+  bonewright_use_utf8(bonewright_program)
 endif()
 if(BONEWRIGHT_TESTS)
   enable_testing()
@@ -28,3 +33,4 @@ endif()
 if(BONEWRIGHT_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()
+include(cmake/Install.cmake)

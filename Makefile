@@ -1,8 +1,10 @@
 # Only presets and scripts are called here, so the same steps work where there is no make.
 
 PYTHON := build/venv/bin/python
+PLATFORMS := linux-x64 linux-arm64 windows-x64
 
-.PHONY: build build-all extension demo test test-full lint format sanitize bench bench-blender gpu-check clean tools
+.PHONY: build build-all extension release abi demo test test-full test-platforms lint format sanitize clean tools
+.PHONY: bench bench-blender gpu-check
 
 build:
 	scripts/setup.sh build
@@ -18,20 +20,38 @@ tools:
 extension: build tools
 	$(PYTHON) scripts/package.py
 
+release: tools
+	scripts/setup.sh build cross
+	rm -rf build/release
+	for preset in $(PLATFORMS); do \
+		cmake --preset $$preset --log-level=WARNING && cmake --build build/$$preset --target bonewright_product && \
+		$(PYTHON) scripts/package.py $$preset || exit; \
+	done
+
+abi: tools
+	scripts/setup.sh install
+	$(PYTHON) scripts/abi.py --write
+
 demo: build
 	build/bin/bonewright bake examples/skirt_walk.npz -o build/skirt_walk.glb --bones 16 --engine unity \
 		--report build/skirt_walk.json --force
 
 test: build-all extension
-	scripts/setup.sh unity
-	scripts/setup.sh blender
+	scripts/setup.sh install unity blender
 	ctest --preset release
 	$(PYTHON) -m pytest -m "not full"
 	scripts/test-blender.sh
 
-test-full: test
+test-full: test test-platforms
 	scripts/setup.sh window
 	$(PYTHON) -m pytest -m full
+
+test-platforms: build release
+	scripts/setup.sh emulators blender
+	for preset in $(PLATFORMS); do \
+		cmake --build build/$$preset && ctest --test-dir build/$$preset --output-on-failure --parallel 2 || exit; \
+	done
+	$(PYTHON) -m pytest tests/platforms
 
 lint: build tools
 	scripts/setup.sh lint

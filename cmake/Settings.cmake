@@ -14,12 +14,36 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+if(BONEWRIGHT_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+endif()
+
+# With paths taken from the root, any copy of the source shares the cache: pip's clone too.
+find_program(BONEWRIGHT_CCACHE ccache)
+if(BONEWRIGHT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER AND NOT MSVC)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${BONEWRIGHT_CCACHE})
+endif()
+
+if(WIN32)
+  set(CMAKE_SHARED_LIBRARY_PREFIX "") # MinGW's files have the same names as MSVC's
+  set(CMAKE_SHARED_MODULE_PREFIX "")
+  add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _CRT_SECURE_NO_WARNINGS _CRT_NONSTDC_NO_WARNINGS)
+endif()
+if(MINGW) # GCC does not align the stack for AVX there
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wa,-muse-unaligned-vector-move,-mbig-obj>)
+endif()
+
 add_library(bonewright_settings INTERFACE)
 if(MSVC)
-  target_compile_options(bonewright_settings INTERFACE /W3 /utf-8 /permissive-)
+  target_compile_options(bonewright_settings INTERFACE /W3 /utf-8 /permissive- /bigobj)
 else()
+  set(shadow -Wshadow)
+  if(BONEWRIGHT_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU) # one file's names may hide another's
+    set(shadow -Wshadow=local)
+  endif()
   target_compile_options(bonewright_settings INTERFACE
-    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -fno-math-errno $<$<BOOL:${BONEWRIGHT_STRICT}>:-Werror>)
+    -Wall -Wextra -Wpedantic ${shadow} -Wconversion -fno-math-errno $<$<BOOL:${BONEWRIGHT_STRICT}>:-Werror>)
 endif()
 
 if(BONEWRIGHT_SANITIZE)
@@ -29,7 +53,22 @@ endif()
 
 # What ships carries its own C++ runtime.
 function(bonewright_link_runtime target)
-  if(NOT MSVC AND NOT APPLE AND NOT BONEWRIGHT_SANITIZE)
+  if(MINGW)
+    target_link_options(${target} PRIVATE -static)
+  elseif(NOT MSVC AND NOT APPLE AND NOT BONEWRIGHT_SANITIZE)
     target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
+endfunction()
+
+# Makes a program's arguments, paths and messages UTF-8 on Windows too.
+if(MINGW)
+  enable_language(RC)
+endif()
+function(bonewright_use_utf8 target)
+  set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/windows)
+  if(MSVC)
+    target_sources(${target} PRIVATE ${folder}/utf8.manifest)
+  elseif(MINGW)
+    target_sources(${target} PRIVATE ${folder}/utf8.rc)
   endif()
 endfunction()

@@ -17,16 +17,10 @@ build/venv/bin/ruff format --check
 build/venv/bin/ruff check
 build/venv/bin/mypy
 build/venv/bin/mypy scripts/gpu-check.py
-
-# The kernels are compiled for several instruction sets; checking them for one is enough.
-mkdir -p build/tidy
-build/venv/bin/python -c '
-import json, sys
-json.dump(list({entry["file"]: entry for entry in reversed(json.load(sys.stdin))}.values()), sys.stdout)
-' <build/compile_commands.json >build/tidy/compile_commands.json
+sources '*.sh' .ci/run | xargs shellcheck
+build/toolchains/actionlint/bin/actionlint
 
 # Those two only compile a library. Without NVIDIA's toolkit, the CUDA module and its emulator cannot be read.
 skipped=(':!src/io/tinygltf.cpp' ':!tests/cpp/main.cpp')
 grep -q tests/cuda/emulator build/compile_commands.json || skipped+=(':!src/cuda/module' ':!tests/cuda/emulator')
-sources '*.c' '*.cpp' "${skipped[@]}" |
-    xargs -P "$(nproc)" -n 1 clang-tidy -p build/tidy --quiet 2>&1 | { grep -v 'warnings\? generated' || true; }
+sources '*.c' '*.cpp' "${skipped[@]}" | xargs build/venv/bin/python scripts/tidy.py

@@ -1,33 +1,46 @@
-"""package.py [BUILD]: packs the built library into a wheel, and that into the Blender extension, in BUILD/dist."""
+"""Packs a finished build into a wheel and the Blender extension's zip."""
 
-import base64
-import hashlib
+import argparse
+import os
 import platform
-import re
 import sys
+import tempfile
 import zipfile
 from pathlib import Path
 
+from scikit_build_core.build import build_wheel
+
 ROOT = Path(__file__).resolve().parents[1]
 
-# For each system and processor: Blender's name for the platform, and the wheel's tag.
-PLATFORMS = {
-    ("linux", "x86_64"): ("linux-x64", "linux_x86_64"),
-    ("linux", "aarch64"): ("linux-arm64", "linux_aarch64"),
-    ("win32", "amd64"): ("windows-x64", "win_amd64"),
-    ("win32", "arm64"): ("windows-arm64", "win_arm64"),
-    ("darwin", "x86_64"): ("macos-x64", "macosx_11_0_x86_64"),
-    ("darwin", "arm64"): ("macos-arm64", "macosx_11_0_arm64"),
+# For Blender's name of each platform, the tag of a wheel that runs wherever Blender does.
+TAGS = {
+    "linux-x64": "manylinux_2_28_x86_64",
+    "linux-arm64": "manylinux_2_28_aarch64",
+    "windows-x64": "win_amd64",
+    "windows-arm64": "win_arm64",
+    "macos-x64": "macosx_11_0_x86_64",
+    "macos-arm64": "macosx_11_0_arm64",
 }
-LIBRARIES = ("lib/libbonewright*.so", "lib/libbonewright*.dylib", "bin/bonewright*.dll")
 
 Files = dict[str, bytes]
 
 
-def version() -> str:
-    found = re.search(r"project\(Bonewright VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
-    assert found
-    return found[1]
+def this_platform() -> tuple[str, str]:
+    """Its name and tag. A Linux build with the system's own compiler promises nothing about other systems."""
+    system = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
+    name = f"{system}-{'x64' if platform.machine().lower() in ('x86_64', 'amd64') else 'arm64'}"
+    return name, TAGS[name].replace("manylinux_2_28", "linux")
+
+
+def write_wheel(build: Path, tag: str, components: list[str], folder: Path) -> Path:
+    settings: dict[str, str | list[str]] = {
+        "cmake.source-dir": "cmake/built",
+        "cmake.define.BUILT": build.as_posix(),
+        "cmake.args": "--no-warn-unused-cli",
+        "install.components": components,
+        "wheel.tags": f"py3-none-{tag}",
+    }
+    return folder / build_wheel(str(folder), settings)
 
 
 def files_in(folder: Path, prefix: str = "") -> Files:
@@ -42,48 +55,38 @@ def write_zip(path: Path, files: Files) -> None:
             entry = zipfile.ZipInfo(name)
             entry.external_attr = 0o100644 << 16
             archive.writestr(entry, files[name], zipfile.ZIP_DEFLATED)
-    print(path)
 
 
-def write_wheel(build: Path, tag: str) -> Path:
-    libraries = [path for pattern in LIBRARIES for path in build.glob(pattern)]
-    if not libraries:
-        sys.exit(f"{build} has no library: build it first")
-    files = files_in(ROOT / "bindings/python/bonewright", "bonewright/")
-    files |= {f"bonewright/{path.name}": path.read_bytes() for path in libraries}
-
-    info = f"bonewright-{version()}.dist-info"
-    metadata = f"Metadata-Version: 2.1\nName: bonewright\nVersion: {version()}\nLicense: MIT\n"
-    files[f"{info}/METADATA"] = f"{metadata}Requires-Python: >=3.10\nRequires-Dist: numpy\n".encode()
-    files[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-{tag}\n".encode()
-    files[f"{info}/LICENSE"] = (ROOT / "LICENSE").read_bytes()
-    lines = [f"{name},sha256={digest(data)},{len(data)}\n" for name, data in files.items()]
-    files[f"{info}/RECORD"] = "".join([*lines, f"{info}/RECORD,,\n"]).encode()
-
-    wheel = build / "dist" / f"bonewright-{version()}-py3-none-{tag}.whl"
-    write_zip(wheel, files)
-    return wheel
-
-
-def digest(data: bytes) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
-
-
-def write_extension(wheel: Path, blender_platform: str) -> None:
+def write_extension(wheel: Path, blender_platform: str, folder: Path) -> Path:
+    version = wheel.name.split("-")[1]
     files = files_in(ROOT / "bindings/blender") | files_in(ROOT / "unity", "unity/")
     files[f"wheels/{wheel.name}"] = wheel.read_bytes()
     manifest = files["blender_manifest.toml"].decode().partition("\n")[2]
-    for blank, value in {"@VERSION@": version(), "@PLATFORM@": blender_platform, "@WHEEL@": wheel.name}.items():
+    for blank, value in {"@VERSION@": version, "@PLATFORM@": blender_platform, "@WHEEL@": wheel.name}.items():
         manifest = manifest.replace(blank, value)
     files["blender_manifest.toml"] = manifest.encode()
-    write_zip(wheel.with_name(f"bonewright-{version()}-{blender_platform.replace('-', '_')}.zip"), files)
+    extension = folder / f"bonewright-{version}-{blender_platform.replace('-', '_')}.zip"
+    write_zip(extension, files)
+    return extension
 
 
 def main() -> None:
-    build = Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT / "build"
-    blender_platform, tag = PLATFORMS[sys.platform, platform.machine().lower()]
-    (build / "dist").mkdir(parents=True, exist_ok=True)
-    write_extension(write_wheel(build, tag), blender_platform)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "preset", nargs="?", choices=TAGS, help="pack build/PRESET into build/release, and not build into build/dist"
+    )
+    preset = parser.parse_args().preset
+    name, tag = (preset, TAGS[preset]) if preset else this_platform()
+    build, folder = ROOT / "build" / (preset or ""), ROOT / "build" / ("release" if preset else "dist")
+    if not (build / "cmake_install.cmake").exists():
+        sys.exit(f"{build} has no build: make it first")
+
+    os.chdir(ROOT)  # where scikit-build-core looks for pyproject.toml
+    folder.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        wheel = write_wheel(build, tag, ["wheel", "wheel_program"], folder)
+        extension = write_extension(write_wheel(build, tag, ["wheel"], Path(scratch)), name, folder)
+    print(wheel, extension, sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what one kind of work needs and this machine lacks: setup.sh build|python|lint|unity|blender|window
+# Installs what these kinds of work need and this machine lacks: setup.sh KIND...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -16,8 +16,11 @@ debian_packages() {
     done
     ((${#missing[@]})) || return 0
     echo "Installing ${missing[*]}"
-    as_root apt-get update -qq
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+    {
+        flock 9 # make targets may run side by side, and apt does not wait for itself
+        as_root apt-get update -qq
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+    } 9<scripts/setup.sh
 }
 
 # python_packages PYTHON ENVIRONMENT REQUIREMENTS
@@ -28,14 +31,34 @@ python_packages() {
     cp "$3" "$2/requirements.txt"
 }
 
+# conda_packages FOLDER PACKAGE...
+conda_packages() {
+    [[ -e $1/ready ]] && return
+    command -v micromamba >/dev/null || { echo "Install micromamba, which fetches ${*:2}" >&2 && return 1; }
+    micromamba create --yes --quiet --prefix "$PWD/$1" --channel conda-forge "${@:2}" && touch "$1/ready"
+}
+
+# zlib's source, with minizip, for other platforms' compilers. Without apt, CMake downloads it.
+zlib_source() {
+    [[ -e $1/zlib.h ]] || ! command -v apt-get >/dev/null && return
+    local scratch keys=/usr/share/keyrings/debian-archive-keyring.gpg
+    scratch=$(mktemp -d)
+    echo "deb-src [signed-by=$keys] http://deb.debian.org/debian bookworm main" >"$scratch/sources.list"
+    local apt=(apt-get -qq -o "Dir::Etc::SourceList=$scratch/sources.list" -o Dir::Etc::SourceParts=-
+        -o "Dir::State::Lists=$scratch" -o "Dir::Cache=$scratch" -o APT::Sandbox::User=root)
+    (cd "$scratch" && "${apt[@]}" update && "${apt[@]}" source --download-only zlib)
+    mkdir -p "$1"
+    tar -xf "$scratch"/zlib_*.orig.tar.bz2 -C "$1" --strip-components=1
+    rm -r "$scratch"
+}
+
 # Each Blender module is built for one Python. Prints that one's path, after fetching it from conda-forge if need be.
 python_version() {
     local candidate
     for candidate in "python$1" "build/python$1/bin/python" "${PYENV_ROOT:-$HOME/.pyenv}/versions/$1".*/bin/python; do
         "$candidate" -c 'import ensurepip' 2>/dev/null && echo "$candidate" && return
     done
-    command -v micromamba >/dev/null || { echo "Blender's tests need python$1, or micromamba to fetch it" >&2 && return 1; }
-    micromamba create --yes --quiet --prefix "$PWD/build/python$1" --channel conda-forge "python=$1" pip >&2
+    conda_packages "build/python$1" "python=$1" pip >&2 || return
     echo "build/python$1/bin/python"
 }
 
@@ -47,32 +70,47 @@ debian_13() {
     as_root touch "$1/ready"
 }
 
-case $1 in
-build)
-    debian_packages g++ cmake ninja-build libeigen3-dev libxsimd-dev nlohmann-json3-dev libcli11-dev \
-        libtinygltf-dev libminizip-dev zlib1g-dev catch2
-    ;;
-python)
-    debian_packages python3-venv python3-dev
-    python_packages python3 build/venv tests/requirements.txt
-    ;;
-lint)
-    debian_packages clang-format clang-tidy git
-    ;;
-unity)
-    debian_packages mono-mcs mono-runtime libmono-system-runtime-serialization4.0-cil
-    ;;
-blender)
-    debian_packages libx11-6 libxi6 libxxf86vm1 libxfixes3 libxrender1 libxkbcommon0 libsm6 libgl1
-    python_packages "$(python_version 3.11)" build/venv-blender tests/requirements-blender.txt
-    python_packages "$(python_version 3.13)" build/venv-blender5 tests/requirements-blender5.txt
-    ;;
-window)
-    debian_packages debootstrap
-    debian_13 build/debian13 blender python3-numpy xvfb xauth xdotool libgl1-mesa-dri godot3-server
-    ;;
-*)
-    echo "usage: $0 build|python|lint|unity|blender|window" >&2
-    exit 2
-    ;;
-esac
+for kind in "$@"; do
+    case $kind in
+    build)
+        debian_packages g++ ccache cmake ninja-build libeigen3-dev libxsimd-dev nlohmann-json3-dev libcli11-dev \
+            libtinygltf-dev libminizip-dev zlib1g-dev catch2
+        ;;
+    python)
+        debian_packages python3-venv python3-dev
+        python_packages python3 build/venv tests/requirements.txt
+        ;;
+    lint)
+        debian_packages clang-format clang-tidy git shellcheck
+        conda_packages build/toolchains/actionlint actionlint=1.7.12
+        ;;
+    unity)
+        debian_packages mono-mcs mono-runtime libmono-system-runtime-serialization4.0-cil
+        ;;
+    blender)
+        debian_packages libx11-6 libxi6 libxxf86vm1 libxfixes3 libxrender1 libxkbcommon0 libsm6 libgl1
+        python_packages "$(python_version 3.11)" build/venv-blender tests/requirements-blender.txt
+        python_packages "$(python_version 3.13)" build/venv-blender5 tests/requirements-blender5.txt
+        ;;
+    window)
+        debian_packages debootstrap
+        debian_13 build/debian13 blender python3-numpy xvfb xauth xdotool libgl1-mesa-dri godot3-server
+        ;;
+    install)
+        debian_packages abigail-tools git pkgconf
+        ;;
+    cross)
+        debian_packages g++-mingw-w64-x86-64-posix bzip2
+        conda_packages build/toolchains/linux gxx_impl_linux-{64,aarch64}=14 sysroot_linux-{64,aarch64}=2.28
+        zlib_source build/toolchains/zlib
+        ;;
+    emulators)
+        debian_packages qemu-user wine wine64
+        [[ -d build/toolchains/wine ]] || WINEPREFIX=$PWD/build/toolchains/wine WINEDEBUG=-all wineboot --init
+        ;;
+    *)
+        echo "$0: there is no kind of work named $kind" >&2
+        exit 2
+        ;;
+    esac
+done

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tests the built extension in both Blenders at once. Arguments go to pytest.
 set -uo pipefail
-cd "$(dirname "$0")/.."
+cd "$(dirname "$0")/.." || exit
 
 blenders=(venv-blender venv-blender5)
 jobs=()

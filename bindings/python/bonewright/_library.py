@@ -43,7 +43,7 @@ _EXCEPTIONS = {
 def _path() -> Path:
     if named := os.environ.get("BONEWRIGHT_LIBRARY"):
         return Path(named)
-    name = {"win32": "bonewright.dll", "darwin": "libbonewright.dylib"}.get(sys.platform, "libbonewright.so")
+    name = {"win32": "bonewright.dll", "darwin": "libbonewright.1.dylib"}.get(sys.platform, "libbonewright.so.1")
     package = Path(__file__).resolve().parent
     build = package.parent.parent.parent / "build"
     for folder in (package, build / "lib", build / "bin"):

@@ -1,0 +1,17 @@
+// Only for the shared library, which carries a libstdc++ of its own. That takes a reserve for exceptions when it is
+// loaded and never gives it back, so a host that reloads its plug-ins would lose 73 kB each time.
+#include <version>
+
+#ifdef __GLIBCXX__
+
+namespace __gnu_cxx {      // NOLINT(bugprone-reserved-identifier)
+void __freeres() noexcept; // NOLINT(bugprone-reserved-identifier)
+} // namespace __gnu_cxx
+
+namespace {
+
+[[gnu::destructor]] void free_exception_reserve() { __gnu_cxx::__freeres(); }
+
+} // namespace
+
+#endif

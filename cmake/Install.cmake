@@ -1,0 +1,82 @@
+# What `cmake --install` copies. The components `wheel` and `wheel_program` are installed only by name, into a wheel.
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+add_custom_target(bonewright_product)
+add_dependencies(bonewright_product bonewright bonewright_static bonewright_modules)
+
+# ---- The libraries
+
+install(TARGETS bonewright bonewright_static EXPORT Bonewright INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/licences DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/bonewright)
+
+# A wheel holds no links, so the library is there once, under the name that the program asks for.
+set(in_wheel DESTINATION bonewright EXCLUDE_FROM_ALL)
+if(WIN32)
+  install(TARGETS bonewright RUNTIME ${in_wheel} COMPONENT wheel ARCHIVE EXCLUDE_FROM_ALL COMPONENT unused)
+  set(beside_library ${CMAKE_INSTALL_BINDIR})
+else()
+  install(TARGETS bonewright LIBRARY ${in_wheel} COMPONENT wheel NAMELINK_SKIP)
+  install(CODE [[
+    set(folder "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bonewright")
+    file(RENAME "${folder}/$<TARGET_FILE_NAME:bonewright>" "${folder}/$<TARGET_SONAME_FILE_NAME:bonewright>")
+  ]] COMPONENT wheel EXCLUDE_FROM_ALL)
+  set(beside_library ${CMAKE_INSTALL_LIBDIR})
+endif()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/licences ${in_wheel} COMPONENT wheel)
+
+if(TARGET bonewright_cuda)
+  install(TARGETS bonewright_cuda DESTINATION ${beside_library})
+  install(TARGETS bonewright_cuda ${in_wheel} COMPONENT wheel)
+endif()
+
+# ---- The program. It finds the library beside itself in a wheel, and from its own folder in a prefix.
+
+if(BONEWRIGHT_PROGRAM)
+  add_dependencies(bonewright_product bonewright_program)
+  set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+  file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(bonewright_program PROPERTIES INSTALL_RPATH "${origin};${origin}/${to_library}")
+  install(TARGETS bonewright_program)
+  install(TARGETS bonewright_program ${in_wheel} COMPONENT wheel_program)
+  install(FILES bindings/python/bonewright_command.py DESTINATION . COMPONENT wheel_program EXCLUDE_FROM_ALL)
+endif()
+
+# ---- The CMake package and pkg-config's files. Both still work after the prefix is moved.
+
+# A host in C has to be told of the C++ runtime.
+set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(FILTER runtime INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|m)$")
+list(REMOVE_DUPLICATES runtime)
+foreach(library IN LISTS runtime)
+  target_link_libraries(bonewright_static INTERFACE $<INSTALL_INTERFACE:$<$<LINK_LANGUAGE:C>:${library}>>)
+endforeach()
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/Bonewright)
+install(EXPORT Bonewright NAMESPACE Bonewright:: FILE BonewrightTargets.cmake DESTINATION ${package})
+write_basic_package_version_file(BonewrightConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/BonewrightConfig.cmake ${PROJECT_BINARY_DIR}/BonewrightConfigVersion.cmake DESTINATION ${package})
+
+function(bonewright_pkg_config name cflags libs)
+  file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  file(GENERATE OUTPUT ${name}.pc CONTENT "libdir=\${pcfiledir}/..
+includedir=\${pcfiledir}/${to_headers}
+
+Name: ${name}
+Description: ${PROJECT_DESCRIPTION}
+Version: ${PROJECT_VERSION}
+Cflags: -I\${includedir} ${cflags}
+Libs: ${libs}
+")
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+if(NOT MSVC)
+  list(APPEND runtime ${CMAKE_DL_LIBS})
+  list(JOIN runtime " -l" runtime)
+  bonewright_pkg_config(bonewright "" "-L\${libdir} -lbonewright")
+  bonewright_pkg_config(bonewright-static $<$<PLATFORM_ID:Windows>:-DBW_API=>
+                        "\${libdir}/$<TARGET_FILE_NAME:bonewright_static> -l${runtime} -pthread")
+endif()

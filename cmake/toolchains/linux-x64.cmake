@@ -1,0 +1,2 @@
+include(${CMAKE_CURRENT_LIST_DIR}/common.cmake)
+use_old_glibc(x86_64)
