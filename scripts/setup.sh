@@ -80,6 +80,9 @@ for kind in "$@"; do
         debian_packages python3-venv python3-dev
         python_packages python3 build/venv tests/requirements.txt
         ;;
+    python3.*) # prints its path
+        python_version "${kind#python}"
+        ;;
     lint)
         debian_packages clang-format clang-tidy git shellcheck
         conda_packages build/toolchains/actionlint actionlint=1.7.12
@@ -100,13 +103,14 @@ for kind in "$@"; do
         debian_packages abigail-tools git pkgconf
         ;;
     cross)
-        debian_packages g++-mingw-w64-x86-64-posix bzip2
-        conda_packages build/toolchains/linux gxx_impl_linux-{64,aarch64}=14 sysroot_linux-{64,aarch64}=2.28
+        debian_packages bzip2
+        conda_packages build/toolchains/gcc gxx_impl_{linux-64,linux-aarch64,win-64}=14 sysroot_linux-{64,aarch64}=2.28
         zlib_source build/toolchains/zlib
         ;;
     emulators)
         debian_packages qemu-user wine wine64
         [[ -d build/toolchains/wine ]] || WINEPREFIX=$PWD/build/toolchains/wine WINEDEBUG=-all wineboot --init
+        conda_packages build/toolchains/windows-python --platform=win-64 python=3.11
         ;;
     *)
         echo "$0: there is no kind of work named $kind" >&2

@@ -9,6 +9,7 @@ import sys
 
 def main() -> int:
     program = os.path.join(os.path.dirname(__file__), "bonewright", "bonewright")
+    os.environ.setdefault("BONEWRIGHT_PYTHON", sys.executable)  # where it looks for the `bpy` module
     if sys.platform != "win32":
         os.execv(program, [program, *sys.argv[1:]])
 

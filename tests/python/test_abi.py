@@ -2,7 +2,6 @@
 
 import ctypes
 import importlib.util
-import re
 import subprocess
 
 import cffi
@@ -10,7 +9,7 @@ import pytest
 
 import bonewright
 from bonewright import _abi
-from support import PROGRAM, ROOT
+from support import ROOT
 
 LIBRARY = ROOT / "build/lib/libbonewright.so"
 HANDLES = ("bw_problem", "bw_model", "bw_report", "bw_job", "bw_drivers")
@@ -130,12 +129,6 @@ def symbols(*arguments):
 
 def test_the_library_exports_the_header_and_nothing_else():
     assert {name for _, name in symbols("--dynamic", LIBRARY)} == set(_abi.SIGNATURES)
-
-
-@pytest.mark.parametrize("file", [LIBRARY, PROGRAM])
-def test_only_the_c_runtime_is_linked(file):
-    needed = re.findall(r"NEEDED.*\[(.+?)\.so", subprocess.check_output(["readelf", "-d", file], text=True))
-    assert {name for name in needed if not name.startswith("ld-")} <= {"libc", "libm", "libpthread", "libbonewright"}
 
 
 @pytest.mark.parametrize("simd", ["sse4", "avx2", "avx512"])

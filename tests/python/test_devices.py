@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import bonewright
+from shipped import assert_only_the_c_runtime_is_linked
 from support import EXAMPLE, ROOT, SHARED, bake_file, judge, measure_file, needs_shared, run
 
 MODULE = ROOT / "build/lib/libbonewright_cuda.so"
@@ -120,9 +121,8 @@ def test_a_card_meets_the_accuracy_thresholds(most_vertices, monkeypatch, tmp_pa
     assert done.stdout.count("from its clusters") == len(cases) >= 3
 
 
-@needs_module
-def test_no_kernel_spills_registers_at_four_bones_per_vertex():
-    report = (ROOT / "build/src/cuda/kernels.txt").read_text()
+def assert_no_spills_at_four_bones_per_vertex(report_of_nvcc):
+    report = report_of_nvcc.read_text()
     kernels = re.findall(r"entry function '(\w+)' for '(\w+)'.*?(\d+) bytes spill stores", report, re.DOTALL)
     assert any("SolveWeightsILi8E" in name for name, _, _ in kernels)
     for_more = re.compile("SolveWeightsILi1[26]E")
@@ -130,9 +130,13 @@ def test_no_kernel_spills_registers_at_four_bones_per_vertex():
 
 
 @needs_module
+def test_no_kernel_spills_registers():
+    assert_no_spills_at_four_bones_per_vertex(ROOT / "build/src/cuda/kernels.txt")
+
+
+@needs_module
 def test_the_module_loads_without_nvidias_libraries_and_exports_one_function():
-    needed = re.findall(r"NEEDED.*\[(.+?)\.so", subprocess.check_output(["readelf", "-d", MODULE], text=True))
-    assert {name for name in needed if not name.startswith("ld-")} <= {"libc", "libm", "libpthread", "libdl", "librt"}
+    assert_only_the_c_runtime_is_linked([MODULE])
     exports = subprocess.check_output(["nm", "--defined-only", "--dynamic", MODULE], text=True)
     assert exports.split()[2::3] == ["bw_cuda_get_table"]
     assert "module" not in bonewright.devices()[1].reason
