@@ -5,9 +5,7 @@ if(EXISTS ${toolchains}/zlib/zlib.h)
   set(FETCHCONTENT_SOURCE_DIR_ZLIB ${toolchains}/zlib CACHE PATH "")
 endif()
 
-# conda-forge's GCC for a processor, which compiles against glibc 2.28.
-macro(use_old_glibc processor)
-  set(triple ${processor}-conda-linux-gnu)
-  set(CMAKE_C_COMPILER ${toolchains}/linux/bin/${triple}-gcc)
-  set(CMAKE_CXX_COMPILER ${toolchains}/linux/bin/${triple}-g++)
-endmacro()
+# conda-forge's GCC 14. For Linux it compiles against glibc 2.28, and for Windows against the Universal C Runtime.
+set(compilers ${toolchains}/linux/bin/${triple})
+set(CMAKE_C_COMPILER ${compilers}-gcc)
+set(CMAKE_CXX_COMPILER ${compilers}-g++)

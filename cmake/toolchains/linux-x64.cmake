@@ -1,2 +1,2 @@
+set(triple x86_64-conda-linux-gnu)
 include(${CMAKE_CURRENT_LIST_DIR}/common.cmake)
-use_old_glibc(x86_64)

@@ -1,0 +1,137 @@
+"""Installing as users do, outside the checkout: with pip, and with `cmake --install`."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import bonewright
+import shipped
+from shipped import EXAMPLE_PRINTS, output_of
+from support import EXAMPLE, ROOT
+
+VERSION = bonewright.version()
+CLEAN = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "BONEWRIGHT_LIBRARY")}
+
+BAKE_IN_PYTHON = """
+import sys, numpy, bonewright
+assert bonewright.__file__.startswith(sys.prefix) and str(bonewright._library._path()).startswith(sys.prefix)
+cache = numpy.load(sys.argv[1])
+print(bonewright.bake(bonewright.Problem(cache["positions"], cache["triangles"], fps=24)).report.gaps.rms_mm)
+"""
+
+
+@pytest.fixture(scope="module")
+def wheel():
+    found = list((ROOT / "build/dist").glob(f"bonewright-{VERSION}-py3-none-*.whl"))
+    assert len(found) == 1, "run `make extension`"
+    return found[0]
+
+
+def pip_install(python, folder, *arguments):
+    """Into a new environment, which it returns."""
+    environment = folder / "an environment"
+    output_of(python, "-m", "venv", environment, *(["--without-pip"] if python == sys.executable else []))
+    pip = [environment / "bin/python", "-m", "pip"]
+    if python == sys.executable:  # seconds are saved by borrowing this one's pip and numpy
+        (packages,) = environment.glob("lib/*/site-packages")
+        (packages / "borrowed.pth").write_text(str(Path(np.__file__).parents[1]))
+    output_of(*pip, "install", "--disable-pip-version-check", *arguments, cwd=folder, env=CLEAN)
+    return environment
+
+
+def assert_it_bakes(environment, folder):
+    command = [environment / "bin/bonewright", "bake", shutil.copy(EXAMPLE, folder), "-o", "out.glb"]
+    output_of(*command, "--report", "out.json", cwd=folder, env=CLEAN)
+    assert json.loads((folder / "out.json").read_text())["rms_mm"] < 7.9
+    assert subprocess.run(command, cwd=folder, env=CLEAN, capture_output=True).returncode == 2  # it exists now
+    assert float(output_of(environment / "bin/python", "-c", BAKE_IN_PYTHON, EXAMPLE, cwd=folder, env=CLEAN)) < 7.9
+    shipped.assert_only_the_c_runtime_is_linked(shipped.binaries_in(next(environment.glob("lib/*/*/bonewright"))))
+
+
+def test_pip_installs_the_wheel(wheel, tmp_path):
+    environment = pip_install(sys.executable, tmp_path, wheel)
+    assert_it_bakes(environment, tmp_path)
+    if (ROOT / "build/lib/libbonewright_cuda.so").exists():
+        assert "module" not in output_of(environment / "bin/bonewright", "devices")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("version", ["3.10", "3.13"])
+def test_the_same_wheel_serves_other_pythons(version, wheel, tmp_path):
+    python = ROOT / output_of(ROOT / "scripts/setup.sh", f"python{version}").strip()
+    assert_it_bakes(pip_install(python, tmp_path, wheel), tmp_path)
+
+
+def built_as_this_checkout():
+    """Settings with which ccache has all of pip's objects already."""
+    cache = dict(re.findall(r"^(\w+):\w+=(.*)$", (ROOT / "build/CMakeCache.txt").read_text(), re.MULTILINE))
+    same = [f"cmake.define.{name}={cache[name] or 'OFF'}" for name in ("BONEWRIGHT_STRICT", "BONEWRIGHT_UNITY_BUILD")]
+    return [
+        f"--config-settings={setting}" for setting in [*same, "cmake.define.BONEWRIGHT_CUDA=OFF", "build-dir=build"]
+    ]
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
+@pytest.mark.parametrize("settings", [built_as_this_checkout, pytest.param(list, marks=pytest.mark.full, id="plain")])
+def test_pip_builds_the_last_commit_from_a_git_url(settings, tmp_path):
+    commit = output_of("git", "rev-parse", "HEAD", cwd=ROOT).strip()
+    assert_it_bakes(pip_install(sys.executable, tmp_path, *settings(), f"git+{ROOT.as_uri()}@{commit}"), tmp_path)
+
+
+def test_the_extension_holds_the_wheel_without_the_program(wheel, tmp_path):
+    (extension,) = wheel.parent.glob(f"bonewright-{VERSION}-*.zip")
+    binaries = shipped.binaries_in(shipped.unpacked(extension, tmp_path))
+    assert {binary.name for binary in binaries} - {"libbonewright_cuda.so"} == {"libbonewright.so.1"}
+    assert "BSD" in (tmp_path / "wheel/bonewright/licences/xsimd.txt").read_text()
+    shipped.assert_only_the_c_runtime_is_linked(binaries)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Moved after it was installed, so nothing may hold its first path."""
+    folder = tmp_path_factory.mktemp("install")
+    output_of("cmake", "--install", ROOT / "build", "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "prefix")
+
+
+def test_the_installed_program_finds_its_library(prefix, tmp_path):
+    assert "16 bones" in output_of(prefix / "bin/bonewright", "bake", EXAMPLE, "-o", tmp_path / "out.glb", env=CLEAN)
+    assert str(ROOT) not in output_of("ldd", prefix / "bin/bonewright")
+    shipped.assert_only_the_c_runtime_is_linked(shipped.binaries_in(prefix))
+
+
+def test_an_outside_cmake_project_uses_both_libraries(prefix, tmp_path):
+    project, build = shipped.outside_project(tmp_path / "project"), tmp_path / "build"
+    output_of("cmake", "-G", "Ninja", "-S", project, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
+    output_of("cmake", "--build", build)
+    for name, is_shared in (("with_shared", True), ("with_static", False)):
+        assert EXAMPLE_PRINTS.match(output_of(build / name))
+        assert ("libbonewright.so.1" in shipped.libraries_of(build / name)) == is_shared
+
+
+@pytest.mark.parametrize("package", ["bonewright", "bonewright-static"])
+def test_pkg_config_gives_what_a_c_compiler_needs(package, prefix, tmp_path):
+    (files,) = prefix.glob("**/pkgconfig")
+    pkg_config = ["pkg-config", f"--with-path={files}", package]
+    assert output_of(*pkg_config, "--modversion").strip() == VERSION
+    flags = shlex.split(output_of(*pkg_config, "--cflags", "--libs"))
+    output_of("cc", ROOT / "examples/bake.c", *flags, "-lm", "-o", tmp_path / "bake")
+    is_shared = package == "bonewright"
+    assert EXAMPLE_PRINTS.match(
+        output_of(tmp_path / "bake", env={"LD_LIBRARY_PATH": str(files.parent)} if is_shared else {})
+    )
+
+
+def test_the_static_library_shares_no_code_with_a_hosts_eigen(prefix):
+    (archive,) = prefix.glob("**/libbonewright.a")
+    symbols = output_of("nm", "--defined-only", "--extern-only", "--demangle", archive)
+    assert "bw_bake" in symbols
+    assert "Eigen::" not in symbols
