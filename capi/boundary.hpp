@@ -7,6 +7,7 @@
 #include <string>
 
 #include "bonewright/bonewright.h"
+#include "core/limits.hpp"
 #include "core/problem.hpp"
 #include "report/report.hpp"
 #include "rig/drivers.hpp"
@@ -35,9 +36,6 @@ struct bw_report {
 };
 
 namespace bw::capi {
-
-constexpr size_t most_vertices = 200'000'000;
-constexpr size_t most_corners = 2'000'000'000;
 
 /// As much as fits, with a zero after it.
 void write_text(std::string_view words, std::span<char> out) noexcept;

@@ -10,6 +10,8 @@
 namespace bw::cli {
 namespace {
 
+constexpr const char* character_kinds = ".glb or .gltf; or through Blender, .fbx, .usd or .blend";
+
 Choices<bw_engine> engines() {
     Choices<bw_engine> choices;
     auto profile = io::sized<bw_engine_profile>();
@@ -40,7 +42,7 @@ void add_only_source(CLI::App& app, Arguments& arguments, const std::string& nam
 }
 
 CLI::Option* add_output(CLI::App& app, Arguments& arguments) {
-    return app.add_option("-o,--output", arguments.result, "The file to write")->type_name("FILE.glb");
+    return app.add_option("-o,--output", arguments.result, "The file to write: .glb, or .fbx")->type_name("FILE");
 }
 
 void add_target(CLI::App& app, Arguments& arguments) {
@@ -80,7 +82,7 @@ void add_running(CLI::App& app, Arguments& arguments) {
 
 void add_bake(CLI::App& app, Arguments& arguments) {
     bw_solve_options& solve = arguments.solve;
-    app.add_option("source", arguments.sources, ".npz, .glb or .gltf; several give one skin with a clip each")
+    app.add_option("source", arguments.sources, "A cache, a sequence or an animated scene; several give a clip each")
         ->required()
         ->type_name("FILE");
     add_target(app, arguments);
@@ -98,7 +100,7 @@ void add_bake(CLI::App& app, Arguments& arguments) {
     app.add_option("--out-fps", arguments.keys.fps, "Key at this rate [the source's]")
         ->type_name("N")
         ->check(CLI::PositiveNumber.description(""));
-    app.add_option("--rig", arguments.rig, "Add the bones and the mesh to this character")->type_name("CHARACTER.glb");
+    app.add_option("--rig", arguments.rig, "Add the bones and the mesh to this character")->type_name("CHARACTER");
     add_names(app, "--rig-bones", arguments.rig_bones, "The rig's bones that the mesh may follow [those near it]");
     app.get_option("--rig-bones")->needs("--rig");
     add_reading(app, arguments);
@@ -106,18 +108,19 @@ void add_bake(CLI::App& app, Arguments& arguments) {
 }
 
 void add_budget(CLI::App& app, Arguments& arguments) {
-    add_only_source(app, arguments, "character", ".glb or .gltf");
+    add_only_source(app, arguments, "character", character_kinds);
     add_target(app, arguments);
     add_names(app, "--clips", arguments.reading.clips, "The clips to fit on [all]");
     add_names(app, "--remove-bones", arguments.remove_bones,
               "Take the weights off bones with any of these in their names");
     add_fps(app, arguments, "The rate to play the clips at [30]");
+    add_units(app, arguments, "The character's unit, for the millimetres; the file keeps it [m]");
     add_running(app, arguments);
 }
 
 void add_correct(CLI::App& app, Arguments& arguments) {
     bw_correct_options& options = arguments.correct;
-    add_only_source(app, arguments, "character", ".glb or .gltf");
+    add_only_source(app, arguments, "character", character_kinds);
     CLI::Option* output = add_output(app, arguments);
     app.add_flag("--list-joints")->description("Only list the bones that bend skin, with their gaps")->excludes(output);
     add_names(app, "--skip-joints", arguments.skip_joints, "Bones that get no keys, by their whole names");
@@ -174,8 +177,8 @@ void add_drive(CLI::App& app, Arguments& arguments) {
 }
 
 void add_measure(CLI::App& app, Arguments& arguments) {
-    add_only_source(app, arguments, "source", ".npz, .glb or .gltf");
-    app.add_option("result", arguments.result, ".glb or .gltf")->required()->type_name("FILE");
+    add_only_source(app, arguments, "source", "As for bake");
+    app.add_option("result", arguments.result, character_kinds)->required()->type_name("FILE");
     add_reading(app, arguments);
     add_running(app, arguments);
 }

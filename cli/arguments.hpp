@@ -26,7 +26,6 @@ struct Arguments {
     std::vector<std::string> remove_bones;
     std::vector<std::string> skip_joints;
     std::string drivers;
-    size_t clip_start = 0;
     std::string prefix;
     std::string simd;
     std::string cuda_module;

@@ -9,12 +9,13 @@ namespace bw::cli {
 
 io::ReportHandle bake(Arguments& arguments, Outputs& outputs) {
     Input input(arguments);
+    if (input.rig()) outputs.model->carry_over(*input.rig());
+    outputs.model->carry_over(input.source());
     const ProgressBar bar(arguments.run);
     Solved solved;
     input.run([&] { solved = solve(bw_bake, input.problem(), &arguments.solve, &arguments.keys, &arguments.run); });
     outputs.model->write([&](std::ostream& out) {
-        if (const auto& rig = input.rig())
-            io::write_with_bake(out, arguments.rig, *rig, solved.model.get(), input.parts());
+        if (const auto& rig = input.rig()) io::write_with_bake(out, *rig, solved.model.get(), input.parts());
         else io::write_glb(out, solved.model.get(), input.parts());
     });
     return std::move(solved.report);
@@ -36,22 +37,22 @@ io::ReportHandle budget(Arguments& arguments, Outputs& outputs) {
                nullptr};
 
     const std::string& file = arguments.sources.front();
+    const io::GltfModel character = open_subject(arguments);
+    outputs.model->carry_over(character);
     const ProgressBar bar(arguments.run);
     return io::in_file(file, [&] {
-        const io::GltfModel character = io::read_gltf_model(file, arguments.reading.outside_files);
         Solved solved = solve(bw_budget, character.model.get(), &options, &arguments.run);
-        outputs.model->write(
-            [&](std::ostream& out) { io::write_with_weights(out, file, character, solved.model.get()); });
+        outputs.model->write([&](std::ostream& out) { io::write_with_weights(out, character, solved.model.get()); });
         return std::move(solved.report);
     });
 }
 
 io::ReportHandle measure(Arguments& arguments) {
     Input input(arguments);
+    const io::GltfModel result = input.open_result(arguments);
     const ProgressBar bar(arguments.run);
     io::ReportHandle report;
     io::in_file(arguments.result, [&] {
-        const io::GltfModel result = io::read_gltf_model(arguments.result, arguments.reading.outside_files);
         input.run([&] {
             report = io::make<io::ReportHandle>(bw_measure, input.problem(), result.model.get(), &arguments.run);
         });

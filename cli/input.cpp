@@ -1,8 +1,12 @@
 #include "input.hpp"
 
 #include <algorithm>
+#include <iomanip>
 
 #include "core/bounds.hpp"
+#include "io/blender_files.hpp"
+#include "io/character.hpp"
+#include "io/sequence.hpp"
 
 namespace bw::cli {
 namespace {
@@ -16,50 +20,77 @@ void set_rest(bw_problem* problem, const io::Source& source) {
     if (positions.count > 0) call(bw_problem_set_rest, problem, &positions, normals.count > 0 ? &normals : nullptr);
 }
 
-/// The file's own rest pose, or else its first frame.
-io::Source open_rest(const std::string& file, io::SourceOptions options) {
-    options.clips.clear();
-    options.fps = 1;
-    io::Source source = io::open_source(file, options);
-    if (source.rest.empty()) {
-        source.rest.resize(source.vertices);
-        source.clips.front().read(0, source.rest);
-    }
-    return source;
+void note_unlikely_size(std::span<const Vec3f> positions, double metres_per_unit, const std::string& file,
+                        const io::SourceOptions& options) {
+    constexpr double least_metres = 0.01, most_metres = 20; // a button, and a sail
+    const std::optional<Box> box = box_of(positions);
+    if (!box) return; // the job says what is wrong with them
+    const Vec3f sides = box->high - box->low;
+    const double metres = metres_per_unit * std::max({sides.x, sides.y, sides.z});
+    if (metres > most_metres || (metres > 0 && metres < least_metres))
+        options.note(text(file, " is ", std::setprecision(4), metres,
+                          " m across, which is unlikely. If it is in another ",
+                          "unit, give that with --units: the millimetres depend on it."));
+}
+
+void note_unlikely_size(const io::Source& source, const io::SourceOptions& options) {
+    std::vector<Vec3f> frame(source.vertices);
+    source.clips.front().read(options.first_frame, frame);
+    note_unlikely_size(frame, 1, source.file, options);
 }
 
 } // namespace
 
+io::GltfModel open_subject(const Arguments& arguments) {
+    io::GltfModel character = io::open_character(arguments.sources.front(), arguments.reading);
+    size_t vertices = 0;
+    for (size_t mesh = 0; mesh < character.mesh_nodes.size(); ++mesh)
+        vertices += io::get<bw_mesh>(bw_model_get_mesh, character.model.get(), mesh).vertex_count;
+    std::vector<Vec3f> rest(vertices);
+    call(bw_model_play, character.model.get(), BW_NO_CLIP, 0, &rest[0].x, nullptr);
+    note_unlikely_size(rest, character.metres_per_unit, arguments.sources.front(), arguments.reading);
+    return character;
+}
+
 Input::Input(const Arguments& arguments) {
     io::SourceOptions reading = arguments.reading;
     if (!arguments.rig.empty()) reading.clips.clear(); // they are the rig's
-    const std::string& first_file = arguments.sources.front();
-    io::Source first = io::open_source(first_file, reading);
-    in_file(first_file, [&] {
-        const bw_faces faces{first.triangles.data(), first.triangles.size(), nullptr, first.triangles.size() / 3};
+    std::vector<io::Source> sources = io::open_sources(arguments.sources, reading);
+    const io::Source& first = sources.front();
+    in_file(first.file, [&] {
+        const bw_faces faces = io::view_of(first.faces);
         problem_ = io::make<io::ProblemHandle>(bw_problem_create, first.vertices, &faces);
         set_rest(problem_.get(), first);
-        add_clips(first, first_file, arguments);
     });
-    for (const std::string& file : std::span(arguments.sources).subspan(1)) {
-        const io::Source source = io::open_source(file, reading);
-        in_file(file, [&] {
-            require(source.vertices == first.vertices, "frame 0 has ", source.vertices, " vertices, but ", first_file,
+    for (const io::Source& source : sources) {
+        in_file(source.file, [&] {
+            require(source.vertices == first.vertices, "frame 0 has ", source.vertices, " vertices, but ", first.file,
                     " has ", first.vertices, "; bones cannot carry a vertex count that changes");
-            require(source.triangles == first.triangles, "its triangles are not those of ", first_file,
+            require(source.faces.items == first.faces.items, "its faces are not those of ", first.file,
                     ": it is another mesh");
-            add_clips(source, file, arguments);
+            require(source.names_its_clips || reading.clips.empty() || reading.clips.size() == sources.size(),
+                    "a cache is one clip, so --clips takes one name for each source");
+            add_clips(source, arguments);
         });
     }
+    note_unlikely_size(first, reading);
     if (const std::string& file = arguments.rest_file; !file.empty())
-        in_file(file, [&] { set_rest(problem_.get(), open_rest(file, arguments.reading)); });
-    parts_ = std::move(first.parts);
+        in_file(file, [&] { set_rest(problem_.get(), io::open_mesh(file, reading)); });
+    source_ = std::move(sources.front());
     if (!arguments.rig.empty()) in_file(arguments.rig, [&] { set_rig(arguments); });
 }
 
+io::GltfModel Input::open_result(const Arguments& arguments) const {
+    // A glTF source is split at its seams already. A lone mesh is found by its size, since a rig may have its name.
+    const bool split = io::is_gltf(arguments.reading.mesh.empty() ? source_.file : arguments.reading.mesh);
+    const bool by_name = parts().size() > 1 || !arguments.reading.objects.empty();
+    return io::open_character(arguments.result, arguments.reading,
+                              {.welded = !split || io::needs_blender(arguments.result),
+                               .parts = by_name ? parts() : std::span<const io::Part>()});
+}
+
 void Input::set_rig(const Arguments& arguments) {
-    const bw_model* model =
-        rig_.emplace(io::read_gltf_model(arguments.rig, arguments.reading.outside_files)).model.get();
+    const bw_model* model = rig_.emplace(io::open_character(arguments.rig, arguments.reading)).model.get();
     require(!rig_->body.empty(), "it has no skin: none of its meshes is bound to bones");
     const auto counts = io::get<bw_model_counts>(bw_model_get_counts, model);
     const std::vector<std::string> clips = io::clip_names(model);
@@ -81,12 +112,11 @@ void Input::set_rig(const Arguments& arguments) {
     call(bw_problem_set_rig, problem_.get(), &rig);
 }
 
-void Input::add_clips(const io::Source& source, const std::string& file, const Arguments& arguments) {
+void Input::add_clips(const io::Source& source, const Arguments& arguments) {
     const std::vector<std::string>& asked = arguments.reading.clips;
-    require(!source.clips.empty(), "it has no animation");
+    require(!source.clips.empty(), "it has no animation",
+            io::is_mesh_file(source.file) ? "; for a sequence, name its folder or a pattern" : "");
     const bool on_rig = !arguments.rig.empty(), keeps_names = source.names_its_clips && !on_rig;
-    require(keeps_names || on_rig || asked.empty() || asked.size() == arguments.sources.size(),
-            "a cache is one clip, so --clips takes one name for each source");
 
     for (io::ClipReader reader : source.clips) {
         // A clip with no name goes with the clip in the same place, in the rig or in the result to measure.
@@ -95,10 +125,8 @@ void Input::add_clips(const io::Source& source, const std::string& file, const A
         require(reader.name.empty() ||
                     std::ranges::none_of(clips_, [&](const Clip& clip) { return clip.reader.name == reader.name; }),
                 "there are two clips named \"", reader.name, "\"; give each its own name with --clips");
-        require(arguments.clip_start < reader.frames, "--clip-start is ", arguments.clip_start,
-                ", but its frames are 0 to ", reader.frames - 1);
 
-        Clip& clip = clips_.emplace_back(Clip{reader, file, source.vertices, nullptr});
+        Clip& clip = clips_.emplace_back(Clip{reader, source.file, source.vertices, nullptr});
         if (source.clips.size() > 1) clip.file += text(": clip \"", reader.name, '"');
         const bw_frame_callback pull = [](void* user, size_t frame, float* numbers) {
             Clip& from = *static_cast<Clip*>(user);
@@ -113,7 +141,7 @@ void Input::add_clips(const io::Source& source, const std::string& file, const A
             return int32_t(!from.failure);
         };
         call(bw_problem_add_clip, problem_.get(), reader.name.c_str(), reader.fps);
-        call(bw_problem_set_clip_start, problem_.get(), arguments.clip_start);
+        call(bw_problem_set_clip_start, problem_.get(), arguments.reading.first_frame);
         call(bw_problem_pull_frames, problem_.get(), reader.frames, pull, &clip);
     }
 }

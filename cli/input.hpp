@@ -14,8 +14,13 @@ public:
     explicit Input(const Arguments& arguments);
 
     [[nodiscard]] const bw_problem* problem() const { return problem_.get(); }
-    [[nodiscard]] std::span<const io::Part> parts() const { return parts_; }
+    [[nodiscard]] std::span<const io::Part> parts() const { return source_.parts; }
+    /// The first, as it was opened.
+    [[nodiscard]] const io::Source& source() const { return source_; }
     [[nodiscard]] const std::optional<io::GltfModel>& rig() const { return rig_; }
+
+    /// The result to measure, with its meshes and vertices as the source has them.
+    [[nodiscard]] io::GltfModel open_result(const Arguments& arguments) const;
 
     /// Runs a job on the problem. If a frame could not be read, its own error is thrown in place of the job's.
     void run(const std::function<void()>& job);
@@ -28,13 +33,16 @@ private:
         std::exception_ptr failure;
     };
 
-    void add_clips(const io::Source& source, const std::string& file, const Arguments& arguments);
+    void add_clips(const io::Source& source, const Arguments& arguments);
     void set_rig(const Arguments& arguments);
 
     io::ProblemHandle problem_;
     std::optional<io::GltfModel> rig_;
-    std::vector<io::Part> parts_;
+    io::Source source_;
     std::deque<Clip> clips_; ///< the library holds their addresses
 };
+
+/// The character that `budget` or `correct` works on.
+io::GltfModel open_subject(const Arguments& arguments);
 
 } // namespace bw::cli

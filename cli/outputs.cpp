@@ -7,32 +7,31 @@ namespace bw::cli {
 Outputs::Outputs(const Arguments& arguments) {
     // Not even --force lets an output take the place of an input, or of another output.
     std::vector<std::string> taken = arguments.sources;
-    taken.insert(taken.end(), {arguments.rest_file, arguments.rig, arguments.drivers});
+    taken.insert(taken.end(), {arguments.rest_file, arguments.rig, arguments.drivers, arguments.reading.mesh});
     const auto place = [](const std::string& file) {
         return std::filesystem::weakly_canonical(std::filesystem::absolute(file));
     };
-    const auto open = [&](std::optional<io::OutputFile>& output, const std::string& file) {
+    const auto claim = [&](const std::string& file) {
         for (const std::string& other : taken)
             require(other.empty() || place(file) != place(other), file,
                     " is named twice: an output needs a file of its own");
         taken.push_back(file);
-        output.emplace(file, arguments.force);
+        return file;
     };
 
     if (arguments.command == Command::measure) taken.push_back(arguments.result);
-    else if (arguments.command != Command::joints) {
-        require(io::extension_of(arguments.result) == ".glb", arguments.result, ": the output must be a .glb file");
-        open(model, arguments.result);
-    }
-    if (arguments.command == Command::correct) open(drivers, drivers_beside(arguments.result));
+    else if (arguments.command != Command::joints) model.emplace(claim(arguments.result), arguments);
+    if (arguments.command == Command::correct)
+        drivers.emplace(claim(drivers_beside(arguments.result)), arguments.force);
     if (!arguments.report.empty()) {
         require(io::extension_of(arguments.report) == ".json", arguments.report, ": the report must be a .json file");
-        open(report, arguments.report);
+        report.emplace(claim(arguments.report), arguments.force);
     }
 }
 
 void Outputs::commit() {
-    for (std::optional<io::OutputFile>* output : {&model, &drivers, &report})
+    if (model) model->commit();
+    for (std::optional<io::OutputFile>* output : {&drivers, &report})
         if (*output) (*output)->commit();
 }
 

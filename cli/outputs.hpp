@@ -1,13 +1,12 @@
 #pragma once
 
-#include "arguments.hpp"
-#include "io/output_file.hpp"
+#include "model_output.hpp"
 
 namespace bw::cli {
 
 /// The files that a command writes. They are opened before the job, so that a bad name costs no time.
 struct Outputs {
-    std::optional<io::OutputFile> model;
+    std::optional<ModelOutput> model;
     std::optional<io::OutputFile> drivers;
     std::optional<io::OutputFile> report;
 

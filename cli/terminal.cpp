@@ -29,6 +29,9 @@ extern "C" void on_interrupt(int /*signal*/) { interrupted = true; }
 void catch_interrupts() {
     std::signal(SIGINT, on_interrupt);
     std::signal(SIGTERM, on_interrupt);
+#ifdef SIGXFSZ
+    std::signal(SIGXFSZ, SIG_IGN); // a limit on the size of files then fails the write, as a full disk does
+#endif
 }
 
 void stop_if_interrupted() {

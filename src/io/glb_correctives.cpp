@@ -6,16 +6,6 @@
 namespace bw::io {
 namespace {
 
-/// The node's mesh, copied first if another node shows it too: their bones, and so their shapes, may differ.
-size_t own_mesh(GlbBuilder& glb, size_t node) {
-    Json& nodes = glb.json()["nodes"];
-    const size_t mesh = nodes[node]["mesh"];
-    if (std::count_if(nodes.begin(), nodes.end(),
-                      [&](const Json& other) { return other.value("mesh", SIZE_MAX) == mesh; }) > 1)
-        nodes[node]["mesh"] = glb.add("meshes", glb.json()["meshes"][mesh]);
-    return nodes[node]["mesh"];
-}
-
 /// The part of a shape that lies on `count` vertices from `first`.
 Json target_of(GlbBuilder& glb, const bw_shape& shape, size_t first, size_t count, bool with_normals) {
     const std::span all(shape.vertices, shape.vertex_count);
@@ -86,9 +76,8 @@ std::vector<bw_channel> channels_of(const bw_model* model, size_t clip) {
 
 } // namespace
 
-void write_with_correctives(std::ostream& out, const std::filesystem::path& file, const GltfModel& character,
-                            const bw_model* corrected) {
-    GlbBuilder glb = open_for_editing(file);
+void write_with_correctives(std::ostream& out, const GltfModel& character, const bw_model* corrected) {
+    GlbBuilder glb = open_for_editing(character.file.path);
     std::vector<uint8_t> changed;
     for (size_t mesh = 0; mesh < character.mesh_nodes.size(); ++mesh) {
         const size_t old_count = get<bw_mesh>(bw_model_get_mesh, character.model.get(), mesh).shape_count;
@@ -107,9 +96,8 @@ void write_with_correctives(std::ostream& out, const std::filesystem::path& file
     glb.write(out);
 }
 
-void write_with_clips(std::ostream& out, const std::filesystem::path& file, const GltfModel& character,
-                      const bw_model* driven) {
-    GlbBuilder glb = open_for_editing(file);
+void write_with_clips(std::ostream& out, const GltfModel& character, const bw_model* driven) {
+    GlbBuilder glb = open_for_editing(character.file.path);
     std::vector<std::string> names = clip_names(character.model.get());
     const std::vector<std::string> added = clip_names(driven);
     for (size_t clip = 0; clip < added.size(); ++clip) {

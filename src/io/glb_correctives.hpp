@@ -7,12 +7,10 @@
 
 namespace bw::io {
 
-/// `character` is what was read from `file`, and `corrected` the same with more shapes.
-void write_with_correctives(std::ostream& out, const std::filesystem::path& file, const GltfModel& character,
-                            const bw_model* corrected);
+/// `corrected` is the character with more shapes.
+void write_with_correctives(std::ostream& out, const GltfModel& character, const bw_model* corrected);
 
 /// `driven` is the character with other clips. Each takes the place of the file's own of that name, or goes last.
-void write_with_clips(std::ostream& out, const std::filesystem::path& file, const GltfModel& character,
-                      const bw_model* driven);
+void write_with_clips(std::ostream& out, const GltfModel& character, const bw_model* driven);
 
 } // namespace bw::io

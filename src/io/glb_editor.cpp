@@ -1,8 +1,9 @@
 #include "io/glb_editor.hpp"
 
-#include <fstream>
 #include <set>
 
+#include "io/bytes.hpp"
+#include "io/glb_materials.hpp"
 #include "io/glb_writer.hpp"
 #include "io/gltf_file.hpp"
 
@@ -10,21 +11,6 @@ namespace bw::io {
 namespace {
 
 constexpr int mark_version = 1;
-
-Json read_tree(const std::filesystem::path& file) {
-    std::ifstream in(file, std::ios::binary);
-    std::array<uint32_t, 5> header{}; // a .glb's magic, version and length, then its tree's length and type
-    in.read(reinterpret_cast<char*>(header.data()), sizeof header);
-    if (std::memcmp(header.data(), "glTF", 4) != 0) return Json::parse(std::ifstream(file, std::ios::binary));
-    std::string tree(header[3], ' ');
-    in.read(tree.data(), std::streamsize(tree.size()));
-    return Json::parse(tree);
-}
-
-std::string media_type(const std::string& uri) {
-    const std::string extension = extension_of(uri);
-    return extension == ".jpg" ? "image/jpeg" : "image/" + extension.substr(extension.empty() ? 0 : 1);
-}
 
 std::vector<Part> with_free_names(std::span<const Part> parts, const Json& nodes) {
     std::set<std::string> taken;
@@ -79,7 +65,7 @@ void replace_weights(GlbBuilder& glb, size_t index, const bw_mesh& mesh) {
 GlbBuilder open_for_editing(const std::filesystem::path& file) {
     const tinygltf::Model gltf = load_gltf(file, true); // where it may reach was settled when it was read
     GlbBuilder glb;
-    glb.json() = read_tree(file);
+    glb.json() = Json::parse(tree_of(read_whole(file)));
 
     std::vector<uint64_t> starts;
     for (const tinygltf::Buffer& buffer : gltf.buffers)
@@ -95,18 +81,26 @@ GlbBuilder open_for_editing(const std::filesystem::path& file) {
     glb.json()["buffers"] = Json::array({buffer});
 
     for (size_t i = 0; i < gltf.images.size(); ++i) {
-        const tinygltf::Image& image = gltf.images[i];
-        if (image.image.empty()) continue;
-        const size_t view = glb.add_view(std::as_bytes(std::span(image.image)));
-        glb.json()["images"][i].erase("uri");
-        glb.json()["images"][i].update({{"bufferView", view}, {"mimeType", media_type(image.uri)}});
+        if (gltf.images[i].image.empty()) continue;
+        Json image = glb.json()["images"][i];
+        embed_image(glb, image, gltf.images[i].image);
+        glb.json()["images"][i] = std::move(image);
     }
     return glb;
 }
 
-void write_with_bake(std::ostream& out, const std::filesystem::path& file, const GltfModel& character,
-                     const bw_model* baked, std::span<const Part> parts) {
-    GlbBuilder glb = open_for_editing(file);
+size_t own_mesh(GlbBuilder& glb, size_t node) {
+    Json& nodes = glb.json()["nodes"];
+    const size_t mesh = nodes[node]["mesh"];
+    if (std::count_if(nodes.begin(), nodes.end(),
+                      [&](const Json& other) { return other.value("mesh", SIZE_MAX) == mesh; }) > 1)
+        nodes[node]["mesh"] = glb.add("meshes", glb.json()["meshes"][mesh]);
+    return nodes[node]["mesh"];
+}
+
+void write_with_bake(std::ostream& out, const GltfModel& character, const bw_model* baked,
+                     std::span<const Part> parts) {
+    GlbBuilder glb = open_for_editing(character.file.path);
     const std::vector<size_t> nodes =
         add_bake(glb, baked, character.model.get(), with_free_names(parts, glb.json()["nodes"]));
     const std::vector<size_t> scenes = scenes_with(glb.json(), baked, glb.json()["skins"].back()["joints"][0]);
@@ -117,9 +111,8 @@ void write_with_bake(std::ostream& out, const std::filesystem::path& file, const
     glb.write(out);
 }
 
-void write_with_weights(std::ostream& out, const std::filesystem::path& file, const GltfModel& character,
-                        const bw_model* refitted) {
-    GlbBuilder glb = open_for_editing(file);
+void write_with_weights(std::ostream& out, const GltfModel& character, const bw_model* refitted) {
+    GlbBuilder glb = open_for_editing(character.file.path);
     std::set<size_t> done; // a mesh that several nodes show gets the first one's weights
     for (size_t i = 0; i < character.mesh_nodes.size(); ++i) {
         const auto mesh = get<bw_mesh>(bw_model_get_mesh, refitted, i),

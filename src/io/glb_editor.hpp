@@ -12,12 +12,13 @@ namespace bw::io {
 
 GlbBuilder open_for_editing(const std::filesystem::path& file);
 
-/// `character` is what was read from `file`, and `baked` a bake on it.
-void write_with_bake(std::ostream& out, const std::filesystem::path& file, const GltfModel& character,
-                     const bw_model* baked, std::span<const Part> parts);
+/// The node's mesh, copied first if another node shows it too: their bones, and so their shapes, may differ.
+size_t own_mesh(GlbBuilder& glb, size_t node);
+
+/// `baked` is a bake on the character.
+void write_with_bake(std::ostream& out, const GltfModel& character, const bw_model* baked, std::span<const Part> parts);
 
 /// `refitted` is the character with other weights.
-void write_with_weights(std::ostream& out, const std::filesystem::path& file, const GltfModel& character,
-                        const bw_model* refitted);
+void write_with_weights(std::ostream& out, const GltfModel& character, const bw_model* refitted);
 
 } // namespace bw::io

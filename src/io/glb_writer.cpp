@@ -3,51 +3,94 @@
 #include <algorithm>
 #include <array>
 
-#include "io/glb_builder.hpp"
-#include "io/library.hpp"
+#include "io/glb_materials.hpp"
+#include "io/gltf_model.hpp"
+#include "io/seams.hpp"
 
 namespace bw::io {
 namespace {
 
 using Use = GlbBuilder::Use;
 
+/// Writes a baked mesh as its parts, one after another.
+class PartWriter {
+public:
+    PartWriter(GlbBuilder& glb, const bw_mesh& mesh) : glb_(glb), mesh_(mesh), materials_(glb) {}
+
+    /// Returns the glTF mesh's index.
+    size_t add_next(const Part& part) {
+        const PartMesh own = share_of(part);
+        const std::vector<Primitive> primitives = split_at_seams(part, own);
+        std::vector<uint32_t> order;
+        for (const Primitive& next : primitives) order.insert(order.end(), next.vertices.begin(), next.vertices.end());
+        const bool in_order = order == first_indices(part.vertices);
+        require(in_order || part.vertices <= most_numbered, '"', part.name, "\" has seams and more than ",
+                most_numbered, " vertices, which glTF cannot number");
+
+        Json written = Json::array();
+        for (const Primitive& next : primitives) written.push_back(add_primitive(part, own, next, !in_order));
+        first_vertex_ += part.vertices;
+        first_face_ += part.faces;
+        return glb_.add("meshes", {{"name", part.name}, {"primitives", written}});
+    }
+
+private:
+    static constexpr size_t most_numbered = 1 << 24; // an attribute is a float
+
+    [[nodiscard]] PartMesh share_of(const Part& part) const {
+        const auto vectors = [&](const float* all) {
+            return std::span(reinterpret_cast<const Vec3f*>(all) + first_vertex_, part.vertices);
+        };
+        PartMesh own{vectors(mesh_.positions), vectors(mesh_.normals), {}};
+        append_faces(own.faces, *mesh_.faces, first_face_, part.faces, -int64_t(first_vertex_));
+        return own;
+    }
+
+    Json add_primitive(const Part& part, const PartMesh& own, const Primitive& from, bool numbered) {
+        const auto add_vectors = [&](const std::vector<Vec3f>& vectors, bool with_bounds) {
+            return glb_.add_accessor(std::span(&vectors[0].x, 3 * vectors.size()), 3, Use::vertices, with_bounds);
+        };
+        Json attributes{{"POSITION", add_vectors(gather_rows(own.positions, from.vertices, 1), true)},
+                        {"NORMAL", add_vectors(from.normals, false)}};
+        if (!from.uvs.empty()) attributes["TEXCOORD_0"] = glb_.add_accessor<float>(from.uvs, 2, Use::vertices);
+        const std::span skin(mesh_.skin + first_vertex_ * mesh_.influences, part.vertices * mesh_.influences);
+        attributes.update(add_weights(glb_, gather_rows(skin, from.vertices, mesh_.influences), mesh_.influences));
+        if (numbered)
+            attributes[origin_attribute] = glb_.add_accessor<float>(
+                std::vector<float>(from.vertices.begin(), from.vertices.end()), 1, Use::vertices);
+
+        Json primitive{{"attributes", attributes}};
+        if (from.triangles.empty()) primitive["mode"] = 0; // points
+        else primitive["indices"] = glb_.add_accessor<uint32_t>(from.triangles, 1, Use::indices);
+        if (const auto material = part.materials.empty() ? std::nullopt : materials_.add(part.materials[from.material]))
+            primitive["material"] = *material;
+        return primitive;
+    }
+
+    GlbBuilder& glb_;
+    const bw_mesh& mesh_;
+    MaterialWriter materials_;
+    size_t first_vertex_ = 0, first_face_ = 0;
+};
+
+} // namespace
+
 void add_nodes(GlbBuilder& glb, const bw_model* model, size_t first) {
     for (size_t index = first; index < get<bw_model_counts>(bw_model_get_counts, model).nodes; ++index) {
         const auto node = get<bw_node>(bw_model_get_node, model, index);
         glb.add("nodes", {{"name", node.name}, {"translation", node.translation}});
+        if (node.rotation[3] != 1) glb.json()["nodes"].back()["rotation"] = node.rotation;
         if (node.parent >= 0) glb.json()["nodes"][size_t(node.parent)]["children"].push_back(index);
     }
 }
 
-size_t add_skin(GlbBuilder& glb, const bw_mesh& mesh) {
+size_t add_inverse_binds(GlbBuilder& glb, const bw_mesh& mesh) {
     std::vector<float> matrices;
     for (size_t column = 0; column < 4 * mesh.joint_count; ++column) {
         matrices.insert(matrices.end(), mesh.inverse_binds + 3 * column, mesh.inverse_binds + 3 * column + 3);
         matrices.push_back(column % 4 == 3 ? 1 : 0);
     }
-    return glb.add("skins", {{"joints", std::vector(mesh.joints, mesh.joints + mesh.joint_count)},
-                             {"inverseBindMatrices", glb.add_accessor<float>(matrices, 16)}});
-}
-
-/// Returns its node.
-size_t add_part(GlbBuilder& glb, const bw_mesh& mesh, size_t skin, const Part& part, size_t first_vertex,
-                size_t first_triangle) {
-    const auto vectors = [&](const float* all) { return std::span(all + 3 * first_vertex, 3 * part.vertices); };
-    Json attributes{{"POSITION", glb.add_accessor(vectors(mesh.positions), 3, Use::vertices, true)},
-                    {"NORMAL", glb.add_accessor(vectors(mesh.normals), 3, Use::vertices)}};
-    if (!part.uvs.empty()) attributes["TEXCOORD_0"] = glb.add_accessor<float>(part.uvs, 2, Use::vertices);
-    attributes.update(add_weights(glb, {mesh.skin + first_vertex * mesh.influences, part.vertices * mesh.influences},
-                                  mesh.influences));
-
-    Json primitive{{"attributes", attributes}};
-    std::vector<uint32_t> corners(3 * part.triangles);
-    for (size_t i = 0; i < corners.size(); ++i)
-        corners[i] = mesh.faces->corners[3 * first_triangle + i] - uint32_t(first_vertex);
-    if (corners.empty()) primitive["mode"] = 0; // points
-    else primitive["indices"] = glb.add_accessor<uint32_t>(corners, 1, Use::indices);
-
-    const size_t index = glb.add("meshes", {{"name", part.name}, {"primitives", Json::array({primitive})}});
-    return glb.add("nodes", {{"name", part.name}, {"mesh", index}, {"skin", skin}});
+    return glb.add_accessor<float>(matrices, 16);
 }
 
 void add_channels(GlbBuilder& glb, const bw_model* model, size_t clip, size_t first) {
@@ -57,8 +100,6 @@ void add_channels(GlbBuilder& glb, const bw_model* model, size_t clip, size_t fi
         writer.add(channel, channel.target);
     }
 }
-
-} // namespace
 
 void ChannelWriter::add(const bw_channel& channel, size_t node) {
     constexpr std::array paths{"translation", "rotation", "scale", "weights"};
@@ -109,13 +150,13 @@ std::vector<size_t> add_bake(GlbBuilder& glb, const bw_model* model, const bw_mo
     const auto counts = get<bw_model_counts>(bw_model_get_counts, model);
     const auto mesh = get<bw_mesh>(bw_model_get_mesh, model, counts.meshes - 1);
     add_nodes(glb, model, rig == nullptr ? 0 : get<bw_model_counts>(bw_model_get_counts, rig).nodes);
-    const size_t skin = add_skin(glb, mesh);
+    const size_t skin = glb.add("skins", {{"joints", std::vector(mesh.joints, mesh.joints + mesh.joint_count)},
+                                          {"inverseBindMatrices", add_inverse_binds(glb, mesh)}});
     std::vector<size_t> nodes;
-    size_t vertices = 0, triangles = 0;
+    PartWriter writer(glb, mesh);
     for (const Part& part : parts) {
-        nodes.push_back(add_part(glb, mesh, skin, part, vertices, triangles));
-        vertices += part.vertices;
-        triangles += part.triangles;
+        const size_t index = writer.add_next(part);
+        nodes.push_back(glb.add("nodes", {{"name", part.name}, {"mesh", index}, {"skin", skin}}));
     }
     for (size_t clip = 0; clip < counts.clips; ++clip) {
         if (rig == nullptr) glb.add("animations", {{"name", get<bw_clip>(bw_model_get_clip, model, clip).name}});

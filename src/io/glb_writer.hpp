@@ -16,6 +16,13 @@ void write_glb(std::ostream& out, const bw_model* model, std::span<const Part> p
 /// Adds what a bake has beyond its rig, which may be null. Returns the parts' nodes.
 std::vector<size_t> add_bake(GlbBuilder& glb, const bw_model* model, const bw_model* rig, std::span<const Part> parts);
 
+/// The model's nodes, or one clip's channels, from `first` on.
+void add_nodes(GlbBuilder& glb, const bw_model* model, size_t first);
+void add_channels(GlbBuilder& glb, const bw_model* model, size_t clip, size_t first);
+
+/// Returns their accessor.
+size_t add_inverse_binds(GlbBuilder& glb, const bw_mesh& mesh);
+
 /// Returns a primitive's JOINTS_n and WEIGHTS_n attributes by name: four bones to a set, and no set of zeros.
 std::map<std::string, size_t> add_weights(GlbBuilder& glb, std::span<const bw_influence> skin, size_t influences);
 

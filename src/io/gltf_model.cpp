@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "core/limits.hpp"
 #include "core/rotation.hpp"
 #include "io/gltf_file.hpp"
 
@@ -13,6 +14,8 @@ namespace bw::io {
 namespace {
 
 using Attributes = std::map<std::string, int>;
+
+constexpr size_t most_joints = 65536; // of a skin: glTF numbers them in 16 bits
 
 template <size_t N> void copy_if_given(const std::vector<double>& from, double (&to)[N], size_t node) {
     require(from.empty() || from.size() == N, "node ", node, " has a transform with the wrong count of numbers");
@@ -67,15 +70,18 @@ void add_triangles(int mode, const std::vector<uint32_t>& indices, uint32_t firs
 /// A mesh's primitives as one.
 class JoinedMesh {
 public:
-    JoinedMesh(const tinygltf::Model& gltf, const tinygltf::Mesh& mesh) : gltf_(gltf), mesh_(mesh) {
+    JoinedMesh(const tinygltf::Model& gltf, const tinygltf::Mesh& mesh, bool welded) : gltf_(gltf), mesh_(mesh) {
         for (const tinygltf::Primitive& primitive : mesh.primitives) {
             require(primitive.attributes.contains("POSITION"), "mesh \"", mesh.name,
                     "\" has a primitive with no positions");
             counts_.push_back(gltf_item(gltf.accessors, primitive.attributes.at("POSITION"), "accessor").count);
         }
+        require(stored_vertices() <= most_vertices, "mesh \"", mesh.name, "\" has more than ", most_vertices,
+                " vertices");
+        if (welded) weld(attribute(origin_attribute, 1));
     }
 
-    [[nodiscard]] size_t vertices() const { return std::reduce(counts_.begin(), counts_.end()); }
+    [[nodiscard]] size_t vertices() const { return kept_.empty() ? stored_vertices() : kept_.size(); }
 
     [[nodiscard]] size_t targets() const {
         size_t most = 0;
@@ -100,11 +106,12 @@ public:
             joined.resize(first * width);
             joined.insert(joined.end(), values.begin(), values.end());
         }
-        if (!joined.empty()) joined.resize(vertices() * width);
-        return joined;
+        if (joined.empty()) return joined;
+        joined.resize(stored_vertices() * width);
+        return kept_.empty() ? joined : gather_rows<Number>(joined, kept_, width);
     }
 
-    [[nodiscard]] std::vector<uint32_t> corners() const {
+    [[nodiscard]] std::vector<uint32_t> corners(std::vector<MaterialRun>& runs) const {
         std::vector<uint32_t> corners;
         for (size_t i = 0, first = 0; i < counts_.size(); first += counts_[i++]) {
             const tinygltf::Primitive& primitive = mesh_.primitives[i];
@@ -114,8 +121,11 @@ public:
             for (const uint32_t index : indices)
                 require(index < counts_[i], "mesh \"", mesh_.name, "\", primitive ", i, " uses vertex ", index,
                         ", but has ", counts_[i]);
+            const size_t before = corners.size();
             add_triangles(primitive.mode, indices, uint32_t(first), corners);
+            runs.push_back({(corners.size() - before) / 3, primitive.material});
         }
+        for (size_t i = 0; i < corners.size() && !kept_.empty(); ++i) corners[i] = welded_[corners[i]];
         return corners;
     }
 
@@ -137,9 +147,25 @@ public:
     }
 
 private:
+    [[nodiscard]] size_t stored_vertices() const { return std::reduce(counts_.begin(), counts_.end()); }
+
+    void weld(const std::vector<float>& origins) {
+        require(std::ranges::all_of(origins, [](float origin) { return origin >= 0; }), "mesh \"", mesh_.name,
+                "\" has an ", origin_attribute, " that is no vertex's number");
+        std::vector<uint32_t> order = first_indices(origins.size());
+        std::ranges::stable_sort(order, {}, [&](uint32_t vertex) { return origins[vertex]; });
+        welded_.resize(origins.size());
+        for (const uint32_t vertex : order) {
+            if (kept_.empty() || origins[kept_.back()] != origins[vertex]) kept_.push_back(vertex);
+            welded_[vertex] = uint32_t(kept_.size() - 1);
+        }
+    }
+
     const tinygltf::Model& gltf_;
     const tinygltf::Mesh& mesh_;
     std::vector<size_t> counts_;
+    std::vector<uint32_t> kept_;   ///< the stored vertex of each welded one; empty if they are not welded
+    std::vector<uint32_t> welded_; ///< the reverse
 };
 
 struct Joints {
@@ -149,6 +175,7 @@ struct Joints {
 
 Joints read_joints(const tinygltf::Model& gltf, int index) {
     const tinygltf::Skin& skin = gltf_item(gltf.skins, index, "skin");
+    require(skin.joints.size() <= most_joints, "skin ", index, " has more than ", most_joints, " joints");
     Joints joints{{skin.joints.begin(), skin.joints.end()}, {}};
     if (skin.inverseBindMatrices < 0) return joints;
     const std::vector<float> matrices = read_accessor<float>(gltf, skin.inverseBindMatrices, 16);
@@ -186,18 +213,38 @@ void add_shapes(const tinygltf::Mesh& from, const JoinedMesh& joined, const std:
     }
 }
 
-void add_mesh(const tinygltf::Model& gltf, uint32_t index, GltfModel& to) {
+const std::string& name_of_mesh(const tinygltf::Model& gltf, const tinygltf::Node& node) {
+    return node.name.empty() ? gltf_item(gltf.meshes, node.mesh, "mesh").name : node.name;
+}
+
+/// The nodes whose meshes are to be read.
+std::vector<uint32_t> nodes_with_meshes(const tinygltf::Model& gltf, const ModelOptions& how) {
+    std::vector<uint32_t> all = first_indices(gltf.nodes.size()), named;
+    std::erase_if(all, [&](uint32_t node) { return gltf.nodes[node].mesh < 0; });
+    for (const Part& part : how.parts) {
+        const auto found = std::ranges::find_if(all, [&](uint32_t index) {
+            const tinygltf::Node& node = gltf.nodes[index];
+            return name_of_mesh(gltf, node) == part.name && std::ranges::count(named, index) == 0 &&
+                   JoinedMesh(gltf, gltf.meshes[size_t(node.mesh)], how.welded).vertices() == part.vertices;
+        });
+        if (found == all.end()) return all;
+        named.push_back(*found);
+    }
+    return named.empty() ? all : named;
+}
+
+void add_mesh(const tinygltf::Model& gltf, uint32_t index, bool welded, GltfModel& to) {
     const tinygltf::Node& node = gltf.nodes[index];
     const tinygltf::Mesh& from = gltf_item(gltf.meshes, node.mesh, "mesh");
-    const JoinedMesh joined(gltf, from);
+    const JoinedMesh joined(gltf, from, welded);
     const std::vector<float> positions = joined.attribute("POSITION", 3), normals = joined.attribute("NORMAL", 3);
-    const std::vector<uint32_t> corners = joined.corners();
+    const std::vector<uint32_t> corners = joined.corners(to.materials.emplace_back());
     const std::vector<bw_influence> skin = node.skin < 0 ? std::vector<bw_influence>() : joined.skin();
     const Joints joints = skin.empty() ? Joints{{index}, {}} : read_joints(gltf, node.skin);
 
     const bw_faces faces{corners.data(), corners.size(), nullptr, corners.size() / 3};
     const bw_mesh mesh{sizeof(bw_mesh),
-                       (node.name.empty() ? from.name : node.name).c_str(),
+                       name_of_mesh(gltf, node).c_str(),
                        joined.vertices(),
                        positions.data(),
                        data_or_null(normals),
@@ -246,16 +293,15 @@ void add_channels(const tinygltf::Model& gltf, const tinygltf::Animation& animat
 
 } // namespace
 
-GltfModel read_gltf_model(const std::filesystem::path& file, bool outside_files, Meshes meshes) {
-    const tinygltf::Model gltf = load_gltf(file, outside_files);
-    GltfModel result{read_nodes(gltf), {}, {}, {}};
+GltfModel read_gltf_model(const HeldFile& file, bool outside_files, const ModelOptions& how) {
+    const tinygltf::Model gltf = load_gltf(file.path, outside_files);
+    GltfModel result{read_nodes(gltf), file};
     std::map<int, size_t> mesh_of_node;
-    for (uint32_t node = 0; node < gltf.nodes.size(); ++node) {
-        if (gltf.nodes[node].mesh < 0) continue;
+    for (const uint32_t node : nodes_with_meshes(gltf, how)) {
         mesh_of_node[int(node)] = result.uvs.size();
-        add_mesh(gltf, node, result);
+        add_mesh(gltf, node, how.welded, result);
     }
-    require(meshes == Meshes::optional || !result.uvs.empty(), "it has no mesh");
+    require(!how.needs_mesh || !result.uvs.empty(), "it has no mesh");
 
     // A clip with no name is known by its number, and so is the second of two with one name.
     std::set<std::string> names;

@@ -7,9 +7,16 @@
 namespace bw::io {
 namespace {
 
-constexpr double default_fps = 30;
+/// Each primitive counts as a material of its own, so that the result's vertices come in the same order.
+void add_materials(const GltfModel& gltf, std::span<const MaterialRun> runs, Part& part) {
+    if (std::ranges::all_of(runs, [](const MaterialRun& run) { return run.material < 0; })) return;
+    for (const MaterialRun& run : runs) {
+        part.face_materials.insert(part.face_materials.end(), run.faces, uint32_t(part.materials.size()));
+        part.materials.push_back(run.material < 0 ? Material() : Material{"", gltf.file, size_t(run.material)});
+    }
+}
 
-void add_parts(GltfModel& gltf, Source& source) {
+void add_parts(const GltfModel& gltf, Source& source) {
     const bw_model* model = gltf.model.get();
     std::vector<Affine<double>> world(get<bw_model_counts>(bw_model_get_counts, model).nodes);
     call(bw_model_pose, model, BW_NO_CLIP, 0, nullptr, &world[0].linear.x.x);
@@ -18,11 +25,16 @@ void add_parts(GltfModel& gltf, Source& source) {
         const auto mesh = get<bw_mesh>(bw_model_get_mesh, model, index);
         // Under a node that mirrors, glTF turns the faces over. The result has no such node.
         const bool mirrored = mesh.joint_count == 1 && determinant(world[mesh.joints[0]].linear) < 0;
+        const std::vector<float>& uvs = gltf.uvs[index];
+        Part part{mesh.name, mesh.vertex_count, mesh.faces->count};
         for (size_t corner = 0; corner < mesh.faces->corner_count; ++corner) {
-            const size_t from = mirrored ? corner + 2 - corner % 3 * 2 : corner;
-            source.triangles.push_back(uint32_t(source.vertices) + mesh.faces->corners[from]);
+            const size_t vertex = mesh.faces->corners[mirrored ? corner + 2 - corner % 3 * 2 : corner];
+            source.faces.items.push_back(uint32_t(source.vertices + vertex));
+            if (corner % 3 == 2) source.faces.close_list();
+            if (!uvs.empty()) part.uvs.insert(part.uvs.end(), {uvs[2 * vertex], uvs[2 * vertex + 1]});
         }
-        source.parts.push_back({mesh.name, mesh.vertex_count, mesh.faces->count, std::move(gltf.uvs[index])});
+        add_materials(gltf, gltf.materials[index], part);
+        source.parts.push_back(std::move(part));
         source.vertices += mesh.vertex_count;
     }
 }
@@ -43,7 +55,7 @@ std::vector<ClipReader> all_clips(const std::shared_ptr<const bw_model>& model, 
 } // namespace
 
 Source open_gltf(const std::filesystem::path& file, const SourceOptions& options) {
-    GltfModel gltf = read_gltf_model(file, options.outside_files);
+    GltfModel gltf = read_gltf_model({file}, options.outside_files);
     Source source;
     source.names_its_clips = true;
     add_parts(gltf, source);

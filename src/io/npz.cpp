@@ -139,28 +139,31 @@ void NpyReader::unpack(char* out, uint64_t bytes) {
 }
 
 void NpyReader::fetch(uint64_t first, size_t count, char* out) {
-    if (!fortran_) {
-        const uint64_t start = first * item_bytes_, bytes = count * item_bytes_;
-        if (start < position_) open_entry();
-        while (position_ < start) unpack(out, std::min(bytes, start - position_));
-        return unpack(out, bytes);
-    }
-    if (whole_.empty()) {
-        whole_.resize(size_ * item_bytes_);
-        unpack(whole_.data(), whole_.size());
-    }
-    for (size_t i = 0; i < count; ++i) {
-        uint64_t rest = first + i, index = 0;
-        for (size_t axis = shape_.size(); axis-- > 0; rest /= shape_[axis])
-            index = index * shape_[axis] + rest % shape_[axis];
-        std::memcpy(out + i * item_bytes_, &whole_[index * item_bytes_], item_bytes_);
+    if (fortran_ && shape_.size() > 1) return fetch_transposed(first, count, out);
+    const uint64_t start = first * item_bytes_, bytes = count * item_bytes_;
+    if (start < position_) open_entry();
+    while (position_ < start) unpack(out, std::min(bytes, start - position_));
+    unpack(out, bytes);
+}
+
+void NpyReader::fetch_transposed(uint64_t first, size_t count, char* out) {
+    const uint64_t columns = size_ / shape_[0];
+    if (!rows_)
+        rows_.emplace(shape_[0], columns, item_bytes_, [&](std::span<char> next) { unpack(next.data(), next.size()); });
+    std::string row;
+    for (uint64_t at = first; at < first + count; ++at, out += item_bytes_) {
+        if (at == first || at % columns == 0) row = rows_->row(at / columns);
+        uint64_t rest = at % columns, column = 0;
+        for (size_t axis = shape_.size(); axis-- > 1; rest /= shape_[axis])
+            column = column * shape_[axis] + rest % shape_[axis];
+        std::memcpy(out, &row[column * item_bytes_], item_bytes_);
     }
 }
 
 template <class Number> void NpyReader::read_as(uint64_t first, std::span<Number> out) {
     require(stored() >= size_, '"', name_, "\" is cut off");
     if (out.empty()) return;
-    if (kind_ == 'f' && item_bytes_ == sizeof(Number) && !swapped_)
+    if (is_integer() == std::is_integral_v<Number> && item_bytes_ == sizeof(Number) && !swapped_)
         return fetch(first, out.size(), reinterpret_cast<char*>(out.data()));
 
     raw_.resize(out.size() * item_bytes_);
@@ -174,5 +177,6 @@ template <class Number> void NpyReader::read_as(uint64_t first, std::span<Number
 
 void NpyReader::read(uint64_t first, std::span<float> out) { read_as(first, out); }
 void NpyReader::read(uint64_t first, std::span<double> out) { read_as(first, out); }
+void NpyReader::read(uint64_t first, std::span<uint32_t> out) { read_as(first, out); }
 
 } // namespace bw::io

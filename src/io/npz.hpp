@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "io/transposed.hpp"
+
 namespace bw::io {
 
 /// The names of an archive's arrays.
@@ -28,12 +30,14 @@ public:
     /// Reads from number `first` on. Going backwards unpacks the array again from its start.
     void read(uint64_t first, std::span<float> out);
     void read(uint64_t first, std::span<double> out);
+    void read(uint64_t first, std::span<uint32_t> out); ///< of an array of integers
 
 private:
     void open_entry();
     void parse_header(const std::string& header);
     void unpack(char* out, uint64_t bytes);
     void fetch(uint64_t first, size_t count, char* out);
+    void fetch_transposed(uint64_t first, size_t count, char* out);
     template <class Number> void read_as(uint64_t first, std::span<Number> out);
 
     std::unique_ptr<void, int (*)(void*)> archive_;
@@ -46,8 +50,8 @@ private:
     bool fortran_ = false;
 
     uint64_t stored_bytes_ = 0;
-    uint64_t position_ = 0;   ///< in bytes, from the end of the header
-    std::vector<char> whole_; ///< an array in Fortran order cannot be read a piece at a time
+    uint64_t position_ = 0;          ///< in bytes, from the end of the header
+    std::optional<Transposed> rows_; ///< of an array in Fortran order, along its first axis
     std::vector<char> raw_;
 };
 

@@ -4,6 +4,7 @@
 #include <iomanip>
 
 #include "core/error.hpp"
+#include "core/limits.hpp"
 #include "io/npz.hpp"
 
 namespace bw::io {
@@ -16,6 +17,8 @@ std::shared_ptr<NpyReader> open_positions(const std::filesystem::path& file) {
     const std::vector<uint64_t>& shape = positions->shape();
     require(shape.size() == 3 && shape[2] == 3 && positions->size() > 0, "\"positions\" is ", positions->shape_text(),
             "; it must be frames x vertices x 3, with at least one of each");
+    require(shape[0] <= most_frames && shape[1] <= most_vertices, "\"positions\" is ", positions->shape_text(),
+            "; there may be up to ", most_frames, " frames of ", most_vertices, " vertices");
     const uint64_t whole_vertices = positions->stored() / 3;
     require(positions->stored() >= positions->size(), "\"positions\" is cut off at frame ", whole_vertices / shape[1],
             ", vertex ", whole_vertices % shape[1], "; it should have ", shape[0], " frames of ", shape[1],
@@ -28,20 +31,22 @@ std::vector<Vec3f> read_rest(const std::filesystem::path& file) {
     require(array.shape().size() == 2 && array.shape()[1] == 3 && array.size() > 0, "\"rest\" is ", array.shape_text(),
             "; it must be vertices x 3");
     require(array.stored() >= array.size(), "\"rest\" is cut off at vertex ", array.stored() / 3);
+    require(array.shape()[0] <= most_vertices, "\"rest\" has more than ", most_vertices, " vertices");
     std::vector<Vec3f> rest(array.shape()[0]);
     array.read(0, numbers_of(rest));
     return rest;
 }
 
-std::vector<uint32_t> read_triangles(const std::filesystem::path& file, size_t vertices) {
+Lists read_triangles(const std::filesystem::path& file, size_t vertices) {
     constexpr size_t at_once = 1 << 16;
     NpyReader array(file, "triangles");
     require(array.size() == 0 || (array.shape().size() == 2 && array.shape()[1] == 3), "\"triangles\" is ",
             array.shape_text(), "; it must be triangles x 3");
     require(array.stored() >= array.size(), "\"triangles\" is cut off at triangle ", array.stored() / 3);
+    require(array.size() <= most_corners, "\"triangles\" has more than ", most_corners, " corners");
 
-    std::vector<uint32_t> corners;
-    corners.reserve(array.size());
+    Lists faces;
+    std::vector<uint32_t>& corners = faces.items;
     for (std::vector<double> indices; corners.size() < array.size();) {
         indices.resize(std::min<uint64_t>(at_once, array.size() - corners.size()));
         array.read(corners.size(), indices);
@@ -50,9 +55,10 @@ std::vector<uint32_t> read_triangles(const std::filesystem::path& file, size_t v
                 throw BadInput(text("triangle ", corners.size() / 3, " uses vertex ", std::setprecision(15), index,
                                     ", but the vertices are 0 to ", vertices - 1));
             corners.push_back(uint32_t(index));
+            if (corners.size() % 3 == 0) faces.close_list();
         }
     }
-    return corners;
+    return faces;
 }
 
 double read_fps(const std::filesystem::path& file) {
@@ -68,7 +74,7 @@ double read_fps(const std::filesystem::path& file) {
 Source open_npz(const std::filesystem::path& file, const SourceOptions& options) {
     const std::vector<std::string> arrays = npz_arrays(file);
     const auto has = [&](const char* name) { return std::ranges::find(arrays, name) != arrays.end(); };
-    require((has("positions") || has("rest")) && has("triangles"),
+    require((has("positions") || has("rest")) && (has("triangles") || !options.mesh.empty()),
             R"(a cache needs the arrays "positions" and "triangles", but this has )", listed(arrays));
 
     Source source;
@@ -85,8 +91,8 @@ Source open_npz(const std::filesystem::path& file, const SourceOptions& options)
                                     positions->read(frame * 3 * out.size(), numbers_of(out));
                                 }});
     }
-    source.triangles = read_triangles(file, source.vertices);
-    source.parts.push_back({file.stem().string(), source.vertices, source.triangles.size() / 3, {}});
+    if (has("triangles")) source.faces = read_triangles(file, source.vertices);
+    source.parts.push_back({file.stem().string(), source.vertices, source.faces.size()});
     return source;
 }
 

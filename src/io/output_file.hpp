@@ -6,7 +6,13 @@
 
 namespace bw::io {
 
-/// A file that appears whole or not at all: it is written under another name, and renamed when it is complete.
+using Content = std::function<void(std::ostream&)>;
+
+/// Fails, with the system's reason, unless all of it reached the file. The message calls the file `name`, if given.
+void write_whole(const std::filesystem::path& file, const Content& content, const std::filesystem::path& name = {});
+
+/// A file that appears whole or not at all: it is written as a draft, which gets the name when it is complete.
+/// On Linux the draft has no name of its own, so that not even a kill leaves it behind.
 class OutputFile {
 public:
     /// Refuses at once a place where it cannot go.
@@ -15,14 +21,16 @@ public:
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
 
-    void write(const std::function<void(std::ostream&)>& content);
+    void write(const Content& content);
     void commit();
 
 private:
     void require_room() const;
+    [[nodiscard]] std::filesystem::path folder() const;
 
     std::filesystem::path file_;
     std::filesystem::path draft_;
+    int unnamed_ = -1; ///< the descriptor of a draft with no name
     bool replace_;
 };
 

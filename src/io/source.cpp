@@ -2,46 +2,138 @@
 
 #include <algorithm>
 
+#include "core/limits.hpp"
+#include "io/blender_files.hpp"
 #include "io/gltf_source.hpp"
 #include "io/library.hpp"
+#include "io/maya_cache.hpp"
 #include "io/npz_source.hpp"
+#include "io/parts.hpp"
+#include "io/point_cache.hpp"
+#include "io/sequence.hpp"
 
 namespace bw::io {
 namespace {
 
-void convert(std::span<Vec3f> vectors, double scale, bool z_up) {
+namespace fs = std::filesystem;
+
+Source read_points(const fs::path& file, const SourceOptions& options) {
+    const std::string extension = extension_of(file);
+    if (extension == ".pc2") return open_pc2(file, options);
+    if (extension == ".mdd") return open_mdd(file, options);
+    if (extension == ".xml" || extension == ".mc" || extension == ".mcx") return open_maya_cache(file, options);
+    throw BadInput("this kind of file cannot be read; a source is .npz, .glb, .gltf, .obj, .ply, .pc2, .mdd, a Maya "
+                   "cache, .abc, .usd, .fbx or .blend");
+}
+
+Source read_source(const fs::path& file, const SourceOptions& options, Wanted wanted) {
+    if (names_sequence(file)) return open_sequence(files_of_sequence(file), options);
+    require(fs::is_regular_file(file), "there is no such file");
+    if (is_mesh_file(file)) return open_mesh_file(file, options);
+    if (is_gltf(file)) return open_gltf(file, options);
+    if (needs_blender(file)) return open_in_blender(file, options, wanted);
+    if (extension_of(file) == ".npz") return open_npz(file, options);
+    Source points = read_points(file, options);
+    require(!options.mesh.empty(), "it holds only the positions of ", points.vertices,
+            " vertices; name the mesh that they belong to with --mesh");
+    return points;
+}
+
+void keep_frames(Source& source, const SourceOptions& options) {
+    for (ClipReader& clip : source.clips) {
+        const size_t last = options.last_frame.value_or(options.first_frame);
+        require(last<clip.frames, "frame ", last, " was asked for, but ", source.clips.size()> 1
+                    ? text("the frames of \"", clip.name, '"')
+                    : "its frames",
+                " are 0 to ", clip.frames - 1);
+        if (options.last_frame) clip.frames = last + 1;
+        require(clip.frames <= most_frames, "it has ", clip.frames, " frames; the most is ", most_frames);
+    }
+}
+
+void convert_axes(std::span<Vec3f> vectors, double scale, bool z_up) {
     if (scale == 1 && !z_up) return;
     for (Vec3f& v : vectors) v = as<float>(as<double>(z_up ? Vec3f{v.x, v.z, -v.y} : v) * scale);
 }
 
-Source read(const std::filesystem::path& file, const SourceOptions& options) {
-    require(std::filesystem::exists(file), "there is no such file");
-    require(!std::filesystem::is_directory(file), "this is a folder, not a file");
-    const std::string extension = extension_of(file);
-    if (extension == ".npz") return open_npz(file, options);
-    if (extension == ".glb" || extension == ".gltf") return open_gltf(file, options);
-    throw BadInput("this kind of file cannot be read; a source is .npz, .glb or .gltf");
+void convert_source(Source& source, const SourceOptions& options) {
+    const double scale = options.metres_per_unit.value_or(source.stated_unit) / source.stated_unit;
+    convert_axes(source.rest, scale, options.z_up);
+    convert_axes(source.rest_normals, 1, options.z_up);
+    for (ClipReader& clip : source.clips) {
+        clip.read = [read = std::move(clip.read), file = source.file, scale,
+                     z_up = options.z_up](size_t frame, std::span<Vec3f> positions) {
+            in_file(file, [&] { read(frame, positions); });
+            convert_axes(positions, scale, z_up);
+        };
+    }
+}
+
+/// Applies the options that hold for every format to what `read` gives.
+template <class Read> Source opened(const std::string& file, const SourceOptions& options, const Read& read) {
+    return in_file(file, [&] {
+        Source source = read();
+        source.file = file;
+        keep_frames(source, options);
+        if (!options.mesh.empty()) put_on_mesh(source, open_mesh(options.mesh, options.for_other_file()), options);
+        pick_parts(source, options.objects);
+        convert_source(source, options);
+        return source;
+    });
 }
 
 } // namespace
 
-std::string extension_of(const std::filesystem::path& file) {
+SourceOptions SourceOptions::for_other_file() const {
+    SourceOptions other = *this;
+    other.clips.clear();
+    other.objects.clear();
+    other.mesh.clear();
+    other.first_frame = 0;
+    other.last_frame.reset();
+    return other;
+}
+
+double SourceOptions::fps_for(const fs::path& file) const {
+    if (!fps) note(text(file.string(), " gives no frame rate, so ", default_fps, " is used; --fps sets another."));
+    return fps.value_or(default_fps);
+}
+
+std::string extension_of(const fs::path& file) {
     std::string extension = file.extension().string();
     for (char& letter : extension) letter = std::tolower(letter, std::locale::classic());
     return extension;
 }
 
-Source open_source(const std::filesystem::path& file, const SourceOptions& options) {
-    Source source = in_file(file.string(), [&] { return read(file, options); });
-    convert(source.rest, options.metres_per_unit, options.z_up);
-    convert(source.rest_normals, 1, options.z_up);
-    for (ClipReader& clip : source.clips) {
-        clip.read = [read = std::move(clip.read), name = file.string(), options](size_t frame,
-                                                                                 std::span<Vec3f> positions) {
-            in_file(name, [&] { read(frame, positions); });
-            convert(positions, options.metres_per_unit, options.z_up);
-        };
+bool is_gltf(const fs::path& file) { return extension_of(file) == ".glb" || extension_of(file) == ".gltf"; }
+
+Source open_source(const fs::path& file, const SourceOptions& options) {
+    return opened(file.string(), options, [&] { return read_source(file, options, Wanted::motion); });
+}
+
+std::vector<Source> open_sources(std::span<const std::string> files, const SourceOptions& options) {
+    std::vector<Source> sources;
+    const auto is_frame = [](const fs::path& file) { return is_mesh_file(file) && !names_sequence(file); };
+    if (files.size() > 1 && std::ranges::all_of(files, is_frame))
+        sources.push_back(opened(text(files.front(), " and the files after it"), options, [&] {
+            return open_sequence({files.begin(), files.end()}, options);
+        }));
+    else
+        for (const std::string& file : files) sources.push_back(open_source(file, options));
+    return sources;
+}
+
+Source open_mesh(const fs::path& file, const SourceOptions& options) {
+    SourceOptions still = options.for_other_file();
+    still.objects = options.objects;
+    still.fps = default_fps; // it plays no part, and so a file need not give one
+    still.note = [](const std::string&) {};
+    Source source = opened(file.string(), still, [&] { return read_source(file, still, Wanted::mesh); });
+    if (source.rest.empty()) {
+        source.rest.resize(source.vertices);
+        source.clips.front().read(0, source.rest);
     }
+    source.clips.clear();
     return source;
 }
 

@@ -9,15 +9,29 @@
 #include <vector>
 
 #include "core/math.hpp"
+#include "io/rows.hpp"
+#include "io/temporary.hpp"
 
 namespace bw::io {
 
-/// One of a file's meshes: a run of the source's vertices and triangles.
+/// For a file that does not say.
+constexpr double default_fps = 30;
+
+struct Material {
+    std::string name;
+    HeldFile gltf{}; ///< the file that defines it; with none, it is only a name
+    size_t index = 0;
+};
+
+/// One of a file's meshes: a run of the source's vertices and faces, and what a result needs of it besides.
 struct Part {
     std::string name;
-    size_t vertices;
-    size_t triangles;
-    std::vector<float> uvs; ///< two for each vertex, or none
+    size_t vertices = 0;
+    size_t faces = 0;
+    std::vector<float> uvs{};               ///< two for each corner, or none; V runs down, as in glTF
+    std::vector<Vec3f> normals{};           ///< one for each corner, or none; they only tell which edges are hard
+    std::vector<Material> materials{};      ///< one with no name and no file stands for none
+    std::vector<uint32_t> face_materials{}; ///< one for each face, or none
 };
 
 struct ClipReader {
@@ -28,27 +42,52 @@ struct ClipReader {
 };
 
 struct Source {
+    std::string file; ///< as messages name it
     size_t vertices = 0;
-    std::vector<uint32_t> triangles;
+    Lists faces;
     std::vector<Part> parts;
-    std::vector<Vec3f> rest;         ///< may be empty
+    std::vector<Vec3f> rest;         ///< may be empty, if there are clips
     std::vector<Vec3f> rest_normals; ///< may be empty
     std::vector<ClipReader> clips;
     bool names_its_clips = false; ///< else its one clip is named after the file
+    double stated_unit = 1;       ///< in metres: the file's own, which its reader has already applied
 };
 
 struct SourceOptions {
-    std::optional<double> fps;      ///< a cache's frame rate, or the rate at which a glTF file is played
-    std::vector<std::string> clips; ///< of a file that names them; empty for all
-    double metres_per_unit = 1;
+    std::optional<double> fps;        ///< a cache's frame rate, or the rate at which a glTF file is played
+    std::vector<std::string> clips;   ///< of a file that names them; empty for all
+    std::vector<std::string> objects; ///< patterns, with * and ?, for the meshes to take; empty for all
+    std::string mesh;                 ///< the file that has the faces for the source's vertices
+    size_t first_frame = 0;           ///< frames keep their numbers, but earlier ones cannot be read
+    std::optional<size_t> last_frame;
+    std::optional<double> metres_per_unit; ///< in place of the file's own unit, or else of metres
     bool z_up = false;
     bool outside_files = false; ///< a file may refer to others outside its folder
+    std::string blender;        ///< the program, or a Python that has `bpy`; empty to look for one
+
+    /// Takes a sentence that the user should see.
+    std::function<void(const std::string&)> note = [](const std::string&) {};
+    /// Called during long waits. It may throw to end them.
+    std::function<void()> poll = [] {};
+
+    /// For another file of the same job: with its unit and axes, and without what picks from the source.
+    [[nodiscard]] SourceOptions for_other_file() const;
+    /// The `fps`, or else the default, with a note that `file` gave none.
+    [[nodiscard]] double fps_for(const std::filesystem::path& file) const;
 };
 
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& file);
 
+bool is_gltf(const std::filesystem::path& file);
+
 /// Chooses the reader by the file's extension. The source is in metres, with Y up. Errors name the file.
 Source open_source(const std::filesystem::path& file, const SourceOptions& options);
+
+/// One source for each file; but OBJ or PLY files, as a shell makes them of a pattern, are the frames of one.
+std::vector<Source> open_sources(std::span<const std::string> files, const SourceOptions& options);
+
+/// Only the mesh, with no clips. Its `rest` is the file's own rest pose, or else its first frame.
+Source open_mesh(const std::filesystem::path& file, const SourceOptions& options);
 
 } // namespace bw::io

@@ -133,7 +133,7 @@ TEST_CASE("a card meets the accuracy thresholds, and follows the CPU", "[.baseli
         const io::Source source = io::open_source(file, {});
         std::vector<std::vector<Vec3f>> frames(source.clips[0].frames, std::vector<Vec3f>(source.vertices));
         for (size_t frame = 0; frame < frames.size(); ++frame) source.clips[0].read(frame, frames[frame]);
-        Job job(frames, source.triangles, entry["bones"]);
+        Job job(frames, source.faces.items, entry["bones"]);
         job.problem.rest = source.rest;
 
         const Report own = *job.bake(DeviceKind::cuda).report;

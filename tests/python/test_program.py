@@ -207,7 +207,7 @@ def test_nothing_is_replaced_without_force_and_an_input_never(cache):
     run("bake", cache, "-o", output, "--force")
     assert "named twice" in run("bake", output, "-o", f"{cache.parent}/./{output.name}", "--force", status=2).stderr
     assert "does not exist" in run("bake", cache, "-o", cache.parent / "absent/out.glb", status=2).stderr
-    assert ".glb" in run("bake", cache, "-o", cache.with_suffix(".fbx"), status=2).stderr
+    assert ".glb" in run("bake", cache, "-o", cache.with_suffix(".dae"), status=2).stderr
 
 
 def test_measure_names_a_result_that_is_of_another_mesh_or_lacks_the_clip(cache):

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Exports a character for an engine, and imports it again. It needs no window and no part of the add-on's UI."""
+"""Imports and exports files, for the add-on and for the program. It needs no window and no part of the add-on's UI."""

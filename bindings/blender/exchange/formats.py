@@ -50,7 +50,7 @@ def write_selected(path: Path) -> None:
 def import_file(path: Path) -> None:
     """Into the present scene, with the clips' time zero on frame 0."""
     refresh_context()
-    if path.suffix == FBX:
+    if path.suffix.lower() == FBX:
         bpy.ops.import_scene.fbx(filepath=str(path), anim_offset=0, use_image_search=False)
     else:
         options = known_options(

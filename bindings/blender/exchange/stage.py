@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import ID, Object
 from mathutils import Matrix
 
-from ..scene.character import rows_of
+from ..scene.clips import rows_of
 from ..scene.curves import add_track, key_bone, write_curves
 from ..scene.matrices import Array, array_of, decompose, inverse
 from ..scene.skeleton import local_parts

@@ -14,7 +14,7 @@ import bonewright
 
 from . import matrices
 from .checks import is_evaluated
-from .clips import Clip, Recorder, play
+from .clips import Clip, Recorder, play, rows_of
 from .matrices import Array, Parts, array_of, carried, inverse, rescaled, scaling
 from .meshes import faces_of, shape_keys, unposed
 from .recorders import AmountRecorder, PoseRecorder
@@ -184,12 +184,6 @@ def _clips(clips: Sequence[Clip], columns: Sequence[tuple[int, str, Array]]) -> 
         channels = [bonewright.Channel(target, name, times, values[rows]) for target, name, values in columns]
         found.append(bonewright.Clip(clip.name, channels))
     return found
-
-
-def rows_of(clips: Sequence[Clip]) -> list[slice]:
-    """Where each clip is in a recording of them all."""
-    ends = np.cumsum([len(clip.frames) for clip in clips]).tolist()
-    return [slice(end - len(clip.frames), end) for clip, end in zip(clips, ends, strict=True)]
 
 
 def problem_of(frames: Array, clips: Sequence[Clip]) -> bonewright.Problem:

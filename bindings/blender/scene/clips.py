@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Depsgraph, FCurve, NlaStrip, NlaTrack, Object
 
 from . import records
@@ -126,6 +127,12 @@ def chosen_clips(rig: Object, names: Sequence[str] | None) -> list[Clip]:
 
 def frame_count(clips: Sequence[Clip]) -> int:
     return sum(len(clip.frames) for clip in clips)
+
+
+def rows_of(clips: Sequence[Clip]) -> list[slice]:
+    """Where each clip is in a recording of them all."""
+    ends = np.cumsum([len(clip.frames) for clip in clips]).tolist()
+    return [slice(end - len(clip.frames), end) for clip, end in zip(clips, ends, strict=True)]
 
 
 def play(clips: Sequence[Clip], stage: str, *recorders: Recorder) -> Steps[None]:

@@ -2,9 +2,10 @@
 """Long work is a generator that yields its progress. Closing it cancels the work, and unwinds what it changed."""
 
 from collections.abc import Generator
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-import bonewright
+if TYPE_CHECKING:  # the program runs these scripts without the package
+    import bonewright
 
 Result = TypeVar("Result")
 
@@ -24,7 +25,7 @@ class Progress(NamedTuple):
 Steps = Generator[Progress, None, Result]
 
 
-def wait_for(job: bonewright.Job[Result], stage: str = "Solving") -> Steps[Result]:
+def wait_for(job: "bonewright.Job[Result]", stage: str = "Solving") -> Steps[Result]:
     """Keep only data-blocks across this call, never their bones or modifiers: the user may edit meanwhile."""
     try:
         yield Progress(stage, 0, scene_is_free=True)
@@ -33,6 +34,14 @@ def wait_for(job: bonewright.Job[Result], stage: str = "Solving") -> Steps[Resul
     finally:
         job.cancel()
     return job.result()
+
+
+def finished(steps: Steps[Result]) -> Result:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return end.value
 
 
 def listed(names: list[str], most: int = 4) -> str:

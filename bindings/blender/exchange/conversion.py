@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Characters into glTF, which the program works on, and its results into FBX."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..scene.checks import is_evaluated
+from ..scene.clips import Clip, Recorder, clips_of, frame_count
+from ..scene.matrices import Array
+from ..scene.recorders import MeshRecorder
+from ..scene.skins import meshes_on
+from ..scene.steps import Refusal, finished, listed
+from .cast import Cast, props_on, read_cast
+from .formats import DESTINATIONS, Destination, import_file
+from .opening import Opened, set_fps
+from .replay import replay
+from .sampling import save_polygons
+from .stage import write_cast
+from .takes import clips_of_gltf
+from .welding import Polygons, welded
+
+_MOST_REPLAYED = 20_000_000  # positions, each of which is held twice
+_LOSS_WORTH_A_NOTE_MM = 0.05
+
+
+def character_to_gltf(opened: Opened, _: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """In a file with bones but no weights, the meshes hang from a root that stands still."""
+    rig = _only_rig()
+    rig.data.pose_position = "POSE"
+    meshes = _meshes_of(rig)
+    others = [item for item in _visible_meshes() if item not in meshes]
+    if meshes and others:
+        opened.notes.append(f'Meshes that are not on "{rig.name}" were left out: {listed([m.name for m in others])}.')
+    destination = replace(DESTINATIONS["godot"], bare_root=bool(others) and not meshes)
+    cast = _cast(rig, meshes or others, clips_of(rig) if opened.is_blend else opened.clips, destination)
+    finished(write_cast(cast, folder / "character.glb"))
+    files = [f"mesh{index}.npz" for index in range(len(cast.pieces))]
+    for piece, file in zip(cast.pieces, files, strict=True):
+        save_polygons(piece.rest.mesh, folder / file)
+    return {"polygons": files, "skinned": bool(meshes)}
+
+
+def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> list[str]:
+    """Returns notes for the user."""
+    set_fps(request["fps"])
+    import_file(source)
+    clips, rig = clips_of_gltf(), _only_rig()
+    meshes = _meshes_of(rig)
+    if others := [item.name for item in _visible_meshes() if item not in meshes]:
+        raise Refusal(f"FBX is written for one skeleton, and {listed(others)} is not on it: write a .glb")
+    checked = 0 < frame_count(clips) * sum(len(mesh.data.vertices) for mesh in meshes) <= _MOST_REPLAYED
+    recorders = [MeshRecorder(meshes, frame_count(clips))] if checked else []
+    unit = DESTINATIONS.get(request["engine"], DESTINATIONS["unity"]).units_per_metre
+    cast = _cast(rig, meshes, clips, replace(DESTINATIONS["unity"], units_per_metre=unit), *recorders)
+
+    polygons = [Polygons(np.array(faces["starts"]), np.array(faces["corners"])) for faces in request["polygons"]]
+    pieces, kept = zip(*(welded(piece, polygons) for piece in cast.pieces), strict=True)
+    cast = replace(cast, pieces=list(pieces))
+    finished(write_cast(cast, path))
+    return _replay_notes(cast, path, recorders[0], kept) if recorders else []
+
+
+def _visible_meshes() -> list[Object]:
+    objects = bpy.context.view_layer.objects
+    return [item for item in objects if item.type == "MESH" and item.visible_get() and item.data.vertices]
+
+
+def _meshes_of(rig: Object) -> list[Object]:
+    return [mesh for mesh in (*meshes_on(rig), *props_on(rig)) if mesh.visible_get()]
+
+
+def _only_rig() -> Object:
+    rigs = [item for item in bpy.context.view_layer.objects if item.type == "ARMATURE" and is_evaluated(item)]
+    rigs = [rig for rig in rigs if _meshes_of(rig)] or rigs
+    if not rigs:
+        raise Refusal("it has no bones")
+    if len(rigs) > 1:
+        raise Refusal(
+            f"it has several skeletons ({listed([rig.name for rig in rigs])}); only glTF may have more than one"
+        )
+    return rigs[0]
+
+
+def _cast(
+    rig: Object, meshes: Sequence[Object], clips: Sequence[Clip], destination: Destination, *recorders: Recorder
+) -> Cast:
+    """With no clip, one frame is played, to see where things stand."""
+    cast = finished(read_cast(rig, meshes, clips or [Clip("", range(1))], destination, *recorders))
+    return replace(cast, clips=clips)
+
+
+def _replay_notes(cast: Cast, path: Path, source: MeshRecorder, kept: Sequence[Array]) -> list[str]:
+    """The report is of the result as glTF. FBX has Euler angles, which lose precision near gimbal lock."""
+    firsts = np.cumsum([0, *source.counts[:-1]])
+    vertices = np.concatenate([first + own for first, own in zip(firsts, kept, strict=True)])
+    played, _ = finished(replay(cast, path))
+    loss_mm = 1000 * max(
+        np.linalg.norm(a - b[vertices], axis=1).max() for a, b in zip(played, source.frames, strict=True)
+    )
+    if loss_mm < _LOSS_WORTH_A_NOTE_MM:
+        return []
+    return [
+        f"Blender plays the FBX up to {loss_mm:.2f} mm from the result that the figures describe; a .glb loses nothing."
+    ]

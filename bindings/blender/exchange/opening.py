@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Brings a file of any kind into an empty Blender, with its clips on the timeline."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import bpy
+
+from ..scene.clips import Clip, scene_frames
+from ..scene.state import metres_per_unit, set_mode
+from ..scene.steps import Refusal, listed
+from ..scene.versions import known_options
+from .alembic import read_header
+from .formats import import_file
+from .takes import clips_of_fbx
+
+_FASTEST = 32767  # frames a second: the most that a scene takes
+_LAST_FRAME = 1_000_000  # of a scene, about
+
+
+class Unfit(Exception):
+    """This Blender cannot do it, though another may."""
+
+
+@dataclass
+class Opened:
+    name: str
+    clips: list[Clip]  # none if nothing in it is animated
+    unit: float = 1  # the file's own, in metres; the scene is already to scale
+    unit_hint: str = ""  # for a user who names no unit
+    is_blend: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+def open_file(path: Path) -> Opened:
+    opener = {".abc": _open_alembic, ".fbx": _open_fbx, ".blend": _open_blend}.get(path.suffix.lower(), _open_usd)
+    opened = opener(path)
+    if len(opened.clips) == 1:
+        opened.clips = [Clip(path.stem, opened.clips[0].frames)]
+    bpy.context.view_layer.update()
+    return opened
+
+
+def set_fps(fps: float) -> None:
+    if not 0.01 <= fps <= _FASTEST:
+        raise Refusal(f"its frame rate is {fps:g}, and Blender takes 0.01 to {_FASTEST}")
+    render = bpy.context.scene.render
+    render.fps = max(1, round(fps))
+    render.fps_base = render.fps / fps
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    """Whatever an importer raises is about the file."""
+    try:
+        yield
+    except Exception as error:
+        cause = next((line for line in reversed(str(error).splitlines()) if line.strip()), type(error).__name__)
+        lines = [line for line in str(error).splitlines() if "Error" in line]
+        raise Refusal(f"Blender cannot read it: {(lines[-1] if lines else cause).removeprefix('Error: ')}") from None
+
+
+def _timeline(start: float, frames: float) -> list[Clip]:
+    if not abs(start) + frames <= _LAST_FRAME:
+        raise Refusal(f"it claims {frames:.0f} frames from {start:.0f} on, and Blender plays up to {_LAST_FRAME}")
+    return [Clip("", range(round(start), round(start) + round(frames)))] if frames > 1 else []
+
+
+def _open_alembic(path: Path) -> Opened:
+    if not bpy.app.build_options.alembic:
+        raise Unfit("was built without Alembic")
+    header = read_header(path)
+    with _reading():
+        bpy.ops.wm.alembic_import(filepath=str(path), as_background_job=False, validate_meshes=True)
+    opened = Opened(path.stem, [])
+    if header.from_maya:
+        opened.unit_hint = (
+            f"{path.name} is from Maya, which writes centimetres, but is read as metres without --units cm."
+        )
+    if timing := header.timing:
+        set_fps(timing.fps)
+        opened.clips = _timeline(start := timing.start * timing.fps, timing.frames)
+        for cache in bpy.data.cache_files:
+            cache.frame_offset = round(start) - start
+    return opened
+
+
+def _open_usd(path: Path) -> Opened:
+    if not bpy.app.build_options.usd:
+        raise Unfit("was built without USD")
+    if hasattr(bpy.utils, "expose_bundled_modules"):
+        bpy.utils.expose_bundled_modules()
+    try:
+        from pxr import Usd, UsdGeom
+    except ImportError:
+        raise Unfit("lacks USD's Python module") from None
+    with _reading():  # Blender's importer leaves the rate alone, and in older versions the unit too
+        stage = Usd.Stage.Open(str(path), Usd.Stage.LoadNone)
+        options = known_options(
+            bpy.ops.wm.usd_import, apply_unit_conversion_scale=False, import_textures_mode="IMPORT_PACK"
+        )
+        bpy.ops.wm.usd_import(filepath=str(path), support_scene_instancing=False, **options)
+    unit, start = UsdGeom.GetStageMetersPerUnit(stage), stage.GetStartTimeCode()
+    if not unit > 0:
+        raise Refusal(f"its metersPerUnit is {unit}")
+    bpy.context.scene.unit_settings.scale_length = unit
+    set_fps(stage.GetTimeCodesPerSecond())
+    return Opened(path.stem, _timeline(start, stage.GetEndTimeCode() - start + 1), unit)
+
+
+def _open_fbx(path: Path) -> Opened:
+    with _reading():
+        import_file(path)
+    return Opened(path.stem, clips_of_fbx())
+
+
+def fbx_unit(path: Path) -> float:
+    """In metres. The importer applies it, and does not say what it was."""
+    from io_scene_fbx import import_fbx, parse_fbx
+
+    settings = import_fbx.elem_find_first(parse_fbx.parse(str(path))[0], b"GlobalSettings")
+    properties = import_fbx.elem_find_first(settings, b"Properties70")
+    return float(import_fbx.elem_props_get_number(properties, b"UnitScaleFactor", 1)) / 100
+
+
+def _open_blend(path: Path) -> Opened:
+    with _reading():
+        bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=False)
+    set_mode("OBJECT")
+    opened = Opened(path.stem, [Clip("", scene_frames())], metres_per_unit(), is_blend=True)
+    bpy.context.scene.frame_set(bpy.context.scene.frame_current)
+    if bpy.app.autoexec_fail:
+        opened.notes.append(
+            f"{path.name} has scripts or Python drivers, which were not run: what they move stands still."
+        )
+    return opened
+
+
+def drop_outside_images(path: Path) -> list[str]:
+    """A file from a stranger could else have any of the user's pictures copied into the result."""
+    folder = path.parent.resolve()
+    loose = [image for image in bpy.data.images if image.filepath and not image.packed_file]
+    places = {image: Path(bpy.path.abspath(image.filepath, library=image.library)).resolve() for image in loose}
+    outside = [image for image, place in places.items() if not place.is_relative_to(folder)]
+    found = [str(places[image]) for image in outside if places[image].is_file()]
+    bpy.data.batch_remove(outside)
+    return [
+        f"Textures outside the folder of {path.name} were left out ({listed(found)}); --outside-files allows them."
+    ] * bool(found)

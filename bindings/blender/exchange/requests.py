@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The jobs that the `bonewright` program asks of Blender. src/io/blender_files.cpp is the other side."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..scene.state import frames_per_second
+from ..scene.steps import Refusal
+from .conversion import character_to_gltf, gltf_to_fbx
+from .opening import Unfit, drop_outside_images, fbx_unit, open_file
+from .sampling import save_mesh, save_motion
+
+_READERS = {"mesh": save_mesh, "motion": save_motion, "character": character_to_gltf}
+
+
+def answer(request: dict[str, Any], file: Path, folder: Path) -> dict[str, Any]:
+    if request["job"] == "nothing":
+        return {"notes": []}
+    try:
+        bpy.ops.wm.read_factory_settings(use_empty=True)
+        if request["job"] == "fbx":
+            return {"notes": gltf_to_fbx(request, file, folder / "result.fbx")}
+        opened = open_file(file)
+        if not request["outside_files"]:
+            opened.notes += drop_outside_images(file)
+        if request["tell_unit"] and file.suffix.lower() == ".fbx":
+            opened.unit = fbx_unit(file)
+        if opened.unit_hint and not request["tell_unit"]:
+            opened.notes.append(opened.unit_hint)
+        found = _READERS[request["job"]](opened, request, folder)
+        return found | {"fps": frames_per_second(), "unit": opened.unit, "notes": opened.notes}
+    except Refusal as refusal:
+        return {"refused": str(refusal)}
+    except Unfit as lack:
+        return {"unfit": str(lack)}

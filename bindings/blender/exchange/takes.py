@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""An imported clip is an action on each thing that it moves. This lays the clips out on the timeline, one after
+another, so that each plays as a whole."""
+
+import math
+import re
+
+import bpy
+import numpy as np
+from bpy.types import ID, Object
+
+from ..scene.clips import Clip
+from ..scene.curves import add_track, write_curves
+from ..scene.versions import Take, assign, new_take, take_of, takes_in
+
+Players = dict[ID, Take]
+
+_FBX_LAYER = re.compile(r"\|(Base ?Layer|Base ?Animation|(Anim)?Layer ?\d*)$", re.IGNORECASE)
+_ON_A_FRAME = 0.01  # key times are floats
+
+
+def clips_of_fbx() -> list[Clip]:
+    """The importer names an action OWNER|CLIP|LAYER, and counts its frames at the rate's whole number."""
+    clips: dict[str, Players] = {}
+    owners = sorted(_animated(), key=lambda owner: -len(owner.name))
+    for action in sorted(bpy.data.actions, key=lambda action: action.session_uid):
+        worn = [owner for owner in owners if owner.animation_data.action == action]
+        named = [owner for owner in owners if action.name.startswith(f"{owner.name}|")]
+        if (worn or named) and takes_in(action):
+            owner = (worn or named)[0]
+            name = _FBX_LAYER.sub("", action.name.removeprefix(f"{owner.name}|"))
+            clips.setdefault(name, {})[owner] = takes_in(action)[0]
+    return _laid_out(clips, 1 / bpy.context.scene.render.fps_base, from_zero=False)
+
+
+def clips_of_gltf() -> list[Clip]:
+    """The importer gives each a track of its name."""
+    strips = [
+        (owner, t.name, t.strips[0]) for owner in _animated() for t in owner.animation_data.nla_tracks if t.strips
+    ]
+    clips: dict[str, Players] = {}
+    for owner, name, strip in sorted(strips, key=lambda found: found[2].action.session_uid):
+        if take := take_of(strip):
+            clips.setdefault(name, {})[owner] = take
+    return _laid_out(clips, 1, from_zero=True)
+
+
+def _animated() -> list[ID]:
+    return [owner for owner in (*bpy.data.objects, *bpy.data.shape_keys) if owner.animation_data]
+
+
+def _laid_out(clips: dict[str, Players], scale: float, *, from_zero: bool) -> list[Clip]:
+    """`scale` is the scene's frames for each of the actions'."""
+    for owner in _animated():
+        _clear_tracks(owner)
+    laid_out, start = [], 0
+    for name, players in clips.items():
+        ranges = np.array([take.action.frame_range for take in players.values()])
+        first, last = 0 if from_zero else ranges.min(), ranges.max()
+        frames = math.ceil((last - first) * scale - _ON_A_FRAME) + 1
+        for owner, take in players.items():
+            strip = add_track(owner, name, take)
+            strip.extrapolation, strip.use_sync_length = "NOTHING", False
+            strip.action_frame_end = first + frames / scale
+            strip.action_frame_start = first
+            strip.scale = scale
+            strip.frame_start_ui = start
+        laid_out.append(Clip(name, range(start, start + frames)))
+        start += frames + 2
+    return laid_out
+
+
+def _clear_tracks(owner: ID) -> None:
+    data = owner.animation_data
+    assign(data, None)
+    for track in list(data.nla_tracks):
+        data.nla_tracks.remove(track)
+    if isinstance(owner, Object):  # in a clip that does not move it, it would else fall to the origin
+        rest = new_take("Rest", owner)
+        for path in ("location", "rotation_euler", "rotation_quaternion", "scale"):
+            write_curves(rest, path, np.zeros(1), np.array([getattr(owner, path)]))
+        add_track(owner, "Rest", rest)

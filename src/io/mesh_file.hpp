@@ -1,0 +1,24 @@
+// OBJ and PLY: files of one mesh in one pose.
+#pragma once
+
+#include <string_view>
+
+#include "io/source.hpp"
+
+namespace bw::io {
+
+struct MeshFile {
+    std::vector<Vec3f> positions;
+    size_t face_count = 0;
+    Lists faces;
+    std::vector<Part> parts;  ///< one with no name takes the file's
+    bool centimetres = false; ///< a comment says so
+};
+
+/// A sequence's later frames need only their positions and their count of faces.
+enum class Detail { positions, all };
+
+MeshFile parse_obj(std::string_view bytes, Detail detail);
+MeshFile parse_ply(std::string_view bytes, Detail detail);
+
+} // namespace bw::io

@@ -1,0 +1,17 @@
+// Choosing among a source's meshes, and giving a cache of points its faces.
+#pragma once
+
+#include "io/source.hpp"
+
+namespace bw::io {
+
+/// With * for any run of characters, and ? for any one.
+bool matches_pattern(std::string_view name, std::string_view pattern);
+
+/// Keeps the parts that a pattern names, or all if there is no pattern. Each pattern must name one.
+void pick_parts(Source& source, std::span<const std::string> patterns);
+
+/// Gives the source the faces and parts of `mesh`. Where both name their parts alike, they go together by name.
+void put_on_mesh(Source& source, Source mesh, const SourceOptions& options);
+
+} // namespace bw::io

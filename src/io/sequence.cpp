@@ -1,0 +1,181 @@
+#include "io/sequence.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/bounds.hpp"
+#include "io/bytes.hpp"
+#include "io/library.hpp"
+#include "io/mesh_file.hpp"
+#include "io/parts.hpp"
+
+namespace bw::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view decimal_digits = "0123456789";
+
+struct FrameFile {
+    fs::path path;
+    std::string before, after; ///< its name on each side of its number, without the extension
+    int64_t number;
+};
+
+MeshFile read_mesh_file(const fs::path& file, Detail detail) {
+    return (extension_of(file) == ".obj" ? parse_obj : parse_ply)(read_whole(file), detail);
+}
+
+Source source_of(MeshFile mesh, const fs::path& file, const std::string& name, const SourceOptions& options) {
+    if (mesh.centimetres && !options.metres_per_unit)
+        options.note(text(file.string(), " says that it is in centimetres, but is read as metres without --units cm."));
+    Source source;
+    source.vertices = mesh.positions.size();
+    source.rest = std::move(mesh.positions);
+    source.faces = std::move(mesh.faces);
+    source.parts = std::move(mesh.parts);
+    for (Part& part : source.parts)
+        if (part.name.empty()) part.name = name;
+    return source;
+}
+
+/// With a * for each way that programs write "the frame's number".
+std::string as_glob(std::string pattern) {
+    for (size_t at = 0; (at = pattern.find_first_of("#%$", at)) != std::string::npos; ++at) {
+        const auto after_digits = [&](size_t from) {
+            return std::min(pattern.size(), pattern.find_first_not_of(decimal_digits, from));
+        };
+        if (pattern[at] == '#') pattern[at] = '*';
+        else if (pattern.compare(at, 2, "$F") == 0) pattern.replace(at, after_digits(at + 2) - at, 1, '*');
+        else if (const size_t end = after_digits(at + 1); pattern[at] == '%' && pattern[end] == 'd')
+            pattern.replace(at, end + 1 - at, 1, '*');
+    }
+    return pattern;
+}
+
+/// `from_end` counts the runs of digits that follow the number.
+std::optional<FrameFile> numbered(const fs::path& file, size_t from_end) {
+    const std::string name = file.stem().string();
+    size_t begin = name.size(), end = 0;
+    for (size_t run = 0; run <= from_end; ++run) {
+        end = begin == 0 ? 0 : name.find_last_of(decimal_digits, begin - 1) + 1;
+        if (end == 0) return {};
+        begin = name.find_last_not_of(decimal_digits, end - 1) + 1;
+    }
+    // A minus is a sign only after a separator, as in "cloth.-002"; in "cloth-002" it is the separator.
+    if (begin > 1 && name[begin - 1] == '-' && (name[begin - 2] == '.' || name[begin - 2] == '_')) --begin;
+    FrameFile frame{file, name.substr(0, begin), name.substr(end), 0};
+    constexpr int64_t largest = 1'000'000'000'000'000; // so that differences fit
+    const auto parsed = std::from_chars(name.data() + begin, name.data() + end, frame.number);
+    if (parsed.ec != std::errc() || frame.number > largest || frame.number < -largest) return {};
+    return frame;
+}
+
+/// The frame's number is the run of digits in which the names differ, as in "take2_0041_lod0".
+std::vector<FrameFile> in_order(const std::vector<fs::path>& files) {
+    size_t stranger = 0; // the furthest that any choice of the run gets
+    for (size_t from_end = 0; numbered(files[0], from_end); ++from_end) {
+        std::vector<FrameFile> frames;
+        for (const fs::path& file : files) {
+            std::optional<FrameFile> frame = numbered(file, from_end);
+            const FrameFile* first = frames.empty() ? nullptr : frames.data();
+            if (!frame || (first != nullptr && (frame->before != first->before || frame->after != first->after ||
+                                                extension_of(file) != extension_of(first->path))))
+                break;
+            frames.push_back(std::move(*frame));
+        }
+        stranger = std::max(stranger, frames.size());
+        if (frames.size() < files.size()) continue;
+        std::ranges::stable_sort(frames, {}, &FrameFile::number);
+        return frames;
+    }
+    const std::string advice = "; pick the frames with a pattern, such as \"frame_*.obj\"";
+    require(stranger > 0, files[0].filename().string(), " has no frame number in its name", advice);
+    throw BadInput(text(files[0].filename().string(), " and ", files[stranger].filename().string(),
+                        " are not of one sequence", advice));
+}
+
+/// Returns the step between the numbers.
+int64_t check_numbers(std::span<const FrameFile> frames) {
+    const auto name = [&](size_t i) { return frames[i].path.filename().string(); };
+    int64_t step = frames.size() > 1 ? INT64_MAX : 1;
+    for (size_t i = 1; i < frames.size(); ++i) {
+        step = std::min(step, frames[i].number - frames[i - 1].number);
+        require(step > 0, name(i - 1), " and ", name(i), " have the same number");
+    }
+    for (size_t i = 1; i < frames.size(); ++i) {
+        const int64_t first = frames[i - 1].number + step, last = frames[i].number - step;
+        require(first == frames[i].number, "there is a gap in the numbers: ",
+                first < last ? text(first, " to ", last, " are") : text(first, " is"), " missing, between ",
+                name(i - 1), " and ", name(i));
+    }
+    return step;
+}
+
+/// The files' common name, or else their folder's.
+std::string name_of_sequence(const FrameFile& frame) {
+    const std::string name = frame.before.substr(0, frame.before.find_last_not_of("_-. ") + 1);
+    if (!name.empty() && name != "frame") return name;
+    return fs::absolute(frame.path).lexically_normal().parent_path().filename().string();
+}
+
+} // namespace
+
+bool is_mesh_file(const fs::path& file) { return extension_of(file) == ".obj" || extension_of(file) == ".ply"; }
+
+Source open_mesh_file(const fs::path& file, const SourceOptions& options) {
+    return source_of(read_mesh_file(file, Detail::all), file, file.stem().string(), options);
+}
+
+bool names_sequence(const fs::path& name) {
+    std::error_code ignored; // on Windows, a pattern is no valid name
+    return fs::is_directory(name, ignored) ||
+           (!fs::exists(name, ignored) && as_glob(name.filename().string()).find_first_of("*?") != std::string::npos);
+}
+
+std::vector<fs::path> files_of_sequence(const fs::path& name) {
+    std::error_code error;
+    const bool whole_folder = fs::is_directory(name, error);
+    const fs::path folder = whole_folder ? name : name.has_parent_path() ? name.parent_path() : ".";
+    const std::string pattern = whole_folder ? "*" : as_glob(name.filename().string());
+    std::vector<fs::path> files;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+        const std::string own = entry.path().filename().string(); // macOS leaves a hidden "._" twin of each file
+        if (!own.starts_with('.') && is_mesh_file(own) && matches_pattern(own, pattern)) files.push_back(entry.path());
+    }
+    require(!error, "the folder ", folder.string(), " cannot be read: ", error.message());
+    require(!files.empty(), whole_folder ? "this folder has no .obj or .ply files" : "no .obj or .ply file matches it");
+    std::ranges::sort(files);
+    return files;
+}
+
+Source open_sequence(const std::vector<fs::path>& files, const SourceOptions& options) {
+    const std::vector<FrameFile> frames = in_order(files);
+    const size_t last = std::min(options.last_frame.value_or(SIZE_MAX), frames.size() - 1),
+                 first = std::min(options.first_frame, last);
+    const fs::path& first_file = frames[first].path;
+    if (const int64_t step = check_numbers(std::span(frames).first(last + 1)); step > 1)
+        options.note(text("The files from ", first_file.string(), " on are numbered in steps of ", step,
+                          ". Each is taken as one frame, so --fps is their own rate."));
+
+    const std::string name = name_of_sequence(frames[first]);
+    MeshFile mesh = in_file(first_file.string(), [&] { return read_mesh_file(first_file, Detail::all); });
+    Source source = source_of(std::move(mesh), first_file, name, options);
+    source.rest.clear();
+    const auto read = [frames, first, faces = source.faces.size()](size_t frame, std::span<Vec3f> out) {
+        in_file(frames[frame].path.string(), [&] {
+            const MeshFile next = read_mesh_file(frames[frame].path, Detail::positions);
+            require(next.positions.size() == out.size(), "frame ", frame, " has ", next.positions.size(),
+                    " vertices, but frame ", first, " has ", out.size(),
+                    "; bones cannot carry a vertex count that changes");
+            require(next.face_count == faces || next.face_count == 0, "frame ", frame, " has ", next.face_count,
+                    " faces, but frame ", first, " has ", faces, ": it is cut off, or is another mesh");
+            std::ranges::copy(next.positions, out.begin());
+            checked_box(out, text("frame ", frame)); // only here is the frame's own file known
+        });
+    };
+    source.clips.push_back({name, options.fps_for(first_file), frames.size(), read});
+    return source;
+}
+
+} // namespace bw::io
