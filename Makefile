@@ -4,7 +4,7 @@ PYTHON := build/venv/bin/python
 PLATFORMS := linux-x64 linux-arm64 windows-x64
 
 .PHONY: build build-all extension release abi demo test test-full test-platforms lint format sanitize clean tools
-.PHONY: bench bench-blender gpu-check
+.PHONY: fuzz fuzz-short bench bench-blender gpu-check
 
 build:
 	scripts/setup.sh build
@@ -66,6 +66,15 @@ sanitize:
 	for preset in asan tsan; do \
 		cmake --preset $$preset && cmake --build --preset $$preset && ctest --preset $$preset || exit; \
 	done
+
+fuzz-short: tools
+	scripts/setup.sh build fuzz
+	cmake --preset fuzz --log-level=WARNING
+	cmake --build --preset fuzz
+	$(PYTHON) tests/fuzz/run.py
+
+fuzz: fuzz-short
+	$(PYTHON) tests/fuzz/run.py --seconds 600 $(ARGS)
 
 bench: build-all
 	build/bin/bonewright-bench $(ARGS)

@@ -87,6 +87,9 @@ for kind in "$@"; do
         debian_packages clang-format clang-tidy git shellcheck
         conda_packages build/toolchains/actionlint actionlint=1.7.12
         ;;
+    fuzz)
+        debian_packages clang libclang-rt-dev
+        ;;
     unity)
         debian_packages mono-mcs mono-runtime libmono-system-runtime-serialization4.0-cil
         ;;

@@ -1,0 +1,15 @@
+# Each source here is a libFuzzer program, which run.py finds and runs.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_custom_target(fuzzers)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  # Without the preset they are declared only so that the linter knows their flags.
+  if(BONEWRIGHT_FUZZ)
+    add_executable(fuzz_${name} ${source})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz_${name})
+  else()
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE bonewright_io deps::json)
+endforeach()

@@ -1,0 +1,66 @@
+"""Runs each fuzzer that the `fuzz` preset built, and prints how many inputs it tried.
+
+An input that fails is left in build/fuzz/failed, and the command that is printed runs it again.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build/fuzz"
+sys.path.append(str(ROOT / "tests/python"))
+
+from seeds import seeds  # noqa: E402
+
+# No input of a few kilobytes has a reason to take more memory or time than this.
+LIMITS = ("-malloc_limit_mb=100", "-rss_limit_mb=1500", "-timeout=60", "-max_len=8192")
+
+
+def targets():
+    """A command and its seeds for each name."""
+    readers = {name: ([BUILD / "bin/fuzz_readers", f"--reader={name}"], own) for name, own in seeds().items()}
+    others = [source.stem for source in Path(__file__).parent.glob("*.cpp") if source.stem != "readers"]
+    return readers | {name: ([BUILD / f"bin/fuzz_{name}"], []) for name in others}
+
+
+def fuzz(name, command, inputs, length):
+    corpus = BUILD / "corpus" / name
+    shutil.rmtree(corpus, ignore_errors=True)
+    corpus.mkdir(parents=True)
+    for index, seed in enumerate(inputs):
+        (corpus / f"seed{index}").write_bytes(seed)
+    flags = [*LIMITS, *length, "-print_final_stats=1", f"-artifact_prefix={BUILD}/failed/{name}-"]
+    in_memory = {"TMPDIR": "/dev/shm"} if os.access("/dev/shm", os.W_OK) else {}  # each input is a file
+    done = subprocess.run(
+        [*command, *flags, corpus], env=os.environ | in_memory, capture_output=True, text=True, errors="replace"
+    )
+    if done.returncode != 0:
+        print(f"{done.stderr[-6000:]}\n{name} FAILED: {' '.join(map(str, command))} FILE", flush=True)
+        return False
+    runs, edges = (re.findall(pattern, done.stderr)[-1] for pattern in (r"executed_units: (\d+)", r"cov: (\d+)"))
+    print(f"{name}: {runs} inputs, {edges} edges", flush=True)
+    return True
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="the fuzzers to run [all]")
+    parser.add_argument("--seconds", type=int, help="for each, from a new seed; without it, a short seeded run")
+    parser.add_argument("--jobs", type=int, default=2)
+    arguments = parser.parse_args()
+    length = [f"-max_total_time={arguments.seconds}"] if arguments.seconds else ["-seed=1", "-runs=2000"]
+    known = targets()
+    (BUILD / "failed").mkdir(exist_ok=True)
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        passed = list(pool.map(lambda name: fuzz(name, *known[name], length), arguments.names or known))
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
