@@ -56,7 +56,7 @@ ProblemHandle problem_of(Cache& cache) {
 Json bake_once(const Case& which, const Settings& settings) {
     bw_solve_options solve;
     bw_default_solve_options(&solve, sizeof solve);
-    solve.bones = which.bones;
+    solve.bones = int32_t(which.bones);
     solve.quality = settings.quality;
     const bw_run_options run = run_options(settings);
 

@@ -1,12 +1,13 @@
 #include "options.hpp"
 
+#include "arrays.hpp"
 #include "cpu/dispatch.hpp"
 
 namespace bw::capi {
 namespace {
 
-constexpr bw_solve_options solve_defaults{0, 16, 0, BW_ENGINE_CUSTOM, BW_QUALITY_NORMAL, 0, 1, BW_REST_AUTO, -1};
-constexpr bw_key_options key_defaults{0, "Bone", 1, 0};
+constexpr bw_solve_options solve_defaults{0, -1, 0, BW_ENGINE_CUSTOM, BW_QUALITY_NORMAL, 0, 1, BW_REST_AUTO, -1, 0};
+constexpr bw_key_options key_defaults{0, "Bone", 1, 0, 0, 0, 0};
 constexpr bw_budget_options budget_defaults{0, 0, BW_ENGINE_CUSTOM, nullptr, 0, nullptr, 0, 30, nullptr};
 constexpr bw_correct_options correct_defaults{0,   {}, 0, {}, 0,  30, 1,  30, 0.1, 1,
                                               300, 0,  1, {}, {}, {}, {}, 20, {},  {}};
@@ -38,12 +39,6 @@ uint32_t influences_of(uint32_t given, const Engine& engine) {
     return given;
 }
 
-std::vector<std::string> read_names(const char* const* names, size_t count, const char* what) {
-    std::vector<std::string> read;
-    for (size_t i = 0; i < count; ++i) read.push_back(name_from((&needed(names, what))[i]));
-    return read;
-}
-
 Scheduler scheduler_of(const bw_run_options& run) {
     if (run.scheduler == nullptr) return {};
     return [callback = run.scheduler, user = run.scheduler_user](unsigned count, std::function<void(unsigned)> task) {
@@ -54,24 +49,35 @@ Scheduler scheduler_of(const bw_run_options& run) {
 
 } // namespace
 
+std::vector<std::string> read_names(const char* const* names, size_t count, const char* what) {
+    std::vector<std::string> read;
+    for (size_t i = 0; i < count; ++i) read.push_back(name_from((&needed(names, what))[i]));
+    return read;
+}
+
 SolveOptions read_options(const bw_solve_options* given) {
     const bw_solve_options options = over_defaults(given, "the solve options", solve_defaults);
     const Engine& engine = engine_of(options.engine);
     const uint32_t influences = influences_of(options.influences, engine);
-    require_range("bones", options.bones, 1, 4096);
+    if (options.bones != -1) require_range("bones", options.bones, 0, 4096);
+    require_range("the largest gap", options.max_gap_mm, 0, 1'000'000'000);
     require_range("quality", options.quality, BW_QUALITY_FAST, BW_QUALITY_BEST);
     require_range("iterations", options.iterations, 0, 10'000);
     require_range("smoothness", options.smoothness, 0, 1000);
     require_range("rest", options.rest, BW_REST_AUTO, BW_REST_KEEP);
     require_range("the rest frame", options.rest_frame, -1, most_frames);
-    return {options.bones,
+    const uint32_t usual_bones = options.max_gap_mm > 0 ? 256 : 16;
+    return {options.bones < 0 ? usual_bones : uint32_t(options.bones),
             influences,
             engine,
             Quality(options.quality),
             options.iterations,
             options.smoothness,
             RestMode(options.rest),
-            options.rest_frame < 0 ? std::nullopt : std::optional(uint32_t(options.rest_frame))};
+            options.rest_frame < 0 ? std::nullopt : std::optional(uint32_t(options.rest_frame)),
+            options.max_gap_mm,
+            options.bones >= 0,
+            options.influences > 0 || options.engine != BW_ENGINE_CUSTOM};
 }
 
 KeyOptions read_options(const bw_key_options* given) {
@@ -79,7 +85,10 @@ KeyOptions read_options(const bw_key_options* given) {
     require_range("every", options.every, 1, most_frames);
     require(!name_from(options.prefix).empty(), "the prefix of the bones' names is empty");
     require_range("the keys' frame rate", options.fps, 0, 1000);
-    return {uint32_t(options.every), options.prefix, options.fps};
+    require_range("the key tolerance", options.tolerance_mm, 0, 1'000'000'000);
+    require_range("the loop's blend", options.loop_seconds, 0, 1'000'000);
+    return {uint32_t(options.every), options.prefix,    options.fps,
+            options.tolerance_mm,    options.loop != 0, options.loop_seconds};
 }
 
 BudgetOptions read_options(const bw_budget_options* given) {

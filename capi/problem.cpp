@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "boundary.hpp"
+#include "arrays.hpp"
 #include "core/bounds.hpp"
 
 using namespace bw;
@@ -41,12 +41,6 @@ std::vector<Vec3f> copied(const bw_vectors& vectors) {
     return copy;
 }
 
-std::vector<Vec3f> rest_vectors(const bw_vectors* given, size_t vertices, const char* what) {
-    std::vector<Vec3f> copy = copied(checked(given, vertices, what));
-    checked_box(copy, what);
-    return copy;
-}
-
 SourceClip& open_clip(bw_problem& handle, size_t more_frames) {
     require(!handle.problem.clips.empty(), "add a clip before its frames");
     require(more_frames <= most_frames - handle.frames, "there are more than ", most_frames, " frames");
@@ -65,14 +59,13 @@ void add_frame(bw_problem& handle, Frame frame) {
     ++handle.frames;
 }
 
-std::vector<uint32_t> read_indices(const uint32_t* indices, size_t count, size_t limit, const char* kind) {
-    if (count == 0) return {};
-    std::vector<uint32_t> read(&needed(indices, kind), indices + count);
-    for (const uint32_t index : read) require(index < limit, "the rig has no ", kind, " ", index, ": it has ", limit);
-    return read;
-}
-
 } // namespace
+
+std::vector<Vec3f> bw::capi::read_vectors(const bw_vectors* given, size_t vertices, const char* what) {
+    std::vector<Vec3f> copy = copied(checked(given, vertices, what));
+    checked_box(copy, what);
+    return copy;
+}
 
 bw_status bw_problem_create(size_t vertex_count, const bw_faces* faces, bw_problem** problem, bw_error* error) {
     return guarded(error, [&] {
@@ -92,9 +85,9 @@ bw_status bw_problem_set_rest(bw_problem* problem, const bw_vectors* positions, 
                               bw_error* error) {
     return guarded(error, [&] {
         Problem& target = needed(problem, "problem").problem;
-        std::vector<Vec3f> rest = rest_vectors(positions, target.vertices, "the rest pose");
+        std::vector<Vec3f> rest = read_vectors(positions, target.vertices, "the rest pose");
         target.rest_normals =
-            normals == nullptr ? std::vector<Vec3f>() : rest_vectors(normals, target.vertices, "the array of normals");
+            normals == nullptr ? std::vector<Vec3f>() : read_vectors(normals, target.vertices, "the array of normals");
         target.rest = std::move(rest);
     });
 }
@@ -112,17 +105,6 @@ bw_status bw_problem_set_clip_start(bw_problem* problem, size_t frame, bw_error*
         SourceClip& clip = open_clip(needed(problem, "problem"), 0);
         require(clip.frames.empty() && problem->run_up == 0, "set a clip's start before adding its frames");
         clip.start = frame;
-    });
-}
-
-bw_status bw_problem_set_rig(bw_problem* problem, const bw_rig* rig, bw_error* error) {
-    return guarded(error, [&] {
-        const bw_rig given = read_struct(rig, "rig");
-        const Model& model = needed(given.model, "rig.model").model;
-        needed(problem, "problem").problem.rig = {
-            std::make_shared<const Model>(model),
-            read_indices(given.bones, given.bone_count, model.nodes.size(), "node"),
-            read_indices(given.meshes, given.mesh_count, model.meshes.size(), "mesh")};
     });
 }
 

@@ -14,6 +14,12 @@ void write_gaps(const Gaps& g, bw_gaps* out) {
                   g.vertex_worst_mm.data()});
 }
 
+const BakeFacts& bake_of(const bw_report* report) {
+    static const BakeFacts none;
+    const std::optional<BakeFacts>& bake = needed(report, "report").report.bake;
+    return bake ? *bake : none;
+}
+
 } // namespace
 
 bw_report::bw_report(Report from) : report(std::move(from)), json(to_json(report)) {
@@ -47,6 +53,47 @@ bw_status bw_report_get_joint(const bw_report* report, size_t index, bw_joint* j
         if (!correct) throw BadInput("only a report of Correctives has joints");
         const JointFacts& facts = item(correct->joints, index, "joint");
         write_struct(joint, "joint", {0, facts.name.c_str(), facts.node, facts.gap_mm, facts.keys});
+    });
+}
+
+bw_status bw_report_get_growth(const bw_report* report, size_t index, bw_growth_step* step, bw_error* error) {
+    return guarded(error, [&] {
+        const std::optional<GrowthFacts>& growth = bake_of(report).growth;
+        if (!growth) throw BadInput("only a bake with a largest gap has a curve");
+        const GrowthStep& point = item(growth->curve, index, "step");
+        write_struct(step, "step", {0, point.worst_mm, point.bones, uint32_t(point.measured)});
+    });
+}
+
+bw_status bw_report_get_target(const bw_report* report, size_t index, bw_gaps* gaps, bw_error* error) {
+    return guarded(error, [&] { write_gaps(item(bake_of(report).targets, index, "target").gaps, gaps); });
+}
+
+bw_status bw_report_get_unlooped(const bw_report* report, bw_gaps* gaps, bw_error* error) {
+    return guarded(error, [&] {
+        const std::optional<Gaps>& unlooped = bake_of(report).unlooped;
+        if (!unlooped) throw BadInput("this report is not of a loop");
+        write_gaps(*unlooped, gaps);
+    });
+}
+
+bw_status bw_report_get_mixes(const bw_report* report, bw_gaps* gaps, bw_error* error) {
+    return guarded(error, [&] {
+        const std::optional<FaceFacts>& face = needed(report, "report").report.face;
+        if (!face) throw BadInput("this report is not of shapes");
+        write_gaps(face->mixes, gaps);
+    });
+}
+
+bw_status bw_report_get_bake(const bw_report* report, bw_bake_figures* figures, bw_error* error) {
+    return guarded(error, [&] {
+        const BakeFacts& bake = bake_of(report);
+        const ReductionFacts keys = bake.reduction.value_or(ReductionFacts{0, 0, 0});
+        const std::optional<FaceFacts>& face = report->report.face;
+        write_struct(figures, "figures",
+                     {0, bake.growth ? bake.growth->curve.size() : 0, uint32_t(bake.growth && bake.growth->met),
+                      uint32_t(bake.unlooped.has_value()), bake.targets.size(), face ? face->shapes.size() : 0,
+                      keys.keys, keys.keys_before, bake.pins ? bake.pins->worst_mm : NAN});
     });
 }
 

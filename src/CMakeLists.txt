@@ -2,13 +2,16 @@
 add_library(bonewright_solver STATIC
   core/frames.cpp core/skin.cpp core/threads.cpp
   cpu/bodies.cpp cpu/candidates.cpp cpu/cpu_backend.cpp cpu/dispatch.cpp cpu/packed.cpp
-  rig/drive.cpp rig/drivers.cpp rig/exercise.cpp rig/keys.cpp rig/model.cpp rig/play.cpp
+  rig/drive.cpp rig/drivers.cpp rig/exercise.cpp rig/keys.cpp rig/loop.cpp rig/mix.cpp rig/model.cpp rig/play.cpp
+  rig/reduce.cpp
   solve/assemble.cpp solve/attach.cpp solve/bake.cpp solve/budget.cpp solve/clusters.cpp solve/decompose.cpp
   solve/draft.cpp solve/finish.cpp solve/kinship.cpp solve/level.cpp solve/measure.cpp solve/memory.cpp
   solve/prepare.cpp solve/quick_method.cpp solve/refiner.cpp solve/refit.cpp solve/rest_guard.cpp
   solve/rest_normals.cpp solve/rig_bones.cpp solve/rig_check.cpp solve/rig_motion.cpp solve/roster.cpp
   solve/sample.cpp solve/schedule.cpp solve/sketch.cpp solve/spread.cpp solve/stretch.cpp solve/surface.cpp
   solve/survey.cpp solve/unpose.cpp
+  solve/bake_facts.cpp solve/baked.cpp solve/brief.cpp solve/face.cpp solve/footing.cpp solve/graft.cpp solve/grow.cpp
+  solve/parenting.cpp solve/pins.cpp solve/polish.cpp solve/resume.cpp solve/ship.cpp solve/targets.cpp solve/wrap.cpp
   solve/compare.cpp solve/gap_sheet.cpp
   solve/correct/assess.cpp solve/correct/correct.cpp solve/correct/delta_mush.cpp solve/correct/fit.cpp
   solve/correct/joints.cpp solve/correct/memory.cpp solve/correct/normals.cpp solve/correct/patches.cpp

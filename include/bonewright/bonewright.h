@@ -113,6 +113,28 @@ typedef int32_t (*bw_frame_callback)(void* user, size_t frame, float* positions)
 BW_API bw_status bw_problem_pull_frames(bw_problem* problem, size_t count, bw_frame_callback callback, void* user,
                                         bw_error* error);
 
+/* How much each vertex counts: one value for each, from zero up. Only their ratios matter, down to a thousandth. */
+BW_API bw_status bw_problem_set_importance(bw_problem* problem, const float* values, size_t count, bw_error* error);
+
+/* Vertices that must follow exactly. On a rig they get the rig's bones alone; else bones of their own, out of the
+ * first half of the bake's. The report says how exact that came out. */
+BW_API bw_status bw_problem_set_pins(bw_problem* problem, const uint32_t* vertices, size_t count, bw_error* error);
+
+/* The problem's one clip is a face: frame 0 is its neutral, and frame i + 1 is shape i at its full amount. A bake then
+ * keeps the neutral exactly, and a report also has the gaps on mixes of the shapes. docs/faces.md gives their rule. */
+BW_API bw_status bw_problem_set_shapes(bw_problem* problem, const char* const* names, size_t count, bw_error* error);
+
+typedef struct bw_target {
+    size_t struct_size;
+    const char* name;
+    const bw_vectors* positions; /* lying on the problem's rest pose, or on its first frame */
+    const bw_vectors* normals;   /* may be NULL */
+    const bw_faces* faces;       /* may be NULL */
+} bw_target;
+
+/* Another mesh for a bake to skin to the same bones. Each vertex follows the nearest of the problem's triangles. */
+BW_API bw_status bw_problem_add_target(bw_problem* problem, const bw_target* target, bw_error* error);
+
 /* ---- Options ------------------------------------------------------------------------------------------ */
 
 /* Weights are solved within the engine's limits and rounded as it stores them. */
@@ -150,7 +172,7 @@ enum {
 
 typedef struct bw_solve_options {
     size_t struct_size;
-    uint32_t bones;      /* at most, 1 to 4096, not counting the root; 16 */
+    int32_t bones;       /* new ones at most, up to 4096, besides a root; -1 for 16, or as max_gap_mm and a start say */
     uint32_t influences; /* bones per vertex, 1 to 12; 0 for the engine's own number */
     bw_engine engine;    /* BW_ENGINE_CUSTOM */
     bw_quality quality;  /* BW_QUALITY_NORMAL */
@@ -158,13 +180,17 @@ typedef struct bw_solve_options {
     float smoothness;    /* how hard weights are pulled towards their neighbours', 0 to 1000; 1 */
     bw_rest rest;        /* BW_REST_AUTO */
     int32_t rest_frame;  /* the given rest pose, a frame of the first clip; -1 for the problem's, or else its first */
+    double max_gap_mm; /* find the fewest bones that keep the worst gap within this, up to 256 by default; 0 for off */
 } bw_solve_options;
 
 typedef struct bw_key_options {
     size_t struct_size;
-    const char* prefix; /* bones are named PREFIX_Root, PREFIX_001 and so on; "Bone" */
-    size_t every;       /* solve every Nth frame of each clip, and its last; 1 */
-    double fps;         /* key at this rate instead, and at the end; 0 for those frames themselves */
+    const char* prefix;  /* bones are named PREFIX_Root, PREFIX_001 and so on; "Bone" */
+    size_t every;        /* solve every Nth frame of each clip, and its last; 1 */
+    double fps;          /* key at this rate instead, and at the end; 0 for those frames themselves */
+    double tolerance_mm; /* drop keys while no vertex moves by more than this; 0 for off */
+    size_t loop;         /* nonzero to end each clip on its first key, at the speed that it sets out with; 0 */
+    double loop_seconds; /* how long before the end that is blended in; 0 for half the clip, up to half a second */
 } bw_key_options;
 
 /* Called on the job's thread, often. `done` rises from 0 to 1. Returns nonzero to go on, or 0 to cancel. */
@@ -217,8 +243,9 @@ BW_API bw_status bw_get_device(size_t index, const bw_run_options* run, bw_devic
 /* ---- Models: what an engine plays --------------------------------------------------------------------- */
 
 /* Nodes, meshes and clips, with glTF's meaning. A bake makes one; a host builds one to play or measure it.
- * In a bake without a rig, node 0 is the root and carries no vertex, and node i is joint i of the one mesh. Each clip
- * has a translation and then a rotation channel for each other node. */
+ * A bake adds its targets' meshes and then, last, the problem's own. Without a rig or a start, node 0 is the root and
+ * carries no vertex, node i is joint i, and each clip has a translation and then a rotation channel for each other
+ * node. */
 typedef struct bw_model bw_model;
 
 typedef struct bw_node {
@@ -341,6 +368,33 @@ typedef struct bw_rig {
  * with the rig's in the same place. The mesh is bound in the rig's rest pose, so BW_REST_KEEP needs a rest pose
  * that was modelled there. If the rig has bones with the prefix's names, a number is added to the prefix. */
 BW_API bw_status bw_problem_set_rig(bw_problem* problem, const bw_rig* rig, bw_error* error);
+
+typedef int32_t bw_keep;
+enum {
+    BW_KEEP_NOTHING = 0 /* refine both */,
+    BW_KEEP_BONES = 1 /* solve weights */,
+    BW_KEEP_WEIGHTS = 2 /* solve motion */
+};
+
+typedef struct bw_start {
+    size_t struct_size;
+    bw_keep keep;
+    const bw_model* model;
+    const uint32_t* meshes; /* those that are the problem's mesh; with none, as bw_measure finds them */
+    size_t mesh_count;
+    const uint32_t* bones; /* nodes that they may follow beside those with weights; with none, all their joints */
+    size_t bone_count;
+    const uint32_t* locked_bones; /* nodes that keep their motion. So do any that carry some other, unrelated mesh */
+    size_t locked_bone_count;
+    const uint32_t* locked_vertices; /* that keep their weights */
+    size_t locked_vertex_count;
+} bw_start;
+
+/* A bake of this problem then goes on from the given bones, and from their weights and motion if the model has those.
+ * It gives that model with new weights and keys, and with no new bones unless the options ask for them. The bind mesh
+ * never moves; if the model has none like the problem's, that is added. Clips go together as on a rig, but one that the
+ * model lacks is added to it: so BW_KEEP_WEIGHTS bakes a new clip onto an earlier result. */
+BW_API bw_status bw_problem_set_start(bw_problem* problem, const bw_start* start, bw_error* error);
 
 typedef struct bw_budget_options {
     size_t struct_size;
@@ -497,6 +551,26 @@ typedef struct bw_figures {
     size_t moved_vertices; /* that a key moves */
 } bw_figures;
 
+/* Of the options that a bake may have had; zero for one that it had not. */
+typedef struct bw_bake_figures {
+    size_t struct_size;
+    size_t growth_steps;
+    uint32_t max_gap_met; /* a loop's blend aside */
+    uint32_t looped;
+    size_t targets;
+    size_t shapes;
+    size_t keys; /* that a tolerance left, over the bones' channels */
+    size_t keys_before;
+    double pinned_mm; /* the worst gap of a pinned vertex; NaN with none */
+} bw_bake_figures;
+
+typedef struct bw_growth_step {
+    size_t struct_size;
+    double worst_mm;
+    uint32_t bones;
+    uint32_t measured; /* 0 if it was estimated on a sample of the vertices */
+} bw_growth_step;
+
 typedef struct bw_joint {
     size_t struct_size;
     const char* name;
@@ -514,6 +588,15 @@ BW_API bw_status bw_report_get_moved(const bw_report* report, bw_gaps* gaps, bw_
 /* The largest gap comes first. */
 BW_API bw_status bw_report_get_joint(const bw_report* report, size_t index, bw_joint* joint, bw_error* error);
 BW_API bw_status bw_report_get_figures(const bw_report* report, bw_figures* figures, bw_error* error);
+BW_API bw_status bw_report_get_bake(const bw_report* report, bw_bake_figures* figures, bw_error* error);
+/* The curve of the worst gap against the bones, the fewest first. */
+BW_API bw_status bw_report_get_growth(const bw_report* report, size_t index, bw_growth_step* step, bw_error* error);
+/* Against the target as the problem's surface carries it. */
+BW_API bw_status bw_report_get_target(const bw_report* report, size_t index, bw_gaps* gaps, bw_error* error);
+/* Before the loop was blended. */
+BW_API bw_status bw_report_get_unlooped(const bw_report* report, bw_gaps* gaps, bw_error* error);
+/* On 200 seeded mixes of 3 to 8 shapes, each of which counts as a frame. */
+BW_API bw_status bw_report_get_mixes(const bw_report* report, bw_gaps* gaps, bw_error* error);
 BW_API bw_status bw_report_get_json(const bw_report* report, const char** json, bw_error* error);
 BW_API void bw_report_destroy(bw_report* report);
 
@@ -550,7 +633,7 @@ BW_API bw_status bw_correct(const bw_model* character, const bw_correct_options*
 BW_API bw_status bw_find_joints(const bw_model* character, const bw_correct_options* options, const bw_run_options* run,
                                 bw_report** report, bw_error* error);
 
-/* Compares a model with a problem. It takes all the model's meshes, or else the last with the problem's
+/* Compares a model with a problem. It takes the last mesh, or run of meshes, with the problem's
  * vertex count. Each clip of the problem goes with the model's of that name; one with no name, with the
  * model's in the same place. */
 BW_API bw_status bw_measure(const bw_problem* problem, const bw_model* model, const bw_run_options* run,

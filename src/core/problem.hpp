@@ -28,6 +28,27 @@ struct Rig {
     std::vector<uint32_t> meshes; ///< the character's body; empty for all that are skinned
 };
 
+/// In the order of `bw_keep`.
+enum class Keep { nothing, bones, weights };
+
+/// Bones, and perhaps weights and motion, for a bake to go on from.
+struct Start {
+    std::shared_ptr<const Model> model;
+    Keep keep = Keep::nothing;
+    std::vector<uint32_t> meshes; ///< that are the problem's; empty to find them by their size
+    std::vector<uint32_t> bones;  ///< the nodes that they may follow; empty for their own joints
+    std::vector<uint32_t> locked_bones;
+    std::vector<uint32_t> locked_vertices;
+};
+
+/// Another mesh for the same bones.
+struct TargetMesh {
+    std::string name;
+    std::vector<Vec3f> positions;
+    std::vector<Vec3f> normals; ///< may be empty
+    std::shared_ptr<const Lists> faces;
+};
+
 constexpr size_t most_frames = 1'000'000;
 
 /// What is given: a mesh, and its vertices' motion in one or more clips.
@@ -38,12 +59,26 @@ struct Problem {
     std::vector<Vec3f> rest_normals;    ///< may be empty
     std::vector<SourceClip> clips;
     std::optional<Rig> rig;
+    std::optional<Start> start;
+    std::vector<TargetMesh> targets;
+    std::vector<float> importance;   ///< of each vertex; may be empty
+    std::vector<uint32_t> pinned;    ///< vertices
+    std::vector<std::string> shapes; ///< if there are any, frame 0 is a face's neutral, and the others are these
 
     void require_frames() const {
         require(!clips.empty(), "the source has no clips");
         for (const SourceClip& clip : clips)
             require(!clip.frames.empty(), "clip \"", clip.name, "\" has no frames",
                     clip.start > 0 ? text(" from its start, frame ", clip.start) : "");
+    }
+
+    void require_shapes() const {
+        if (shapes.empty()) return;
+        require(
+            clips.size() == 1 && clips[0].start == 0,
+            "shapes (--shapes) are the whole of one source: it can have no other clip, and no run-up (--clip-start)");
+        require(clips[0].frames.size() == shapes.size() + 1, "there are ", shapes.size(), " shapes but ",
+                clips[0].frames.size(), " frames; there must be the neutral, and then one for each shape");
     }
 
     /// All clips' frames, one clip after another. Solvers count frames this way.

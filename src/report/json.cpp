@@ -61,6 +61,48 @@ Json correct_json(const CorrectFacts& correct, const Report& report) {
             {"joints", joints}};
 }
 
+Json growth_json(const GrowthFacts& growth) {
+    Json curve = Json::array();
+    for (const GrowthStep& step : growth.curve)
+        curve.push_back({{"bones", step.bones}, {"worst_mm", rounded(step.worst_mm)}, {"measured", step.measured}});
+    return {{"limit_mm", growth.limit_mm}, {"met", growth.met}, {"curve", curve}};
+}
+
+Json mixes_json(const FaceFacts& face) {
+    Json worst = Json::array();
+    for (const auto& [shape, amount] : face.worst_mix) worst.push_back({{"shape", shape}, {"amount", rounded(amount)}});
+    const Gaps& gaps = face.mixes;
+    return {{"count", gaps.frame_worst_mm.size()},    {"worst_mm", rounded(gaps.worst_mm)},
+            {"worst_vertex", gaps.worst_vertex},      {"worst_mix", worst},
+            {"typical_mm", rounded(gaps.typical_mm)}, {"rms_mm", rounded(gaps.rms_mm)}};
+}
+
+Json bake_json(const BakeFacts& bake, const Report& report) {
+    Json json{{"bones_requested", bake.bones_requested},
+              {"rig_bones", bake.rig_bones},
+              {"rest_pose", bake.rest_solved ? "solved" : "kept"}};
+    if (bake.growth) json["max_gap"] = growth_json(*bake.growth);
+    for (const TargetFacts& target : bake.targets) {
+        Json one{{"name", target.name}, {"vertices", target.gaps.vertex_worst_mm.size()}};
+        one.update(gaps_json(target.gaps, report));
+        json["targets"].push_back(one);
+    }
+    if (const auto& unlooped = bake.unlooped)
+        json["loop"] = {{"cost_mm", rounded(std::max(0.0, report.gaps.worst_mm - unlooped->worst_mm))},
+                        {"unlooped", gaps_json(*unlooped, report)}};
+    if (const auto& reduction = bake.reduction)
+        json["key_reduction"] = {{"tolerance_mm", reduction->tolerance_mm},
+                                 {"keys", reduction->keys},
+                                 {"keys_before", reduction->keys_before}};
+    if (const auto& pins = bake.pins)
+        json["pinned"] = {{"vertices", pins->vertices}, {"worst_mm", rounded(pins->worst_mm)}};
+    if (const auto& start = bake.start)
+        json["start"] = {
+            {"keep", start->keep}, {"locked_bones", start->locked_bones}, {"locked_vertices", start->locked_vertices}};
+
+    return json;
+}
+
 Json solve_json(const SolveFacts& solve, const Report& report) {
     Json baseline{{"method", solve.baseline_method}};
     baseline.update(gaps_json(solve.baseline, report));
@@ -83,10 +125,8 @@ std::string to_json(const Report& report) {
     json["bones"] = report.bones;
     json["influences"] = report.influences;
     json["bounds"] = {{"min", triple(report.low)}, {"max", triple(report.high)}};
-    if (const auto& bake = report.bake)
-        json.update({{"bones_requested", bake->bones_requested},
-                     {"rig_bones", bake->rig_bones},
-                     {"rest_pose", bake->rest_solved ? "solved" : "kept"}});
+    if (report.bake) json.update(bake_json(*report.bake, report));
+    if (report.face) json.update({{"shapes", report.face->shapes}, {"mixes", mixes_json(*report.face)}});
     if (const auto& budget = report.budget)
         json.update({{"vertices_over_limit", budget->vertices_over_limit},
                      {"vertices_improved", budget->vertices_improved},

@@ -52,10 +52,55 @@ struct GpuFacts {
     double startup_seconds = 0; ///< loading NVIDIA's libraries, making a context and checking the card
 };
 
+struct GrowthStep {
+    uint32_t bones;
+    double worst_mm;
+    bool measured; ///< else estimated on a sample of the vertices
+};
+
+struct GrowthFacts {
+    double limit_mm = 0;
+    bool met = false;
+    std::vector<GrowthStep> curve; ///< by rising bones
+};
+
+struct TargetFacts {
+    std::string name;
+    Gaps gaps; ///< against the mesh as the source's surface carries it
+};
+
+struct ReductionFacts {
+    double tolerance_mm;
+    size_t keys, keys_before; ///< over the bones' channels
+};
+
+struct PinFacts {
+    size_t vertices;
+    double worst_mm;
+};
+
+struct StartFacts {
+    std::string keep;
+    std::vector<std::string> locked_bones;
+    size_t locked_vertices;
+};
+
+struct FaceFacts {
+    std::vector<std::string> shapes;
+    Gaps mixes; ///< each is a frame
+    std::vector<std::pair<std::string, double>> worst_mix;
+};
+
 struct BakeFacts {
     uint32_t bones_requested = 0;
     bool rest_solved = false;
     std::vector<std::string> rig_bones; ///< that carry a vertex, beside the new ones
+    std::optional<GrowthFacts> growth;
+    std::vector<TargetFacts> targets;
+    std::optional<Gaps> unlooped;
+    std::optional<ReductionFacts> reduction;
+    std::optional<PinFacts> pins;
+    std::optional<StartFacts> start;
 };
 
 struct BudgetFacts {
@@ -99,6 +144,7 @@ struct Report {
     std::optional<SolveFacts> solve;
     std::optional<GpuFacts> gpu;
     std::optional<BakeFacts> bake;
+    std::optional<FaceFacts> face;
     std::optional<BudgetFacts> budget;
     std::optional<CorrectFacts> correct;
 };

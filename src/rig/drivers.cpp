@@ -3,18 +3,12 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "rig/turns.hpp"
 
 namespace bw {
 namespace {
 
 using Rotation = Quaternion<double>;
-
-Rotation product(const Rotation& a, const Rotation& b) {
-    const Vec3d u{a.x, a.y, a.z}, v{b.x, b.y, b.z}, axis = v * a.w + u * b.w + cross(u, v);
-    return {axis.x, axis.y, axis.z, a.w * b.w - dot(u, v)};
-}
-
-Rotation reversed(const Rotation& q) { return {-q.x, -q.y, -q.z, q.w}; }
 
 Rotation twist_by(double angle) { return {0, std::sin(angle / 2), 0, std::cos(angle / 2)}; }
 

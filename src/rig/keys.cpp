@@ -30,12 +30,6 @@ Vec3d euler_near(const Mat3<double>& m, const Vec3d& near) {
     return squared(first - near) <= squared(second - near) ? first : second;
 }
 
-/// Of quaternions in a row: none points away from the one before it.
-void keep_signs(std::vector<float>& values) {
-    for (auto key = values.begin() + 4; key < values.end(); key += 4)
-        if (std::inner_product(key, key + 4, key - 4, 0.0) < 0) std::transform(key, key + 4, key, std::negate());
-}
-
 /// A smooth curve through a channel's keys (Catmull-Rom).
 Channel spline_through(const Channel& channel) {
     const size_t width = channel.width(), keys = channel.times.size();
@@ -74,6 +68,11 @@ Channel resampled(const Channel& channel, double fps) {
 }
 
 } // namespace
+
+void keep_signs(std::vector<float>& values) {
+    for (auto key = values.begin() + 4; key < values.end(); key += 4)
+        if (std::inner_product(key, key + 4, key - 4, 0.0) < 0) std::transform(key, key + 4, key, std::negate());
+}
 
 Quaternion<double> to_quaternion(const Mat3<double>& rotation) {
     const Mat3<double>& m = rotation;

@@ -12,6 +12,9 @@ Quaternion<double> to_quaternion(const Mat3<double>& rotation);
 /// What is left out is shear.
 Trs nearest_trs(const Affine<double>& matrix);
 
+/// Of quaternions in a row: none points away from the one before it.
+void keep_signs(std::vector<float>& values);
+
 struct Keying {
     bool with_scale = false;
     double fps = 0; ///< key at this rate, and at the last time; zero for the given times

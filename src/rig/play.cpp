@@ -25,49 +25,57 @@ Blend slerp_shares(std::span<const float> from, std::span<const float> to, doubl
 }
 
 void apply(const Clip& clip, double seconds, ModelPose& pose) {
-    std::vector<double> v;
+    std::vector<double> value;
     for (const Channel& channel : clip.channels) {
-        sample(channel, seconds, v);
-        switch (channel.property) {
-        case Property::translation: pose.local[channel.target].translation = {v[0], v[1], v[2]}; break;
-        case Property::rotation: pose.local[channel.target].rotation = {v[0], v[1], v[2], v[3]}; break;
-        case Property::scale: pose.local[channel.target].scale = {v[0], v[1], v[2]}; break;
-        case Property::amounts: std::ranges::copy(v, pose.amounts[channel.target].begin()); break;
-        }
+        sample(channel, seconds, value);
+        if (channel.property == Property::amounts) std::ranges::copy(value, pose.amounts[channel.target].begin());
+        else set_property(pose.local[channel.target], channel.property, value);
     }
+}
+
+std::span<const float> row_of(const Channel& channel, size_t row) {
+    return std::span(channel.values).subspan(row * channel.width(), channel.width());
+}
+
+std::span<const float> key_of(const Channel& channel, size_t key) {
+    return row_of(channel, channel.interpolation == Interpolation::cubic ? 3 * key + 1 : key);
 }
 
 } // namespace
 
 void sample(const Channel& channel, double seconds, std::vector<double>& value) {
-    const size_t width = channel.width();
-    const bool cubic = channel.interpolation == Interpolation::cubic;
-    const auto row = [&](size_t i) { return std::span(channel.values).subspan(i * width, width); };
-    const auto key = [&](size_t i) { return row(cubic ? 3 * i + 1 : i); };
-    const auto add = [&](std::span<const float> numbers, double share) {
-        for (size_t i = 0; i < width; ++i) value[i] += share * numbers[i];
-    };
-    value.assign(width, 0);
-
     // Key times are floats, so a moment that rounds to a key's time is on that key.
     const auto next = size_t(std::ranges::upper_bound(channel.times, float(seconds)) - channel.times.begin());
-    if (next == 0 || next == channel.times.size() || channel.interpolation == Interpolation::step)
-        return add(key(next == 0 ? 0 : next - 1), 1);
+    if (next > 0 && next < channel.times.size() && channel.interpolation != Interpolation::step)
+        return sample_between(channel, next - 1, next, seconds, value);
+    const std::span<const float> held = key_of(channel, next == 0 ? 0 : next - 1);
+    value.assign(held.begin(), held.end());
+}
 
-    const size_t last = next - 1;
-    const double span = double(channel.times[next]) - channel.times[last];
-    const double s = (seconds - channel.times[last]) / span;
-    if (cubic) {
-        add(key(last), 1 + s * s * (2 * s - 3));
-        add(row(3 * last + 2), span * s * (s - 1) * (s - 1));
-        add(key(next), s * s * (3 - 2 * s));
-        add(row(3 * next), span * s * s * (s - 1));
+void sample_between(const Channel& channel, size_t from, size_t to, double seconds, std::vector<double>& value) {
+    const std::span<const float> first = key_of(channel, from), second = key_of(channel, to);
+    const auto add = [&](std::span<const float> numbers, double share) {
+        for (size_t i = 0; i < numbers.size(); ++i) value[i] += share * numbers[i];
+    };
+    value.assign(first.size(), 0);
+
+    const double span = double(channel.times[to]) - channel.times[from];
+    const double s = (seconds - channel.times[from]) / span;
+    if (channel.interpolation == Interpolation::cubic) {
+        add(first, 1 + s * s * (2 * s - 3));
+        add(row_of(channel, 3 * from + 2), span * s * (s - 1) * (s - 1));
+        add(second, s * s * (3 - 2 * s));
+        add(row_of(channel, 3 * to), span * s * s * (s - 1));
         return;
     }
-    const Blend blend =
-        channel.property == Property::rotation ? slerp_shares(key(last), key(next), s) : Blend{1 - s, s};
-    add(key(last), blend.from);
-    add(key(next), blend.to);
+    const Blend blend = channel.property == Property::rotation ? slerp_shares(first, second, s) : Blend{1 - s, s};
+    add(first, blend.from);
+    add(second, blend.to);
+}
+
+void set_property(Trs& trs, Property property, std::span<const double> v) {
+    if (property == Property::rotation) trs.rotation = {v[0], v[1], v[2], v[3]};
+    else (property == Property::translation ? trs.translation : trs.scale) = {v[0], v[1], v[2]};
 }
 
 Affine<double> to_matrix(const Trs& trs) {

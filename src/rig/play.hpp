@@ -19,6 +19,12 @@ struct ModelPose {
 /// A channel's value at a time.
 void sample(const Channel& channel, double seconds, std::vector<double>& value);
 
+/// The same, as if no key lay between these two.
+void sample_between(const Channel& channel, size_t from, size_t to, double seconds, std::vector<double>& value);
+
+/// From a channel's value, of any property but the amounts.
+void set_property(Trs& trs, Property property, std::span<const double> value);
+
 /// Call after changing `pose.local`.
 void update_world(const Model& model, ModelPose& pose);
 

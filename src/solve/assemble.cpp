@@ -47,13 +47,16 @@ std::vector<uint32_t> key_frames(const Problem& problem, uint32_t every) {
     return keys;
 }
 
-Mesh bind_mesh(const Problem& problem, Decomposition& solved, const UnitSpace& space, std::vector<Vec3f> rest,
-               std::span<const Vec3f> normals) {
-    const Lists& faces = *problem.faces;
-    Mesh mesh{"", std::move(rest), {}, problem.faces, std::move(solved.skin), {}, {}, {}};
-    const std::vector<Vec3f> before = normals.empty() ? std::vector<Vec3f>() : unit_normals(faces, mesh.positions);
-    for (size_t v = 0; v < solved.offsets.size(); ++v) mesh.positions[v] += solved.offsets[v] * (1 / space.scale);
-    mesh.normals = solved.normals.empty() ? unit_normals(faces, mesh.positions) : std::move(solved.normals);
+std::vector<Vec3f> moved_rest(std::vector<Vec3f> rest, std::span<const Vec3f> offsets, const UnitSpace& space) {
+    for (size_t v = 0; v < offsets.size(); ++v) rest[v] += offsets[v] * (1 / space.scale);
+    return rest;
+}
+
+Mesh bind_mesh(const std::shared_ptr<const Lists>& faces, Decomposition& solved, const UnitSpace& space,
+               std::vector<Vec3f> rest, std::span<const Vec3f> normals) {
+    const std::vector<Vec3f> before = normals.empty() ? std::vector<Vec3f>() : unit_normals(*faces, rest);
+    Mesh mesh{"", moved_rest(std::move(rest), solved.offsets, space), {}, faces, std::move(solved.skin), {}, {}, {}};
+    mesh.normals = solved.normals.empty() ? unit_normals(*faces, mesh.positions) : std::move(solved.normals);
     if (!normals.empty()) mesh.normals = carried_normals(normals, before, mesh.normals, solved.point_of_vertex);
     for (Vec3f& normal : mesh.normals) // a vertex with no area around it; glTF wants a unit normal there too
         if (normal == Vec3f::zero()) normal = {0, 1, 0};
@@ -87,10 +90,10 @@ std::string bone_name(const std::string& prefix, size_t bone) {
     return text(prefix, "_", std::setfill('0'), std::setw(3), bone + 1);
 }
 
-Model assemble(const Problem& problem, Decomposition solved, const UnitSpace& space, std::vector<Vec3f> rest,
+Baked assemble(const Problem& problem, Decomposition solved, const UnitSpace& space, std::vector<Vec3f> rest,
                std::span<const Vec3f> normals, const KeyOptions& options) {
     const size_t bones = solved.poses.bones();
-    Mesh mesh = bind_mesh(problem, solved, space, std::move(rest), normals);
+    Mesh mesh = bind_mesh(problem.faces, solved, space, std::move(rest), normals);
     const std::vector<Vec3f> pivots = pivots_of(mesh, bones);
     const Vec3f root = length(space.rest_origin) * space.scale > far_from_origin ? space.rest_origin : Vec3f::zero();
 
@@ -98,17 +101,19 @@ Model assemble(const Problem& problem, Decomposition solved, const UnitSpace& sp
     std::vector<Node> nodes{{options.prefix + "_Root", -1, {as<double>(root)}}};
     for (size_t bone = 0; bone < bones; ++bone)
         nodes.push_back({bone_name(options.prefix, bone), 0, {as<double>(pivots[bone] - root)}});
-    for (uint32_t node = 0; node < nodes.size(); ++node) {
-        mesh.joints.push_back(node);
-        mesh.inverse_binds.push_back({Mat3<float>::diagonal(1), Vec3f::zero() - (node == 0 ? root : pivots[node - 1])});
+    Baked baked{make_skeleton(std::move(nodes)), Pairing::in_order(problem), std::vector<uint8_t>(bones + 1, 1), {}};
+    baked.keyed[0] = 0;
+    for (uint32_t node = 0; node <= bones; ++node) {
+        baked.binding.joints.push_back(node);
+        baked.binding.inverse_binds.push_back(
+            {Mat3<float>::diagonal(1), Vec3f::zero() - (node == 0 ? root : pivots[node - 1])});
+        if (node > 0) baked.binding.joint_of_bone.push_back(node);
     }
-    for (Influence& slot : mesh.skin.slots) slot.bone = slot.weight > 0 ? slot.bone + 1 : 0;
-    Model model = make_skeleton(std::move(nodes));
-    model.meshes.push_back(std::move(mesh));
+    baked.add_own(std::move(mesh));
 
     const std::vector<std::vector<float>> times = key_times(problem, options.every);
     for (size_t c = 0, first = 0; c < problem.clips.size(); first += times[c++].size()) {
-        Clip& clip = model.clips.emplace_back(Clip{problem.clips[c].name, {}});
+        Clip& clip = baked.model.clips.emplace_back(Clip{problem.clips[c].name, {}});
         std::vector<Trs> keys(times[c].size());
         for (uint32_t bone = 0; bone < bones; ++bone) {
             for (size_t i = 0; i < keys.size(); ++i) {
@@ -118,7 +123,7 @@ Model assemble(const Problem& problem, Decomposition solved, const UnitSpace& sp
             add_keys(clip, bone + 1, times[c], keys, {false, options.fps});
         }
     }
-    return model;
+    return baked;
 }
 
 } // namespace bw

@@ -2,26 +2,15 @@
 
 #include <algorithm>
 
-#include "solve/draft.hpp"
-#include "solve/finish.hpp"
+#include "solve/grow.hpp"
 #include "solve/rest_guard.hpp"
 #include "solve/rest_normals.hpp"
+#include "solve/resume.hpp"
 #include "solve/roster.hpp"
-#include "solve/spread.hpp"
 #include "solve/unpose.hpp"
 
 namespace bw {
 namespace {
-
-void polish(Refiner& refiner, size_t bones, int rounds, const Progress& progress) {
-    for (int round = 0; round < rounds; ++round) {
-        progress.report(double(round) / rounds);
-        refiner.solve_weights();
-        reuse_idle_bones(refiner, bones);
-        refiner.stress_worst();
-        refiner.solve_poses(round < rounds * 2 / 3); // the last rounds must come to rest
-    }
-}
 
 /// Gives each seam copy its point's weights and offset. No point comes after its vertices, so this works in place.
 template <class Item>
@@ -31,72 +20,135 @@ void copy_to_vertices(std::vector<Item>& items, size_t width, std::span<const ui
     for (size_t i = items.size(); i-- > 0;) items[i] = items[point_of_vertex[i / width] * width + i % width];
 }
 
-struct Solution {
-    PointSkin points; ///< with no offsets if the rest pose was kept
-    Poses poses;
+class Decomposer {
+public:
+    Decomposer(Motion& motion, const Lists& faces, const SolveOptions& options, const Guidance& guidance,
+               size_t batch_points, const Machine& machine, const Progress& progress)
+        : motion_(motion), options_(options), guidance_(guidance),
+          threads_(machine.threads), bench_{motion, samples_, options_, schedule_, batch_points, machine} {
+        progress.report(0);
+        samples_ = describe_surface(motion, faces, guidance.importance, options.bones, threads_, progress.part(0, 0.7));
+        schedule_ = make_schedule(with_bones(drafted_bones() + (guidance.start ? motion.fixed.bones() : 0)),
+                                  motion.rest.size(), motion.frames.size());
+        take_samples(samples_, schedule_, threads_, progress.part(0.7, 1));
+        if (!growing()) {
+            samples_.sketches = std::vector<Sketch>();
+            samples_.shells = {};
+        }
+        if (guidance.start != nullptr)
+            samples_.surface.locked = locked_weights(*guidance.start, samples_.surface, options.influences);
+    }
+
+    /// Finds the points that need no solving, and on a rig the rest pose.
+    void pin(const Progress& progress) {
+        const std::vector<uint8_t> pinned = points_with(guidance_.pinned, samples_.surface);
+        if (guidance_.start == nullptr && motion_.fixed.bones() > 0) {
+            if (options_.rest != RestMode::keep) given_rest_ = motion_.rest;
+            pins_ = unpose(motion_, samples_, pinned, options_, bench_.batch_points, bench_.machine,
+                           progress.part(0, 1, "Fitting to the rig"));
+        } else if (!guidance_.pinned.empty()) {
+            pins_ = pin_to_own_bones(pinned, motion_, samples_.surface, options_, bench_.machine, progress);
+            pin_bones_ = uint32_t(motion_.fixed.bones());
+            options_.bones -= pin_bones_;
+        }
+        discount(pins_, samples_);
+    }
+
+    Decomposition solve(const Progress& progress) {
+        if (pins_.points.size() == samples_.surface.size())
+            return conclude({{pins_.skin, {}}, motion_.fixed, plain_step()});
+
+        const SolveOptions drafting = with_bones(drafted_bones()); // the draft's refiner refers to these
+        Draft draft = first_fit(drafting, progress.part(0, growing() ? 0.15 : 0.4, "Placing bones"));
+        if (growing()) {
+            Decomposition grown = grow(
+                std::move(draft), bench_, [&](Solution solution) { return conclude(std::move(solution)); }, guidance_,
+                progress.part(0.15, 1, "Adding bones"));
+            for (GrowthStep& step : grown.growth) step.bones += pin_bones_;
+            return grown;
+        }
+        polish(draft.refiner, motion_.fixed.bones() + options_.bones,
+               schedule_.polish_rounds - int(has_every_point(*draft.level, samples_.surface)),
+               progress.part(0.4, 0.65, "Solving"));
+        Solution solution = finish(draft.refiner, bench_, progress.part(0.65, 1, "Weighting"));
+        draft.level.reset();
+        return conclude(std::move(solution));
+    }
+
+    [[nodiscard]] bool solves_normals() const { return schedule_.solves_normals; }
+
+private:
+    [[nodiscard]] bool growing() const { return options_.max_gap_mm > 0; }
+
+    [[nodiscard]] size_t drafted_bones() const {
+        if (!growing()) return options_.bones;
+        return guidance_.start != nullptr ? 0 : first_bones(options_, samples_.shells);
+    }
+
+    [[nodiscard]] SolveOptions with_bones(size_t bones) const {
+        SolveOptions options = options_;
+        options.bones = uint32_t(bones);
+        return options;
+    }
+
+    [[nodiscard]] WeightStep plain_step() const {
+        return {int(options_.influences), options_.engine.least_weight, options_.engine.rounding, motion_.exact_error};
+    }
+
+    /// On the polish's points, and on every frame.
+    Draft first_fit(const SolveOptions& drafting, const Progress& progress) {
+        if (guidance_.start != nullptr) return resume(*guidance_.start, drafting.bones, bench_, progress);
+        Draft draft = solve_draft(samples_, motion_, drafting, schedule_, bench_.machine, progress);
+        move_to(std::move(samples_.polish), draft, bench_);
+        return draft;
+    }
+
+    /// From the points' weights to the vertices'.
+    [[nodiscard]] Decomposition conclude(Solution solution) const {
+        const Surface& surface = samples_.surface;
+        auto& [skin, offsets] = solution.points;
+        for (size_t i = 0; i < pins_.points.size(); ++i)
+            std::ranges::copy(pins_.skin[i], skin[pins_.points[i]].begin());
+        if (motion_.fixed.bones() > 0 && !offsets.empty())
+            limit_stretch(surface, motion_.rest, offsets, threads_, pins_.points);
+
+        copy_to_vertices(skin.slots, skin.width, surface.point_of_vertex);
+        copy_to_vertices(offsets, 1, surface.point_of_vertex);
+        if (guidance_.start != nullptr) restore_locked(*guidance_.start, skin);
+        keep_bones(used_bones(skin, solution.poses.bones(), motion_.fixed.bones()), skin, solution.poses);
+        if (!given_rest_.empty()) offsets.resize(given_rest_.size());
+        for (size_t vertex = 0; vertex < given_rest_.size(); ++vertex)
+            offsets[vertex] += motion_.rest[vertex] - given_rest_[vertex];
+        return {std::move(skin),
+                std::move(solution.poses),
+                std::move(offsets),
+                {},
+                surface.point_of_vertex,
+                solution.step,
+                {}};
+    }
+
+    Motion& motion_;
+    SolveOptions options_; ///< less the bones that pins took
+    const Guidance& guidance_;
+    Threads& threads_;
+    Samples samples_;
+    Schedule schedule_{};
+    Workbench bench_;
+
+    Pins pins_;
+    uint32_t pin_bones_ = 0;
+    std::vector<Vec3f> given_rest_; ///< if the motion's has been taken to a rig's rest pose
 };
-
-Solution solve(Samples& samples, Motion& motion, const SolveOptions& options, const Schedule& schedule,
-               size_t batch_points, const Machine& machine, const Progress& progress) {
-    const Surface& surface = samples.surface;
-    Draft draft = solve_draft(samples, motion, options, schedule, machine, progress.part(0, 0.4, "Placing bones"));
-    Refiner& refiner = draft.refiner;
-
-    const size_t frames = motion.frames.size();
-    const Level fine(std::move(samples.polish), surface, motion, spread_frames(frames, frames), machine);
-    const bool has_every_point = fine.size() == surface.size() && std::ranges::is_sorted(fine.sample.points);
-    fine.fit->set_poses(draft.poses);
-    spread(*draft.level, refiner.bones(), fine.sample.points, fine.points.rest, *fine.fit, machine.threads);
-    refiner.move_to(fine);
-    draft.level.reset();
-    polish(refiner, fine.fixed.bones() + options.bones, schedule.polish_rounds - int(has_every_point),
-           progress.part(0.4, 0.65, "Solving"));
-
-    PointSkin points = has_every_point ? finish_in_place(refiner, surface, motion, machine.threads)
-                                       : skin_surface(refiner, surface, motion, batch_points, machine,
-                                                      progress.part(0.65, 1, "Weighting"));
-    if (!refiner.solves_rest()) points.offsets.clear();
-    return {std::move(points), fine.fit->poses()};
-}
-
-void apply_pins(const Pins& pins, const Surface& surface, const Motion& motion, PointSkin& points, Threads& threads) {
-    for (size_t i = 0; i < pins.points.size(); ++i)
-        std::ranges::copy(pins.skin[i], points.skin[pins.points[i]].begin());
-    if (!points.offsets.empty()) limit_stretch(surface, motion.rest, points.offsets, threads, pins.points);
-}
 
 } // namespace
 
 Decomposition decompose(Motion& motion, const Lists& faces, const SolveOptions& options, size_t batch_points,
-                        const Machine& machine, const Progress& progress) {
-    const Schedule schedule = make_schedule(options, motion.rest.size(), motion.frames.size());
-    Samples samples =
-        take_samples(motion, faces, options.bones, schedule, machine.threads, progress.part(0, 0.15, "Sampling"));
-    const Surface& surface = samples.surface;
-
-    const bool on_rig = motion.fixed.bones() > 0, unposed = on_rig && options.rest != RestMode::keep;
-    const std::vector<Vec3f> given_rest = unposed ? motion.rest : std::vector<Vec3f>();
-    const Pins pins =
-        on_rig ? unpose(motion, samples, options, batch_points, machine, progress.part(0.15, 0.2, "Fitting to the rig"))
-               : Pins();
-
-    auto [points, poses] = pins.points.size() == surface.size() ? Solution{{pins.skin, {}}, motion.fixed}
-                                                                : solve(samples, motion, options, schedule,
-                                                                        batch_points, machine, progress.part(0.2, 1));
-    if (on_rig) apply_pins(pins, surface, motion, points, machine.threads);
-    keep_bones(used_bones(points.skin, poses.bones(), motion.fixed.bones()), points.skin, poses);
-    copy_to_vertices(points.skin.slots, points.skin.width, surface.point_of_vertex);
-    copy_to_vertices(points.offsets, 1, surface.point_of_vertex);
-    if (unposed) points.offsets.resize(given_rest.size());
-    for (size_t vertex = 0; vertex < given_rest.size(); ++vertex)
-        points.offsets[vertex] += motion.rest[vertex] - given_rest[vertex];
-
-    Decomposition result{std::move(points.skin),
-                         std::move(poses),
-                         std::move(points.offsets),
-                         {},
-                         std::move(samples.surface.point_of_vertex)};
-    if (!result.offsets.empty() && schedule.solves_normals)
+                        const Machine& machine, const Progress& progress, const Guidance& guidance) {
+    Decomposer decomposer(motion, faces, options, guidance, batch_points, machine, progress.part(0, 0.15, "Sampling"));
+    decomposer.pin(progress.part(0.15, 0.2));
+    Decomposition result = decomposer.solve(progress.part(0.2, 1));
+    if (!result.offsets.empty() && decomposer.solves_normals())
         result.normals = solve_rest_normals(motion, faces, result, machine.threads, progress);
     return result;
 }

@@ -2,6 +2,7 @@
 // reasons for its shape.
 #pragma once
 
+#include "solve/guidance.hpp"
 #include "solve/options.hpp"
 #include "solve/survey.hpp"
 
@@ -14,10 +15,12 @@ struct Decomposition {
     std::vector<Vec3f> offsets;            ///< of each vertex from the given rest pose; empty if that was kept
     std::vector<Vec3f> normals;            ///< empty for those of the bind mesh's faces
     std::vector<uint32_t> point_of_vertex; ///< seam copies have the same one
+    WeightStep step;                       ///< that gave the vertices their weights
+    std::vector<GrowthStep> growth;        ///< on the way to a largest gap
 };
 
 /// The last pass, over all vertices, loads `batch_points` of them at a time.
 Decomposition decompose(Motion& motion, const Lists& faces, const SolveOptions& options, size_t batch_points,
-                        const Machine& machine, const Progress& progress);
+                        const Machine& machine, const Progress& progress, const Guidance& guidance = {});
 
 } // namespace bw

@@ -31,27 +31,6 @@ private:
     Poses poses_;
 };
 
-void alternate(Refiner& refiner, int rounds, const Progress& progress) {
-    for (int round = 0; round < rounds && !refiner.exact(); ++round) {
-        progress.check();
-        refiner.solve_poses(true);
-        refiner.solve_weights();
-    }
-}
-
-/// Alternates for as long as that pays.
-void converge(Refiner& refiner, size_t bones, const Schedule& schedule, const Progress& progress) {
-    constexpr int stride = 3; // rounds between looks at the error, which momentum makes uneven
-    for (int done = 0; done < schedule.most_rounds && !refiner.exact(); done += stride) {
-        progress.report(double(done) / std::min(schedule.most_rounds, done + schedule.least_rounds));
-        const float before = refiner.error();
-        alternate(refiner, std::min(stride, schedule.most_rounds - done), progress);
-        if (done == 0) refiner.set_bones(refiner.bones());
-        reuse_idle_bones(refiner, bones);
-        if (done + stride >= schedule.least_rounds && refiner.error() > (1 - schedule.least_gain) * before) return;
-    }
-}
-
 /// Whether most points fit far better than the mean: the sign of a bone that is missing in one place and
 /// idle in another, as on a character. Cloth's error is everywhere.
 bool error_is_local(const Refiner& refiner) {
@@ -116,10 +95,7 @@ std::vector<float> pose_every_frame(Draft& draft, const Surface& surface, const 
                                     const Machine& machine) {
     constexpr int steps_from_rigid = 3;
     const size_t frames = motion.frames.size();
-    if (draft.level->frames == frames) {
-        draft.poses = draft.level->fit->poses();
-        return {};
-    }
+    if (draft.level->frames == frames) return {};
     const Level level(draft.level->sample, surface, motion, spread_frames(frames, frames), machine);
     Refiner refiner = draft.refiner;
     refiner.move_to(level);
@@ -159,6 +135,18 @@ std::vector<uint32_t> more_frames(std::span<const float> errors, size_t count) {
 }
 
 } // namespace
+
+void converge(Refiner& refiner, size_t bones, const Schedule& schedule, const Progress& progress) {
+    constexpr int stride = 3; // rounds between looks at the error, which momentum makes uneven
+    for (int done = 0; done < schedule.most_rounds && !refiner.exact(); done += stride) {
+        progress.report(double(done) / std::min(schedule.most_rounds, done + schedule.least_rounds));
+        const float before = refiner.error();
+        alternate(refiner, std::min(stride, schedule.most_rounds - done), progress);
+        if (done == 0) refiner.set_bones(refiner.bones());
+        reuse_idle_bones(refiner, bones);
+        if (done + stride >= schedule.least_rounds && refiner.error() > (1 - schedule.least_gain) * before) return;
+    }
+}
 
 Draft solve_draft(const Samples& samples, const Motion& motion, const SolveOptions& options, const Schedule& schedule,
                   const Machine& machine, const Progress& progress) {

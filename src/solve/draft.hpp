@@ -8,8 +8,11 @@ namespace bw {
 struct Draft {
     std::unique_ptr<Level> level; ///< perhaps on only some of the frames
     Refiner refiner;
-    Poses poses; ///< on all of them
+    Poses poses; ///< on all of them, if the level has not
 };
+
+/// Alternates for as long as that pays. Idle bones are put to use, up to `bones` in all.
+void converge(Refiner& refiner, size_t bones, const Schedule& schedule, const Progress& progress);
 
 /// Finds the bones and their rough weights, on few points and few frames.
 Draft solve_draft(const Samples& samples, const Motion& motion, const SolveOptions& options, const Schedule& schedule,

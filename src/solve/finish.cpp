@@ -7,10 +7,7 @@
 #include "solve/rest_guard.hpp"
 
 namespace bw {
-namespace {
 
-/// The blend's gaps say nothing of where the worst will be. So the first step is plain, and only the points
-/// that then stand out get a second, with the tail.
 void solve_from_blend(Fit& fit, WeightStep step) {
     constexpr float standing_out = 3; // the tail, against the plain squared gap
     const float tail_weight = std::exchange(step.tail_weight, 0);
@@ -24,8 +21,6 @@ void solve_from_blend(Fit& fit, WeightStep step) {
     fit.set_locked(std::move(settled));
     fit.solve_weights(step);
 }
-
-} // namespace
 
 PointSkin finish_in_place(Refiner& refiner, const Surface& surface, const Motion& motion, Threads& threads) {
     Fit& fit = *refiner.level().fit;

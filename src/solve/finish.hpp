@@ -6,6 +6,10 @@
 
 namespace bw {
 
+/// Weights from a blend of others'. Its gaps say nothing of where the worst will be. So the first step is plain, and
+/// only the points that then stand out get a second, with the tail.
+void solve_from_blend(Fit& fit, WeightStep step);
+
 /// The last round on a level that has every point: the rest pose is settled, then the weights, then the poses.
 PointSkin finish_in_place(Refiner& refiner, const Surface& surface, const Motion& motion, Threads& threads);
 

@@ -32,6 +32,32 @@ std::vector<uint32_t> central_points(const Level& level, size_t bones) {
 
 } // namespace
 
+void Level::take_locks(const Skin& of_surface) {
+    locked_skin_ = Skin(size(), of_surface.width);
+    for (size_t i = 0; i < size(); ++i) {
+        std::ranges::copy(of_surface[sample.points[i]], locked_skin_[i].begin());
+        locked.push_back(uint8_t(locked_skin_[i][0].weight > 0));
+    }
+}
+
+void Level::apply_locks() const {
+    if (locked.empty()) return;
+    Skin skin = fit->skin();
+    for (size_t i = 0; i < size(); ++i) {
+        if (locked[i] == 0) continue;
+        std::ranges::fill(skin[i], Influence{});
+        std::ranges::copy(locked_skin_[i], skin[i].begin());
+    }
+    fit->set_skin(std::move(skin));
+    fit->set_locked(locked);
+}
+
+Lists every_bone(size_t lists, size_t bones) {
+    return Lists::collect(lists, [&](const auto& add) {
+        for (size_t i = 0; i < lists * bones; ++i) add(i / bones, uint32_t(i % bones));
+    });
+}
+
 Lists similar_bones(const Level& level, size_t bones, size_t most) {
     constexpr size_t batch = 256; // bones at a time, so that memory does not grow with the square of their number
     const std::vector<uint32_t> points = central_points(level, bones);
@@ -41,13 +67,8 @@ Lists similar_bones(const Level& level, size_t bones, size_t most) {
     std::vector<std::pair<float, uint32_t>> ranking;
     for (size_t first = 0; first < bones; first += batch) {
         const size_t count = std::min(batch, bones - first);
-        Lists all;
-        for (size_t i = 0; i < count; ++i) {
-            all.items.resize(all.items.size() + bones);
-            std::iota(all.items.end() - ptrdiff_t(bones), all.items.end(), 0U);
-            all.close_list();
-        }
-        const std::vector<float> errors = level.fit->single_errors(std::span(points).subspan(first, count), all);
+        const std::vector<float> errors =
+            level.fit->single_errors(std::span(points).subspan(first, count), every_bone(count, bones));
         for (size_t i = 0; i < count; ++i) {
             ranking.clear();
             for (uint32_t other = 0; other < bones; ++other)

@@ -28,12 +28,16 @@ struct Level {
         return float(sum / vertices);
     }
 
+    /// Call after giving the fit its first skin.
+    void apply_locks() const;
+
     const Sample sample;
     const Points points;
     const std::unique_ptr<Fit> fit;
     const size_t frames;
     const float exact_error;
-    const Poses fixed; ///< the motion's fixed bones, on these frames
+    const Poses fixed;           ///< the motion's given bones, on these frames
+    std::vector<uint8_t> locked; ///< flags of the points whose weights must stay; may be empty
 
 private:
     Level(Sample sampled, const Surface& surface, const Motion& motion, Excerpt excerpt, const Machine& machine)
@@ -41,8 +45,16 @@ private:
           fit(machine.backend.load(points, excerpt.frames, excerpt.space)), frames(excerpt.frames.size()),
           exact_error(motion.exact_error), fixed(std::move(excerpt.fixed)) {
         fit->set_importance(sample.vertices);
+        if (surface.locked.size() > 0) take_locks(surface.locked);
     }
+
+    void take_locks(const Skin& of_surface);
+
+    Skin locked_skin_;
 };
+
+/// That many lists, each of all the bones.
+Lists every_bone(size_t lists, size_t bones);
 
 /// For each bone, the others that would best carry the middle of its skin, the best first.
 Lists similar_bones(const Level& level, size_t bones, size_t most);

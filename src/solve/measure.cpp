@@ -98,22 +98,26 @@ void sum_up(Measured measured, Report& report) {
     report.high = all.high;
 }
 
-std::vector<uint32_t> find_meshes(const Problem& problem, const Model& model) {
-    size_t vertices = 0;
-    for (const Mesh& mesh : model.meshes) vertices += mesh.positions.size();
-    if (vertices == problem.vertices) return first_indices(model.meshes.size());
-    for (size_t mesh = model.meshes.size(); mesh-- > 0;)
-        if (model.meshes[mesh].positions.size() == problem.vertices) return {uint32_t(mesh)};
-    throw BadInput(text("the source has ", problem.vertices, " vertices, but the result has ", vertices,
-                        model.meshes.size() > 1 ? " in all, and no one mesh that matches" : ""));
-}
-
 } // namespace
+
+std::vector<uint32_t> meshes_with(const Model& model, size_t vertices) {
+    for (size_t end = model.meshes.size(); end > 0; --end) {
+        size_t first = end, sum = 0;
+        while (first > 0 && sum < vertices) sum += model.meshes[--first].positions.size();
+        if (sum != vertices) continue;
+        std::vector<uint32_t> run(end - first);
+        std::iota(run.begin(), run.end(), uint32_t(first));
+        return run;
+    }
+    return {};
+}
 
 Pairing Pairing::in_order(const Problem& problem) { return {{0}, first_indices(problem.clips.size())}; }
 
 Pairing Pairing::find(const Problem& problem, const Model& model) {
-    Pairing pairing{find_meshes(problem, model), {}};
+    Pairing pairing{meshes_with(model, problem.vertices), {}};
+    require(!pairing.meshes.empty(), "the source has ", problem.vertices, " vertices, but the result has ",
+            listed(model.meshes, [](const Mesh& mesh) { return mesh.positions.size(); }));
     for (const SourceClip& clip : problem.clips)
         pairing.clips.push_back(find_clip(model, clip.name, pairing.clips.size(), "the result"));
     return pairing;

@@ -18,9 +18,12 @@ struct Pairing {
     /// A bake's own.
     static Pairing in_order(const Problem& problem);
 
-    /// All meshes, or else the last with the problem's vertex count; clips by name, or by place if they have none.
+    /// Meshes as `meshes_with` finds them; clips by name, or by place if they have none.
     static Pairing find(const Problem& problem, const Model& model);
 };
+
+/// The last mesh, or run of meshes, with that many vertices; empty if there is none.
+std::vector<uint32_t> meshes_with(const Model& model, size_t vertices);
 
 /// The model at the moment of one of the problem's frames.
 ModelPose paired_pose(const Problem& problem, const Model& model, const Pairing& pairing, size_t frame);

@@ -87,6 +87,10 @@ JobSize JobSize::of(const Problem& problem) {
         size.pulled_frames += uint64_t(std::ranges::count(clip.frames, nullptr, &Frame::positions));
     }
     if (problem.rig) size.rig_bytes = uint64_t(bytes_of(*problem.rig->model));
+    if (problem.start) size.extra_bytes = uint64_t(3 * bytes_of(*problem.start->model)) + 200 * size.vertices;
+    for (const TargetMesh& target : problem.targets) size.extra_bytes += 400 * target.positions.size();
+    if (!problem.targets.empty())
+        size.extra_bytes += 50 * size.corners + 24 * size.vertices + 2 * uint64_t(batch_bytes);
     return size;
 }
 
@@ -122,9 +126,13 @@ MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const KeyOp
     const double reporting = model + std::max(model + n.gauges(8) + 48 * bones * double(key_count), n.measuring());
     const double unposing =
         size.rig_bytes == 0 ? 0 : (12.0 * rig_stills + 240 + 2 * slots) * n.vertices + 4 * n.corners + 2 * batch_bytes;
-    std::array stages{sampling, unposing, solving, reporting};
+    const double reducing = keys.tolerance_mm > 0 ? model + (16 + 3 * slots) * n.vertices + 190 * bones * n.frames : 0;
+    // A growing solve keeps its sketches, a second level and its best result, and measures as it goes.
+    const double growing = solve.max_gap_mm > 0 ? sampling + solving + levels + reporting : 0;
+    std::array stages{sampling, unposing, solving, reporting, reducing, growing};
     std::ranges::sort(stages, std::greater());
-    const double peak = stages[0] + std::min(stages[1] * 0.6, most_kept_back) + 3 * double(size.rig_bytes);
+    const double peak =
+        stages[0] + std::min(stages[1] * 0.6, most_kept_back) + 3 * double(size.rig_bytes) + double(size.extra_bytes);
     MemoryPlan plan = plan_frames(size, n.problem() + peak, limit);
 
     // Each batch is a pass over the frames, so a streamed job makes them as large as it can.

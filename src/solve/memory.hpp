@@ -8,10 +8,11 @@ namespace bw {
 
 struct JobSize {
     uint64_t vertices;
-    uint64_t corners;       ///< of all faces
-    uint64_t frames;        ///< of all clips
-    uint64_t pulled_frames; ///< those among them that are fetched when needed
-    uint64_t rig_bytes = 0; ///< of the character that the mesh hangs on
+    uint64_t corners;         ///< of all faces
+    uint64_t frames;          ///< of all clips
+    uint64_t pulled_frames;   ///< those among them that are fetched when needed
+    uint64_t rig_bytes = 0;   ///< of the character that the mesh hangs on
+    uint64_t extra_bytes = 0; ///< for a start and for targets
 
     static JobSize of(const Problem& problem);
 };

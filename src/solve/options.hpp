@@ -24,12 +24,18 @@ struct SolveOptions {
     float smoothness = 1;
     RestMode rest = RestMode::automatic;
     std::optional<uint32_t> rest_frame;
+    double max_gap_mm = 0;         ///< above zero, `bones` is the cap
+    bool bones_given = true;       ///< else they are the default
+    bool influences_given = false; ///< by their number, or by an engine
 };
 
 struct KeyOptions {
     uint32_t every = 1;
     std::string prefix = "Bone";
     double fps = 0; ///< of the keys; zero for the source's
+    double tolerance_mm = 0;
+    bool loop = false;
+    double loop_seconds = 0; ///< zero for the default
 };
 
 /// In the order of `bw_device`.

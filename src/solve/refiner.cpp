@@ -91,4 +91,12 @@ void Refiner::stress_worst() {
     level_->fit->set_stress(std::move(stress));
 }
 
+void alternate(Refiner& refiner, int rounds, const Progress& progress) {
+    for (int round = 0; round < rounds && !refiner.exact(); ++round) {
+        progress.check();
+        refiner.solve_poses(true);
+        refiner.solve_weights();
+    }
+}
+
 } // namespace bw

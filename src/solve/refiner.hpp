@@ -55,4 +55,7 @@ private:
     float tail_weight_ = 0;
 };
 
+/// Rounds of both steps, with momentum.
+void alternate(Refiner& refiner, int rounds, const Progress& progress);
+
 } // namespace bw

@@ -105,10 +105,11 @@ bool loops(const Model& model, const Clip& clip) {
 
 } // namespace
 
-void match_lengths(Problem& problem, const RigMotion& rig, std::vector<std::string>& notes) {
+void match_lengths(Problem& problem, const Model& model, std::span<const uint32_t> clips,
+                   std::vector<std::string>& notes) {
     for (size_t c = 0; c < problem.clips.size(); ++c) {
         SourceClip& source = problem.clips[c];
-        const Clip& clip = rig.model().clips[rig.clips()[c]];
+        const Clip& clip = model.clips[clips[c]];
         const double length = double(source.frames.size() - 1) / source.fps,
                      spare_frames = (length - clip.duration()) * source.fps;
         if (clip.duration() == 0 || (spare_frames > -1.5 && spare_frames < 0.01)) continue;
@@ -154,7 +155,7 @@ void check_loops(const Problem& problem, const RigMotion& rig, uint32_t anchor, 
         const double usual = std::max(surprise(first + 1, 1, first + 2), surprise(last - 1, 1, last));
         if (const double jump = surprise(last, ahead, first); jump > 1.5 * ahead * usual + 1e-3)
             notes.push_back(text("The clip \"", clip.name, "\" loops, but the source does not: it will jump by about ",
-                                 std::lround(1000 * jump), " mm each time round."));
+                                 std::lround(1000 * jump), " mm each time round, unless --loop blends it."));
     }
 }
 

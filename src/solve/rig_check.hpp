@@ -6,7 +6,8 @@
 namespace bw {
 
 /// Drops the frames after the end of each rig clip, and notes where a source and its clip differ in length.
-void match_lengths(Problem& problem, const RigMotion& rig, std::vector<std::string>& notes);
+void match_lengths(Problem& problem, const Model& model, std::span<const uint32_t> clips,
+                   std::vector<std::string>& notes);
 
 /// Refuses a source that would sit on the rig in another unit, with another axis up, or at another frame rate.
 void check_agreement(const Problem& problem, const RigMotion& rig, const Glimpse& glimpse,

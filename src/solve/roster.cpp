@@ -102,12 +102,14 @@ size_t seed_bones(Refiner& refiner, size_t count) {
     // A patch is a point and those of its neighbours that fit nearly as badly. Each old bone gives up one at most.
     Skin skin = level.fit->skin();
     std::vector<uint8_t> robbed(refiner.bones() + count);
+    const auto is_locked = [&](uint32_t point) { return !level.locked.empty() && level.locked[point] != 0; };
     auto bones = uint32_t(refiner.bones());
     for (const uint32_t seed :
          ranked(level.size(), [&](uint32_t point) { return -patch_errors[point] * errors[point]; })) {
         if (bones == robbed.size() || errors[seed] <= worth_a_bone * level.exact_error) break;
-        if (std::exchange(robbed[skin[seed][0].bone], 1) != 0) continue;
+        if (is_locked(seed) || std::exchange(robbed[skin[seed][0].bone], 1) != 0) continue;
         const auto take = [&](uint32_t point) {
+            if (is_locked(point)) return;
             std::ranges::fill(skin[point], Influence{});
             skin[point][0] = {bones, 1};
         };
@@ -127,10 +129,19 @@ size_t seed_bones(Refiner& refiner, size_t count) {
     level.fit->set_poses(poses);
     level.fit->fit_rigid(refiner.error());
     poses = level.fit->poses();
-    std::fill(poses.fixed.begin() + ptrdiff_t(level.fixed.bones()), poses.fixed.end(), 0);
+    std::fill(std::ranges::copy(level.fixed.fixed, poses.fixed.begin()).out, poses.fixed.end(), 0);
     level.fit->set_poses(poses);
     refiner.set_bones(bones);
     return added;
+}
+
+bool add_bones(Refiner& refiner, size_t bones, const Progress& progress) {
+    while (refiner.bones() < bones) {
+        if (seed_bones(refiner, bones - refiner.bones()) == 0) return false;
+        refiner.solve_weights();
+        alternate(refiner, 1, progress);
+    }
+    return true;
 }
 
 } // namespace bw

@@ -11,6 +11,9 @@ void prune_bones(Refiner& refiner, size_t count);
 /// Adds up to `count` bones, each on a patch where the error is large. Returns how many.
 size_t seed_bones(Refiner& refiner, size_t count);
 
+/// Seeds and settles bones until there are `bones` in all. Returns false if the fit has no use for so many.
+bool add_bones(Refiner& refiner, size_t bones, const Progress& progress);
+
 /// Flags the bones that carry some point, and the first `fixed` in any case.
 std::vector<uint8_t> used_bones(const Skin& skin, size_t bones, size_t fixed);
 

@@ -72,15 +72,16 @@ Sampler::Cell Sampler::describe(uint32_t begin, uint32_t end) const {
     const uint32_t stride = ((end - begin) / enough) | 1U;
     const Sketch origin = sketches_[order_[begin]];
     Sketch sum = Sketch::Zero(), squares = Sketch::Zero();
-    float count = 0;
+    float count = 0, importance = 0;
     for (uint32_t i = begin; i < end; i += stride, ++count) {
         const Sketch offset = sketches_[order_[i]] - origin;
         sum += offset;
         squares += offset.square();
+        importance += surface_.weighed ? surface_.copies[order_[i]] : 1;
     }
     const Sketch variance = squares / count - (sum / count).square();
     cell.mean = origin + sum / count;
-    cell.spread = variance.sum() * float(end - begin);
+    cell.spread = variance.sum() * float(end - begin) * (importance / count);
     variance.maxCoeff(&cell.widest);
     return cell;
 }

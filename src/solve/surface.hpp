@@ -12,8 +12,10 @@ namespace bw {
 struct Surface {
     std::vector<uint32_t> point_of_vertex;
     std::vector<uint32_t> vertex_of_point; ///< the first of its copies
-    std::vector<float> copies;             ///< of each point
+    std::vector<float> copies;             ///< of each point, by their importance
     Lists neighbours;                      ///< over the faces' edges
+    bool weighed = false;                  ///< whether the vertices differ in importance
+    Skin locked;                           ///< weights that must stay, and none for a free point; may be empty
 
     [[nodiscard]] size_t size() const { return vertex_of_point.size(); }
 };

@@ -6,8 +6,6 @@
 namespace bw {
 namespace {
 
-constexpr size_t most_probes = 128;
-
 /// A gap of this share of the mesh's size is no gap: no bone or weight is spent on it.
 constexpr float negligible_gap = 2e-6F;
 
@@ -48,6 +46,12 @@ Excerpt excerpt_of(const Motion& motion, std::span<const uint32_t> frames) {
     for (size_t bone = 0; bone < fixed.bones(); ++bone)
         for (size_t i = 0; i < frames.size(); ++i) fixed[bone][i] = motion.fixed[bone][frames[i]];
     return {motion.frames.subset(frames), space, fixed};
+}
+
+Frames frames_over(std::span<const std::vector<Vec3f>> positions) {
+    std::vector<Frame> frames;
+    for (const std::vector<Vec3f>& frame : positions) frames.push_back({frame.data(), {}});
+    return {frames, positions.front().size(), 0};
 }
 
 std::vector<uint32_t> scattered(size_t vertices, size_t count) {

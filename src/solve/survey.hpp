@@ -11,6 +11,8 @@
 
 namespace bw {
 
+constexpr size_t most_probes = 128;
+
 /// What one pass over all frames finds out.
 struct Survey {
     std::vector<Box> boxes;         ///< of each frame
@@ -30,7 +32,7 @@ struct Motion {
     std::vector<Vec3f> rest;        ///< in unit space
     std::vector<Vec3f> probe_moves; ///< each probe's offset from its rest position, frame by frame, in unit space
     float exact_error;              ///< a squared gap below this is the input's rounding
-    Poses fixed;                    ///< bones whose motion is given; they come first in a solve
+    Poses fixed;                    ///< the given bones, which come first in a solve and stay; most are fixed
 };
 
 /// Some of a motion's frames, in the same unit space.
@@ -41,6 +43,9 @@ struct Excerpt {
 };
 
 Excerpt excerpt_of(const Motion& motion, std::span<const uint32_t> frames);
+
+/// They must outlive the result.
+Frames frames_over(std::span<const std::vector<Vec3f>> positions);
 
 /// At most `count` of the numbers below `vertices`, in an order that falls into step with no grid.
 std::vector<uint32_t> scattered(size_t vertices, size_t count);

@@ -10,9 +10,6 @@ namespace {
 /// A point is pinned if the rig's bones keep it this near on every frame, in unit space.
 constexpr float pin_gap = 5e-4F;
 
-/// How much a pinned point still counts in the new bones' fit.
-constexpr float pinned_importance = 0.02F;
-
 /// A few of the motion's frames, in unit space and in memory.
 struct Stills {
     std::vector<std::vector<Vec3f>> positions;
@@ -69,12 +66,6 @@ void start_on_steadiest(const Points& points, const Stills& stills, bool move_re
     fit.set_offsets(std::move(offsets));
 }
 
-Lists every_bone(size_t bones) {
-    return Lists::collect(bones, [&](const auto& add) {
-        for (uint32_t i = 0; i < bones * bones; ++i) add(i / bones, uint32_t(i % bones));
-    });
-}
-
 /// Weights and rest position by turns, with nothing to smooth them. Points that will never come near drop out.
 void follow_freely(Fit& fit, WeightStep step) {
     constexpr int rounds = 24, rounds_for_all = 2;
@@ -91,16 +82,14 @@ void follow_freely(Fit& fit, WeightStep step) {
 
 Following follow_rig(Motion& motion, const Surface& surface, const Stills& stills, const SolveOptions& options,
                      size_t batch_points, const Machine& machine, const Progress& progress) {
-    const Lists trials = every_bone(stills.poses.bones());
+    const Lists trials = every_bone(stills.poses.bones(), stills.poses.bones());
     const WeightStep step{.influences = int(options.influences),
                           .least_weight = options.engine.least_weight,
                           .rounding = options.engine.rounding,
                           .least_gain = pin_gap * pin_gap / 100,
                           .trial_bones = &trials,
                           .solve_rest = options.rest != RestMode::keep};
-    std::vector<Frame> held;
-    for (const std::vector<Vec3f>& still : stills.positions) held.push_back({still.data(), {}});
-    Frames few(held, motion.rest.size(), 0);
+    Frames few = frames_over(stills.positions);
     const UnitSpace as_they_are{std::vector<Vec3f>(few.size()), {}, 1};
 
     Following following{Skin(0, options.influences), {}, {}};
@@ -150,12 +139,6 @@ Skin smooth_weights(const Sample& sample, const Following& following, const Pins
         }
     }
     return skin;
-}
-
-Affine<float> blend(std::span<const Influence> influences, const Poses& poses, size_t frame) {
-    Affine<float> sum = Affine<float>::zero();
-    for (const auto [bone, weight] : influences) sum = sum + poses[bone][frame] * weight;
-    return sum;
 }
 
 /// The still on which the bones that share points differ least.
@@ -210,19 +193,17 @@ std::vector<Vec3f> rest_on_rig(const Motion& motion, const Samples& samples, con
 
 } // namespace
 
-Pins unpose(Motion& motion, Samples& samples, const SolveOptions& options, size_t batch_points, const Machine& machine,
-            const Progress& progress) {
+Pins unpose(Motion& motion, const Samples& samples, std::span<const uint8_t> pinned, const SolveOptions& options,
+            size_t batch_points, const Machine& machine, const Progress& progress) {
     const Surface& surface = samples.surface;
     const Stills stills = take_stills(motion);
     const Following following = follow_rig(motion, surface, stills, options, batch_points, machine, progress);
 
     Pins pins{{}, Skin(0, options.influences)};
     for (uint32_t point = 0; point < surface.size(); ++point) {
-        if (following.worst[point] > pin_gap * pin_gap + motion.exact_error) continue;
+        if (pinned[point] == 0 && following.worst[point] > pin_gap * pin_gap + motion.exact_error) continue;
         pins.points.push_back(point);
         pins.skin.slots.insert(pins.skin.slots.end(), following.skin[point].begin(), following.skin[point].end());
-        for (Sample* sample : {&samples.draft, &samples.polish})
-            sample->vertices[sample->region_of_point[point]] -= (1 - pinned_importance) * surface.copies[point];
     }
     if (options.rest != RestMode::keep) {
         const std::vector<Vec3f> rest = rest_on_rig(motion, samples, stills, following, pins, machine.threads);

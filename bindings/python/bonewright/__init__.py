@@ -14,7 +14,7 @@ from .model import Model
 from .options import BudgetOptions, CorrectOptions, Engine, Options, RunOptions, engines
 from .parts import Channel, Clip, Mesh, Node, Shape
 from .problem import Problem, Pulled
-from .report import Gaps, Joint, Report
+from .report import Gaps, GrowthStep, Joint, Report
 
 __all__ = [
     "BudgetOptions",
@@ -31,6 +31,7 @@ __all__ = [
     "Engine",
     "Error",
     "Gaps",
+    "GrowthStep",
     "InputError",
     "Job",
     "Joint",

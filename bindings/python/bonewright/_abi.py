@@ -25,6 +25,7 @@ RESTS = ("auto", "solve", "keep")
 DEVICES = ("auto", "cpu", "cuda")
 PROPERTIES = ("translation", "rotation", "scale", "amounts")
 INTERPOLATIONS = ("linear", "step", "cubic")
+KEEPS = ("nothing", "bones", "weights")
 DEFORMERS = ("delta_mush", "dual_quaternion")
 SMOOTHINGS = ("simple", "length_weight")
 SKINNINGS = ("linear", "dual_quaternion")
@@ -55,6 +56,9 @@ def _growing(name: str, /, **fields: Any) -> Any:
 bw_error = _struct("bw_error", message=c_char * 1024)
 bw_vectors = _struct("bw_vectors", data=c_void_p, count=c_size_t, stride=c_size_t, type=c_int32)
 bw_faces = _struct("bw_faces", corners=Indices, corner_count=c_size_t, starts=Indices, count=c_size_t)
+bw_target = _growing(
+    "bw_target", name=c_char_p, positions=POINTER(bw_vectors), normals=POINTER(bw_vectors), faces=POINTER(bw_faces)
+)
 bw_engine_profile = _growing(
     "bw_engine_profile",
     name=c_char_p,
@@ -65,7 +69,7 @@ bw_engine_profile = _growing(
 )
 bw_solve_options = _growing(
     "bw_solve_options",
-    bones=c_uint32,
+    bones=c_int32,
     influences=c_uint32,
     engine=c_int32,
     quality=c_int32,
@@ -73,8 +77,17 @@ bw_solve_options = _growing(
     smoothness=c_float,
     rest=c_int32,
     rest_frame=c_int32,
+    max_gap_mm=c_double,
 )
-bw_key_options = _growing("bw_key_options", prefix=c_char_p, every=c_size_t, fps=c_double)
+bw_key_options = _growing(
+    "bw_key_options",
+    prefix=c_char_p,
+    every=c_size_t,
+    fps=c_double,
+    tolerance_mm=c_double,
+    loop=c_size_t,
+    loop_seconds=c_double,
+)
 bw_run_options = _growing(
     "bw_run_options",
     max_memory=c_uint64,
@@ -130,6 +143,19 @@ bw_channel = _growing(
 )
 bw_model_counts = _growing("bw_model_counts", nodes=c_size_t, meshes=c_size_t, clips=c_size_t)
 bw_rig = _growing("bw_rig", model=Handle, bones=Indices, bone_count=c_size_t, meshes=Indices, mesh_count=c_size_t)
+bw_start = _growing(
+    "bw_start",
+    keep=c_int32,
+    model=Handle,
+    meshes=Indices,
+    mesh_count=c_size_t,
+    bones=Indices,
+    bone_count=c_size_t,
+    locked_bones=Indices,
+    locked_bone_count=c_size_t,
+    locked_vertices=Indices,
+    locked_vertex_count=c_size_t,
+)
 bw_budget_options = _growing(
     "bw_budget_options",
     influences=c_uint32,
@@ -198,6 +224,18 @@ bw_figures = _growing(
     frames_worse=c_size_t,
     moved_vertices=c_size_t,
 )
+bw_bake_figures = _growing(
+    "bw_bake_figures",
+    growth_steps=c_size_t,
+    max_gap_met=c_uint32,
+    looped=c_uint32,
+    targets=c_size_t,
+    shapes=c_size_t,
+    keys=c_size_t,
+    keys_before=c_size_t,
+    pinned_mm=c_double,
+)
+bw_growth_step = _growing("bw_growth_step", worst_mm=c_double, bones=c_uint32, measured=c_uint32)
 bw_joint = _growing("bw_joint", name=c_char_p, node=c_size_t, gap_mm=c_double, keys=c_size_t)
 bw_problem_size = _growing(
     "bw_problem_size", vertices=c_uint64, corners=c_uint64, frames=c_uint64, pulled_frames=c_uint64
@@ -227,6 +265,10 @@ SIGNATURES: dict[str, Signature] = {
     "bw_problem_push_frame": _checked(Handle, POINTER(bw_vectors)),
     "bw_problem_borrow_frame": _checked(Handle, POINTER(bw_vectors)),
     "bw_problem_pull_frames": _checked(Handle, c_size_t, bw_frame_callback, c_void_p),
+    "bw_problem_set_importance": _checked(Handle, Floats, c_size_t),
+    "bw_problem_set_pins": _checked(Handle, Indices, c_size_t),
+    "bw_problem_set_shapes": _checked(Handle, POINTER(c_char_p), c_size_t),
+    "bw_problem_add_target": _checked(Handle, POINTER(bw_target)),
     "bw_get_engine": _checked(c_int32, POINTER(bw_engine_profile)),
     "bw_default_solve_options": (None, [POINTER(bw_solve_options), c_size_t]),
     "bw_default_key_options": (None, [POINTER(bw_key_options), c_size_t]),
@@ -248,6 +290,7 @@ SIGNATURES: dict[str, Signature] = {
     "bw_model_pose": _checked(Handle, c_int64, c_double, Doubles, Doubles),
     "bw_model_play": _checked(Handle, c_int64, c_double, Floats, Floats),
     "bw_problem_set_rig": _checked(Handle, POINTER(bw_rig)),
+    "bw_problem_set_start": _checked(Handle, POINTER(bw_start)),
     "bw_default_budget_options": (None, [POINTER(bw_budget_options), c_size_t]),
     "bw_default_correct_options": (None, [_CORRECT, c_size_t]),
     "bw_list_poses": _checked(Handle, _CORRECT, _RUN, _MADE),
@@ -266,6 +309,11 @@ SIGNATURES: dict[str, Signature] = {
     "bw_report_get_moved": _checked(Handle, POINTER(bw_gaps), POINTER(bw_gaps)),
     "bw_report_get_joint": _checked(Handle, c_size_t, POINTER(bw_joint)),
     "bw_report_get_figures": _checked(Handle, POINTER(bw_figures)),
+    "bw_report_get_bake": _checked(Handle, POINTER(bw_bake_figures)),
+    "bw_report_get_growth": _checked(Handle, c_size_t, POINTER(bw_growth_step)),
+    "bw_report_get_target": _checked(Handle, c_size_t, POINTER(bw_gaps)),
+    "bw_report_get_unlooped": _checked(Handle, POINTER(bw_gaps)),
+    "bw_report_get_mixes": _checked(Handle, POINTER(bw_gaps)),
     "bw_report_get_json": _checked(Handle, POINTER(c_char_p)),
     "bw_report_destroy": (None, [Handle]),
     "bw_estimate_bake": _checked(POINTER(bw_problem_size), *_OPTIONS, POINTER(c_uint64)),

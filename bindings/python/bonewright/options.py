@@ -32,6 +32,10 @@ class Options(RunOptions, total=False):
     every: int
     prefix: str
     out_fps: float
+    max_gap_mm: float
+    key_tolerance_mm: float
+    loop: bool
+    loop_seconds: float
 
 
 class BudgetOptions(RunOptions, total=False):
@@ -83,7 +87,7 @@ def engines() -> dict[str, Engine]:
 
 
 _COUNTS = {"clips": "clip_count", "remove_bones": "remove_count", "skip_joints": "skip_count"}
-_FIELDS = {"out_fps": "fps", "sample_every": "sample_every_deg"}
+_FIELDS = {"out_fps": "fps", "key_tolerance_mm": "tolerance_mm", "sample_every": "sample_every_deg"}
 _WORDS = {
     "quality": _abi.QUALITIES,
     "rest": _abi.RESTS,

@@ -1,14 +1,15 @@
 """What is given: a mesh and its motion."""
 
+import ctypes
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi
-from ._arrays import Faces, faces_struct, indices, pointer, shaped, vectors
+from ._arrays import Faces, Indices, faces_struct, indices, pointer, shaped, vectors
 from ._library import InputError, Owned, call, choice, encode, sized
 from .model import Model
 
@@ -25,6 +26,23 @@ class Pulled:
 
 
 Frames = Iterable[ArrayLike] | Pulled
+
+
+def _nodes(model: Model, bones: Sequence[str]) -> list[int]:
+    names = tuple(node.name for node in model.nodes)
+    return [choice("bone", name, names) for name in ([bones] if isinstance(bones, str) else bones)]
+
+
+def _numbers(name: str, values: ArrayLike) -> Indices:
+    """Of a list of numbers, or of a mask."""
+    array = np.asarray(values)
+    return indices(name, np.flatnonzero(array) if array.dtype == bool else array).ravel()
+
+
+def _set_list(struct: Any, name: str, count: str, values: ArrayLike) -> None:
+    numbers = _numbers(name, values)
+    setattr(struct, name, pointer(numbers, _abi.Indices))
+    setattr(struct, count, len(numbers))
 
 
 class Problem:
@@ -84,17 +102,59 @@ class Problem:
 
         `bones` are those that the mesh may follow, by default the ones near it; `meshes` are the character's body.
         """
-        names = tuple(node.name for node in rig.nodes)
-        nodes, body = indices("bones", [choice("bone", name, names) for name in bones]), indices("meshes", meshes)
-        struct = sized(
-            _abi.bw_rig,
-            model=rig._handle._as_parameter_,
-            bones=pointer(nodes, _abi.Indices),
-            bone_count=len(nodes),
-            meshes=pointer(body, _abi.Indices),
-            mesh_count=len(body),
-        )
+        struct = sized(_abi.bw_rig, model=rig._handle._as_parameter_)
+        _set_list(struct, "bones", "bone_count", _nodes(rig, bones))
+        _set_list(struct, "meshes", "mesh_count", meshes)
         call("bw_problem_set_rig", self._handle, struct)
+
+    def set_start(
+        self,
+        model: Model,
+        *,
+        keep: Literal["bones", "weights"] | None = None,
+        bones: Sequence[str] = (),
+        locked_bones: Sequence[str] = (),
+        locked_vertices: ArrayLike = (),
+        meshes: Sequence[int] = (),
+    ) -> None:
+        """A bake then goes on from this model's bones, weights and motion, and gives it back with new ones.
+
+        With `keep="bones"` only weights are solved. With `keep="weights"` only motion is, which adds a new clip to an
+        earlier result. `meshes` are those that are the problem's, and `bones` others that they may follow.
+        """
+        kept = choice("keep", keep or "nothing", _abi.KEEPS)
+        struct = sized(_abi.bw_start, model=model._handle._as_parameter_, keep=kept)
+        _set_list(struct, "meshes", "mesh_count", meshes)
+        _set_list(struct, "bones", "bone_count", _nodes(model, bones))
+        _set_list(struct, "locked_bones", "locked_bone_count", _nodes(model, locked_bones))
+        _set_list(struct, "locked_vertices", "locked_vertex_count", locked_vertices)
+        call("bw_problem_set_start", self._handle, struct)
+
+    def add_target(self, name: str, positions: ArrayLike, faces: Faces = (), normals: ArrayLike | None = None) -> None:
+        """Another mesh to skin to the same bones. It lies on the rest pose, or on the first frame."""
+        struct = sized(
+            _abi.bw_target,
+            name=encode(name),
+            positions=ctypes.pointer(vectors("positions", positions)),
+            normals=None if normals is None else ctypes.pointer(vectors("normals", normals)),
+            faces=ctypes.pointer(faces_struct(faces)),
+        )
+        call("bw_problem_add_target", self._handle, struct)
+
+    def set_importance(self, values: ArrayLike) -> None:
+        """How much each vertex counts. Only their ratios matter."""
+        call(
+            "bw_problem_set_importance", self._handle, pointer(shaped("values", values, self._vertices)), self._vertices
+        )
+
+    def set_pins(self, vertices: ArrayLike) -> None:
+        """The vertices that must follow exactly, as their numbers or as a mask."""
+        pinned = _numbers("vertices", vertices)
+        call("bw_problem_set_pins", self._handle, pointer(pinned, _abi.Indices), len(pinned))
+
+    def set_shapes(self, names: Sequence[str]) -> None:
+        """The one clip is a face: its neutral, and then each of these shapes at its full amount."""
+        call("bw_problem_set_shapes", self._handle, (ctypes.c_char_p * len(names))(*map(encode, names)), len(names))
 
     def _begin_clip(self, vertices: int, name: str, fps: float, start: int) -> None:
         if not self._vertices:  # the first frame tells the mesh's size

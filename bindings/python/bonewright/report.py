@@ -33,6 +33,13 @@ class Joint:
     keys: int
 
 
+@dataclass(frozen=True)
+class GrowthStep:
+    bones: int
+    worst_mm: float
+    measured: bool  # else estimated on a sample of the vertices
+
+
 @dataclass(frozen=True, eq=False)
 class Report:
     gaps: Gaps
@@ -50,6 +57,14 @@ class Report:
     frames_worse: int
     moved: Gaps | None  # over only the vertices that a key moves, if there are any
     moved_baseline: Gaps | None
+    max_gap_met: bool | None  # these are of `bake`, and None or empty without their option
+    curve: list[GrowthStep] = field(repr=False)
+    targets: list[Gaps]
+    unlooped: Gaps | None
+    bone_keys: int | None  # that `key_tolerance_mm` left
+    bone_keys_dropped: int | None
+    pinned_mm: float | None
+    mixes: Gaps | None  # of a problem with shapes, also from `measure`
     json: str = field(repr=False)  # as `--report` writes it
 
 
@@ -79,6 +94,8 @@ def read_report(handle: Owned, *, with_baseline: bool) -> Report:
     moved = [sized(_abi.bw_gaps), sized(_abi.bw_gaps)]
     if figures.moved_vertices:
         call("bw_report_get_moved", handle, *moved)
+    bake = get(_abi.bw_bake_figures, "bw_report_get_bake", handle)
+    steps = (get(_abi.bw_growth_step, "bw_report_get_growth", handle, index) for index in range(bake.growth_steps))
     return Report(
         _gaps(get(_abi.bw_gaps, "bw_report_get_gaps", handle)),
         _gaps(get(_abi.bw_gaps, "bw_report_get_baseline", handle)) if with_baseline else None,
@@ -95,5 +112,13 @@ def read_report(handle: Owned, *, with_baseline: bool) -> Report:
         figures.frames_worse,
         _gaps(moved[0]) if figures.moved_vertices else None,
         _gaps(moved[1]) if figures.moved_vertices else None,
+        bool(bake.max_gap_met) if bake.growth_steps else None,
+        [GrowthStep(step.bones, step.worst_mm, bool(step.measured)) for step in steps],
+        [_gaps(get(_abi.bw_gaps, "bw_report_get_target", handle, index)) for index in range(bake.targets)],
+        _gaps(get(_abi.bw_gaps, "bw_report_get_unlooped", handle)) if bake.looped else None,
+        bake.keys if bake.keys_before else None,
+        bake.keys_before - bake.keys if bake.keys_before else None,
+        _known(bake.pinned_mm),
+        _gaps(get(_abi.bw_gaps, "bw_report_get_mixes", handle)) if bake.shapes else None,
         decode(json.value or b""),
     )

@@ -1,0 +1,101 @@
+// What a problem may be told beyond its motion: a rig or a start, targets, and what matters where.
+#include <cmath>
+
+#include "arrays.hpp"
+
+using namespace bw;
+using namespace bw::capi;
+
+namespace {
+
+/// `owner` has `limit` of that kind.
+std::vector<uint32_t> read_indices(const uint32_t* indices, size_t count, size_t limit, const char* owner,
+                                   const char* kind) {
+    if (count == 0) return {};
+    std::vector<uint32_t> read(&needed(indices, kind), indices + count);
+    for (const uint32_t index : read) require(index < limit, owner, " has no ", kind, " ", index, ": it has ", limit);
+    return read;
+}
+
+std::vector<uint32_t> without_repeats(std::vector<uint32_t> indices) {
+    std::ranges::sort(indices);
+    indices.erase(std::ranges::unique(indices).begin(), indices.end());
+    return indices;
+}
+
+} // namespace
+
+bw_status bw_problem_set_rig(bw_problem* problem, const bw_rig* rig, bw_error* error) {
+    return guarded(error, [&] {
+        const bw_rig given = read_struct(rig, "rig");
+        const Model& model = needed(given.model, "rig.model").model;
+        needed(problem, "problem").problem.rig =
+            Rig{std::make_shared<const Model>(model),
+                read_indices(given.bones, given.bone_count, model.nodes.size(), "the rig", "node"),
+                read_indices(given.meshes, given.mesh_count, model.meshes.size(), "the rig", "mesh")};
+    });
+}
+
+bw_status bw_problem_set_start(bw_problem* problem, const bw_start* start, bw_error* error) {
+    return guarded(error, [&] {
+        Problem& target = needed(problem, "problem").problem;
+        const bw_start given = read_struct(start, "start");
+        const Model& model = needed(given.model, "start.model").model;
+        require(given.keep >= BW_KEEP_NOTHING && given.keep <= BW_KEEP_WEIGHTS, "start.keep is ", given.keep,
+                "; it must be from 0 to 2");
+        const auto nodes = [&](const uint32_t* indices, size_t count) {
+            return read_indices(indices, count, model.nodes.size(), "the start", "node");
+        };
+        target.start = Start{
+            std::make_shared<const Model>(model),
+            Keep(given.keep),
+            without_repeats(read_indices(given.meshes, given.mesh_count, model.meshes.size(), "the start", "mesh")),
+            nodes(given.bones, given.bone_count),
+            nodes(given.locked_bones, given.locked_bone_count),
+            read_indices(given.locked_vertices, given.locked_vertex_count, target.vertices, "the mesh", "vertex")};
+    });
+}
+
+bw_status bw_problem_add_target(bw_problem* problem, const bw_target* target, bw_error* error) {
+    return guarded(error, [&] {
+        const bw_target given = read_struct(target, "target");
+        const size_t vertices = needed(given.positions, "target.positions").count;
+        require(vertices >= 1 && vertices <= most_vertices, "the target has ", vertices, " vertices; it may have 1 to ",
+                most_vertices);
+        needed(problem, "problem")
+            .problem.targets.push_back({name_from(given.name), read_vectors(given.positions, vertices, "the target"),
+                                        given.normals == nullptr
+                                            ? std::vector<Vec3f>()
+                                            : read_vectors(given.normals, vertices, "the target's normals"),
+                                        std::make_shared<const Lists>(read_faces(given.faces, vertices))});
+    });
+}
+
+bw_status bw_problem_set_importance(bw_problem* problem, const float* values, size_t count, bw_error* error) {
+    return guarded(error, [&] {
+        Problem& target = needed(problem, "problem").problem;
+        require(count == target.vertices, "the importance has ", count, " values, but the mesh has ", target.vertices,
+                " vertices");
+        std::vector<float> importance(&needed(values, "values"), values + count);
+        for (size_t vertex = 0; vertex < count; ++vertex)
+            if (!std::isfinite(importance[vertex]) || importance[vertex] < 0)
+                throw BadInput(text("the importance of vertex ", vertex, " is ", importance[vertex],
+                                    "; it must be a number from zero up"));
+        require(std::ranges::max(importance) > 0, "the importance is zero on every vertex");
+        target.importance = std::move(importance);
+    });
+}
+
+bw_status bw_problem_set_pins(bw_problem* problem, const uint32_t* vertices, size_t count, bw_error* error) {
+    return guarded(error, [&] {
+        Problem& target = needed(problem, "problem").problem;
+        target.pinned = without_repeats(read_indices(vertices, count, target.vertices, "the mesh", "vertex"));
+    });
+}
+
+bw_status bw_problem_set_shapes(bw_problem* problem, const char* const* names, size_t count, bw_error* error) {
+    return guarded(error, [&] {
+        require(count < most_frames, "there are ", count, " shapes; there must be fewer than ", most_frames);
+        needed(problem, "problem").problem.shapes = read_names(names, count, "names");
+    });
+}

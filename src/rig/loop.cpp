@@ -1,0 +1,78 @@
+#include "rig/loop.hpp"
+
+#include "rig/keys.hpp"
+#include "rig/turns.hpp"
+
+namespace bw {
+namespace {
+
+// Keys of either kind can be subtracted, and moved by the difference.
+
+Vec3d way_from_to(const Vec3d& from, const Vec3d& to) { return to - from; }
+Vec3d moved(const Vec3d& key, const Vec3d& way) { return key + way; }
+Vec3d nearest_form(const Vec3d& key, const Vec3d& /*other*/) { return key; }
+
+Vec3d way_from_to(const Quaternion<double>& from, const Quaternion<double>& to) { return turn_from_to(from, to); }
+Quaternion<double> moved(const Quaternion<double>& key, const Vec3d& way) { return turned(key, way); }
+Quaternion<double> nearest_form(const Quaternion<double>& key, const Quaternion<double>& other) {
+    return signed_like(key, other);
+}
+
+/// A source seldom ends just where its rig's clip does. Within a step or so its motion goes on; else it holds.
+template <class Key> void extend(std::vector<float>& times, std::vector<Key>& keys, float end) {
+    constexpr float same_time = 0.02F, goes_on = 1.5F; // in steps
+    const float step = times.back() - times[times.size() - 2];
+    const float missing = (end - times.back()) / step;
+    if (missing <= same_time) {
+        times.back() = end;
+        return;
+    }
+    const Vec3d speed = missing <= goes_on ? way_from_to(keys[keys.size() - 2], keys.back()) : Vec3d::zero();
+    const float last = times.back();
+    const auto added = size_t(std::max(1.0F, std::round(missing)));
+    for (size_t i = 1; i <= added; ++i) {
+        times.push_back(i == added ? end : last + (end - last) * float(i) / float(added));
+        keys.push_back(moved(keys.back(), speed * double(missing)));
+    }
+}
+
+template <class Key> void blend_end(std::span<const float> times, std::vector<Key>& keys, double blend_seconds) {
+    const size_t last = keys.size() - 1;
+    const double end = times[last];
+    const double start = std::clamp(end - blend_seconds, double(times[1]), double(times[last - 2]));
+
+    // Where the last two keys belong, and how far they are from it.
+    const double steps = (end - times[last - 1]) / (double(times[1]) - times[0]);
+    const Key at_end = nearest_form(keys[0], keys[last]);
+    const Key before_end = moved(at_end, way_from_to(keys[0], keys[1]) * -steps);
+    const Vec3d at_one = way_from_to(keys[last], at_end), at_p = way_from_to(keys[last - 1], before_end);
+
+    // The cubic s^2 (a + b s) sets out from rest at s = 0, and meets those two at s = p and s = 1.
+    const double p = (times[last - 1] - start) / (end - start);
+    const Vec3d b = (at_one - at_p * (1 / (p * p))) * (1 / (1 - p)), a = at_one - b;
+    for (size_t key = 0; key < last; ++key)
+        if (const double s = (times[key] - start) / (end - start); s > 0)
+            keys[key] = moved(keys[key], (a + b * s) * (s * s));
+    keys[last] = at_end;
+}
+
+template <class Key> void close_keys(Channel& channel, float end, double blend_seconds) {
+    constexpr size_t width = sizeof(Key) / sizeof(double);
+    std::vector<Key> keys(channel.times.size());
+    std::ranges::copy(channel.values, &keys.front().x);
+    extend(channel.times, keys, end);
+    blend_end(channel.times, keys, blend_seconds);
+    channel.values.resize(width * keys.size());
+    std::ranges::transform(std::span(&keys.front().x, channel.values.size()), channel.values.begin(),
+                           [](double number) { return float(number); });
+}
+
+} // namespace
+
+void close_loop(Channel& channel, float end, double blend_seconds) {
+    if (channel.property != Property::rotation) return close_keys<Vec3d>(channel, end, blend_seconds);
+    close_keys<Quaternion<double>>(channel, end, blend_seconds);
+    keep_signs(channel.values);
+}
+
+} // namespace bw

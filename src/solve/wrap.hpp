@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+
+#include "core/lists.hpp"
+#include "core/math.hpp"
+#include "core/threads.hpp"
+
+namespace bw {
+
+/// A point that rides on a triangle of another mesh, keeping its height and bearing.
+struct Anchor {
+    std::array<uint32_t, 3> corners;
+    Vec3f shares; ///< of the corners, at the triangle's nearest point
+    Vec3f offset; ///< from there, along `axes`
+
+    /// Along the triangle's first edge, across it, and along its normal.
+    [[nodiscard]] Mat3<float> axes(const Vec3f* mesh) const;
+    [[nodiscard]] Vec3f on(const Vec3f* mesh) const;
+};
+
+/// Anchors each point on the nearest of a mesh's triangles. Empty if none has any area.
+std::vector<Anchor> anchor_points(std::span<const Vec3f> points, const Lists& faces, std::span<const Vec3f> mesh,
+                                  Threads& threads);
+
+} // namespace bw
