@@ -86,7 +86,7 @@ void add_bake(CLI::App& app, Arguments& arguments) {
         ->required()
         ->type_name("FILE");
     add_target(app, arguments);
-    add_count(app, "--bones", solve.bones, text("The most bones to use [", solve.bones, "]"));
+    add_count(app, "--bones", solve.bones, "The most bones to use [16]");
     add_choice(app, "--quality", solve.quality,
                {{"fast", BW_QUALITY_FAST}, {"normal", BW_QUALITY_NORMAL}, {"best", BW_QUALITY_BEST}}, "[normal]");
     add_count(app, "--iterations", solve.iterations, "Rounds of the solver [while they pay]");

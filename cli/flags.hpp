@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <utility>
 
 #include <CLI/CLI.hpp>
 
@@ -29,7 +30,7 @@ template <class Number>
 void add_count(CLI::App& app, const std::string& flag, Number& value, const std::string& help, unsigned least = 1) {
     const auto parse = [=, &value](const std::string& word) {
         const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-        require(error == std::errc() && *end == '\0' && value >= least, flag, " is \"", word,
+        require(error == std::errc() && *end == '\0' && std::cmp_greater_equal(value, least), flag, " is \"", word,
                 "\"; it must be a whole number from ", least);
     };
     app.add_option_function<std::string>(flag, parse, help)->type_name("N");
