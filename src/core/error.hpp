@@ -30,6 +30,7 @@ struct Cancelled : std::runtime_error {
 /// Its arguments, written one after another, the same in every locale.
 template <class... Parts> std::string text(const Parts&... parts) {
     std::ostringstream out;
+    out.exceptions(std::ios::badbit); // or running out of memory would only cut the text short
     out.imbue(std::locale::classic());
     (out << ... << parts);
     return out.str();
