@@ -4,6 +4,7 @@
 #include "solve/compare.hpp"
 #include "solve/correct/correct.hpp"
 #include "solve/correct/reference.hpp"
+#include "solve/film.hpp"
 #include "solve/memory.hpp"
 #include "work.hpp"
 
@@ -73,7 +74,9 @@ Work joints_work(const bw_model* character, const bw_correct_options* given) {
 Work compare_work(const bw_problem* source, const bw_problem* played) {
     return [source = needed(source, "source"), played = needed(played, "played")](const Machine& machine,
                                                                                   const Progress& progress) {
-        return results_of(compare(source.problem, played.problem, machine.threads, progress.part(0, 1, "Measuring")));
+        Report report = compare(source.problem, played.problem, machine.threads, progress.part(0, 1, "Measuring"));
+        report.preview = preview_of(source.problem, played.problem, report, machine.preview_bytes, progress);
+        return results_of(std::move(report));
     };
 }
 

@@ -11,7 +11,7 @@ constexpr bw_key_options key_defaults{0, "Bone", 1, 0, 0, 0, 0};
 constexpr bw_budget_options budget_defaults{0, 0, BW_ENGINE_CUSTOM, nullptr, 0, nullptr, 0, 30, nullptr};
 constexpr bw_correct_options correct_defaults{0,   {}, 0, {}, 0,  30, 1,  30, 0.1, 1,
                                               300, 0,  1, {}, {}, {}, {}, 20, {},  {}};
-constexpr bw_run_options run_defaults{0, 3ULL << 30, 0, BW_DEVICE_AUTO, {}, {}, {}, {}, {}, {}};
+constexpr bw_run_options run_defaults{0, 3ULL << 30, 0, BW_DEVICE_AUTO, {}, {}, {}, {}, {}, {}, 0};
 
 template <class Struct> Struct over_defaults(const Struct* given, const char* name, const Struct& defaults) {
     return given == nullptr ? defaults : read_struct(given, name, defaults);
@@ -138,13 +138,16 @@ RunOptions read_options(const bw_run_options* given) {
     const bw_run_options options = over_defaults(given, "the run options", run_defaults);
     require_range("threads", options.threads, 0, 1024);
     require_range("device", options.device, BW_DEVICE_AUTO, BW_DEVICE_CUDA);
+    if (options.preview_bytes > 0)
+        require_range("the preview's size in bytes", options.preview_bytes, 1 << 16, 1 << 28);
 
     RunOptions run{options.max_memory,
                    options.threads,
                    &cpu::choose_kernels(name_from(options.simd)),
                    {},
                    scheduler_of(options),
-                   {DeviceKind(options.device), name_from(options.cuda_module)}};
+                   {DeviceKind(options.device), name_from(options.cuda_module)},
+                   options.preview_bytes};
     if (run.threads == 0) run.threads = std::max(1U, std::thread::hardware_concurrency());
     if (options.progress != nullptr)
         run.progress = [callback = options.progress, user = options.progress_user](const char* stage, double done) {
@@ -154,7 +157,7 @@ RunOptions read_options(const bw_run_options* given) {
 }
 
 Machine machine_of(const RunOptions& run, Threads& threads, Backend& cpu) {
-    return {threads, cpu, "cpu", run.kernels->name, run.max_memory, run.device};
+    return {threads, cpu, "cpu", run.kernels->name, run.max_memory, run.device, nullptr, run.preview_bytes};
 }
 
 } // namespace bw::capi

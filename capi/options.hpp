@@ -15,6 +15,7 @@ struct RunOptions {
     Progress::Listener progress; ///< may be empty, as may the scheduler
     Scheduler scheduler;
     DeviceRequest device;
+    uint64_t preview_bytes;
 };
 
 /// The CPU, and the request for any other device. A job that can use one opens it when it knows its size.

@@ -58,7 +58,10 @@ void add_cuda_module(CLI::App& app, Arguments& arguments) {
 
 void add_running(CLI::App& app, Arguments& arguments) {
     app.option_defaults()->group("Running");
-    app.add_option("--report", arguments.report, "Write every figure to this file")->type_name("FILE.json");
+    app.add_option("--report", arguments.reports, "Write every figure, or a page that shows them; twice for both")
+        ->allow_extra_args(false)
+        ->type_name("FILE.json|FILE.html");
+    add_size(app, "--preview-size", arguments.preview_bytes, "The most motion that the page holds; 0 for none [8M]", 0);
     add_file_flags(app, arguments);
     add_choice(app, "--device", arguments.run.device,
                {{"auto", BW_DEVICE_AUTO}, {"cpu", BW_DEVICE_CPU}, {"cuda", BW_DEVICE_CUDA}}, "Where to solve [auto]");
@@ -66,18 +69,7 @@ void add_running(CLI::App& app, Arguments& arguments) {
     add_count(app, "--threads", arguments.run.threads, "[all that the processor has]");
     app.add_option("--simd", arguments.simd, "The instruction set [the best here]")
         ->type_name("avx512|avx2|sse4|sse2|neon");
-
-    std::map<std::string, double> units{{"b", 1}};
-    double bytes = 1;
-    for (const std::string letter : {"k", "m", "g", "t"})
-        units[letter] = units[letter + "b"] = units[letter + "ib"] = bytes *= 1024;
-    const auto set_limit = [&](double limit) {
-        require(limit > 0 && limit < 1e19, "--max-memory must be a size above zero, such as 500M or 3G");
-        arguments.run.max_memory = uint64_t(limit);
-    };
-    app.add_option_function<double>("--max-memory", set_limit, "Stream the frames, or refuse, above this [3G]")
-        ->transform(CLI::AsNumberWithUnit(units).description(""))
-        ->type_name("SIZE");
+    add_size(app, "--max-memory", arguments.run.max_memory, "Stream the frames, or refuse, above this [3G]");
 }
 
 void add_bake(CLI::App& app, Arguments& arguments) {

@@ -16,7 +16,8 @@ struct Arguments {
     Command command = Command::bake;
     std::vector<std::string> sources;
     std::string result; ///< written, but read by `measure`
-    std::string report;
+    std::vector<std::string> reports;
+    std::optional<uint64_t> preview_bytes;
     bool force = false;
 
     io::SourceOptions reading;

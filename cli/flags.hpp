@@ -36,6 +36,23 @@ void add_count(CLI::App& app, const std::string& flag, Number& value, const std:
     app.add_option_function<std::string>(flag, parse, help)->type_name("N");
 }
 
+/// A number of bytes, with or without a unit.
+template <class Size>
+void add_size(CLI::App& app, const std::string& flag, Size& value, const std::string& help, double least = 1) {
+    std::map<std::string, double> units{{"b", 1}};
+    double bytes = 1;
+    for (const std::string letter : {"k", "m", "g", "t"})
+        units[letter] = units[letter + "b"] = units[letter + "ib"] = bytes *= 1024;
+    const auto set = [=, &value](double size) {
+        require(size >= least && size<1e19, flag, " must be a size", least> 0 ? " above zero" : "",
+                ", such as 20M or 3G");
+        value = uint64_t(size);
+    };
+    app.add_option_function<double>(flag, set, help)
+        ->transform(CLI::AsNumberWithUnit(units).description(""))
+        ->type_name("SIZE");
+}
+
 inline void add_names(CLI::App& app, const std::string& flag, std::vector<std::string>& names,
                       const std::string& help) {
     app.add_option(flag, names, help)->delimiter(',')->allow_extra_args(false)->type_name("A,B");

@@ -8,6 +8,9 @@
 namespace bw::cli {
 namespace {
 
+/// The page then still goes by mail.
+constexpr uint64_t usual_preview_bytes = 8 << 20;
+
 io::ReportHandle report_of(Arguments& arguments, Outputs& outputs) {
     switch (arguments.command) {
     case Command::bake: return bake(arguments, outputs);
@@ -35,10 +38,9 @@ void run(Arguments& arguments) {
         return;
     }
 
+    if (outputs.page) arguments.run.preview_bytes = arguments.preview_bytes.value_or(usual_preview_bytes);
     const io::ReportHandle report = report_of(arguments, outputs);
-    const char* json = nullptr;
-    io::call(bw_report_get_json, report.get(), &json);
-    if (outputs.report) outputs.report->write([&](std::ostream& out) { out << json; });
+    outputs.write_report(report.get(), arguments);
     stop_if_interrupted();
     outputs.commit();
     print_summary(std::cout, std::cerr, report.get(), arguments);

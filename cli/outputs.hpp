@@ -8,10 +8,12 @@ namespace bw::cli {
 struct Outputs {
     std::optional<ModelOutput> model;
     std::optional<io::OutputFile> drivers;
-    std::optional<io::OutputFile> report;
+    std::optional<io::OutputFile> report; ///< as JSON
+    std::optional<io::OutputFile> page;
 
     explicit Outputs(const Arguments& arguments);
 
+    void write_report(const bw_report* figures, const Arguments& arguments);
     void commit();
 };
 

@@ -17,6 +17,7 @@ build/venv/bin/ruff format --check
 build/venv/bin/ruff check
 build/venv/bin/mypy
 build/venv/bin/mypy scripts/gpu-check.py
+tsc --project src/report/page
 sources '*.sh' .ci/run | xargs shellcheck
 build/toolchains/actionlint/bin/actionlint
 

@@ -20,6 +20,7 @@ add_library(bonewright_solver STATIC
   report/drivers_json.cpp report/json.cpp report/json_tree.cpp)
 target_include_directories(bonewright_solver PUBLIC .)
 target_link_libraries(bonewright_solver PUBLIC bonewright_settings deps::eigen Threads::Threads PRIVATE deps::json)
+include(report/Page.cmake)
 
 # The kernels, once for each instruction set, each in a namespace of its own.
 function(bonewright_kernels namespace name)

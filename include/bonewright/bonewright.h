@@ -220,6 +220,7 @@ typedef struct bw_run_options {
     bw_scheduler_callback scheduler; /* NULL for threads of our own, which end with the job */
     void* scheduler_user;
     const char* cuda_module; /* the path of the CUDA backend's file; NULL for the one beside the library */
+    uint64_t preview_bytes;  /* the most motion that the report keeps for its page, 64 KiB to 256 MiB; 0 for none */
 } bw_run_options;
 
 /* Pass sizeof(*options). Wherever a call takes options, NULL stands for these defaults. */
@@ -599,6 +600,27 @@ BW_API bw_status bw_report_get_unlooped(const bw_report* report, bw_gaps* gaps, 
 BW_API bw_status bw_report_get_mixes(const bw_report* report, bw_gaps* gaps, bw_error* error);
 BW_API bw_status bw_report_get_json(const bw_report* report, const char** json, bw_error* error);
 BW_API void bw_report_destroy(bw_report* report);
+
+typedef int32_t bw_up;
+enum { BW_UP_Y = 0, BW_UP_Z = 1 };
+
+typedef struct bw_page_options {
+    size_t struct_size;
+    bw_up up;          /* the axis that is drawn upwards; BW_UP_Y */
+    const char* title; /* NULL for the tool's name */
+    const char* json;  /* the report's own with the host's changes, to show in its place; NULL for none */
+} bw_page_options;
+
+BW_API void bw_default_page_options(bw_page_options* options, size_t size);
+
+/* Called on the caller's thread with each piece in turn. Returns nonzero, or 0 to make the call fail. */
+typedef int32_t (*bw_write_callback)(void* user, const void* bytes, size_t count);
+
+/* The report as one HTML page that needs no other file and no network. If the job had `preview_bytes`, it plays the
+ * source, the result and their gap. Keeping that goes through pulled frames again, and for a moment takes about 12
+ * times as much memory and 100 bytes a vertex, which `max_memory` does not count. */
+BW_API bw_status bw_report_write_html(const bw_report* report, const bw_page_options* options, bw_write_callback write,
+                                      void* user, bw_error* error);
 
 /* ---- Jobs ---------------------------------------------------------------------------------------------- */
 

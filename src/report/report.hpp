@@ -147,6 +147,7 @@ struct Report {
     std::optional<FaceFacts> face;
     std::optional<BudgetFacts> budget;
     std::optional<CorrectFacts> correct;
+    std::string preview; ///< from `make_preview`, if one was asked for
 };
 
 std::string to_json(const Report& report);

@@ -6,6 +6,7 @@
 #include "solve/brief.hpp"
 #include "solve/devices.hpp"
 #include "solve/face.hpp"
+#include "solve/film.hpp"
 #include "solve/graft.hpp"
 #include "solve/memory.hpp"
 #include "solve/quick_method.hpp"
@@ -84,6 +85,8 @@ public:
         const Machine solved_on = placement_.machine();
         Gaps baseline = quick_gaps(progress.part(0, 0.2));
         Report report = measure_baked(baked, true, progress.part(0.2, 0.8));
+        report.preview =
+            preview_of(problem_, frames_, {&baked.model}, baked.pairing, report, solved_on.preview_bytes, progress);
         report.tool = "bake";
         report.solve = {"quick",          std::move(baseline), solve_.engine.name,
                         solved_on.device, solved_on.simd,      solved_on.threads.count(),
@@ -247,6 +250,7 @@ Report measure_model(const Problem& problem, const Model& model, const Machine& 
     placement.hold(frames);
     Report report =
         measure_placed(placement, problem, frames, model, pairing, true, progress.part(0.05, 1, "Measuring"));
+    report.preview = preview_of(problem, frames, {&model}, pairing, report, machine.preview_bytes, progress);
     if (!problem.shapes.empty())
         report.face = measure_mixes(problem, frames, model, pairing, machine.threads, progress.part(1, 1, "Measuring"));
     placement.add_to(report);

@@ -2,7 +2,7 @@
 
 #include "core/stopwatch.hpp"
 #include "rig/exercise.hpp"
-#include "solve/measure.hpp"
+#include "solve/film.hpp"
 #include "solve/memory.hpp"
 #include "solve/refit.hpp"
 #include "solve/survey.hpp"
@@ -141,6 +141,8 @@ Solved budget(const Model& character, const Problem* target, const BudgetOptions
         report->solve = {"limit total", std::move(baseline), options.engine.name,
                          "cpu",         machine.simd,        machine.threads.count(),
                          seconds};
+        report->preview =
+            preview_of(motion, frames, {&fitted, &limited}, pairing, *report, machine.preview_bytes, progress);
         report->budget = {over_limit, improved, {}};
         for (size_t node = 0; node < removed.size(); ++node)
             if (removed[node] != 0) report->budget->removed_bones.push_back(original.nodes[node].name);

@@ -65,8 +65,8 @@ Placement::Placement(const Machine& cpu, double core_seconds) : cpu_(cpu) {
         Opened opened = open_first_usable(cpu);
         accelerator_ = std::move(opened.accelerator);
         facts_ = {opened.name, stopwatch.seconds()};
-        gpu_.emplace(
-            Machine{cpu.threads, *accelerator_, "cuda", cpu.simd, cpu.memory_limit, request, accelerator_.get()});
+        gpu_.emplace(Machine{cpu.threads, *accelerator_, "cuda", cpu.simd, cpu.memory_limit, request,
+                             accelerator_.get(), cpu.preview_bytes});
     } catch (const Unavailable& error) {
         give_up("This ran on the CPU, as no GPU can be used", error);
     }

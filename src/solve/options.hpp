@@ -61,6 +61,7 @@ struct Machine {
     uint64_t memory_limit;
     DeviceRequest request{};
     Accelerator* accelerator = nullptr; ///< the backend, if it is one
+    uint64_t preview_bytes = 0;         ///< for the report; zero for no preview
 };
 
 } // namespace bw

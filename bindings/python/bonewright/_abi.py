@@ -32,6 +32,7 @@ SKINNINGS = ("linear", "dual_quaternion")
 TWIST_AXES = ("auto", "y")
 AMOUNTS = ("keyed", "driven")
 AXES = ("swing_x", "twist", "swing_z")
+UPS = ("y", "z")
 NO_CLIP = -1
 
 Floats = POINTER(c_float)
@@ -41,6 +42,7 @@ Handle = c_void_p
 
 bw_frame_callback = CFUNCTYPE(c_int32, c_void_p, c_size_t, Floats)
 bw_progress_callback = CFUNCTYPE(c_int32, c_void_p, c_char_p, c_double)
+bw_write_callback = CFUNCTYPE(c_int32, c_void_p, c_void_p, c_size_t)
 bw_task = CFUNCTYPE(None, c_void_p, c_uint32)
 bw_scheduler_callback = CFUNCTYPE(None, c_void_p, c_uint32, bw_task, c_void_p)
 
@@ -99,6 +101,7 @@ bw_run_options = _growing(
     scheduler=bw_scheduler_callback,
     scheduler_user=c_void_p,
     cuda_module=c_char_p,
+    preview_bytes=c_uint64,
 )
 bw_device_info = _growing(
     "bw_device_info", device=c_int32, usable=c_int32, memory=c_uint64, name=c_char * 256, reason=c_char * 1024
@@ -237,6 +240,7 @@ bw_bake_figures = _growing(
 )
 bw_growth_step = _growing("bw_growth_step", worst_mm=c_double, bones=c_uint32, measured=c_uint32)
 bw_joint = _growing("bw_joint", name=c_char_p, node=c_size_t, gap_mm=c_double, keys=c_size_t)
+bw_page_options = _growing("bw_page_options", up=c_int32, title=c_char_p, json=c_char_p)
 bw_problem_size = _growing(
     "bw_problem_size", vertices=c_uint64, corners=c_uint64, frames=c_uint64, pulled_frames=c_uint64
 )
@@ -316,6 +320,8 @@ SIGNATURES: dict[str, Signature] = {
     "bw_report_get_mixes": _checked(Handle, POINTER(bw_gaps)),
     "bw_report_get_json": _checked(Handle, POINTER(c_char_p)),
     "bw_report_destroy": (None, [Handle]),
+    "bw_default_page_options": (None, [POINTER(bw_page_options), c_size_t]),
+    "bw_report_write_html": _checked(Handle, POINTER(bw_page_options), bw_write_callback, c_void_p),
     "bw_estimate_bake": _checked(POINTER(bw_problem_size), *_OPTIONS, POINTER(c_uint64)),
     "bw_bake": _checked(Handle, *_OPTIONS, _MADE, _MADE),
     "bw_budget": _checked(Handle, POINTER(bw_budget_options), _RUN, _MADE, _MADE),

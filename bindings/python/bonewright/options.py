@@ -18,6 +18,7 @@ class RunOptions(TypedDict, total=False):
     device: Literal["auto", "cpu", "cuda"]
     cuda_module: str | os.PathLike[str]
     simd: str
+    preview_bytes: int  # the most motion that the report keeps for its `html`
 
 
 class Options(RunOptions, total=False):

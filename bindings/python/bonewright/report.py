@@ -3,13 +3,14 @@
 import ctypes
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from . import _abi
 from ._arrays import Doubles, Floats, copy_of
 from ._library import Owned, call, decode, get, sized
+from ._page import Page
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,14 @@ class Report:
     pinned_mm: float | None
     mixes: Gaps | None  # of a problem with shapes, also from `measure`
     json: str = field(repr=False)  # as `--report` writes it
+    _page: Page = field(repr=False)
+
+    def html(self, title: str = "", *, up: Literal["y", "z"] = "y", json: str | None = None) -> str:
+        """One page that needs no other file. If the job had `preview_bytes`, it plays the source and the result.
+
+        `up` is the axis that is drawn upwards. `json` is the report's own with your changes, to show in its place.
+        """
+        return self._page.html(title, up, json)
 
 
 def _gaps(g: Any) -> Gaps:
@@ -121,4 +130,5 @@ def read_report(handle: Owned, *, with_baseline: bool) -> Report:
         _known(bake.pinned_mm),
         _gaps(get(_abi.bw_gaps, "bw_report_get_mixes", handle)) if bake.shapes else None,
         decode(json.value or b""),
+        Page(handle),
     )

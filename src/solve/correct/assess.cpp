@@ -1,5 +1,6 @@
 #include "solve/correct/assess.hpp"
 
+#include "solve/film.hpp"
 #include "solve/gap_sheet.hpp"
 
 namespace bw {
@@ -86,6 +87,30 @@ Assessment assess(const FitTask& task, const Reference& reference, std::span<con
         assessment.moved = {moved.vertices.size(), moved.sum_up(moved.after, syllabus.clips, body.vertices()),
                             moved.sum_up(moved.before, syllabus.clips, body.vertices())};
     return assessment;
+}
+
+std::string preview_of(const FitTask& task, const Reference& reference, std::span<const Corrective> correctives,
+                       const DriverTable& table, double unit_mm, const Report& report, uint64_t bytes,
+                       const Progress& progress) {
+    if (bytes == 0) return {};
+    const Model& character = task.body.model;
+    const std::vector<uint32_t> nodes = table.nodes_in(character, "the character");
+    const auto fill = [&](Reel& reel) {
+        reference.for_each(reel.frames, progress.part(1, 1), [&](const ReferencePose& posed, size_t) {
+            const auto place = size_t(std::ranges::lower_bound(reel.frames, posed.pose) - reel.frames.begin());
+            const std::vector<Vec3f> moves =
+                keyed_moves(posed, correctives, table.amounts(nodes, task.syllabus.poses[posed.pose]));
+            for (size_t i = 0; i < reel.vertices.size(); ++i) {
+                const uint32_t point = task.body.point_of_vertex[reel.vertices[i]];
+                const Vec3f gap = posed.gaps[point],
+                            takes[] = {as<float>(posed.skinner.origin()) + posed.plain[point] + gap, moves[point] - gap,
+                                       Vec3f::zero() - gap};
+                for (size_t take = 0; take < reel.takes.size(); ++take) reel.at(take, place)[i] = takes[take];
+            }
+        });
+    };
+    const Lists faces = faces_of(character, first_indices(character.meshes.size()));
+    return make_preview({faces, correctives.empty() ? 2U : 3U, fill, unit_mm}, report, bytes);
 }
 
 size_t frames_worse(const Gaps& before, const Gaps& after) {

@@ -14,6 +14,11 @@ struct Assessment {
 Assessment assess(const FitTask& task, const Reference& reference, std::span<const Corrective> correctives,
                   const DriverTable& table, double unit_mm, const Progress& progress);
 
+/// The target, the result and plain skinning, for the report's page. Empty if `bytes` is zero.
+std::string preview_of(const FitTask& task, const Reference& reference, std::span<const Corrective> correctives,
+                       const DriverTable& table, double unit_mm, const Report& report, uint64_t bytes,
+                       const Progress& progress);
+
 /// The frames whose worst gap grew.
 size_t frames_worse(const Gaps& before, const Gaps& after);
 

@@ -115,6 +115,8 @@ public:
         report.gaps = std::move(assessment.after);
         report.solve = {"plain skinning", std::move(assessment.before), "custom", "cpu",
                         machine_.simd,    machine_.threads.count(),     seconds};
+        report.preview = preview_of(task(), reference_, correctives, table, options_.unit_mm, report,
+                                    machine_.preview_bytes, progress);
         return report;
     }
 

@@ -1,0 +1,69 @@
+"use strict";
+
+const CHART_MARGIN = { left: 58, right: 14, top: 10, bottom: 22 };
+
+/** Millimetres against frames or bones, as SVG. */
+class Chart {
+  /** @param {{width: number, height: number, first: number, last: number, topMm: number, label: string}} extent */
+  constructor(extent) {
+    const { width, height, first, last, label } = extent;
+    const stepMm = roundNumber(Math.max(extent.topMm, 0.001) / 5);
+    const lines = Math.max(1, Math.ceil(extent.topMm / stepMm));
+    this.extent = { ...extent, topMm: lines * stepMm };
+    this.node = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label });
+
+    for (let line = 0; line <= lines; ++line) {
+      const mm = Number((line * stepMm).toPrecision(3));
+      const y = this.y(mm);
+      this.node.append(
+        svg("line", { class: "grid", x1: CHART_MARGIN.left, x2: width - CHART_MARGIN.right, y1: y, y2: y }),
+        svg("text", { x: CHART_MARGIN.left - 6, y: y + 4, "text-anchor": "end" }, `${mm} mm`),
+      );
+    }
+    const step = roundNumber(Math.max(1, ((last - first) * 60) / width));
+    for (let value = Math.ceil(first / step) * step; value <= last; value += step)
+      this.node.append(svg("text", { x: this.x(value), y: height - 5, "text-anchor": "middle" }, String(value)));
+  }
+
+  /** @param {number} value */
+  x(value) {
+    const { width, first, last } = this.extent;
+    const share = last > first ? (value - first) / (last - first) : 0.5;
+    return CHART_MARGIN.left + share * (width - CHART_MARGIN.left - CHART_MARGIN.right);
+  }
+
+  /** @param {number} mm */
+  y(mm) {
+    const { height, topMm } = this.extent;
+    return CHART_MARGIN.top + (1 - mm / topMm) * (height - CHART_MARGIN.top - CHART_MARGIN.bottom);
+  }
+
+  /**
+   * How far along the axis the pointer is, from 0 to 1.
+   * @param {MouseEvent} event
+   */
+  shareAt(event) {
+    const x = event.clientX - this.node.getBoundingClientRect().left - CHART_MARGIN.left;
+    return Math.max(0, Math.min(1, x / (this.extent.width - CHART_MARGIN.left - CHART_MARGIN.right)));
+  }
+
+  /** @param {string} style @param {number[][]} points */
+  addLine(style, points) {
+    if (points.length === 1) this.addDot(style, points[0]);
+    const places = points.map(([value, mm]) => `${this.x(value).toFixed(1)},${this.y(mm).toFixed(1)}`);
+    this.node.append(svg("polyline", { class: style, points: places.join(" ") }));
+  }
+
+  /** @param {string} style @param {number[]} point @param {string} [tip] */
+  addDot(style, [value, mm], tip) {
+    const dot = { class: style, cx: this.x(value), cy: this.y(mm), r: 3.5 };
+    this.node.append(svg("circle", dot, tip && svg("title", {}, tip)));
+  }
+
+  /** Returns the function that moves it. */
+  addPlayhead() {
+    const line = svg("line", { class: "playhead", y1: CHART_MARGIN.top, y2: this.y(0) });
+    this.node.append(line);
+    return (/** @type {number} */ value) => void filled(line, { x1: this.x(value), x2: this.x(value) }, []);
+  }
+}

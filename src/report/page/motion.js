@@ -1,0 +1,104 @@
+"use strict";
+
+const [SOURCE, RESULT, BASELINE] = [0, 1, 2];
+
+/** The preview that ../preview.cpp packed. A `place` is among the frames that it kept. Lengths are millimetres. */
+class Motion {
+  /** @param {Preview} preview @param {Clip[]} clips */
+  constructor(preview, clips) {
+    const packed = new Unpacker(preview.packed);
+    const count = preview.vertices;
+    this.preview = preview;
+    this.frames = packed.rows(1, preview.origins_um.length, 1);
+    this.vertices = packed.rows(1, count, 1);
+    this.triangles = packed.rows(1, 3 * preview.triangles, 3);
+    /** Each vertex's worst gap over all frames, for the result and for any baseline. */
+    this.worst = Array.from({ length: preview.takes - 1 }, () =>
+      Float32Array.from(packed.rows(1, count, 1), (steps) => steps * preview.gap_step_mm),
+    );
+    this.takes = Array.from({ length: preview.takes }, () => packed.rows(this.frames.length, 3 * count, 3));
+
+    let first = 0;
+    let place = 0;
+    /** For each clip, the place of its first kept frame, and the indices of those within the clip. */
+    this.clips = clips.map((clip) => {
+      const kept = { place, indices: /** @type {number[]} */ ([]) };
+      for (; this.frames[place] < first + clip.frames; ++place) kept.indices.push(this.frames[place] - first);
+      first += clip.frames;
+      return kept;
+    });
+  }
+
+  /**
+   * The source's centroid.
+   * @param {number} place
+   */
+  origin(place) {
+    return this.preview.origins_um[place].map((micrometres) => micrometres / 1000);
+  }
+
+  /** @param {number} take @param {number} place */
+  steps(take, place) {
+    const length = 3 * this.vertices.length;
+    return this.takes[take].subarray(place * length, (place + 1) * length);
+  }
+
+  /**
+   * From the frame's origin.
+   * @param {number} take
+   * @param {number} place
+   */
+  positions(take, place) {
+    const [source, offsets] = [this.steps(SOURCE, place), this.steps(take, place)];
+    const offsetStep = take === SOURCE ? 0 : this.preview.gap_step_mm;
+    const positions = new Float32Array(source.length);
+    for (let i = 0; i < source.length; ++i)
+      positions[i] = source[i] * this.preview.position_step_mm + offsets[i] * offsetStep;
+    return positions;
+  }
+
+  /**
+   * Of the result or the baseline.
+   * @param {number} take
+   * @param {number} place
+   */
+  gaps(take, place) {
+    const offsets = this.steps(take, place);
+    const gaps = new Float32Array(this.vertices.length);
+    for (let i = 0; i < gaps.length; ++i) {
+      const [x, y, z] = [offsets[3 * i], offsets[3 * i + 1], offsets[3 * i + 2]];
+      gaps[i] = Math.sqrt(x * x + y * y + z * z) * this.preview.gap_step_mm;
+    }
+    return gaps;
+  }
+
+  /**
+   * For each vertex, the sum of its triangles' normals.
+   * @param {Float32Array} p
+   */
+  normals(p) {
+    const normals = new Float32Array(p.length);
+    const corners = this.triangles;
+    for (let first = 0; first < corners.length; first += 3) {
+      const a = 3 * corners[first];
+      const b = 3 * corners[first + 1];
+      const c = 3 * corners[first + 2];
+      for (let axis = 0; axis < 3; ++axis) {
+        const u = (axis + 1) % 3;
+        const v = (axis + 2) % 3;
+        const area = (p[b + u] - p[a + u]) * (p[c + v] - p[a + v]) - (p[b + v] - p[a + v]) * (p[c + u] - p[a + u]);
+        normals[a + axis] += area;
+        normals[b + axis] += area;
+        normals[c + axis] += area;
+      }
+    }
+    return normals;
+  }
+
+  /** The places of the vertices that no triangle has. */
+  looseVertices() {
+    const used = new Uint8Array(this.vertices.length);
+    for (const corner of this.triangles) used[corner] = 1;
+    return Int32Array.from(used.keys()).filter((vertex) => !used[vertex]);
+  }
+}

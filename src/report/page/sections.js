@@ -1,0 +1,128 @@
+// The sections below the player. Each is there only if the report has its fields.
+"use strict";
+
+const GAP_HEADINGS = ["Worst", "Typical", "RMS"];
+
+/** @type {(gaps: Gaps) => string[]} */
+const gapCells = (gaps) => [gaps.worst_mm, gaps.typical_mm, gaps.rms_mm].map(millimetres);
+
+/** @type {(title: string, words: string, ...more: Content[]) => HTMLElement} */
+const section = (title, words, ...more) =>
+  html("section", {}, html("h2", {}, title), words && html("p", {}, words), ...more);
+
+/** @param {JobReport} report @param {Player} player */
+function showSections(report, player) {
+  const makers = [bonesSection, targetsSection, loopSection, mixesSection, movedSection, jointsSection, detailsSection];
+  filled(part("sections"), {}, [clipsSection(report, player), ...makers.map((make) => make(report))]);
+}
+
+/** @type {(report: JobReport, player: Player) => Content} */
+function clipsSection(report, player) {
+  if (report.clips.length === 1) return null;
+  const rows = report.clips.map((clip, place) => {
+    const link = html("button", { class: "link" }, clipName(report, place));
+    link.addEventListener("click", () => {
+      player.choose(place);
+      part("player").scrollIntoView({ block: "nearest" });
+    });
+    const worst = largest(clip.frame_worst_mm);
+    const baseline = clip.baseline ? [millimetres(largest(clip.baseline.frame_worst_mm))] : [];
+    return { worst, cells: [link, whole(clip.frames), millimetres(worst), ...baseline] };
+  });
+  const headings = ["Clip", "Frames", "Worst gap", ...(report.clips[0].baseline ? [baselineName(report)] : [])];
+  rows.sort((a, b) => b.worst - a.worst);
+  return section("Clips", "", table(headings, rows.map(({ cells }) => cells)));
+}
+
+/** @type {(report: JobReport) => Content} */
+function bonesSection({ max_gap, bones, worst_mm }) {
+  if (!max_gap) return null;
+  const { limit_mm, met, curve } = max_gap;
+  const counts = [bones, ...curve.map((point) => point.bones)];
+  const [first, last] = [Math.min(...counts), Math.max(...counts)];
+  const topMm = Math.max(limit_mm, ...curve.map((point) => point.worst_mm));
+  const chart = new Chart({ width: 560, height: 190, first, last, topMm, label: "The worst gap against the bones" });
+  chart.addLine("typical baseline", [[first, limit_mm], [last, limit_mm]]);
+  chart.addLine("worst", curve.map((point) => [point.bones, point.worst_mm]));
+  for (const point of curve) {
+    const tip = `${counted(point.bones, "bone")}: ${millimetres(point.worst_mm)}`;
+    chart.addDot(point.measured ? "worst" : "worst estimated", [point.bones, point.worst_mm], tip);
+  }
+  const outcome = met
+    ? `The limit of ${limit_mm} mm is met with ${counted(bones, "bone")}.`
+    : `The limit of ${limit_mm} mm is not met: it is ${millimetres(worst_mm)} with ${counted(bones, "bone")}.`;
+  const hollow = curve.some((point) => !point.measured) ? " Hollow points are estimated on a sample." : "";
+  return section("Worst gap against bones", outcome + hollow, chart.node);
+}
+
+/** @type {(report: JobReport) => Content} */
+function targetsSection({ targets }) {
+  if (!targets?.length) return null;
+  const rows = targets.map((target) => [target.name, whole(target.vertices), ...gapCells(target)]);
+  return section("Other meshes on the same bones", "", table(["Mesh", "Vertices", ...GAP_HEADINGS], rows));
+}
+
+/** @type {(report: JobReport) => Content} */
+function loopSection(report) {
+  if (!report.loop) return null;
+  const rows = [["Looped", ...gapCells(report)], ["Before looping", ...gapCells(report.loop.unlooped)]];
+  const words = `Blending the end into the start adds ${millimetres(report.loop.cost_mm)} to the worst gap.`;
+  return section("Loop", words, table(["", ...GAP_HEADINGS], rows));
+}
+
+/** @type {(report: JobReport) => Content} */
+function mixesSection(report) {
+  const mixes = report.mixes;
+  if (!mixes) return null;
+  const rows = [["Each shape alone", ...gapCells(report)], [counted(mixes.count, "mix", "mixes"), ...gapCells(mixes)]];
+  const worst = mixes.worst_mix.map(({ shape, amount }) => `${shape} at ${amount.toFixed(2)}`).join(", ");
+  return section("Mixed shapes", `The worst mix is ${worst}.`, table(["", ...GAP_HEADINGS], rows));
+}
+
+/** @type {(report: JobReport) => Content} */
+function movedSection(report) {
+  const moved = report.moved;
+  if (!moved || moved.vertices === report.vertices) return null;
+  const rows = [["Result", ...gapCells(moved)], [baselineName(report), ...gapCells(moved.baseline)]];
+  const words = `The keys move ${whole(moved.vertices)} of the ${whole(report.vertices)} vertices. Over those alone:`;
+  return section("Where the keys act", words, table(["", ...GAP_HEADINGS], rows));
+}
+
+/** @type {(report: JobReport) => Content} */
+function jointsSection({ joints }) {
+  if (!joints?.length) return null;
+  const rows = joints.map(({ name, node, gap_mm, keys }) => [name || `Node ${node}`, millimetres(gap_mm), whole(keys)]);
+  return section("Joints", "", table(["Joint", "Gap of plain skinning, bent alone", "Keys"], rows));
+}
+
+/** @type {(report: JobReport) => Content} */
+function detailsSection(report) {
+  const { key_reduction: reduced, pinned, start } = report;
+  /** @type {<T>(value: T | null | undefined, words: (value: T) => string) => string} */
+  const given = (value, words) => (value === null || value === undefined ? "" : words(value));
+  /** @type {(count: number) => string} */
+  const vertices = (count) => counted(count, "vertex", "vertices");
+  const machine = report.gpu?.name ?? counted(report.threads ?? 1, "thread");
+  const details = [
+    ["Measured from", sourceName(report)],
+    [baselineName(report), BASELINES.get(report.baseline?.method ?? "")?.[1]],
+    ["Facet angle", given(report.facet_deg, (mean) => `${figure(mean)}°, the mean between true and played faces`)],
+    ["Shading angle", given(report.shading_deg, (mean) => `${figure(mean)}°, between true and skinned normals`)],
+    ["Rest pose", given(report.rest_pose, capitalised)],
+    ["Rest stretch", given(report.rest_stretch, (factor) => `${figure(factor)}, where 1 keeps every edge's length`)],
+    ["Rig's own bones", report.rig_bones?.join(", ")],
+    ["Keys", given(reduced, (r) => `${whole(r.keys)} of ${whole(r.keys_before)} left, within ${r.tolerance_mm} mm`)],
+    ["Pinned", given(pinned, (pins) => `${vertices(pins.vertices)}, within ${millimetres(pins.worst_mm)}`)],
+    ["Kept as given", given(start?.keep, (kept) => (kept === "bones" || kept === "weights" ? `The ${kept}` : ""))],
+    ["Locked bones", start?.locked_bones.join(", ")],
+    ["Locked weights", given(start?.locked_vertices || null, vertices)],
+    ["Over the limit", given(report.vertices_over_limit, vertices)],
+    ["Improved", given(report.vertices_improved, vertices)],
+    ["Removed bones", report.removed_bones?.join(", ")],
+    ["Helper bones", report.helper_bones?.join(", ")],
+    ["Frames made worse", given(report.frames_worse, whole)],
+    ["Solved in", given(report.solve_seconds, (seconds) => `${figure(seconds)} s, on ${machine}`)],
+  ].filter(([, words]) => words);
+  const list = details.flatMap(([term, words]) => [html("dt", {}, term), html("dd", {}, words)]);
+  return list.length > 0 && section("Details", "", html("dl", {}, ...list));
+}
