@@ -6,6 +6,7 @@ The model is in the armature's own space, scaled to metres: bones are rigid only
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, ShapeKey
@@ -186,10 +187,10 @@ def _clips(clips: Sequence[Clip], columns: Sequence[tuple[int, str, Array]]) -> 
     return found
 
 
-def problem_of(frames: Array, clips: Sequence[Clip]) -> bonewright.Problem:
+def problem_of(frames: Array, clips: Sequence[Clip], faces: Any = ()) -> bonewright.Problem:
     """It borrows the frames."""
     rows = rows_of(clips)
-    problem = bonewright.Problem(frames[rows[0]], fps=_fps(clips[0]), name=clips[0].name)
+    problem = bonewright.Problem(frames[rows[0]], faces, fps=_fps(clips[0]), name=clips[0].name)
     for clip, its_rows in zip(clips[1:], rows[1:], strict=True):
         problem.add_clip(frames[its_rows], fps=_fps(clip), name=clip.name)
     return problem

@@ -4,7 +4,7 @@
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
@@ -33,7 +33,8 @@ from ..scene.steps import Refusal, Steps, wait_for
 from .bake_bones import NewBone, Solution, add_bones, add_keys, add_rest_keys, free_prefix
 from .bake_removal import take_apart
 from .bake_source import Shot, cache_notes, live_candidates, modelled_shape, read_shot, without_modifiers
-from .outcome import Machine, Outcome, counted, figures_of, gaps_between, in_blender_terms, vertex_count
+from .outcome import Machine, Outcome, compare_for_page, counted, figures_of, in_blender_terms, vertex_count
+from .page import Page, triangles_of
 from .placement import Placement, place_keys
 
 _OWN_TRACK_NOTE = "The rig's strips repeat, blend or leave frames out, so the keys are on an NLA track of their own."
@@ -87,7 +88,7 @@ def bake(options: BakeOptions) -> Steps[Outcome]:
 
     notes = [in_blender_terms(note) for note in solved.report.notes] + cache_notes(source, options.frames)
     notes += checks.bendy_bone_notes(made.rig, skin.used_bones) + [_OWN_TRACK_NOTE] * placement.new_track
-    return Outcome(outcome.summary, outcome.figures, outcome.meshes, notes=notes)
+    return replace(outcome, notes=notes, page=outcome.page and outcome.page.after(solved.report))
 
 
 def measure_again(made: records.Bake, machine: Machine) -> Steps[Outcome]:
@@ -229,10 +230,11 @@ def _measure(made: records.Bake, reference: Array, clip: Clip, machine: Machine)
             f'"{made.mesh.name}" has {played.counts[0]} vertices and "{made.source.name}" has {reference.shape[1]}: '
             "give them the same modifiers, or bake again"
         )
-    figures = figures_of(gaps_between(reference, played.frames, [clip], machine), [clip])
+    measured = compare_for_page(reference, played.frames, triangles_of([made.mesh]), [clip], machine)
     bones = sum(made.rig.data.bones[name].use_deform for name in made.bones)
     summary = f"{counted(bones, 'bone')} on {counted(len(clip.frames), 'frame')}"
-    return Outcome(summary, figures, [(made.mesh, played.counts[0])])
+    page = Page.of(made.source.name, measured, [clip], bones=bones)
+    return Outcome(summary, figures_of(measured.gaps, [clip]), [(made.mesh, played.counts[0])], page=page)
 
 
 def _commit(made: records.Bake, bones: dict[str, NewBone], earlier: records.Bake | None, placement: Placement) -> None:

@@ -21,7 +21,8 @@ from ..scene.skeleton import Skeleton, skeleton_of
 from ..scene.skins import Skin, modifiers_above, skinning_of, write_skin
 from ..scene.state import delete, kept_scene, link_beside, scratch_data, select_only
 from ..scene.steps import Refusal, Steps, listed, wait_for
-from .outcome import Machine, Outcome, counted, figures_of, gaps_between, in_blender_terms
+from .outcome import Machine, Outcome, compare_for_page, counted, figures_of, gaps_between, in_blender_terms
+from .page import Page, triangles_of
 
 _WEIGHT_CHANGERS = ("VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY", "DATA_TRANSFER")
 
@@ -65,8 +66,9 @@ def budget(options: BudgetOptions) -> Steps[Outcome]:
         yield from play(clips, "Measuring", *recorders)
         if len({recorder.counts[0] for recorder in recorders}) > 1:
             raise Refusal(f'The modifiers of "{mesh.name}" make other vertices with other weights: apply them first')
-        reference, *played = (recorder.frames for recorder in recorders)
-        ours, theirs = (figures_of(gaps_between(reference, p, clips, options.machine), clips) for p in played)
+        reference, ours, theirs = (recorder.frames for recorder in recorders)
+        measured = compare_for_page(reference, ours, triangles_of([copy]), clips, options.machine)
+        baseline = gaps_between(reference, theirs, clips, options.machine)
         delete([limited, limited.data])
 
     notes = [in_blender_terms(note) for note in solved.report.notes]
@@ -74,7 +76,9 @@ def budget(options: BudgetOptions) -> Steps[Outcome]:
     if removed:
         notes.append(f'In "{new_rig.name}" these no longer deform: {listed(removed)}.')
     summary = f"{counted(options.influences, 'bone')} per vertex, on {counted(frame_count(clips), 'frame')}"
-    return Outcome(summary, ours, [(copy, recorders[1].counts[0])], theirs, notes)
+    page = Page.of(mesh.name, measured, clips).beside("limit total", baseline).after(solved.report)
+    figures = figures_of(measured.gaps, clips)
+    return Outcome(summary, figures, [(copy, recorders[1].counts[0])], figures_of(baseline, clips), notes, page=page)
 
 
 def _check(mesh: Object) -> Object:

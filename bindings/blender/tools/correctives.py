@@ -22,7 +22,8 @@ from ..scene.skins import meshes_on, modifiers_above, skinning_of
 from ..scene.state import kept_scene
 from ..scene.steps import Progress, Refusal, Steps, listed, wait_for
 from .corrective_keys import KeySet, Offsets, on_trial, switched, take_off, with_short_names
-from .outcome import Figures, Machine, Outcome, counted, figures_of, gaps_between, in_blender_terms
+from .outcome import Figures, Machine, Outcome, compare_for_page, counted, figures_of, gaps_between, in_blender_terms
+from .page import Page, gap_fields, triangles_of
 
 _POSITIONS_PER_STEP = 500_000  # of the reference: a fraction of a second, between two looks at Esc
 _WORSE_MM = 0.001  # below this, a frame's gap differs only by rounding
@@ -71,7 +72,7 @@ def build(options: CorrectiveOptions) -> Steps[Outcome]:
         with on_trial(rig, _key_set(options, character, corrected, dict(zip(skins, spaces, strict=True)))):
             outcome = yield from _measure(options, skins, clips)
     notes = [in_blender_terms(note) for note in corrected.report.notes]
-    return replace(outcome, notes=[*outcome.notes, *notes])
+    return replace(outcome, notes=[*outcome.notes, *notes], page=outcome.page and outcome.page.after(corrected.report))
 
 
 def measure(options: CorrectiveOptions) -> Steps[Outcome]:
@@ -190,6 +191,7 @@ def _measure(options: CorrectiveOptions, skins: list[Object], clips: list[Clip])
     character = yield from _read(rig, skins, clips, plain)
     with switched(rig, True), _up_to_skinning(skins):
         yield from play(clips, "Measuring", corrected)
+        triangles = triangles_of(skins)
     reference = yield from _delta_mush(character.model, plain.frames, record["smoothing"], record["smoothing_type"])
     if is_uneven(world := array_of(rig.matrix_world)):
         for frames in (reference, plain.frames, corrected.frames):
@@ -198,7 +200,8 @@ def _measure(options: CorrectiveOptions, skins: list[Object], clips: list[Clip])
     moved = np.concatenate([_moved_vertices(mesh, rig) for mesh in skins])
     if not moved.any():
         raise Refusal(f'The corrective keys of "{rig.name}" have been deleted: build them again')
-    whole = [gaps_between(reference, frames, clips, options.machine) for frames in (plain.frames, corrected.frames)]
+    measured = compare_for_page(reference, corrected.frames, triangles, clips, options.machine)
+    whole = gaps_between(reference, plain.frames, clips, options.machine), measured.gaps
     reference = np.compress(moved, reference, axis=1)
     before, after = (
         gaps_between(reference, np.compress(moved, frames, axis=1), clips, options.machine)
@@ -210,13 +213,18 @@ def _measure(options: CorrectiveOptions, skins: list[Object], clips: list[Clip])
     notes = checks.bendy_bone_notes(rig, sorted({name for mesh in character.meshes for name in mesh.skin.used_bones}))
     if not moved.all():
         notes.append(
-            f"The table is of the {moved.sum()} vertices that keys move. Over all {len(moved)}, the worst gap went "
-            f"from {whole[0].worst_mm:.3g} to {whole[1].worst_mm:.3g} mm and the typical from "
+            f"The panel's table is of the {moved.sum()} vertices that keys move. Over all {len(moved)}, the worst gap "
+            f"went from {whole[0].worst_mm:.3g} to {whole[1].worst_mm:.3g} mm and the typical from "
             f"{whole[0].typical_mm:.3g} to {whole[1].typical_mm:.3g} mm."
         )
     worse = int((after.frame_worst_mm > before.frame_worst_mm + _WORSE_MM).sum())
     counts = list(zip(skins, plain.counts, strict=True))
-    return Outcome(summary, _over_all(after, moved, clips), counts, figures_of(before, clips), notes, worse)
+    fields = {"tool": "correct", "target": "delta mush", "keys": len(table.keys)}
+    over_moved = gap_fields(after, vertices=int(moved.sum()), baseline=gap_fields(before))
+    page = Page.of(rig.name, measured, clips, moved=over_moved, **fields)
+    lies_down = abs(world[2, 1]) > abs(world[2, 2]) and not is_uneven(world)  # as a rig from FBX or glTF does
+    page = replace(page.beside("plain skinning", whole[0]), up="y" if lies_down else "z")
+    return Outcome(summary, _over_all(after, moved, clips), counts, figures_of(before, clips), notes, worse, page)
 
 
 def _delta_mush(model: bonewright.Model, frames: Array, smoothing: int, smoothing_type: Any) -> Steps[Array]:

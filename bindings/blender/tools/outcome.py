@@ -15,6 +15,7 @@ from ..scene.clips import Clip, frame_count
 from ..scene.matrices import Array
 from ..scene.meshes import evaluated
 from ..scene.recorders import BYTES_PER_POSITION
+from .page import PREVIEW_BYTES, Page
 
 _SETTING_OF_FLAG = {
     "--bones": "Bones",
@@ -58,6 +59,7 @@ class Outcome:
     baseline: Figures | None = None
     notes: Sequence[str] = field(default_factory=list)
     frames_worse: int = 0
+    page: Page | None = None
 
 
 def vertex_count(meshes: Sequence[Object]) -> int:
@@ -67,6 +69,13 @@ def vertex_count(meshes: Sequence[Object]) -> int:
 def gaps_between(reference: Array, played: Array, clips: Sequence[Clip], machine: Machine) -> bonewright.Gaps:
     problems = problem_of(reference, clips), problem_of(played, clips)
     return bonewright.compare(*problems, max_memory=machine.memory_bytes).gaps
+
+
+def compare_for_page(
+    reference: Array, played: Array, triangles: Array, clips: Sequence[Clip], machine: Machine
+) -> bonewright.Report:
+    problems = problem_of(reference, clips, triangles), problem_of(played, clips)
+    return bonewright.compare(*problems, max_memory=machine.memory_bytes, preview_bytes=PREVIEW_BYTES)
 
 
 def figures_of(gaps: bonewright.Gaps, clips: Sequence[Clip]) -> Figures:

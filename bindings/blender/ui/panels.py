@@ -14,6 +14,7 @@ from ..scene import drivers, records
 from ..tools.bake import earlier_bake
 from ..tools.bake_source import live_candidates
 from ..tools.export import exported_meshes
+from . import save_page
 from .job import Run
 from .settings import active_rig, settings
 
@@ -60,6 +61,8 @@ def draw_report(layout: UILayout, tool: str, baseline: str = "", result: str = "
     row = box.row(align=True)
     row.operator("bonewright.heat_map", depress=settings().heat_map == tool.upper()).tool = tool.upper()
     row.operator("bonewright.jump_to_worst").tool = tool.upper()
+    if tool in save_page.TOOLS:
+        box.operator("bonewright.save_page", icon="URL").tool = tool.upper()
     for note in report.notes.splitlines():
         paragraph(box, note)
 

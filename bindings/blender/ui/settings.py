@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """`scene.bonewright`: each tool's settings and its latest report."""
 
+import uuid
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,8 +13,12 @@ from bpy.types import Object, PropertyGroup
 from ..scene.clips import clips_of
 from ..scene.skins import rig_of
 from ..tools.outcome import Machine, Outcome
+from ..tools.page import Page
 from . import options
 from .options import amount, choice, number, text, tick
+
+PAGES: dict[str, Page] = {}  # of the latest reports. They are too large to go in the .blend file
+_MOST_PAGES = 6
 
 
 class BonewrightMeasuredMesh(PropertyGroup):
@@ -35,6 +40,7 @@ class BonewrightReport(PropertyGroup):
     baseline_typical_mm: amount("Typical Gap", "Of the baseline")
     frames_worse: number("Frames Worse", "On which the worst gap is larger than the baseline's")
     notes: text("Notes", "One to a line")
+    page: text("Page", "Its key in PAGES")
     meshes: CollectionProperty(type=BonewrightMeasuredMesh)
 
     def clear(self) -> None:
@@ -50,6 +56,11 @@ class BonewrightReport(PropertyGroup):
         self.has_baseline = baseline is not None
         if baseline:
             self.baseline_worst_mm, self.baseline_typical_mm = baseline.worst_mm, baseline.typical_mm
+        self.page = uuid.uuid4().hex
+        if outcome.page:
+            PAGES[self.page] = outcome.page
+        for key in list(PAGES)[:-_MOST_PAGES]:
+            del PAGES[key]
         worst, first = int(np.argmax(figures.vertex_worst_mm)), 0
         for mesh, count in outcome.meshes:
             measured = self.meshes.add()

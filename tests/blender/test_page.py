@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Save Page. tests/python/test_page.py opens pages in a browser."""
+
+import json
+import re
+
+import bpy
+import pytest
+
+from judging import bake, ops, refused, settings, tick_actions
+from scenes import character, waving
+
+
+def saved(tool, path):
+    """The report and the preview that the page holds, after checking them against the panel."""
+    assert ops.save_page(tool=tool, filepath=str(path), overwrite=True) == {"FINISHED"}
+    data, preview = map(json.loads, re.findall(r'application/json">(.*?)</script>', path.read_text(encoding="utf-8")))
+    page, panel = data["report"], getattr(settings(), tool.lower()).report
+    assert data["z_up"]
+    assert preview["triangles"] > preview["vertices"] > 0
+    assert (page.get("moved") or page)["worst_mm"] == pytest.approx(panel.worst_mm, abs=1e-4)
+    assert (page["worst_frame"], page["notes"]) == (panel.worst_frame, panel.notes.splitlines())
+    return page
+
+
+def test_a_bake_and_a_measure_count_frames_as_the_scene_does(tmp_path):
+    bake(waving(), bones=4, frame_start=-3, frame_end=12)
+    page = saved("BAKE", tmp_path / "page.html")
+    (clip,) = page["clips"]
+    assert (page["tool"], page["bones"], page["baseline"]["method"]) == ("bake", 4, "quick")
+    assert (clip["first_frame"], clip["frames"], len(clip["baseline"]["frame_worst_mm"])) == (-3, 16, 16)
+    ops.measure()
+    assert saved("BAKE", tmp_path / "page.html")["tool"] == "measure"
+
+
+def test_a_character_is_shown_beside_the_baseline_that_blender_played(tmp_path):
+    _, body = character()
+    tick_actions(body)
+    ops.build_correctives(every=2, mixed_poses=10)
+    page = saved("CORRECTIVES", tmp_path / "page.html")
+    assert page["moved"]["baseline"]["worst_mm"] == pytest.approx(settings().correctives.report.baseline_worst_mm)
+    assert page["clips"][0]["frame_step"] == 2
+    assert page["joints"]
+    ops.budget(influences=1)
+    page = saved("BUDGET", tmp_path / "page.html")
+    assert page["baseline"]["worst_mm"] == pytest.approx(settings().budget.report.baseline_worst_mm)
+
+
+def test_nothing_is_replaced_unasked_and_a_missing_page_is_named(tmp_path):
+    path = tmp_path / "page.html"
+    refused(ops.save_page, "no page to save", filepath=str(path))
+    bake(waving(), bones=2)
+    path.write_text("mine")
+    refused(ops.save_page, "exists", filepath=str(path))
+    refused(ops.save_page, "not an .html file", filepath=str(tmp_path / "scene.blend"))
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+    bpy.ops.bonewright.remove_bake()
+    refused(ops.save_page, "no page to save", filepath=str(path), overwrite=True)
