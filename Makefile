@@ -4,7 +4,7 @@ PYTHON := build/venv/bin/python
 PLATFORMS := linux-x64 linux-arm64 windows-x64
 
 .PHONY: build build-all extension release abi demo test test-full test-platforms lint format sanitize clean tools
-.PHONY: fuzz fuzz-short bench bench-blender gpu-check
+.PHONY: fuzz fuzz-short bench bench-published gpu-check
 
 build:
 	scripts/setup.sh build
@@ -79,9 +79,10 @@ fuzz: fuzz-short
 bench: build-all
 	build/bin/bonewright-bench $(ARGS)
 
-bench-blender: extension
+bench-published: extension
 	scripts/setup.sh blender
-	build/venv-blender5/bin/python benchmarks/blender/extension_bench.py $(ARGS) | grep '^|'
+	build/venv-blender5/bin/python benchmarks/blender/published.py $(ARGS) 2>build/published.log || \
+		{ tail -n 30 build/published.log; exit 1; }
 
 gpu-check: build-all
 	scripts/gpu-check.sh

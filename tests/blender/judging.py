@@ -71,6 +71,15 @@ def tick_actions(item, *names):
         action.use = action.name.startswith(names) if names else action == settings().actions[-1]
 
 
+def limit_total(mesh, influences=2):
+    select(mesh)
+    bpy.ops.object.duplicate()
+    bpy.ops.object.vertex_group_limit_total(limit=influences)
+    bpy.ops.object.vertex_group_normalize_all(lock_active=False)
+    bpy.context.object.modifiers["Armature"].use_deform_preserve_volume = False
+    return bpy.context.object
+
+
 def weights(item):
     """For each vertex, its weight by bone."""
     bones, groups = item.find_armature().data.bones, item.vertex_groups

@@ -8,6 +8,7 @@ import pytest
 from judging import (
     assert_reported,
     gaps_mm,
+    limit_total,
     ops,
     played,
     refused,
@@ -24,15 +25,6 @@ def fit(mesh, influences=2, **options):
     select(mesh)
     assert ops.budget(influences=influences, **options) == {"FINISHED"}
     return bpy.data.objects[f"{mesh.name}_Budget{influences}"]
-
-
-def limit_total(mesh, influences=2):
-    select(mesh)
-    bpy.ops.object.duplicate()
-    bpy.ops.object.vertex_group_limit_total(limit=influences)
-    bpy.ops.object.vertex_group_normalize_all(lock_active=False)
-    bpy.context.object.modifiers["Armature"].use_deform_preserve_volume = False
-    return bpy.context.object
 
 
 @pytest.mark.parametrize("make", [character, mixamo, rigify, mirrored, uneven])
