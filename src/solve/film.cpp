@@ -46,7 +46,8 @@ Lists faces_of(const Model& model, std::span<const uint32_t> meshes) {
 }
 
 std::string preview_of(const Problem& problem, const Frames& frames, const std::vector<const Model*>& models,
-                       const Pairing& pairing, const Report& report, uint64_t bytes, const Progress& progress) {
+                       const Pairing& pairing, const Report& report, uint64_t bytes, const Progress& progress,
+                       double unit_mm) {
     if (bytes == 0) return {};
     const bool has_faces = problem.faces->size() > 0;
     const Lists model_faces = has_faces ? Lists() : faces_of(*models.front(), pairing.meshes);
@@ -55,7 +56,7 @@ std::string preview_of(const Problem& problem, const Frames& frames, const std::
         for (size_t take = 1; take < reel.takes.size(); ++take)
             film_model(problem, *models[take - 1], pairing, take, reel);
     };
-    return make_preview({has_faces ? *problem.faces : model_faces, 1 + models.size(), fill}, report, bytes);
+    return make_preview({has_faces ? *problem.faces : model_faces, 1 + models.size(), fill, unit_mm}, report, bytes);
 }
 
 std::string preview_of(const Problem& source, const Problem& played, const Report& report, uint64_t bytes,
