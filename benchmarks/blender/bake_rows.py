@@ -123,6 +123,10 @@ def skirt_gap(bones: int) -> str:
     return f"{skirt(bones)['typical_mm']:.1f} ({skirt(bones)['baseline']['typical_mm']:.1f}) mm"
 
 
+def skirt_worst_frames() -> str:
+    return f"frames {skirt(16)['worst_frame']} and {skirt(32)['worst_frame']} of {skirt(16)['frames']}"
+
+
 def skirt_through_fbx() -> str:
     skirt(16)
     new_file()
@@ -161,5 +165,6 @@ ROWS = (
     Row("A bake of 3 million vertices", "about two hours", large_bake, stand_in("the same, 48 frames, for a tree")),
     Row("Skirt on a rig, 16 bones: typical gap (quick method)", "20.3 (68.6) mm", lambda: skirt_gap(16), _SKIRT),
     Row("The same, 32 bones", "12.7 (47.3) mm", lambda: skirt_gap(32), stand_in("the same")),
+    Row("Its worst gaps", "while the cloth settles", skirt_worst_frames, stand_in("the same")),
     Row("That skirt in Unity 6, against Blender", "0.05 mm", skirt_through_fbx, NO_UNITY),
 )

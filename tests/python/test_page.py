@@ -147,6 +147,28 @@ def test_a_bake_on_a_rig_shows_the_new_mesh_on_the_right_clip(show):
     assert_plays(show(baked.report.html()), positions, result)
 
 
+def test_a_bake_with_targets_shows_its_own_mesh_and_each_option_s_figures(show):
+    (positions, triangles), (coarse, faces) = meshes.banner(12, 8, 12), meshes.banner(6, 4, 12)
+    problem = bonewright.Problem(positions, triangles)
+    problem.add_target("LOD1", coarse[0], faces)
+    options = {"max_gap_mm": 0.01, "bones": 3, "loop": True, "loop_seconds": 0.1, "key_tolerance_mm": 2}
+    baked = bonewright.bake(problem, **options, preview_bytes=AMPLE)
+    page, report = show(baked.report.html()), baked.report
+    assert_plays(page, positions, played(baked.model, 12)[:, -96:])
+    for words in ("0.01 mm is not met", "LOD1", f"{report.unlooped.worst_mm:.3g}", f"{report.bone_keys} of "):
+        assert words in page.inner_text("#sections")
+    assert page.locator("#sections circle").count() == len(report.curve)
+
+
+def test_a_face_names_its_shapes(show):
+    problem = bonewright.Problem(*meshes.banner(12, 8, 4))
+    problem.set_shapes(["Smile", "Frown", "Blink"])
+    page = show(bonewright.bake(problem, bones=3).report.html())
+    page.locator("#scrub").fill("2")
+    assert page.inner_text("#frame") == "Shape Frown"
+    assert "200 mixes" in page.inner_text("#sections")
+
+
 def test_a_budget_shows_each_clip_beside_limit_total(show):
     character = limbs.arm([limbs.flex("Mild", 20, 10, 5), limbs.flex("Wide")])
     fitted = bonewright.budget(character, influences=1, preview_bytes=AMPLE)
@@ -220,27 +242,20 @@ def test_many_frames_and_clips_keep_the_worst_of_each_in_a_small_page(show):
     assert "only the worst frame" in page.inner_text("#stage-message")
 
 
-def test_names_stay_text_and_every_optional_figure_is_shown(show):
+def test_names_stay_text(show):
     report = baked_banner(12, 8, 3, name=MARKUP)[1].report
     gaps = {"worst_mm": 71.5, "typical_mm": 2, "rms_mm": 1}
-    curve = [{"bones": bones, "worst_mm": 80 / bones, "measured": bones == 4} for bones in (1, 2, 4)]
     fields = json.loads(report.json) | {
-        **dict.fromkeys(("notes", "rig_bones", "removed_bones", "helper_bones"), [MARKUP]),  # noqa: RUF024
+        **{name: [MARKUP] for name in ("notes", "rig_bones", "removed_bones", "helper_bones")},
         "joints": [{"name": MARKUP, "node": 1, "gap_mm": 1, "keys": 1}],
         "targets": [{"name": MARKUP, "vertices": 1234, **gaps}],
         "mixes": {"count": 200, "worst_mix": [{"shape": MARKUP, "amount": 1}], **gaps},
-        "max_gap": {"limit_mm": 3, "met": False, "curve": curve},
-        "loop": {"cost_mm": 12.5, "unlooped": gaps},
-        "key_reduction": {"tolerance_mm": 2, "keys": 10, "keys_before": 30},
     }
     page = show(report.html(MARKUP, json=json.dumps(fields)))
     sections = page.text_content("#sections")
     assert page.text_content("h1") == page.text_content("#clip") == page.text_content("#notes") == MARKUP
     assert sections.count(MARKUP) == 6
     assert (page.locator("img").count(), page.evaluate("window.ran")) == (0, None)
-    for words in ("3 mm is not met", "1,234", "200 mixes", "12.5 mm", "10 of 30"):
-        assert words in sections
-    assert page.locator("#sections circle").count() == 3
 
 
 @pytest.mark.parametrize(
