@@ -3,7 +3,7 @@
 #include "cpu/dispatch.hpp"
 #include "solve/compare.hpp"
 #include "solve/correct/correct.hpp"
-#include "solve/correct/reference.hpp"
+#include "solve/deform/reference.hpp"
 #include "solve/film.hpp"
 #include "solve/memory.hpp"
 #include "work.hpp"
@@ -161,8 +161,8 @@ bw_status bw_delta_mush(const bw_model* character, const bw_correct_options* opt
         for (size_t frame = 0; frame < frame_count; ++frame)
             checked_box(frames.subspan(frame * vertices, vertices), text("frame ", frame));
         const Work work = [&](const Machine& machine, const Progress& progress) {
-            apply_delta_mush(model, frames, read_options(options), cpu::choose_kernels(machine.simd), machine.threads,
-                             progress.part(0, 1, "Smoothing"));
+            apply_delta_mush(model, frames, read_options(options).deformer, cpu::choose_kernels(machine.simd),
+                             machine.threads, progress.part(0, 1, "Smoothing"));
             return Results();
         };
         perform(work, run, nullptr, nullptr);

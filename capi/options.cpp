@@ -8,9 +8,10 @@ namespace {
 
 constexpr bw_solve_options solve_defaults{0, -1, 0, BW_ENGINE_CUSTOM, BW_QUALITY_NORMAL, 0, 1, BW_REST_AUTO, -1, 0};
 constexpr bw_key_options key_defaults{0, "Bone", 1, 0, 0, 0, 0};
-constexpr bw_budget_options budget_defaults{0, 0, BW_ENGINE_CUSTOM, nullptr, 0, nullptr, 0, 30, nullptr};
-constexpr bw_correct_options correct_defaults{0,   {}, 0, {}, 0,  30, 1,  30, 0.1, 1,
-                                              300, 0,  1, {}, {}, {}, {}, 20, {},  {}};
+constexpr bw_budget_options budget_defaults{0, 0, BW_ENGINE_CUSTOM, nullptr, 0, nullptr, 0, 30, nullptr,
+                                            1, 0, BW_DEFORMER_NONE, 20,      {}};
+constexpr bw_correct_options correct_defaults{
+    0, {}, 0, {}, 0, 30, 1, 30, 0.1, 1, 300, 0, 1, {}, {}, {}, BW_DEFORMER_DELTA_MUSH, 20, {}, {}};
 constexpr bw_run_options run_defaults{0, 3ULL << 30, 0, BW_DEVICE_AUTO, {}, {}, {}, {}, {}, {}, 0};
 
 template <class Struct> Struct over_defaults(const Struct* given, const char* name, const Struct& defaults) {
@@ -37,6 +38,21 @@ uint32_t influences_of(uint32_t given, const Engine& engine) {
     require(given <= engine.most_influences, "influences is ", given, ", but the engine ", engine.name,
             " plays at most ", engine.most_influences);
     return given;
+}
+
+double unit_mm_of(double metres_per_unit) {
+    require(metres_per_unit >= 1e-6 && metres_per_unit <= 1e6, "metres_per_unit is ", metres_per_unit,
+            "; it must be from 0.000001 to 1000000");
+    return 1000 * metres_per_unit;
+}
+
+template <class Options> Deformer deformer_of(const Options& options, bw_skinning skinning) {
+    require_range("deformer", options.deformer, BW_DEFORMER_NONE, BW_DEFORMER_DUAL_QUATERNION);
+    require_range("smoothing", options.smoothing, 1, 1000);
+    require_range("smoothing_type", options.smoothing_type, BW_SMOOTHING_SIMPLE, BW_SMOOTHING_LENGTH_WEIGHT);
+    require_range("skinning", skinning, BW_SKINNING_LINEAR, BW_SKINNING_DUAL_QUATERNION);
+    return {Deformer::Kind(options.deformer), options.smoothing, options.smoothing_type == BW_SMOOTHING_LENGTH_WEIGHT,
+            Skinning(skinning)};
 }
 
 Scheduler scheduler_of(const bw_run_options& run) {
@@ -95,43 +111,47 @@ BudgetOptions read_options(const bw_budget_options* given) {
     const bw_budget_options options = over_defaults(given, "the budget options", budget_defaults);
     const Engine& engine = engine_of(options.engine);
     require_range("the frame rate", options.fps, 1, 1000);
-    return {influences_of(options.influences, engine), engine, read_names(options.clips, options.clip_count, "clips"),
-            read_names(options.remove_bones, options.remove_count, "remove_bones"), options.fps};
+    require_range("the number of helper bones", options.helper_bones, 0, 256);
+    require(options.target == nullptr || options.deformer == BW_DEFORMER_NONE,
+            "there is both a target and a deformer; give one of them");
+    require(options.deformer == BW_DEFORMER_DELTA_MUSH || (options.smoothing == budget_defaults.smoothing &&
+                                                           options.smoothing_type == budget_defaults.smoothing_type),
+            "smoothing and smoothing_type are Delta Mush's, and that is not the deformer");
+    return {.influences = influences_of(options.influences, engine),
+            .engine = engine,
+            .clips = read_names(options.clips, options.clip_count, "clips"),
+            .remove_bones = read_names(options.remove_bones, options.remove_count, "remove_bones"),
+            .fps = options.fps,
+            .unit_mm = unit_mm_of(options.metres_per_unit),
+            .helper_bones = options.helper_bones,
+            .deformer = deformer_of(options, BW_SKINNING_LINEAR)};
 }
 
 CorrectOptions read_options(const bw_correct_options* given) {
     const bw_correct_options options = over_defaults(given, "the correct options", correct_defaults);
     require_range("the frame rate", options.fps, 1, 1000);
-    require(options.metres_per_unit >= 1e-6 && options.metres_per_unit <= 1e6, "metres_per_unit is ",
-            options.metres_per_unit, "; it must be from 0.000001 to 1000000");
     require_range("the angle between samples", options.sample_every_deg, 5, 90);
     require_range("the gap to skip below", options.skip_below_mm, 0, 1'000'000);
     require_range("every", options.every, 1, most_frames);
     require_range("the number of mixed poses", options.mixed_poses, 0, 100'000);
-    require_range("smoothing", options.smoothing, 1, 1000);
     require_range("twist_axis", options.twist_axis, BW_TWIST_AXIS_AUTO, BW_TWIST_AXIS_Y);
     require_range("amounts", options.amounts, BW_AMOUNTS_KEYED, BW_AMOUNTS_DRIVEN);
-    require_range("skinning", options.skinning, BW_SKINNING_LINEAR, BW_SKINNING_DUAL_QUATERNION);
-    require_range("deformer", options.deformer, BW_DEFORMER_DELTA_MUSH, BW_DEFORMER_DUAL_QUATERNION);
-    require_range("smoothing_type", options.smoothing_type, BW_SMOOTHING_SIMPLE, BW_SMOOTHING_LENGTH_WEIGHT);
+    require(options.deformer != BW_DEFORMER_NONE, "the deformer is none, which leaves the keys nothing to aim at");
     require(options.deformer != BW_DEFORMER_DUAL_QUATERNION || options.skinning != BW_SKINNING_DUAL_QUATERNION,
             "the skinning and the deformer are both dual quaternions, which leaves nothing to correct");
     return {.clips = read_names(options.clips, options.clip_count, "clips"),
             .skip_joints = read_names(options.skip_joints, options.skip_count, "skip_joints"),
             .fps = options.fps,
-            .unit_mm = 1000 * options.metres_per_unit,
+            .unit_mm = unit_mm_of(options.metres_per_unit),
             .sample_angle = options.sample_every_deg * degree,
             .skip_below_mm = options.skip_below_mm,
             .every = options.every,
             .mixed_poses = options.mixed_poses,
             .max_keys = options.max_keys,
-            .smoothing = options.smoothing,
-            .length_weight = options.smoothing_type == BW_SMOOTHING_LENGTH_WEIGHT,
             .twist = options.twist != 0,
             .twist_about_y = options.twist_axis == BW_TWIST_AXIS_Y,
             .key_amounts = options.amounts == BW_AMOUNTS_KEYED,
-            .skinning = Skinning(options.skinning),
-            .target = Target(options.deformer)};
+            .deformer = deformer_of(options, options.skinning)};
 }
 
 RunOptions read_options(const bw_run_options* given) {

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <map>
 
+#include "deformer_flags.hpp"
 #include "flags.hpp"
 #include "io/library.hpp"
 #include "source_flags.hpp"
@@ -105,9 +106,13 @@ void add_budget(CLI::App& app, Arguments& arguments) {
     add_names(app, "--clips", arguments.reading.clips, "The clips to fit on [all]");
     add_names(app, "--remove-bones", arguments.remove_bones,
               "Take the weights off bones with any of these in their names");
+    add_count(app, "--helper-bones", arguments.budget.helper_bones,
+              "Add up to this many keyed bones, where they close the gap most [0]", 0);
     add_fps(app, arguments, "The rate to play the clips at [30]");
     add_units(app, arguments, "The character's unit, for the millimetres; the file keeps it [m]");
+    add_deformer(app, arguments.budget, "Fit this in place of the character's own skin");
     add_running(app, arguments);
+    app.callback([&] { check_deformer(app, arguments.budget.deformer); });
 }
 
 void add_correct(CLI::App& app, Arguments& arguments) {
@@ -128,13 +133,7 @@ void add_correct(CLI::App& app, Arguments& arguments) {
     add_choice(app, "--amounts", options.amounts, {{"keyed", BW_AMOUNTS_KEYED}, {"driven", BW_AMOUNTS_DRIVEN}},
                "Key them in every clip, or leave them to a driver [keyed]");
 
-    app.option_defaults()->group("Target");
-    add_choice(app, "--deformer", options.deformer,
-               {{"delta-mush", BW_DEFORMER_DELTA_MUSH}, {"dual-quaternion", BW_DEFORMER_DUAL_QUATERNION}},
-               "What the keys aim at [delta-mush]");
-    add_count(app, "--smoothing", options.smoothing, text("Delta Mush's iterations [", options.smoothing, "]"));
-    add_choice(app, "--smoothing-type", options.smoothing_type,
-               {{"simple", BW_SMOOTHING_SIMPLE}, {"length-weight", BW_SMOOTHING_LENGTH_WEIGHT}}, "[simple]");
+    add_deformer(app, options, "What the keys aim at");
 
     app.option_defaults()->group("Poses");
     add_names(app, "--clips", arguments.reading.clips, "The clips to fit on [all]");
@@ -148,9 +147,7 @@ void add_correct(CLI::App& app, Arguments& arguments) {
     app.callback([&, output] {
         const bool listing = app.count("--list-joints") > 0;
         require(listing || output->count() > 0, "--output is required, unless with --list-joints (see --help)");
-        for (const char* flag : {"--smoothing", "--smoothing-type"})
-            require(options.deformer == BW_DEFORMER_DELTA_MUSH || app.count(flag) == 0, flag,
-                    " is Delta Mush's, and --deformer names another");
+        check_deformer(app, options.deformer);
         arguments.command = listing ? Command::joints : Command::correct;
     });
 }
@@ -181,6 +178,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     Arguments arguments;
     bw_default_solve_options(&arguments.solve, sizeof arguments.solve);
     bw_default_key_options(&arguments.keys, sizeof arguments.keys);
+    bw_default_budget_options(&arguments.budget, sizeof arguments.budget);
     bw_default_correct_options(&arguments.correct, sizeof arguments.correct);
     bw_default_run_options(&arguments.run, sizeof arguments.run);
     arguments.prefix = arguments.keys.prefix;

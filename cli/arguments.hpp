@@ -32,6 +32,7 @@ struct Arguments {
     std::string cuda_module;
     bw_solve_options solve{};
     bw_key_options keys{};
+    bw_budget_options budget{};
     bw_correct_options correct{};
     bw_run_options run{};
 };

@@ -68,6 +68,7 @@ void print_summary(std::ostream& out, std::ostream& messages, const bw_report* r
             out << words << listed(names) << ".\n";
     };
     list("rig_bones", "It also follows the rig's ");
+    list("helper_bones", "These helper bones are new: ");
     list("removed_bones", "These no longer deform: ");
     if (command == Command::correct) print_keys(out, figures, arguments);
     if (command == Command::joints) print_joints(out, report, figures.joints);

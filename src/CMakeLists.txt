@@ -13,10 +13,12 @@ add_library(bonewright_solver STATIC
   solve/bake_facts.cpp solve/baked.cpp solve/brief.cpp solve/face.cpp solve/footing.cpp solve/graft.cpp solve/grow.cpp
   solve/parenting.cpp solve/pins.cpp solve/polish.cpp solve/resume.cpp solve/ship.cpp solve/targets.cpp solve/wrap.cpp
   solve/compare.cpp solve/gap_sheet.cpp
-  solve/correct/assess.cpp solve/correct/correct.cpp solve/correct/delta_mush.cpp solve/correct/fit.cpp
-  solve/correct/joints.cpp solve/correct/memory.cpp solve/correct/normals.cpp solve/correct/patches.cpp
-  solve/correct/prune.cpp solve/correct/reference.cpp solve/correct/shapes.cpp solve/correct/skinner.cpp
-  solve/correct/syllabus.cpp solve/correct/welded_mesh.cpp
+  solve/correct/assess.cpp solve/correct/correct.cpp solve/correct/fit.cpp solve/correct/joints.cpp
+  solve/correct/memory.cpp solve/correct/normals.cpp solve/correct/patches.cpp solve/correct/prune.cpp
+  solve/correct/shapes.cpp solve/correct/syllabus.cpp
+  solve/clip_frames.cpp solve/deform/deformed.cpp solve/deform/delta_mush.cpp solve/deform/reference.cpp
+  solve/deform/skinner.cpp solve/deform/welded_mesh.cpp
+  solve/helpers/grow.cpp solve/helpers/keying.cpp solve/helpers/motion.cpp solve/helpers/sample.cpp
   report/drivers_json.cpp report/json.cpp report/json_tree.cpp)
 target_include_directories(bonewright_solver PUBLIC .)
 target_link_libraries(bonewright_solver PUBLIC bonewright_settings deps::eigen Threads::Threads PRIVATE deps::json)

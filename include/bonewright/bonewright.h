@@ -397,6 +397,13 @@ typedef struct bw_start {
  * model lacks is added to it: so BW_KEEP_WEIGHTS bakes a new clip onto an earlier result. */
 BW_API bw_status bw_problem_set_start(bw_problem* problem, const bw_start* start, bw_error* error);
 
+/* A better deformation than the skin's own, for a fit to aim at. */
+typedef int32_t bw_deformer;
+enum { BW_DEFORMER_NONE = 0, BW_DEFORMER_DELTA_MUSH = 1, BW_DEFORMER_DUAL_QUATERNION = 2 /* Preserve Volume */ };
+
+typedef int32_t bw_smoothing; /* as Blender's Corrective Smooth has them */
+enum { BW_SMOOTHING_SIMPLE = 0, BW_SMOOTHING_LENGTH_WEIGHT = 1 };
+
 typedef struct bw_budget_options {
     size_t struct_size;
     uint32_t influences; /* as in bw_solve_options */
@@ -407,17 +414,16 @@ typedef struct bw_budget_options {
     size_t remove_count;
     double fps;               /* at which the clips are played; 30 */
     const bw_problem* target; /* frames to fit in place of the character's own skin; paired as in bw_measure */
+    double metres_per_unit;   /* for the report; 1 */
+    uint32_t helper_bones;    /* the most keyed bones to add where they close the gap most, up to 256; 0 */
+    bw_deformer deformer;     /* to fit in place of the character's own skin, if there is no target; BW_DEFORMER_NONE */
+    uint32_t smoothing;       /* Delta Mush's iterations, 1 to 1000; 20 */
+    bw_smoothing smoothing_type;
 } bw_budget_options;
 
 BW_API void bw_default_budget_options(bw_budget_options* options, size_t size);
 
 /* ---- Correctives ---------------------------------------------------------------------------------------- */
-
-typedef int32_t bw_deformer;
-enum { BW_DEFORMER_DELTA_MUSH = 0, BW_DEFORMER_DUAL_QUATERNION = 1 };
-
-typedef int32_t bw_smoothing; /* as Blender's Corrective Smooth has them */
-enum { BW_SMOOTHING_SIMPLE = 0, BW_SMOOTHING_LENGTH_WEIGHT = 1 };
 
 typedef int32_t bw_skinning;
 enum { BW_SKINNING_LINEAR = 0, BW_SKINNING_DUAL_QUATERNION = 1 /* Blender's Preserve Volume */ };
@@ -445,7 +451,7 @@ typedef struct bw_correct_options {
     bw_twist_axis twist_axis;
     bw_amounts amounts;
     bw_skinning skinning; /* how the host plays the character. bw_model_play is always linear */
-    bw_deformer deformer; /* what the keys aim at */
+    bw_deformer deformer; /* what the keys aim at; BW_DEFORMER_DELTA_MUSH */
     uint32_t smoothing;   /* Delta Mush's iterations, 1 to 1000; 20 */
     bw_smoothing smoothing_type;
     const bw_problem* target; /* in place of the deformer: a frame for each pose of bw_list_poses */
@@ -643,7 +649,9 @@ BW_API bw_status bw_estimate_bake(const bw_problem_size* size, const bw_solve_op
 BW_API bw_status bw_bake(const bw_problem* problem, const bw_solve_options* solve, const bw_key_options* keys,
                          const bw_run_options* run, bw_model** model, bw_report** report, bw_error* error);
 
-/* Engine Budget: the character with new weights on each of its skinned meshes, and all else as it was. */
+/* Engine Budget: the character with new weights on each of its skinned meshes, and all else as it was. Helper
+ * bones are its last nodes, the last joints of each skin that has their parent, and each clip's last channels: a
+ * translation and a rotation for each. In a clip that a target lacks, they follow the character's own skin. */
 BW_API bw_status bw_budget(const bw_model* character, const bw_budget_options* budget, const bw_run_options* run,
                            bw_model** model, bw_report** report, bw_error* error);
 

@@ -10,7 +10,8 @@ add_library(bonewright_io STATIC
   character.cpp parts.cpp source.cpp
   maya_cache.cpp maya_description.cpp npz.cpp npz_source.cpp obj.cpp ply.cpp point_cache.cpp sequence.cpp
   gltf_file.cpp gltf_model.cpp gltf_source.cpp tinygltf.cpp
-  glb_builder.cpp glb_correctives.cpp glb_editor.cpp glb_materials.cpp glb_writer.cpp seams.cpp triangulate.cpp
+  glb_budget.cpp glb_builder.cpp glb_correctives.cpp glb_editor.cpp glb_materials.cpp glb_writer.cpp
+  seams.cpp triangulate.cpp
   blender.cpp blender_files.cpp blender_scripts.cpp)
 target_include_directories(bonewright_io PUBLIC ..)
 target_compile_definitions(bonewright_io PRIVATE

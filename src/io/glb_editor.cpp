@@ -32,34 +32,6 @@ std::vector<size_t> scenes_with(const Json& tree, const bw_model* model, size_t 
     return scenes;
 }
 
-/// Whether the first has the second's weights, up to their sum.
-bool same_weights(const bw_mesh& a, const bw_mesh& b) {
-    for (size_t vertex = 0; vertex < a.vertex_count; ++vertex) {
-        const std::span ours(a.skin + vertex * a.influences, a.influences),
-            theirs(b.skin + vertex * b.influences, b.influences);
-        for (const bw_influence& slot : theirs) {
-            const auto same = [&](const bw_influence& other) {
-                return other.joint == slot.joint && std::abs(other.weight - slot.weight) < 1e-6F;
-            };
-            if (slot.weight > 0 && std::ranges::none_of(ours, same)) return false;
-        }
-    }
-    return true;
-}
-
-void replace_weights(GlbBuilder& glb, size_t index, const bw_mesh& mesh) {
-    const bw_influence* next = mesh.skin;
-    for (size_t i = 0; i < glb.json()["meshes"][index]["primitives"].size(); ++i) {
-        Json attributes = glb.json()["meshes"][index]["primitives"][i]["attributes"];
-        const size_t vertices = glb.json()["accessors"][attributes["POSITION"].get<size_t>()]["count"];
-        for (size_t set = 0; attributes.erase(text("JOINTS_", set)) + attributes.erase(text("WEIGHTS_", set)) > 0;)
-            ++set;
-        attributes.update(add_weights(glb, {next, vertices * mesh.influences}, mesh.influences));
-        glb.json()["meshes"][index]["primitives"][i]["attributes"] = attributes;
-        next += vertices * mesh.influences;
-    }
-}
-
 } // namespace
 
 GlbBuilder open_for_editing(const std::filesystem::path& file) {
@@ -107,20 +79,6 @@ void write_with_bake(std::ostream& out, const GltfModel& character, const bw_mod
     for (const size_t node : nodes) {
         glb.json()["nodes"][node]["extras"][added_mark] = {{"version", mark_version}};
         for (const size_t scene : scenes) glb.json()["scenes"][scene]["nodes"].push_back(node);
-    }
-    glb.write(out);
-}
-
-void write_with_weights(std::ostream& out, const GltfModel& character, const bw_model* refitted) {
-    GlbBuilder glb = open_for_editing(character.file.path);
-    std::set<size_t> done; // a mesh that several nodes show gets the first one's weights
-    for (size_t i = 0; i < character.mesh_nodes.size(); ++i) {
-        const auto mesh = get<bw_mesh>(bw_model_get_mesh, refitted, i),
-                   before = get<bw_mesh>(bw_model_get_mesh, character.model.get(), i);
-        const size_t index = glb.json()["nodes"][character.mesh_nodes[i]]["mesh"];
-        const bool spare_sets = (before.influences + 3) / 4 > (mesh.influences + 3) / 4;
-        if (mesh.influences > 0 && done.insert(index).second && (spare_sets || !same_weights(mesh, before)))
-            replace_weights(glb, index, mesh);
     }
     glb.write(out);
 }

@@ -18,7 +18,4 @@ size_t own_mesh(GlbBuilder& glb, size_t node);
 /// `baked` is a bake on the character.
 void write_with_bake(std::ostream& out, const GltfModel& character, const bw_model* baked, std::span<const Part> parts);
 
-/// `refitted` is the character with other weights.
-void write_with_weights(std::ostream& out, const GltfModel& character, const bw_model* refitted);
-
 } // namespace bw::io

@@ -130,7 +130,9 @@ std::string to_json(const Report& report) {
     if (const auto& budget = report.budget)
         json.update({{"vertices_over_limit", budget->vertices_over_limit},
                      {"vertices_improved", budget->vertices_improved},
-                     {"removed_bones", budget->removed_bones}});
+                     {"removed_bones", budget->removed_bones},
+                     {"helper_bones", budget->helper_bones},
+                     {"target", budget->target}});
     if (report.correct) json.update(correct_json(*report.correct, report));
     if (report.solve) json.update(solve_json(*report.solve, report));
     if (const auto& gpu = report.gpu)

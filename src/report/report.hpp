@@ -107,6 +107,8 @@ struct BudgetFacts {
     size_t vertices_over_limit = 0;
     size_t vertices_improved = 0;
     std::vector<std::string> removed_bones;
+    std::vector<std::string> helper_bones;
+    std::string target;
 };
 
 struct JointFacts {

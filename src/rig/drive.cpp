@@ -36,32 +36,6 @@ std::vector<std::vector<DrivenShape>> driven_shapes(const Model& model, const Dr
     return driven;
 }
 
-std::vector<float> key_times(const Clip& clip, std::span<const uint32_t> nodes, double fps) {
-    std::vector<float> times;
-    for (const Channel& channel : clip.channels) {
-        const bool drives = channel.property == Property::rotation && std::ranges::count(nodes, channel.target) > 0;
-        if (!drives && channel.property != Property::amounts) continue;
-        const size_t width = channel.width();
-        for (size_t key = 0; key < channel.times.size(); ++key) {
-            times.push_back(channel.times[key]);
-            const float* value = &channel.values[key * width];
-            if (key > 0 && channel.interpolation == Interpolation::step && !std::equal(value - width, value, value))
-                times.push_back(std::nextafter(channel.times[key], -1.0F));
-        }
-    }
-    std::ranges::sort(times);
-    times.erase(std::unique(times.begin(), times.end()), times.end());
-
-    std::vector<float> all = times;
-    for (size_t frame = 0, frames = frame_count(clip, fps); frame < frames; ++frame) {
-        const double seconds = std::min(double(frame) / fps, clip.duration());
-        const auto near = std::ranges::lower_bound(times, float(seconds - same_moment));
-        if (near == times.end() || *near > seconds + same_moment) all.push_back(float(seconds));
-    }
-    std::ranges::sort(all);
-    return all;
-}
-
 /// Turns a linear channel into a cubic one with the same straight lines, but `curve`'s own in the columns not driven.
 Channel with_curves(const Channel& linear, const Channel& curve, std::span<const DrivenShape> driven) {
     const size_t width = linear.width(), keys = linear.times.size();
@@ -106,6 +80,32 @@ std::optional<uint32_t> counterpart(const Channel& channel, const Model& from, c
 
 } // namespace
 
+std::vector<float> following_times(const Clip& clip, std::span<const uint32_t> nodes, double fps) {
+    std::vector<float> times;
+    for (const Channel& channel : clip.channels) {
+        const bool drives = channel.property == Property::rotation && std::ranges::count(nodes, channel.target) > 0;
+        if (!drives && channel.property != Property::amounts) continue;
+        const size_t width = channel.width();
+        for (size_t key = 0; key < channel.times.size(); ++key) {
+            times.push_back(channel.times[key]);
+            const float* value = &channel.values[key * width];
+            if (key > 0 && channel.interpolation == Interpolation::step && !std::equal(value - width, value, value))
+                times.push_back(std::nextafter(channel.times[key], -1.0F));
+        }
+    }
+    std::ranges::sort(times);
+    times.erase(std::unique(times.begin(), times.end()), times.end());
+
+    std::vector<float> all = times;
+    for (size_t frame = 0, frames = frame_count(clip, fps); frame < frames; ++frame) {
+        const double seconds = std::min(double(frame) / fps, clip.duration());
+        const auto near = std::ranges::lower_bound(times, float(seconds - same_moment));
+        if (near == times.end() || *near > seconds + same_moment) all.push_back(float(seconds));
+    }
+    std::ranges::sort(all);
+    return all;
+}
+
 void widen(Channel& amounts, const Mesh& mesh) {
     const size_t width = amounts.width();
     std::vector<float> values;
@@ -122,7 +122,7 @@ void key_amounts(Model& corrected, const DriverTable& table, double fps, const P
     const std::vector<std::vector<DrivenShape>> driven = driven_shapes(corrected, table);
     for (Clip& clip : corrected.clips) {
         progress.report(double(&clip - corrected.clips.data()) / double(corrected.clips.size()));
-        const std::vector<float> times = key_times(clip, nodes, fps);
+        const std::vector<float> times = following_times(clip, nodes, fps);
         std::vector<Channel> channels;
         for (uint32_t mesh = 0; mesh < driven.size(); ++mesh)
             if (!driven[mesh].empty()) channels.push_back({Property::amounts, mesh, Interpolation::linear, times, {}});

@@ -6,6 +6,10 @@
 
 namespace bw {
 
+/// When to key what follows these nodes' rotations and the shapes' amounts: on their keys, just before each of their
+/// steps, and on every frame.
+std::vector<float> following_times(const Clip& clip, std::span<const uint32_t> nodes, double fps);
+
 /// Gives each clip a channel of amounts for each mesh that has one of the table's shapes, keyed at `fps` and on
 /// the bones' own keys. The mesh's other shapes play as they did.
 void key_amounts(Model& corrected, const DriverTable& table, double fps, const Progress& progress);

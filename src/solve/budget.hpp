@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solve/bake.hpp"
+#include "solve/deform/deformer.hpp"
 
 namespace bw {
 
@@ -11,9 +12,12 @@ struct BudgetOptions {
     std::vector<std::string> clips; ///< empty for all
     std::vector<std::string> remove_bones;
     double fps = 30;
+    double unit_mm = 1000;
+    uint32_t helper_bones = 0;
+    Deformer deformer;
 };
 
-/// `target`, if there is one, holds the frames to fit in place of the character's own skin.
+/// `target`, if there is one, holds the frames to fit in place of the character's own skin. There is no deformer then.
 Solved budget(const Model& character, const Problem* target, const BudgetOptions& options, bool with_report,
               const Machine& machine, const Progress& progress);
 

@@ -13,6 +13,7 @@ using Eigen::ArrayXf;
 using Eigen::Index;
 
 constexpr int most_candidates = 16;
+constexpr size_t most_helpers = 4; ///< among them, the nearest
 
 /// The made-up poses together count this much against the clips. Without them the weights learn the clips by
 /// heart, and do worse than Limit Total on others.
@@ -20,7 +21,8 @@ constexpr float exercise_weight = 0.1F;
 /// In them the target is the original skin, which a host's own target means to leave.
 constexpr float exercise_weight_against_target = 0.01F;
 
-/// The pull towards the original weights, in multiples of Limit Total's error.
+/// The pull towards the original weights, in multiples of Limit Total's error. A helper bone's weight counts as its
+/// parent's, which it plays as in a clip that has no keys for it.
 constexpr float nearness = 0.05F;
 
 constexpr int tries = 5;
@@ -28,27 +30,37 @@ constexpr int tries = 5;
 using Weights = Eigen::Matrix<float, most_candidates, 1>;
 using Gram = Eigen::Matrix<float, most_candidates, most_candidates>;
 
+struct HelperJoint {
+    uint32_t joint;
+    uint32_t parent; ///< a joint too
+    Vec3f pivot;     ///< in the mesh's space
+};
+
 /// The mesh's joints and shapes over the poses, laid out for sums along them.
 struct Tables {
     std::vector<Eigen::ArrayXXf> joints; ///< poses x 12, relative to `origins`
     std::vector<Vec3d> origins;          ///< near the mesh in each pose, so that floats are exact enough
     Eigen::ArrayXXf amounts;             ///< poses x shapes
+    std::vector<HelperJoint> helpers;
 
-    explicit Tables(const RefitTask& task) {
-        const Mesh& mesh = task.model.meshes[task.mesh];
-        const auto poses = Index(task.poses.size());
+    Tables(const RefitTask& task, const Model& fitted, size_t index, std::span<const ModelPose> all_poses) {
+        const Mesh &mesh = fitted.meshes[index], &original = task.character.meshes[index];
+        for (auto joint = uint32_t(original.joints.size()); joint < mesh.joints.size(); ++joint)
+            helpers.push_back({joint, *joint_of(mesh, uint32_t(fitted.nodes[mesh.joints[joint]].parent)),
+                               inverse(mesh.inverse_binds[joint]).translation});
+
+        const auto poses = Index(all_poses.size());
         joints.assign(mesh.joints.size(), Eigen::ArrayXXf(poses, 12));
         amounts.resize(poses, Index(mesh.shapes.size()));
         for (Index i = 0; i < poses; ++i) {
-            const ModelPose& pose = task.poses[size_t(i)];
-            origins.push_back(pose.world[mesh.joints[mesh.skin[0][0].bone]].translation);
+            const ModelPose& pose = all_poses[size_t(i)];
+            origins.push_back(pose.world[mesh.joints[original.skin[0][0].bone]].translation);
             for (size_t joint = 0; joint < joints.size(); ++joint) {
                 Affine<double> matrix = pose.world[mesh.joints[joint]] * as<double>(mesh.inverse_binds[joint]);
                 matrix.translation -= origins.back();
                 joints[joint].row(i) = Eigen::Array<double, 1, 12>::Map(&matrix.linear.x.x).cast<float>();
             }
-            amounts.row(i) =
-                Eigen::ArrayXd::Map(pose.amounts[task.mesh].data(), amounts.cols()).cast<float>().transpose();
+            amounts.row(i) = Eigen::ArrayXd::Map(pose.amounts[index].data(), amounts.cols()).cast<float>().transpose();
         }
     }
 };
@@ -60,38 +72,62 @@ struct Score {
     [[nodiscard]] bool no_worse_than(const Score& other) const { return mean <= other.mean && worst <= other.worst; }
 };
 
-/// Fits one vertex after another, in memory of its own.
+struct VertexFit {
+    std::vector<Influence> weights; ///< none if they would do no better than Limit Total's
+    float error;                    ///< the mean squared gap on the clips, of these or else of those
+};
+
+/// Fits one vertex of a mesh after another, in memory of its own.
 class VertexFitter {
 public:
-    VertexFitter(const RefitTask& task, const Tables& tables)
-        : task_(task), tables_(tables), mesh_(task.model.meshes[task.mesh]), poses_(Index(task.poses.size())),
-          frames_(Index(task.clip_frames)), place_(poses_, 3), target_(poses_, 3), moved_(poses_, 3),
-          gaps_(3 * poses_, most_candidates), shares_(poses_) {
+    VertexFitter(const RefitTask& task, size_t mesh, const Tables& tables)
+        : task_(task), tables_(tables), mesh_(task.character.meshes[mesh]), kinship_(task.kinships[mesh]),
+          first_vertex_(task.first_vertex(mesh)), poses_(Index(tables.origins.size())),
+          frames_(Index(task.clip_frames)), hosts_target_(task.targets.size() == task.clip_frames), place_(poses_, 3),
+          target_(poses_, 3), moved_(poses_, 3), gaps_(3 * poses_, most_candidates), shares_(poses_) {
         shares_.head(frames_) = 1 / float(frames_);
         shares_.tail(poses_ - frames_) =
-            (task.targets.empty() ? exercise_weight : exercise_weight_against_target) / float(poses_ - frames_);
+            (hosts_target_ ? exercise_weight_against_target : exercise_weight) / float(poses_ - frames_);
     }
 
-    /// Weights that do better than `limited`, or none.
-    std::vector<Influence> improve(size_t vertex, std::span<const Influence> limited) {
-        joints_ = task_.kinship.candidates(mesh_.skin[vertex], most_candidates);
-        if (joints_.size() < 2) return {};
+    VertexFit improve(size_t vertex, std::span<const Influence> limited) {
+        const size_t relatives = choose_candidates(vertex);
         follow(vertex);
         const ArrayXf usual = squared_gaps(limited);
-        const Weights original = dense(task_.kinship.limit_total(mesh_.skin[vertex], most_candidates));
+        const Weights original = dense(kinship_.limit_total(mesh_.skin[vertex], relatives));
 
         // If least squares gives up some frames for the others, those frames count for more in the next try.
         ArrayXf shares = shares_;
-        for (int attempt = 0; attempt < tries; ++attempt) {
+        for (int attempt = 0; attempt < tries && joints_.size() > 1; ++attempt) {
             std::vector<Influence> fitted = solve(shares, original, (usual * shares_).sum());
             const ArrayXf squares = squared_gaps(fitted);
-            if (acceptable(squares, usual)) return fitted;
+            if (acceptable(squares, usual)) return {std::move(fitted), squares.head(frames_).mean()};
             shares *= 1 + 4 * (squares / (squares.maxCoeff() + 1e-30F)).square();
         }
-        return {};
+        return {{}, usual.head(frames_).mean()};
     }
 
 private:
+    /// The vertex's relatives, and then the nearest helper bones that hang from those. Returns the count of the first.
+    size_t choose_candidates(size_t vertex) {
+        const size_t room = std::min(most_helpers, tables_.helpers.size());
+        joints_ = kinship_.candidates(mesh_.skin[vertex], most_candidates - room);
+        stands_for_ = first_indices(joints_.size());
+        const size_t relatives = joints_.size();
+
+        near_.clear();
+        for (const HelperJoint& helper : tables_.helpers)
+            if (std::ranges::count(joints_, helper.parent) > 0) near_.push_back(helper);
+        std::ranges::sort(near_, {}, [&](const HelperJoint& helper) {
+            return std::pair(squared(helper.pivot - mesh_.positions[vertex]), helper.joint);
+        });
+        for (const HelperJoint& helper : std::span(near_).first(std::min(room, near_.size()))) {
+            stands_for_.push_back(uint32_t(std::ranges::find(joints_, helper.parent) - joints_.begin()));
+            joints_.push_back(helper.joint);
+        }
+        return relatives;
+    }
+
     /// Leaves in `moved_` where the joint alone takes the vertex.
     void carry(uint32_t joint) {
         const Eigen::ArrayXXf& m = tables_.joints[joint];
@@ -119,7 +155,8 @@ private:
             target_ += moved_ * weight;
         }
         for (size_t i = 0; i < task_.targets.size(); ++i)
-            target_.row(Index(i)) = row(as<float>(as<double>(task_.targets[i][vertex]) - tables_.origins[i]));
+            target_.row(Index(i)) =
+                row(as<float>(as<double>(task_.targets[i][first_vertex_ + vertex]) - tables_.origins[i]));
 
         for (size_t c = 0; c < joints_.size(); ++c) {
             carry(joints_[c]);
@@ -152,7 +189,7 @@ private:
             return score(squares).no_worse_than(score(usual));
         };
         return no_worse(0, frames_) && squares.head(frames_).sqrt().sum() <= usual.head(frames_).sqrt().sum() &&
-               (!task_.targets.empty() || no_worse(frames_, poses_ - frames_));
+               (hosts_target_ || no_worse(frames_, poses_ - frames_));
     }
 
     std::vector<Influence> solve(const ArrayXf& shares, const Weights& original, float usual_error) {
@@ -160,8 +197,8 @@ private:
         for (size_t i = 0; i < joints_.size(); ++i) {
             moved_ = Eigen::ArrayX3f::Map(gaps_.col(Index(i)).data(), poses_, 3).colwise() * shares;
             for (size_t j = 0; j <= i; ++j) {
-                const float from_original =
-                    float(i == j) + original.squaredNorm() - original[Index(i)] - original[Index(j)];
+                const Index a = stands_for_[i], b = stands_for_[j];
+                const float from_original = float(a == b) + original.squaredNorm() - original[a] - original[b];
                 problem.gram[i][j] = Eigen::VectorXf::Map(moved_.data(), 3 * poses_).dot(gaps_.col(Index(j))) +
                                      nearness * usual_error * from_original;
             }
@@ -181,47 +218,69 @@ private:
     const RefitTask& task_;
     const Tables& tables_;
     const Mesh& mesh_;
+    const Kinship& kinship_;
+    size_t first_vertex_;
     Index poses_, frames_;
-    std::vector<uint32_t> joints_;
+    bool hosts_target_;
+    std::vector<uint32_t> joints_;     ///< the candidates
+    std::vector<uint32_t> stands_for_; ///< of each, its own place among them, or for a helper bone its parent's
+    std::vector<HelperJoint> near_;
     Eigen::ArrayX3f place_, target_, moved_;
     Eigen::MatrixXf gaps_; ///< a column for each candidate: all poses' X, then Y, then Z
     ArrayXf shares_;
 };
 
-bool fits(std::span<const Influence> original, const RefitTask& task) {
-    const auto used = [](const Influence& slot) { return slot.weight > 0; };
-    return std::ranges::count_if(original, used) <= task.influences &&
-           std::ranges::all_of(original,
-                               [&](const Influence& slot) { return !used(slot) || task.kinship.keeps(slot.bone); });
-}
-
 } // namespace
 
-Refit refit(const RefitTask& task, Threads& threads, const Progress& progress) {
-    constexpr size_t between_reports = 2048;
-    const Skin& original = task.model.meshes[task.mesh].skin;
-    const Tables tables(task);
-    std::vector<VertexFitter> fitters(threads.count(), VertexFitter(task, tables));
-    Skin skin(original.size(), task.influences);
-    std::atomic<size_t> over_limit = 0, improved = 0;
+size_t RefitTask::first_vertex(size_t mesh) const {
+    size_t first = 0;
+    for (const uint32_t earlier : meshes) first += earlier < mesh ? character.meshes[earlier].positions.size() : 0;
+    return first;
+}
 
-    for (size_t first = 0; first < skin.size(); first += between_reports) {
-        progress.report(double(first) / double(skin.size()));
-        threads.tiles(
-            std::min(between_reports, skin.size() - first), 16, [&](size_t begin, size_t end, unsigned worker) {
-                for (size_t vertex = first + begin; vertex < first + end; ++vertex) {
-                    std::vector<Influence> limited = task.kinship.limit_total(original[vertex], task.influences),
-                                           fitted;
-                    const bool over = !fits(original[vertex], task);
-                    if (over || !task.targets.empty()) fitted = fitters[worker].improve(vertex, limited);
-                    if (task.engine.name != std::string_view(engines[0].name)) store_as(task.engine, limited);
-                    std::ranges::copy(fitted.empty() ? limited : fitted, skin[vertex].begin());
-                    over_limit += size_t(over);
-                    improved += size_t(!fitted.empty());
-                }
-            });
+bool RefitTask::over_limit(size_t mesh, size_t vertex) const {
+    const std::span<const Influence> original = character.meshes[mesh].skin[vertex];
+    const auto used = [](const Influence& slot) { return slot.weight > 0; };
+    return std::ranges::count_if(original, used) > influences ||
+           std::ranges::any_of(original,
+                               [&](const Influence& slot) { return used(slot) && !kinships[mesh].keeps(slot.bone); });
+}
+
+std::optional<uint32_t> joint_of(const Mesh& mesh, uint32_t node) {
+    const auto found = std::ranges::find(mesh.joints, node);
+    if (!mesh.skinned || found == mesh.joints.end()) return std::nullopt;
+    return uint32_t(found - mesh.joints.begin());
+}
+
+Refit refit(const RefitTask& task, std::span<const ModelPose> poses, Model& fitted, size_t mesh,
+            std::span<const uint32_t> vertices, Threads& threads, const Progress& progress) {
+    constexpr size_t between_reports = 2048;
+    if (vertices.empty()) return {};
+    const Tables tables(task, fitted, mesh, poses);
+    std::vector<VertexFitter> fitters(threads.count(), VertexFitter(task, mesh, tables));
+    std::vector<float> errors(vertices.size());
+    std::atomic<size_t> improved = 0;
+
+    const auto fit = [&](size_t i, VertexFitter& fitter) {
+        const uint32_t vertex = vertices[i];
+        std::vector<Influence> limited =
+            task.kinships[mesh].limit_total(task.character.meshes[mesh].skin[vertex], task.influences);
+        const VertexFit found = task.has_gap(mesh, vertex) ? fitter.improve(vertex, limited) : VertexFit{};
+        if (task.engine.name != std::string_view(engines[0].name)) store_as(task.engine, limited);
+        const std::span<Influence> slots = fitted.meshes[mesh].skin[vertex];
+        std::fill(std::ranges::copy(found.weights.empty() ? limited : found.weights, slots.begin()).out, slots.end(),
+                  Influence{});
+        errors[i] = found.error;
+        improved += size_t(!found.weights.empty());
+    };
+    for (size_t first = 0; first < vertices.size(); first += between_reports) {
+        progress.report(double(first) / double(vertices.size()));
+        threads.tiles(std::min(between_reports, vertices.size() - first), 16,
+                      [&](size_t begin, size_t end, unsigned worker) {
+                          for (size_t i = first + begin; i < first + end; ++i) fit(i, fitters[worker]);
+                      });
     }
-    return {std::move(skin), over_limit, improved};
+    return {std::move(errors), improved};
 }
 
 } // namespace bw

@@ -269,6 +269,8 @@ TEST_CASE("a bake can be the rig of another, and the character of a budget", "[a
     options.influences = 2;
     const ProblemHandle target = borrowed_problem();
     options.target = GENERATE(false, true) ? target.get() : nullptr;
+    options.helper_bones = GENERATE(0U, 1U);
+    if (options.target == nullptr && options.helper_bones > 0) options.deformer = BW_DEFORMER_DELTA_MUSH;
     const auto job = make<JobHandle>(bw_budget_start, character.model.get(), &options, nullptr);
     const Baked refitted = results_of(bw_job_finish, job.get());
     CHECK(get<bw_figures>(bw_report_get_figures, refitted.report.get()).influences == 2);

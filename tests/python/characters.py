@@ -1,10 +1,13 @@
 """A small character with a known skin, as a model and as a glTF file."""
 
+import json
+
 import numpy as np
 
 import meshes
 from bonewright import Channel, Clip, Mesh, Model, Node
 from gltf_files import Gltf
+from support import run
 
 NAMES = ["Root", "Hips", "Spine", "Spine_Twist", "Chest", "Head"]
 HEIGHTS = np.array([0, 0.2, 0.4, 0.6, 0.8, 1.0])
@@ -101,3 +104,8 @@ def assert_only_added_to(before, after, path="file"):
             assert_only_added_to(value, after[index], f"{path}[{index}]")
     else:
         assert after == before or path == "file.buffers[0].byteLength", path
+
+
+def budget_file(source, output, *options):
+    run("budget", source, "-o", output, "--report", output.with_suffix(".json"), "--force", *options)
+    return json.loads(output.with_suffix(".json").read_text())

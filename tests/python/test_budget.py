@@ -1,6 +1,5 @@
 """Engine Budget."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -9,16 +8,11 @@ import pytest
 import bonewright
 import characters
 from bonewright import Channel, Clip, Model, Shape
-from characters import JOINTS, NAMES, REST, TIMES, WEIGHTS, assert_only_added_to, column, to_gltf
+from characters import JOINTS, NAMES, REST, TIMES, WEIGHTS, assert_only_added_to, budget_file, column, to_gltf
 from gltf_files import Gltf
 from support import SHARED, judge, needs_shared, run
 
 CHARACTERS = SHARED / "data/characters"
-
-
-def budget_file(source, output, *options):
-    run("budget", source, "-o", output, "--report", output.with_suffix(".json"), "--force", *options)
-    return json.loads(output.with_suffix(".json").read_text())
 
 
 def frames_of(model, clip="Sway"):

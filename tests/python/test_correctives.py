@@ -310,8 +310,9 @@ def test_bad_options_are_named(options, message):
 def test_a_character_without_skin_or_already_corrected_is_refused(plain):
     with pytest.raises(InputError, match="has no skin"):
         bonewright.correct(Model([Node("Only")]))
-    with pytest.raises(InputError, match='already has correctives, such as "BW_Elbow'):
-        bonewright.correct(plain.model)
+    for job in (bonewright.correct, bonewright.find_joints, bonewright.list_poses):
+        with pytest.raises(InputError, match='already has correctives, such as "BW_Elbow'):
+            job(plain.model, sample_every=37)  # whose keys would have other names
 
 
 def test_two_sets_of_frames_can_be_compared():

@@ -26,7 +26,7 @@ DEVICES = ("auto", "cpu", "cuda")
 PROPERTIES = ("translation", "rotation", "scale", "amounts")
 INTERPOLATIONS = ("linear", "step", "cubic")
 KEEPS = ("nothing", "bones", "weights")
-DEFORMERS = ("delta_mush", "dual_quaternion")
+DEFORMERS = ("none", "delta_mush", "dual_quaternion")
 SMOOTHINGS = ("simple", "length_weight")
 SKINNINGS = ("linear", "dual_quaternion")
 TWIST_AXES = ("auto", "y")
@@ -169,6 +169,11 @@ bw_budget_options = _growing(
     remove_count=c_size_t,
     fps=c_double,
     target=Handle,
+    metres_per_unit=c_double,
+    helper_bones=c_uint32,
+    deformer=c_int32,
+    smoothing=c_uint32,
+    smoothing_type=c_int32,
 )
 bw_correct_options = _growing(
     "bw_correct_options",

@@ -115,7 +115,7 @@ def budget(
     progress: Progress | None = None,
     **options: Unpack[BudgetOptions],
 ) -> Solved:
-    """Engine Budget: the character with fewer bones per vertex, fitted to its own skin or to `target`'s frames."""
+    """Engine Budget: the character within its bones per vertex, fitted to its skin, a `deformer` or a `target`."""
     return start_budget(character, target=target, **options).result(progress)
 
 

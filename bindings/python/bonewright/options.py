@@ -45,6 +45,11 @@ class BudgetOptions(RunOptions, total=False):
     clips: Sequence[str]
     remove_bones: Sequence[str]
     fps: float
+    metres_per_unit: float
+    helper_bones: int
+    deformer: Literal["none", "delta_mush", "dual_quaternion"]
+    smoothing: int
+    smoothing_type: Literal["simple", "length_weight"]
 
 
 class CorrectOptions(RunOptions, total=False):

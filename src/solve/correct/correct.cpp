@@ -5,12 +5,11 @@
 #include "cpu/dispatch.hpp"
 #include "rig/drive.hpp"
 #include "rig/exercise.hpp"
+#include "solve/clip_frames.hpp"
 #include "solve/correct/assess.hpp"
 #include "solve/correct/joints.hpp"
 #include "solve/correct/memory.hpp"
 #include "solve/correct/prune.hpp"
-#include "solve/measure.hpp"
-#include "solve/survey.hpp"
 
 namespace bw {
 namespace {
@@ -18,11 +17,11 @@ namespace {
 /// A gap under this share of the mesh's size is rounding.
 constexpr float rounding_share = 1e-5F;
 
-void require_no_correctives(const Model& character, const DriverTable& table) {
+void require_no_correctives(const Model& character) {
     for (const Mesh& mesh : character.meshes)
         for (const Shape& shape : mesh.shapes)
-            require(std::ranges::count(table.keys, shape.name, &DriverKey::shape) == 0, "mesh \"", mesh.name,
-                    "\" already has correctives, such as \"", shape.name, "\"; start from the character without them");
+            require(!is_corrective_name(shape.name), "mesh \"", mesh.name, "\" already has correctives, such as \"",
+                    shape.name, "\"; start from the character without them");
 }
 
 class Corrector {
@@ -37,7 +36,8 @@ public:
           memory_(require_room(
               {body_, syllabus_, patches_, options, target != nullptr, kernels_.lanes, machine.threads.count()},
               machine.memory_limit)),
-          reference_(body_, syllabus_.poses, read_target(target, progress), options, kernels_, machine.threads) {}
+          reference_(body_, syllabus_.poses, read_target(target, progress), options.deformer, kernels_,
+                     machine.threads) {}
 
     /// Finds the gaps in the poses that the keys are fitted on, and each joint's largest when it alone is bent.
     void survey(const Progress& progress) {
@@ -53,8 +53,7 @@ public:
                 largest = larger(largest, squared(gap));
                 sum += squared(gap);
             }
-            require(std::isfinite(sum),
-                    "the character's vertices are not finite in every pose; has a bone a huge scale?");
+            require_finite_pose(sum);
             worst_gaps_[posed.pose] = std::sqrt(largest);
         });
 
@@ -86,7 +85,6 @@ public:
 
     Corrected build(std::span<const Corrective> correctives, const Progress& progress) {
         DriverTable table = table_for(correctives, syllabus_.joints);
-        require_no_correctives(body_.model, table);
         Model model = with_shapes(task(), correctives, table);
         if (options_.key_amounts) key_amounts(model, table, options_.fps, progress);
         return {{std::move(model), {}}, std::move(table)};
@@ -104,9 +102,7 @@ public:
         report.low = assessment.low;
         report.high = assessment.high;
         count_bones(body_.model, skinned_meshes(body_.model), report);
-        report.correct = {frames_                                 ? "given"
-                          : options_.target == Target::delta_mush ? "delta mush"
-                                                                  : "dual quaternion",
+        report.correct = {frames_ ? "given" : options_.deformer.name(),
                           correctives.size(),
                           frames_worse(assessment.before, assessment.after),
                           memory_,
@@ -125,7 +121,7 @@ private:
         return {body_,
                 syllabus_,
                 patches_,
-                options_.skinning,
+                options_.deformer.skinning,
                 std::max(std::ranges::max(std::span(worst_gaps_).first(syllabus_.frames)), least_gap()),
                 worst_gaps_,
                 kernels_,
@@ -138,18 +134,14 @@ private:
     }
 
     std::vector<const Vec3f*> read_target(const Problem* target, const Progress& progress) {
-        std::vector<const Vec3f*> poses;
-        if (target == nullptr) return poses;
+        if (target == nullptr) return {};
         const std::vector<Frame> frames = target->frames();
         require(target->vertices == body_.vertices(), "the target has ", target->vertices,
                 " vertices, but the character has ", body_.vertices());
         require(frames.size() == syllabus_.poses.size(), "the target has ", frames.size(),
                 " frames, but with these options ", syllabus_.poses.size(), " poses are listed");
-        survey_frames(*target, frames_.emplace(frames, target->vertices, frames.size()), {}, machine_.threads,
-                      progress);
-        frames_->for_each_group(
-            [&](const FrameGroup& all) { poses.assign(all.positions.begin(), all.positions.end()); });
-        return poses;
+        return hold_target(*target, frames_.emplace(frames, target->vertices, frames.size()), machine_.threads,
+                           progress);
     }
 
     /// Those that bend skin, the largest gap first.
@@ -187,6 +179,7 @@ private:
 
 Corrected correct(const Model& character, const Problem* target, const CorrectOptions& options, bool with_report,
                   const Machine& machine, const Progress& progress) {
+    require_no_correctives(character);
     require_room_for_poses(character, options, machine.memory_limit);
     Corrector corrector(character, target, options, true, machine, progress.part(0, 0.02, "Reading"));
     corrector.survey(progress.part(0.02, 0.4, "Posing"));
@@ -200,6 +193,7 @@ Corrected correct(const Model& character, const Problem* target, const CorrectOp
 
 Report find_joints(const Model& character, const Problem* target, const CorrectOptions& options, const Machine& machine,
                    const Progress& progress) {
+    require_no_correctives(character);
     require_room_for_poses(character, options, machine.memory_limit);
     Corrector corrector(character, target, options, false, machine, progress.part(0, 0.02, "Reading"));
     corrector.survey(progress.part(0.02, 0.6, "Posing"));
@@ -207,6 +201,7 @@ Report find_joints(const Model& character, const Problem* target, const CorrectO
 }
 
 Model list_poses(const Model& character, const CorrectOptions& options, uint64_t memory_limit) {
+    require_no_correctives(character);
     require_room_for_poses(character, options, memory_limit);
     std::vector<std::string> notes;
     const Syllabus syllabus = make_syllabus(WeldedMesh(character), options, notes);

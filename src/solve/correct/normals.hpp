@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solve/correct/skinner.hpp"
+#include "solve/deform/skinner.hpp"
 
 namespace bw {
 

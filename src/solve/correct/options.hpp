@@ -4,11 +4,9 @@
 #include <vector>
 
 #include "rig/drivers.hpp"
+#include "solve/deform/deformer.hpp"
 
 namespace bw {
-
-enum class Skinning { linear, dual_quaternion };
-enum class Target { delta_mush, dual_quaternion };
 
 /// As the C API documents them, with defaults filled in and checked.
 struct CorrectOptions {
@@ -21,13 +19,10 @@ struct CorrectOptions {
     uint32_t every = 1;
     uint32_t mixed_poses = 0;
     uint32_t max_keys = 0; ///< zero for no limit
-    uint32_t smoothing = 20;
-    bool length_weight = false;
     bool twist = true;
     bool twist_about_y = false;
     bool key_amounts = true;
-    Skinning skinning = Skinning::linear;
-    Target target = Target::delta_mush;
+    Deformer deformer{Deformer::Kind::delta_mush};
 };
 
 } // namespace bw

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "solve/correct/reference.hpp"
 #include "solve/correct/syllabus.hpp"
+#include "solve/deform/reference.hpp"
 
 namespace bw {
 

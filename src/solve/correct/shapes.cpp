@@ -11,6 +11,8 @@ namespace {
 /// Offsets under this share of plain skinning's worst gap are left out: about a hundredth of a millimetre.
 constexpr float least_offset = 1e-4F;
 
+constexpr std::string_view name_start = "BW_";
+
 /// Of a bone's name in a shape's. Blender cuts the whole at 63.
 constexpr size_t longest_bone_bytes = 40;
 
@@ -19,7 +21,7 @@ std::string shape_name(const DriverJoint& joint, const KeyAngle& key, std::set<s
     size_t bytes = std::min(joint.bone.size(), longest_bone_bytes);
     while (bytes > 0 && (joint.bone[bytes] & 0xC0) == 0x80) --bytes; // not inside a character of UTF-8
     const std::string stem =
-        text("BW_", bytes == 0 ? text(joint.node) : joint.bone.substr(0, bytes), "_", axis_names[key.axis],
+        text(name_start, bytes == 0 ? text(joint.node) : joint.bone.substr(0, bytes), "_", axis_names[key.axis],
              key.angle < 0 ? "_n" : "_p", std::lround(std::abs(key.angle) / degree));
     std::string name = stem;
     for (size_t attempt = 2; !taken.insert(name).second; ++attempt) name = text(stem, "_", attempt);
@@ -74,6 +76,17 @@ void drop_idle(std::vector<Corrective>& correctives, float least) {
         if (corrective.largest > least) busy.insert(corrective.key.joint);
     std::erase_if(correctives,
                   [&](const Corrective& one) { return one.points.empty() || !busy.contains(one.key.joint); });
+}
+
+bool is_corrective_name(std::string_view name) {
+    const auto has_side = [&](const char* axis, const char* side) {
+        const std::string mark = text("_", axis, side);
+        const size_t at = name.rfind(mark);
+        return at != std::string_view::npos && name.find_first_of("0123456789", at) == at + mark.size();
+    };
+    return name.starts_with(name_start) && std::ranges::any_of(axis_names, [&](const char* axis) {
+               return has_side(axis, "_n") || has_side(axis, "_p");
+           });
 }
 
 DriverTable table_for(std::span<const Corrective> correctives, std::span<const DriverJoint> joints) {

@@ -20,6 +20,9 @@ std::vector<Corrective> gather_correctives(const FitTask& task, std::span<const 
 /// Drops the joints whose keys move nothing further than `least`, and the keys that move nothing.
 void drop_idle(std::vector<Corrective>& correctives, float least);
 
+/// Whether a shape is named as those of `table_for` are.
+bool is_corrective_name(std::string_view name);
+
 /// One key for each corrective, and only the joints that have one.
 DriverTable table_for(std::span<const Corrective> correctives, std::span<const DriverJoint> joints);
 

@@ -1,6 +1,8 @@
 #include "solve/correct/syllabus.hpp"
 
 #include "rig/exercise.hpp"
+#include "solve/assemble.hpp"
+#include "solve/clip_frames.hpp"
 #include "solve/correct/joints.hpp"
 
 namespace bw {
@@ -50,19 +52,19 @@ double add_chain(std::vector<KeyAngle>& keys, uint32_t joint, uint32_t axis, dou
 
 void add_frames(const Model& character, const CorrectOptions& options, std::vector<std::string>& notes,
                 Syllabus& syllabus) {
-    const auto add = [&](const Clip& clip) {
-        const size_t frames = frame_count(clip, options.fps);
-        syllabus.clips.push_back({clip.name, 0, frames, options.fps});
-        for (size_t frame = 0; frame < frames; ++frame) {
-            if (frame % options.every == 0 || frame + 1 == frames)
-                syllabus.shared.push_back(uint32_t(syllabus.poses.size()));
-            syllabus.poses.push_back(pose_at(character, &clip, double(frame) / options.fps));
-        }
+    const auto add = [&](const Model& model, std::span<const uint32_t> clips) {
+        const Problem moments = clip_moments(model, clips, options.fps);
+        syllabus.clips = clip_facts(moments);
+        syllabus.shared = key_frames(moments, options.every);
+        syllabus.poses = poses_at_frames(moments, model, clips);
     };
-    for (const uint32_t clip : find_clips(character, options.clips, "the character")) add(character.clips[clip]);
-    if (character.clips.empty())
-        add(range_of_motion(character, used_nodes(character, skinned_meshes(character)), range_of_motion_degrees,
-                            options.fps, notes));
+    const std::vector<uint32_t> clips = find_clips(character, options.clips, "the character");
+    if (clips.empty()) {
+        Model exercised = character;
+        exercised.clips = {range_of_motion(character, used_nodes(character, skinned_meshes(character)),
+                                           range_of_motion_degrees, options.fps, notes)};
+        add(exercised, first_indices(1));
+    } else add(character, clips);
     syllabus.frames = syllabus.poses.size();
 }
 

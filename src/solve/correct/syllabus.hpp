@@ -3,7 +3,7 @@
 
 #include "report/report.hpp"
 #include "solve/correct/options.hpp"
-#include "solve/correct/welded_mesh.hpp"
+#include "solve/deform/welded_mesh.hpp"
 
 namespace bw {
 

@@ -1,4 +1,4 @@
-#include "solve/correct/reference.hpp"
+#include "solve/deform/reference.hpp"
 
 #include <deque>
 
@@ -67,10 +67,10 @@ private:
 };
 
 Reference::Reference(const WeldedMesh& body, std::span<const ModelPose> poses, std::vector<const Vec3f*> given,
-                     const CorrectOptions& options, const cpu::Kernels& kernels, Threads& threads)
-    : body_(body), poses_(poses), given_(std::move(given)), skinning_(options.skinning), lanes_(kernels.lanes),
+                     const Deformer& deformer, const cpu::Kernels& kernels, Threads& threads)
+    : body_(body), poses_(poses), given_(std::move(given)), skinning_(deformer.skinning), lanes_(kernels.lanes),
       threads_(threads) {
-    if (given_.empty() && options.target == Target::delta_mush) mush_.emplace(body, options, kernels);
+    if (given_.empty() && deformer.kind == Deformer::Kind::delta_mush) mush_.emplace(body, deformer, kernels);
 }
 
 size_t Reference::workers(size_t points, size_t threads) {
@@ -87,10 +87,14 @@ void Reference::for_each(std::span<const uint32_t> poses, const Progress& progre
     });
 }
 
-void apply_delta_mush(const Model& character, std::span<Vec3f> frames, const CorrectOptions& options,
+void require_finite_pose(float sum) {
+    require(std::isfinite(sum), "the character's vertices are not finite in every pose; has a bone a huge scale?");
+}
+
+void apply_delta_mush(const Model& character, std::span<Vec3f> frames, const Deformer& deformer,
                       const cpu::Kernels& kernels, Threads& threads, const Progress& progress) {
     const WeldedMesh body(character);
-    const DeltaMush mush(body, options, kernels);
+    const DeltaMush mush(body, deformer, kernels);
     std::deque<DeltaMush::Batch> batches;
     while (batches.size() < Reference::workers(body.size(), threads.count()))
         batches.emplace_back(body.size(), kernels.lanes);

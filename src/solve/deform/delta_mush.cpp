@@ -1,4 +1,4 @@
-#include "solve/correct/delta_mush.hpp"
+#include "solve/deform/delta_mush.hpp"
 
 #include "core/bounds.hpp"
 #include "solve/surface.hpp"
@@ -41,8 +41,8 @@ void DeltaMush::Batch::get_moves(size_t lane, std::span<Vec3f> moves) const {
     for (size_t i = 0; i < 3 * moves.size(); ++i) numbers[i] = moves_.data()[i * lanes_ + lane];
 }
 
-DeltaMush::DeltaMush(const WeldedMesh& body, const CorrectOptions& options, const cpu::Kernels& kernels)
-    : options_(options), kernels_(kernels) {
+DeltaMush::DeltaMush(const WeldedMesh& body, const Deformer& deformer, const cpu::Kernels& kernels)
+    : deformer_(deformer), kernels_(kernels) {
     neighbours_ = Lists::collect(body.size(), [&](const auto& add) {
         for (size_t face = 0; face < body.faces.size(); ++face) {
             const std::span<const uint32_t> points = body.faces[face];
@@ -85,7 +85,7 @@ cpu::MushTask DeltaMush::task_for(Batch& batch) const {
     return {neighbours_.size(),       neighbours_.starts.data(),
             neighbours_.items.data(), last_neighbours_.data(),
             corner_starts_.data(),    corners_.data(),
-            options_.smoothing,       options_.length_weight,
+            deformer_.smoothing,      deformer_.length_weight,
             detail_.data(),           nullptr,
             batch.posed_.data(),      batch.moves_.data(),
             batch.scratch_.data()};

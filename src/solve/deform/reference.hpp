@@ -1,9 +1,9 @@
-// What the keys aim at: the better deformation, as its gap from plain skinning.
+// What a fit aims at: the better deformation, as its gap from plain skinning.
 #pragma once
 
 #include "core/progress.hpp"
 #include "core/threads.hpp"
-#include "solve/correct/delta_mush.hpp"
+#include "solve/deform/delta_mush.hpp"
 
 namespace bw {
 
@@ -19,7 +19,7 @@ class Reference {
 public:
     /// `given` has the host's own target for each pose, vertex by vertex, or nothing.
     Reference(const WeldedMesh& body, std::span<const ModelPose> poses, std::vector<const Vec3f*> given,
-              const CorrectOptions& options, const cpu::Kernels& kernels, Threads& threads);
+              const Deformer& deformer, const cpu::Kernels& kernels, Threads& threads);
 
     /// Calls `visit(posed, worker)` for each of these poses, in parallel. `worker` is below `workers`.
     void for_each(std::span<const uint32_t> poses, const Progress& progress,
@@ -40,8 +40,11 @@ private:
     std::optional<DeltaMush> mush_;
 };
 
+/// Refuses a pose with this sum over its points, if that is not finite.
+void require_finite_pose(float sum);
+
 /// Moves each frame of posed vertices to its Delta Mush.
-void apply_delta_mush(const Model& character, std::span<Vec3f> frames, const CorrectOptions& options,
+void apply_delta_mush(const Model& character, std::span<Vec3f> frames, const Deformer& deformer,
                       const cpu::Kernels& kernels, Threads& threads, const Progress& progress);
 
 } // namespace bw

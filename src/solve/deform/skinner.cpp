@@ -1,4 +1,4 @@
-#include "solve/correct/skinner.hpp"
+#include "solve/deform/skinner.hpp"
 
 namespace bw {
 

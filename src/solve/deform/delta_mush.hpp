@@ -2,7 +2,7 @@
 
 #include "cpu/corrective_kernels.hpp"
 #include "cpu/packed.hpp"
-#include "solve/correct/skinner.hpp"
+#include "solve/deform/skinner.hpp"
 
 namespace bw {
 
@@ -23,14 +23,14 @@ public:
         cpu::Floats posed_, moves_, scratch_;
     };
 
-    DeltaMush(const WeldedMesh& body, const CorrectOptions& options, const cpu::Kernels& kernels);
+    DeltaMush(const WeldedMesh& body, const Deformer& deformer, const cpu::Kernels& kernels);
 
     void run(Batch& batch) const;
 
 private:
     [[nodiscard]] cpu::MushTask task_for(Batch& batch) const;
 
-    const CorrectOptions& options_;
+    Deformer deformer_;
     const cpu::Kernels& kernels_;
     Lists neighbours_;
     std::vector<uint32_t> last_neighbours_, corner_starts_;

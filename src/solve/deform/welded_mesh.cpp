@@ -1,4 +1,4 @@
-#include "solve/correct/welded_mesh.hpp"
+#include "solve/deform/welded_mesh.hpp"
 
 #include <bit>
 #include <set>

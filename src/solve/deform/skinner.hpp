@@ -1,7 +1,7 @@
 #pragma once
 
-#include "solve/correct/options.hpp"
-#include "solve/correct/welded_mesh.hpp"
+#include "solve/deform/deformer.hpp"
+#include "solve/deform/welded_mesh.hpp"
 
 namespace bw {
 

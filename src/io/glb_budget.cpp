@@ -1,0 +1,83 @@
+#include "io/glb_budget.hpp"
+
+#include <set>
+
+#include "io/glb_editor.hpp"
+#include "io/glb_writer.hpp"
+
+namespace bw::io {
+namespace {
+
+/// Whether the first has the second's weights, up to their sum.
+bool same_weights(const bw_mesh& a, const bw_mesh& b) {
+    for (size_t vertex = 0; vertex < a.vertex_count; ++vertex) {
+        const std::span ours(a.skin + vertex * a.influences, a.influences),
+            theirs(b.skin + vertex * b.influences, b.influences);
+        for (const bw_influence& slot : theirs) {
+            const auto same = [&](const bw_influence& other) {
+                return other.joint == slot.joint && std::abs(other.weight - slot.weight) < 1e-6F;
+            };
+            if (slot.weight > 0 && std::ranges::none_of(ours, same)) return false;
+        }
+    }
+    return true;
+}
+
+void replace_weights(GlbBuilder& glb, size_t index, const bw_mesh& mesh) {
+    const bw_influence* next = mesh.skin;
+    for (size_t i = 0; i < glb.json()["meshes"][index]["primitives"].size(); ++i) {
+        Json attributes = glb.json()["meshes"][index]["primitives"][i]["attributes"];
+        const size_t vertices = glb.json()["accessors"][attributes["POSITION"].get<size_t>()]["count"];
+        for (size_t set = 0; attributes.erase(text("JOINTS_", set)) + attributes.erase(text("WEIGHTS_", set)) > 0;)
+            ++set;
+        attributes.update(add_weights(glb, {next, vertices * mesh.influences}, mesh.influences));
+        glb.json()["meshes"][index]["primitives"][i]["attributes"] = attributes;
+        next += vertices * mesh.influences;
+    }
+}
+
+/// Whether a node with another skin shows this node's mesh too. Its weights would then name the wrong joints there.
+bool shared_with_other_skin(const Json& nodes, size_t node) {
+    return std::any_of(nodes.begin(), nodes.end(), [&](const Json& other) {
+        return other.contains("skin") && other["skin"] != nodes[node]["skin"] &&
+               other.value("mesh", SIZE_MAX) == nodes[node]["mesh"];
+    });
+}
+
+/// Meshes that share a skin have the same new joints.
+void add_joints(GlbBuilder& glb, size_t node, const bw_mesh& mesh) {
+    const size_t skin = glb.json()["nodes"][node]["skin"];
+    if (glb.json()["skins"][skin]["joints"].size() < mesh.joint_count) {
+        const size_t binds = add_inverse_binds(glb, mesh);
+        glb.json()["skins"][skin].update(
+            {{"joints", std::vector(mesh.joints, mesh.joints + mesh.joint_count)}, {"inverseBindMatrices", binds}});
+    }
+}
+
+} // namespace
+
+void write_with_weights(std::ostream& out, const GltfModel& character, const bw_model* refitted) {
+    GlbBuilder glb = open_for_editing(character.file.path);
+    const auto counts = get<bw_model_counts>(bw_model_get_counts, character.model.get());
+    add_nodes(glb, refitted, counts.nodes);
+    for (size_t clip = 0; clip < counts.clips; ++clip)
+        add_channels(glb, refitted, clip, get<bw_clip>(bw_model_get_clip, character.model.get(), clip).channel_count);
+
+    std::set<size_t> done; // nodes that show one mesh with one skin have the same weights
+    for (size_t i = 0; i < character.mesh_nodes.size(); ++i) {
+        const auto mesh = get<bw_mesh>(bw_model_get_mesh, refitted, i),
+                   before = get<bw_mesh>(bw_model_get_mesh, character.model.get(), i);
+        if (mesh.influences == 0) continue;
+        const size_t node = character.mesh_nodes[i];
+        add_joints(glb, node, mesh);
+        const bool spare_sets = (before.influences + 3) / 4 > (mesh.influences + 3) / 4;
+        if (!spare_sets && same_weights(mesh, before)) continue;
+        const size_t index = shared_with_other_skin(glb.json()["nodes"], node)
+                                 ? own_mesh(glb, node)
+                                 : glb.json()["nodes"][node]["mesh"].get<size_t>();
+        if (done.insert(index).second) replace_weights(glb, index, mesh);
+    }
+    glb.write(out);
+}
+
+} // namespace bw::io

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "solve/deform/deformed.hpp"
+#include "solve/measure.hpp"
+#include "solve/refit.hpp"
+
+namespace bw {
+
+/// What helper bones follow in a clip: a host's own frames if it has some, else the deformer, else the character's
+/// skin.
+struct HelperAim {
+    const Problem* given;            ///< its frames are the task's targets
+    std::span<const uint32_t> clips; ///< the character's, for each of those
+    DeformedFrames* deformed;
+    double fps;
+};
+
+/// Keys the helper bones of `fitted` in every clip, with its weights as they are.
+void key_helpers(const RefitTask& task, const HelperAim& aim, Model& fitted, Threads& threads,
+                 const Progress& progress);
+
+} // namespace bw
