@@ -127,7 +127,7 @@ def test_each_instruction_set_meets_the_accuracy_thresholds(platform, case, tmp_
 
 def test_an_outside_project_uses_both_libraries_on_windows(tmp_path):
     output_of("cmake", "--install", ROOT / "build/windows-x64", "--prefix", tmp_path)
-    toolchain = ["--toolchain", ROOT / "cmake/toolchains/windows-x64.cmake", "-DCMAKE_EXE_LINKER_FLAGS=-static"]
+    toolchain = ["--toolchain", ROOT / "cmake/toolchains/windows-x64.cmake"]
     project = shipped.outside_project(tmp_path / "project")
     output_of(
         "cmake", "-G", "Ninja", *toolchain, "-S", project, "-B", tmp_path / "bin", f"-DCMAKE_PREFIX_PATH={tmp_path}"
