@@ -187,6 +187,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
         "Turns deformation into the bones and shape keys that a game engine plays, and says how close it came.",
         "bonewright");
     app.set_version_flag("--version", text("bonewright ", bw_version()));
+    app.allow_windows_style_options(false); // or there a path that begins with a slash would be an option
     app.require_subcommand(0, 1);
     app.get_formatter()->column_width(44);
     add_bake(*app.add_subcommand("bake", "Solve bones, weights and keys for a vertex animation"), arguments);

@@ -7,9 +7,6 @@ add_executable(bonewright_tests
   cpp/test_api.cpp cpp/test_backend.cpp cpp/test_correctives.cpp cpp/test_files.cpp cpp/test_math.cpp
   cpp/test_page.cpp cpp/test_threads.cpp)
 target_link_libraries(bonewright_tests PRIVATE bonewright_solver bonewright_io bonewright_test_support)
-if(CMAKE_TOOLCHAIN_FILE) # whose runtime is not on the system
-  bonewright_link_runtime(bonewright_tests)
-endif()
 bonewright_use_utf8(bonewright_tests)
 target_compile_definitions(bonewright_tests PRIVATE EXAMPLE="${PROJECT_SOURCE_DIR}/examples/skirt_walk.npz")
 if(NOT MSVC)

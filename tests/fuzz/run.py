@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build/fuzz"
 sys.path.append(str(ROOT / "tests/python"))
 
-from seeds import seeds  # noqa: E402
+from seeds import OTHER_SEEDS, seeds  # noqa: E402
 
 # No input of a few kilobytes has a reason to take more memory or time than this.
 LIMITS = ("-malloc_limit_mb=100", "-rss_limit_mb=1500", "-timeout=60", "-max_len=8192")
@@ -26,7 +26,7 @@ def targets():
     """A command and its seeds for each name."""
     readers = {name: ([BUILD / "bin/fuzz_readers", f"--reader={name}"], own) for name, own in seeds().items()}
     others = [source.stem for source in Path(__file__).parent.glob("*.cpp") if source.stem != "readers"]
-    return readers | {name: ([BUILD / f"bin/fuzz_{name}"], []) for name in others}
+    return readers | {name: ([BUILD / f"bin/fuzz_{name}"], OTHER_SEEDS[name]) for name in others}
 
 
 def fuzz(name, command, inputs, length):

@@ -14,6 +14,12 @@ FRAMES = np.array([POINTS, POINTS + 1, POINTS * 2])
 FACES = [[0, 1, 2, 3], [0, 3, 1], [4, 5, 6]]
 CORNERS = POINTS[np.concatenate(FACES)]
 
+# For the fuzzers that are not of a reader.
+OTHER_SEEDS = {
+    "api": [np.random.default_rng(seed).integers(255, size=2000, dtype="u1").tobytes() for seed in range(20)],
+    "drivers": [(Path(__file__).parents[1] / "python/stored/version_1.drivers.json").read_bytes()],
+}
+
 
 def npz(save, **changes):
     arrays = {"positions": FRAMES, "triangles": np.int32(FACES[1:]), "fps": 24, "rest": POINTS} | changes
