@@ -73,6 +73,10 @@ Input::Input(const Arguments& arguments) {
             add_clips(source, arguments);
         });
     }
+    std::vector<const char*> shapes(first.shapes.size());
+    std::ranges::transform(first.shapes, shapes.begin(), [](const std::string& name) { return name.c_str(); });
+    if (reading.shapes)
+        in_file(first.file, [&] { call(bw_problem_set_shapes, problem_.get(), shapes.data(), shapes.size()); });
     note_unlikely_size(first, reading);
     if (const std::string& file = arguments.rest_file; !file.empty())
         in_file(file, [&] { set_rest(problem_.get(), io::open_mesh(file, reading)); });
@@ -115,7 +119,8 @@ void Input::set_rig(const Arguments& arguments) {
 void Input::add_clips(const io::Source& source, const Arguments& arguments) {
     const std::vector<std::string>& asked = arguments.reading.clips;
     require(!source.clips.empty(), "it has no animation",
-            io::is_mesh_file(source.file) ? "; for a sequence, name its folder or a pattern" : "");
+            io::is_mesh_file(source.file) ? "; for a sequence, name its folder or a pattern"
+                                          : "; for shape keys, add --shapes");
     const bool on_rig = !arguments.rig.empty(), keeps_names = source.names_its_clips && !on_rig;
 
     for (io::ClipReader reader : source.clips) {

@@ -54,6 +54,8 @@ void add_reading(CLI::App& app, Arguments& arguments) {
            "The first and the last to take, counted from 0 [all]")
         ->excludes("--clip-start")
         ->type_name("A:B");
+    app.add_flag("--shapes", reading.shapes, "Take the neutral and each shape key, in place of the motion")
+        ->excludes("--frames", "--clip-start");
     add_units(app, arguments, "The source's unit; results are in metres [its own, or m]");
     add_choice(app, "--up", reading.z_up, {{"y", false}, {"z", true}}, "The source's up axis; results have Y up [y]");
     add_fps(app, arguments, "A cache's frame rate [its own], or the rate to play glTF at [30]");

@@ -38,7 +38,7 @@ conda_packages() {
     micromamba create --yes --quiet --prefix "$PWD/$1" --channel conda-forge "${@:2}" && touch "$1/ready"
 }
 
-# zlib's source, with minizip, for other platforms' compilers. Without apt, CMake downloads it.
+# zlib's source for other platforms' compilers. Without apt, CMake downloads it.
 zlib_source() {
     [[ -e $1/zlib.h ]] || ! command -v apt-get >/dev/null && return
     local scratch keys=/usr/share/keyrings/debian-archive-keyring.gpg
@@ -74,7 +74,7 @@ for kind in "$@"; do
     case $kind in
     build)
         debian_packages g++ ccache cmake ninja-build libeigen3-dev libxsimd-dev nlohmann-json3-dev libcli11-dev \
-            libtinygltf-dev libminizip-dev zlib1g-dev catch2
+            libtinygltf-dev zlib1g-dev catch2
         ;;
     python)
         debian_packages python3-venv python3-dev

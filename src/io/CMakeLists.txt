@@ -6,7 +6,7 @@ add_custom_command(OUTPUT blender_scripts.cpp DEPENDS ${embed} ${scripts} VERBAT
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${blender} -DOUTPUT=blender_scripts.cpp -P ${embed})
 
 add_library(bonewright_io STATIC
-  bytes.cpp output_file.cpp process.cpp temporary.cpp transposed.cpp words.cpp
+  bytes.cpp output_file.cpp process.cpp temporary.cpp transposed.cpp words.cpp zip.cpp
   character.cpp parts.cpp source.cpp
   maya_cache.cpp maya_description.cpp npz.cpp npz_source.cpp obj.cpp ply.cpp point_cache.cpp sequence.cpp
   gltf_file.cpp gltf_model.cpp gltf_source.cpp tinygltf.cpp
@@ -16,5 +16,5 @@ add_library(bonewright_io STATIC
 target_include_directories(bonewright_io PUBLIC ..)
 target_compile_definitions(bonewright_io PRIVATE
   TINYGLTF_NO_INCLUDE_JSON TINYGLTF_NO_STB_IMAGE TINYGLTF_NO_STB_IMAGE_WRITE)
-target_link_libraries(bonewright_io PUBLIC bonewright bonewright_settings PRIVATE deps::json deps::minizip deps::tinygltf)
+target_link_libraries(bonewright_io PUBLIC bonewright bonewright_settings PRIVATE deps::json deps::tinygltf deps::zlib)
 set_source_files_properties(process.cpp tinygltf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # they bring macros

@@ -59,13 +59,15 @@ bool needs_blender(const fs::path& file) {
 }
 
 Source open_in_blender(const fs::path& file, const SourceOptions& options, Wanted wanted) {
-    nlohmann::json request = request_for(wanted == Wanted::mesh ? "mesh" : "motion", options);
+    const bool shapes = options.shapes && extension_of(file) != ".abc"; // which is a cache
+    nlohmann::json request = request_for(wanted == Wanted::mesh ? "mesh" : shapes ? "shapes" : "motion", options);
     request.update({{"objects", options.objects}, {"clips", options.clips}, {"first_frame", options.first_frame}});
     if (options.last_frame) request["last_frame"] = *options.last_frame;
     const BlenderAnswer answer = ask_blender(file, request, options);
 
     Source source;
     source.stated_unit = answer.json["unit"];
+    source.shapes = answer.json.value("shapes", source.shapes);
     source.names_its_clips = answer.json["names_its_clips"];
     for (const nlohmann::json& mesh : answer.json["meshes"]) add_saved_part(source, answer, mesh);
     if (answer.json["clips"].empty()) source.rest = saved_array<Vec3f, float>(answer.file("rest.npz").path, "rest");

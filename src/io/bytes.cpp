@@ -11,12 +11,21 @@ BinaryFile::BinaryFile(const std::filesystem::path& file, std::endian order) : o
     size_ = std::filesystem::file_size(file);
 }
 
-std::string BinaryFile::bytes(uint64_t offset, uint64_t count) {
+void BinaryFile::require_inside(uint64_t offset, uint64_t count) const {
     require(offset <= size_ && count <= size_ - offset, "the file is cut off: it ends at byte ", size_);
-    std::string read(count, '\0');
+}
+
+void BinaryFile::read(uint64_t offset, std::span<char> out) {
+    require_inside(offset, out.size());
     stream_.seekg(std::streamoff(offset));
-    require(stream_.read(read.data(), std::streamsize(count)).good(), "the file cannot be read at byte ", offset);
-    return read;
+    require(stream_.read(out.data(), std::streamsize(out.size())).good(), "the file cannot be read at byte ", offset);
+}
+
+std::string BinaryFile::bytes(uint64_t offset, uint64_t count) {
+    require_inside(offset, count);
+    std::string found(count, '\0');
+    read(offset, found);
+    return found;
 }
 
 template <class Number> void BinaryFile::read_vectors(uint64_t offset, std::span<Vec3f> out) {

@@ -27,6 +27,7 @@ public:
 
     [[nodiscard]] uint64_t size() const { return size_; }
 
+    void read(uint64_t offset, std::span<char> out);
     std::string bytes(uint64_t offset, uint64_t count);
 
     template <class Number> Number number(uint64_t offset) {
@@ -37,6 +38,8 @@ public:
     template <class Number> void read_vectors(uint64_t offset, std::span<Vec3f> out);
 
 private:
+    void require_inside(uint64_t offset, uint64_t count) const;
+
     std::ifstream stream_;
     uint64_t size_ = 0;
     std::endian order_;

@@ -83,6 +83,8 @@ public:
 
     [[nodiscard]] size_t vertices() const { return kept_.empty() ? stored_vertices() : kept_.size(); }
 
+    [[nodiscard]] const std::vector<uint32_t>& welds() const { return welded_; }
+
     [[nodiscard]] size_t targets() const {
         size_t most = 0;
         for (const tinygltf::Primitive& primitive : mesh_.primitives) most = std::max(most, primitive.targets.size());
@@ -259,6 +261,7 @@ void add_mesh(const tinygltf::Model& gltf, uint32_t index, bool welded, GltfMode
     add_shapes(from, joined, node.weights.empty() ? from.weights : node.weights, to.uvs.size(), to.model.get());
     if (!skin.empty() && !node.extras.Has(added_mark)) to.body.push_back(uint32_t(to.uvs.size()));
     to.mesh_nodes.push_back(index);
+    to.welds.push_back(joined.welds());
     to.uvs.push_back(joined.attribute("TEXCOORD_0", 2));
 }
 

@@ -27,6 +27,7 @@ struct GltfModel {
     HeldFile file;
     std::vector<std::vector<float>> uvs{}; ///< of each mesh: two for each vertex, or none
     std::vector<std::vector<MaterialRun>> materials{};
+    std::vector<std::vector<uint32_t>> welds{}; ///< of each mesh: its vertex for each of the file's; none if not welded
     std::vector<uint32_t> mesh_nodes{};
     std::vector<uint32_t> body{}; ///< the skinned meshes that no bake added
 

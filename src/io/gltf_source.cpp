@@ -1,8 +1,10 @@
 #include "io/gltf_source.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "io/gltf_model.hpp"
+#include "io/parts.hpp"
 
 namespace bw::io {
 namespace {
@@ -39,6 +41,35 @@ void add_parts(const GltfModel& gltf, Source& source) {
     }
 }
 
+/// Adds a clip that has the neutral at second 0, and shape i at second i + 1. Shapes of one name are one.
+std::vector<std::string> add_clip_of_shapes(bw_model* model, const Source& source, const SourceOptions& options) {
+    std::vector<std::string> names;
+    std::map<std::string, size_t> second_of_name;
+    std::vector<std::vector<size_t>> seconds(source.parts.size()); // of each mesh's shapes
+    for (size_t mesh = 0; mesh < seconds.size(); ++mesh) {
+        if (!is_picked(source.parts[mesh].name, options.objects)) continue;
+        for (size_t shape = 0; shape < get<bw_mesh>(bw_model_get_mesh, model, mesh).shape_count; ++shape) {
+            const std::string own = get<bw_shape>(bw_model_get_shape, model, mesh, shape).name;
+            const auto [found, added] =
+                second_of_name.try_emplace(own.empty() ? name_of_shape(shape) : own, names.size() + 1);
+            if (added) names.push_back(found->first);
+            seconds[mesh].push_back(found->second);
+        }
+    }
+    call(bw_model_add_clip, model, "");
+    for (size_t mesh = 0; mesh < seconds.size(); ++mesh) {
+        const size_t count = seconds[mesh].size();
+        if (count == 0) continue;
+        std::vector<float> times(names.size() + 1), amounts(times.size() * count);
+        std::iota(times.begin(), times.end(), 0.0F);
+        for (size_t shape = 0; shape < count; ++shape) amounts[seconds[mesh][shape] * count + shape] = 1;
+        const bw_channel channel{sizeof channel, mesh,         BW_AMOUNTS,     BW_STEP,
+                                 times.size(),   times.data(), amounts.size(), amounts.data()};
+        call(bw_model_add_channel, model, &channel);
+    }
+    return names;
+}
+
 std::vector<ClipReader> all_clips(const std::shared_ptr<const bw_model>& model, double fps) {
     std::vector<ClipReader> clips;
     for (size_t index = 0; index < get<bw_model_counts>(bw_model_get_counts, model.get()).clips; ++index) {
@@ -57,10 +88,18 @@ std::vector<ClipReader> all_clips(const std::shared_ptr<const bw_model>& model, 
 Source open_gltf(const std::filesystem::path& file, const SourceOptions& options) {
     GltfModel gltf = read_gltf_model({file}, options.outside_files);
     Source source;
-    source.names_its_clips = true;
     add_parts(gltf, source);
     source.rest.resize(source.vertices);
     source.rest_normals.resize(source.vertices);
+    if (options.shapes) {
+        const auto clip = int64_t(get<bw_model_counts>(bw_model_get_counts, gltf.model.get()).clips);
+        source.shapes = add_clip_of_shapes(gltf.model.get(), source, options);
+        call(bw_model_play, gltf.model.get(), clip, 0, &source.rest[0].x, &source.rest_normals[0].x);
+        source.clips = {all_clips(std::move(gltf.model), 1).back()};
+        source.clips[0].name = file.stem().string();
+        return source;
+    }
+    source.names_its_clips = true;
     call(bw_model_play, gltf.model.get(), BW_NO_CLIP, 0, &source.rest[0].x, &source.rest_normals[0].x);
 
     const std::vector<ClipReader> clips = all_clips(std::move(gltf.model), options.fps.value_or(default_fps));

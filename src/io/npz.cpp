@@ -5,10 +5,7 @@
 #include <bit>
 #include <charconv>
 #include <cstring>
-#include <fstream>
 #include <string_view>
-
-#include <minizip/unzip.h>
 
 #include "core/error.hpp"
 
@@ -17,13 +14,12 @@ namespace {
 
 constexpr uint64_t most_numbers = 1ULL << 48;
 constexpr uint32_t longest_header = 1 << 16;
-constexpr uint64_t most_compression = 1100; // of deflate, at its best
 
-std::unique_ptr<void, int (*)(void*)> open_archive(const std::filesystem::path& file) {
-    require(std::ifstream(file).good(), "the file cannot be opened");
-    std::unique_ptr<void, int (*)(void*)> archive(unzOpen64(file.string().c_str()), unzClose);
-    require(archive != nullptr, "the file is cut off, or is not a .npz archive: its table of contents is missing");
-    return archive;
+ZipEntry entry_of_array(const std::filesystem::path& file, const std::string& name) {
+    const std::vector<ZipEntry> entries = zip_entries(file);
+    const auto found = std::ranges::find(entries, name + ".npy", &ZipEntry::name);
+    require(found != entries.end(), "there is no array \"", name, '"');
+    return *found;
 }
 
 /// What follows a key in the header, which is a Python dictionary.
@@ -32,6 +28,18 @@ std::string_view value_of(std::string_view header, const std::string& key) {
     const size_t start =
         found == std::string_view::npos ? found : header.find_first_not_of(": ", found + key.size() + 2);
     return start == std::string_view::npos ? "" : header.substr(start);
+}
+
+std::string utf8_of(std::string_view utf32, std::endian order) {
+    constexpr std::array<uint32_t, 4> leads{0, 0xC0, 0xE0, 0xF0};
+    std::string utf8;
+    for (size_t at = 0; at < utf32.size(); at += 4) {
+        const uint32_t code = std::min<uint32_t>(number_at<uint32_t>(&utf32[at], order), 0x10FFFF);
+        size_t more = size_t(code >= 0x80) + size_t(code >= 0x800) + size_t(code >= 0x10000);
+        utf8 += char(leads.at(more) | code >> 6 * more);
+        while (more-- > 0) utf8 += char(0x80 | (code >> 6 * more & 0x3F));
+    }
+    return utf8;
 }
 
 template <class Stored, class Number> void convert(const char* raw, std::span<Number> out) {
@@ -50,44 +58,31 @@ template <class... Stored, class Number> void convert_sized(size_t bytes, const 
 } // namespace
 
 std::vector<std::string> npz_arrays(const std::filesystem::path& file) {
-    const auto archive = open_archive(file);
     std::vector<std::string> names;
-    for (int status = unzGoToFirstFile(archive.get()); status == UNZ_OK; status = unzGoToNextFile(archive.get())) {
-        std::array<char, 256> name{};
-        unzGetCurrentFileInfo64(archive.get(), nullptr, name.data(), name.size() - 1, nullptr, 0, nullptr, 0);
-        if (const std::string_view entry = name.data(); entry.ends_with(".npy"))
-            names.emplace_back(entry.substr(0, entry.size() - 4));
-    }
+    for (const ZipEntry& entry : zip_entries(file))
+        if (entry.name.ends_with(".npy")) names.push_back(entry.name.substr(0, entry.name.size() - 4));
     return names;
 }
 
 NpyReader::NpyReader(const std::filesystem::path& file, std::string name)
-    : archive_(open_archive(file)), name_(std::move(name)) {
-    unz_file_info64 info{};
-    require(unzLocateFile(archive_.get(), (name_ + ".npy").c_str(), 1) == UNZ_OK &&
-                unzGetCurrentFileInfo64(archive_.get(), &info, nullptr, 0, nullptr, 0, nullptr, 0) == UNZ_OK,
-            "there is no array \"", name_, '"');
-    require(info.uncompressed_size / most_compression <= std::filesystem::file_size(file), "the archive is damaged: \"",
-            name_, "\" claims more bytes than the file can hold");
-    open_entry();
-    stored_bytes_ = info.uncompressed_size - unztell64(archive_.get());
+    : entry_(file, entry_of_array(file, name)), name_(std::move(name)) {
+    read_header();
+    stored_bytes_ = entry_.left();
 }
 
-void NpyReader::open_entry() {
-    require(unzOpenCurrentFile(archive_.get()) == UNZ_OK, '"', name_,
-            "\" is damaged, or packed by a method other than deflate");
+void NpyReader::read_header() {
+    entry_.rewind();
     std::array<char, 8> magic{};
-    unpack(magic.data(), magic.size());
+    entry_.read(magic);
     require(std::string_view(magic.data(), 6) == "\x93NUMPY", '"', name_, "\" is not a NumPy array");
-    std::array<uint8_t, 4> length{};
-    unpack(reinterpret_cast<char*>(length.data()), magic[6] == 1 ? 2 : 4);
-    const auto header_bytes = std::bit_cast<uint32_t>(length); // little-endian, as every platform of ours is
+    std::array<char, 4> length{};
+    entry_.read(std::span(length).first(magic[6] == 1 ? 2 : 4));
+    const auto header_bytes = number_at<uint32_t>(length.data(), std::endian::little);
     require(header_bytes <= longest_header, '"', name_, "\" has a damaged header");
 
     std::string header(header_bytes, ' ');
-    unpack(header.data(), header.size());
+    entry_.read(header);
     parse_header(header);
-    position_ = 0;
 }
 
 void NpyReader::parse_header(const std::string& header) {
@@ -95,14 +90,17 @@ void NpyReader::parse_header(const std::string& header) {
     require(type.size() > 4 && shape.starts_with('(') && shape.find(')') != std::string_view::npos, '"', name_,
             "\" has a damaged header");
     kind_ = type[2];
-    require(kind_ != 'O', '"', name_,
-            "\" holds Python objects, which are never loaded. NumPy saves frames so when their ",
-            "vertex count changes, and bones cannot carry that");
-    item_bytes_ = size_t(type[3] - '0');
-    const bool known = kind_ == 'f'
-                           ? item_bytes_ == 4 || item_bytes_ == 8
-                           : (kind_ == 'i' || kind_ == 'u') && item_bytes_ <= 8 && std::has_single_bit(item_bytes_);
-    require(known && type[4] == '\'', '"', name_, "\" has the type ", type.substr(0, type.find(',')),
+    require(kind_ != 'O', '"', name_, "\" holds Python objects, which are never loaded",
+            name_ == "positions"
+                ? ". NumPy saves frames so when their vertex count changes, and bones cannot carry that"
+                : "");
+    uint16_t width = 0;
+    const char* after = std::from_chars(&type[3], type.data() + type.size() - 1, width).ptr;
+    item_bytes_ = kind_ == 'U' ? 4 * size_t(width) : width;
+    const bool known = kind_ == 'f' ? width == 4 || width == 8
+                       : is_text()  ? width > 0
+                                    : (kind_ == 'i' || kind_ == 'u') && width <= 8 && std::has_single_bit(width);
+    require(known && *after == '\'', '"', name_, "\" has the type ", type.substr(0, type.find(',')),
             "; save it as float32, float64 or an integer");
     swapped_ = type[1] == (std::endian::native == std::endian::little ? '>' : '<');
     fortran_ = value_of(header, "fortran_order").starts_with("True");
@@ -126,30 +124,17 @@ std::string NpyReader::shape_text() const {
     return joined.empty() ? "a single number" : joined;
 }
 
-void NpyReader::unpack(char* out, uint64_t bytes) {
-    constexpr uint64_t at_once = 1 << 30;
-    for (uint64_t done = 0; done < bytes; done += at_once) {
-        const auto wanted = int(std::min(at_once, bytes - done));
-        require(unzReadCurrentFile(archive_.get(), out + done, unsigned(wanted)) == wanted, '"', name_,
-                "\" is damaged or cut off");
-    }
-    position_ += bytes;
-    if (position_ == stored_bytes_ && unzeof(archive_.get()) == 1)
-        require(unzCloseCurrentFile(archive_.get()) == UNZ_OK, '"', name_, "\" is damaged: its checksum is wrong");
-}
-
 void NpyReader::fetch(uint64_t first, size_t count, char* out) {
     if (fortran_ && shape_.size() > 1) return fetch_transposed(first, count, out);
-    const uint64_t start = first * item_bytes_, bytes = count * item_bytes_;
-    if (start < position_) open_entry();
-    while (position_ < start) unpack(out, std::min(bytes, start - position_));
-    unpack(out, bytes);
+    const uint64_t left = stored_bytes_ - first * item_bytes_, bytes = count * item_bytes_;
+    if (left > entry_.left()) read_header();
+    while (left < entry_.left()) entry_.read({out, std::min(bytes, entry_.left() - left)});
+    entry_.read({out, bytes});
 }
 
 void NpyReader::fetch_transposed(uint64_t first, size_t count, char* out) {
     const uint64_t columns = size_ / shape_[0];
-    if (!rows_)
-        rows_.emplace(shape_[0], columns, item_bytes_, [&](std::span<char> next) { unpack(next.data(), next.size()); });
+    if (!rows_) rows_.emplace(shape_[0], columns, item_bytes_, [&](std::span<char> next) { entry_.read(next); });
     std::string row;
     for (uint64_t at = first; at < first + count; ++at, out += item_bytes_) {
         if (at == first || at % columns == 0) row = rows_->row(at / columns);
@@ -162,6 +147,7 @@ void NpyReader::fetch_transposed(uint64_t first, size_t count, char* out) {
 
 template <class Number> void NpyReader::read_as(uint64_t first, std::span<Number> out) {
     require(stored() >= size_, '"', name_, "\" is cut off");
+    require(!is_text(), '"', name_, "\" holds text, not numbers");
     if (out.empty()) return;
     if (is_integer() == std::is_integral_v<Number> && item_bytes_ == sizeof(Number) && !swapped_)
         return fetch(first, out.size(), reinterpret_cast<char*>(out.data()));
@@ -173,6 +159,17 @@ template <class Number> void NpyReader::read_as(uint64_t first, std::span<Number
     if (kind_ == 'f') convert_sized<float, double>(item_bytes_, raw_.data(), out);
     else if (kind_ == 'i') convert_sized<int8_t, int16_t, int32_t, int64_t>(item_bytes_, raw_.data(), out);
     else convert_sized<uint8_t, uint16_t, uint32_t, uint64_t>(item_bytes_, raw_.data(), out);
+}
+
+std::vector<std::string> NpyReader::read_text() {
+    require(is_text() && stored() >= size_, '"', name_, "\" is not text, or is cut off");
+    std::vector<std::string> items;
+    for (std::string raw(item_bytes_, '\0'); items.size() < size_;) {
+        fetch(items.size(), 1, raw.data());
+        const std::string item = kind_ == 'U' ? utf8_of(raw, swapped_ ? std::endian::big : std::endian::little) : raw;
+        items.push_back(item.substr(0, item.find('\0')));
+    }
+    return items;
 }
 
 void NpyReader::read(uint64_t first, std::span<float> out) { read_as(first, out); }

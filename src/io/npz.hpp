@@ -3,19 +3,19 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "io/transposed.hpp"
+#include "io/zip.hpp"
 
 namespace bw::io {
 
 /// The names of an archive's arrays.
 std::vector<std::string> npz_arrays(const std::filesystem::path& file);
 
-/// One array of numbers, read in C order whatever its type, byte order and layout.
+/// One array of numbers or of text, read in C order whatever its type, byte order and layout.
 class NpyReader {
 public:
     NpyReader(const std::filesystem::path& file, std::string name);
@@ -32,15 +32,18 @@ public:
     void read(uint64_t first, std::span<double> out);
     void read(uint64_t first, std::span<uint32_t> out); ///< of an array of integers
 
+    /// All of an array of text, as UTF-8.
+    std::vector<std::string> read_text();
+
 private:
-    void open_entry();
+    [[nodiscard]] bool is_text() const { return kind_ == 'U' || kind_ == 'S'; }
+    void read_header();
     void parse_header(const std::string& header);
-    void unpack(char* out, uint64_t bytes);
     void fetch(uint64_t first, size_t count, char* out);
     void fetch_transposed(uint64_t first, size_t count, char* out);
     template <class Number> void read_as(uint64_t first, std::span<Number> out);
 
-    std::unique_ptr<void, int (*)(void*)> archive_;
+    ZipReader entry_;
     std::string name_;
     std::vector<uint64_t> shape_;
     uint64_t size_ = 1;
@@ -50,7 +53,6 @@ private:
     bool fortran_ = false;
 
     uint64_t stored_bytes_ = 0;
-    uint64_t position_ = 0;          ///< in bytes, from the end of the header
     std::optional<Transposed> rows_; ///< of an array in Fortran order, along its first axis
     std::vector<char> raw_;
 };

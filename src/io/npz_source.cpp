@@ -12,18 +12,19 @@ namespace {
 
 std::span<float> numbers_of(std::span<Vec3f> vectors) { return {&vectors.data()->x, 3 * vectors.size()}; }
 
-std::shared_ptr<NpyReader> open_positions(const std::filesystem::path& file) {
-    auto positions = std::make_shared<NpyReader>(file, "positions");
-    const std::vector<uint64_t>& shape = positions->shape();
-    require(shape.size() == 3 && shape[2] == 3 && positions->size() > 0, "\"positions\" is ", positions->shape_text(),
+/// "positions" or "shapes".
+std::shared_ptr<NpyReader> open_frames(const std::filesystem::path& file, const char* name) {
+    auto array = std::make_shared<NpyReader>(file, name);
+    const std::vector<uint64_t>& shape = array->shape();
+    require(shape.size() == 3 && shape[2] == 3 && array->size() > 0, '"', name, "\" is ", array->shape_text(),
             "; it must be frames x vertices x 3, with at least one of each");
-    require(shape[0] <= most_frames && shape[1] <= most_vertices, "\"positions\" is ", positions->shape_text(),
+    require(shape[0] <= most_frames && shape[1] <= most_vertices, '"', name, "\" is ", array->shape_text(),
             "; there may be up to ", most_frames, " frames of ", most_vertices, " vertices");
-    const uint64_t whole_vertices = positions->stored() / 3;
-    require(positions->stored() >= positions->size(), "\"positions\" is cut off at frame ", whole_vertices / shape[1],
+    const uint64_t whole_vertices = array->stored() / 3;
+    require(array->stored() >= array->size(), '"', name, "\" is cut off at frame ", whole_vertices / shape[1],
             ", vertex ", whole_vertices % shape[1], "; it should have ", shape[0], " frames of ", shape[1],
             " vertices");
-    return positions;
+    return array;
 }
 
 std::vector<Vec3f> read_rest(const std::filesystem::path& file) {
@@ -61,6 +62,24 @@ Lists read_triangles(const std::filesystem::path& file, size_t vertices) {
     return faces;
 }
 
+void add_offsets_as_clip(Source& source, const std::filesystem::path& file, bool named) {
+    const std::shared_ptr<NpyReader> offsets = open_frames(file, "shapes");
+    const uint64_t count = offsets->shape()[0];
+    require(offsets->shape()[1] == source.vertices, "\"shapes\" has ", offsets->shape()[1],
+            " vertices, but \"rest\" has ", source.vertices);
+    if (named) {
+        NpyReader names(file, "names");
+        require(names.size() == count, "there are ", count, " shapes, but ", names.size(), " names");
+        source.shapes = names.read_text();
+    }
+    source.clips.push_back({file.stem().string(), default_fps, count + 1,
+                            [offsets, rest = source.rest](size_t frame, std::span<Vec3f> out) {
+                                std::ranges::fill(out, Vec3f::zero());
+                                if (frame > 0) offsets->read((frame - 1) * 3 * out.size(), numbers_of(out));
+                                for (size_t vertex = 0; vertex < out.size(); ++vertex) out[vertex] += rest[vertex];
+                            }});
+}
+
 double read_fps(const std::filesystem::path& file) {
     NpyReader array(file, "fps");
     require(array.size() == 1, "\"fps\" is ", array.shape_text(), "; it must be one number");
@@ -80,13 +99,17 @@ Source open_npz(const std::filesystem::path& file, const SourceOptions& options)
     Source source;
     if (has("rest")) source.rest = read_rest(file);
     source.vertices = source.rest.size();
-    if (has("positions")) {
-        const std::shared_ptr<NpyReader> positions = open_positions(file);
+    if (options.shapes && has("shapes")) {
+        add_offsets_as_clip(source, file, has("names"));
+    } else if (has("positions")) {
+        const std::shared_ptr<NpyReader> positions = open_frames(file, "positions");
         source.vertices = positions->shape()[1];
         require(source.rest.empty() || source.rest.size() == source.vertices, "frame 0 has ", source.vertices,
                 " vertices, but \"rest\" has ", source.rest.size(), "; bones cannot carry a vertex count that changes");
-        require(options.fps || has("fps"), "there is no array \"fps\"; give the frame rate with --fps");
-        source.clips.push_back({file.stem().string(), options.fps ? *options.fps : read_fps(file),
+        require(options.fps || options.shapes || has("fps"),
+                "there is no array \"fps\"; give the frame rate with --fps");
+        source.clips.push_back({file.stem().string(),
+                                options.fps || options.shapes ? options.fps_for(file) : read_fps(file),
                                 positions->shape()[0], [positions](size_t frame, std::span<Vec3f> out) {
                                     positions->read(frame * 3 * out.size(), numbers_of(out));
                                 }});

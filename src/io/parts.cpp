@@ -82,6 +82,28 @@ bool pair_by_name(Source& source, Source& mesh) {
     return true;
 }
 
+/// The edges' mean length over the vertices' mean distance from their centre. Between random vertices it is about 1.3.
+double coarseness(const Lists& faces, std::span<const Vec3f> positions) {
+    Vec3d centre = Vec3d::zero();
+    for (const Vec3f& position : positions) centre += as<double>(position) * (1 / double(positions.size()));
+    double radius = 0, edges = 0;
+    for (const Vec3f& position : positions) radius += length(as<double>(position) - centre);
+    for (size_t face = 0; face < faces.size(); ++face)
+        edges += length(positions[faces[face][0]] - positions[faces[face][1]]);
+    return edges / double(faces.size()) / (radius / double(positions.size()));
+}
+
+/// Some OBJ exporters renumber the vertices, and the faces would then be a tangle.
+void check_vertex_order(const Source& source, const Source& mesh, size_t frame) {
+    constexpr double least_of_a_tangle = 0.5, most_growth = 3;
+    if (source.clips.empty() || mesh.faces.size() == 0) return;
+    std::vector<Vec3f> positions(source.vertices);
+    source.clips.front().read(frame, positions);
+    const double found = coarseness(mesh.faces, positions);
+    require(!(found > least_of_a_tangle && found > most_growth * coarseness(mesh.faces, mesh.rest)), mesh.file,
+            " has as many vertices, but in another order; export the mesh with its order kept, as FBX does");
+}
+
 std::string parts_text(const Source& source) {
     if (source.parts.size() == 1) return text(source.vertices, " vertices");
     const auto describe = [](const Part& part) { return text(part.name, ": ", part.vertices); };
@@ -114,16 +136,17 @@ bool matches_pattern(std::string_view name, std::string_view pattern) {
     return pattern.find_first_not_of('*', in_pattern) == std::string_view::npos;
 }
 
+bool is_picked(std::string_view name, std::span<const std::string> patterns) {
+    return patterns.empty() ||
+           std::ranges::any_of(patterns, [&](const std::string& p) { return matches_pattern(name, p); });
+}
+
 void pick_parts(Source& source, std::span<const std::string> patterns) {
-    if (patterns.empty()) return;
     for (const std::string& pattern : patterns)
         require(std::ranges::any_of(source.parts, [&](const Part& p) { return matches_pattern(p.name, pattern); }),
                 "--object \"", pattern, "\" names none of its meshes; it has ", listed(source.parts, &Part::name));
     std::vector<uint32_t> kept = first_indices(source.parts.size());
-    std::erase_if(kept, [&](uint32_t part) {
-        return std::ranges::none_of(patterns,
-                                    [&](const std::string& p) { return matches_pattern(source.parts[part].name, p); });
-    });
+    std::erase_if(kept, [&](uint32_t part) { return !is_picked(source.parts[part].name, patterns); });
     keep_parts(source, kept);
 }
 
@@ -133,6 +156,7 @@ void put_on_mesh(Source& source, Source mesh, const SourceOptions& options) {
     require(source.vertices == mesh.vertices, "it has ", parts_text(source), ", but ", mesh.file, " has ",
             parts_text(mesh), mesh.parts.size() > 1 ? "; --object picks among those" : "",
             is_gltf(mesh.file) ? ". glTF splits vertices at seams, so try the mesh as OBJ or FBX" : "");
+    check_vertex_order(source, mesh, options.first_frame);
     if (!named && source.parts.size() > 1)
         options.note(text("The meshes of ", source.file, " (", listed(source.parts, &Part::name),
                           ") are not named as those of ", mesh.file, ", so they go together in order."));

@@ -8,6 +8,9 @@ namespace bw::io {
 /// With * for any run of characters, and ? for any one.
 bool matches_pattern(std::string_view name, std::string_view pattern);
 
+/// Whether any of the patterns matches it, or there are none.
+bool is_picked(std::string_view name, std::span<const std::string> patterns);
+
 /// Keeps the parts that a pattern names, or all if there is no pattern. Each pattern must name one.
 void pick_parts(Source& source, std::span<const std::string> patterns);
 

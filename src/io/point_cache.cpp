@@ -64,7 +64,7 @@ Source open_mdd(const std::filesystem::path& file, const SourceOptions& options)
     const auto data = std::make_shared<BinaryFile>(file, std::endian::big);
     const auto frames = data->number<uint32_t>(0);
     Source source = points_in(data, {frames, data->number<int32_t>(4), 8 + 4 * uint64_t(frames)}, file.stem().string());
-    const std::optional<double> own = options.fps ? options.fps : rate_of_mdd(*data, frames);
+    const std::optional<double> own = options.fps || options.shapes ? options.fps : rate_of_mdd(*data, frames);
     source.clips[0].fps = own ? *own : options.fps_for(file);
     return source;
 }

@@ -95,6 +95,19 @@ std::vector<FrameFile> in_order(const std::vector<fs::path>& files) {
                         " are not of one sequence", advice));
 }
 
+/// The neutral first. It is known by its name, or else the files must be numbered.
+std::vector<FrameFile> shapes_in_order(std::vector<fs::path> files) {
+    const auto is_neutral = [](const fs::path& file) { return matches_pattern(file.stem().string(), "*eutral*"); };
+    const bool named = std::ranges::count_if(files, is_neutral) == 1;
+    require(named || numbered(files[0], 0),
+            "for --shapes, number the files from the neutral on, or have \"neutral\" in the name of one");
+    if (!named) return in_order(files);
+    std::stable_partition(files.begin(), files.end(), is_neutral);
+    std::vector<FrameFile> frames(files.size());
+    for (size_t i = 0; i < files.size(); ++i) frames[i] = {files[i], "", "", int64_t(i)};
+    return frames;
+}
+
 /// Returns the step between the numbers.
 int64_t check_numbers(std::span<const FrameFile> frames) {
     const auto name = [&](size_t i) { return frames[i].path.filename().string(); };
@@ -150,11 +163,11 @@ std::vector<fs::path> files_of_sequence(const fs::path& name) {
 }
 
 Source open_sequence(const std::vector<fs::path>& files, const SourceOptions& options) {
-    const std::vector<FrameFile> frames = in_order(files);
+    const std::vector<FrameFile> frames = options.shapes ? shapes_in_order(files) : in_order(files);
     const size_t last = std::min(options.last_frame.value_or(SIZE_MAX), frames.size() - 1),
                  first = std::min(options.first_frame, last);
     const fs::path& first_file = frames[first].path;
-    if (const int64_t step = check_numbers(std::span(frames).first(last + 1)); step > 1)
+    if (const int64_t step = check_numbers(std::span(frames).first(last + 1)); step > 1 && !options.shapes)
         options.note(text("The files from ", first_file.string(), " on are numbered in steps of ", step,
                           ". Each is taken as one frame, so --fps is their own rate."));
 
@@ -162,6 +175,8 @@ Source open_sequence(const std::vector<fs::path>& files, const SourceOptions& op
     MeshFile mesh = in_file(first_file.string(), [&] { return read_mesh_file(first_file, Detail::all); });
     Source source = source_of(std::move(mesh), first_file, name, options);
     source.rest.clear();
+    for (size_t i = 1; i < frames.size() && options.shapes; ++i)
+        source.shapes.push_back(frames[i].path.stem().string());
     const auto read = [frames, first, faces = source.faces.size()](size_t frame, std::span<Vec3f> out) {
         in_file(frames[frame].path.string(), [&] {
             const MeshFile next = read_mesh_file(frames[frame].path, Detail::positions);

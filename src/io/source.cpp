@@ -51,6 +51,14 @@ void keep_frames(Source& source, const SourceOptions& options) {
     }
 }
 
+/// A cache has no shape keys, and so its frames stand for them.
+void keep_shapes(Source& source, const SourceOptions& options) {
+    require(source.clips.size() == 1 && source.clips[0].frames > 1, "--shapes was given, but it has no shapes");
+    source.clips[0].fps = options.fps.value_or(default_fps);
+    while (source.shapes.size() + 1 < source.clips[0].frames)
+        source.shapes.push_back(name_of_shape(source.shapes.size()));
+}
+
 void convert_axes(std::span<Vec3f> vectors, double scale, bool z_up) {
     if (scale == 1 && !z_up) return;
     for (Vec3f& v : vectors) v = as<float>(as<double>(z_up ? Vec3f{v.x, v.z, -v.y} : v) * scale);
@@ -75,6 +83,7 @@ template <class Read> Source opened(const std::string& file, const SourceOptions
         Source source = read();
         source.file = file;
         keep_frames(source, options);
+        if (options.shapes) keep_shapes(source, options);
         if (!options.mesh.empty()) put_on_mesh(source, open_mesh(options.mesh, options.for_other_file()), options);
         pick_parts(source, options.objects);
         convert_source(source, options);
@@ -89,15 +98,19 @@ SourceOptions SourceOptions::for_other_file() const {
     other.clips.clear();
     other.objects.clear();
     other.mesh.clear();
+    other.shapes = false;
     other.first_frame = 0;
     other.last_frame.reset();
     return other;
 }
 
 double SourceOptions::fps_for(const fs::path& file) const {
-    if (!fps) note(text(file.string(), " gives no frame rate, so ", default_fps, " is used; --fps sets another."));
+    if (!fps && !shapes)
+        note(text(file.string(), " gives no frame rate, so ", default_fps, " is used; --fps sets another."));
     return fps.value_or(default_fps);
 }
+
+std::string name_of_shape(size_t index) { return text("shape_", index); }
 
 std::string extension_of(const fs::path& file) {
     std::string extension = file.extension().string();
@@ -112,14 +125,15 @@ Source open_source(const fs::path& file, const SourceOptions& options) {
 }
 
 std::vector<Source> open_sources(std::span<const std::string> files, const SourceOptions& options) {
-    std::vector<Source> sources;
     const auto is_frame = [](const fs::path& file) { return is_mesh_file(file) && !names_sequence(file); };
-    if (files.size() > 1 && std::ranges::all_of(files, is_frame))
-        sources.push_back(opened(text(files.front(), " and the files after it"), options, [&] {
-            return open_sequence({files.begin(), files.end()}, options);
-        }));
-    else
-        for (const std::string& file : files) sources.push_back(open_source(file, options));
+    if (files.size() > 1 && std::ranges::all_of(files, is_frame)) {
+        const auto read = [&] { return open_sequence({files.begin(), files.end()}, options); };
+        return {opened(text(files.front(), " and the files after it"), options, read)};
+    }
+    require(files.size() == 1 || !options.shapes, "--shapes takes one source, and ", files.size(), " were given");
+    std::vector<Source> sources;
+    sources.reserve(files.size());
+    for (const std::string& file : files) sources.push_back(open_source(file, options));
     return sources;
 }
 

@@ -49,8 +49,9 @@ struct Source {
     std::vector<Vec3f> rest;         ///< may be empty, if there are clips
     std::vector<Vec3f> rest_normals; ///< may be empty
     std::vector<ClipReader> clips;
-    bool names_its_clips = false; ///< else its one clip is named after the file
-    double stated_unit = 1;       ///< in metres: the file's own, which its reader has already applied
+    std::vector<std::string> shapes; ///< their names, if they were asked for
+    bool names_its_clips = false;    ///< else its one clip is named after the file
+    double stated_unit = 1;          ///< in metres: the file's own, which its reader has already applied
 };
 
 struct SourceOptions {
@@ -61,6 +62,7 @@ struct SourceOptions {
     size_t first_frame = 0;           ///< frames keep their numbers, but earlier ones cannot be read
     std::optional<size_t> last_frame;
     std::optional<double> metres_per_unit; ///< in place of the file's own unit, or else of metres
+    bool shapes = false; ///< in place of its motion, one clip: the neutral, and then each shape key in full
     bool z_up = false;
     bool outside_files = false; ///< a file may refer to others outside its folder
     std::string blender;        ///< the program, or a Python that has `bpy`; empty to look for one
@@ -75,6 +77,9 @@ struct SourceOptions {
     /// The `fps`, or else the default, with a note that `file` gave none.
     [[nodiscard]] double fps_for(const std::filesystem::path& file) const;
 };
+
+/// For a shape that has none in its file.
+std::string name_of_shape(size_t index);
 
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& file);

@@ -1,13 +1,19 @@
 // The readers and the writer, mainly for the sanitizers: the Python tests cover the formats' variants.
+#include <csignal>
 #include <fstream>
-#include <random>
 #include <sstream>
+
+#ifdef __linux__
+#include <sys/wait.h>
+#include <unistd.h>
+#endif
 
 #include <catch2/catch.hpp>
 
 #include "io/glb_writer.hpp"
 #include "io/library.hpp"
 #include "io/output_file.hpp"
+#include "io/transposed.hpp"
 #include "motions.hpp"
 
 using namespace bw;
@@ -17,13 +23,8 @@ namespace fs = std::filesystem;
 namespace {
 
 struct Folder {
-    fs::path path = fs::temp_directory_path() / text("bonewright-test-", std::random_device()());
-
-    Folder() { fs::create_directory(path); }
-    ~Folder() {
-        std::error_code ignored;
-        fs::remove_all(path, ignored);
-    }
+    TemporaryFolder held;
+    fs::path path = held.path();
 
     [[nodiscard]] fs::path save(const char* name, std::string_view bytes) const {
         std::ofstream(path / name, std::ios::binary) << bytes;
@@ -102,4 +103,31 @@ TEST_CASE("an output that fails part of the way leaves the old file, and nothing
     CHECK_THROWS_WITH(OutputFile(file, true).write(fail), Catch::Contains("out.glb cannot be written"));
     CHECK(fs::file_size(file) == 3);
     CHECK(std::distance(fs::directory_iterator(folder.path), {}) == 1);
+}
+
+#ifdef __linux__
+TEST_CASE("a kill during writing leaves the old file, and nothing else", "[files]") {
+    const Folder folder;
+    const fs::path file = folder.save("out.glb", "old");
+    const pid_t child = fork();
+    if (child == 0)
+        OutputFile(file, true).write([](std::ostream& out) {
+            out << "half of the new" << std::flush;
+            std::raise(SIGKILL);
+        });
+    int how = 0;
+    waitpid(child, &how, 0);
+    CHECK(WTERMSIG(how) == SIGKILL);
+    CHECK(read_whole(file) == "old");
+    CHECK(std::distance(fs::directory_iterator(folder.path), {}) == 1);
+}
+#endif
+
+TEST_CASE("a table of columns gives its rows, from memory or from tiles on disk", "[files]") {
+    const uint64_t tile_bytes = GENERATE(1U, 12U, 100U);
+    std::istringstream columns("a0b0c0a1b1c1a2b2c2a3b3c3a4b4c4");
+    const auto fill = [&](std::span<char> next) { columns.read(next.data(), std::streamsize(next.size())); };
+    Transposed table(3, 5, 2, fill, tile_bytes);
+    CHECK(table.row(2) == "c0c1c2c3c4");
+    CHECK(table.row(0) == "a0a1a2a3a4");
 }

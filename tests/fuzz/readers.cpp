@@ -51,10 +51,20 @@ void use(const Source& source) {
     write_parts(source, positions);
 }
 
+/// Either may be refused.
+void read_shapes_and_motion(const fs::path& file) {
+    SourceOptions options;
+    options.shapes = true;
+    try {
+        use(open_source(file, options));
+    } catch (const BadInput&) {
+    }
+    use(open_source(file, {}));
+}
+
 void read_gltf(const fs::path& file) {
-    const Source source = open_source(file, {});
-    use(source);
-    open_character(file, {}, {.welded = true, .parts = source.parts});
+    read_shapes_and_motion(file);
+    open_character(file, {}, {.welded = true, .parts = std::vector<Part>{{"Body", 5}}});
     open_for_editing(file);
 }
 
@@ -91,7 +101,7 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
     const std::map<std::string_view, Reader> readers{
         {"--reader=obj", [](std::string_view bytes) { use(open_source(saved("mesh.obj", bytes), {})); }},
         {"--reader=ply", [](std::string_view bytes) { use(open_source(saved("mesh.ply", bytes), {})); }},
-        {"--reader=npz", [](std::string_view bytes) { use(open_source(saved("cache.npz", bytes), {})); }},
+        {"--reader=npz", [](std::string_view bytes) { read_shapes_and_motion(saved("cache.npz", bytes)); }},
         {"--reader=pc2", [](std::string_view bytes) { use(open_pc2(saved("cache.pc2", bytes), {})); }},
         {"--reader=mdd", [](std::string_view bytes) { use(open_mdd(saved("cache.mdd", bytes), {})); }},
         {"--reader=gltf", [](std::string_view bytes) { read_gltf(saved("model.glb", bytes)); }},

@@ -34,7 +34,8 @@ def fuzz(name, command, inputs, length):
     shutil.rmtree(corpus, ignore_errors=True)
     corpus.mkdir(parents=True)
     for index, seed in enumerate(inputs):
-        (corpus / f"seed{index}").write_bytes(seed)
+        for size in range(len(seed), 0, -1 - len(seed) // 50):  # whole, and cut short
+            (corpus / f"seed{index}-{size}").write_bytes(seed[:size])
     flags = [*LIMITS, *length, "-print_final_stats=1", f"-artifact_prefix={BUILD}/failed/{name}-"]
     in_memory = {"TMPDIR": "/dev/shm"} if os.access("/dev/shm", os.W_OK) else {}  # each input is a file
     done = subprocess.run(

@@ -67,7 +67,12 @@ def seeds():
         ],
         "ply": [ply_bytes(POINTS, FACES, layout, corner_uvs=CORNERS[:, :2], colours=True) for layout in layouts]
         + [ply_bytes(POINTS, FACES, kind="double", vertex_uvs=POINTS[:, :2])],
-        "npz": [npz(np.savez), npz(np.savez_compressed), npz(np.savez, positions=np.asfortranarray(FRAMES, ">f8"))],
+        "npz": [
+            npz(np.savez),
+            npz(np.savez_compressed),
+            npz(np.savez, shapes=FRAMES, names=["a", "é", "c"]),
+            npz(np.savez, positions=np.asfortranarray(FRAMES, ">f8")),
+        ],
         "pc2": [pc2_bytes(FRAMES)],
         "mdd": [mdd_bytes(FRAMES, [0, 0.04, 0.08])],
         "gltf": [gltf(".glb", "sparse"), gltf(".glb", "interleaved"), gltf(".gltf", "packed")],

@@ -170,3 +170,60 @@ def test_a_file_in_the_working_directory_does_not_stand_in_for_a_missing_one(tmp
     monkeypatch.chdir(tmp_path)
     run("budget", "model/in.gltf", "-o", "out.glb")
     assert b"of the user's" not in (tmp_path / "out.glb").read_bytes()
+
+
+def test_a_bake_keeps_materials_with_only_the_textures_that_they_use(tmp_path):
+    gltf = arm()
+    (tmp_path / "skin.png").write_bytes(b"beside")
+    for image in (
+        {"uri": "absent.png"},
+        {"bufferView": gltf.view(b"inside"), "mimeType": "image/png"},
+        {"uri": "skin.png"},
+    ):
+        gltf.add("textures", source=gltf.add("images", **image))
+    gltf.json["extensionsUsed"] = ["KHR_materials_sheen", "KHR_lights_punctual"]
+    gltf.add("materials", name="Unused")
+    gltf.json["meshes"][0]["primitives"][0]["material"] = gltf.add(
+        "materials",
+        name="Skin",
+        normalTexture={"index": 2},
+        occlusionTexture={"index": 0, "texCoord": 1},
+        extensions={"KHR_materials_sheen": {"sheenColorTexture": {"index": 1}}},
+    )
+    source = gltf.save(tmp_path / "in.glb")
+    bake_file(source, tmp_path / "baked.glb")
+
+    result = Gltf.load(tmp_path / "baked.glb")
+    (material,) = result.json["materials"]
+
+    def pixels(texture):
+        image = result.json["images"][result.json["textures"][texture["index"]]["source"]]
+        view = result.json["bufferViews"][image["bufferView"]]
+        return result.buffer[view["byteOffset"] :][: view["byteLength"]]
+
+    assert pixels(material["normalTexture"]) == b"beside"
+    assert pixels(material["extensions"]["KHR_materials_sheen"]["sheenColorTexture"]) == b"inside"
+    assert (len(result.json["images"]), result.json["extensionsUsed"]) == (2, ["KHR_materials_sheen"])
+    assert result.json["meshes"][0]["primitives"][0]["material"] == 0
+
+    gltf.json["materials"][1]["normalTexture"]["index"] = 9
+    assert "item 9 of its textures" in refusal(gltf.save(source))
+
+
+def test_cubic_keys_and_several_primitives_and_skins_play_as_the_formulas_say(tmp_path):
+    gltf = arm()
+    gltf.json["meshes"][0]["primitives"] = [gltf.json["meshes"][0]["primitives"][0] | {"material": i} for i in (1, 0)]
+    gltf.json["materials"] = [{"name": "Cuff"}, {"name": "Sleeve"}]
+    gltf.add("nodes", name="Twin", mesh=0, skin=gltf.add("skins", joints=[2, 2]))
+    gltf.json["animations"] = []
+    keys = [[0, 0, 0], [0, 0, 0], [0, 0, 0], [0, 3, 0], [0, 1, 0], [0, 0, 0]]  # y = t ** 3
+    gltf.clip("Rise", (2, "translation", [0, 1], keys, "CUBICSPLINE"))
+    source = gltf.save(tmp_path / "arms.glb")
+    frames = np.array([np.tile(REST, (4, 1)) + np.array([0, (i / 24) ** 3, 0]) for i in range(25)])
+    truth = save_cache(tmp_path / "truth.npz", frames, TRIANGLES)
+    assert measure_file(truth, source)["worst_mm"] < 0.001
+
+    bake_file(source, tmp_path / "out.glb", "--fps", 24)
+    assert measure_file(truth, tmp_path / "out.glb")["worst_mm"] < 0.01
+    result = Gltf.load(tmp_path / "out.glb").json
+    assert [result["materials"][p["material"]]["name"] for p in result["meshes"][1]["primitives"]] == ["Sleeve", "Cuff"]

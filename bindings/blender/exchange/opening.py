@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Brings a file of any kind into an empty Blender, with its clips on the timeline."""
 
+import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -57,9 +58,9 @@ def _reading() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        cause = next((line for line in reversed(str(error).splitlines()) if line.strip()), type(error).__name__)
-        lines = [line for line in str(error).splitlines() if "Error" in line]
-        raise Refusal(f"Blender cannot read it: {(lines[-1] if lines else cause).removeprefix('Error: ')}") from None
+        lines = str(error).strip().splitlines() or [type(error).__name__]
+        cause = next((line for line in reversed(lines) if "Error" in line), lines[-1])  # it may be a traceback
+        raise Refusal(f"Blender cannot read it: {cause.removeprefix('Error: ')}") from None
 
 
 def _timeline(start: float, frames: float) -> list[Clip]:
@@ -90,24 +91,27 @@ def _open_alembic(path: Path) -> Opened:
 def _open_usd(path: Path) -> Opened:
     if not bpy.app.build_options.usd:
         raise Unfit("was built without USD")
+    with _reading():
+        options = known_options(bpy.ops.wm.usd_import, apply_unit_conversion_scale=False)
+        bpy.ops.wm.usd_import(filepath=str(path), support_scene_instancing=False, **options)
+    scene = bpy.context.scene
+    opened = Opened(path.stem, _timeline(scene.frame_start, scene.frame_end - scene.frame_start + 1))
     if hasattr(bpy.utils, "expose_bundled_modules"):
         bpy.utils.expose_bundled_modules()
     try:
-        from pxr import Usd, UsdGeom
-    except ImportError:
-        raise Unfit("lacks USD's Python module") from None
-    with _reading():  # Blender's importer leaves the rate alone, and in older versions the unit too
-        stage = Usd.Stage.Open(str(path), Usd.Stage.LoadNone)
-        options = known_options(
-            bpy.ops.wm.usd_import, apply_unit_conversion_scale=False, import_textures_mode="IMPORT_PACK"
+        usd, geometry = (importlib.import_module(f"pxr.{name}") for name in ("Usd", "UsdGeom"))
+    except ImportError:  # the `bpy` module of 4.2 lacks them
+        opened.notes.append(
+            f"This Blender cannot tell the unit and rate of {path.name}: they are metres and 24 frames a second, "
+            "unless --units and --fps give others."
         )
-        bpy.ops.wm.usd_import(filepath=str(path), support_scene_instancing=False, **options)
-    unit, start = UsdGeom.GetStageMetersPerUnit(stage), stage.GetStartTimeCode()
-    if not unit > 0:
-        raise Refusal(f"its metersPerUnit is {unit}")
-    bpy.context.scene.unit_settings.scale_length = unit
+        return opened
+    stage = usd.Stage.Open(str(path), usd.Stage.LoadNone)  # the importer leaves the rate, and before 4.4 the unit
+    opened.unit = scene.unit_settings.scale_length = geometry.GetStageMetersPerUnit(stage)
+    if not opened.unit > 0:
+        raise Refusal(f"its metersPerUnit is {opened.unit}")
     set_fps(stage.GetTimeCodesPerSecond())
-    return Opened(path.stem, _timeline(start, stage.GetEndTimeCode() - start + 1), unit)
+    return opened
 
 
 def _open_fbx(path: Path) -> Opened:
@@ -118,8 +122,7 @@ def _open_fbx(path: Path) -> Opened:
 
 def fbx_unit(path: Path) -> float:
     """In metres. The importer applies it, and does not say what it was."""
-    from io_scene_fbx import import_fbx, parse_fbx
-
+    import_fbx, parse_fbx = (importlib.import_module(f"io_scene_fbx.{name}") for name in ("import_fbx", "parse_fbx"))
     settings = import_fbx.elem_find_first(parse_fbx.parse(str(path))[0], b"GlobalSettings")
     properties = import_fbx.elem_find_first(settings, b"Properties70")
     return float(import_fbx.elem_props_get_number(properties, b"UnitScaleFactor", 1)) / 100

@@ -10,9 +10,9 @@ from ..scene.state import frames_per_second
 from ..scene.steps import Refusal
 from .conversion import character_to_gltf, gltf_to_fbx
 from .opening import Unfit, drop_outside_images, fbx_unit, open_file
-from .sampling import save_mesh, save_motion
+from .sampling import save_mesh, save_motion, save_shapes
 
-_READERS = {"mesh": save_mesh, "motion": save_motion, "character": character_to_gltf}
+_READERS = {"mesh": save_mesh, "motion": save_motion, "shapes": save_shapes, "character": character_to_gltf}
 
 
 def answer(request: dict[str, Any], file: Path, folder: Path) -> dict[str, Any]:

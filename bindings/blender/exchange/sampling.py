@@ -14,9 +14,9 @@ import numpy as np
 from bpy.types import Depsgraph, Material, Mesh, Object
 
 from ..scene.checks import is_evaluated
-from ..scene.clips import Clip, play
+from ..scene.clips import Clip, Recorder, play
 from ..scene.matrices import Array
-from ..scene.meshes import evaluated, read
+from ..scene.meshes import evaluated, read, shape_keys
 from ..scene.recorders import MeshRecorder
 from ..scene.state import select_only
 from ..scene.steps import Refusal, finished, listed
@@ -29,9 +29,7 @@ Json = dict[str, Any]
 
 def save_mesh(opened: Opened, request: Json, folder: Path) -> Json:
     """In the rest pose, on the first frame."""
-    for armature in bpy.data.armatures:
-        armature.pose_position = "REST"
-    bpy.context.scene.frame_set(opened.clips[0].frames[0] if opened.clips else 0)
+    _stand_still(opened)
     meshes = _chosen_meshes(opened, request["objects"])
     positions, counts = _positions(meshes, bpy.context.evaluated_depsgraph_get())
     np.savez(folder / "rest.npz", rest=positions)
@@ -47,13 +45,36 @@ def save_motion(opened: Opened, request: Json, folder: Path) -> Json:
     writer = _FrameWriter(opened, request, folder)
     for index, clip in enumerate(clips):
         with (folder / f"clip{index}.pc2").open("wb") as file:
-            writer.write(clip, file)
-    assert writer.parts
-    return {
-        "meshes": writer.parts.with_materials(),
-        "clips": [{"name": clip.name, "file": f"clip{index}.pc2"} for index, clip in enumerate(clips)],
-        "names_its_clips": len(opened.clips) > 1,
-    }
+            finished(play([clip], "", writer.recorder(file, len(clip.frames))))
+    files = [{"name": clip.name, "file": f"clip{index}.pc2"} for index, clip in enumerate(clips)]
+    return writer.answer(files) | {"names_its_clips": len(opened.clips) > 1}
+
+
+def save_shapes(opened: Opened, request: Json, folder: Path) -> Json:
+    """As a clip: the neutral, and then each name's keys in full."""
+    _stand_still(opened)
+    meshes = _chosen_meshes(opened, request["objects"])
+    keys = [key for mesh in meshes for key in shape_keys(mesh)]
+    for key in keys:
+        key.id_data.animation_data_clear()
+        key.mute, key.slider_min, key.slider_max = False, 0, 1
+    for mesh in meshes:
+        mesh.show_only_shape_key = False
+    names = list(dict.fromkeys(key.name for key in keys))
+    writer = _FrameWriter(opened, request, folder)
+    with (folder / "shapes.pc2").open("wb") as file:
+        record = writer.recorder(file, 1 + len(names))
+        for name in (None, *names):
+            for key in keys:
+                key.value = key.name == name
+            record(bpy.context.evaluated_depsgraph_get(), "")
+    return writer.answer([{"name": opened.name, "file": "shapes.pc2"}]) | {"shapes": names, "names_its_clips": False}
+
+
+def _stand_still(opened: Opened) -> None:
+    for armature in bpy.data.armatures:
+        armature.pose_position = "REST"
+    bpy.context.scene.frame_set(opened.clips[0].frames[0] if opened.clips else 0)
 
 
 def save_polygons(mesh: Mesh, path: Path, order: Array | slice = slice(None), **more: Array) -> None:
@@ -164,25 +185,29 @@ class _FrameWriter:
 
     def __init__(self, opened: Opened, request: Json, folder: Path) -> None:
         self._opened, self._request, self._folder = opened, request, folder
-        self.parts: _Parts | None = None
+        self._parts: _Parts | None = None
 
-    def write(self, clip: Clip, file: BinaryIO) -> None:
+    def answer(self, clips: list[Json]) -> Json:
+        assert self._parts
+        return {"meshes": self._parts.with_materials(), "clips": clips}
+
+    def recorder(self, file: BinaryIO, frames: int) -> Recorder:
         first = self._request["first_frame"]
-        numbers = iter(range(first, first + len(clip.frames)))
+        numbers = iter(range(first, first + frames))
 
         def record(graph: Depsgraph, _: str) -> None:
             positions = self._frame(graph, number := next(numbers))
             if number == first:
-                file.write(struct.pack("<12siiffi", b"POINTCACHE2", 1, len(positions), 0, 1, len(clip.frames)))
+                file.write(struct.pack("<12siiffi", b"POINTCACHE2", 1, len(positions), 0, 1, frames))
             file.write(positions.tobytes())
 
-        finished(play([clip], "", record))
+        return record
 
     def _frame(self, graph: Depsgraph, number: int) -> Array:
-        meshes = self.parts.meshes if self.parts else _chosen_meshes(self._opened, self._request["objects"])
+        meshes = self._parts.meshes if self._parts else _chosen_meshes(self._opened, self._request["objects"])
         positions, counts = _positions(meshes, graph)
-        self.parts = self.parts or _Parts(meshes, counts, self._folder)
-        for mesh, count, before in zip(meshes, counts, self.parts.counts, strict=True):
+        self._parts = self._parts or _Parts(meshes, counts, self._folder)
+        for mesh, count, before in zip(meshes, counts, self._parts.counts, strict=True):
             if count != before:
                 raise Refusal(
                     f'frame {number} has {count} vertices of "{mesh.name}", but frame {self._request["first_frame"]} '
