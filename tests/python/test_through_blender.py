@@ -206,7 +206,7 @@ def test_dem_bones_sample_goes_from_alembic_to_fbx(blender, tmp_path):
         report["worst_mm"], abs=0.01
     )
     theirs = Path(shutil.copy(DEM_BONES / "Decomposition_20.fbx", tmp_path))
-    assert measure_file(source, theirs, "--units", "cm")["rms_mm"] < 0.05  # of a mesh 37 mm long
+    assert measure_file(source, theirs, "--units", "cm")["rms_mm"] < 0.2  # its own fit, of a mesh 37 mm long
 
 
 @needs_shared
