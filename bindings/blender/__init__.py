@@ -3,9 +3,16 @@
 
 import bpy
 
-from .ui import gap_view, job, operators, panels, save_page, settings
+from .ui import bake_operators, gap_view, job, operators, panels, save_page, settings
 
-_CLASSES = (*settings.CLASSES, *operators.CLASSES, *gap_view.CLASSES, *save_page.CLASSES, *panels.CLASSES)
+_CLASSES = (
+    *settings.CLASSES,
+    *bake_operators.CLASSES,
+    *operators.CLASSES,
+    *gap_view.CLASSES,
+    *save_page.CLASSES,
+    *panels.CLASSES,
+)
 _HANDLERS = {
     "undo_pre": job.cancel_running,
     "redo_pre": job.cancel_running,

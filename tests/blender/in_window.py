@@ -75,6 +75,17 @@ def open_the_tab(*panels):
     viewport()[2]["UI"].active_panel_category = "Bonewright"
 
 
+def open_sections(*labels):
+    """A script cannot unfold one, so each is drawn as a new section that starts open or closed."""
+
+    def section(layout, label, **_):
+        header, body = layout.panel(f"{label}_{labels[0]}", default_closed=label not in labels)
+        header.label(text=label)
+        return body
+
+    part("ui.widgets").section = part("ui.bake_panel").section = section
+
+
 def esc_cancels_a_solve_during_which_blender_works():
     source = scenes.waving(scenes.sheet(cuts=120))
     ops.use_selected()
@@ -155,13 +166,32 @@ def every_tool_runs_from_its_button_as_one_undo_step():
         assert settings().export.report.worst_mm < 0.05
     yield from run(ops.export_unity, directory=str(FOLDER))
     assert_as_it_was(before)
-    yield from run(ops.budget, influences=2)
+    yield from run(ops.budget, influences=2, helper_bones=2)
     assert settings().budget.report.summary
     settings().all_actions = False
     yield from open_the_tab("budget", "export")
     yield from screenshot("budget")
     yield from open_the_tab("actions", "machine")
     yield from screenshot("actions")
+
+
+def a_bake_with_every_section_open():
+    source = scenes.pinned_cloth()
+    settings().bake.targets = collection = bpy.data.collections.new("Levels")
+    collection.objects.link(scenes.sheet("Level1", cuts=4))
+    scenes.select(source)
+    press(ops.use_selected)
+    settings().bake.max_gap_mm, settings().bake.key_tolerance_mm, settings().bake.loop = 30, 2, True
+    press(ops.list_clip)
+    yield from run(ops.bake)
+    yield from open_the_tab("bake")
+    yield from screenshot("sections_closed")
+    for names in (("Keys", "More Clips"), ("Mesh", "Start From"), ("Solver", "Gap against Bones")):
+        open_sections(*names)
+        settings().bake.start = bpy.data.objects["Sheet_Baked"] if "Start From" in names else None
+        yield from screenshot(f"section_{names[0].lower()}")
+    yield from run(ops.add_clip)
+    assert "Sheet_Clip" in bpy.data.actions
 
 
 def everything():
@@ -172,6 +202,7 @@ def everything():
         esc_cancels_a_solve_during_which_blender_works,
         a_long_job_asks_first,
         every_tool_runs_from_its_button_as_one_undo_step,
+        a_bake_with_every_section_open,
     ):
         bpy.data.batch_remove(list(bpy.data.objects))
         bpy.context.scene.frame_end = 20

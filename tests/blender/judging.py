@@ -63,6 +63,25 @@ def bake(source, rig=None, **options):
     return bpy.data.objects[f"{source.name}_Baked"]
 
 
+def steps_of(name):
+    """What the button would run."""
+    kind = getattr(bpy.types, f"BONEWRIGHT_OT_{name}")
+    found = []
+    original, kind.act = kind.act, lambda self: found.append(self.steps())
+    try:
+        getattr(ops, name)()
+    finally:
+        kind.act = original
+    return found[0]
+
+
+def play_action(rig, name):
+    data = rig.animation_data
+    data.action = bpy.data.actions[name]
+    if bpy.app.version >= (4, 4):
+        data.action_slot = data.action.slots[0]
+
+
 def tick_actions(item, *names):
     """With no names, the timeline; or where that is not listed, the last action."""
     select(item)

@@ -50,6 +50,18 @@ def waving(item=None):
     return item
 
 
+def ripple(name="Sheet"):
+    """The smallest source that still needs several bones."""
+    return waving(sheet(name, cuts=8))
+
+
+def pinned_cloth():
+    item = sheet(cuts=8)
+    item.vertex_groups.new(name="Pin").add(range(9), 1, "REPLACE")
+    item.modifiers.new("Cloth", "CLOTH").settings.vertex_group_mass = "Pin"
+    return item
+
+
 def key(owner, name, values):
     for frame, value in values.items():
         setattr(owner, name, value)

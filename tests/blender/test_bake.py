@@ -20,14 +20,7 @@ from judging import (
     snapshot,
     weights,
 )
-from scenes import add_object, key, new_file, select, sheet, waving
-
-
-def cloth():
-    item = sheet(cuts=8)
-    item.vertex_groups.new(name="Pin").add(range(9), 1, "REPLACE")
-    item.modifiers.new("Cloth", "CLOTH").settings.vertex_group_mass = "Pin"
-    return item
+from scenes import add_object, key, new_file, pinned_cloth, select, sheet, waving
 
 
 def soft_body():
@@ -107,7 +100,7 @@ def simulation_nodes():
 
 
 @pytest.mark.parametrize(
-    "make", [cloth, soft_body, alembic, mesh_cache, shape_keys, waving, twist, lattice, simulation_nodes]
+    "make", [pinned_cloth, soft_body, alembic, mesh_cache, shape_keys, waving, twist, lattice, simulation_nodes]
 )
 def test_each_kind_of_source_is_baked_and_measured_as_blender_plays_it(make, tmp_path):
     source = make(tmp_path) if make in (alembic, mesh_cache) else make()
@@ -122,14 +115,14 @@ def test_each_kind_of_source_is_baked_and_measured_as_blender_plays_it(make, tmp
     assert not baked.data.shape_keys
 
 
-@pytest.mark.parametrize("make", [waving, twist, cloth])
+@pytest.mark.parametrize("make", [waving, twist, pinned_cloth])
 def test_blender_plays_the_solvers_own_model_within_a_micrometre(make, solves):
     baked = bake(make())
     model = solves[0].result().model
     assert gaps_mm(played(baked), np.array([model.play(0, frame / 24) for frame in range(20)])).max() < 0.001
 
 
-@pytest.mark.parametrize("make", [cloth, simulation_nodes])
+@pytest.mark.parametrize("make", [pinned_cloth, simulation_nodes])
 def test_an_unbaked_simulation_is_stepped_from_its_first_frame(make):
     truth = played(make())[11:]
     new_file()
@@ -171,7 +164,7 @@ def test_more_bones_and_more_iterations_come_closer():
 
 
 def test_the_copy_keeps_uvs_materials_attributes_and_groups():
-    source = cloth()
+    source = pinned_cloth()
     source.data.materials.append(bpy.data.materials.new("Silk"))
     source.data.materials.append(None)
     source.material_slots[1].link, source.material_slots[1].material = "OBJECT", bpy.data.materials.new("Lace")
@@ -187,7 +180,7 @@ def test_the_copy_keeps_uvs_materials_attributes_and_groups():
 
 @pytest.mark.parametrize(("choice", "vertices", "stack"), [("APPLY", 578, []), ("LIVE", 81, ["SUBSURF", "SOLIDIFY"])])
 def test_subdivision_and_solidify_are_applied_or_kept_live(choice, vertices, stack):
-    source = cloth()
+    source = pinned_cloth()
     source.modifiers.new("Smooth", "SUBSURF").levels = 1
     source.modifiers.new("Thick", "SOLIDIFY").thickness = 0.03
     baked = bake(source, modifiers=choice)

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 from judging import (
+    assert_as_it_was,
     assert_reported,
     gaps_mm,
     limit_total,
     ops,
+    play_action,
     played,
     refused,
     settings,
@@ -102,6 +104,62 @@ def test_preserve_volume_and_animated_shape_keys_are_taken_as_they_are():
     assert copy.data.shape_keys.key_blocks["Breath"].value == pytest.approx(0.3)
     assert gaps_mm(played(body), played(copy)).mean() < gaps_mm(played(body), played(limit_total(body))).mean()
     assert not copy.modifiers[0].use_deform_preserve_volume
+
+
+@pytest.mark.parametrize("target", ["DELTA_MUSH", "DUAL_QUATERNION"])
+def test_the_target_can_be_a_better_deformation(target):
+    _, body = character()
+    copy = fit(body, 4, deformer=target, **({"smoothing": 8} if target == "DELTA_MUSH" else {}))
+    assert not body.modifiers[0].use_deform_preserve_volume
+    plain = played(body)
+    if target == "DELTA_MUSH":
+        body.modifiers.new("Smooth", "CORRECTIVE_SMOOTH").iterations = 8
+    else:
+        body.modifiers[0].use_deform_preserve_volume = True
+    report, truth = settings().budget.report, played(body)
+    ours, theirs = gaps_mm(truth, played(copy)), gaps_mm(truth, plain)
+    assert (report.worst_mm, report.baseline_worst_mm) == pytest.approx((ours.max(), theirs.max()), abs=0.05)
+    assert ours.mean() < 0.99 * theirs.mean()
+    refused(ops.budget, "Smoothing is Delta Mush's, and Target", smoothing=3)
+
+
+@pytest.mark.parametrize("make", [character, mixamo])
+def test_helper_bones_are_keyed_in_every_action_and_can_be_removed(make):
+    rig, body = make()
+    act(rig, "Unseen", phase=2)
+    tick_actions(body, "Sway")
+    before = snapshot()
+    plain = fit(body, 3, remove_bones="twist")
+    helped = fit(body, 2, remove_bones="twist", helper_bones=3)
+    twin = helped.find_armature()
+    assert sorted(set(twin.data.bones.keys()) - set(rig.data.bones.keys())) == [f"Helper_00{n}" for n in (1, 2, 3)]
+    assert max(map(len, weights(helped))) == 2
+    for name in ("Sway", "Unseen"):
+        for armature in (rig, twin, plain.find_armature()):
+            play_action(armature, name)
+        truth = played(body)
+        assert gaps_mm(truth, played(helped)).mean() < gaps_mm(truth, played(plain)).mean() / 2
+
+    shown = played(helped)
+    second = fit(body, 1, helper_bones=4)
+    ops.list_actions()
+    assert "Sway" in settings().actions  # though most of its curves are now of helpers
+    refused(ops.remove_budget, "several fits")
+    select(second)
+    ops.remove_budget()
+    assert np.array_equal(played(helped), shown)
+    ops.remove_budget()
+    select(body)
+    bpy.data.batch_remove([block for item in (plain, plain.parent) for block in (item, item.data)])
+    bpy.context.scene.frame_set(1)
+    assert_as_it_was(before)
+
+
+def test_helper_bones_need_an_action_on_the_armature():
+    rig, body = character()
+    bpy.data.actions.remove(rig.animation_data.action)
+    select(body)
+    refused(ops.budget, '"Rig" has no action to key helper bones in', helper_bones=2)
 
 
 def test_a_mirror_above_the_armature_is_applied_in_the_copy():

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from installing import HOME, the_zip
-from judging import assert_as_it_was, bake, gaps_mm, ops, part, played, positions, settings, snapshot
+from judging import assert_as_it_was, bake, gaps_mm, ops, part, played, positions, settings, snapshot, steps_of
 from scenes import act, character, select, skirt, waving
 
 
@@ -47,24 +47,12 @@ def test_every_operator_is_one_undo_step():
         assert snapshot() == state
 
 
-def steps_of(name, folder):
-    """What the button would run."""
-    operators = part("ui.operators")
-    kind = getattr(operators, f"BONEWRIGHT_OT_{name}")
-    settings().export.directory = str(folder)
-    found = []
-    original, kind.act = kind.act, lambda self: found.append(self.steps())
-    try:
-        getattr(ops, name)()
-    finally:
-        kind.act = original
-    return found[0]
-
-
 @pytest.mark.parametrize("again", [False, True])
 @pytest.mark.parametrize("name", ["bake", "budget", "build_correctives", "export"])
 def test_a_cancel_at_any_stage_leaves_the_scene_as_it_was(name, again, tmp_path):
     rig, body = dressed()
+    settings().export.directory = str(tmp_path)
+    settings().budget.influences, settings().budget.helper_bones = (2, 1) if again else (4, 0)
     if again:
         ops.build_correctives()
         ops.bake()
@@ -75,7 +63,7 @@ def test_a_cancel_at_any_stage_leaves_the_scene_as_it_was(name, again, tmp_path)
     bpy.ops.object.mode_set(mode="EDIT" if name == "budget" else "POSE")
     before, cancelled_at = snapshot(), []
     while True:
-        run, stages = part("ui.job").Run(name, steps_of(name, tmp_path)), []
+        run, stages = part("ui.job").Run(name, steps_of(name)), []
         ended = False
         while len(stages) <= len(cancelled_at) and not (ended := run.step()):
             if stages[-1:] != [run.progress.stage]:
@@ -99,10 +87,10 @@ def test_a_cancel_at_any_stage_leaves_the_scene_as_it_was(name, again, tmp_path)
     assert len(cancelled_at) >= 3
 
 
-def test_an_edit_during_the_solve_is_noticed(tmp_path):
+def test_an_edit_during_the_solve_is_noticed():
     source = waving()
     ops.use_selected()
-    run = part("ui.job").Run("Bake", steps_of("bake", tmp_path))
+    run = part("ui.job").Run("Bake", steps_of("bake"))
     while not run.progress.scene_is_free:
         run.step()
     source.data.vertices.add(1)

@@ -71,7 +71,7 @@ def test_the_extension_in_a_real_window(folder):
         (ROOT / "build/screenshots").mkdir(exist_ok=True)
         for screenshot in folder.glob("*.xwd"):
             shutil.copy(screenshot, ROOT / "build/screenshots")
-    assert printed.count("passed:") == 3
+    assert printed.count("passed:") == 4
     assert "Traceback" not in printed  # a panel that fails to draw only prints
 
 

@@ -37,6 +37,7 @@ class Clip:
     frames: range
     take: Take | None = None
     players: tuple[Object, ...] = ()
+    simulated: bool = False  # simulations are run up to an action too, as they always are to the timeline
 
     def thinned(self, every: int) -> "Clip":
         return replace(self, frames=self.frames[::every])
@@ -85,13 +86,14 @@ def action_clips(rig: Object) -> list[Clip]:
     armatures = controllers_of(rig)
     worn = {take: armature for armature in armatures for take in takes_on(armature)}
     own_bones = [set(armature.data.bones.keys()) for armature in armatures]
+    helpers = {name for fit in records.all_bakes("budget") for name in fit.bones}  # of a copy that shares the actions
     clips = []
     for action in bpy.data.actions:
         if records.is_garment_action(action):
             continue
         fits = []
         for take in takes_in(action):
-            bones = {name for curve in take.curves if (name := bone_of(curve))}
+            bones = {name for curve in take.curves if (name := bone_of(curve))} - helpers
             for rank, (armature, own) in enumerate(zip(armatures, own_bones, strict=True)):
                 share = len(bones & own) / max(1, len(bones))
                 if share > (0 if worn.get(take) == armature else 0.5):
@@ -141,7 +143,8 @@ def play(clips: Sequence[Clip], stage: str, *recorders: Recorder) -> Steps[None]
     total, done = frame_count(clips), 0
     for clip in clips:
         with _alone(clip):
-            run_up = range(first_simulated_frame(clip.frames[0]), clip.frames[0]) if clip.take is None else ()
+            simulated = clip.simulated or clip.take is None
+            run_up = range(first_simulated_frame(clip.frames[0]), clip.frames[0]) if simulated else ()
             for index, frame in enumerate(run_up):
                 yield Progress("Running the simulation up", index / len(run_up))
                 scene.frame_set(frame)

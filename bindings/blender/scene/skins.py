@@ -47,6 +47,14 @@ def read_skin(item: Object, mesh: Mesh, bones: Sequence[str], stride: int = 1) -
     return Skin(bones, pairs[..., 0].astype(np.uint32), pairs[..., 1] / np.where(totals > 0, totals, 1))
 
 
+def group_weights(item: Object, mesh: Mesh, name: str) -> Array:
+    """Each vertex's weight in one of the object's groups. `mesh` is as for `read_skin`."""
+    if name not in item.vertex_groups:
+        raise Refusal(f'"{item.name}" has no vertex group "{name}": choose another, or none')
+    index = item.vertex_groups[name].index
+    return np.array([sum(g.weight for g in vertex.groups if g.group == index) for vertex in mesh.vertices], np.float32)
+
+
 def write_skin(item: Object, skin: Skin, rig: Object) -> None:
     """Replaces the groups of the rig's deforming bones. A bone that stands twice in a row gets the sum."""
     bones = rig.data.bones

@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A bake's bones and keys, from the library's model into an armature."""
+"""New bones, from the library's model into an armature."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-import bpy
 import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
@@ -12,12 +11,12 @@ from mathutils import Matrix
 import bonewright
 
 from ..scene import records
-from ..scene.clips import action_clips
-from ..scene.curves import add_track, key_bone
+from ..scene.clips import Clip, frame_count, rows_of
+from ..scene.curves import CURVES
 from ..scene.matrices import Array, Parts, array_of, decompose, inverse, rescaled
+from ..scene.skeleton import Skeleton
+from ..scene.skins import Skin
 from ..scene.state import editing_bones, frames_per_second
-from ..scene.versions import assign, new_take
-from .placement import Placement, Stretch, needs_rest_keys
 
 _LONGEST_PREFIX = 48  # bytes; Blender cuts a bone's name at 63
 _LENGTH_SHARE = 0.06  # of the mesh's size: bones that can be picked, and do not hide it
@@ -28,43 +27,56 @@ _UNSCALED = 1e-4  # the library's own bound, below which it writes no scale keys
 
 @dataclass(frozen=True)
 class NewBone:
-    """Its matrices are in the armature's space."""
+    """Its matrices are in the armature's space. Its frames are those of all clips, one after another."""
 
     name: str  # the one that it is to have, once an earlier bake has given way
     parent: str | None
     rest: Array
     length: float
+    deforms: bool
     motion: Array  # frames x 4 x 4: how it carries its skin, beyond how its parent does
-    node: int | None = None  # in the model; None if it carries no skin
+    node: int | None = None  # in the model; None if it has no part there
+    keyed: Mapping[str, Array] = field(default_factory=dict)  # for each curve, if any: which frames have a key
+    reach: float = 0  # about the furthest that its skin is from it
+
+    def leverage(self, curve: str) -> float:
+        """How far a change of one in that curve's values can move its skin."""
+        return {"location": 1, "rotation_quaternion": 2 * self.reach, "scale": self.reach}[curve]
 
 
-def free_prefix(source: Object, taken: set[str]) -> str:
-    stem = source.name.encode()[:_LONGEST_PREFIX].decode(errors="ignore")
+def free_prefix(stem: str, taken: Collection[str]) -> str:
+    stem = stem.encode()[:_LONGEST_PREFIX].decode(errors="ignore")
     prefixes = (f"{stem}{f'_{n}' if n > 1 else ''}" for n in range(1, len(taken) + 2))
     return next(p for p in prefixes if not any(name.rpartition("_")[0] == p for name in taken))
 
 
 class Solution:
-    """A solved model, seen from the armature that is to hold it."""
+    """A solved model, seen from the armature that is to hold it. Its nodes from `first_new` on are new."""
 
-    def __init__(self, model: bonewright.Model, first_new: int, frames: int, scale: float) -> None:
-        self._nodes, self._new = model.nodes, range(first_new, len(model.nodes))
+    def __init__(self, model: bonewright.Model, first_new: int, clips: Sequence[Clip], scale: float) -> None:
+        self._model, self._clips, self._nodes = model, clips, model.nodes
+        self._new = range(first_new, len(model.nodes))
         self._rests = rescaled(model.pose(None), 1 / scale)
-        poses = np.array([model.pose(0, frame / frames_per_second()) for frame in range(frames)])
-        self._carries = rescaled(poses, 1 / scale) @ inverse(self._rests)
-        self._length = _LENGTH_SHARE * float(np.linalg.norm(np.ptp(model.meshes[-1].positions, axis=0))) / scale
-        self._still = np.broadcast_to(np.eye(4), (frames, 4, 4))
+        poses = [model.pose(clip.name, i / frames_per_second()) for clip in clips for i in range(len(clip.frames))]
+        self._carries = rescaled(np.array(poses), 1 / scale) @ inverse(self._rests)
+        self._size = float(np.linalg.norm(np.ptp(model.meshes[-1].positions, axis=0))) / scale
+        self._length = _LENGTH_SHARE * self._size
+        self._still = np.broadcast_to(np.eye(4), (frame_count(clips), 4, 4))
 
-    def fresh_bones(self, prefix: str, rig: Object | None) -> list[NewBone]:
-        root = NewBone(f"{prefix}_Root", None, np.eye(4), 2 * self._length, self._still)
-        bones = [] if rig else [root]
+    def root(self, prefix: str) -> NewBone:
+        return NewBone(f"{prefix}_Root", None, np.eye(4), 2 * self._length, False, self._still)
+
+    def fresh_bones(self, prefix: str, root: NewBone | None = None) -> list[NewBone]:
+        """The new nodes: under `root`, or else under the bones that have their parents' names."""
+        bones = []
         for number, node in enumerate(self._new, 1):
             parent = self._nodes[node].parent or 0
             rest = np.eye(4)  # along +Y with no roll, which Blender stores exactly
             rest[:3, 3] = self._rests[node, :3, 3]
-            parent_name = self._nodes[parent].name if rig else root.name
-            bone = NewBone(f"{prefix}_{number:03}", parent_name, rest, self._length, self._motion(node, parent), node)
-            if _is_scaled(keys_of(bone)):  # the solved scale is along the parent's axes
+            parent_name = root.name if root else self._nodes[parent].name
+            bone = NewBone(f"{prefix}_{number:03}", parent_name, rest, self._length, True, self._still)
+            bone = self._playing(bone, node, parent)
+            if is_scaled(keys_of(bone)):  # the solved scale is along the parent's axes
                 bones.append(replace(bone, rest=self._rests[node]))
             else:
                 bones.append(_clear_of_gimbal_lock(bone, self._rests[parent]))
@@ -72,31 +84,62 @@ class Solution:
 
     def kept_bones(self, earlier: records.Bake) -> list[NewBone]:
         """The earlier bake's, each taking the part of the nearest solved bone. Any rest pose can play any part."""
-        old = [earlier.rig.data.bones[name] for name in earlier.bones]
-        bones = [
-            NewBone(b.name, b.parent.name if b.parent else None, array_of(b.matrix_local), b.length, self._still)
-            for b in old
-        ]
+        bones = [self._copy_of(earlier.rig, name) for name in earlier.bones]
         node_of = {node.name: index for index, node in enumerate(self._nodes[: self._new.start])}
-        pairs = [(place, node) for place, bone in enumerate(old) if bone.use_deform for node in self._new]
+        pairs = [(place, node) for place, bone in enumerate(bones) if bone.deforms for node in self._new]
         pairs.sort(key=lambda pair: np.linalg.norm(bones[pair[0]].rest[:3, 3] - self._rests[pair[1], :3, 3]))
         placed = set()
         for place, node in pairs:
             if bones[place].node is None and node not in placed:
-                parent = node_of.get(bones[place].parent or "", 0)
-                bones[place] = replace(bones[place], motion=self._motion(node, parent), node=node)
+                bones[place] = self._playing(bones[place], node, node_of.get(bones[place].parent or "", 0))
                 placed.add(node)
         return bones
 
-    def _motion(self, node: int, parent: int) -> Array:
-        return inverse(self._carries[:, parent]) @ self._carries[:, node]
+    def given_bones(self, rig: Object, skeleton: Skeleton, names: Collection[str]) -> list[NewBone]:
+        """Those of a start's bones, as they now move."""
+        bones = []
+        for node, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
+            if name in names:
+                length = rig.data.bones[name].length if name in rig.data.bones else 2 * self._length
+                above, deforms = skeleton.parent_name(name), name in skeleton.deforming
+                bone = NewBone(name, above, skeleton.rests[node], length, deforms, self._still)
+                bones.append(self._playing(bone, node, parent))
+        return bones
+
+    def skin(self, mesh: int, bones: Mapping[str, NewBone]) -> Skin:
+        """`bones` are the new ones, by the names that they got."""
+        solved, names = self._model.meshes[mesh], {bone.node: name for name, bone in bones.items()}
+        joints = [names.get(node, self._nodes[node].name) for node in solved.joints.tolist()]
+        return Skin(joints, solved.skin_joints, solved.skin_weights)
+
+    def _copy_of(self, rig: Object, name: str) -> NewBone:
+        old = rig.data.bones[name]
+        parent, rest = old.parent and old.parent.name, array_of(old.matrix_local)
+        keyed = self._keyed(None) if parent else {}
+        return NewBone(name, parent, rest, old.length, old.use_deform, self._still, None, keyed, self._size / 2)
+
+    def _playing(self, bone: NewBone, node: int, parent: int | None) -> NewBone:
+        motion = (
+            self._carries[:, node] if parent is None else inverse(self._carries[:, parent]) @ self._carries[:, node]
+        )
+        return replace(bone, motion=motion, node=node, keyed=self._keyed(node), reach=self._size / 2)
+
+    def _keyed(self, node: int | None) -> dict[str, Array]:
+        keyed = {curve: np.zeros(len(self._still), bool) for curve in CURVES.values()}
+        channels = {clip.name: clip.channels for clip in self._model.clips}
+        for clip, rows in zip(self._clips, rows_of(self._clips), strict=True):
+            for channel in channels[clip.name]:
+                if channel.target == node and channel.property in CURVES:
+                    frames = np.round(np.asarray(channel.times) * frames_per_second()).astype(int)
+                    keyed[CURVES[channel.property]][rows][frames.clip(max=len(clip.frames) - 1)] = True
+        return keyed
 
 
 def keys_of(bone: NewBone) -> Parts:
     return decompose(inverse(bone.rest) @ bone.motion @ bone.rest)
 
 
-def _is_scaled(keys: Parts) -> bool:
+def is_scaled(keys: Parts) -> bool:
     return bool(np.abs(keys.scale - 1).max() > _UNSCALED)
 
 
@@ -116,43 +159,11 @@ def add_bones(bake: records.Bake, bones: Sequence[NewBone]) -> dict[str, NewBone
             bake.claim_bone(new)
             new.tail = (0, bone.length, 0)
             new.matrix = Matrix(bone.rest.tolist())
-            new.use_deform = bone.parent is not None
-            new.parent = edit_bones[made.get(bone.parent, bone.parent)] if bone.parent else None
+            new.use_deform = bone.deforms
+            new.parent = edit_bones.get(made.get(bone.parent, bone.parent)) if bone.parent else None
             made[bone.name] = new.name
-    stored = bake.rig.data.bones
-    return {made[bone.name]: replace(bone, rest=array_of(stored[made[bone.name]].matrix_local)) for bone in bones}
+    return as_stored(bake.rig, {made[bone.name]: bone for bone in bones})
 
 
-def add_keys(bake: records.Bake, bones: dict[str, NewBone], frames: range, every: int, placement: Placement) -> None:
-    stretches = placement.stretches
-    if not stretches:
-        take = new_take(f"{bake.source.name}_Bake" if bake.source else "Bake", bake.rig)
-        records.mark_made(take.action, garment=not bake.record["own_rig"])
-        stretches = [Stretch(take, frames)]
-    keys = {name: keys_of(bone) for name, bone in bones.items() if bone.parent}
-    for stretch in stretches:
-        bake.claim_action(stretch.take.action)
-        solved = {frame for frame in frames[::every] if frame in stretch.frames}
-        keyed = np.array(sorted({*solved, stretch.frames[0], stretch.frames[-1]}, reverse=stretch.rate < 0))
-        for name, parts in keys.items():
-            chosen = Parts(*(values[keyed - frames[0]] for values in parts))
-            key_bone(stretch.take, name, stretch.offset + stretch.rate * keyed, chosen, with_scale=_is_scaled(parts))
-    if placement.new_track:
-        add_track(bake.rig, take.action.name, take)
-    elif not placement.stretches:
-        assign(bake.rig.animation_data_create(), take)
-
-
-def add_rest_keys(bake: records.Bake, bones: Sequence[NewBone], placement: Placement) -> None:
-    """A bone with no key in a clip would keep the pose of the clip before, so the rig's other actions get one."""
-    others = [item for item in bpy.data.objects if item.type == "ARMATURE" and item != bake.rig]
-    rest, keyed = decompose(np.eye(4)[None]), bake.actions
-    scaled = {bone.name: _is_scaled(keys_of(bone)) for bone in bones}
-    for clip in action_clips(bake.rig):
-        take = clip.take
-        assert take
-        untouched = take.action not in keyed and take not in placement.above
-        if untouched and bake.rig in clip.players and needs_rest_keys(bake.rig, take, others):
-            bake.claim_action(take.action)
-            for name, with_scale in scaled.items():
-                key_bone(take, name, np.array([take.action.curve_frame_range[0]]), rest, with_scale=with_scale)
+def as_stored(rig: Object, bones: Mapping[str, NewBone]) -> dict[str, NewBone]:
+    return {name: replace(bone, rest=array_of(rig.data.bones[name].matrix_local)) for name, bone in bones.items()}

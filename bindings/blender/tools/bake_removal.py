@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Remove Bake: takes away exactly what a bake made."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import bpy
 from bpy.types import Action, Object
 
@@ -12,17 +15,18 @@ from ..scene.steps import Refusal, listed
 from ..scene.versions import takes_in
 
 
-def find_bake(*hints: Object | None) -> records.Bake:
-    """The one that the first telling hint is the source, the mesh or the armature of; or else the only one."""
-    found = records.all_bakes()
+def find_bake(key: str, *hints: Object | None, tool: str = "bake") -> records.Bake:
+    """The one with that key; or that the first telling hint is a mesh or the armature of; or else the only one."""
+    found = records.all_bakes(tool)
+    found = [bake for bake in found if bake.key == key] or found
     for hint in hints:
-        matching = [bake for bake in found if hint and hint in (bake.source, bake.mesh, bake.rig)]
-        found = matching or found
+        found = [bake for bake in found if hint and hint in (*bake.originals, *bake.meshes, bake.rig)] or found
+    one, several = ("bake", "bakes") if tool == "bake" else ("fit with helper bones", "fits with helper bones")
     if not found:
-        raise Refusal("There is no bake in this scene")
+        raise Refusal(f"There is no {one} in this scene")
     if len(found) > 1:
         names = listed([(bake.mesh or bake.rig).name for bake in found])
-        raise Refusal(f"There are several bakes ({names}): select the mesh of one")
+        raise Refusal(f"There are several {several} ({names}): select the mesh of one")
     return found[0]
 
 
@@ -33,12 +37,21 @@ def remove_bake(bake: records.Bake) -> None:
     delete(doomed)
 
 
+@contextmanager
+def undone_on_failure(bake: records.Bake) -> Iterator[None]:
+    """Use it within `scratch_data`, which deletes what is left."""
+    try:
+        yield
+    except BaseException:
+        take_apart(bake)
+        raise
+
+
 def take_apart(bake: records.Bake) -> list[bpy.types.ID]:
     """Removes its bones, keys and record, and returns the data-blocks that are left to delete."""
     rig, record, bones = bake.rig, bake.record, bake.bones
-    doomed = _with_own_data(bake.mesh) if bake.mesh else []
-    if record["hid_source"] and bake.source and bake.source in bpy.context.view_layer.objects.values():
-        bake.source.hide_set(False)
+    doomed = [block for mesh in bake.meshes for block in _with_own_data(mesh)]
+    bake.show_originals()
 
     # An action that was not playing when a bone was renamed still has the name that the bake gave it.
     names = {*bones, *(name for name in record["names"] if name not in rig.data.bones)}
@@ -50,7 +63,7 @@ def take_apart(bake: records.Bake) -> list[bpy.types.ID]:
         elif on_rig and records.was_made(action):  # a duplicate of the armature still plays it
             _stop_playing(rig, action)
 
-    if record["own_rig"] and len(bones) == len(rig.data.bones):
+    if bake.tool == "budget" or (record["own_rig"] and len(bones) == len(rig.data.bones)):
         doomed += _with_own_data(rig)
     elif bones:
         with editing_bones(rig) as edit_bones:

@@ -7,22 +7,21 @@ from dataclasses import dataclass
 
 import bpy
 import numpy as np
-from bpy.types import Modifier, Object
+from bpy.types import Mesh, Modifier, Object
 
-import bonewright
-
-from ..scene import records
-from ..scene.character import build_model, model_scale, read_body
-from ..scene.clips import Clip, play, point_caches
+from ..scene.character import model_scale
+from ..scene.clips import play, point_caches
 from ..scene.matrices import Array, array_of, carried, inverse, scaling
-from ..scene.meshes import enabled_modifiers, evaluated, faces_of, unposed
+from ..scene.meshes import Unposed, enabled_modifiers, evaluated, evaluated_copy, faces_of, shape_keys, unposed
 from ..scene.recorders import MeshRecorder, PoseRecorder
-from ..scene.skeleton import skeleton_of
+from ..scene.skeleton import Skeleton
 from ..scene.state import all_overridden, metres_per_unit, scratch_data
 from ..scene.steps import Refusal, Steps
+from .bake_options import BakeOptions, Performance
 
 _THICKENERS = ("SOLIDIFY", "SUBSURF")
 _FINISHERS = ("TRIANGULATE", "WEIGHTED_NORMAL", "COLLISION")  # they often follow those, and move no vertex
+_MOVERS = ("ARMATURE", "CLOTH", "SOFT_BODY", "SURFACE_DEFORM", "MESH_DEFORM", "CORRECTIVE_SMOOTH", "HOOK", "COLLISION")
 _FAR_FROM_ORIGIN = 100  # times the mesh's size: beyond it, keys counted from the origin would lose precision
 
 
@@ -35,7 +34,11 @@ class Shot:
     faces: Sequence[Sequence[int]]
     rig_worlds: Array  # frames x 4 x 4, of the armature that has or will have the bones
     scale: float
-    rig_model: bonewright.Model | None
+    carries: Array  # of the rig's bones, as `PoseRecorder` has them; empty without a rig
+
+    def into_solver(self) -> Array:
+        """From the world, on the first frame."""
+        return scaling(self.scale) @ inverse(self.rig_worlds[0])
 
     def in_solver_space(self) -> Array:
         into = scaling(self.scale) @ inverse(self.rig_worlds) @ scaling(1 / metres_per_unit())
@@ -60,49 +63,87 @@ def live_candidates(source: Object) -> list[Modifier]:
     return [modifier for modifier in tail if modifier.type != "COLLISION"]
 
 
-def without_modifiers(source: Object, names: Sequence[str]) -> AbstractContextManager[None]:
+def live_names(source: Object, *, keep_live: bool) -> list[str]:
+    return [modifier.name for modifier in live_candidates(source)] if keep_live else []
+
+
+def _without(source: Object, names: Sequence[str]) -> AbstractContextManager[None]:
     return all_overridden([source.modifiers[name] for name in names], show_viewport=False)
 
 
 def read_shot(
-    source: Object, rig: Object | None, clip: Clip, live: Sequence[str], place: Array | None = None
+    performance: Performance, rig: Object | None, skeleton: Skeleton | None, place: Array | None, *, keep_live: bool
 ) -> Steps[Shot]:
     """`place` is where a new armature must stand. Without it, it stands at the origin if the mesh is near."""
-    count = len(clip.frames)
+    source, clip = performance.source, performance.clip
+    count, live = len(clip.frames), live_names(source, keep_live=keep_live)
     final = recorder = MeshRecorder([source], count)
-    recorders: list[MeshRecorder | PoseRecorder] = [recorder]
-    if rig:
-        skeleton = skeleton_of(rig, without=records.baked_bones(rig))
-        garments = [item for bake in records.all_bakes() for item in (bake.source, bake.mesh)]
-        body = read_body(rig, skeleton, [source, *garments])
-        recorders.append(poses := PoseRecorder(rig, skeleton))
-    with without_modifiers(source, live):
-        yield from play([clip], "Reading the source", *recorders)
+    poses = [PoseRecorder(rig, skeleton)] if rig and skeleton else []
+    with _without(source, live):
+        yield from play([clip], "Reading the source", recorder, *poses)
         faces = faces_of(evaluated(source).data)
     if not recorder.counts[0]:
         raise Refusal(f'"{source.name}" has no vertices. If it is made of instances, realize them first')
     if live:
         final = MeshRecorder([source], count)
         yield from play([clip], "Reading the final mesh", final)
-
-    if rig is None:
-        worlds = np.broadcast_to(_place_for(recorder.frames[0]) if place is None else place, (count, 4, 4))
-        return Shot(recorder.frames, final.frames, faces, worlds, metres_per_unit(), None)
-    scale = model_scale(rig)
-    model = build_model(skeleton, scale, body, [clip], poses.carries, with_shear=True)
-    return Shot(recorder.frames, final.frames, faces, poses.worlds, scale, model)
+    if poses:
+        return Shot(recorder.frames, final.frames, faces, poses[0].worlds, model_scale(rig), poses[0].carries)
+    return _on_its_own(recorder.frames, final.frames, faces, place)
 
 
-def modelled_shape(source: Object, shot: Shot, frame: int, *, applied: bool) -> Array:
-    """In the solver's space, where the object stands on that frame; with or without its Solidify and Subdivision."""
-    bpy.context.scene.frame_set(frame)
-    into = scaling(shot.scale) @ inverse(shot.rig_worlds[0]) @ array_of(evaluated(source).matrix_world)
-    builders = [m for m in enabled_modifiers(source) if m.type in (*_THICKENERS, "MIRROR")]
+def _on_its_own(frames: Array, final: Array, faces: Sequence[Sequence[int]], place: Array | None = None) -> Shot:
+    worlds = np.broadcast_to(_place_for(frames[0]) if place is None else place, (len(frames), 4, 4))
+    return Shot(frames, final, faces, worlds, metres_per_unit(), np.empty(0))
+
+
+def read_shapes(source: Object) -> Shot:
+    """The neutral, and then each shape key alone."""
     with scratch_data():
-        positions = unposed(source, [m for m in builders if applied or m not in live_candidates(source)], ()).positions
-    if len(positions) != shot.frames.shape[1]:
-        raise Refusal(f'The modifiers of "{source.name}" make vertices that were not modelled: untick Keep Rest Shape')
-    return carried(into, positions)
+        faces = faces_of(_modelled(source).mesh)
+    frames = shape_frames(source, source)
+    return _on_its_own(frames, frames, faces)
+
+
+def shape_frames(source: Object, placed_like: Object) -> Array:
+    with scratch_data():
+        face = _modelled(source, with_shapes=True)
+    local = np.array([face.positions, *(face.positions + offsets for offsets in face.shapes.values())])
+    return carried(scaling(metres_per_unit()) @ array_of(placed_like.matrix_world), local).astype(np.float32)
+
+
+def _modelled(source: Object, *, applied: bool = True, with_shapes: bool = False) -> Unposed:
+    """With only the modifiers that build it; `applied` includes those that could stay live."""
+    builders = [m for m in enabled_modifiers(source) if m.type in (*_THICKENERS, "MIRROR")]
+    builders = [m for m in builders if applied or m not in live_candidates(source)]
+    return unposed(source, builders, shape_keys(source) if with_shapes else ())
+
+
+def modelled_shape(source: Object, shot: Shot, frame: int, *, applied: bool) -> Array | None:
+    """In the solver's space, where the object stands on that frame. None if other modifiers make its vertices."""
+    bpy.context.scene.frame_set(frame)
+    into = shot.into_solver() @ array_of(evaluated(source).matrix_world)
+    with scratch_data():
+        positions = _modelled(source, applied=applied).positions
+    return carried(into, positions) if len(positions) == shot.frames.shape[1] else None
+
+
+def bind_copy(options: BakeOptions) -> tuple[Mesh, Array]:
+    """A new mesh with the vertices that are solved, and the source's place in the world on the first frame."""
+    source = options.source
+    if options.shapes:
+        return _modelled(source).mesh, array_of(source.matrix_world)
+    with _without(source, live_names(source, keep_live=options.keep_live)):
+        bpy.context.scene.frame_set(options.frames[0])
+        return evaluated_copy(source), array_of(evaluated(source).matrix_world)
+
+
+def target_copy(target: Object, options: BakeOptions) -> tuple[Mesh, Array]:
+    """The same of a target, as it was modelled: without whatever made it follow the source until now."""
+    if not options.shapes:
+        bpy.context.scene.frame_set(options.frames[0])
+    applied = [modifier for modifier in enabled_modifiers(target) if modifier.type not in _MOVERS]
+    return unposed(target, applied, ()).mesh, array_of(evaluated(target).matrix_world)
 
 
 def _place_for(positions: Array) -> Array:
@@ -117,6 +158,8 @@ def is_simulated_live(source: Object) -> bool:
     return any(not cache.is_baked for cache in point_caches(source))
 
 
-def cache_notes(source: Object, frames: range) -> list[str]:
-    ends = [cache.frame_end for cache in point_caches(source) if cache.frame_end < frames[-1]]
-    return [f"The simulation's cache ends on frame {end}, and the source stands still after it." for end in ends]
+def cache_notes(performances: Sequence[Performance]) -> list[str]:
+    ends = {c.frame_end for p in performances for c in point_caches(p.source) if c.frame_end < p.clip.frames[-1]}
+    return [
+        f"The simulation's cache ends on frame {end}, and the source stands still after it." for end in sorted(ends)
+    ]

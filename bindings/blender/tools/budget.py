@@ -3,6 +3,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,18 +14,22 @@ from bpy.types import Object
 import bonewright
 
 from ..scene import checks, meshes, records
-from ..scene.character import STILL, Character, model_scale, problem_of, read_character
+from ..scene.character import STILL, Character, model_scale, read_character
 from ..scene.clips import Clip, chosen_clips, frame_count, play
 from ..scene.drivers import follow_key
+from ..scene.matrices import Array
 from ..scene.recorders import MeshRecorder
 from ..scene.skeleton import Skeleton, skeleton_of
 from ..scene.skins import Skin, modifiers_above, skinning_of, write_skin
-from ..scene.state import delete, kept_scene, link_beside, scratch_data, select_only
+from ..scene.state import delete, kept_scene, link_beside, overridden, scratch_data, select_only
 from ..scene.steps import Refusal, Steps, listed, wait_for
+from .budget_helpers import added_helpers, clips_to_key
+from .mush import delta_mush, up_axis, up_to_skinning, with_uneven_scale
 from .outcome import Machine, Outcome, compare_for_page, counted, figures_of, gaps_between, in_blender_terms
 from .page import Page, triangles_of
 
 _WEIGHT_CHANGERS = ("VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY", "DATA_TRANSFER")
+_AGAINST = {"none": "", "delta_mush": ", against Delta Mush", "dual_quaternion": ", against Preserve Volume"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,14 @@ class BudgetOptions:
     remove_bones: Sequence[str]  # parts of their names
     clips: Sequence[str] | None  # None for all
     machine: Machine
+    helper_bones: int = 0
+    deformer: str = "none"  # as the library names them
+    smoothing: int = 20
+    smoothing_type: str = "simple"
+
+    @property
+    def suffix(self) -> str:
+        return f"_Budget{self.influences}"
 
 
 def budget(options: BudgetOptions) -> Steps[Outcome]:
@@ -42,32 +55,28 @@ def budget(options: BudgetOptions) -> Steps[Outcome]:
     with kept_scene():
         rig = _check(mesh)
         clips = chosen_clips(rig, options.clips)
-        options.machine.require_room([mesh], clips, 3)
-        character, target = yield from _read(mesh, rig, clips)
-    chosen: Any = {"engine": options.engine, "influences": options.influences, "remove_bones": options.remove_bones}
-    chosen |= {"fps": character.fps, "max_memory": options.machine.memory_bytes}
-    solved = yield from wait_for(bonewright.start_budget(character.model, target=target, **chosen))
-    removed = json.loads(solved.report.json)["removed_bones"]
-    removed = [name for name in removed if name != STILL]
-    original, fitted = character.meshes[0].skin, solved.model.meshes[0]
+        keyed = clips_to_key(rig) if options.helper_bones else []
+        options.machine.require_room([mesh], clips, 4)
+        read = [*clips, *(clip for clip in keyed if clip not in clips)]
+        character = yield from read_character(rig, skeleton_of(rig), [mesh], read, with_shear=True)
+    solved = yield from wait_for(bonewright.start_budget(character.model, **_solver_options(options, character, clips)))
+    removed = [name for name in json.loads(solved.report.json)["removed_bones"] if name != STILL]
+    original, helped = character.meshes[0].skin, len(solved.model.nodes) > len(character.model.nodes)
 
-    with kept_scene(), scratch_data(keep_on_success=True):
+    with kept_scene(), scratch_data(keep_on_success=True), ExitStack() as trial:
         _check(mesh)  # the user may have been at work
-        suffix = f"_Budget{options.influences}"
-        new_rig = _rig_without(rig, removed, suffix) if removed else rig
-        copy = _copy(mesh, rig, new_rig, mesh.name + suffix, len(fitted.positions))
-        write_skin(copy, Skin([*original.bones, STILL], fitted.skin_joints, fitted.skin_weights), new_rig)
+        new_rig = _rig_without(rig, removed, options.suffix) if removed or helped else rig
+        fitted = solved.model.meshes[0]
+        copy = _copy(mesh, rig, new_rig, mesh.name + options.suffix, len(fitted.positions))
+        helpers = trial.enter_context(added_helpers(mesh, copy, character, solved.model, keyed)) if helped else []
+        write_skin(copy, Skin([*original.bones, STILL, *helpers], fitted.skin_joints, fitted.skin_weights), new_rig)
         limited = _copy(mesh, rig, new_rig, "Limit Total", len(fitted.positions))
         write_skin(limited, _handed_over(original, character.skeleton, removed), new_rig)
         _limit_total(limited, options.influences)
 
-        clips = [replace(c, players=(rig, new_rig)) if removed and rig in c.players else c for c in clips]
-        recorders = [MeshRecorder([item], frame_count(clips)) for item in (mesh, copy, limited)]
-        yield from play(clips, "Measuring", *recorders)
-        if len({recorder.counts[0] for recorder in recorders}) > 1:
-            raise Refusal(f'The modifiers of "{mesh.name}" make other vertices with other weights: apply them first')
-        reference, ours, theirs = (recorder.frames for recorder in recorders)
-        measured = compare_for_page(reference, ours, triangles_of([copy]), clips, options.machine)
+        clips = [replace(c, players=(rig, new_rig)) if new_rig != rig and rig in c.players else c for c in clips]
+        (reference, ours, theirs), triangles = yield from _play(options, character, [mesh, copy, limited], clips)
+        measured = compare_for_page(reference, ours, triangles, clips, options.machine)
         baseline = gaps_between(reference, theirs, clips, options.machine)
         delete([limited, limited.data])
 
@@ -75,10 +84,48 @@ def budget(options: BudgetOptions) -> Steps[Outcome]:
     notes += checks.bendy_bone_notes(rig, original.used_bones)
     if removed:
         notes.append(f'In "{new_rig.name}" these no longer deform: {listed(removed)}.')
+    if helped:
+        notes.append(
+            f'"{new_rig.name}" has {counted(len(helpers), "helper bone")}, keyed in {counted(len(keyed), "action")}.'
+        )
     summary = f"{counted(options.influences, 'bone')} per vertex, on {counted(frame_count(clips), 'frame')}"
+    summary += _AGAINST[options.deformer]
     page = Page.of(mesh.name, measured, clips).beside("limit total", baseline).after(solved.report)
+    page = replace(page, up=up_axis(rig)) if options.deformer == "delta_mush" else page
     figures = figures_of(measured.gaps, clips)
-    return Outcome(summary, figures, [(copy, recorders[1].counts[0])], figures_of(baseline, clips), notes, page=page)
+    return Outcome(summary, figures, [(copy, reference.shape[1])], figures_of(baseline, clips), notes, page=page)
+
+
+def _solver_options(options: BudgetOptions, character: Character, clips: Sequence[Clip]) -> Any:
+    same = ("engine", "influences", "remove_bones", "helper_bones", "deformer")
+    chosen = {name: getattr(options, name) for name in same}
+    if options.deformer == "delta_mush":
+        chosen |= {"smoothing": options.smoothing, "smoothing_type": options.smoothing_type}
+    elif skinning_of(options.mesh).use_deform_preserve_volume:
+        chosen |= {"deformer": "dual_quaternion"}
+    names = [clip.name for clip in clips]
+    return chosen | {"clips": names, "fps": character.fps, "max_memory": options.machine.memory_bytes}
+
+
+def _play(
+    options: BudgetOptions, character: Character, items: Sequence[Object], clips: Sequence[Clip]
+) -> Steps[tuple[list[Array], Array]]:
+    """Each mesh's frames, and their triangles. The frames of the first, the original, are the target's."""
+    mesh, mushed = options.mesh, options.deformer == "delta_mush"
+    skinning = skinning_of(mesh)
+    space = (skinning.object, model_scale(skinning.object)) if mushed else ()
+    recorders = [MeshRecorder([item], frame_count(clips), *space) for item in items]
+    volume = skinning.use_deform_preserve_volume if options.deformer == "none" else not mushed
+    with overridden(skinning, use_deform_preserve_volume=volume), up_to_skinning(items if mushed else ()):
+        yield from play(clips, "Measuring", *recorders)
+        triangles = triangles_of([mesh])
+    if len({recorder.counts[0] for recorder in recorders}) > 1:
+        raise Refusal(f'The modifiers of "{mesh.name}" make other vertices with other weights: apply them first')
+    frames = [recorder.frames for recorder in recorders]
+    if mushed:
+        frames[0] = yield from delta_mush(character.model, frames[0], options.smoothing, options.smoothing_type)
+        with_uneven_scale(skinning.object, *frames)
+    return frames, triangles
 
 
 def _check(mesh: Object) -> Object:
@@ -90,17 +137,6 @@ def _check(mesh: Object) -> Object:
     rig = skinning_of(mesh).object
     checks.require_posable(rig)
     return rig
-
-
-def _read(mesh: Object, rig: Object, clips: Sequence[Clip]) -> Steps[tuple[Character, bonewright.Problem | None]]:
-    """The library plays a linear skin itself. With Preserve Volume, it needs Blender's frames as its target."""
-    skeleton, skinning = skeleton_of(rig), skinning_of(mesh)
-    if not skinning.use_deform_preserve_volume:
-        return (yield from read_character(rig, skeleton, [mesh], clips, with_shear=True)), None
-    target = MeshRecorder([mesh], frame_count(clips), rig, model_scale(rig))
-    with meshes.only_modifiers(mesh, [*modifiers_above(mesh), skinning]):
-        character = yield from read_character(rig, skeleton, [mesh], clips, target, with_shear=True)
-    return character, problem_of(target.frames, clips)
 
 
 def _duplicate(item: Object, name: str) -> Object:

@@ -2,8 +2,7 @@
 """Correctives: finding the joints, building the keys and measuring them."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,17 +14,17 @@ import bonewright
 from ..scene import checks, drivers, meshes, records
 from ..scene.character import Character, into_model, model_scale, read_character
 from ..scene.clips import Clip, chosen_clips, frame_count, play
-from ..scene.matrices import Array, array_of, is_uneven, mean_scale
+from ..scene.matrices import Array, is_uneven
 from ..scene.recorders import MeshRecorder
 from ..scene.skeleton import skeleton_of
 from ..scene.skins import meshes_on, modifiers_above, skinning_of
 from ..scene.state import kept_scene
-from ..scene.steps import Progress, Refusal, Steps, listed, wait_for
+from ..scene.steps import Refusal, Steps, listed, wait_for
 from .corrective_keys import KeySet, Offsets, on_trial, switched, take_off, with_short_names
+from .mush import delta_mush, up_axis, up_to_skinning, with_uneven_scale
 from .outcome import Figures, Machine, Outcome, compare_for_page, counted, figures_of, gaps_between, in_blender_terms
 from .page import Page, gap_fields, triangles_of
 
-_POSITIONS_PER_STEP = 500_000  # of the reference: a fraction of a second, between two looks at Esc
 _WORSE_MM = 0.001  # below this, a frame's gap differs only by rounding
 
 
@@ -101,7 +100,7 @@ def _require_built(rig: Object) -> None:
 
 def skins_of(rig: Object) -> list[Object]:
     """Its meshes, but for garments: smoothing would undo a simulation, or a bake of one."""
-    garments = [item for bake in records.all_bakes() for item in (bake.source, bake.mesh)]
+    garments = records.garments()
     simulated = ("CLOTH", "SOFT_BODY")
     return [m for m in meshes_on(rig) if m not in garments and not any(s.type in simulated for s in m.modifiers)]
 
@@ -127,25 +126,16 @@ def _check(options: CorrectiveOptions) -> tuple[list[Object], list[Clip]]:
         names = listed([mesh.name for mesh in skins if skinning_of(mesh).use_deform_preserve_volume])
         raise Refusal(f'Of the meshes of "{rig.name}", only {names} use Preserve Volume: set it alike on all')
     clips = [clip.thinned(options.every) for clip in chosen_clips(rig, options.clips)]
-    with _up_to_skinning(skins):
+    with up_to_skinning(skins):
         options.machine.require_room(skins, clips, 4)
     return skins, clips
-
-
-@contextmanager
-def _up_to_skinning(skins: Sequence[Object]) -> Iterator[None]:
-    """The reference is defined on the skinned mesh, before any Subdivision below the Armature modifier."""
-    with ExitStack() as stack:
-        for mesh in skins:
-            stack.enter_context(meshes.only_modifiers(mesh, [*modifiers_above(mesh), skinning_of(mesh)]))
-        yield
 
 
 def _read(rig: Object, skins: list[Object], clips: list[Clip], *recorders: MeshRecorder) -> Steps[Character]:
     """Without its correctives."""
     skeleton = skeleton_of(rig, without=records.baked_bones(rig))
     ours = [key for mesh in skins for key in drivers.driven_keys(mesh, rig)]
-    with switched(rig, False), _up_to_skinning(skins):
+    with switched(rig, False), up_to_skinning(skins):
         return (yield from read_character(rig, skeleton, skins, clips, *recorders, left_out=ours, with_shear=False))
 
 
@@ -189,13 +179,11 @@ def _measure(options: CorrectiveOptions, skins: list[Object], clips: list[Clip])
     rig, record = options.rig, records.correctives_on(options.rig)
     plain, corrected = (MeshRecorder(skins, frame_count(clips), rig, model_scale(rig)) for _ in range(2))
     character = yield from _read(rig, skins, clips, plain)
-    with switched(rig, True), _up_to_skinning(skins):
+    with switched(rig, True), up_to_skinning(skins):
         yield from play(clips, "Measuring", corrected)
         triangles = triangles_of(skins)
-    reference = yield from _delta_mush(character.model, plain.frames, record["smoothing"], record["smoothing_type"])
-    if is_uneven(world := array_of(rig.matrix_world)):
-        for frames in (reference, plain.frames, corrected.frames):
-            frames[:] = frames @ (world[:3, :3].T / mean_scale(world)).astype(np.float32)
+    reference = yield from delta_mush(character.model, plain.frames, record["smoothing"], record["smoothing_type"])
+    with_uneven_scale(rig, reference, plain.frames, corrected.frames)
 
     moved = np.concatenate([_moved_vertices(mesh, rig) for mesh in skins])
     if not moved.any():
@@ -222,18 +210,8 @@ def _measure(options: CorrectiveOptions, skins: list[Object], clips: list[Clip])
     fields = {"tool": "correct", "target": "delta mush", "keys": len(table.keys)}
     over_moved = gap_fields(after, vertices=int(moved.sum()), baseline=gap_fields(before))
     page = Page.of(rig.name, measured, clips, moved=over_moved, **fields)
-    lies_down = abs(world[2, 1]) > abs(world[2, 2]) and not is_uneven(world)  # as a rig from FBX or glTF does
-    page = replace(page.beside("plain skinning", whole[0]), up="y" if lies_down else "z")
+    page = replace(page.beside("plain skinning", whole[0]), up=up_axis(rig))
     return Outcome(summary, _over_all(after, moved, clips), counts, figures_of(before, clips), notes, worse, page)
-
-
-def _delta_mush(model: bonewright.Model, frames: Array, smoothing: int, smoothing_type: Any) -> Steps[Array]:
-    smoothed, step = np.empty_like(frames), max(1, _POSITIONS_PER_STEP // frames.shape[1])
-    for first in range(0, len(frames), step):
-        yield Progress("Smoothing the reference", first / len(frames))
-        rows = slice(first, first + step)
-        smoothed[rows] = bonewright.delta_mush(model, frames[rows], smoothing=smoothing, smoothing_type=smoothing_type)
-    return smoothed
 
 
 def _moved_vertices(mesh: Object, rig: Object) -> Array:

@@ -38,7 +38,7 @@ class ExportOptions:
 
 def exported_meshes(rig: Object) -> list[Object]:
     """Those that can be seen, but for the sources of bakes."""
-    sources = [bake.source for bake in records.all_bakes()]
+    sources = [item for bake in records.all_bakes() for item in bake.originals]
     return [mesh for mesh in (*meshes_on(rig), *props_on(rig)) if mesh.visible_get() and mesh not in sources]
 
 

@@ -20,6 +20,8 @@ from .page import PREVIEW_BYTES, Page
 _SETTING_OF_FLAG = {
     "--bones": "Bones",
     "--every": "Every Nth Frame",
+    "--key-tolerance": "Key Tolerance",
+    "--max-gap": "Max Gap",
     "--max-keys": "Most Keys",
     "--max-memory": "the Memory Limit",
     "--mixed-poses": "Mixed Poses",
@@ -52,6 +54,15 @@ class Figures:
 
 
 @dataclass(frozen=True)
+class Row:
+    """A further line of a report's table."""
+
+    name: str
+    worst_mm: float
+    typical_mm: float | None = None
+
+
+@dataclass(frozen=True)
 class Outcome:
     summary: str
     figures: Figures
@@ -60,6 +71,8 @@ class Outcome:
     notes: Sequence[str] = field(default_factory=list)
     frames_worse: int = 0
     page: Page | None = None
+    rows: Sequence[Row] = ()
+    curve: Sequence[tuple[int, float]] = ()  # the worst gap against the bones
 
 
 def vertex_count(meshes: Sequence[Object]) -> int:

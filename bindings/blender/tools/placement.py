@@ -13,6 +13,8 @@ from ..scene.versions import Take, take_of
 
 _PLAIN_BLENDS = ("REPLACE", "COMBINE")  # over a bone that no other layer keys, both give the keys as they are
 
+OWN_TRACK_NOTE = "The rig's strips repeat, blend or leave frames out, so the keys are on an NLA track of their own."
+
 
 @dataclass(frozen=True)
 class Stretch:
@@ -35,10 +37,10 @@ def place_keys(rig: Object, frames: range) -> Placement:
     data = rig.animation_data
     active, tracks = take_of(data), live_tracks(rig)
     if not tracks:
-        return Placement([Stretch(_editable(active), frames)] if active else [])
+        return Placement([Stretch(require_editable_take(active), frames)] if active else [])
     soloed = tracks[0].is_solo
     if active and not (data.use_tweak_mode or soloed) and _plays_plainly(rig, active, frames):
-        return Placement([Stretch(_editable(active), frames)])
+        return Placement([Stretch(require_editable_take(active), frames)])
 
     above = [active] if active and not data.use_tweak_mode else []
     for track in reversed(tracks):
@@ -54,7 +56,7 @@ def place_keys(rig: Object, frames: range) -> Placement:
     return Placement(new_track=True, above=[active] if active else [])
 
 
-def _editable(take: Take) -> Take:
+def require_editable_take(take: Take) -> Take:
     if take.action.library or take.action.override_library:
         raise Refusal(f'The action "{take.action.name}" is linked from a library: make it local first')
     return take
@@ -82,7 +84,7 @@ def _stretches(rig: Object, strips: list[NlaStrip], frames: range) -> list[Stret
             return []
         rate = (-1 if strip.use_reverse else 1) / strip.scale
         start = strip.action_frame_end if strip.use_reverse else strip.action_frame_start
-        found.append(Stretch(_editable(take), within, start - rate * strip.frame_start, rate))
+        found.append(Stretch(require_editable_take(take), within, start - rate * strip.frame_start, rate))
     covered = {frame for stretch in found for frame in stretch.frames}
     return found if len(covered) == len(frames) else []
 

@@ -9,21 +9,17 @@ from bpy.types import Object
 
 from ..exchange.formats import DESTINATIONS
 from ..scene import records
-from ..scene.clips import chosen_clips, frame_count, scene_frames
+from ..scene.clips import chosen_clips, frame_count
 from ..scene.steps import Refusal, Steps
-from ..tools import bake, bake_removal, budget, correctives, export, unity
-from ..tools.bake_source import is_simulated_live
+from ..tools import bake_removal, budget, correctives, export, unity
 from ..tools.outcome import Outcome, counted, vertex_count
 from . import options
-from .job import Job, Quick
-from .options import Chosen
+from .job import Quick
+from .measured import SECONDS_TO_PLAY, Measured
 from .settings import active_rig, refill, settings
 
-# For one vertex on one frame, on two cores. They need only tell seconds from minutes.
-_SECONDS_TO_PLAY = 5e-7
-_SECONDS_TO_SIMULATE = 2e-5
-_SECONDS_TO_CORRECT = 4e-6
-_MANY_VERTICES = 300_000
+_SECONDS_TO_CORRECT = 4e-6  # as `SECONDS_TO_PLAY`
+_SECONDS_PER_HELPER = 0.3
 
 
 def _rig() -> Object:
@@ -37,111 +33,6 @@ def _positions(meshes: list[Object]) -> int:
     return vertex_count(meshes) * frame_count(chosen_clips(_rig(), settings().ticked_actions))
 
 
-class Measured(Job):
-    """A job whose result is a report."""
-
-    tool = ""
-
-    @property
-    def chosen(self) -> Chosen:
-        return Chosen(self, getattr(settings(), self.tool))
-
-    def finish(self, result: Outcome) -> None:
-        getattr(settings(), self.tool).report.fill(result)
-        gaps = f"worst gap {result.figures.worst_mm:.3g} mm, typical {result.figures.typical_mm:.3g} mm"
-        self.report({"INFO"}, f"{result.summary}: {gaps}")
-
-
-class BONEWRIGHT_OT_use_selected(Quick):
-    """Take the selected mesh as the source, and a selected armature as the rig to add to"""
-
-    bl_idname, bl_label = "bonewright.use_selected", "Use Selected"
-
-    def act(self) -> None:
-        objects = bpy.context.view_layer.objects
-        selected = list(objects.selected)
-        meshes, rigs = ([item for item in selected if item.type == kind] for kind in ("MESH", "ARMATURE"))
-        meshes, rigs = ([objects.active] if objects.active in found else found for found in (meshes, rigs))
-        if len(meshes) != 1 or len(rigs) > 1:
-            raise Refusal("Select the animated mesh, and the character's armature if the bones are to go into it")
-        source, rig = meshes[0], rigs[0] if rigs else None
-        for made in records.all_bakes():
-            if source == made.mesh and made.source:  # a bake's result stands for its source
-                source, rig = made.source, None if made.record["own_rig"] else made.rig
-        settings().bake.source, settings().bake.rig = source, rig
-
-
-class BONEWRIGHT_OT_bake(options.BakeOptions, Measured):
-    """Solve bones, weights and keys that play the source's motion. An earlier bake of that source is replaced"""
-
-    bl_idname, bl_label, tool = "bonewright.bake", "Bake to Bones", "bake"
-
-    def gather(self) -> bake.BakeOptions:
-        chosen = self.chosen
-        if chosen.source is None:
-            raise Refusal("There is no source: select the animated mesh and press Use Selected")
-        first, last = scene_frames().start, scene_frames().stop - 1
-        if chosen.was_given("frame_start") or not chosen.use_scene_range:
-            first = chosen.frame_start
-        if chosen.was_given("frame_end") or not chosen.use_scene_range:
-            last = chosen.frame_end
-        return bake.BakeOptions(
-            *(chosen.source, chosen.rig, range(first, last + 1), chosen.bones, *chosen.engine_and_influences()),
-            every=chosen.every,
-            iterations=chosen.iterations,
-            quality=chosen.quality.lower(),
-            keep_live=chosen.modifiers == "LIVE",
-            keep_rest=chosen.keep_rest,
-            keep_skeleton=chosen.keep_skeleton,
-            machine=settings().machine,
-        )
-
-    def steps(self) -> Steps[Outcome]:
-        return bake.bake(self.gather())
-
-    def expected_seconds(self) -> float:
-        job = self.gather()
-        simulated = len(job.source.data.vertices) * _SECONDS_TO_SIMULATE * is_simulated_live(job.source)
-        return len(job.frames) * (vertex_count([job.source]) * _SECONDS_TO_PLAY + simulated)
-
-    def must_ask(self) -> bool:
-        return super().must_ask() or vertex_count([self.gather().source]) > _MANY_VERTICES
-
-
-class OfOneBake:
-    bake: options.text("Bake", "Its key. If empty, the bake of the active object or of the source")
-
-    def find(self) -> records.Bake:
-        named = [made for made in records.all_bakes() if made.key == self.bake]
-        active = bpy.context.view_layer.objects.active
-        return named[0] if len(named) == 1 else bake_removal.find_bake(active, settings().bake.source)
-
-
-class BONEWRIGHT_OT_measure(OfOneBake, Measured):
-    """Play the source and the baked mesh, and measure the gap between them"""
-
-    bl_idname, bl_label, tool = "bonewright.measure", "Measure Again", "bake"
-
-    def steps(self) -> Steps[Outcome]:
-        return bake.measure_again(self.find(), settings().machine)
-
-    def expected_seconds(self) -> float:
-        made = self.find()
-        frames = made.record["last"] - made.record["first"]
-        return float(frames * vertex_count([made.mesh] if made.mesh else []) * _SECONDS_TO_PLAY)
-
-
-class BONEWRIGHT_OT_remove_bake(OfOneBake, Quick):
-    """Delete the baked mesh, its bones and their keys, and show the source again"""
-
-    bl_idname, bl_label = "bonewright.remove_bake", "Remove Bake"
-
-    def act(self) -> None:
-        bake_removal.remove_bake(self.find())
-        if settings().bake.report.worst_mesh is None:
-            settings().bake.report.clear()
-
-
 class BONEWRIGHT_OT_budget(options.BudgetOptions, Measured):
     """Make a copy of the active mesh with weights that fit the engine, and measure it beside Limit Total"""
 
@@ -153,12 +44,34 @@ class BONEWRIGHT_OT_budget(options.BudgetOptions, Measured):
             raise Refusal("Select a mesh that an armature deforms")
         parts = [part.strip() for part in chosen.remove_bones.split(",") if part.strip()]
         engine, influences = chosen.engine_and_influences()
+        if chosen.deformer != "DELTA_MUSH" and (chosen.was_given("smoothing") or chosen.was_given("smoothing_type")):
+            raise Refusal("Smoothing is Delta Mush's, and Target is not that: drop one of them")
         return budget.budget(
-            budget.BudgetOptions(mesh, engine, influences, parts, settings().ticked_actions, settings().machine)
+            budget.BudgetOptions(
+                *(mesh, engine, influences, parts, settings().ticked_actions, settings().machine),
+                helper_bones=chosen.helper_bones,
+                deformer=chosen.deformer.lower(),
+                smoothing=chosen.smoothing,
+                smoothing_type=chosen.smoothing_type.lower(),
+            )
         )
 
     def expected_seconds(self) -> float:
-        return 4 * _SECONDS_TO_PLAY * _positions([bpy.context.view_layer.objects.active])
+        playing = 4 * SECONDS_TO_PLAY * _positions([bpy.context.view_layer.objects.active])
+        return float(playing + _SECONDS_PER_HELPER * self.chosen.helper_bones)
+
+
+class BONEWRIGHT_OT_remove_budget(Quick):
+    """Delete the fitted copy of the mesh and of the armature, and the helper bones' keys"""
+
+    bl_idname, bl_label = "bonewright.remove_budget", "Remove Fit"
+
+    fit: options.text("Fit", "Its key. If empty, the fit of the active object, or the only one")
+
+    def act(self) -> None:
+        bake_removal.remove_bake(bake_removal.find_bake(self.fit, bpy.context.view_layer.objects.active, tool="budget"))
+        if settings().budget.report.worst_mesh is None:
+            settings().budget.report.clear()
 
 
 class Corrective(options.CorrectiveOptions, Measured):
@@ -201,7 +114,7 @@ class BONEWRIGHT_OT_find_joints(Corrective):
         self.report({"INFO"}, f"Found {counted(len(joints), 'joint')}")
 
     def expected_seconds(self) -> float:
-        return _SECONDS_TO_PLAY * _positions(correctives.skins_of(_rig()))
+        return SECONDS_TO_PLAY * _positions(correctives.skins_of(_rig()))
 
 
 class BONEWRIGHT_OT_build_correctives(Corrective):
@@ -254,7 +167,7 @@ class Export(Measured):
         return Path(bpy.path.abspath(directory or "//")).absolute(), Path(name).stem if has_ending else name
 
     def expected_seconds(self) -> float:
-        slowest = _SECONDS_TO_CORRECT if records.correctives_on(_rig()) else 2 * _SECONDS_TO_PLAY
+        slowest = _SECONDS_TO_CORRECT if records.correctives_on(_rig()) else 2 * SECONDS_TO_PLAY
         return slowest * _positions(export.exported_meshes(_rig()))
 
 

@@ -59,8 +59,9 @@ class EngineOptions:
     )
 
 
-class BakeOptions(EngineOptions):
-    bones: number("Bones", "How many new bones the motion may use", default=16, min=1, max=4096, soft_max=256)
+class ClipOptions:
+    """Those of a bake that one more clip for it has too."""
+
     use_scene_range: tick("Scene Frame Range", "Bake the scene's frames", default=True)
     frame_start: number("Start", "The first frame to bake", default=1)
     frame_end: number("End", "The last frame to bake", default=250)
@@ -76,6 +77,46 @@ class BakeOptions(EngineOptions):
         ],
         default="NORMAL",
     )
+    key_tolerance_mm: amount(
+        "Key Tolerance", "Drop keys while no vertex moves by more than this, in mm. With 0 all are kept", min=0, step=50
+    )
+    loop: tick("Loop", "Blend the end into the start: the last key is the first, and the speed does not jump")
+    loop_frames: number("Blend", "Frames over which the loop is closed. With 0, half a second or half the clip", min=0)
+    importance_group: text("Important", "A vertex group of the source whose vertices are to be followed more closely")
+    importance: amount(
+        "Factor",
+        "How much a vertex with full weight counts, against one outside the group",
+        default=10,
+        min=0,
+        max=1000,
+    )
+
+
+class BakeOptions(ClipOptions, EngineOptions):
+    bones: number("Bones", "How many new bones the motion may use", default=16, min=1, max=4096, soft_max=256)
+    max_gap_mm: amount(
+        "Max Gap (mm)",
+        "Use the fewest bones that keep the worst gap within this. With 0, Bones decides",
+        min=0,
+        step=100,
+    )
+    most_bones: number("Most Bones", "Stop there, even if Max Gap is not met", default=256, min=1, max=4096)
+    shapes: tick("Shape Keys to Bones", "Bake the neutral and one pose for each shape key, in place of the timeline")
+    pin_group: text("Pinned", "A vertex group of the source whose vertices of full weight must follow exactly")
+    keep: choice(
+        "Keep",
+        "What stays as the start has it",
+        items=[
+            ("NOTHING", "Nothing", "Refine both the weights and the bones' motion"),
+            ("BONES", "Bones", "Solve only the weights"),
+            ("WEIGHTS", "Weights", "Solve only the bones' motion"),
+        ],
+    )
+    new_bones: number("New Bones", "How many bones may join those of the start", min=0, max=4096, soft_max=256)
+    locked_bones: text("Locked Bones", "A bone collection of the start whose bones keep their motion")
+    locked_group: text(
+        "Locked Vertices", "A vertex group of the start: from half weight up, vertices keep their weights"
+    )
     modifiers: choice(
         "Modifiers",
         "What becomes of Solidify and Subdivision at the end of the source's stack",
@@ -90,11 +131,32 @@ class BakeOptions(EngineOptions):
     )
 
 
-class BudgetOptions(EngineOptions):
+class SmoothingOptions:
+    smoothing: number("Smoothing", "Delta Mush iterations of the reference", default=20, min=1, max=1000)
+    smoothing_type: choice(
+        "Smooth Type",
+        "As in the Corrective Smooth modifier",
+        items=[("SIMPLE", "Simple", "Neighbours count alike"), ("LENGTH_WEIGHT", "Length Weight", "By edge length")],
+    )
+
+
+class BudgetOptions(EngineOptions, SmoothingOptions):
     remove_bones: text("Remove Bones", "Parts of the names of bones to take off the skin, with commas between")
+    helper_bones: number(
+        "Helper Bones", "The most bones to add where they close the gap. They are keyed in every action", min=0, max=256
+    )
+    deformer: choice(
+        "Target",
+        "The deformation that the weights are fitted to",
+        items=[
+            ("NONE", "Original", "The mesh as Blender deforms it now"),
+            ("DELTA_MUSH", "Delta Mush", "Its linear skin, as Corrective Smooth would leave it"),
+            ("DUAL_QUATERNION", "Preserve Volume", "Its skin, as the Armature modifier plays it with Preserve Volume"),
+        ],
+    )
 
 
-class CorrectiveOptions:
+class CorrectiveOptions(SmoothingOptions):
     sample_every: amount(
         "Sample Every",
         "The angle between two keys of a joint. Less follows the reference more closely, with more keys",
@@ -105,12 +167,6 @@ class CorrectiveOptions:
         step=500,
     )
     twist: tick("Twist", "Also correct twist along the bone", default=True)
-    smoothing: number("Smoothing", "Delta Mush iterations of the reference", default=20, min=1, max=1000)
-    smoothing_type: choice(
-        "Smooth Type",
-        "As in the Corrective Smooth modifier",
-        items=[("SIMPLE", "Simple", "Neighbours count alike"), ("LENGTH_WEIGHT", "Length Weight", "By edge length")],
-    )
     skip_below_mm: amount("Skip Below (mm)", "A joint whose keys move nothing further gets none", default=0.1, min=0)
     mixed_poses: number(
         "Mixed Poses", "Random poses that teach the keys what your actions do not show", default=300, min=0, max=100000

@@ -2,7 +2,6 @@
 """The sidebar's Bonewright tab."""
 
 import functools
-import textwrap
 from typing import Any, ClassVar
 
 import bpy
@@ -11,60 +10,11 @@ from bpy.types import Context, Panel, UILayout, UIList
 import bonewright
 
 from ..scene import drivers, records
-from ..tools.bake import earlier_bake
-from ..tools.bake_source import live_candidates
 from ..tools.export import exported_meshes
-from . import save_page
+from .bake_panel import BakePanel
 from .job import Run
 from .settings import active_rig, settings
-
-_PIXELS_PER_LETTER = 6.3
-_MARGIN_PIXELS = 45
-_SHORT_LABELS = {"influences": "Bones / Vertex", "memory_limit": "Memory (GB)"}  # for the sidebar's usual width
-
-
-def millimetres(gap: float) -> str:
-    return f"{gap:.{0 if gap >= 100 else 1 if gap >= 10 else 2 if gap >= 0.1 else 4}f} mm"
-
-
-def paragraph(layout: UILayout, text: str) -> None:
-    pixels = bpy.context.region.width / bpy.context.preferences.system.ui_scale - _MARGIN_PIXELS
-    column = layout.column(align=True)
-    column.scale_y = 0.75
-    for line in textwrap.wrap(text, max(16, int(pixels / _PIXELS_PER_LETTER))):
-        column.label(text=line, translate=False)
-
-
-def main_button(layout: UILayout, operator: str, icon: str) -> None:
-    row = layout.row()
-    row.scale_y = 1.4
-    row.operator(f"bonewright.{operator}", icon=icon)
-
-
-def draw_report(layout: UILayout, tool: str, baseline: str = "", result: str = "") -> None:
-    report = getattr(settings(), tool).report
-    if not report.summary:
-        return
-    box = layout.box()
-    paragraph(box, report.summary)
-    rows = [("", "Worst", "Typical"), (result or "Gap", millimetres(report.worst_mm), millimetres(report.typical_mm))]
-    if report.has_baseline:
-        rows.insert(1, (baseline, millimetres(report.baseline_worst_mm), millimetres(report.baseline_typical_mm)))
-    table = box.column(align=True)
-    for cells in rows:
-        row = table.row(align=True)
-        for cell in cells:
-            row.label(text=cell)
-    paragraph(box, f"Worst on frame {report.worst_frame}" + (f' of "{report.worst_clip}"' if report.worst_clip else ""))
-    if report.frames_worse:
-        box.label(text=f"Worse on {report.frames_worse} frame{'s' * (report.frames_worse > 1)}", icon="ERROR")
-    row = box.row(align=True)
-    row.operator("bonewright.heat_map", depress=settings().heat_map == tool.upper()).tool = tool.upper()
-    row.operator("bonewright.jump_to_worst").tool = tool.upper()
-    if tool in save_page.TOOLS:
-        box.operator("bonewright.save_page", icon="URL").tool = tool.upper()
-    for note in report.notes.splitlines():
-        paragraph(box, note)
+from .widgets import draw_props, draw_report, main_button, millimetres, paragraph, section
 
 
 def draw_choices(layout: UILayout, items: str, owner: Any, collection: str, active: str) -> UILayout:
@@ -103,9 +53,7 @@ class Sidebar(Panel):
         raise NotImplementedError
 
     def props(self, owner: Any, *names: str) -> None:
-        column = self.layout.column()
-        for name in names:
-            column.prop(owner, name, **({"text": _SHORT_LABELS[name]} if name in _SHORT_LABELS else {}))
+        draw_props(self.layout, owner, *names)
 
     def rig_or_hint(self) -> Any:
         if (rig := active_rig()) is None:
@@ -132,24 +80,7 @@ class BONEWRIGHT_PT_bake(Sidebar):
     bl_options: ClassVar = set()
 
     def fill(self, layout: UILayout) -> None:
-        bake = settings().bake
-        layout.operator("bonewright.use_selected", icon="RESTRICT_SELECT_OFF")
-        self.props(bake, "source", "rig", "bones", "engine", "influences", "use_scene_range")
-        if not bake.use_scene_range:
-            self.props(bake, "frame_start", "frame_end")
-        self.props(bake, "every", "iterations", "quality", "keep_rest")
-        if bake.source and live_candidates(bake.source):
-            self.props(bake, "modifiers")
-        if earlier_bake(bake.source):
-            self.props(bake, "keep_skeleton")
-        main_button(layout, "bake", "BONE_DATA")
-        draw_report(layout, "bake")
-        for made in records.all_bakes():
-            column = layout.column(align=True)
-            column.label(text=(made.mesh or made.rig).name, icon="OUTLINER_OB_MESH", translate=False)
-            row = column.row(align=True)
-            row.operator("bonewright.measure").bake = made.key
-            row.operator("bonewright.remove_bake").bake = made.key
+        BakePanel().draw(layout)
 
 
 class BONEWRIGHT_PT_budget(Sidebar):
@@ -159,11 +90,18 @@ class BONEWRIGHT_PT_budget(Sidebar):
         active = bpy.context.view_layer.objects.active
         if active and active.type == "MESH" and active_rig():
             layout.label(text=active.name, icon="OUTLINER_OB_MESH", translate=False)
-            self.props(settings().budget, "engine", "influences", "remove_bones")
+            budget = settings().budget
+            self.props(budget, "engine", "influences", "remove_bones", "helper_bones", "deformer")
+            if budget.deformer == "DELTA_MUSH":
+                self.props(budget, "smoothing", "smoothing_type")
             main_button(layout, "budget", "MOD_VERTEX_WEIGHT")
         else:
             paragraph(layout, "Select a mesh that an armature deforms.")
         draw_report(layout, "budget", "Limit Total", "Fitted")
+        for made in records.all_bakes("budget"):
+            column = layout.column(align=True)
+            column.label(text=(made.mesh or made.rig).name, icon="OUTLINER_OB_MESH", translate=False)
+            column.operator("bonewright.remove_budget").fit = made.key
 
 
 class BONEWRIGHT_PT_correctives(Sidebar):
@@ -176,11 +114,9 @@ class BONEWRIGHT_PT_correctives(Sidebar):
             layout.operator("bonewright.find_joints", icon="VIEWZOOM")
             if correctives.joints_of == rig:
                 draw_choices(layout, "JOINTS", correctives, "joints", "active_joint")
-            header, body = layout.panel("bonewright_corrective_settings", default_closed=True)
-            header.label(text="Settings")
             names = ("sample_every", "twist", "smoothing", "smoothing_type", "skip_below_mm", "mixed_poses", "max_keys")
-            for name in (*names, "every") if body else ():
-                body.prop(correctives, name)
+            if body := section(layout, "Settings"):
+                draw_props(body, correctives, *names, "every")
             main_button(layout, "build_correctives", "SHAPEKEY_DATA")
         if rig and drivers.SWITCH in rig:
             column, on = layout.column(align=True), bool(rig[drivers.SWITCH])

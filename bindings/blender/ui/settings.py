@@ -8,9 +8,10 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.props import CollectionProperty, PointerProperty
-from bpy.types import Object, PropertyGroup
+from bpy.types import Action, Collection, Object, PropertyGroup
 
 from ..scene.clips import clips_of
+from ..scene.meshes import enabled_modifiers
 from ..scene.skins import rig_of
 from ..tools.outcome import Machine, Outcome
 from ..tools.page import Page
@@ -25,6 +26,17 @@ class BonewrightMeasuredMesh(PropertyGroup):
     """Its custom property "gaps_mm" has each evaluated vertex's worst gap."""
 
     mesh: PointerProperty(type=Object)
+
+
+class BonewrightRow(PropertyGroup):
+    worst_mm: amount("Worst Gap", "Of what the row names")
+    typical_mm: amount("Typical Gap", "Of what the row names")
+    has_typical: tick("Has Typical Gap", "Whether that was measured")
+
+
+class BonewrightGrowthStep(PropertyGroup):
+    bones: number("Bones", "At this step towards Max Gap")
+    worst_mm: amount("Worst Gap", "With that many")
 
 
 class BonewrightReport(PropertyGroup):
@@ -42,10 +54,13 @@ class BonewrightReport(PropertyGroup):
     notes: text("Notes", "One to a line")
     page: text("Page", "Its key in PAGES")
     meshes: CollectionProperty(type=BonewrightMeasuredMesh)
+    rows: CollectionProperty(type=BonewrightRow)
+    curve: CollectionProperty(type=BonewrightGrowthStep)
 
     def clear(self) -> None:
         self.summary, self.notes, self.worst_mesh = "", "", None
-        self.meshes.clear()
+        for items in (self.meshes, self.rows, self.curve):
+            items.clear()
 
     def fill(self, outcome: Outcome) -> None:
         self.clear()
@@ -61,6 +76,13 @@ class BonewrightReport(PropertyGroup):
             PAGES[self.page] = outcome.page
         for key in list(PAGES)[:-_MOST_PAGES]:
             del PAGES[key]
+        for row in outcome.rows:
+            item = self.rows.add()
+            item.name, item.worst_mm = row.name, row.worst_mm
+            item.has_typical, item.typical_mm = row.typical_mm is not None, row.typical_mm or 0
+        for bones, worst_mm in outcome.curve:
+            step = self.curve.add()
+            step.bones, step.worst_mm = bones, worst_mm
         worst, first = int(np.argmax(figures.vertex_worst_mm)), 0
         for mesh, count in outcome.meshes:
             measured = self.meshes.add()
@@ -84,9 +106,47 @@ def refill(choices: Any, names: Sequence[str]) -> None:
         item.name, item.use = name, name not in unticked
 
 
+def _is_mesh(_owner: Any, item: Object) -> bool:
+    return bool(item.type == "MESH")
+
+
+class BonewrightClip(PropertyGroup):
+    """A further clip of a bake. With a rig it is an action, and without one it has a name and frames."""
+
+    source: PointerProperty(
+        name="Source", description="A mesh with the same vertices. If empty, the bake's own", type=Object, poll=_is_mesh
+    )
+    action: PointerProperty(name="Action", description="What the rig plays, and what gets the keys", type=Action)
+    frame_start: number("Start", "Its first frame", default=1)
+    frame_end: number("End", "Its last frame", default=250)
+
+
+def _source_chosen(bake: Any, _context: Any) -> None:
+    """Another mesh has other vertex groups. A cloth's own pins become the bake's."""
+    if source := bake.source:
+        cloth = next((modifier for modifier in enabled_modifiers(source) if modifier.type == "CLOTH"), None)
+        bake.pin_group = cloth.settings.vertex_group_mass if cloth else ""
+        for name in ("pin_group", "importance_group"):
+            if getattr(bake, name) not in source.vertex_groups:
+                setattr(bake, name, "")
+        bake.shapes = bake.shapes and source.data.shape_keys is not None
+
+
 class BonewrightBakeSettings(options.BakeOptions, PropertyGroup):
     source: PointerProperty(
-        name="Source", description="The animated mesh", type=Object, poll=lambda _, item: item.type == "MESH"
+        name="Source", description="The animated mesh", type=Object, poll=_is_mesh, update=_source_chosen
+    )
+    clips: CollectionProperty(name="More Clips", type=BonewrightClip)
+    targets: PointerProperty(
+        name="Targets",
+        description="Other meshes to skin to the same bones. They lie on the source, as modelled or on its first frame",
+        type=Collection,
+    )
+    start: PointerProperty(
+        name="Start From",
+        description="A skinned mesh with the source's vertices, or an armature, whose bones the bake goes on from",
+        type=Object,
+        poll=lambda _, item: item.type in ("MESH", "ARMATURE"),
     )
     rig: PointerProperty(
         name="Add to Rig",
@@ -163,7 +223,7 @@ def settings() -> Any:
 
 
 CLASSES = (
-    *(BonewrightMeasuredMesh, BonewrightReport, BonewrightChoice),
+    *(BonewrightMeasuredMesh, BonewrightRow, BonewrightGrowthStep, BonewrightReport, BonewrightChoice, BonewrightClip),
     *(BonewrightBakeSettings, BonewrightBudgetSettings, BonewrightCorrectiveSettings, BonewrightExportSettings),
     BonewrightSettings,
 )

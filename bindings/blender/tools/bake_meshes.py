@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A bake's skinned copies of its source and of its targets."""
+
+from collections.abc import Mapping
+
+import bpy
+import numpy as np
+from bpy.types import Mesh, Object
+from mathutils import Matrix
+
+import bonewright
+
+from ..scene import meshes, records
+from ..scene.matrices import Array, array_of, carried, inverse, mean_scale, scaling
+from ..scene.skins import write_skin
+from ..scene.state import link_beside
+from ..scene.steps import Refusal
+from .bake_bones import NewBone, Solution
+from .bake_options import BakeOptions
+from .bake_problem import Reading
+from .bake_source import bind_copy, live_names, target_copy
+
+
+def add_meshes(
+    made: records.Bake,
+    options: BakeOptions,
+    reading: Reading,
+    model: bonewright.Model,
+    solution: Solution,
+    bones: Mapping[str, NewBone],
+) -> None:
+    shot = reading.shots[0]
+
+    def skinned(original: Object, index: int, mesh: Mesh, world: Array) -> Object:
+        """It keeps the original's own transform, on which a live modifier's result depends."""
+        rest = model.meshes[index].positions
+        if len(mesh.vertices) != len(rest):
+            raise Refusal(f'"{original.name}" was edited during the solve: bake again')
+        baked = bpy.data.objects.new(baked_name(original), mesh)
+        link_beside(baked, original)
+        baked.parent, baked.matrix_parent_inverse = made.rig, Matrix(inverse(shot.rig_worlds[0]).tolist())
+        baked.matrix_basis = Matrix(world.tolist()) if mean_scale(world) > 1e-6 else Matrix()
+        into_solver = scaling(shot.scale) @ array_of(baked.matrix_parent_inverse) @ array_of(baked.matrix_basis)
+        meshes.set_positions(mesh, carried(np.linalg.inv(into_solver), rest))
+        write_skin(baked, solution.skin(index, bones), made.rig)
+        baked.modifiers.new("Armature", "ARMATURE").object = made.rig
+        return baked
+
+    made.record["mesh"] = skinned(options.source, reading.own_mesh, *bind_copy(options))
+    meshes.copy_modifiers(options.source, live_names(options.source, keep_live=options.keep_live), made.mesh)
+    for index, target in enumerate(options.targets, reading.first_target):
+        made.add_target(target, skinned(target, index, *target_copy(target, options)))
+
+
+def baked_name(original: Object) -> str:
+    return f"{original.name}_Baked"

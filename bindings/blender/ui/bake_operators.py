@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The operators of Motion to Bones. Each docstring is its button's tooltip."""
+
+import bpy
+
+from ..scene import records
+from ..scene.clips import scene_frames
+from ..scene.steps import Refusal, Steps
+from ..tools import bake, bake_clip, bake_measure, bake_removal
+from ..tools.bake_options import BakeOptions
+from ..tools.bake_source import is_simulated_live
+from ..tools.outcome import Outcome, vertex_count
+from . import options
+from .bake_choices import BakeChoices, clip_options
+from .job import Quick
+from .measured import SECONDS_TO_PLAY, Measured
+from .settings import settings
+
+_SECONDS_TO_SIMULATE = 2e-5  # as `SECONDS_TO_PLAY`
+_MANY_VERTICES = 300_000
+
+
+def _seconds_to_read(job: BakeOptions) -> float:
+    def per_frame(source: bpy.types.Object) -> float:
+        simulated = len(source.data.vertices) * _SECONDS_TO_SIMULATE * is_simulated_live(source)
+        return vertex_count([source]) * SECONDS_TO_PLAY + simulated
+
+    return sum(len(performance.clip.frames) * per_frame(performance.source) for performance in job.performances)
+
+
+class BONEWRIGHT_OT_use_selected(Quick):
+    """Take the selected mesh as the source, and a selected armature as the rig to add to"""
+
+    bl_idname, bl_label = "bonewright.use_selected", "Use Selected"
+
+    def act(self) -> None:
+        objects = bpy.context.view_layer.objects
+        selected = list(objects.selected)
+        meshes, rigs = ([item for item in selected if item.type == kind] for kind in ("MESH", "ARMATURE"))
+        meshes, rigs = ([objects.active] if objects.active in found else found for found in (meshes, rigs))
+        if len(meshes) != 1 or len(rigs) > 1:
+            raise Refusal("Select the animated mesh, and the character's armature if the bones are to go into it")
+        source, rig = meshes[0], rigs[0] if rigs else None
+        for made in records.all_bakes():
+            if source == made.mesh and made.source:  # a bake's result stands for its source
+                source, rig = made.source, None if made.record["own_rig"] else made.rig
+        settings().bake.rig = rig
+        if settings().bake.source != source:  # or its vertex groups would be chosen anew
+            settings().bake.source = source
+
+
+class BONEWRIGHT_OT_bake(options.BakeOptions, Measured):
+    """Solve bones, weights and keys that play the source's motion. An earlier bake of that source is replaced"""
+
+    bl_idname, bl_label, tool = "bonewright.bake", "Bake to Bones", "bake"
+
+    def steps(self) -> Steps[Outcome]:
+        return bake.bake(BakeChoices(self).options())
+
+    def expected_seconds(self) -> float:
+        return _seconds_to_read(BakeChoices(self).options())
+
+    def must_ask(self) -> bool:
+        return super().must_ask() or vertex_count([self.chosen.source]) > _MANY_VERTICES
+
+
+class BONEWRIGHT_OT_list_clip(Quick):
+    """List a further clip, which the next bake solves with the same bones and weights"""
+
+    bl_idname, bl_label = "bonewright.list_clip", "Another Clip"
+
+    def act(self) -> None:
+        clips = settings().bake.clips
+        name = next(name for number in range(2, len(clips) + 3) if (name := f"Clip{number}") not in clips)
+        clip = clips.add()
+        clip.name, clip.frame_start, clip.frame_end = name, scene_frames().start, scene_frames().stop - 1
+
+
+class BONEWRIGHT_OT_unlist_clip(Quick):
+    """Leave this clip out of the next bake"""
+
+    bl_idname, bl_label = "bonewright.unlist_clip", "Leave Out"
+
+    index: options.number("Clip", "Its place in the list", min=0)
+
+    def act(self) -> None:
+        if self.index >= len(clips := settings().bake.clips):
+            raise Refusal(f"There is no clip {self.index}: the list has {len(clips)}")
+        clips.remove(self.index)
+
+
+class OfOneBake:
+    bake: options.text("Bake", "Its key. If empty, the bake of the active object or of the source")
+
+    def find(self) -> records.Bake:
+        return bake_removal.find_bake(self.bake, bpy.context.view_layer.objects.active, settings().bake.source)
+
+
+class BONEWRIGHT_OT_add_clip(options.ClipOptions, OfOneBake, Measured):
+    """Solve keys that play the Source's motion on this bake's bones. Its weights and its other clips are kept"""
+
+    bl_idname, bl_label, tool = "bonewright.add_clip", "Add Source as a Clip", "bake"
+
+    clip_name: options.text("Name", "Of the new action. If empty, it is named after the source")
+
+    def steps(self) -> Steps[Outcome]:
+        job = clip_options(self.chosen)
+        return bake_clip.add_clip(self.find(), job, self.clip_name or f"{job.source.name}_Clip")
+
+    def expected_seconds(self) -> float:
+        return _seconds_to_read(clip_options(self.chosen))
+
+
+class BONEWRIGHT_OT_measure(OfOneBake, Measured):
+    """Play the source and the baked mesh, and measure the gap between them"""
+
+    bl_idname, bl_label, tool = "bonewright.measure", "Measure Again", "bake"
+
+    def steps(self) -> Steps[Outcome]:
+        return bake_measure.measure_again(self.find(), settings().machine)
+
+    def expected_seconds(self) -> float:
+        made = self.find()
+        frames = sum(len(clip.frames) for clip in made.clips)
+        return float(frames * vertex_count([made.mesh] if made.mesh else []) * SECONDS_TO_PLAY)
+
+
+class BONEWRIGHT_OT_remove_bake(OfOneBake, Quick):
+    """Delete the baked mesh, its bones and their keys, and show the source again"""
+
+    bl_idname, bl_label = "bonewright.remove_bake", "Remove Bake"
+
+    def act(self) -> None:
+        bake_removal.remove_bake(self.find())
+        if settings().bake.report.worst_mesh is None:
+            settings().bake.report.clear()
+
+
+CLASSES = tuple(value for name, value in globals().items() if name.startswith("BONEWRIGHT_OT_"))

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The settings of Motion to Bones. Those that few bakes need are in closed sections."""
+
+from typing import Any
+
+from bpy.types import UILayout
+
+from ..scene import records
+from ..scene.skins import rig_of
+from ..tools.bake_options import earlier_bake
+from ..tools.bake_source import live_candidates
+from .bake_choices import overruled
+from .settings import settings
+from .widgets import draw_props, draw_report, main_button, section
+
+
+class BakePanel:
+    def __init__(self) -> None:
+        self._bake = settings().bake
+        self._hidden = overruled(self._bake)
+
+    def draw(self, layout: UILayout) -> None:
+        bake = self._bake
+        layout.operator("bonewright.use_selected", icon="RESTRICT_SELECT_OFF")
+        self._props(layout, "source", "rig")
+        if bake.shapes or (bake.source and bake.source.data.shape_keys):
+            self._props(layout, "shapes")
+        growing = bake.max_gap_mm and "max_gap_mm" not in self._hidden
+        count = "most_bones" if growing else "new_bones" if self._value("start") else "bones"
+        self._props(layout, count, "max_gap_mm", "engine", "influences", "use_scene_range")
+        if not bake.use_scene_range:
+            self._props(layout, "frame_start", "frame_end")
+        if earlier_bake(bake.source):
+            self._props(layout, "keep_skeleton")
+        self._sections(layout.column())
+        main_button(layout, "bake", "BONE_DATA")
+        draw_report(layout, "bake")
+        for made in records.all_bakes():
+            _draw_bake(layout, made)
+
+    def _sections(self, layout: UILayout) -> None:
+        """One that changes the bake says so while it is closed."""
+        sections = [
+            ("Keys", self._keys, self._value("loop") or self._value("key_tolerance_mm") or self._bake.every > 1),
+            ("More Clips", self._clips, self._value("clips")),
+            ("Mesh", self._mesh, any(map(self._value, ("targets", "pin_group", "importance_group", "keep_rest")))),
+            ("Start From", self._start, self._value("start")),
+            ("Solver", self._solver, self._bake.iterations or self._bake.quality != "NORMAL"),
+        ]
+        for label, draw, in_use in sections:
+            idle = self._bake.shapes and label not in ("Mesh", "Solver")
+            if not idle and (body := section(layout, label, in_use=bool(in_use))):
+                draw(body)
+
+    def _keys(self, layout: UILayout) -> None:
+        self._props(layout, "every", "key_tolerance_mm", "loop", *["loop_frames"] * self._bake.loop)
+
+    def _clips(self, layout: UILayout) -> None:
+        on_rig = self._bake.rig or self._bake.start
+        for index, clip in enumerate(self._bake.clips):
+            box = layout.box()
+            row = box.row()
+            row.use_property_split = False
+            row.prop(clip, "action" if on_rig else "name", text="")
+            row.operator("bonewright.unlist_clip", text="", icon="X", emboss=False).index = index
+            draw_props(box, clip, "source", *(() if on_rig else ("frame_start", "frame_end")))
+        layout.operator("bonewright.list_clip", icon="ADD")
+
+    def _mesh(self, layout: UILayout) -> None:
+        bake = self._bake
+        self._props(layout, "targets")
+        for name in ("pin_group", "importance_group"):
+            self._search(layout, name, bake.source, "vertex_groups")
+        self._props(layout, *["importance"] * bool(bake.importance_group), "keep_rest")
+        if bake.source and live_candidates(bake.source):
+            self._props(layout, "modifiers")
+
+    def _start(self, layout: UILayout) -> None:
+        start = self._bake.start
+        layout.prop(self._bake, "start", text="Object")
+        self._props(layout, "keep")
+        rig = rig_of(start)
+        self._search(layout, "locked_bones", rig and rig.data, "collections_all")
+        self._search(layout, "locked_group", start if start != rig else None, "vertex_groups")
+
+    def _solver(self, layout: UILayout) -> None:
+        self._props(layout, "quality", "iterations")
+
+    def _value(self, name: str) -> Any:
+        return None if name in self._hidden else getattr(self._bake, name)
+
+    def _props(self, layout: UILayout, *names: str) -> None:
+        if shown := [name for name in names if name not in self._hidden]:
+            draw_props(layout, self._bake, *shown)
+
+    def _search(self, layout: UILayout, name: str, owner: Any, collection: str) -> None:
+        if owner and name not in self._hidden:
+            layout.prop_search(self._bake, name, owner, collection)
+        elif self._value(name):  # it must be possible to clear it
+            self._props(layout, name)
+
+
+def _draw_bake(layout: UILayout, made: records.Bake) -> None:
+    column = layout.column(align=True)
+    column.label(text=(made.mesh or made.rig).name, icon="OUTLINER_OB_MESH", translate=False)
+    row = column.row(align=True)
+    row.operator("bonewright.measure").bake = made.key
+    row.operator("bonewright.remove_bake").bake = made.key
+    column.operator("bonewright.add_clip").bake = made.key

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What several panels draw."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import bpy
+from bpy.types import UILayout
+
+from . import save_page
+from .settings import settings
+
+_PIXELS_PER_LETTER = 6.3
+_MARGIN_PIXELS = 45
+_SHORT_LABELS = {  # for the sidebar's usual width
+    "influences": "Bones / Vertex",
+    "memory_limit": "Memory (GB)",
+    "every": "Every Nth",
+    "key_tolerance_mm": "Tolerance (mm)",
+    "shapes": "From Shape Keys",
+}
+_CURVE_ROWS = 8
+
+
+def millimetres(gap: float) -> str:
+    return f"{gap:.{0 if gap >= 100 else 1 if gap >= 10 else 2 if gap >= 0.1 else 4}f} mm"
+
+
+def paragraph(layout: UILayout, text: str) -> None:
+    pixels = bpy.context.region.width / bpy.context.preferences.system.ui_scale - _MARGIN_PIXELS
+    column = layout.column(align=True)
+    column.scale_y = 0.75
+    for line in textwrap.wrap(text, max(16, int(pixels / _PIXELS_PER_LETTER))):
+        column.label(text=line, translate=False)
+
+
+def draw_props(layout: UILayout, owner: Any, *names: str) -> None:
+    column = layout.column()
+    for name in names:
+        column.prop(owner, name, **({"text": _SHORT_LABELS[name]} if name in _SHORT_LABELS else {}))
+
+
+def section(layout: UILayout, label: str, *, in_use: bool = False) -> UILayout | None:
+    """A sub-panel that starts closed. Returns its body while it is open."""
+    header, body = layout.panel(f"bonewright_{label}", default_closed=True)
+    header.label(text=label)
+    if in_use:
+        header.label(text="", icon="CHECKMARK")
+    return body
+
+
+def _table(layout: UILayout, rows: Iterable[Sequence[str]]) -> None:
+    table = layout.column(align=True)
+    for cells in rows:
+        row = table.row(align=True)
+        for cell in cells:
+            row.label(text=cell, translate=False)
+
+
+def main_button(layout: UILayout, operator: str, icon: str) -> None:
+    row = layout.row()
+    row.scale_y = 1.4
+    row.operator(f"bonewright.{operator}", icon=icon)
+
+
+def draw_report(layout: UILayout, tool: str, baseline: str = "", result: str = "") -> None:
+    report = getattr(settings(), tool).report
+    if not report.summary:
+        return
+    box = layout.box()
+    paragraph(box, report.summary)
+    rows = [("", "Worst", "Typical"), (result or "Gap", millimetres(report.worst_mm), millimetres(report.typical_mm))]
+    if report.has_baseline:
+        rows.insert(1, (baseline, millimetres(report.baseline_worst_mm), millimetres(report.baseline_typical_mm)))
+    rows += [(r.name, millimetres(r.worst_mm), millimetres(r.typical_mm) if r.has_typical else "") for r in report.rows]
+    _table(box, rows)
+    paragraph(box, f"Worst on frame {report.worst_frame}" + (f' of "{report.worst_clip}"' if report.worst_clip else ""))
+    if report.frames_worse:
+        box.label(text=f"Worse on {report.frames_worse} frame{'s' * (report.frames_worse > 1)}", icon="ERROR")
+    row = box.row(align=True)
+    row.operator("bonewright.heat_map", depress=settings().heat_map == tool.upper()).tool = tool.upper()
+    row.operator("bonewright.jump_to_worst").tool = tool.upper()
+    if tool in save_page.TOOLS:
+        box.operator("bonewright.save_page", icon="URL").tool = tool.upper()
+    for note in report.notes.splitlines():
+        paragraph(box, note)
+    if report.curve and (body := section(layout, "Gap against Bones")):
+        steps = list(report.curve)[:: -math.ceil(len(report.curve) / _CURVE_ROWS)][::-1]
+        _table(body, [("Bones", "Worst"), *((str(step.bones), millimetres(step.worst_mm)) for step in steps)])
