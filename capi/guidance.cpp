@@ -46,10 +46,12 @@ bw_status bw_problem_set_start(bw_problem* problem, const bw_start* start, bw_er
         const auto nodes = [&](const uint32_t* indices, size_t count) {
             return read_indices(indices, count, model.nodes.size(), "the start", "node");
         };
+        const auto meshes = read_indices(given.meshes, given.mesh_count, model.meshes.size(), "the start", "mesh");
+        require(without_repeats(meshes).size() == meshes.size(), "start.meshes names a mesh twice");
         target.start = Start{
             std::make_shared<const Model>(model),
             Keep(given.keep),
-            without_repeats(read_indices(given.meshes, given.mesh_count, model.meshes.size(), "the start", "mesh")),
+            meshes,
             nodes(given.bones, given.bone_count),
             nodes(given.locked_bones, given.locked_bone_count),
             read_indices(given.locked_vertices, given.locked_vertex_count, target.vertices, "the mesh", "vertex")};

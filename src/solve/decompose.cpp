@@ -59,7 +59,10 @@ public:
             return conclude({{pins_.skin, {}}, motion_.fixed, plain_step()});
 
         const SolveOptions drafting = with_bones(drafted_bones()); // the draft's refiner refers to these
-        Draft draft = first_fit(drafting, progress.part(0, growing() ? 0.15 : 0.4, "Placing bones"));
+        const Progress placing = progress.part(0, growing() ? 0.15 : 0.4, "Placing bones");
+        Draft draft = guidance_.start != nullptr
+                          ? resume(*guidance_.start, drafting.bones, bench_, placing)
+                          : solve_draft(samples_, motion_, drafting, schedule_, bench_.machine, placing);
         if (growing()) {
             Decomposition grown = grow(
                 std::move(draft), bench_, [&](Solution solution) { return conclude(std::move(solution)); }, guidance_,
@@ -67,6 +70,7 @@ public:
             for (GrowthStep& step : grown.growth) step.bones += pin_bones_;
             return grown;
         }
+        if (guidance_.start == nullptr) draft = on_every_frame(draft, std::move(samples_.polish), bench_);
         polish(draft.refiner, motion_.fixed.bones() + options_.bones,
                schedule_.polish_rounds - int(has_every_point(*draft.level, samples_.surface)),
                progress.part(0.4, 0.65, "Solving"));
@@ -93,14 +97,6 @@ private:
 
     [[nodiscard]] WeightStep plain_step() const {
         return {int(options_.influences), options_.engine.least_weight, options_.engine.rounding, motion_.exact_error};
-    }
-
-    /// On the polish's points, and on every frame.
-    Draft first_fit(const SolveOptions& drafting, const Progress& progress) {
-        if (guidance_.start != nullptr) return resume(*guidance_.start, drafting.bones, bench_, progress);
-        Draft draft = solve_draft(samples_, motion_, drafting, schedule_, bench_.machine, progress);
-        move_to(std::move(samples_.polish), draft, bench_);
-        return draft;
     }
 
     /// From the points' weights to the vertices'.

@@ -89,28 +89,6 @@ Refiner find_bones(const Level& level, const Samples& samples, const SolveOption
     return refiner;
 }
 
-/// Solves the draft's poses on every frame, and returns the frames' errors. Its skin is known by now, so a
-/// rigid fit and a few steps find them.
-std::vector<float> pose_every_frame(Draft& draft, const Surface& surface, const Motion& motion,
-                                    const Machine& machine) {
-    constexpr int steps_from_rigid = 3;
-    const size_t frames = motion.frames.size();
-    if (draft.level->frames == frames) return {};
-    const Level level(draft.level->sample, surface, motion, spread_frames(frames, frames), machine);
-    Refiner refiner = draft.refiner;
-    refiner.move_to(level);
-    level.fit->set_skin(draft.level->fit->skin());
-    level.fit->set_offsets(draft.level->fit->offsets());
-    Poses poses = level.fixed;
-    poses.add(refiner.bones() - poses.bones());
-    level.fit->set_poses(poses);
-    level.fit->fit_rigid(refiner.error());
-    std::vector<float> errors;
-    for (int step = 0; step < steps_from_rigid; ++step) errors = refiner.solve_poses(false);
-    draft.poses = level.fit->poses();
-    return errors;
-}
-
 /// Whether the frames that a draft saw stand for the others. They do not where each frame is a shape of its
 /// own, or where something happens briefly.
 bool representative(std::span<const uint32_t> seen, std::span<const float> errors, double negligible) {
@@ -146,6 +124,26 @@ void converge(Refiner& refiner, size_t bones, const Schedule& schedule, const Pr
         reuse_idle_bones(refiner, bones);
         if (done + stride >= schedule.least_rounds && refiner.error() > (1 - schedule.least_gain) * before) return;
     }
+}
+
+std::vector<float> pose_every_frame(Draft& draft, const Surface& surface, const Motion& motion,
+                                    const Machine& machine) {
+    constexpr int steps_from_rigid = 3;
+    const size_t frames = motion.frames.size();
+    if (draft.level->frames == frames) return {};
+    const Level level(draft.level->sample, surface, motion, spread_frames(frames, frames), machine);
+    Refiner refiner = draft.refiner;
+    refiner.move_to(level);
+    level.fit->set_skin(draft.level->fit->skin());
+    level.fit->set_offsets(draft.level->fit->offsets());
+    Poses poses = level.fixed;
+    poses.add(refiner.bones() - poses.bones());
+    level.fit->set_poses(poses);
+    level.fit->fit_rigid(refiner.error());
+    std::vector<float> errors;
+    for (int step = 0; step < steps_from_rigid; ++step) errors = refiner.solve_poses(false);
+    draft.poses = level.fit->poses();
+    return errors;
 }
 
 Draft solve_draft(const Samples& samples, const Motion& motion, const SolveOptions& options, const Schedule& schedule,

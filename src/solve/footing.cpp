@@ -28,14 +28,31 @@ std::vector<uint32_t> with_skin(const Model& model, std::vector<uint32_t> meshes
     return meshes;
 }
 
-/// The joints of these meshes, but for a root that carries nothing.
 std::vector<uint8_t> joints_of(const Model& model, std::span<const uint32_t> meshes) {
-    std::vector<uint8_t> joints = used_nodes(model, meshes);
-    const auto used = size_t(std::ranges::count(joints, 1));
-    const std::vector<size_t> below = flagged_below(model, joints);
+    std::vector<uint8_t> joints(model.nodes.size());
     for (const uint32_t mesh : meshes)
-        for (const uint32_t node : model.meshes[mesh].joints) joints[node] |= uint8_t(below[node] < used);
+        for (const uint32_t node : model.meshes[mesh].joints) joints[node] = 1;
     return joints;
+}
+
+/// Less those above all that are `weighted`; or with no weights, less the one that the mesh was parked on.
+std::vector<uint8_t> joints_below_root(const Model& model, std::span<const uint32_t> meshes,
+                                       std::span<const uint8_t> weighted) {
+    std::vector<uint8_t> joints = joints_of(model, meshes);
+    const auto count = size_t(std::ranges::count(weighted, 1));
+    const std::vector<uint8_t> used = used_nodes(model, meshes);
+    const std::vector<size_t> below = flagged_below(model, weighted);
+    for (size_t node = 0; node < joints.size(); ++node)
+        if (weighted[node] == 0 && (count > 0 ? below[node] == count : used[node] != 0)) joints[node] = 0;
+    return joints;
+}
+
+/// glTF cannot have bones without weights, so such a mesh comes hung wholly on a root that is above them all.
+bool parked_on_root(const Model& model, std::span<const uint32_t> meshes) {
+    const std::vector<uint8_t> used = used_nodes(model, meshes), joints = joints_of(model, meshes);
+    const auto count = size_t(std::ranges::count(joints, 1));
+    return count > 1 && std::ranges::count(used, 1) == 1 &&
+           flagged_below(model, joints)[size_t(std::ranges::find(used, 1) - used.begin())] == count;
 }
 
 /// With no weights to go by: the bones of its other meshes, or else every node that holds no mesh.
@@ -48,11 +65,12 @@ std::vector<uint8_t> skeleton_of(const Model& model) {
 }
 
 /// What moves some other mesh, such as the body under a garment. A mesh on no bones but `ours` is a level of detail.
-std::vector<uint8_t> foreign_nodes(const Model& model, std::span<const uint8_t> ours) {
+std::vector<uint8_t> foreign_nodes(const Model& model, std::span<const uint32_t> paired,
+                                   std::span<const uint8_t> ours) {
     std::vector<uint8_t> foreign(ours.size());
     for (const uint32_t mesh : with_skin(model, first_indices(model.meshes.size()))) {
         const std::vector<uint8_t> used = used_nodes(model, {&mesh, 1});
-        if (std::ranges::equal(used, ours, std::less_equal())) continue;
+        if (std::ranges::count(paired, mesh) > 0 || std::ranges::equal(used, ours, std::less_equal())) continue;
         const std::vector<size_t> below = flagged_below(model, used);
         for (size_t node = 0; node < foreign.size(); ++node) foreign[node] |= uint8_t(below[node] > 0);
     }
@@ -80,6 +98,7 @@ Footing::Footing(const Problem& problem, std::vector<std::string>& notes)
 void Footing::find_meshes(std::vector<std::string>& notes) {
     pairing_.meshes = start_.meshes.empty() ? meshes_with(model_, problem_.vertices) : start_.meshes;
     weighted_ = with_skin(model_, pairing_.meshes);
+    if (parked_on_root(model_, weighted_)) weighted_.clear();
     size_t vertices = 0;
     for (const uint32_t mesh : pairing_.meshes) vertices += model_.meshes[mesh].positions.size();
     const std::string sizes = listed(model_.meshes, [](const Mesh& mesh) { return mesh.positions.size(); });
@@ -95,11 +114,12 @@ void Footing::find_meshes(std::vector<std::string>& notes) {
 
 void Footing::find_bones() {
     const std::vector<uint8_t> weighted = used_nodes(model_, weighted_);
+    const std::vector<uint32_t> skinned = with_skin(model_, pairing_.meshes);
     const std::vector<uint8_t> bones = start_.keep == Keep::weights ? weighted
                                        : !start_.bones.empty()      ? flags_for(start_.bones, model_.nodes.size())
-                                       : weighted_.empty()          ? skeleton_of(model_)
-                                                                    : joints_of(model_, weighted_);
-    std::vector<uint8_t> locked = foreign_nodes(model_, weighted_.empty() ? bones : weighted);
+                                       : skinned.empty()            ? skeleton_of(model_)
+                                                                    : joints_below_root(model_, skinned, weighted);
+    std::vector<uint8_t> locked = foreign_nodes(model_, pairing_.meshes, weighted_.empty() ? bones : weighted);
     for (const uint32_t node : start_.locked_bones) locked[node] = 1;
     if (start_.keep == Keep::bones) std::ranges::fill(locked, 1);
 
@@ -154,7 +174,7 @@ std::vector<Vec3f> Footing::rest() const {
 }
 
 std::vector<uint8_t> Footing::locked_vertices() const {
-    if (start_.keep == Keep::weights) return std::vector<uint8_t>(problem_.vertices, uint8_t{1}); // NOLINT(*-braced-*)
+    if (start_.keep == Keep::weights) return flags_for(first_indices(problem_.vertices), problem_.vertices);
     return start_.locked_vertices.empty() ? std::vector<uint8_t>()
                                           : flags_for(start_.locked_vertices, problem_.vertices);
 }
@@ -203,7 +223,8 @@ GivenSkin Footing::given_skin(const UnitSpace& space) const {
     given.skin = Skin(problem_.vertices, width);
     for (const uint32_t index : pairing_.meshes) {
         const Mesh& mesh = model_.meshes[index];
-        for (size_t vertex = 0; vertex < mesh.positions.size() && mesh.skinned; ++vertex) {
+        const bool has_weights = std::ranges::count(weighted_, index) > 0;
+        for (size_t vertex = 0; vertex < mesh.positions.size() && has_weights; ++vertex) {
             const std::span<Influence> slots = given.skin[first + vertex];
             std::ranges::transform(mesh.skin[vertex], slots.begin(), [&](const Influence& slot) {
                 return slot.weight > 0 ? Influence{bone_of_node[mesh.joints[slot.bone]], slot.weight} : Influence{};

@@ -9,9 +9,11 @@ namespace bw {
 
 /// A sample, loaded on the device.
 struct Level {
-    Level(Sample sampled, const Surface& surface, const Motion& motion, std::span<const uint32_t> on_frames,
+    Level(Sample sampled, const Surface& surface, const Motion& motion, std::span<const uint32_t> some_frames,
           const Machine& machine)
-        : Level(std::move(sampled), surface, motion, excerpt_of(motion, on_frames), machine) {}
+        : Level(std::move(sampled), surface, motion, excerpt_of(motion, some_frames), machine) {
+        on_frames.assign(some_frames.begin(), some_frames.end());
+    }
     Level(const Level&) = delete; // the fit refers to `points`
     Level& operator=(const Level&) = delete;
     ~Level() = default;
@@ -28,6 +30,8 @@ struct Level {
         return float(sum / vertices);
     }
 
+    [[nodiscard]] bool is_locked(size_t point) const { return !locked.empty() && locked[point] != 0; }
+
     /// Call after giving the fit its first skin.
     void apply_locks() const;
 
@@ -36,8 +40,9 @@ struct Level {
     const std::unique_ptr<Fit> fit;
     const size_t frames;
     const float exact_error;
-    const Poses fixed;           ///< the motion's given bones, on these frames
-    std::vector<uint8_t> locked; ///< flags of the points whose weights must stay; may be empty
+    const Poses fixed;               ///< the motion's given bones, on these frames
+    std::vector<uint32_t> on_frames; ///< which of the motion's those are
+    std::vector<uint8_t> locked;     ///< flags of the points whose weights must stay; may be empty
 
 private:
     Level(Sample sampled, const Surface& surface, const Motion& motion, Excerpt excerpt, const Machine& machine)

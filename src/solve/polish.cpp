@@ -5,17 +5,21 @@
 
 namespace bw {
 
-void move_to(Sample sample, Draft& draft, const Workbench& bench) {
-    const size_t frames = bench.motion.frames.size();
-    if (draft.level->frames == frames) draft.poses = draft.level->fit->poses();
-    auto next = std::make_unique<Level>(std::move(sample), bench.samples.surface, bench.motion,
-                                        spread_frames(frames, frames), bench.machine);
-    next->fit->set_poses(draft.poses);
-    spread(*draft.level, draft.refiner.bones(), next->sample.points, next->points.rest, *next->fit,
+Draft moved(const Draft& from, Sample sample, std::span<const uint32_t> frames, const Workbench& bench) {
+    Draft to{std::make_unique<Level>(std::move(sample), bench.samples.surface, bench.motion, frames, bench.machine),
+             from.refiner,
+             {}};
+    const Level& level = *to.level;
+    level.fit->set_poses(frames.size() == from.level->frames ? from.level->fit->poses() : from.poses);
+    spread(*from.level, from.refiner.bones(), level.sample.points, level.points.rest, *level.fit,
            bench.machine.threads);
-    next->apply_locks();
-    draft.refiner.move_to(*next);
-    draft.level = std::move(next);
+    level.apply_locks();
+    to.refiner.move_to(level);
+    return to;
+}
+
+Draft on_every_frame(const Draft& from, Sample sample, const Workbench& bench) {
+    return moved(from, std::move(sample), first_indices(bench.motion.frames.size()), bench);
 }
 
 void polish(Refiner& refiner, size_t bones, int rounds, const Progress& progress) {

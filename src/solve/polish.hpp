@@ -22,8 +22,9 @@ struct Solution {
     WeightStep step; ///< that gave the points their weights
 };
 
-/// Goes on with a sample's points, on every frame.
-void move_to(Sample sample, Draft& draft, const Workbench& bench);
+/// The fit as it is, on another sample's points. `frames` are the level's own, or all.
+Draft moved(const Draft& from, Sample sample, std::span<const uint32_t> frames, const Workbench& bench);
+Draft on_every_frame(const Draft& from, Sample sample, const Workbench& bench);
 
 /// Rounds in which the largest gaps count for more. Idle bones are put to use, up to `bones` in all.
 void polish(Refiner& refiner, size_t bones, int rounds, const Progress& progress);

@@ -86,8 +86,12 @@ void Refiner::solve_weights(const WeightStep& step) {
 void Refiner::stress_worst() {
     const float usual = level_->mean(gaps_.worst) + level_->exact_error;
     tail_weight_ = tail_at_usual_worst / (usual * usual);
+    // A step that is just as stiff as its worst points swings their gaps to and fro, by about a tenth. That gains a
+    // little on average, but a search for a largest gap could not tell it from what its bones did.
+    const float caution = options_->max_gap_mm > 0 ? 1.7F : 1;
     std::vector<float> stress;
-    for (const float worst : gaps_.worst) stress.push_back(std::min(most_stress, 1 + tail_weight_ * worst * worst));
+    for (const float worst : gaps_.worst)
+        stress.push_back(std::min(most_stress, 1 + caution * tail_weight_ * worst * worst));
     level_->fit->set_stress(std::move(stress));
 }
 

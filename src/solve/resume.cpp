@@ -120,9 +120,8 @@ void restore_locked(const GivenSkin& given, Skin& skin) {
 
 Draft resume(const GivenSkin& given, size_t new_bones, const Workbench& bench, const Progress& progress) {
     const size_t frames = bench.motion.frames.size(), bones = given.pivots.size();
-    Sample sample = std::move(bench.samples.polish);
-    include_every_bone(sample, given, bench.samples.surface);
-    auto level = std::make_unique<Level>(std::move(sample), bench.samples.surface, bench.motion,
+    include_every_bone(bench.samples.polish, given, bench.samples.surface);
+    auto level = std::make_unique<Level>(bench.samples.polish, bench.samples.surface, bench.motion,
                                          spread_frames(frames, frames), bench.machine);
     level->fit->set_poses(level->fixed);
     level->fit->set_skin(Skin(level->size(), 1));

@@ -36,6 +36,72 @@ void remove_bones(Refiner& refiner, std::span<const uint8_t> kept, Skin skin) {
     refiner.set_bones(poses.bones());
 }
 
+/// A bone's skin, as a body in the rest pose that is heavier where the gaps are larger.
+struct Burden {
+    double sum = 0;
+    Vec3d moment{};
+    Mat3<double> spread{};
+
+    [[nodiscard]] Vec3d centre() const { return moment * ratio(1.0, sum); }
+
+    /// Of its longest extent, by repeated squaring.
+    [[nodiscard]] Vec3d direction() const {
+        Mat3<double> m = spread - outer(moment, centre());
+        for (int pass = 0; pass < 4; ++pass) m = m * m * ratio(1.0, dot(m, m));
+        return std::ranges::max({m.x, m.y, m.z}, {}, squared<double>);
+    }
+};
+
+std::vector<Burden> burdens_of(const Refiner& refiner) {
+    const Level& level = refiner.level();
+    const Skin& skin = level.fit->skin();
+    std::vector<Burden> burdens(refiner.bones());
+    for (size_t point = 0; point < level.size(); ++point) {
+        const float worst = refiner.gaps().worst[point];
+        if (level.is_locked(point) || worst <= worth_a_bone * level.exact_error) continue;
+        const Vec3d place = as<double>(level.points.rest[point]);
+        for (const auto [bone, weight] : skin[point]) {
+            const double share = double(weight * weight) * level.sample.vertices[point] * worst / refiner.error();
+            Burden& burden = burdens[bone];
+            burden = {burden.sum + share, burden.moment + place * share, burden.spread + outer(place, place) * share};
+        }
+    }
+    return burdens;
+}
+
+/// Cuts the skins of up to `count` free bones in two, where the gaps are largest. Both halves keep the bone's poses, so
+/// nothing moves until the next step. Returns how many.
+size_t split_bones(Refiner& refiner, size_t count) {
+    constexpr double bad_enough = 0.4; // of the worst bone's burden
+    const Level& level = refiner.level();
+    const std::vector<Burden> burdens = burdens_of(refiner);
+    Skin skin = level.fit->skin();
+    Poses poses = level.fit->poses();
+    const double worst = std::ranges::max(burdens, {}, &Burden::sum).sum;
+
+    std::vector<uint32_t> twins(burdens.size());
+    std::vector<Vec3d> directions(burdens.size());
+    for (const uint32_t bone : ranked(burdens.size(), [&](uint32_t b) { return -burdens[b].sum; })) {
+        if (poses.bones() == burdens.size() + count || burdens[bone].sum <= bad_enough * worst) break;
+        directions[bone] = burdens[bone].direction();
+        if (poses.fixed[bone] != 0 || directions[bone] == Vec3d::zero()) continue;
+        twins[bone] = uint32_t(poses.bones());
+        poses.add(1);
+        std::ranges::copy(poses[bone], poses[twins[bone]].begin());
+    }
+    if (poses.bones() == burdens.size()) return 0;
+
+    for (size_t point = 0; point < level.size(); ++point)
+        for (auto& [bone, weight] : skin[point])
+            if (twins[bone] != 0 && !level.is_locked(point) &&
+                dot(as<double>(level.points.rest[point]) - burdens[bone].centre(), directions[bone]) > 0)
+                bone = twins[bone];
+    level.fit->set_skin(std::move(skin));
+    level.fit->set_poses(poses);
+    refiner.set_bones(poses.bones());
+    return poses.bones() - burdens.size();
+}
+
 } // namespace
 
 std::vector<uint8_t> used_bones(const Skin& skin, size_t bones, size_t fixed) {
@@ -102,14 +168,13 @@ size_t seed_bones(Refiner& refiner, size_t count) {
     // A patch is a point and those of its neighbours that fit nearly as badly. Each old bone gives up one at most.
     Skin skin = level.fit->skin();
     std::vector<uint8_t> robbed(refiner.bones() + count);
-    const auto is_locked = [&](uint32_t point) { return !level.locked.empty() && level.locked[point] != 0; };
     auto bones = uint32_t(refiner.bones());
     for (const uint32_t seed :
          ranked(level.size(), [&](uint32_t point) { return -patch_errors[point] * errors[point]; })) {
         if (bones == robbed.size() || errors[seed] <= worth_a_bone * level.exact_error) break;
-        if (is_locked(seed) || std::exchange(robbed[skin[seed][0].bone], 1) != 0) continue;
+        if (level.is_locked(seed) || std::exchange(robbed[skin[seed][0].bone], 1) != 0) continue;
         const auto take = [&](uint32_t point) {
-            if (is_locked(point)) return;
+            if (level.is_locked(point)) return;
             std::ranges::fill(skin[point], Influence{});
             skin[point][0] = {bones, 1};
         };
@@ -136,10 +201,14 @@ size_t seed_bones(Refiner& refiner, size_t count) {
 }
 
 bool add_bones(Refiner& refiner, size_t bones, const Progress& progress) {
+    constexpr int settling_rounds = 2;
     while (refiner.bones() < bones) {
-        if (seed_bones(refiner, bones - refiner.bones()) == 0) return false;
-        refiner.solve_weights();
-        alternate(refiner, 1, progress);
+        const size_t missing = bones - refiner.bones();
+        if (split_bones(refiner, missing) == 0) {
+            if (seed_bones(refiner, missing) == 0) return false;
+            refiner.solve_weights();
+        }
+        alternate(refiner, refiner.bones() < bones ? settling_rounds : 1, progress);
     }
     return true;
 }

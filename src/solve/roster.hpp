@@ -11,7 +11,8 @@ void prune_bones(Refiner& refiner, size_t count);
 /// Adds up to `count` bones, each on a patch where the error is large. Returns how many.
 size_t seed_bones(Refiner& refiner, size_t count);
 
-/// Seeds and settles bones until there are `bones` in all. Returns false if the fit has no use for so many.
+/// Splits bones, or seeds them where only fixed ones are, until there are `bones` in all. Returns false if the fit has
+/// no use for so many.
 bool add_bones(Refiner& refiner, size_t bones, const Progress& progress);
 
 /// Flags the bones that carry some point, and the first `fixed` in any case.
