@@ -19,7 +19,7 @@ std::vector<uint32_t> read_indices(const uint32_t* indices, size_t count, size_t
 
 std::vector<uint32_t> without_repeats(std::vector<uint32_t> indices) {
     std::ranges::sort(indices);
-    indices.erase(std::ranges::unique(indices).begin(), indices.end());
+    indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
     return indices;
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/frames.hpp"
+#include "core/limits.hpp"
 #include "core/lists.hpp"
 
 namespace bw {
@@ -48,8 +49,6 @@ struct TargetMesh {
     std::vector<Vec3f> normals; ///< may be empty
     std::shared_ptr<const Lists> faces;
 };
-
-constexpr size_t most_frames = 1'000'000;
 
 /// What is given: a mesh, and its vertices' motion in one or more clips.
 struct Problem {

@@ -200,7 +200,8 @@ std::vector<double> moments_of(std::span<const Thinned> channels, std::span<cons
             moments.insert(moments.end(), times.begin(), times.end());
     const auto stored = [](double seconds) { return float(seconds); };
     std::ranges::stable_sort(moments, {}, stored);
-    moments.erase(std::ranges::unique(moments, {}, stored).begin(), moments.end());
+    const auto same = [&](double a, double b) { return stored(a) == stored(b); };
+    moments.erase(std::unique(moments.begin(), moments.end(), same), moments.end());
     return moments;
 }
 

@@ -70,6 +70,7 @@ Brief::Brief(const Problem& given, const SolveOptions& solve_options, KeyOptions
     if (given.rig) take_rig();
     if (given.start) take_start();
     if (!given.shapes.empty()) {
+        solve.of_shapes = true;
         solve.rest = RestMode::keep;
         if (!given.start) solve.rest_frame = 0;
     }

@@ -126,7 +126,8 @@ void Footing::find_bones() {
     for (uint32_t node = 0; node < bones.size(); ++node)
         if (bones[node] != 0 || weighted[node] != 0) nodes_.push_back(node);
     require(!nodes_.empty(), "the start has no bones");
-    locked_ = nodes_.size() - std::ranges::stable_partition(nodes_, [&](uint32_t n) { return locked[n] != 0; }).size();
+    const auto is_locked = [&](uint32_t node) { return locked[node] != 0; };
+    locked_ = size_t(std::stable_partition(nodes_.begin(), nodes_.end(), is_locked) - nodes_.begin());
 }
 
 void Footing::find_clips() {

@@ -27,6 +27,7 @@ struct SolveOptions {
     double max_gap_mm = 0;         ///< above zero, `bones` is the cap
     bool bones_given = true;       ///< else they are the default
     bool influences_given = false; ///< by their number, or by an engine
+    bool of_shapes = false;        ///< each frame is a shape key
 };
 
 struct KeyOptions {

@@ -48,7 +48,7 @@ struct Burden {
     [[nodiscard]] Vec3d direction() const {
         Mat3<double> m = spread - outer(moment, centre());
         for (int pass = 0; pass < 4; ++pass) m = m * m * ratio(1.0, dot(m, m));
-        return std::ranges::max({m.x, m.y, m.z}, {}, squared<double>);
+        return std::max({m.x, m.y, m.z}, [](const Vec3d& a, const Vec3d& b) { return squared(a) < squared(b); });
     }
 };
 

@@ -59,6 +59,10 @@ Schedule make_schedule(const SolveOptions& options, size_t vertices, size_t fram
     // A few bones are cheap, and each has much surface to learn.
     const size_t bones = std::max<size_t>(options.bones, 12);
     Schedule schedule = preset(options.quality);
+    if (options.of_shapes) { // each moves a small part of its own, such as a lip, which a usual sample steps over
+        schedule.polish_points *= 2;
+        schedule.polish_rounds += 5;
+    }
     schedule.draft_points = std::min(vertices, schedule.draft_points * bones);
     // More bones per vertex need more frames to tell them apart, and a long clip shows more kinds of pose.
     if (options.influences > 4 || frames > 8 * schedule.draft_frames) schedule.draft_frames *= 2;

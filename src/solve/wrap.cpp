@@ -27,8 +27,9 @@ Vec3f nearest_shares(const Triangle& corners, const Vec3f& point, const Vec3f* m
         return std::clamp(dot(from, from - to) / squared(to - from), 0.0, 1.0);
     };
     const double ab = along(a, b), bc = along(b, c), ca = along(c, a);
-    return as<float>(std::ranges::min({Vec3d{1 - ab, ab, 0}, Vec3d{0, 1 - bc, bc}, Vec3d{ca, 0, 1 - ca}}, {},
-                                      [&](const Vec3d& s) { return squared(a * s.x + b * s.y + c * s.z); }));
+    const auto distance = [&](const Vec3d& s) { return squared(a * s.x + b * s.y + c * s.z); };
+    const std::array on_edges{Vec3d{1 - ab, ab, 0}, Vec3d{0, 1 - bc, bc}, Vec3d{ca, 0, 1 - ca}};
+    return as<float>(*std::ranges::min_element(on_edges, {}, distance));
 }
 
 /// A query, as Eigen's tree takes it.
