@@ -151,13 +151,13 @@ def test_a_bake_with_targets_shows_its_own_mesh_and_each_option_s_figures(show):
     (positions, triangles), (coarse, faces) = meshes.banner(12, 8, 12), meshes.banner(6, 4, 12)
     problem = bonewright.Problem(positions, triangles)
     problem.add_target("LOD1", coarse[0], faces)
-    options = {"max_gap_mm": 0.01, "bones": 3, "loop": True, "loop_seconds": 0.1, "key_tolerance_mm": 2}
+    options = {"max_gap_mm": 3, "bones": 3, "loop": True, "loop_seconds": 0.1, "key_tolerance_mm": 2}
     baked = bonewright.bake(problem, **options, preview_bytes=AMPLE)
     page, report = show(baked.report.html()), baked.report
     assert_plays(page, positions, played(baked.model, 12)[:, -96:])
-    for words in ("0.01 mm is not met", "LOD1", f"{report.unlooped.worst_mm:.3g}", f"{report.bone_keys} of "):
+    for words in ("3 mm is not met", "LOD1", f"{report.unlooped.worst_mm:.3g}", f"{report.bone_keys} of "):
         assert words in page.inner_text("#sections")
-    assert page.locator("#sections circle").count() == len(report.curve)
+    assert page.locator("#sections circle title").count() == len(report.curve)
 
 
 def test_a_face_names_its_shapes(show):
