@@ -37,7 +37,7 @@ demo: build
 		--report build/skirt_walk.json --force
 
 test: build-all extension
-	scripts/setup.sh install unity blender
+	scripts/setup.sh install unity blender browser
 	ctest --preset release
 	$(PYTHON) -m pytest -m "not full"
 	scripts/test-blender.sh

@@ -84,7 +84,7 @@ for kind in "$@"; do
         python_version "${kind#python}"
         ;;
     lint)
-        debian_packages clang-format clang-tidy git shellcheck
+        debian_packages clang-format clang-tidy git shellcheck nodejs node-typescript
         conda_packages build/toolchains/actionlint actionlint=1.7.12
         ;;
     fuzz)
@@ -97,6 +97,9 @@ for kind in "$@"; do
         debian_packages libx11-6 libxi6 libxxf86vm1 libxfixes3 libxrender1 libxkbcommon0 libsm6 libgl1
         python_packages "$(python_version 3.11)" build/venv-blender tests/requirements-blender.txt
         python_packages "$(python_version 3.13)" build/venv-blender5 tests/requirements-blender5.txt
+        ;;
+    browser)
+        debian_packages chromium
         ;;
     window)
         debian_packages debootstrap
