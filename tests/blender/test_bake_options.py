@@ -44,7 +44,7 @@ def test_max_gap_finds_the_bones_or_says_that_the_cap_came_first():
     assert counts[0] < counts[1]
     settings().bake.most_bones = 2
     assert len(bake(source, max_gap_mm=5).parent.data.bones) == 1 + 2
-    assert "was not met" in report.notes
+    assert "Max Gap was not met" in report.notes
     assert "--" not in report.notes
 
 

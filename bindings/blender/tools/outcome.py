@@ -98,6 +98,7 @@ def figures_of(gaps: bonewright.Gaps, clips: Sequence[Clip]) -> Figures:
 
 def in_blender_terms(message: str) -> str:
     """The library's advice names the program's options. Here they are settings, or do not apply."""
+    message = re.sub(r"^The largest gap of \S+ mm", "Max Gap", message)  # the library is given a little less
     message = re.sub(r"--[a-z-]+", lambda flag: _SETTING_OF_FLAG.get(flag[0], flag[0]), message)
     return re.sub(r" \([^()]*--[^()]*\)|(?<=\.) [^.]*--[^.]*\.", "", message)
 
