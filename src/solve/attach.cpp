@@ -35,7 +35,8 @@ Baked attach(const Problem& problem, const RigMotion& rig, std::span<const uint3
     const std::vector<BodyPoint> body = body_points(rig, rig.rest());
     const std::string prefix = free_prefix(rig.model(), options.prefix, poses.bones() - fixed);
 
-    Baked baked{rig.model(), {{}, rig.clips()}, std::vector<uint8_t>(rig.model().nodes.size()), {}};
+    const Pairing pairing{{}, rig.clips()}; // in nested braces, GCC 12 would free it twice if a later member threw
+    Baked baked{rig.model(), pairing, std::vector<uint8_t>(rig.model().nodes.size()), {}};
     std::vector<Affine<double>> binds = rig.rest().world;
     std::vector<uint32_t> nodes(rig_bones.begin(), rig_bones.end());
     for (size_t bone = fixed; bone < poses.bones(); ++bone) {

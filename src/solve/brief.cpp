@@ -61,6 +61,14 @@ void check_frames(const Problem& problem, const SolveOptions& solve) {
     problem.require_shapes();
 }
 
+void check_frames_left(const Problem& problem, const SolveOptions& solve) {
+    try {
+        check_frames(problem, solve);
+    } catch (const BadInput& error) {
+        throw BadInput(text("the source is cut to the length of the character's clip, and then ", error.what()));
+    }
+}
+
 } // namespace
 
 Brief::Brief(const Problem& given, const SolveOptions& solve_options, KeyOptions key_options)
@@ -69,6 +77,7 @@ Brief::Brief(const Problem& given, const SolveOptions& solve_options, KeyOptions
     check_frames(given, solve);
     if (given.rig) take_rig();
     if (given.start) take_start();
+    if (changed_) check_frames_left(*changed_, solve);
     if (!given.shapes.empty()) {
         solve.of_shapes = true;
         solve.rest = RestMode::keep;

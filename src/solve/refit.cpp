@@ -60,6 +60,7 @@ struct Tables {
                 matrix.translation -= origins.back();
                 joints[joint].row(i) = Eigen::Array<double, 1, 12>::Map(&matrix.linear.x.x).cast<float>();
             }
+            if (amounts.cols() == 0) continue; // a row of nothing would be an offset from a null pointer
             amounts.row(i) = Eigen::ArrayXd::Map(pose.amounts[index].data(), amounts.cols()).cast<float>().transpose();
         }
     }

@@ -187,6 +187,13 @@ def test_lengths_that_differ_are_noted_and_the_clip_keeps_its_own():
     assert long.model.clips[0].duration == 1
 
 
+def test_a_rest_frame_among_those_left_out_is_refused():
+    rig = column()
+    positions, triangles = skirt(rig)
+    with pytest.raises(bonewright.InputError, match=r"cut to the length .* rest frame is 40"):
+        bake_on(rig, np.concatenate([positions, positions[1:]]), triangles, rest_frame=40)
+
+
 @pytest.mark.parametrize(
     ("spoil", "fps", "cure"),
     [
