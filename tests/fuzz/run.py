@@ -29,7 +29,9 @@ def targets():
     return readers | {name: ([BUILD / f"bin/fuzz_{name}"], OTHER_SEEDS[name]) for name in others}
 
 
-def fuzz(name, command, inputs, length):
+def fuzz(name, command, inputs, seconds):
+    runs = 150 if name == "api" else 2000  # each of its inputs is a whole job or two
+    length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={runs}"]
     corpus = BUILD / "corpus" / name
     shutil.rmtree(corpus, ignore_errors=True)
     corpus.mkdir(parents=True)
@@ -55,11 +57,10 @@ def main():
     parser.add_argument("--seconds", type=int, help="for each, from a new seed; without it, a short seeded run")
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()
-    length = [f"-max_total_time={arguments.seconds}"] if arguments.seconds else ["-seed=1", "-runs=2000"]
     known = targets()
     (BUILD / "failed").mkdir(exist_ok=True)
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        passed = list(pool.map(lambda name: fuzz(name, *known[name], length), arguments.names or known))
+        passed = list(pool.map(lambda name: fuzz(name, *known[name], arguments.seconds), arguments.names or known))
     return 0 if all(passed) else 1
 
 

@@ -1,0 +1,326 @@
+#include "uses.hpp"
+
+#include "../cpp/arm.hpp"
+#include "../cpp/motions.hpp"
+#include "allocations.hpp"
+
+using namespace bw;
+using namespace bw::io;
+
+namespace {
+
+using JobHandle = std::unique_ptr<bw_job, Destroy<bw_job_destroy>>;
+
+template <class Function, class... Arguments> void attempt(Function function, Arguments... arguments) {
+    bw_error error;
+    const bw_status status = (InLibrary(), function(arguments..., &error));
+    if (status != BW_OK) throw Failure{status, error.message};
+}
+
+template <class Function, class... Arguments> void insist(Function function, Arguments... arguments) {
+    if ((InLibrary(), function(arguments..., nullptr)) == BW_OUT_OF_MEMORY) call(function, arguments...);
+}
+
+template <class Options> Options defaults(void (*fill)(Options*, size_t)) {
+    Options options;
+    fill(&options, sizeof options);
+    return options;
+}
+
+template <class Number> std::string bytes_of(const std::vector<Number>& numbers) {
+    return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(Number)};
+}
+
+std::vector<float> played(const bw_model* model) {
+    size_t vertices = 0;
+    for (size_t mesh = 0; mesh < get<bw_model_counts>(bw_model_get_counts, model).meshes; ++mesh)
+        vertices += get<bw_mesh>(bw_model_get_mesh, model, mesh).vertex_count;
+    std::vector<float> positions(3 * vertices);
+    call(bw_model_play, model, 0, 0.7, positions.data(), nullptr);
+    return positions;
+}
+
+/// The outputs of a call. Whatever it leaves in them is freed.
+struct Outputs {
+    bw_model* model = nullptr;
+    bw_report* report = nullptr;
+
+    Outputs() = default;
+    Outputs(const Outputs&) = delete;
+    Outputs& operator=(const Outputs&) = delete;
+    ~Outputs() {
+        bw_model_destroy(model);
+        bw_report_destroy(report);
+    }
+
+    /// The report but for its time, and the model as it plays.
+    [[nodiscard]] std::string summary() const {
+        const char* json = "";
+        if (report != nullptr) call(bw_report_get_json, report, &json);
+        std::string all = json;
+        if (const size_t at = all.find("solve_seconds"); at != std::string::npos)
+            all.erase(at, all.find('\n', at) - at);
+        return model == nullptr ? all : all + bytes_of(played(model));
+    }
+};
+
+template <class Function, class... Arguments> std::string solved(Function function, Arguments... arguments) {
+    Outputs outputs;
+    attempt(function, arguments..., &outputs.model, &outputs.report);
+    return outputs.summary();
+}
+
+template <class Function, class... Arguments> std::string reported(Function function, Arguments... arguments) {
+    Outputs outputs;
+    attempt(function, arguments..., &outputs.report);
+    return outputs.summary();
+}
+
+template <class Function, class... Arguments> std::string modelled(Function function, Arguments... arguments) {
+    Outputs outputs;
+    attempt(function, arguments..., &outputs.model);
+    return outputs.summary();
+}
+
+const Cloth& cloth() {
+    static const Cloth cloth = banner(6, 3, 4);
+    return cloth;
+}
+
+/// Its frames are pushed, borrowed and pulled.
+ProblemHandle cloth_problem(const bw_model* rig = nullptr) {
+    const bw_faces faces{cloth().triangles.data(), cloth().triangles.size(), nullptr, cloth().triangles.size() / 3};
+    const bw_vectors first{cloth().frames[0].data(), cloth().vertices(), 0, BW_FLOAT};
+    const bw_frame_callback pull = [](void*, size_t frame, float* out) {
+        std::ranges::copy(cloth().frames[frame], reinterpret_cast<Vec3f*>(out));
+        return 1;
+    };
+    bw_problem* problem = nullptr;
+    insist(bw_problem_create, cloth().vertices(), &faces, &problem);
+    insist(bw_problem_set_rest, problem, &first, nullptr);
+    insist(bw_problem_add_clip, problem, "", 3.0);
+    insist(bw_problem_push_frame, problem, &first);
+    insist(bw_problem_borrow_frame, problem, &first);
+    insist(bw_problem_pull_frames, problem, cloth().frames.size(), pull, nullptr);
+    const bw_rig whole{sizeof whole, rig, nullptr, 0, nullptr, 0};
+    if (rig != nullptr) insist(bw_problem_set_rig, problem, &whole);
+    return ProblemHandle(problem);
+}
+
+/// Piece by piece.
+ModelHandle copy_of(const bw_model* model) {
+    const auto counts = get<bw_model_counts>(bw_model_get_counts, model);
+    std::vector<bw_node> nodes(counts.nodes);
+    for (size_t node = 0; node < counts.nodes; ++node) nodes[node] = get<bw_node>(bw_model_get_node, model, node);
+    bw_model* copy = nullptr;
+    insist(bw_model_create, nodes.data(), nodes.size(), &copy);
+    const auto mesh = get<bw_mesh>(bw_model_get_mesh, model, 0U);
+    insist(bw_model_add_mesh, copy, &mesh);
+    for (size_t index = 0; index < mesh.shape_count; ++index) {
+        const auto shape = get<bw_shape>(bw_model_get_shape, model, 0U, index);
+        insist(bw_model_add_shape, copy, 0U, &shape);
+    }
+    insist(bw_model_add_clip, copy, "A name too long to be stored in place");
+    for (size_t index = 0; index < get<bw_clip>(bw_model_get_clip, model, 0U).channel_count; ++index) {
+        const auto channel = get<bw_channel>(bw_model_get_channel, model, 0U, index);
+        insist(bw_model_add_channel, copy, &channel);
+    }
+    return ModelHandle(copy);
+}
+
+ProblemHandle with_extras(ProblemHandle problem) {
+    const std::vector<float> importance(cloth().vertices(), 1);
+    const uint32_t pins[] = {0, 1};
+    const bw_vectors positions{cloth().frames[0].data(), 3, 0, BW_FLOAT};
+    const bw_target target{sizeof target, "Buttons", &positions, nullptr, nullptr};
+    insist(bw_problem_set_importance, problem.get(), importance.data(), importance.size());
+    insist(bw_problem_set_pins, problem.get(), pins, std::size(pins));
+    insist(bw_problem_add_target, problem.get(), &target);
+    return problem;
+}
+
+ProblemHandle as_face(ProblemHandle problem) {
+    const char* const shapes[] = {"Smile", "Frown", "Blink", "Pout", "Sneer"};
+    insist(bw_problem_set_shapes, problem.get(), shapes, std::size(shapes));
+    return problem;
+}
+
+ProblemHandle going_on_from(const bw_model* model, bw_keep keep, ProblemHandle problem) {
+    auto start = sized<bw_start>();
+    start.keep = keep;
+    start.model = model;
+    insist(bw_problem_set_start, problem.get(), &start);
+    return problem;
+}
+
+/// What the uses start from. They only read it.
+struct Given {
+    bw_solve_options solve = defaults(bw_default_solve_options);
+    bw_budget_options budget = defaults(bw_default_budget_options);
+    bw_correct_options correct = defaults(bw_default_correct_options);
+    ModelHandle character = arm(7, 3);
+    ProblemHandle problem = cloth_problem(), dressed = cloth_problem(character.get());
+    ProblemHandle pinned = with_extras(cloth_problem()), face = as_face(cloth_problem());
+    Outputs baked, corrected;
+    std::vector<ProblemHandle> started; ///< for each `bw_keep`
+    DriversHandle drivers;
+
+    Given() {
+        solve.bones = 3;
+        solve.iterations = 2;
+        budget.influences = 1;
+        budget.fps = correct.fps = 2;
+        correct.sample_every_deg = 90;
+        correct.mixed_poses = correct.smoothing = 2;
+        correct.max_keys = 3;
+        call(bw_bake, problem.get(), &solve, nullptr, nullptr, &baked.model, nullptr);
+        call(bw_correct, character.get(), &correct, nullptr, &corrected.model, nullptr);
+        for (const bw_keep keep : {BW_KEEP_NOTHING, BW_KEEP_BONES, BW_KEEP_WEIGHTS})
+            started.push_back(going_on_from(baked.model, keep, cloth_problem()));
+        drivers = make<DriversHandle>(bw_model_get_drivers, corrected.model);
+    }
+};
+
+const Given& given() {
+    static const Given given;
+    return given;
+}
+
+std::string bake_beside(const bw_run_options& run) {
+    JobHandle job;
+    Outputs outputs;
+    attempt([&](bw_error* error) { // as one call, since the job's thread runs on between the two
+        bw_job* started = nullptr;
+        const bw_status status = bw_bake_start(given().problem.get(), &given().solve, nullptr, &run, &started, error);
+        job.reset(started);
+        return status != BW_OK ? status : bw_job_finish(started, &outputs.model, &outputs.report, error);
+    });
+    return outputs.summary();
+}
+
+std::string bake_with_everything(const bw_run_options& run) {
+    auto solve = given().solve;
+    auto keys = defaults(bw_default_key_options);
+    solve.bones = 4;
+    solve.max_gap_mm = 5;
+    keys.tolerance_mm = 2;
+    keys.loop = 1;
+    return solved(bw_bake, given().pinned.get(), &solve, &keys, &run);
+}
+
+template <bw_keep keep> std::string bake_from_start(const bw_run_options& run) {
+    auto solve = defaults(bw_default_solve_options);
+    solve.iterations = 2;
+    return solved(bw_bake, given().started[keep].get(), &solve, nullptr, &run);
+}
+
+std::string budget_with_helpers(const bw_run_options& run) {
+    bw_budget_options options = given().budget;
+    options.influences = 2;
+    options.helper_bones = 1;
+    options.deformer = BW_DEFORMER_DELTA_MUSH;
+    options.smoothing = 2;
+    return solved(bw_budget, given().character.get(), &options, &run);
+}
+
+std::string write_page(bw_run_options run) {
+    run.preview_bytes = 1 << 16;
+    Outputs outputs;
+    attempt(bw_measure, given().problem.get(), given().baked.model, &run, &outputs.report);
+    size_t bytes = 0;
+    const bw_write_callback count = [](void* user, const void*, size_t more) {
+        *static_cast<size_t*>(user) += more;
+        return 1;
+    };
+    attempt(bw_report_write_html, outputs.report, nullptr, count, &bytes);
+    return text(bytes);
+}
+
+std::string smooth(const bw_run_options& run) {
+    std::vector<float> positions = played(given().character.get());
+    attempt(bw_delta_mush, given().character.get(), &given().correct, &run, positions.data(), 1U, positions.size() / 3);
+    return bytes_of(positions);
+}
+
+std::string read_table(const bw_run_options& /*run*/) {
+    const std::string json = get<bw_drivers_info>(bw_drivers_get_info, given().drivers.get()).json;
+    bw_drivers* read = nullptr;
+    attempt(bw_drivers_from_json, json.data(), json.size(), &read);
+    const DriversHandle table(read);
+    const auto info = get<bw_drivers_info>(bw_drivers_get_info, read);
+    std::vector<float> amounts(info.keys);
+    attempt(bw_drivers_play, read, given().character.get(), 0, 0.5, amounts.data());
+    return info.json + bytes_of(amounts);
+}
+
+std::string play(const bw_run_options& /*run*/) {
+    const bw_model* model = given().corrected.model;
+    std::vector<float> positions = played(model);
+    std::vector<double> matrices(12 * get<bw_model_counts>(bw_model_get_counts, model).nodes);
+    std::vector<double> angles(3 * get<bw_channel>(bw_model_get_channel, model, 0U, 0U).key_count);
+    attempt(bw_model_play, model, 0, 0.3, positions.data(), nullptr);
+    attempt(bw_model_pose, model, 0, 0.3, nullptr, matrices.data());
+    attempt(bw_model_get_euler, model, 0U, 0U, angles.data());
+    return bytes_of(positions) + bytes_of(matrices) + bytes_of(angles);
+}
+
+std::string refuse(const bw_run_options& run) {
+    bw_run_options tight = run;
+    tight.max_memory = 1;
+    try {
+        return solved(bw_bake, given().problem.get(), nullptr, nullptr, &tight);
+    } catch (const Failure& failure) {
+        if (failure.status != BW_OVER_MEMORY_LIMIT) throw;
+        return failure.message;
+    }
+}
+
+std::string ask_for_card(const bw_run_options& run) {
+    bw_run_options without_module = run;
+    without_module.cuda_module = "there is no module at this path";
+    auto info = sized<bw_device_info>();
+    attempt(bw_get_device, 1U, &without_module, &info);
+    return info.reason;
+}
+
+} // namespace
+
+const std::vector<Use>& uses() {
+    using Run = const bw_run_options&;
+    static const Given& g = given();
+    static const std::vector<Use> all{
+        {"bake", [](Run run) { return solved(bw_bake, g.problem.get(), &g.solve, nullptr, &run); }},
+        {"bake on a rig", [](Run run) { return solved(bw_bake, g.dressed.get(), &g.solve, nullptr, &run); }},
+        {"bake as a job", bake_beside},
+        {"bake with a largest gap, a loop, a tolerance, pins and a target", bake_with_everything},
+        {"bake a face", [](Run run) { return solved(bw_bake, g.face.get(), &g.solve, nullptr, &run); }, 11},
+        {"refine a bake", bake_from_start<BW_KEEP_NOTHING>},
+        {"bake to given bones", bake_from_start<BW_KEEP_BONES>},
+        {"bake to given weights", bake_from_start<BW_KEEP_WEIGHTS>},
+        {"budget with helper bones", budget_with_helpers, 11},
+        {"write a page", write_page},
+        {"budget", [](Run run) { return solved(bw_budget, g.character.get(), &g.budget, &run); }},
+        {"correct", [](Run run) { return solved(bw_correct, g.character.get(), &g.correct, &run); }},
+        {"find joints", [](Run run) { return reported(bw_find_joints, g.character.get(), &g.correct, &run); }},
+        {"measure", [](Run run) { return reported(bw_measure, g.problem.get(), g.baked.model, &run); }},
+        {"compare", [](Run run) { return reported(bw_compare, g.problem.get(), g.dressed.get(), &run); }},
+        {"list poses", [](Run run) { return modelled(bw_list_poses, g.character.get(), &g.correct, &run); }},
+        {"drive",
+         [](Run) { return modelled(bw_drive, g.corrected.model, g.drivers.get(), g.character.get(), &g.correct); }},
+        {"smooth", smooth},
+        {"read a driver table", read_table},
+        {"play", play},
+        {"refuse a job", refuse},
+        {"ask for a card", ask_for_card},
+    };
+    return all;
+}
+
+std::string build_with_second_tries() {
+    const ModelHandle character = copy_of(given().corrected.model);
+    Outputs outputs;
+    going_on_from(given().baked.model, BW_KEEP_BONES, as_face(cloth_problem()));
+    const ProblemHandle problem = with_extras(cloth_problem(character.get()));
+    call(bw_bake, problem.get(), &given().solve, nullptr, nullptr, &outputs.model, nullptr);
+    return outputs.summary();
+}
