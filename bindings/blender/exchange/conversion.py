@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Characters into glTF, which the program works on, and its results into FBX."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -52,6 +53,8 @@ def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> list[str]:
     import_file(source)
     clips, rig = clips_of_gltf(), _only_rig()
     meshes = _meshes_of(rig)
+    for mesh in meshes:
+        _take_name_of_node(mesh)
     if others := [item.name for item in _visible_meshes() if item not in meshes]:
         raise Refusal(f"FBX is written for one skeleton, and {listed(others)} is not on it: write a .glb")
     checked = 0 < frame_count(clips) * sum(len(mesh.data.vertices) for mesh in meshes) <= _MOST_REPLAYED
@@ -64,6 +67,13 @@ def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> list[str]:
     cast = replace(cast, pieces=list(pieces))
     finished(write_cast(cast, path))
     return _replay_notes(cast, path, recorders[0], kept) if recorders else []
+
+
+def _take_name_of_node(mesh: Object) -> None:
+    """Where shape keys are animated, the importer gives the name to an empty, and the mesh gets a number."""
+    node = bpy.data.objects.get(name := re.sub(r"\.\d{3}$", "", mesh.name))
+    if node and node.type == "EMPTY":
+        node.name, mesh.name = f"{name} node", name
 
 
 def _visible_meshes() -> list[Object]:

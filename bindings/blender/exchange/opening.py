@@ -38,8 +38,7 @@ class Opened:
 def open_file(path: Path) -> Opened:
     opener = {".abc": _open_alembic, ".fbx": _open_fbx, ".blend": _open_blend}.get(path.suffix.lower(), _open_usd)
     opened = opener(path)
-    if len(opened.clips) == 1:
-        opened.clips = [Clip(path.stem, opened.clips[0].frames)]
+    opened.clips = [Clip(clip.name or opened.name, clip.frames) for clip in opened.clips]
     bpy.context.view_layer.update()
     return opened
 

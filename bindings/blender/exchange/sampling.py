@@ -46,8 +46,9 @@ def save_motion(opened: Opened, request: Json, folder: Path) -> Json:
     for index, clip in enumerate(clips):
         with (folder / f"clip{index}.pc2").open("wb") as file:
             finished(play([clip], "", writer.recorder(file, len(clip.frames))))
-    files = [{"name": clip.name, "file": f"clip{index}.pc2"} for index, clip in enumerate(clips)]
-    return writer.answer(files) | {"names_its_clips": len(opened.clips) > 1}
+    several = len(opened.clips) > 1
+    files = [{"name": clip.name if several else opened.name, "file": f"clip{i}.pc2"} for i, clip in enumerate(clips)]
+    return writer.answer(files) | {"names_its_clips": several}
 
 
 def save_shapes(opened: Opened, request: Json, folder: Path) -> Json:
@@ -121,7 +122,7 @@ def _chosen_meshes(opened: Opened, patterns: Sequence[str]) -> list[Object]:
 def _positions(meshes: Sequence[Object], graph: Depsgraph) -> tuple[Array, list[int]]:
     recorder = MeshRecorder(meshes, 1)
     recorder(graph, "")
-    return np.ascontiguousarray(recorder.frames[0][:, [0, 2, 1]] * np.float32([1, 1, -1])), recorder.counts
+    return np.ascontiguousarray(recorder.frames[0][:, [0, 2, 1]] * np.array([1, 1, -1], np.float32)), recorder.counts
 
 
 class _Parts:

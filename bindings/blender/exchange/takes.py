@@ -34,12 +34,12 @@ def clips_of_fbx() -> list[Clip]:
 
 
 def clips_of_gltf() -> list[Clip]:
-    """The importer gives each a track of its name."""
+    """The importer gives each a track of its name, and makes the last one first."""
     strips = [
         (owner, t.name, t.strips[0]) for owner in _animated() for t in owner.animation_data.nla_tracks if t.strips
     ]
     clips: dict[str, Players] = {}
-    for owner, name, strip in sorted(strips, key=lambda found: found[2].action.session_uid):
+    for owner, name, strip in sorted(strips, key=lambda found: -found[2].action.session_uid):
         if take := take_of(strip):
             clips.setdefault(name, {})[owner] = take
     return _laid_out(clips, 1, from_zero=True)
