@@ -25,7 +25,7 @@ void run(Arguments& arguments) {
     arguments.keys.prefix = arguments.prefix.c_str();
     arguments.run.simd = arguments.simd.c_str();
     arguments.run.cuda_module = arguments.cuda_module.c_str();
-    arguments.reading.note = [](const std::string& note) { std::cerr << "Note: " << note << "\n"; };
+    arguments.reading.note = print_note;
     arguments.reading.poll = stop_if_interrupted;
     if (arguments.command == Command::devices) return print_devices(std::cout, arguments.run);
 

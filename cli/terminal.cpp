@@ -3,7 +3,6 @@
 #include <atomic>
 #include <csignal>
 #include <cstdio>
-#include <string>
 
 #ifdef _WIN32
 #include <io.h>
@@ -36,6 +35,11 @@ void catch_interrupts() {
 
 void stop_if_interrupted() {
     if (interrupted) throw Cancelled();
+}
+
+void print_note(const std::string& note) {
+    if (isatty(fileno(stderr)) != 0) std::fprintf(stderr, "\r%*s\r", line_width, "");
+    std::fprintf(stderr, "Note: %s\n", note.c_str());
 }
 
 ProgressBar::ProgressBar(bw_run_options& run) : visible_(isatty(fileno(stderr)) != 0) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <string>
 
 #include "bonewright/bonewright.h"
 
@@ -12,6 +13,9 @@ void catch_interrupts();
 
 /// Throws `Cancelled` if that flag is up.
 void stop_if_interrupted();
+
+/// On stderr, over the progress bar if there is one.
+void print_note(const std::string& note);
 
 /// Draws on stderr, if that is a terminal, and wipes itself away at the end. It cancels the job on Ctrl-C.
 class ProgressBar {

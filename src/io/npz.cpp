@@ -46,7 +46,7 @@ template <class Stored, class Number> void convert(const char* raw, std::span<Nu
     for (size_t i = 0; i < out.size(); ++i) {
         Stored value;
         std::memcpy(&value, raw + i * sizeof value, sizeof value);
-        out[i] = Number(value);
+        out[i] = Number(value); // NOLINT(bugprone-signed-char-misuse): it is a number, not a letter
     }
 }
 

@@ -127,7 +127,7 @@ int64_t check_numbers(std::span<const FrameFile> frames) {
 
 /// The files' common name, or else their folder's.
 std::string name_of_sequence(const FrameFile& frame) {
-    const std::string name = frame.before.substr(0, frame.before.find_last_not_of("_-. ") + 1);
+    std::string name = frame.before.substr(0, frame.before.find_last_not_of("_-. ") + 1);
     if (!name.empty() && name != "frame") return name;
     return fs::absolute(frame.path).lexically_normal().parent_path().filename().string();
 }

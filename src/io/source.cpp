@@ -66,11 +66,13 @@ void convert_axes(std::span<Vec3f> vectors, double scale, bool z_up) {
 
 void convert_source(Source& source, const SourceOptions& options) {
     const double scale = options.metres_per_unit.value_or(source.stated_unit) / source.stated_unit;
-    convert_axes(source.rest, scale, options.z_up);
-    convert_axes(source.rest_normals, 1, options.z_up);
+    const bool states_axes = needs_blender(source.file) && extension_of(source.file) != ".abc";
+    const bool z_up = options.z_up && !states_axes;
+    convert_axes(source.rest, scale, z_up);
+    convert_axes(source.rest_normals, 1, z_up);
     for (ClipReader& clip : source.clips) {
-        clip.read = [read = std::move(clip.read), file = source.file, scale,
-                     z_up = options.z_up](size_t frame, std::span<Vec3f> positions) {
+        clip.read = [read = std::move(clip.read), file = source.file, scale, z_up](size_t frame,
+                                                                                   std::span<Vec3f> positions) {
             in_file(file, [&] { read(frame, positions); });
             convert_axes(positions, scale, z_up);
         };
@@ -139,10 +141,10 @@ std::vector<Source> open_sources(std::span<const std::string> files, const Sourc
 
 Source open_mesh(const fs::path& file, const SourceOptions& options) {
     SourceOptions still = options.for_other_file();
-    still.objects = options.objects;
     still.fps = default_fps; // it plays no part, and so a file need not give one
     still.note = [](const std::string&) {};
     Source source = opened(file.string(), still, [&] { return read_source(file, still, Wanted::mesh); });
+    if (source.parts.size() > 1) in_file(source.file, [&] { pick_parts(source, options.objects); });
     if (source.rest.empty()) {
         source.rest.resize(source.vertices);
         source.clips.front().read(0, source.rest);

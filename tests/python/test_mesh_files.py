@@ -225,6 +225,11 @@ def test_objects_bake_together_unless_some_are_picked(tmp_path):
     assert len(Gltf.load(whole).json["skins"]) == 1
     assert measure_file(folder, whole, "--object", "Crate_2", "--object", "B*l")["worst_mm"] < 0.01
 
+    lone = save_files(tmp_path, {"lone.obj": obj_text(frames[2, 8:16], SIDES)})
+    for rest in (lone, folder / "frame_3.obj"):
+        bake_file(folder, picked, "--object", "Barrel", "--rest", rest)
+        assert np.array_equal(Gltf.load(picked).attribute("POSITION"), frames[2, 8:16])
+
     bake_file(folder, picked, "--object", "Crate_?", "--rest", "keep")
     assert np.array_equal(Gltf.load(picked).attribute("POSITION", mesh=1), frames[0, 16:])
     assert np.array_equal(triangle_corners(Gltf.load(picked), "POSITION", 1), frames[0, 16:][SIDES.ravel()[FAN]])

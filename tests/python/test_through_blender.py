@@ -79,7 +79,18 @@ def test_a_blend_file_gives_its_unit_and_materials_but_runs_no_script(scenes, tm
     assert result.attribute("POSITION") == pytest.approx(sheet / 2, abs=1e-6)
     assert (result.json["materials"][0]["name"], "images" in result.json) == ("Linen", False)
 
-    run("bake", scenes / "cloth.blend", "-o", tmp_path / "out.glb", *options, "--outside-files", "--units", "cm")
+    run(
+        "bake",
+        scenes / "cloth.blend",
+        "-o",
+        tmp_path / "out.glb",
+        *options,
+        "--outside-files",
+        "--units",
+        "cm",
+        "--up",
+        "z",
+    )
     result = Gltf.load(tmp_path / "out.glb")
     assert result.attribute("POSITION") == pytest.approx(sheet / 100, abs=1e-6)
     assert b"\x89PNG" in result.buffer

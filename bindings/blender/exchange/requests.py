@@ -33,5 +33,7 @@ def answer(request: dict[str, Any], file: Path, folder: Path) -> dict[str, Any]:
         return found | {"fps": frames_per_second(), "unit": opened.unit, "notes": opened.notes}
     except Refusal as refusal:
         return {"refused": str(refusal)}
+    except OSError as error:  # as a rule, the temporary folder is full
+        return {"failed": str(error)}
     except Unfit as lack:
         return {"unfit": str(lack)}
