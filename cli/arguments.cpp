@@ -5,6 +5,7 @@
 
 #include "deformer_flags.hpp"
 #include "flags.hpp"
+#include "guidance_flags.hpp"
 #include "io/library.hpp"
 #include "source_flags.hpp"
 
@@ -79,7 +80,7 @@ void add_bake(CLI::App& app, Arguments& arguments) {
         ->required()
         ->type_name("FILE");
     add_target(app, arguments);
-    add_count(app, "--bones", solve.bones, "The most bones to use [16]");
+    add_count(app, "--bones", solve.bones, "The most bones to use [16]; with --start, to add [0]");
     add_choice(app, "--quality", solve.quality,
                {{"fast", BW_QUALITY_FAST}, {"normal", BW_QUALITY_NORMAL}, {"best", BW_QUALITY_BEST}}, "[normal]");
     add_count(app, "--iterations", solve.iterations, "Rounds of the solver [while they pay]");
@@ -96,6 +97,7 @@ void add_bake(CLI::App& app, Arguments& arguments) {
     app.add_option("--rig", arguments.rig, "Add the bones and the mesh to this character")->type_name("CHARACTER");
     add_names(app, "--rig-bones", arguments.rig_bones, "The rig's bones that the mesh may follow [those near it]");
     app.get_option("--rig-bones")->needs("--rig");
+    add_guidance(app, arguments);
     add_reading(app, arguments);
     add_running(app, arguments);
 }

@@ -11,6 +11,17 @@ namespace bw::cli {
 
 enum class Command { bake, budget, correct, joints, drive, measure, devices };
 
+/// What a bake is told beyond its sources. All but `keep` and `locked_bones` are files.
+struct Guidance {
+    std::vector<std::string> targets;
+    std::string start;
+    bw_keep keep = BW_KEEP_NOTHING;
+    std::vector<std::string> locked_bones;
+    std::string locked_vertices;
+    std::string importance;
+    std::string pins;
+};
+
 /// The command line. Ranges are left for the library to check.
 struct Arguments {
     Command command = Command::bake;
@@ -24,6 +35,7 @@ struct Arguments {
     std::string rest_file;
     std::string rig;
     std::vector<std::string> rig_bones;
+    Guidance guidance;
     std::vector<std::string> remove_bones;
     std::vector<std::string> skip_joints;
     std::string drivers;

@@ -1,7 +1,7 @@
 // The command of Engine Budget.
 #include "commands.hpp"
 #include "input.hpp"
-#include "io/glb_budget.hpp"
+#include "io/glb_editor.hpp"
 #include "terminal.hpp"
 
 namespace bw::cli {
@@ -24,7 +24,7 @@ io::ReportHandle budget(Arguments& arguments, Outputs& outputs) {
     const ProgressBar bar(arguments.run);
     return io::in_file(arguments.sources.front(), [&] {
         Solved solved = solve(bw_budget, character.model.get(), &options, &arguments.run);
-        outputs.model->write([&](std::ostream& out) { io::write_with_weights(out, character, solved.model.get()); });
+        outputs.model->write([&](std::ostream& out) { io::write_changed(out, character, solved.model.get()); });
         return std::move(solved.report);
     });
 }

@@ -2,21 +2,30 @@
 
 #include "input.hpp"
 #include "io/glb_editor.hpp"
-#include "io/glb_writer.hpp"
 #include "terminal.hpp"
 
 namespace bw::cli {
 
 io::ReportHandle bake(Arguments& arguments, Outputs& outputs) {
     Input input(arguments);
-    if (input.rig()) outputs.model->carry_over(*input.rig());
+    const std::optional<io::GltfModel>& character = input.character();
+    if (character) outputs.model->carry_over(*character);
+    io::NewMeshes meshes;
+    for (const io::Source& target : input.targets()) {
+        outputs.model->carry_over(target);
+        meshes.push_back(target.parts);
+    }
     outputs.model->carry_over(input.source());
     const ProgressBar bar(arguments.run);
     Solved solved;
     input.run([&] { solved = solve(bw_bake, input.problem(), &arguments.solve, &arguments.keys, &arguments.run); });
+
+    const bw_model* model = solved.model.get();
+    const size_t known = (character ? character->mesh_nodes.size() : 0) + meshes.size();
+    if (io::get<bw_model_counts>(bw_model_get_counts, model).meshes > known) meshes.push_back(input.source().parts);
     outputs.model->write([&](std::ostream& out) {
-        if (const auto& rig = input.rig()) io::write_with_bake(out, *rig, solved.model.get(), input.parts());
-        else io::write_glb(out, solved.model.get(), input.parts());
+        if (character) io::write_changed(out, *character, model, std::move(meshes));
+        else io::write_glb(out, model, std::move(meshes));
     });
     return std::move(solved.report);
 }

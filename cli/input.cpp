@@ -4,6 +4,7 @@
 #include <iomanip>
 
 #include "core/bounds.hpp"
+#include "guidance.hpp"
 #include "io/blender_files.hpp"
 #include "io/character.hpp"
 #include "io/sequence.hpp"
@@ -39,6 +40,20 @@ void note_unlikely_size(const io::Source& source, const io::SourceOptions& optio
     note_unlikely_size(frame, 1, source.file, options);
 }
 
+/// Whether a file's seam copies must be joined to give the source's vertices. A glTF source is split at them too.
+bool needs_welding(const std::string& file, const io::Source& source, const Arguments& arguments) {
+    return !io::is_gltf(arguments.reading.mesh.empty() ? source.file : arguments.reading.mesh) ||
+           io::needs_blender(file);
+}
+
+std::optional<io::GltfModel> open_rig_or_start(const io::Source& source, const Arguments& arguments) {
+    if (!arguments.rig.empty()) return io::open_character(arguments.rig, arguments.reading);
+    const std::string& start = arguments.guidance.start;
+    if (start.empty()) return std::nullopt;
+    return io::open_character(start, arguments.reading,
+                              {.needs_mesh = false, .welded = needs_welding(start, source, arguments)});
+}
+
 } // namespace
 
 io::GltfModel open_subject(const Arguments& arguments) {
@@ -62,6 +77,9 @@ Input::Input(const Arguments& arguments) {
         problem_ = io::make<io::ProblemHandle>(bw_problem_create, first.vertices, &faces);
         set_rest(problem_.get(), first);
     });
+    character_ = open_rig_or_start(first, arguments);
+    size_t all_clips = 0;
+    for (const io::Source& source : sources) all_clips += source.clips.size();
     for (const io::Source& source : sources) {
         in_file(source.file, [&] {
             require(source.vertices == first.vertices, "frame 0 has ", source.vertices, " vertices, but ", first.file,
@@ -70,7 +88,7 @@ Input::Input(const Arguments& arguments) {
                     ": it is another mesh");
             require(source.names_its_clips || reading.clips.empty() || reading.clips.size() == sources.size(),
                     "a cache is one clip, so --clips takes one name for each source");
-            add_clips(source, arguments);
+            add_clips(source, all_clips, arguments);
         });
     }
     std::vector<const char*> shapes(first.shapes.size());
@@ -81,52 +99,41 @@ Input::Input(const Arguments& arguments) {
     if (const std::string& file = arguments.rest_file; !file.empty())
         in_file(file, [&] { set_rest(problem_.get(), io::open_mesh(file, reading)); });
     source_ = std::move(sources.front());
-    if (!arguments.rig.empty()) in_file(arguments.rig, [&] { set_rig(arguments); });
+
+    if (character_ && !arguments.rig.empty())
+        in_file(arguments.rig, [&] { set_rig(problem_.get(), *character_, all_clips, arguments); });
+    else if (character_)
+        in_file(arguments.guidance.start, [&] { set_start(problem_.get(), *character_, source_, arguments); });
+    set_vertices(problem_.get(), source_.vertices, arguments);
+    targets_ = add_targets(problem_.get(), arguments);
 }
 
 io::GltfModel Input::open_result(const Arguments& arguments) const {
-    // A glTF source is split at its seams already. A lone mesh is found by its size, since a rig may have its name.
-    const bool split = io::is_gltf(arguments.reading.mesh.empty() ? source_.file : arguments.reading.mesh);
+    // A lone mesh is found by its size, since a rig may have its name.
     const bool by_name = parts().size() > 1 || !arguments.reading.objects.empty();
     return io::open_character(arguments.result, arguments.reading,
-                              {.welded = !split || io::needs_blender(arguments.result),
+                              {.welded = needs_welding(arguments.result, source_, arguments),
                                .parts = by_name ? parts() : std::span<const io::Part>()});
 }
 
-void Input::set_rig(const Arguments& arguments) {
-    const bw_model* model = rig_.emplace(io::open_character(arguments.rig, arguments.reading)).model.get();
-    require(!rig_->body.empty(), "it has no skin: none of its meshes is bound to bones");
-    const auto counts = io::get<bw_model_counts>(bw_model_get_counts, model);
-    const std::vector<std::string> clips = io::clip_names(model);
-    std::vector<std::string> nodes;
-    while (nodes.size() < counts.nodes)
-        nodes.emplace_back(io::get<bw_node>(bw_model_get_node, model, nodes.size()).name);
-
-    const size_t asked = arguments.reading.clips.size();
-    require(asked == clips_.size() || (asked == 0 && counts.clips == clips_.size()),
-            "name one of its clips with --clips for each of the source's ", clips_.size(), "; it has ", listed(clips));
-    for (const std::string& name : arguments.reading.clips)
-        require(std::ranges::count(clips, name) > 0, "there is no clip \"", name, "\"; it has ", listed(clips));
-    std::vector<uint32_t> bones;
-    for (const std::string& name : arguments.rig_bones) {
-        bones.push_back(uint32_t(std::ranges::find(nodes, name) - nodes.begin()));
-        require(bones.back() < nodes.size(), "there is no bone \"", name, "\"; it has ", listed(nodes));
-    }
-    const bw_rig rig{sizeof rig, model, bones.data(), bones.size(), rig_->body.data(), rig_->body.size()};
-    call(bw_problem_set_rig, problem_.get(), &rig);
+// A clip with no name goes with the clip in the same place: in the rig, the start, or the result to measure.
+std::string Input::clip_name(const io::Source& source, const std::string& own, size_t all_clips,
+                             const Arguments& arguments) const {
+    const std::vector<std::string>& asked = arguments.reading.clips;
+    const bool on_rig = !arguments.rig.empty(), names_itself = source.names_its_clips && !on_rig;
+    if (!names_itself && clips_.size() < asked.size()) return asked[clips_.size()];
+    if (on_rig || (!names_itself && arguments.command == Command::measure)) return "";
+    if (!character_ || arguments.guidance.keep == BW_KEEP_WEIGHTS) return own;
+    const std::vector<std::string> given = io::clip_names(character_->model.get());
+    return given.size() == all_clips && std::ranges::count(given, own) == 0 ? "" : own;
 }
 
-void Input::add_clips(const io::Source& source, const Arguments& arguments) {
-    const std::vector<std::string>& asked = arguments.reading.clips;
+void Input::add_clips(const io::Source& source, size_t all_clips, const Arguments& arguments) {
     require(!source.clips.empty(), "it has no animation",
             io::is_mesh_file(source.file) ? "; for a sequence, name its folder or a pattern"
                                           : "; for shape keys, add --shapes");
-    const bool on_rig = !arguments.rig.empty(), keeps_names = source.names_its_clips && !on_rig;
-
     for (io::ClipReader reader : source.clips) {
-        // A clip with no name goes with the clip in the same place, in the rig or in the result to measure.
-        if (!keeps_names && clips_.size() < asked.size()) reader.name = asked[clips_.size()];
-        else if (!keeps_names && (on_rig || arguments.command == Command::measure)) reader.name.clear();
+        reader.name = clip_name(source, reader.name, all_clips, arguments);
         require(reader.name.empty() ||
                     std::ranges::none_of(clips_, [&](const Clip& clip) { return clip.reader.name == reader.name; }),
                 "there are two clips named \"", reader.name, "\"; give each its own name with --clips");

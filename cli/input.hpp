@@ -17,7 +17,9 @@ public:
     [[nodiscard]] std::span<const io::Part> parts() const { return source_.parts; }
     /// The first, as it was opened.
     [[nodiscard]] const io::Source& source() const { return source_; }
-    [[nodiscard]] const std::optional<io::GltfModel>& rig() const { return rig_; }
+    /// The rig, or the start.
+    [[nodiscard]] const std::optional<io::GltfModel>& character() const { return character_; }
+    [[nodiscard]] const std::vector<io::Source>& targets() const { return targets_; }
 
     /// The result to measure, with its meshes and vertices as the source has them.
     [[nodiscard]] io::GltfModel open_result(const Arguments& arguments) const;
@@ -33,11 +35,13 @@ private:
         std::exception_ptr failure;
     };
 
-    void add_clips(const io::Source& source, const Arguments& arguments);
-    void set_rig(const Arguments& arguments);
+    void add_clips(const io::Source& source, size_t all_clips, const Arguments& arguments);
+    [[nodiscard]] std::string clip_name(const io::Source& source, const std::string& own, size_t all_clips,
+                                        const Arguments& arguments) const;
 
     io::ProblemHandle problem_;
-    std::optional<io::GltfModel> rig_;
+    std::optional<io::GltfModel> character_;
+    std::vector<io::Source> targets_;
     io::Source source_;
     std::deque<Clip> clips_; ///< the library holds their addresses
 };

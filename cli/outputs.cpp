@@ -22,6 +22,9 @@ Outputs::Outputs(const Arguments& arguments) {
     // Not even --force lets an output take the place of an input, or of another output.
     std::vector<std::string> taken = arguments.sources;
     taken.insert(taken.end(), {arguments.rest_file, arguments.rig, arguments.drivers, arguments.reading.mesh});
+    const Guidance& guidance = arguments.guidance;
+    taken.insert(taken.end(), {guidance.start, guidance.locked_vertices, guidance.importance, guidance.pins});
+    taken.insert(taken.end(), guidance.targets.begin(), guidance.targets.end());
     const auto place = [](const std::string& file) {
         return std::filesystem::weakly_canonical(std::filesystem::absolute(file));
     };

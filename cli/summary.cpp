@@ -14,9 +14,8 @@ std::string counted(size_t count, const char* one, const char* many) {
     return text(count, " ", count == 1 ? one : many);
 }
 
-std::string millimetres(double mm) {
-    return text(std::fixed, std::setprecision(mm < 1 ? 3 : 2), std::setw(9), mm, " mm");
-}
+std::string briefly(double mm) { return text(std::fixed, std::setprecision(mm < 1 ? 3 : 2), mm, " mm"); }
+std::string millimetres(double mm) { return text(std::setw(12), briefly(mm)); }
 
 void print_joints(std::ostream& out, const bw_report* report, size_t count) {
     out << "  Largest gap  Joint\n";
@@ -31,6 +30,32 @@ void print_keys(std::ostream& out, const bw_figures& figures, const Arguments& a
     out << counted(figures.keys, "key moves ", "keys move ") << counted(figures.moved_vertices, "vertex", "vertices")
         << "; the driver table is " << drivers_beside(arguments.result) << ".\n"
         << "Worse than plain skinning on " << counted(figures.frames_worse, "frame", "frames") << ".\n";
+}
+
+std::string worst_and_typical(const nlohmann::json& gaps) {
+    return text("worst gap ", briefly(gaps["worst_mm"]), ", typical ", briefly(gaps["typical_mm"]), ".\n");
+}
+
+/// What a bake's further options came to.
+void print_asset(std::ostream& out, const nlohmann::json& json) {
+    if (json.contains("max_gap")) {
+        out << "  Bones     Worst gap\n";
+        for (const auto& step : json["max_gap"]["curve"])
+            out << std::setw(7) << step["bones"].get<size_t>() << "  " << millimetres(step["worst_mm"])
+                << (step["measured"] == true ? "\n" : "  (estimated)\n");
+    }
+    for (const auto& target : json.value("targets", nlohmann::json::array()))
+        out << "Target " << target["name"].get<std::string>() << ": " << worst_and_typical(target);
+    if (json.contains("loop")) out << "Without the loop: " << worst_and_typical(json["loop"]["unlooped"]);
+    if (json.contains("key_reduction")) {
+        const size_t before = json["key_reduction"]["keys_before"], left = json["key_reduction"]["keys"];
+        out << "Dropped " << before - left << " of " << counted(before, "key", "keys") << ".\n";
+    }
+    if (json.contains("pinned"))
+        out << "The pinned vertices stay within " << briefly(json["pinned"]["worst_mm"]) << ".\n";
+    if (json.contains("mixes"))
+        out << "On " << json["mixes"]["count"] << " mixes of the " << counted(json["shapes"].size(), "shape", "shapes")
+            << ": " << worst_and_typical(json["mixes"]);
 }
 
 } // namespace
@@ -70,6 +95,7 @@ void print_summary(std::ostream& out, std::ostream& messages, const bw_report* r
     list("rig_bones", "It also follows the rig's ");
     list("helper_bones", "These helper bones are new: ");
     list("removed_bones", "These no longer deform: ");
+    print_asset(out, json);
     if (command == Command::correct) print_keys(out, figures, arguments);
     if (command == Command::joints) print_joints(out, report, figures.joints);
     std::istringstream notes(figures.notes);

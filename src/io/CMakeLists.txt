@@ -6,11 +6,11 @@ add_custom_command(OUTPUT blender_scripts.cpp DEPENDS ${embed} ${scripts} VERBAT
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${blender} -DOUTPUT=blender_scripts.cpp -P ${embed})
 
 add_library(bonewright_io STATIC
-  bytes.cpp output_file.cpp process.cpp temporary.cpp transposed.cpp words.cpp zip.cpp
+  bytes.cpp output_file.cpp process.cpp temporary.cpp transposed.cpp vertex_lists.cpp words.cpp zip.cpp
   character.cpp parts.cpp source.cpp
   maya_cache.cpp maya_description.cpp npz.cpp npz_source.cpp obj.cpp ply.cpp point_cache.cpp sequence.cpp
   gltf_file.cpp gltf_model.cpp gltf_source.cpp tinygltf.cpp
-  glb_budget.cpp glb_builder.cpp glb_correctives.cpp glb_editor.cpp glb_materials.cpp glb_writer.cpp
+  glb_clips.cpp glb_weights.cpp glb_builder.cpp glb_correctives.cpp glb_editor.cpp glb_materials.cpp glb_writer.cpp
   seams.cpp triangulate.cpp
   blender.cpp blender_files.cpp blender_scripts.cpp)
 target_include_directories(bonewright_io PUBLIC ..)

@@ -1,26 +1,15 @@
 #include "io/glb_editor.hpp"
 
-#include <set>
-
 #include "io/bytes.hpp"
+#include "io/glb_clips.hpp"
 #include "io/glb_materials.hpp"
-#include "io/glb_writer.hpp"
+#include "io/glb_weights.hpp"
 #include "io/gltf_file.hpp"
 
 namespace bw::io {
 namespace {
 
 constexpr int mark_version = 1;
-
-std::vector<Part> with_free_names(std::span<const Part> parts, const Json& nodes) {
-    std::set<std::string> taken;
-    for (const Json& node : nodes) taken.insert(node.value("name", ""));
-    std::vector<Part> renamed(parts.begin(), parts.end());
-    for (size_t i = 0; i < parts.size(); ++i)
-        for (size_t attempt = 2; !taken.insert(renamed[i].name).second; ++attempt)
-            renamed[i].name = text(parts[i].name, attempt);
-    return renamed;
-}
 
 /// The scenes that show a node.
 std::vector<size_t> scenes_with(const Json& tree, const bw_model* model, size_t node) {
@@ -70,16 +59,16 @@ size_t own_mesh(GlbBuilder& glb, size_t node) {
     return nodes[node]["mesh"];
 }
 
-void write_with_bake(std::ostream& out, const GltfModel& character, const bw_model* baked,
-                     std::span<const Part> parts) {
+void write_changed(std::ostream& out, const GltfModel& character, const bw_model* changed, NewMeshes meshes) {
     GlbBuilder glb = open_for_editing(character.file.path);
-    const std::vector<size_t> nodes =
-        add_bake(glb, baked, character.model.get(), with_free_names(parts, glb.json()["nodes"]));
-    const std::vector<size_t> scenes = scenes_with(glb.json(), baked, glb.json()["skins"].back()["joints"][0]);
-    for (const size_t node : nodes) {
+    add_nodes(glb, changed, get<bw_model_counts>(bw_model_get_counts, character.model.get()).nodes);
+    update_weights(glb, character, changed);
+    for (const size_t node : add_meshes(glb, changed, std::move(meshes))) {
         glb.json()["nodes"][node]["extras"][added_mark] = {{"version", mark_version}};
-        for (const size_t scene : scenes) glb.json()["scenes"][scene]["nodes"].push_back(node);
+        for (const size_t scene : scenes_with(glb.json(), changed, glb.json()["skins"].back()["joints"][0]))
+            glb.json()["scenes"][scene]["nodes"].push_back(node);
     }
+    update_clips(glb, character.model.get(), changed);
     glb.write(out);
 }
 

@@ -4,9 +4,8 @@
 
 #include <ostream>
 
-#include "io/glb_builder.hpp"
+#include "io/glb_writer.hpp"
 #include "io/gltf_model.hpp"
-#include "io/source.hpp"
 
 namespace bw::io {
 
@@ -15,7 +14,8 @@ GlbBuilder open_for_editing(const std::filesystem::path& file);
 /// The node's mesh, copied first if another node shows it too: their bones, and so their shapes, may differ.
 size_t own_mesh(GlbBuilder& glb, size_t node);
 
-/// `baked` is a bake on the character.
-void write_with_bake(std::ostream& out, const GltfModel& character, const bw_model* baked, std::span<const Part> parts);
+/// `changed` is the character after a bake or a budget: with other weights or keys, and perhaps more bones, clips and
+/// meshes.
+void write_changed(std::ostream& out, const GltfModel& character, const bw_model* changed, NewMeshes meshes = {});
 
 } // namespace bw::io

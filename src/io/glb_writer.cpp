@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
+#include "io/glb_clips.hpp"
 #include "io/glb_materials.hpp"
 #include "io/gltf_model.hpp"
 #include "io/seams.hpp"
@@ -15,7 +17,8 @@ using Use = GlbBuilder::Use;
 /// Writes a baked mesh as its parts, one after another.
 class PartWriter {
 public:
-    PartWriter(GlbBuilder& glb, const bw_mesh& mesh) : glb_(glb), mesh_(mesh), materials_(glb) {}
+    PartWriter(GlbBuilder& glb, const bw_mesh& mesh, MaterialWriter& materials)
+        : glb_(glb), mesh_(mesh), materials_(materials) {}
 
     /// Returns the glTF mesh's index.
     size_t add_next(const Part& part) {
@@ -69,9 +72,21 @@ private:
 
     GlbBuilder& glb_;
     const bw_mesh& mesh_;
-    MaterialWriter materials_;
+    MaterialWriter& materials_;
     size_t first_vertex_ = 0, first_face_ = 0;
 };
+
+/// The source's parts come first in this, since they are found again by their names.
+void make_names_free(NewMeshes& meshes, const Json& nodes) {
+    std::set<std::string> taken;
+    for (const Json& node : nodes) taken.insert(node.value("name", ""));
+    for (size_t turn = 0; turn < meshes.size(); ++turn) {
+        for (Part& part : meshes[(turn + meshes.size() - 1) % meshes.size()]) {
+            const std::string wanted = part.name;
+            for (size_t attempt = 2; !taken.insert(part.name).second; ++attempt) part.name = text(wanted, attempt);
+        }
+    }
+}
 
 } // namespace
 
@@ -84,25 +99,21 @@ void add_nodes(GlbBuilder& glb, const bw_model* model, size_t first) {
     }
 }
 
-size_t add_inverse_binds(GlbBuilder& glb, const bw_mesh& mesh) {
+Json skin_of(GlbBuilder& glb, const bw_mesh& mesh) {
     std::vector<float> matrices;
     for (size_t column = 0; column < 4 * mesh.joint_count; ++column) {
         matrices.insert(matrices.end(), mesh.inverse_binds + 3 * column, mesh.inverse_binds + 3 * column + 3);
         matrices.push_back(column % 4 == 3 ? 1 : 0);
     }
-    return glb.add_accessor<float>(matrices, 16);
+    return {{"joints", std::vector(mesh.joints, mesh.joints + mesh.joint_count)},
+            {"inverseBindMatrices", glb.add_accessor<float>(matrices, 16)}};
 }
 
-void add_channels(GlbBuilder& glb, const bw_model* model, size_t clip, size_t first) {
-    ChannelWriter writer(glb, clip);
-    for (size_t i = first; i < get<bw_clip>(bw_model_get_clip, model, clip).channel_count; ++i) {
-        const auto channel = get<bw_channel>(bw_model_get_channel, model, clip, i);
-        writer.add(channel, channel.target);
-    }
+const char* path_of(bw_property property) {
+    return std::array{"translation", "rotation", "scale", "weights"}.at(size_t(property));
 }
 
 void ChannelWriter::add(const bw_channel& channel, size_t node) {
-    constexpr std::array paths{"translation", "rotation", "scale", "weights"};
     constexpr std::array<size_t, 4> widths{3, 4, 3, 1};
     constexpr std::array interpolations{"LINEAR", "STEP", "CUBICSPLINE"};
     if (const std::span times(channel.times, channel.key_count); !std::ranges::equal(times, times_)) {
@@ -124,7 +135,8 @@ void ChannelWriter::add(const bw_channel& channel, size_t node) {
         old["sampler"] = sampler;
         return;
     }
-    animation["channels"].push_back({{"sampler", sampler}, {"target", {{"node", node}, {"path", paths.at(property)}}}});
+    animation["channels"].push_back(
+        {{"sampler", sampler}, {"target", {{"node", node}, {"path", path_of(channel.property)}}}});
 }
 
 std::map<std::string, size_t> add_weights(GlbBuilder& glb, std::span<const bw_influence> skin, size_t influences) {
@@ -146,29 +158,30 @@ std::map<std::string, size_t> add_weights(GlbBuilder& glb, std::span<const bw_in
     return attributes;
 }
 
-std::vector<size_t> add_bake(GlbBuilder& glb, const bw_model* model, const bw_model* rig, std::span<const Part> parts) {
-    const auto counts = get<bw_model_counts>(bw_model_get_counts, model);
-    const auto mesh = get<bw_mesh>(bw_model_get_mesh, model, counts.meshes - 1);
-    add_nodes(glb, model, rig == nullptr ? 0 : get<bw_model_counts>(bw_model_get_counts, rig).nodes);
-    const size_t skin = glb.add("skins", {{"joints", std::vector(mesh.joints, mesh.joints + mesh.joint_count)},
-                                          {"inverseBindMatrices", add_inverse_binds(glb, mesh)}});
+std::vector<size_t> add_meshes(GlbBuilder& glb, const bw_model* model, NewMeshes meshes) {
+    if (meshes.empty()) return {};
+    make_names_free(meshes, glb.json()["nodes"]);
+    const size_t first = get<bw_model_counts>(bw_model_get_counts, model).meshes - meshes.size();
+    const size_t skin = glb.add("skins", skin_of(glb, get<bw_mesh>(bw_model_get_mesh, model, first)));
     std::vector<size_t> nodes;
-    PartWriter writer(glb, mesh);
-    for (const Part& part : parts) {
-        const size_t index = writer.add_next(part);
-        nodes.push_back(glb.add("nodes", {{"name", part.name}, {"mesh", index}, {"skin", skin}}));
-    }
-    for (size_t clip = 0; clip < counts.clips; ++clip) {
-        if (rig == nullptr) glb.add("animations", {{"name", get<bw_clip>(bw_model_get_clip, model, clip).name}});
-        add_channels(glb, model, clip, rig == nullptr ? 0 : get<bw_clip>(bw_model_get_clip, rig, clip).channel_count);
+    MaterialWriter materials(glb);
+    for (size_t i = 0; i < meshes.size(); ++i) {
+        const auto mesh = get<bw_mesh>(bw_model_get_mesh, model, first + i);
+        PartWriter writer(glb, mesh, materials);
+        for (const Part& part : meshes[i]) {
+            const size_t index = writer.add_next(part);
+            nodes.push_back(glb.add("nodes", {{"name", part.name}, {"mesh", index}, {"skin", skin}}));
+        }
     }
     return nodes;
 }
 
-void write_glb(std::ostream& out, const bw_model* model, std::span<const Part> parts) {
+void write_glb(std::ostream& out, const bw_model* model, NewMeshes meshes) {
     GlbBuilder glb;
     glb.json()["asset"] = {{"version", "2.0"}, {"generator", text("Bonewright ", bw_version())}};
-    std::vector<size_t> roots = add_bake(glb, model, nullptr, parts);
+    add_nodes(glb, model, 0);
+    std::vector<size_t> roots = add_meshes(glb, model, std::move(meshes));
+    update_clips(glb, nullptr, model);
     roots.insert(roots.begin(), 0);
     glb.json()["skins"][0]["skeleton"] = 0;
     const size_t scene = glb.add("scenes", {{"nodes", roots}});

@@ -4,24 +4,28 @@
 #include <ostream>
 
 #include "bonewright/bonewright.h"
+#include "io/glb_builder.hpp"
 #include "io/source.hpp"
 
 namespace bw::io {
 
-class GlbBuilder;
+/// The parts of each of a model's last meshes: a bake's targets, and then its source.
+using NewMeshes = std::vector<std::vector<Part>>;
 
-/// Writes a bake: its skeleton and clips, and a skinned mesh for each of its source's parts.
-void write_glb(std::ostream& out, const bw_model* model, std::span<const Part> parts);
+/// Writes a bake: its skeleton and clips, and a skinned mesh for each part.
+void write_glb(std::ostream& out, const bw_model* model, NewMeshes meshes);
 
-/// Adds what a bake has beyond its rig, which may be null. Returns the parts' nodes.
-std::vector<size_t> add_bake(GlbBuilder& glb, const bw_model* model, const bw_model* rig, std::span<const Part> parts);
+/// They share one skin. A part whose name is taken gets a number. Returns the parts' nodes.
+std::vector<size_t> add_meshes(GlbBuilder& glb, const bw_model* model, NewMeshes meshes);
 
-/// The model's nodes, or one clip's channels, from `first` on.
+/// The model's nodes from `first` on.
 void add_nodes(GlbBuilder& glb, const bw_model* model, size_t first);
-void add_channels(GlbBuilder& glb, const bw_model* model, size_t clip, size_t first);
 
-/// Returns their accessor.
-size_t add_inverse_binds(GlbBuilder& glb, const bw_mesh& mesh);
+/// The mesh's joints and inverse binds, as an item of "skins".
+Json skin_of(GlbBuilder& glb, const bw_mesh& mesh);
+
+/// As glTF calls it.
+const char* path_of(bw_property property);
 
 /// Returns a primitive's JOINTS_n and WEIGHTS_n attributes by name: four bones to a set, and no set of zeros.
 std::map<std::string, size_t> add_weights(GlbBuilder& glb, std::span<const bw_influence> skin, size_t influences);

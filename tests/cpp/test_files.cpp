@@ -44,7 +44,7 @@ std::string baked_glb(const Cloth& cloth) {
     call(bw_bake, problem.get(), nullptr, nullptr, nullptr, &made, nullptr);
     const ModelHandle model(made);
     std::ostringstream out;
-    write_glb(out, made, std::vector<Part>{{"Banner", cloth.vertices(), faces.count}});
+    write_glb(out, made, {{Part{"Banner", cloth.vertices(), faces.count}}});
     return out.str();
 }
 

@@ -1,4 +1,4 @@
-#include "io/glb_budget.hpp"
+#include "io/glb_weights.hpp"
 
 #include <set>
 
@@ -23,8 +23,11 @@ bool same_weights(const bw_mesh& a, const bw_mesh& b) {
     return true;
 }
 
-void replace_weights(GlbBuilder& glb, size_t index, const bw_mesh& mesh) {
-    const bw_influence* next = mesh.skin;
+/// `weld` is the mesh's vertex for each of the file's, or empty if they are the same.
+void replace_weights(GlbBuilder& glb, size_t index, const bw_mesh& mesh, std::span<const uint32_t> weld) {
+    const std::vector<bw_influence> split =
+        gather_rows<bw_influence>({mesh.skin, mesh.vertex_count * mesh.influences}, weld, mesh.influences);
+    const bw_influence* next = weld.empty() ? mesh.skin : split.data();
     for (size_t i = 0; i < glb.json()["meshes"][index]["primitives"].size(); ++i) {
         Json attributes = glb.json()["meshes"][index]["primitives"][i]["attributes"];
         const size_t vertices = glb.json()["accessors"][attributes["POSITION"].get<size_t>()]["count"];
@@ -36,36 +39,34 @@ void replace_weights(GlbBuilder& glb, size_t index, const bw_mesh& mesh) {
     }
 }
 
-/// Whether a node with another skin shows this node's mesh too. Its weights would then name the wrong joints there.
+/// Whether a node with another skin, or none, shows this node's mesh too. Its weights would then name the wrong joints
+/// there.
 bool shared_with_other_skin(const Json& nodes, size_t node) {
     return std::any_of(nodes.begin(), nodes.end(), [&](const Json& other) {
-        return other.contains("skin") && other["skin"] != nodes[node]["skin"] &&
+        return other.value("skin", SIZE_MAX) != nodes[node]["skin"] &&
                other.value("mesh", SIZE_MAX) == nodes[node]["mesh"];
     });
 }
 
 /// Meshes that share a skin have the same new joints.
 void add_joints(GlbBuilder& glb, size_t node, const bw_mesh& mesh) {
+    if (!glb.json()["nodes"][node].contains("skin")) {
+        const size_t added = glb.add("skins", skin_of(glb, mesh));
+        glb.json()["nodes"][node]["skin"] = added;
+    }
     const size_t skin = glb.json()["nodes"][node]["skin"];
     if (glb.json()["skins"][skin]["joints"].size() < mesh.joint_count) {
-        const size_t binds = add_inverse_binds(glb, mesh);
-        glb.json()["skins"][skin].update(
-            {{"joints", std::vector(mesh.joints, mesh.joints + mesh.joint_count)}, {"inverseBindMatrices", binds}});
+        const Json longer = skin_of(glb, mesh);
+        glb.json()["skins"][skin].update(longer);
     }
 }
 
 } // namespace
 
-void write_with_weights(std::ostream& out, const GltfModel& character, const bw_model* refitted) {
-    GlbBuilder glb = open_for_editing(character.file.path);
-    const auto counts = get<bw_model_counts>(bw_model_get_counts, character.model.get());
-    add_nodes(glb, refitted, counts.nodes);
-    for (size_t clip = 0; clip < counts.clips; ++clip)
-        add_channels(glb, refitted, clip, get<bw_clip>(bw_model_get_clip, character.model.get(), clip).channel_count);
-
+void update_weights(GlbBuilder& glb, const GltfModel& character, const bw_model* changed) {
     std::set<size_t> done; // nodes that show one mesh with one skin have the same weights
     for (size_t i = 0; i < character.mesh_nodes.size(); ++i) {
-        const auto mesh = get<bw_mesh>(bw_model_get_mesh, refitted, i),
+        const auto mesh = get<bw_mesh>(bw_model_get_mesh, changed, i),
                    before = get<bw_mesh>(bw_model_get_mesh, character.model.get(), i);
         if (mesh.influences == 0) continue;
         const size_t node = character.mesh_nodes[i];
@@ -75,9 +76,8 @@ void write_with_weights(std::ostream& out, const GltfModel& character, const bw_
         const size_t index = shared_with_other_skin(glb.json()["nodes"], node)
                                  ? own_mesh(glb, node)
                                  : glb.json()["nodes"][node]["mesh"].get<size_t>();
-        if (done.insert(index).second) replace_weights(glb, index, mesh);
+        if (done.insert(index).second) replace_weights(glb, index, mesh, character.welds[i]);
     }
-    glb.write(out);
 }
 
 } // namespace bw::io
