@@ -46,10 +46,9 @@ void add_decisions(CLI::App& app, Guidance& guidance) {
         ->type_name("FILE.txt");
     app.add_option("--pin", guidance.pins, "Lists the vertices that must follow exactly")->type_name("FILE.txt");
 
-    app.get_option("--keep")->needs(start);
     app.callback([&] {
-        for (const char* flag : {"--lock-bones", "--lock-vertices"})
-            require(app.count(flag) == 0 || !guidance.start.empty(), flag, " needs --start or --onto");
+        for (const char* flag : {"--keep", "--lock-bones", "--lock-vertices"})
+            require(app.count(flag) == 0 || !guidance.start.empty(), flag, " needs --start");
     });
     for (const char* flag : {"--start", "--onto"}) app.get_option(flag)->excludes("--rig", "--rest");
 }

@@ -72,7 +72,7 @@ void update_weights(GlbBuilder& glb, const GltfModel& character, const bw_model*
         const size_t node = character.mesh_nodes[i];
         add_joints(glb, node, mesh);
         const bool spare_sets = (before.influences + 3) / 4 > (mesh.influences + 3) / 4;
-        if (!spare_sets && same_weights(mesh, before)) continue;
+        if (before.influences > 0 && !spare_sets && same_weights(mesh, before)) continue;
         const size_t index = shared_with_other_skin(glb.json()["nodes"], node)
                                  ? own_mesh(glb, node)
                                  : glb.json()["nodes"][node]["mesh"].get<size_t>();

@@ -14,8 +14,11 @@ Vec3d nearest_form(const Vec3d& key, const Vec3d& /*other*/) { return key; }
 
 Vec3d way_from_to(const Quaternion<double>& from, const Quaternion<double>& to) { return turn_from_to(from, to); }
 Quaternion<double> moved(const Quaternion<double>& key, const Vec3d& way) { return turned(key, way); }
+
+/// A wheel that has nearly turned once goes on. Anything else turns back the way that it came, as its neighbours do.
 Quaternion<double> nearest_form(const Quaternion<double>& key, const Quaternion<double>& other) {
-    return signed_like(key, other);
+    constexpr double nearly_round = -0.92; // the cosine of half the turn: within 45 degrees of a whole one
+    return dot(key, other) < nearly_round ? key * -1.0 : key;
 }
 
 /// A source seldom ends just where its rig's clip does. Within a step or so its motion goes on; else it holds.
@@ -36,23 +39,32 @@ template <class Key> void extend(std::vector<float>& times, std::vector<Key>& ke
     }
 }
 
+/// Adds `curve(s)` to the keys after `start`, where s rises from 0 there to 1 on the last.
+template <class Key, class Curve>
+void add_curve(std::span<const float> times, std::vector<Key>& keys, double start, const Curve& curve) {
+    for (size_t key = 0; key < keys.size(); ++key)
+        if (const double s = (times[key] - start) / (times.back() - start); s > 0)
+            keys[key] = moved(keys[key], curve(s));
+}
+
 template <class Key> void blend_end(std::span<const float> times, std::vector<Key>& keys, double blend_seconds) {
+    // A difference in speed swings the keys out for as long as it is blended, so it gets only the blend's last part.
+    constexpr double speed_share = 0.3;
     const size_t last = keys.size() - 1;
     const double end = times[last];
-    const double start = std::clamp(end - blend_seconds, double(times[1]), double(times[last - 2]));
+    const auto start_of = [&](double seconds) {
+        return std::clamp(end - seconds, double(times[1]), double(times[last - 2]));
+    };
 
-    // Where the last two keys belong, and how far they are from it.
-    const double steps = (end - times[last - 1]) / (double(times[1]) - times[0]);
     const Key at_end = nearest_form(keys[0], keys[last]);
-    const Key before_end = moved(at_end, way_from_to(keys[0], keys[1]) * -steps);
-    const Vec3d at_one = way_from_to(keys[last], at_end), at_p = way_from_to(keys[last - 1], before_end);
+    const Vec3d apart = way_from_to(keys[last], at_end);
+    add_curve(times, keys, start_of(blend_seconds), [&](double s) { return apart * (s * s * (3 - 2 * s)); });
 
-    // The cubic s^2 (a + b s) sets out from rest at s = 0, and meets those two at s = p and s = 1.
-    const double p = (times[last - 1] - start) / (end - start);
-    const Vec3d b = (at_one - at_p * (1 / (p * p))) * (1 / (1 - p)), a = at_one - b;
-    for (size_t key = 0; key < last; ++key)
-        if (const double s = (times[key] - start) / (end - start); s > 0)
-            keys[key] = moved(keys[key], (a + b * s) * (s * s));
+    // The last step must be the first's: a bump s^2 (1 - s) takes the key before the last to where that needs it.
+    const double steps = (end - times[last - 1]) / (double(times[1]) - times[0]);
+    const Vec3d off = way_from_to(keys[last - 1], moved(at_end, way_from_to(keys[0], keys[1]) * -steps));
+    const double start = start_of(speed_share * blend_seconds), p = (times[last - 1] - start) / (end - start);
+    add_curve(times, keys, start, [&](double s) { return off * (s * s * (1 - s) / (p * p * (1 - p))); });
     keys[last] = at_end;
 }
 

@@ -110,6 +110,7 @@ def test_every_constant_has_the_same_value(compiled):
         ("skinning_", _abi.SKINNINGS),
         ("twist_axis_", _abi.TWIST_AXES),
         ("amounts_", _abi.AMOUNTS),
+        ("keep_", _abi.KEEPS),
         ("up_", _abi.UPS),
         ("axis_", _abi.AXES),
         ("engine_", bonewright.engines()),

@@ -8,7 +8,7 @@ import meshes
 from cache_files import obj_text, save_files
 from characters import NAMES, TIMES, assert_only_added_to, column, to_gltf
 from gltf_files import Gltf
-from support import EXAMPLE, SHARED, bake_file, judge, measure_file, needs_shared, refusal, run, save_cache
+from support import EXAMPLE, ROOT, SHARED, bake_file, judge, measure_file, needs_shared, refusal, run, save_cache
 
 SIMULATIONS = SHARED / "data/simulations"
 
@@ -88,6 +88,8 @@ def test_locks_are_read_from_names_and_a_list(tmp_path, swaying):
     assert report["start"] == {"keep": "nothing", "locked_bones": ["Hips", "Head"], "locked_vertices": 26}
     assert [clip["name"] for clip in report["clips"]] == ["Take"]
     assert measure_file(swaying, tmp_path / "out.glb")["worst_mm"] == pytest.approx(report["worst_mm"], rel=1e-4)
+    (tmp_path / "out.glb").unlink()
+    (tmp_path / "out.json").unlink()
     assert f"it has {', '.join(NAMES)}" in refusal(swaying, "--start", start, "--lock-bones", "Tail")
 
 
@@ -97,7 +99,8 @@ def test_pins_and_importance_are_read_from_text(tmp_path):
     plain = bake_file(source, tmp_path / "out.glb")
     (tmp_path / "pins.txt").write_text("0-23\n")
     pinned = bake_file(source, tmp_path / "out.glb", "--pin", tmp_path / "pins.txt")["pinned"]
-    assert pinned["vertices"] == 24 and pinned["worst_mm"] < 0.02
+    assert pinned["vertices"] == 24
+    assert pinned["worst_mm"] < 0.02
 
     np.savetxt(tmp_path / "importance.txt", positions[0, :, 0] < 0.3)
     weighed = bake_file(source, tmp_path / "out.glb", "--importance", tmp_path / "importance.txt")
@@ -118,7 +121,8 @@ def test_pins_and_importance_are_read_from_text(tmp_path):
 def test_a_bad_list_is_refused(swaying, flag, text, message):
     (file := swaying.with_name("list.txt")).write_text(text)
     said = refusal(swaying, flag, file)
-    assert "list.txt" in said and message in said
+    assert "list.txt" in said
+    assert message in said
 
 
 @pytest.mark.parametrize(
@@ -178,3 +182,24 @@ def test_the_walk_and_the_jog_share_one_skin(tmp_path, on_rig):
     assert judge().score_cache(sources[1], output, clips[1])["rms_mm"] == pytest.approx(report["rms_mm"], rel=1e-3)
     assert together[1]["rms_mm"] < report["rms_mm"] < report["baseline"]["rms_mm"]
     assert judge().score_cache(sources[0], output, clips[0]) == judge().score_cache(sources[0], walk, clips[0])
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "options", "bones", "rms_mm"),
+    [
+        ("Trans", ["--keep", "bones"], 6, 0.3),
+        ("Skin", ["--keep", "weights"], 6, 0.3),
+        pytest.param("All", [], 6, 0.13, marks=pytest.mark.full),
+        ("Helpers", ["--lock-bones", ",".join(f"joint{i}" for i in range(1, 7))], 8, 0.2),
+    ],
+)
+def test_dem_bones_own_samples(tmp_path, name, options, bones, rms_mm):
+    folder, output = SHARED / "data/caches/dem-bones", tmp_path / "out.glb"
+    reading = ("--units", "cm", "--blender", ROOT / "build/venv-blender/bin/python")
+    report = bake_file(folder / "Bone_Anim.abc", output, "--start", folder / f"Bone_{name}.fbx", *options, *reading)
+    assert (report["bones"], report["frames"], report["notes"]) == (bones, 400, [])
+    assert report["rms_mm"] < rms_mm
+    assert measure_file(folder / "Bone_Anim.abc", output, *reading)["rms_mm"] == pytest.approx(
+        report["rms_mm"], rel=1e-3
+    )

@@ -219,4 +219,5 @@ def test_on_a_rig_pins_get_its_bones_alone():
     for pinned in ([], np.arange(72)):
         problem.set_pins(pinned)
         on_new_bones.append(dense(bonewright.bake(problem, bones=8).model.meshes[-1])[48:72, len(NAMES) :].sum())
-    assert on_new_bones[0] > 1 and on_new_bones[1] == 0
+    assert on_new_bones[0] > 1
+    assert on_new_bones[1] == 0

@@ -83,6 +83,8 @@ def test_the_ict_face_with_40_bones(tmp_path):
     clip = next(iter(result.clips))
     bones = judge().play(result, result.meshes, [result.state(clip, i / 30) for i in range(len(frames))])
     score = judge().gaps(frames, bones)
-    assert score["worst_mm"] <= 3 and score["rms_mm"] <= 0.2
-    assert np.array_equal(result.meshes[0].rest, given["rest"]) and np.abs(bones[0] - frames[0]).max() < 1e-7
+    assert score["worst_mm"] <= 3
+    assert score["rms_mm"] <= 0.2
+    assert np.array_equal(result.meshes[0].rest, given["rest"])
+    assert np.abs(bones[0] - frames[0]).max() < 1e-7
     assert measure_file(source, output, "--shapes")["mixes"]["worst_mm"] == pytest.approx(report["mixes"]["worst_mm"])

@@ -32,8 +32,10 @@ def test_a_loop_ends_on_its_first_key_at_the_speed_that_it_starts_with():
         ).max()
 
     before, after = played(plain.model, FRAMES), played(looped.model, FRAMES)
-    assert jumps(before)[0] > 100 and jumps(before)[1] > 20
-    assert jumps(after)[0] < 1e-3 and jumps(after)[1] < 0.15 * jumps(before)[1]  # what is left is a turn's curve
+    assert jumps(before)[0] > 100
+    assert jumps(before)[1] > 20
+    assert jumps(after)[0] < 1e-3
+    assert jumps(after)[1] < 0.15 * jumps(before)[1]  # what is left is a turn's curve
 
     assert np.array_equal(before[:24], after[:24])
     assert looped.report.unlooped.worst_mm == plain.report.gaps.worst_mm
@@ -68,7 +70,7 @@ def test_a_wheel_that_turns_once_goes_on_turning():
 
 
 def test_a_clip_too_short_to_blend_is_refused():
-    with pytest.raises(bonewright.InputError, match="has 3 keys, and a loop .* needs at least 4"):
+    with pytest.raises(bonewright.InputError, match=r"has 3 keys, and a loop .* needs at least 4"):
         bake(*meshes.banner(frames=3), loop=True)
 
 
@@ -93,7 +95,8 @@ def test_the_jog_loops_on_the_mannequin(tmp_path):
     source, clip = SHARED / "data/simulations/skirt_jog.npz", "Jog_Fwd_Loop"
     report = bake_file(source, output, "--rig", rig, "--clips", clip, "--loop")
     assert report["loop"]["cost_mm"] == pytest.approx(report["worst_mm"] - report["loop"]["unlooped"]["worst_mm"])
-    assert report["loop"]["cost_mm"] > 100 and not report["notes"]
+    assert report["loop"]["cost_mm"] > 100
+    assert not report["notes"]
 
     result, length = judge().Asset(output), judge().Asset(rig).duration(clip)
     assert result.duration(clip) == length

@@ -27,7 +27,8 @@ def test_a_tighter_limit_takes_more_bones_and_each_is_met():
         assert not baked.report.notes
         counts.append(baked.report.bones)
     assert counts == sorted(set(counts))
-    assert counts[0] <= 2 and counts[-1] > 16
+    assert counts[0] <= 2
+    assert counts[-1] > 16
 
 
 @pytest.mark.parametrize("limit", [20, 8])
@@ -40,9 +41,11 @@ def test_it_takes_about_the_fewest_that_a_plain_bake_could(limit):
 def test_the_curve_leads_to_the_result():
     report = grown(*meshes.banner(), max_gap_mm=4).report
     counts = [step.bones for step in report.curve]
-    assert len(counts) >= 2 and counts == sorted(set(counts))
+    assert len(counts) >= 2
+    assert counts == sorted(set(counts))
     (chosen,) = (step for step in report.curve if step.bones == report.bones)
-    assert chosen.measured and chosen.worst_mm == pytest.approx(report.gaps.worst_mm)
+    assert chosen.measured
+    assert chosen.worst_mm == pytest.approx(report.gaps.worst_mm)
     assert all(step.worst_mm > 4 for step in report.curve if step.bones < report.bones)
 
 

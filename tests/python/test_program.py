@@ -175,7 +175,7 @@ def test_a_flipped_bit_fails_the_checksum(cache):
     [
         (["--bones", 0], "--bones"),
         (["--bones", -3], "--bones"),
-        (["--bones", 5000], "from 1 to 4096"),
+        (["--bones", 5000], "from 0 to 4096"),
         (["--influences", 13], "from 1 to 12"),
         (["--engine", "rigid", "--influences", 2], "influences is 2, but the engine rigid"),
         (["--engine", "quake"], "unity|unreal|godot|roblox|rigid"),
