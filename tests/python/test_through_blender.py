@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from cache_files import obj_text, save_files
+from characters import column, swaying, to_gltf
 from gltf_files import Gltf
 from support import EXAMPLE, PROGRAM, ROOT, SHARED, bake_file, measure_file, needs_shared, refusal, run
 from test_mesh_files import CUBE, SIDE_UVS, SIDES, tumbling
@@ -123,6 +124,16 @@ def test_a_character_plays_as_blender_plays_it(blender, scenes, tmp_path, name, 
     truth = shutil.copy(scenes / ("Twist.npz" if clip == "bar" else "Bow.npz"), tmp_path)
     run("budget", scenes / name, "-o", tmp_path / "out.glb")
     assert measure_file(truth, tmp_path / "out.glb", "--clips", clip, *rate_for(blender, name, 24))["worst_mm"] < 0.05
+
+
+@full
+def test_clips_keep_their_order_and_names_in_fbx_even_without_any(blender, tmp_path):
+    gltf = to_gltf(column([swaying("Sway", 1), swaying("Bow", 2), swaying("Nod", 3)]))
+    del gltf.json["animations"][1]["name"]
+    run("budget", source := gltf.save(tmp_path / "rig.glb"), "-o", tmp_path / "out.fbx")
+    report = measure_file(source, tmp_path / "out.fbx")
+    assert [clip["name"] for clip in report["clips"]] == ["Sway", "1", "Nod"]
+    assert report["worst_mm"] < 0.1
 
 
 @full

@@ -51,7 +51,7 @@ def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> list[str]:
     """Returns notes for the user."""
     set_fps(request["fps"])
     import_file(source)
-    clips, rig = clips_of_gltf(), _only_rig()
+    clips, rig = clips_of_gltf(source), _only_rig()
     meshes = _meshes_of(rig)
     for mesh in meshes:
         _take_name_of_node(mesh)

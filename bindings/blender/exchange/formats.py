@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The exporters' and importers' settings that lose nothing, and what each engine needs."""
 
+import json
+import struct
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import bpy
 
@@ -57,6 +60,12 @@ def import_file(path: Path) -> None:
             bpy.ops.import_scene.gltf, disable_bone_shape=True, import_pack_images=False, import_scene_extras=False
         )
         bpy.ops.import_scene.gltf(filepath=str(path), **options)
+
+
+def tree_of_glb(path: Path) -> Any:
+    with path.open("rb") as file:
+        (length,) = struct.unpack("<12xI4x", file.read(20))
+        return json.loads(file.read(length))
 
 
 def _write_fbx(path: str) -> None:

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Saves a scene's meshes and their motion as plain files: in the world, in metres, with Y up as in glTF."""
 
-import json
 import struct
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,7 +19,7 @@ from ..scene.meshes import evaluated, read, shape_keys
 from ..scene.recorders import MeshRecorder
 from ..scene.state import select_only
 from ..scene.steps import Refusal, finished, listed
-from .formats import write_selected
+from .formats import tree_of_glb, write_selected
 from .opening import Opened
 from .stage import cleared_scene
 
@@ -176,8 +175,7 @@ def _save_materials(materials: Sequence[Material], path: Path) -> dict[Material,
         bpy.context.scene.collection.objects.link(item := bpy.data.objects.new("Materials", data))
         select_only([item], item)
         write_selected(path)
-    glb = path.read_bytes()
-    primitives = json.loads(glb[20 : 20 + struct.unpack_from("<I", glb, 12)[0]])["meshes"][0]["primitives"]
+    primitives = tree_of_glb(path)["meshes"][0]["primitives"]
     return {material: found["material"] for material, found in zip(materials, primitives, strict=True)}
 
 

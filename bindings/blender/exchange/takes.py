@@ -4,6 +4,7 @@ another, so that each plays as a whole."""
 
 import math
 import re
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -12,6 +13,7 @@ from bpy.types import ID, Object
 from ..scene.clips import Clip
 from ..scene.curves import add_track, write_curves
 from ..scene.versions import Take, assign, new_take, take_of, takes_in
+from .formats import tree_of_glb
 
 Players = dict[ID, Take]
 
@@ -33,7 +35,7 @@ def clips_of_fbx() -> list[Clip]:
     return _laid_out(clips, 1 / bpy.context.scene.render.fps_base, from_zero=False)
 
 
-def clips_of_gltf() -> list[Clip]:
+def clips_of_gltf(path: Path) -> list[Clip]:
     """The importer gives each a track of its name, and makes the last one first."""
     strips = [
         (owner, t.name, t.strips[0]) for owner in _animated() for t in owner.animation_data.nla_tracks if t.strips
@@ -42,6 +44,9 @@ def clips_of_gltf() -> list[Clip]:
     for owner, name, strip in sorted(strips, key=lambda found: -found[2].action.session_uid):
         if take := take_of(strip):
             clips.setdefault(name, {})[owner] = take
+    own = [clip.get("name") or str(index) for index, clip in enumerate(tree_of_glb(path).get("animations", []))]
+    if len(set(own)) == len(own) == len(clips):  # to the program, one with no name is known by its number
+        clips = dict(zip(own, clips.values(), strict=True))
     return _laid_out(clips, 1, from_zero=True)
 
 
