@@ -73,7 +73,8 @@ def test_the_same_wheel_serves_other_pythons(version, wheel, tmp_path):
 def built_as_this_checkout():
     """Settings with which ccache has all of pip's objects already."""
     cache = dict(re.findall(r"^(\w+):\w+=(.*)$", (ROOT / "build/CMakeCache.txt").read_text(), re.MULTILINE))
-    same = [f"cmake.define.{name}={cache[name] or 'OFF'}" for name in ("BONEWRIGHT_STRICT", "BONEWRIGHT_UNITY_BUILD")]
+    names = ("CMAKE_CXX_COMPILER", "BONEWRIGHT_STRICT", "BONEWRIGHT_UNITY_BUILD")
+    same = [f"cmake.define.{name}={cache[name] or 'OFF'}" for name in names]
     return [
         f"--config-settings={setting}" for setting in [*same, "cmake.define.BONEWRIGHT_CUDA=OFF", "build-dir=build"]
     ]
