@@ -111,6 +111,8 @@ for kind in "$@"; do
     cross)
         debian_packages bzip2
         conda_packages build/toolchains/gcc gxx_impl_{linux-64,linux-aarch64,win-64}=14 sysroot_linux-{64,aarch64}=2.28
+        # Or whatever they link would look for libraries in that folder, on users' computers too.
+        sed -i 's/%{!static:-rpath [^}]*}//' build/toolchains/gcc/lib/gcc/*/*/specs
         zlib_source build/toolchains/zlib
         ;;
     emulators)
