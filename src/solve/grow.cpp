@@ -92,7 +92,8 @@ private:
             const double gap_mm = per_draft_mm * nearly_worst_mm(draft_);
             const int64_t next = still_open(guess(count, gap_mm)), change = next - count;
             const bool near = double(std::abs(change)) <= small_change * double(count) || change * last_change < 0;
-            if (near && count == still_open(count)) return count;
+            const bool worth_keeping = draft_.refiner.exact() && met_ > cap_; // splits may not find it again
+            if ((near || worth_keeping) && count == still_open(count)) return count;
             if (gap_mm > limit_mm_) curve_.emplace(count, GrowthStep{uint32_t(count), gap_mm, false});
 
             if (const size_t points = schedule_for(next).draft_points; draft_.level->size() < points * 3 / 4) {

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import bonewright
+import meshes
 from shipped import assert_only_the_c_runtime_is_linked
 from support import EXAMPLE, ROOT, SHARED, bake_file, judge, measure_file, needs_shared, run
 
@@ -140,3 +141,28 @@ def test_the_module_loads_without_nvidias_libraries_and_exports_one_function():
     exports = subprocess.check_output(["nm", "--defined-only", "--dynamic", MODULE], text=True)
     assert exports.split()[2::3] == ["bw_cuda_get_table"]
     assert "module" not in bonewright.devices()[1].reason
+
+
+@needs_emulator
+@pytest.mark.parametrize("wish", ["max gap", "pins and a target", "kept bones", "kept weights", "locked vertices"])
+def test_a_card_honours_the_artists_wishes_as_the_cpu_does(wish):
+    positions, triangles = meshes.banner(16, 10, 8)
+    problem, options = bonewright.Problem(positions, triangles), {}
+    if wish == "max gap":
+        options = {"max_gap_mm": 12}
+    elif wish == "pins and a target":
+        problem.set_pins(np.arange(10))
+        problem.add_target("Copy", positions[0], triangles)
+        options = {"bones": 5}
+    else:
+        start = bonewright.bake(problem, bones=4, influences=2).model
+        keep = wish.removeprefix("kept ") if wish.startswith("kept") else None
+        problem.set_start(start, keep=keep, locked_vertices=[] if keep else np.arange(80))
+
+    cpu = bonewright.bake(problem, device="cpu", **options).report
+    card = bonewright.bake(problem, device="cuda", cuda_module=EMULATED, **options).report
+    assert json.loads(card.json)["device"] == "cuda"
+    assert card.max_gap_met == cpu.max_gap_met
+    assert card.pinned_mm == pytest.approx(cpu.pinned_mm, abs=0.01)
+    for on_card, on_cpu in zip([card.gaps, *card.targets], [cpu.gaps, *cpu.targets], strict=True):
+        assert on_card.rms_mm < 1.25 * on_cpu.rms_mm

@@ -100,7 +100,7 @@ def test_the_jog_loops_on_the_mannequin(tmp_path):
 
     result, length = judge().Asset(output), judge().Asset(rig).duration(clip)
     assert result.duration(clip) == length
-    new = slice(len(judge().Asset(rig).state(None)), None)
+    new = slice(len(judge().Asset(rig).state(None)), -1)  # the last is the mesh
     for first, last in zip(result.state(clip, 0)[new], result.state(clip, length)[new], strict=True):
         assert all(np.allclose(first[name], last[name], atol=1e-6) for name in ("translation", "rotation"))
 
