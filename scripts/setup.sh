@@ -43,9 +43,10 @@ zlib_source() {
     [[ -e $1/zlib.h ]] || ! command -v apt-get >/dev/null && return
     local scratch keys=/usr/share/keyrings/debian-archive-keyring.gpg
     scratch=$(mktemp -d)
+    mkdir -p "$scratch/lists/partial"
     echo "deb-src [signed-by=$keys] http://deb.debian.org/debian bookworm main" >"$scratch/sources.list"
     local apt=(apt-get -qq -o "Dir::Etc::SourceList=$scratch/sources.list" -o Dir::Etc::SourceParts=-
-        -o "Dir::State::Lists=$scratch" -o "Dir::Cache=$scratch" -o APT::Sandbox::User=root)
+        -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch/lists" -o APT::Sandbox::User=root)
     (cd "$scratch" && "${apt[@]}" update && "${apt[@]}" source --download-only zlib)
     mkdir -p "$1"
     tar -xf "$scratch"/zlib_*.orig.tar.bz2 -C "$1" --strip-components=1
