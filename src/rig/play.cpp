@@ -75,7 +75,7 @@ void sample_between(const Channel& channel, size_t from, size_t to, double secon
 
 void set_property(Trs& trs, Property property, std::span<const double> v) {
     if (property == Property::rotation) trs.rotation = {v[0], v[1], v[2], v[3]};
-    else (property == Property::translation ? trs.translation : trs.scale) = {v[0], v[1], v[2]};
+    else (property == Property::translation ? trs.translation : trs.scale) = Vec3d{v[0], v[1], v[2]};
 }
 
 Affine<double> to_matrix(const Trs& trs) {
