@@ -12,8 +12,10 @@ import pytest
 
 import bonewright
 import characters
+import meshes
 import shipped
 from bonewright import _abi
+from cache_files import obj_text
 from shipped import EXAMPLE_PRINTS, output_of
 from support import EXAMPLE, ROOT, SHARED, instruction_sets, measure_file, needs_shared
 from test_accuracy import assert_thresholds, each_case
@@ -102,6 +104,16 @@ def test_paths_with_accents_work_and_the_result_plays_here_as_it_did_there(platf
     assert figures["worst_clip"] == "jupe à 布"
     assert figures["rms_mm"] < 7.9
     assert measure_file(source, result)["rms_mm"] == pytest.approx(figures["rms_mm"], abs=1e-3)
+
+
+def test_a_folder_of_frames_with_accents_gives_a_page(platform, tmp_path):
+    positions, triangles = meshes.banner(6, 4, 5)
+    (tmp_path / "étoffe 布").mkdir()
+    for frame, points in enumerate(positions):
+        (tmp_path / f"étoffe 布/pli é_{frame}.obj").write_text(obj_text(points, triangles))
+    printed = platform.run("bake", "étoffe 布", "-o", "é.glb", "--report", "é.html", cwd=tmp_path)
+    assert "24 vertices, 5 frames" in printed
+    assert (tmp_path / "é.html").read_bytes().rstrip().endswith(b"</html>")
 
 
 def test_the_tools_for_characters_work(platform, tmp_path):
