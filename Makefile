@@ -4,7 +4,7 @@ PYTHON := build/venv/bin/python
 PLATFORMS := linux-x64 linux-arm64 windows-x64
 
 .PHONY: build build-all extension release abi demo test test-full test-platforms lint format sanitize clean tools
-.PHONY: fuzz fuzz-short bench bench-published gpu-check
+.PHONY: fuzz fuzz-short bench bench-assets bench-published gpu-check
 
 build:
 	scripts/setup.sh build
@@ -78,6 +78,10 @@ fuzz: fuzz-short
 
 bench: build-all
 	build/bin/bonewright-bench $(ARGS)
+
+bench-assets: build tools
+	scripts/setup.sh blender
+	$(PYTHON) benchmarks/assets.py
 
 bench-published: extension
 	scripts/setup.sh blender

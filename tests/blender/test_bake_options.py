@@ -36,7 +36,7 @@ def test_max_gap_finds_the_bones_or_says_that_the_cap_came_first():
     source, report = ripple(), settings().bake.report
     truth = played(source)
     counts = []
-    for limit in (20, 5):
+    for limit in (20, 1):
         baked = bake(source, max_gap_mm=limit)
         assert gaps_mm(truth, played(baked)).max() <= limit + 0.001
         counts.append(len(baked.parent.data.bones) - 1)

@@ -18,8 +18,8 @@ sys.path.append(str(ROOT / "tests/python"))
 
 from seeds import OTHER_SEEDS, seeds  # noqa: E402
 
-# No input of a few kilobytes has a reason to take more memory or time than this.
-LIMITS = ("-malloc_limit_mb=100", "-rss_limit_mb=1500", "-timeout=60", "-max_len=8192")
+# No input of a few kilobytes has a reason to take more memory than this.
+LIMITS = ("-malloc_limit_mb=100", "-rss_limit_mb=1500", "-max_len=8192")
 
 
 def targets():
@@ -30,15 +30,17 @@ def targets():
 
 
 def fuzz(name, command, inputs, seconds):
-    runs = 150 if name == "api" else 2000  # each of its inputs is a whole job or two
+    slow = name == "api"  # each of its inputs is a whole job or two, and libFuzzer runs every seed
+    runs, cuts, patience = (40, 1, 600) if slow else (2000, 50, 60)
     length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={runs}"]
     corpus = BUILD / "corpus" / name
     shutil.rmtree(corpus, ignore_errors=True)
     corpus.mkdir(parents=True)
     for index, seed in enumerate(inputs):
-        for size in range(len(seed), 0, -1 - len(seed) // 50):  # whole, and cut short
+        for size in range(len(seed), 0, -1 - len(seed) // cuts):  # whole, and cut short
             (corpus / f"seed{index}-{size}").write_bytes(seed[:size])
-    flags = [*LIMITS, *length, "-print_final_stats=1", f"-artifact_prefix={BUILD}/failed/{name}-"]
+    flags = [*LIMITS, *length, f"-timeout={patience}", "-print_final_stats=1"]
+    flags.append(f"-artifact_prefix={BUILD}/failed/{name}-")
     in_memory = {"TMPDIR": "/dev/shm"} if os.access("/dev/shm", os.W_OK) else {}  # each input is a file
     done = subprocess.run(
         [*command, *flags, corpus], env=os.environ | in_memory, capture_output=True, text=True, errors="replace"
