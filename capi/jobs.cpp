@@ -1,10 +1,10 @@
 // The jobs that a host can ask for.
 #include "core/bounds.hpp"
 #include "cpu/dispatch.hpp"
-#include "solve/compare.hpp"
 #include "solve/correct/correct.hpp"
 #include "solve/deform/reference.hpp"
-#include "solve/film.hpp"
+#include "solve/measure/compare.hpp"
+#include "solve/measure/film.hpp"
 #include "solve/memory.hpp"
 #include "work.hpp"
 

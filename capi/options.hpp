@@ -2,7 +2,7 @@
 
 #include "boundary.hpp"
 #include "cpu/kernels.hpp"
-#include "solve/budget.hpp"
+#include "solve/budget/budget.hpp"
 #include "solve/correct/options.hpp"
 
 namespace bw::capi {

@@ -1,28 +1,38 @@
-# Everything below the C API.
-add_library(bonewright_solver STATIC
-  core/frames.cpp core/skin.cpp core/threads.cpp
-  cpu/bodies.cpp cpu/candidates.cpp cpu/cpu_backend.cpp cpu/dispatch.cpp cpu/packed.cpp
-  rig/drive.cpp rig/drivers.cpp rig/exercise.cpp rig/keys.cpp rig/loop.cpp rig/mix.cpp rig/model.cpp rig/play.cpp
-  rig/reduce.cpp
-  solve/assemble.cpp solve/attach.cpp solve/bake.cpp solve/budget.cpp solve/clusters.cpp solve/decompose.cpp
-  solve/draft.cpp solve/finish.cpp solve/kinship.cpp solve/level.cpp solve/measure.cpp solve/memory.cpp
-  solve/prepare.cpp solve/quick_method.cpp solve/refiner.cpp solve/refit.cpp solve/rest_guard.cpp
-  solve/rest_normals.cpp solve/rig_bones.cpp solve/rig_check.cpp solve/rig_motion.cpp solve/roster.cpp
-  solve/sample.cpp solve/schedule.cpp solve/sketch.cpp solve/spread.cpp solve/stretch.cpp solve/surface.cpp
-  solve/survey.cpp solve/unpose.cpp
-  solve/bake_facts.cpp solve/baked.cpp solve/brief.cpp solve/face.cpp solve/footing.cpp solve/graft.cpp solve/grow.cpp
-  solve/parenting.cpp solve/pins.cpp solve/polish.cpp solve/resume.cpp solve/ship.cpp solve/targets.cpp solve/wrap.cpp
-  solve/compare.cpp solve/gap_sheet.cpp
-  solve/correct/assess.cpp solve/correct/correct.cpp solve/correct/fit.cpp solve/correct/joints.cpp
-  solve/correct/memory.cpp solve/correct/normals.cpp solve/correct/patches.cpp solve/correct/prune.cpp
-  solve/correct/shapes.cpp solve/correct/syllabus.cpp
-  solve/clip_frames.cpp solve/deform/deformed.cpp solve/deform/delta_mush.cpp solve/deform/reference.cpp
-  solve/deform/skinner.cpp solve/deform/welded_mesh.cpp
-  solve/helpers/grow.cpp solve/helpers/keying.cpp solve/helpers/motion.cpp solve/helpers/sample.cpp
-  report/drivers_json.cpp report/json.cpp report/json_tree.cpp)
+# Everything below the C API. What joins the solver to a card is listed in cuda/.
+add_library(bonewright_solver STATIC)
+
+function(bonewright_sources folder)
+  list(TRANSFORM ARGN PREPEND ${folder}/)
+  target_sources(bonewright_solver PRIVATE ${ARGN})
+endfunction()
+
+bonewright_sources(core frames.cpp skin.cpp threads.cpp)
+bonewright_sources(cpu bodies.cpp candidates.cpp cpu_backend.cpp dispatch.cpp packed.cpp)
+bonewright_sources(rig drive.cpp drivers.cpp exercise.cpp keys.cpp loop.cpp mix.cpp model.cpp play.cpp reduce.cpp)
+bonewright_sources(solve clip_frames.cpp memory.cpp survey.cpp)
+bonewright_sources(solve/decompose clusters.cpp decompose.cpp draft.cpp finish.cpp grow.cpp level.cpp pins.cpp
+  polish.cpp prepare.cpp refiner.cpp rest_guard.cpp rest_normals.cpp resume.cpp roster.cpp sample.cpp schedule.cpp
+  sketch.cpp spread.cpp surface.cpp unpose.cpp)
+bonewright_sources(solve/bake assemble.cpp attach.cpp bake.cpp bake_facts.cpp baked.cpp brief.cpp face.cpp footing.cpp
+  graft.cpp parenting.cpp quick_method.cpp rig_bones.cpp rig_check.cpp rig_motion.cpp ship.cpp targets.cpp wrap.cpp)
+bonewright_sources(solve/measure compare.cpp film.cpp gap_sheet.cpp measure.cpp stretch.cpp)
+bonewright_sources(solve/budget budget.cpp kinship.cpp refit.cpp)
+bonewright_sources(solve/helpers grow.cpp keying.cpp motion.cpp sample.cpp)
+bonewright_sources(solve/deform deformed.cpp delta_mush.cpp reference.cpp skinner.cpp welded_mesh.cpp)
+bonewright_sources(solve/correct assess.cpp correct.cpp fit.cpp joints.cpp memory.cpp normals.cpp patches.cpp prune.cpp
+  shapes.cpp syllabus.cpp)
+bonewright_sources(report drivers_json.cpp html.cpp json.cpp json_tree.cpp preview.cpp thinning.cpp)
 target_include_directories(bonewright_solver PUBLIC .)
 target_link_libraries(bonewright_solver PUBLIC bonewright_settings deps::eigen Threads::Threads PRIVATE deps::json)
-include(report/Page.cmake)
+
+# The report's page, as bytes for the library to hold.
+file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
+set(page_bytes ${CMAKE_CURRENT_BINARY_DIR}/generated/page_bytes.inc)
+add_custom_command(OUTPUT ${page_bytes} DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DPAGE=${CMAKE_CURRENT_SOURCE_DIR}/report/page -DOUT=${page_bytes}
+          -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake)
+target_sources(bonewright_solver PRIVATE ${page_bytes})
+target_include_directories(bonewright_solver PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # The kernels, once for each instruction set, each in a namespace of its own.
 function(bonewright_kernels namespace name)

@@ -172,7 +172,9 @@ enum {
 
 typedef struct bw_solve_options {
     size_t struct_size;
-    int32_t bones;       /* new ones at most, up to 4096, besides a root; -1 for 16, or as max_gap_mm and a start say */
+    /* The most new bones, up to 4096, besides a root. The default, -1, stands for 16; with max_gap_mm for 256, or
+     * else with a start for none. */
+    int32_t bones;
     uint32_t influences; /* bones per vertex, 1 to 12; 0 for the engine's own number */
     bw_engine engine;    /* BW_ENGINE_CUSTOM */
     bw_quality quality;  /* BW_QUALITY_NORMAL */
@@ -180,7 +182,7 @@ typedef struct bw_solve_options {
     float smoothness;    /* how hard weights are pulled towards their neighbours', 0 to 1000; 1 */
     bw_rest rest;        /* BW_REST_AUTO */
     int32_t rest_frame;  /* the given rest pose, a frame of the first clip; -1 for the problem's, or else its first */
-    double max_gap_mm; /* find the fewest bones that keep the worst gap within this, up to 256 by default; 0 for off */
+    double max_gap_mm;   /* find the fewest bones that keep the worst gap within this; 0 for off */
 } bw_solve_options;
 
 typedef struct bw_key_options {

@@ -42,10 +42,8 @@ Source read_source(const fs::path& file, const SourceOptions& options, Wanted wa
 void keep_frames(Source& source, const SourceOptions& options) {
     for (ClipReader& clip : source.clips) {
         const size_t last = options.last_frame.value_or(options.first_frame);
-        require(last<clip.frames, "frame ", last, " was asked for, but ", source.clips.size()> 1
-                    ? text("the frames of \"", clip.name, '"')
-                    : "its frames",
-                " are 0 to ", clip.frames - 1);
+        const std::string whose = source.clips.size() > 1 ? text("the frames of \"", clip.name, '"') : "its frames";
+        require(last < clip.frames, "frame ", last, " was asked for, but ", whose, " are 0 to ", clip.frames - 1);
         if (options.last_frame) clip.frames = last + 1;
         require(clip.frames <= most_frames, "it has ", clip.frames, " frames; the most is ", most_frames);
     }

@@ -1,7 +1,7 @@
 // A character's clips as frames, for the tools that fit on them.
 #pragma once
 
-#include "solve/measure.hpp"
+#include "solve/measure/measure.hpp"
 
 namespace bw {
 

@@ -6,8 +6,8 @@
 #include <array>
 #include <iomanip>
 
-#include "solve/measure.hpp"
-#include "solve/schedule.hpp"
+#include "solve/decompose/schedule.hpp"
+#include "solve/measure/measure.hpp"
 
 namespace bw {
 namespace {

@@ -41,11 +41,11 @@ Survey survey_frames(const Problem& problem, Frames& frames, std::optional<uint3
 Excerpt excerpt_of(const Motion& motion, std::span<const uint32_t> frames) {
     UnitSpace space{{}, motion.space.rest_origin, motion.space.scale};
     for (const uint32_t frame : frames) space.origins.push_back(motion.space.origins[frame]);
-    Poses fixed(motion.fixed.bones(), frames.size());
-    fixed.fixed = motion.fixed.fixed;
-    for (size_t bone = 0; bone < fixed.bones(); ++bone)
-        for (size_t i = 0; i < frames.size(); ++i) fixed[bone][i] = motion.fixed[bone][frames[i]];
-    return {motion.frames.subset(frames), space, fixed};
+    Poses given(motion.given.bones(), frames.size());
+    given.fixed = motion.given.fixed;
+    for (size_t bone = 0; bone < given.bones(); ++bone)
+        for (size_t i = 0; i < frames.size(); ++i) given[bone][i] = motion.given[bone][frames[i]];
+    return {motion.frames.subset(frames), space, given};
 }
 
 Frames frames_over(std::span<const std::vector<Vec3f>> positions) {

@@ -32,14 +32,14 @@ struct Motion {
     std::vector<Vec3f> rest;        ///< in unit space
     std::vector<Vec3f> probe_moves; ///< each probe's offset from its rest position, frame by frame, in unit space
     float exact_error;              ///< a squared gap below this is the input's rounding
-    Poses fixed;                    ///< the given bones, which come first in a solve and stay; most are fixed
+    Poses given;                    ///< a rig's, a start's or the pins' bones: they come first in a solve, and stay
 };
 
 /// Some of a motion's frames, in the same unit space.
 struct Excerpt {
     Frames frames;
     UnitSpace space;
-    Poses fixed;
+    Poses given;
 };
 
 Excerpt excerpt_of(const Motion& motion, std::span<const uint32_t> frames);

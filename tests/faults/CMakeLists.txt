@@ -2,6 +2,8 @@ add_executable(bonewright_reload reload.c)
 target_include_directories(bonewright_reload PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(bonewright_reload PRIVATE bonewright_settings ${CMAKE_DL_LIBS})
 add_test(NAME reload COMMAND bonewright_reload $<TARGET_FILE:bonewright>)
+# glibc counts the freed blocks in a thread's cache as in use, and how many those are is chance.
+set_tests_properties(reload PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 
 if(NOT LINUX) # allocations are caught with GNU ld's --wrap
   return()

@@ -12,6 +12,7 @@
 #include "io/point_cache.hpp"
 #include "io/seams.hpp"
 #include "io/sequence.hpp"
+#include "io/vertex_lists.hpp"
 
 using namespace bw;
 using namespace bw::io;
@@ -92,6 +93,18 @@ void read_names(std::string_view bytes) {
     if (names_sequence(folder / pattern) && !files.empty()) open_sequence(files, {});
 }
 
+/// As values and as a list. Either may be refused.
+void read_list(std::string_view bytes) {
+    constexpr size_t vertices = 1000;
+    const fs::path file = saved("list.txt", bytes);
+    try {
+        read_vertex_values(file);
+    } catch (const BadInput&) {
+    }
+    const std::vector<uint32_t> list = read_vertex_list(file, vertices);
+    if (!std::ranges::is_sorted(list) || list.back() >= vertices) std::abort();
+}
+
 using Reader = void (*)(std::string_view);
 Reader reader = nullptr;
 
@@ -106,7 +119,8 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
         {"--reader=mdd", [](std::string_view bytes) { use(open_mdd(saved("cache.mdd", bytes), {})); }},
         {"--reader=gltf", [](std::string_view bytes) { read_gltf(saved("model.glb", bytes)); }},
         {"--reader=maya", read_maya},
-        {"--reader=names", read_names}};
+        {"--reader=names", read_names},
+        {"--reader=list", read_list}};
     for (const char* word : std::span(*words, size_t(*count)))
         if (readers.contains(word)) reader = readers.at(word);
     if (reader != nullptr) return 0;

@@ -78,4 +78,5 @@ def seeds():
         "gltf": [gltf(".glb", "sparse"), gltf(".glb", "interleaved"), gltf(".gltf", "packed")],
         "maya": [maya(), maya(wide=False, doubles=True, step=125), maya(wide=False, per_frame=True)],
         "names": [b"*#%04d$F4*\nx\n", b"t?_*.obj\nt2_10_a1.obj\nt2_9_a1.obj\nt2_-1_a1.obj\nt2_012_a1.obj\n"],
+        "list": [b"# waist\r\n0-9, 12\t999\n", b"\xef\xbb\xbf1 0.5 2e-3\n+0\n"],
     }

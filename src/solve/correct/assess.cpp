@@ -1,7 +1,7 @@
 #include "solve/correct/assess.hpp"
 
-#include "solve/film.hpp"
-#include "solve/gap_sheet.hpp"
+#include "solve/measure/film.hpp"
+#include "solve/measure/gap_sheet.hpp"
 
 namespace bw {
 namespace {

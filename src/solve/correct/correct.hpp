@@ -1,7 +1,7 @@
 // Correctives: a better deformation, fitted into shape keys that the bones drive.
 #pragma once
 
-#include "solve/bake.hpp"
+#include "solve/bake/bake.hpp"
 #include "solve/correct/options.hpp"
 
 namespace bw {

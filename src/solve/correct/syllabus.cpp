@@ -1,7 +1,7 @@
 #include "solve/correct/syllabus.hpp"
 
 #include "rig/exercise.hpp"
-#include "solve/assemble.hpp"
+#include "solve/bake/assemble.hpp"
 #include "solve/clip_frames.hpp"
 #include "solve/correct/joints.hpp"
 

@@ -1,7 +1,7 @@
 #include "solve/deform/delta_mush.hpp"
 
 #include "core/bounds.hpp"
-#include "solve/surface.hpp"
+#include "solve/decompose/surface.hpp"
 
 namespace bw {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "solve/assemble.hpp"
+#include "solve/bake/assemble.hpp"
 #include "solve/helpers/motion.hpp"
 #include "solve/helpers/sample.hpp"
 #include "solve/survey.hpp"

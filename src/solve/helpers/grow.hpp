@@ -1,7 +1,7 @@
 // Helper bones: new bones, free to move in every pose, that close what the character's own leave of a gap.
 #pragma once
 
-#include "solve/refit.hpp"
+#include "solve/budget/refit.hpp"
 
 namespace bw {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "solve/budget/refit.hpp"
 #include "solve/deform/deformed.hpp"
-#include "solve/measure.hpp"
-#include "solve/refit.hpp"
+#include "solve/measure/measure.hpp"
 
 namespace bw {
 

@@ -1,7 +1,7 @@
 // Where helper bones go in a pose, given the weights.
 #pragma once
 
-#include "solve/refit.hpp"
+#include "solve/budget/refit.hpp"
 
 namespace bw {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solve/refit.hpp"
+#include "solve/budget/refit.hpp"
 
 namespace bw {
 

@@ -1,0 +1,256 @@
+#include "solve/bake/footing.hpp"
+
+#include <iomanip>
+
+#include "core/faces.hpp"
+#include "rig/keys.hpp"
+
+namespace bw {
+namespace {
+
+std::vector<uint8_t> flags_for(std::span<const uint32_t> indices, size_t count) {
+    std::vector<uint8_t> flags(count);
+    for (const uint32_t index : indices) flags[index] = 1;
+    return flags;
+}
+
+/// For each node, how many of the flagged ones are it or lie below it.
+std::vector<size_t> flagged_below(const Model& model, std::span<const uint8_t> flags) {
+    std::vector<size_t> counts(flags.begin(), flags.end());
+    for (size_t i = model.nodes.size(); i-- > 0;)
+        if (const int32_t parent = model.nodes[model.parents_first[i]].parent; parent >= 0)
+            counts[size_t(parent)] += counts[model.parents_first[i]];
+    return counts;
+}
+
+std::vector<uint32_t> with_skin(const Model& model, std::vector<uint32_t> meshes) {
+    std::erase_if(meshes, [&](uint32_t mesh) { return !model.meshes[mesh].skinned; });
+    return meshes;
+}
+
+std::vector<uint8_t> joints_of(const Model& model, std::span<const uint32_t> meshes) {
+    std::vector<uint8_t> joints(model.nodes.size());
+    for (const uint32_t mesh : meshes)
+        for (const uint32_t node : model.meshes[mesh].joints) joints[node] = 1;
+    return joints;
+}
+
+/// Less those above all that are `weighted`; or with no weights, less the one that the mesh was parked on.
+std::vector<uint8_t> joints_below_root(const Model& model, std::span<const uint32_t> meshes,
+                                       std::span<const uint8_t> weighted) {
+    std::vector<uint8_t> joints = joints_of(model, meshes);
+    const auto count = size_t(std::ranges::count(weighted, 1));
+    const std::vector<uint8_t> used = used_nodes(model, meshes);
+    const std::vector<size_t> below = flagged_below(model, weighted);
+    for (size_t node = 0; node < joints.size(); ++node)
+        if (weighted[node] == 0 && (count > 0 ? below[node] == count : used[node] != 0)) joints[node] = 0;
+    return joints;
+}
+
+/// glTF cannot have bones without weights, so such a mesh comes hung wholly on a root that is above them all.
+bool parked_on_root(const Model& model, std::span<const uint32_t> meshes) {
+    const std::vector<uint8_t> used = used_nodes(model, meshes), joints = joints_of(model, meshes);
+    const auto count = size_t(std::ranges::count(joints, 1));
+    return count > 1 && std::ranges::count(used, 1) == 1 &&
+           flagged_below(model, joints)[size_t(std::ranges::find(used, 1) - used.begin())] == count;
+}
+
+/// With no weights to go by: the bones of its other meshes, or else every node that holds no mesh.
+std::vector<uint8_t> skeleton_of(const Model& model) {
+    const std::vector<uint32_t> all = first_indices(model.meshes.size()), skinned = with_skin(model, all);
+    if (!skinned.empty()) return used_nodes(model, skinned);
+    std::vector<uint8_t> bones = used_nodes(model, all);
+    for (uint8_t& flag : bones) flag = uint8_t(flag == 0);
+    return bones;
+}
+
+/// What moves some other mesh, such as the body under a garment. A mesh on no bones but `ours` is a level of detail.
+std::vector<uint8_t> foreign_nodes(const Model& model, std::span<const uint32_t> paired,
+                                   std::span<const uint8_t> ours) {
+    std::vector<uint8_t> foreign(ours.size());
+    for (const uint32_t mesh : with_skin(model, first_indices(model.meshes.size()))) {
+        const std::vector<uint8_t> used = used_nodes(model, {&mesh, 1});
+        if (std::ranges::count(paired, mesh) > 0 || std::ranges::equal(used, ours, std::less_equal())) continue;
+        const std::vector<size_t> below = flagged_below(model, used);
+        for (size_t node = 0; node < foreign.size(); ++node) foreign[node] |= uint8_t(below[node] > 0);
+    }
+    return foreign;
+}
+
+double edges_length(const Lists& faces, std::span<const Vec3f> positions) {
+    double sum = 0;
+    for_each_triangle(faces, [&](uint32_t a, uint32_t b, uint32_t) { sum += length(positions[a] - positions[b]); });
+    return sum;
+}
+
+} // namespace
+
+Footing::Footing(const Problem& problem, std::vector<std::string>& notes)
+    : problem_(problem), start_(problem.start.value()), model_(*start_.model) {
+    find_meshes(notes);
+    find_bones();
+    find_clips();
+    find_binds();
+    if (start_.keep != Keep::weights && !weighted_.empty() && model_.clips.size() > problem.clips.size())
+        notes.emplace_back("The start's other clips keep their keys, but now play with the new weights.");
+}
+
+void Footing::find_meshes(std::vector<std::string>& notes) {
+    pairing_.meshes = start_.meshes.empty() ? meshes_with(model_, problem_.vertices) : start_.meshes;
+    weighted_ = with_skin(model_, pairing_.meshes);
+    if (parked_on_root(model_, weighted_)) weighted_.clear();
+    size_t vertices = 0;
+    for (const uint32_t mesh : pairing_.meshes) vertices += model_.meshes[mesh].positions.size();
+    const std::string sizes = listed(model_.meshes, [](const Mesh& mesh) { return mesh.positions.size(); });
+
+    const bool needs_weights = start_.keep == Keep::weights || !start_.locked_vertices.empty();
+    require(vertices == problem_.vertices || (start_.meshes.empty() && !needs_weights), "the source has ",
+            problem_.vertices, " vertices, but the start's meshes have ", sizes);
+    require(!needs_weights || weighted_ == pairing_.meshes, "the start has no weights to keep or lock");
+    if (vertices == 0 && !model_.meshes.empty())
+        notes.push_back(text("Only the start's bones are used: the source has ", problem_.vertices,
+                             " vertices, and its meshes have ", sizes, "."));
+}
+
+void Footing::find_bones() {
+    const std::vector<uint8_t> weighted = used_nodes(model_, weighted_);
+    const std::vector<uint32_t> skinned = with_skin(model_, pairing_.meshes);
+    const std::vector<uint8_t> bones = start_.keep == Keep::weights ? weighted
+                                       : !start_.bones.empty()      ? flags_for(start_.bones, model_.nodes.size())
+                                       : skinned.empty()            ? skeleton_of(model_)
+                                                                    : joints_below_root(model_, skinned, weighted);
+    std::vector<uint8_t> locked = foreign_nodes(model_, pairing_.meshes, weighted_.empty() ? bones : weighted);
+    for (const uint32_t node : start_.locked_bones) locked[node] = 1;
+    if (start_.keep == Keep::bones) std::ranges::fill(locked, 1);
+
+    for (uint32_t node = 0; node < bones.size(); ++node)
+        if (bones[node] != 0 || weighted[node] != 0) nodes_.push_back(node);
+    require(!nodes_.empty(), "the start has no bones");
+    const auto is_locked = [&](uint32_t node) { return locked[node] != 0; };
+    locked_ = size_t(std::stable_partition(nodes_.begin(), nodes_.end(), is_locked) - nodes_.begin());
+}
+
+void Footing::find_clips() {
+    const size_t before = model_.clips.size();
+    require(before > 0 || start_.keep != Keep::bones, "the start has no animation of its bones to keep");
+    for (const SourceClip& clip : problem_.clips) {
+        const size_t place = pairing_.clips.size();
+        const bool known =
+            clip.name.empty() ? place < before : std::ranges::count(start_.model->clips, clip.name, &Clip::name) > 0;
+        const bool needed = locked_ > 0 && before > 0; // the locked bones' motion must come from somewhere
+        const uint32_t found =
+            known || needed ? find_clip(*start_.model, clip.name, place, "the start") : uint32_t(model_.clips.size());
+        require(std::ranges::count(pairing_.clips, found) == 0, "two sources go with one clip of the start");
+        pairing_.clips.push_back(found);
+        if (found == model_.clips.size()) model_.clips.push_back({clip.name, {}});
+    }
+}
+
+// Inverse binds need not undo the rest pose: they often hold an armature's unit and axes, or another pose. So each mesh
+// is placed as one of its bones carries it at rest, and its other bones are taken to stand where they were bound.
+void Footing::find_binds() {
+    binds_ = pose_at(model_, nullptr, 0).world;
+    std::vector<uint8_t> bound(binds_.size());
+    for (const uint32_t index : pairing_.meshes) {
+        const Mesh& mesh = model_.meshes[index];
+        const auto shared = std::ranges::find_if(mesh.joints, [&](uint32_t node) { return bound[node] != 0; });
+        const size_t anchor = shared == mesh.joints.end() ? mesh.skin[0][0].bone : size_t(shared - mesh.joints.begin());
+        const Affine<double>& placement =
+            placements_.emplace_back(binds_[mesh.joints[anchor]] * as<double>(mesh.inverse_binds[anchor]));
+        for (size_t joint = 0; joint < mesh.joints.size() && mesh.skinned; ++joint)
+            if (std::exchange(bound[mesh.joints[joint]], 1) == 0)
+                binds_[mesh.joints[joint]] = placement * inverse(as<double>(mesh.inverse_binds[joint]));
+    }
+    for (const uint32_t node : nodes_)
+        require(std::isnormal(determinant(binds_[node].linear)), "the start's bone \"", model_.nodes[node].name,
+                "\" has a scale of zero where it was bound");
+}
+
+std::vector<Vec3f> Footing::rest() const {
+    std::vector<Vec3f> rest;
+    for (size_t i = 0; i < placements_.size(); ++i)
+        for (const Vec3f& position : model_.meshes[pairing_.meshes[i]].positions)
+            rest.push_back(as<float>(placements_[i] * as<double>(position)));
+    return rest;
+}
+
+std::vector<uint8_t> Footing::locked_vertices() const {
+    if (start_.keep == Keep::weights) return flags_for(first_indices(problem_.vertices), problem_.vertices);
+    return start_.locked_vertices.empty() ? std::vector<uint8_t>()
+                                          : flags_for(start_.locked_vertices, problem_.vertices);
+}
+
+uint32_t Footing::locked_influences() const {
+    const GivenSkin given = given_skin({});
+    uint32_t most = 0;
+    for (size_t vertex = 0; vertex < given.locked.size(); ++vertex)
+        while (given.locked[vertex] != 0 && most < given.skin.width && given.skin[vertex][most].weight > 0) ++most;
+    return most;
+}
+
+Poses Footing::poses(std::span<const uint32_t> keys, const UnitSpace& space) const {
+    Poses poses(nodes_.size(), keys.size());
+    std::fill_n(poses.fixed.begin(), locked_, 1);
+    for (size_t key = 0; key < keys.size(); ++key) {
+        const ModelPose pose = paired_pose(problem_, model_, pairing_, keys[key]);
+        for (size_t bone = 0; bone < nodes_.size(); ++bone) {
+            const uint32_t node = nodes_[bone];
+            Affine<double> carried = pose.world[node] * inverse(binds_[node]);
+            if (bone >= locked_) { // a bone that is solved is rigid
+                carried.linear = to_matrix(nearest_rotation(carried.linear));
+                carried.translation = pose.world[node].translation - carried.linear * binds_[node].translation;
+            }
+            require(std::isfinite(dot(carried, carried)) && std::abs(determinant(carried.linear)) > 1e-9,
+                    problem_.describe(keys[key]), ": the start's bone \"", model_.nodes[node].name,
+                    "\" has a scale of zero");
+            poses[bone][key] = space.place(carried, key);
+        }
+    }
+    return poses;
+}
+
+GivenSkin Footing::given_skin(const UnitSpace& space) const {
+    GivenSkin given{{}, locked_vertices(), {}, false};
+    std::vector<uint32_t> bone_of_node(model_.nodes.size());
+    for (uint32_t bone = 0; bone < nodes_.size(); ++bone) {
+        bone_of_node[nodes_[bone]] = bone;
+        given.pivots.push_back(space.place_rest(as<float>(binds_[nodes_[bone]].translation)));
+    }
+    given.animated =
+        std::ranges::all_of(pairing_.clips, [&](uint32_t clip) { return !model_.clips[clip].channels.empty(); });
+
+    size_t width = 1, first = 0;
+    for (const uint32_t mesh : weighted_) width = std::max(width, model_.meshes[mesh].skin.width);
+    given.skin = Skin(problem_.vertices, width);
+    for (const uint32_t index : pairing_.meshes) {
+        const Mesh& mesh = model_.meshes[index];
+        const bool has_weights = std::ranges::count(weighted_, index) > 0;
+        for (size_t vertex = 0; vertex < mesh.positions.size() && has_weights; ++vertex) {
+            const std::span<Influence> slots = given.skin[first + vertex];
+            std::ranges::transform(mesh.skin[vertex], slots.begin(), [&](const Influence& slot) {
+                return slot.weight > 0 ? Influence{bone_of_node[mesh.joints[slot.bone]], slot.weight} : Influence{};
+            });
+            sort_by_weight(slots);
+        }
+        first += mesh.positions.size();
+    }
+    return given;
+}
+
+StartFacts Footing::facts() const {
+    constexpr std::array words{"nothing", "bones", "weights"};
+    StartFacts facts{words.at(size_t(start_.keep)), {}, size_t(std::ranges::count(locked_vertices(), 1))};
+    for (const uint32_t node : std::span(nodes_).first(locked_)) facts.locked_bones.push_back(model_.nodes[node].name);
+    return facts;
+}
+
+void Footing::check_against(std::span<const Vec3f> frame) const {
+    constexpr double most_stretch = 2;
+    const double given = edges_length(*problem_.faces, problem_.rest.empty() ? frame : problem_.rest),
+                 source = edges_length(*problem_.faces, frame);
+    require(pairing_.meshes.empty() || std::max(given, source) <= most_stretch * std::min(given, source),
+            "the start's mesh is not the source's: edge for edge it is ", std::setprecision(3), given / source,
+            " times as large. Check --units, and that both have their vertices in the same order");
+}
+
+} // namespace bw

@@ -1,0 +1,162 @@
+#include "solve/bake/rig_check.hpp"
+
+#include <iomanip>
+
+namespace bw {
+namespace {
+
+struct Unit {
+    double scale; ///< that would mend it
+    const char* remark;
+};
+constexpr Unit units[] = {{1, ""},
+                          {0.01, "it seems to be in centimetres (--units cm)"},
+                          {0.001, "it seems to be in millimetres (--units mm)"},
+                          {0.0254, "it seems to be in inches (--units in)"},
+                          {1 / 0.0254, "it is about 40 times too small (check --units)"},
+                          {100, "it is about 100 times too small (check --units)"},
+                          {1000, "it is about 1000 times too small (check --units)"}};
+
+struct Axes {
+    Mat3<double> turn;
+    const char* remark;
+};
+constexpr Axes axes[] = {
+    {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, ""},
+    {{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}}, "it seems to have Z up (--up z)"},
+    {{{1, 0, 0}, {0, 0, 1}, {0, -1, 0}}, "it lies on its side, and seems to have had Y up (--up y)"}};
+
+constexpr double usual_rates[] = {12, 15, 24, 25, 30, 48, 50, 60, 120};
+
+std::string seconds(double time) { return text(std::fixed, std::setprecision(2), time, " s"); }
+
+/// The mean distance from the transformed source to the body, in multiples of its own size.
+double remoteness(const Glimpse& glimpse, std::span<const BodyPoint> body, const Mat3<double>& turn, double scale) {
+    const std::span<const Vec3d> probes =
+        std::span(glimpse.positions[0]).first(std::min<size_t>(64, glimpse.positions[0].size()));
+    double sum = 0;
+    for (const Vec3d& probe : probes) {
+        const Vec3d position = turn * probe * scale;
+        double nearest = 1e300;
+        for (const BodyPoint& point : body) nearest = std::min(nearest, squared(point.position - position));
+        sum += std::sqrt(nearest);
+    }
+    return ratio(sum / double(probes.size()), glimpse.size * scale);
+}
+
+void check_placement(const RigMotion& rig, const Glimpse& glimpse, std::vector<std::string>& notes) {
+    constexpr double on_the_body = 0.25, far_off = 2, much_nearer = 0.4;
+    const std::vector<BodyPoint> body = body_points(rig, rig.at(0));
+    const double as_given = remoteness(glimpse, body, axes[0].turn, 1);
+    if (as_given <= on_the_body) return;
+
+    double best = std::min(much_nearer * as_given, 2 * on_the_body);
+    std::string cure;
+    for (const Unit& unit : units) {
+        for (const Axes& up : axes) {
+            const double distance = remoteness(glimpse, body, up.turn, unit.scale);
+            if (distance >= best) continue;
+            best = distance;
+            cure = text(unit.remark, *unit.remark != 0 && *up.remark != 0 ? ", and " : "", up.remark);
+        }
+    }
+    require(cure.empty(), "the source does not sit on the rig: ", cure);
+    if (as_given > far_off)
+        notes.emplace_back("The source lies far from the rig. If it should not, check --units and --up.");
+}
+
+/// How far the vertex that follows one bone best still strays from it: next to nothing, where cloth is pinned.
+double slip(const RigMotion& rig, const Glimpse& glimpse, std::optional<double> fps) {
+    std::vector<ModelPose> poses;
+    for (const uint32_t frame : glimpse.frames) poses.push_back(rig.at(frame, fps));
+    double least = 1e300;
+    std::vector<double> strays;
+    for (uint32_t node = 0; node < rig.deforming().size(); ++node) {
+        if (rig.deforming()[node] == 0) continue;
+        strays.assign(glimpse.positions[0].size(), 0);
+        for (size_t i = 1; i < poses.size(); ++i) {
+            const Affine<double> from_first = poses[i].world[node] * inverse(poses[0].world[node]);
+            for (size_t v = 0; v < strays.size(); ++v)
+                strays[v] = larger(strays[v], squared(from_first * glimpse.positions[0][v] - glimpse.positions[i][v]));
+        }
+        least = smaller(std::ranges::min(strays), least);
+    }
+    return ratio(std::sqrt(least), glimpse.size);
+}
+
+void check_rate(const Problem& problem, const RigMotion& rig, const Glimpse& glimpse) {
+    constexpr double pinned = 1e-3, much_tighter = 0.1;
+    const double as_given = slip(rig, glimpse, {});
+    if (as_given <= pinned / 10) return;
+    for (const double rate : usual_rates)
+        require(slip(rig, glimpse, rate) > std::min(pinned, much_tighter * as_given), "the source's frame rate is ",
+                problem.clips[0].fps, ", but its pinned vertices follow the rig at ", rate, " frames a second (--fps ",
+                rate, ")");
+}
+
+bool loops(const Model& model, const Clip& clip) {
+    constexpr double same_rotation = 0.998; // about seven degrees: hand-made loops are seldom exact
+    const ModelPose first = pose_at(model, &clip, 0), last = pose_at(model, &clip, clip.duration());
+    return clip.duration() > 0 && std::ranges::equal(first.local, last.local, [](const Trs& a, const Trs& b) {
+               return std::abs(dot(a.rotation, b.rotation)) >=
+                      same_rotation * std::sqrt(dot(a.rotation, a.rotation) * dot(b.rotation, b.rotation));
+           });
+}
+
+} // namespace
+
+void match_lengths(Problem& problem, const Model& model, std::span<const uint32_t> clips,
+                   std::vector<std::string>& notes) {
+    for (size_t c = 0; c < problem.clips.size(); ++c) {
+        SourceClip& source = problem.clips[c];
+        const Clip& clip = model.clips[clips[c]];
+        const double length = double(source.frames.size() - 1) / source.fps,
+                     spare_frames = (length - clip.duration()) * source.fps;
+        if (clip.duration() == 0 || (spare_frames > -1.5 && spare_frames < 0.01)) continue;
+        if (spare_frames > 0) source.frames.resize(size_t(clip.duration() * source.fps + 0.01) + 1);
+        notes.push_back(text(
+            "The source lasts ", seconds(length), " and the clip \"", clip.name, "\" ", seconds(clip.duration()),
+            ", so ", spare_frames > 0 ? "the source's last frames are left out" : "the new bones hold their last pose",
+            ". If their frame rates differ, set the source's with --fps; skip a run-up with --clip-start."));
+    }
+}
+
+void check_agreement(const Problem& problem, const RigMotion& rig, const Glimpse& glimpse,
+                     std::vector<std::string>& notes) {
+    check_placement(rig, glimpse, notes);
+    check_rate(problem, rig, glimpse);
+}
+
+void check_loops(const Problem& problem, const RigMotion& rig, uint32_t anchor, std::span<const Vec3f> probe_paths,
+                 std::vector<std::string>& notes) {
+    const size_t probes = probe_paths.size() / problem.frames().size();
+    // The probes as the anchor sees them, so that root motion is no jump.
+    const auto seen = [&](size_t frame) {
+        const Affine<double> back = inverse(rig.carry(anchor, rig.at(frame)));
+        std::vector<Vec3d> positions;
+        for (const Vec3f& position : probe_paths.subspan(frame * probes, probes))
+            positions.push_back(back * as<double>(position));
+        return positions;
+    };
+    // How far `next` is from where the motion that ends at `last` would be, `ahead` frames on.
+    const auto surprise = [&](size_t last, double ahead, size_t next) {
+        const std::vector<Vec3d> before = seen(last - 1), now = seen(last), then = seen(next);
+        double sum = 0;
+        for (size_t i = 0; i < probes; ++i) sum += squared(now[i] + (now[i] - before[i]) * ahead - then[i]);
+        return std::sqrt(sum / double(probes));
+    };
+
+    for (size_t c = 0, first = 0; c < problem.clips.size(); first += problem.clips[c++].frames.size()) {
+        const Clip& clip = rig.model().clips[rig.clips()[c]];
+        const size_t frames = problem.clips[c].frames.size(), last = first + frames - 1;
+        if (frames < 3 || !loops(rig.model(), clip)) continue;
+        const double to_end = clip.duration() * problem.clips[c].fps - double(frames - 1),
+                     ahead = to_end < 1.5 ? to_end : 0;
+        const double usual = std::max(surprise(first + 1, 1, first + 2), surprise(last - 1, 1, last));
+        if (const double jump = surprise(last, ahead, first); jump > 1.5 * ahead * usual + 1e-3)
+            notes.push_back(text("The clip \"", clip.name, "\" loops, but the source does not: it will jump by about ",
+                                 std::lround(1000 * jump), " mm each time round, unless --loop blends it."));
+    }
+}
+
+} // namespace bw

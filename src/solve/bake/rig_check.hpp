@@ -1,0 +1,21 @@
+// Whether a source and its rig belong together as they are given.
+#pragma once
+
+#include "solve/bake/rig_motion.hpp"
+
+namespace bw {
+
+/// Drops the frames after the end of each rig clip, and notes where a source and its clip differ in length.
+void match_lengths(Problem& problem, const Model& model, std::span<const uint32_t> clips,
+                   std::vector<std::string>& notes);
+
+/// Refuses a source that would sit on the rig in another unit, with another axis up, or at another frame rate.
+void check_agreement(const Problem& problem, const RigMotion& rig, const Glimpse& glimpse,
+                     std::vector<std::string>& notes);
+
+/// Notes each clip that loops while its source does not. `probe_paths` are some vertices, frame by frame,
+/// and `anchor` is the node that the source hangs on most.
+void check_loops(const Problem& problem, const RigMotion& rig, uint32_t anchor, std::span<const Vec3f> probe_paths,
+                 std::vector<std::string>& notes);
+
+} // namespace bw

@@ -1,0 +1,61 @@
+#include "solve/bake/ship.hpp"
+
+#include "core/figures.hpp"
+#include "rig/loop.hpp"
+#include "rig/reduce.hpp"
+
+namespace bw {
+namespace {
+
+/// Or half the clip, if that is less. A longer blend is gentler, but leaves the source on more frames.
+constexpr double usual_blend_seconds = 0.5;
+
+float loop_end(const Baked& baked, const Clip& clip, double fps) {
+    constexpr double same_frame = 0.015;
+    float others = 0;
+    for (const Channel& channel : clip.channels)
+        if (!baked.owns(channel)) others = std::max(others, channel.times.back());
+    return (clip.duration() - others) * fps < same_frame ? others : float(clip.duration());
+}
+
+size_t own_keys(const Baked& baked) {
+    size_t keys = 0;
+    for (const uint32_t clip : baked.pairing.clips)
+        for (const Channel& channel : baked.model.clips[clip].channels)
+            keys += baked.owns(channel) ? channel.times.size() : 0;
+    return keys;
+}
+
+} // namespace
+
+void close_loops(Baked& baked, const Problem& problem, const KeyOptions& options) {
+    for (size_t c = 0; c < problem.clips.size(); ++c) {
+        Clip& clip = baked.model.clips[baked.pairing.clips[c]];
+        const float end = loop_end(baked, clip, problem.clips[c].fps);
+        const double blend = options.loop_seconds > 0 ? options.loop_seconds : std::min(usual_blend_seconds, end / 2.0);
+        for (Channel& channel : clip.channels) {
+            if (!baked.owns(channel) || channel.times.size() == 1) continue;
+            require(channel.times.size() >= least_loop_keys, "the clip \"", clip.name, "\" has ", channel.times.size(),
+                    " keys, and a loop (--loop) needs at least ", least_loop_keys);
+            close_loop(channel, end, blend);
+        }
+    }
+}
+
+ReductionFacts drop_keys(Baked& baked, const Problem& problem, const KeyOptions& options, const Progress& progress) {
+    constexpr double for_rounding = 0.999;
+    const size_t before = own_keys(baked);
+    for (size_t c = 0; c < problem.clips.size(); ++c) {
+        progress.report(double(c) / double(problem.clips.size()));
+        std::vector<double> moments;
+        while (moments.size() < problem.clips[c].frames.size())
+            moments.push_back(double(moments.size()) / problem.clips[c].fps);
+        // A loop's first and last steps are what makes its speeds agree.
+        reduce_keys(baked.model, baked.pairing.clips[c],
+                    {baked.keyed, moments, for_rounding * options.tolerance_mm / mm_per_unit, options.loop ? 2U : 1U},
+                    progress);
+    }
+    return {options.tolerance_mm, own_keys(baked), before};
+}
+
+} // namespace bw

@@ -1,0 +1,147 @@
+#include "solve/bake/targets.hpp"
+
+#include <tuple>
+
+#include "solve/decompose/finish.hpp"
+#include "solve/measure/gap_sheet.hpp"
+#include "solve/statistics.hpp"
+
+namespace bw {
+namespace {
+
+/// Shares of the source's size. A target whose vertices mostly lie this far off is in another pose, place or unit.
+constexpr double astray = 0.05;
+/// And one that covers so little of the source would be a button, or else is in another unit.
+constexpr double tiny = 0.03;
+
+/// Numbers the vertices' distinct positions, as they first come.
+std::vector<Vec3f> distinct(std::span<const Vec3f> positions, std::vector<uint32_t>& point_of_vertex) {
+    const std::vector<uint32_t> order = ranked(
+        positions.size(), [&](uint32_t v) { return std::tuple(positions[v].x, positions[v].y, positions[v].z); });
+    point_of_vertex = first_indices(positions.size());
+    for (size_t i = 1; i < order.size(); ++i)
+        if (positions[order[i]] == positions[order[i - 1]]) point_of_vertex[order[i]] = point_of_vertex[order[i - 1]];
+
+    std::vector<Vec3f> points;
+    for (uint32_t vertex = 0; vertex < positions.size(); ++vertex) {
+        const uint32_t first = point_of_vertex[vertex];
+        point_of_vertex[vertex] = first == vertex ? uint32_t(points.size()) : point_of_vertex[first];
+        if (first == vertex) points.push_back(positions[vertex]);
+    }
+    return points;
+}
+
+double mean_distance(std::span<const Anchor> anchors) {
+    double sum = 0;
+    for (const Anchor& anchor : anchors) sum += length(anchor.offset);
+    return sum / double(anchors.size());
+}
+
+} // namespace
+
+Rider::Rider(const TargetMesh& target, const Lists& faces, std::span<const std::span<const Vec3f>> poses,
+             Threads& threads, std::vector<std::string>& notes)
+    : target_(target) {
+    constexpr double clearly_nearer = 0.9;
+    const std::vector<Vec3f> points = distinct(target.positions, point_of_vertex_);
+    std::span<const Vec3f> lies_on;
+    for (const std::span<const Vec3f> pose : poses) {
+        if (std::ranges::equal(pose, lies_on)) continue;
+        std::vector<Anchor> anchors = anchor_points(points, faces, pose, threads);
+        require(!anchors.empty(), "the source has no faces for the target \"", target.name, "\" to lie on");
+        if (!anchors_.empty() && mean_distance(anchors) >= clearly_nearer * mean_distance(anchors_)) continue;
+        on_first_pose_ = anchors_.empty();
+        anchors_ = std::move(anchors);
+        lies_on = pose;
+    }
+
+    const double size = checked_box(lies_on, "the source").diagonal(), distance = mean_distance(anchors_);
+    require(distance <= astray * size, "the target \"", target.name, "\" lies ", std::llround(distance * mm_per_unit),
+            " mm off the source on average; it must lie on the source's rest pose or first frame, in the same unit "
+            "and with the same axis up");
+    if (checked_box(points, target.name).diagonal() < tiny * size)
+        notes.push_back(text("The target \"", target.name, "\" is tiny beside the source. Is it in the same unit?"));
+    for (size_t vertex = 0; vertex < target.normals.size(); ++vertex)
+        normals_.push_back(transposed(anchors_[point_of_vertex_[vertex]].axes(lies_on.data())) *
+                           target.normals[vertex]);
+}
+
+Skin Rider::solve_batch(std::span<const Anchor> anchors, std::span<const Vec3f> bind, const Decomposition& solved,
+                        Motion& motion, const Machine& machine) const {
+    Points points{first_indices(anchors.size()), {}, std::vector<float>(anchors.size(), 1), {}, {}, {}};
+    points.neighbours.starts.assign(anchors.size() + 1, 0);
+    Skin blend(anchors.size(), size_t(candidate_count(solved.step.influences)));
+    WeightTally tally(solved.poses.bones());
+    for (size_t i = 0; i < anchors.size(); ++i) {
+        const auto& [corners, shares, offset] = anchors[i];
+        points.rest.push_back(motion.space.place_rest(anchors[i].on(bind.data())));
+        tally.add(solved.skin[corners[0]], shares.x);
+        tally.add(solved.skin[corners[1]], shares.y);
+        tally.add(solved.skin[corners[2]], shares.z);
+        tally.take_into(blend[i]);
+    }
+
+    std::vector<std::vector<Vec3f>> paths(motion.frames.size(), std::vector<Vec3f>(anchors.size()));
+    motion.frames.for_each_group([&](const FrameGroup& group) {
+        machine.threads.each(group.positions.size(), 1, [&](size_t frame) {
+            for (size_t i = 0; i < anchors.size(); ++i)
+                paths[group.first + frame][i] = anchors[i].on(group.positions[frame]);
+        });
+    });
+    Frames frames = frames_over(paths);
+    const std::unique_ptr<Fit> fit = machine.backend.load(points, frames, motion.space);
+    fit->set_poses(solved.poses);
+    fit->set_skin(std::move(blend));
+    WeightStep step = solved.step;
+    step.solve_rest = false;
+    solve_from_blend(*fit, step);
+    return fit->skin();
+}
+
+Mesh Rider::skinned(const Decomposition& solved, Motion& motion, std::span<const Vec3f> rest, size_t batch_points,
+                    const Machine& machine, const Progress& progress) const {
+    const std::vector<Vec3f> bind = moved_rest({rest.begin(), rest.end()}, solved.offsets, motion.space);
+    Skin of_points(0, size_t(solved.step.influences));
+    for (size_t first = 0; first < anchors_.size(); first += batch_points) {
+        progress.report(double(first) / double(anchors_.size()));
+        const Skin skin =
+            solve_batch(std::span(anchors_).subspan(first, std::min(batch_points, anchors_.size() - first)), bind,
+                        solved, motion, machine);
+        of_points.slots.insert(of_points.slots.end(), skin.slots.begin(), skin.slots.end());
+    }
+
+    const bool moved = !on_first_pose_ || !solved.offsets.empty();
+    Decomposition own{Skin(point_of_vertex_.size(), of_points.width), {}, {}, {}, point_of_vertex_, {}, {}};
+    std::vector<Vec3f> positions = target_.positions, normals = target_.normals;
+    for (size_t vertex = 0; vertex < positions.size(); ++vertex) {
+        const Anchor& anchor = anchors_[point_of_vertex_[vertex]];
+        std::ranges::copy(of_points[point_of_vertex_[vertex]], own.skin[vertex].begin());
+        if (moved) positions[vertex] = anchor.on(bind.data());
+        if (moved && !normals.empty()) normals[vertex] = anchor.axes(bind.data()) * normals_[vertex];
+    }
+    Mesh mesh = bind_mesh(target_.faces, own, motion.space, std::move(positions), normals);
+    mesh.name = target_.name;
+    return mesh;
+}
+
+TargetFacts Rider::measure(const Problem& problem, Frames& frames, const Baked& baked, size_t mesh, Threads& threads,
+                           const Progress& progress) const {
+    const size_t run = 4 * size_t(threads.count());
+    GapSheet sheet(frames.size(), point_of_vertex_.size(), threads.count());
+    frames.for_each_group([&](const FrameGroup& group) {
+        for (size_t begin = 0; begin < group.positions.size(); begin += run) {
+            progress.report(double(group.first + begin) / double(frames.size()));
+            threads.run(std::min(run, group.positions.size() - begin), [&](size_t i, unsigned worker) {
+                const size_t frame = group.first + begin + i;
+                const PosedMesh posed(baked.model, mesh, paired_pose(problem, baked.model, baked.pairing, frame));
+                sheet.add(frame, worker, [&](size_t vertex) {
+                    const Vec3f carried = anchors_[point_of_vertex_[vertex]].on(group.positions[begin + i]);
+                    return as<float>((posed[vertex].position - as<double>(carried)) * mm_per_unit);
+                });
+            });
+        }
+    });
+    return {target_.name, sheet.sum_up(clip_facts(problem))};
+}
+
+} // namespace bw

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "solve/decompose/level.hpp"
+
+namespace bw {
+
+struct PointSkin {
+    Skin skin;
+    std::vector<Vec3f> offsets;
+};
+
+/// What is known at a sample's points.
+struct Known {
+    const Sample& sample;
+    std::span<const Vec3f> rest;
+    const Skin& skin;
+    std::span<const Vec3f> offsets;
+    size_t bones;
+};
+
+/// Gives `points` of the surface, which lie at `rest`, a smooth blend of the weights and rest offsets of the
+/// samples around them.
+PointSkin spread(const Known& from, std::span<const uint32_t> points, std::span<const Vec3f> rest, Threads& threads);
+
+/// Starts a fit in that way from a coarser level's.
+void spread(const Level& from, size_t bones, std::span<const uint32_t> points, std::span<const Vec3f> rest, Fit& to,
+            Threads& threads);
+
+} // namespace bw
