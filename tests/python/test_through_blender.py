@@ -232,6 +232,18 @@ def test_dem_bones_sample_goes_from_alembic_to_fbx(blender, tmp_path):
 
 
 @needs_shared
+def test_an_ascii_fbx_file_plays_in_blender_5(tmp_path):
+    source, newest = Path(shutil.copy(DEM_BONES / "Bone_PartiallySkinned.fbx", tmp_path)), ("--blender", NEWEST)
+    options = ("--start", source, "--keep", "bones", "--units", "cm", *newest)
+    report = bake_file(DEM_BONES / "Bone_Anim.abc", tmp_path / "skinned.glb", *options)
+    assert (report["bones"], report["frames"]) == (6, 400)
+    assert report["rms_mm"] < 0.3
+    assert "ASCII FBX takes 5.0" in refusal(source, "--blender", OLDEST)
+    cut = source.read_bytes().partition(b";AnimCurve::")[0]
+    assert "cut off" in refusal(save_files(tmp_path, {"cut.fbx": cut}), *newest)
+
+
+@needs_shared
 @full
 @pytest.mark.parametrize(
     ("cache", "base", "vertices"),

@@ -2,6 +2,7 @@
 """Brings a file of any kind into an empty Blender, with its clips on the timeline."""
 
 import importlib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,10 +16,12 @@ from ..scene.steps import Refusal, listed
 from ..scene.versions import known_options
 from .alembic import read_header
 from .formats import import_file
-from .takes import clips_of_fbx
+from .takes import clips_of_ascii_fbx, clips_of_fbx
 
 _FASTEST = 32767  # frames a second: the most that a scene takes
 _LAST_FRAME = 1_000_000  # of a scene, about
+_ASCII_FBX = b"FBXHeaderExtension:"
+_ASCII_FBX_UNIT = re.compile(rb'"UnitScaleFactor".*, *([0-9.eE+-]+)')
 
 
 class Unfit(Exception):
@@ -113,14 +116,30 @@ def _open_usd(path: Path) -> Opened:
     return opened
 
 
+def _is_ascii_fbx(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _ASCII_FBX in file.read(4096)
+
+
 def _open_fbx(path: Path) -> Opened:
+    if not _is_ascii_fbx(path):
+        with _reading():
+            import_file(path)
+        return Opened(path.stem, clips_of_fbx())
+    if bpy.app.version < (5, 0):
+        raise Unfit(f"is Blender {bpy.app.version_string}, and ASCII FBX takes 5.0")
+    if b"}" not in path.read_bytes().partition(b"\nConnections:")[2]:  # the importer would take what there is
+        raise Refusal("it is cut off")
     with _reading():
-        import_file(path)
-    return Opened(path.stem, clips_of_fbx())
+        bpy.ops.wm.fbx_import(filepath=str(path), anim_offset=0)
+    return Opened(path.stem, clips_of_ascii_fbx())
 
 
 def fbx_unit(path: Path) -> float:
-    """In metres. The importer applies it, and does not say what it was."""
+    """In metres. The importers apply it, and do not say what it was."""
+    if _is_ascii_fbx(path):
+        stated = _ASCII_FBX_UNIT.search(path.read_bytes())
+        return (float(stated[1]) if stated else 1) / 100
     import_fbx, parse_fbx = (importlib.import_module(f"io_scene_fbx.{name}") for name in ("import_fbx", "parse_fbx"))
     settings = import_fbx.elem_find_first(parse_fbx.parse(str(path))[0], b"GlobalSettings")
     properties = import_fbx.elem_find_first(settings, b"Properties70")

@@ -35,6 +35,17 @@ def clips_of_fbx() -> list[Clip]:
     return _laid_out(clips, 1 / bpy.context.scene.render.fps_base, from_zero=False)
 
 
+def clips_of_ascii_fbx() -> list[Clip]:
+    """Blender 5's own importer makes an action of each clip, with a slot for each thing that it moves."""
+    owners = {(owner.id_type, owner.name): owner for owner in _animated()}
+    clips: dict[str, Players] = {}
+    for action in sorted(bpy.data.actions, key=lambda action: action.session_uid):
+        for take in takes_in(action):
+            if owner := owners.get((take.slot.target_id_type, take.slot.name_display)):
+                clips.setdefault(action.name, {})[owner] = take
+    return _laid_out(clips, 1 / bpy.context.scene.render.fps_base, from_zero=False)
+
+
 def clips_of_gltf(path: Path) -> list[Clip]:
     """The importer gives each a track of its name, and makes the last one first."""
     strips = [
