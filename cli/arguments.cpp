@@ -209,6 +209,8 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     }
     require(!app.get_subcommands().empty(),
             "name a command: bake, budget, correct, drive, measure or devices (see --help)");
+    require(arguments.rest_file.empty() || !arguments.reading.shapes,
+            "shapes (--shapes) cannot go with another rest pose (--rest): the neutral is the rest pose");
     if (app.got_subcommand("budget")) arguments.command = Command::budget;
     if (app.got_subcommand("drive")) arguments.command = Command::drive;
     if (app.got_subcommand("measure")) arguments.command = Command::measure;

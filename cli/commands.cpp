@@ -22,9 +22,10 @@ io::ReportHandle bake(Arguments& arguments, Outputs& outputs) {
 
     const bw_model* model = solved.model.get();
     const size_t known = (character ? character->mesh_nodes.size() : 0) + meshes.size();
-    if (io::get<bw_model_counts>(bw_model_get_counts, model).meshes > known) meshes.push_back(input.source().parts);
+    const bool source_is_new = io::get<bw_model_counts>(bw_model_get_counts, model).meshes > known;
+    if (source_is_new) meshes.push_back(input.source().parts);
     outputs.model->write([&](std::ostream& out) {
-        if (character) io::write_changed(out, *character, model, std::move(meshes));
+        if (character) io::write_changed(out, *character, model, std::move(meshes), !source_is_new);
         else io::write_glb(out, model, std::move(meshes));
     });
     return std::move(solved.report);

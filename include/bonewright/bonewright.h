@@ -175,7 +175,7 @@ typedef struct bw_solve_options {
     /* The most new bones, up to 4096, besides a root. The default, -1, stands for 16; with max_gap_mm for 256, or
      * else with a start for none. */
     int32_t bones;
-    uint32_t influences; /* bones per vertex, 1 to 12; 0 for the engine's own number */
+    uint32_t influences; /* bones per vertex, 1 to 12; 0 for the engine's own number, or with none a start's */
     bw_engine engine;    /* BW_ENGINE_CUSTOM */
     bw_quality quality;  /* BW_QUALITY_NORMAL */
     uint32_t iterations; /* rounds of the solver, up to 10000; 0 to go on while they pay */
@@ -396,7 +396,8 @@ typedef struct bw_start {
 /* A bake of this problem then goes on from the given bones, and from their weights and motion if the model has those.
  * It gives that model with new weights and keys, and with no new bones unless the options ask for them. The bind mesh
  * never moves; if the model has none like the problem's, that is added. Clips go together as on a rig, but one that the
- * model lacks is added to it: so BW_KEEP_WEIGHTS bakes a new clip onto an earlier result. */
+ * model lacks is added to it: so BW_KEEP_WEIGHTS bakes a new clip onto an earlier result. New targets come last. Its
+ * other meshes on the same bones are skinned again where they need it, and reported after the problem's targets. */
 BW_API bw_status bw_problem_set_start(bw_problem* problem, const bw_start* start, bw_error* error);
 
 /* A better deformation than the skin's own, for a fit to aim at. */

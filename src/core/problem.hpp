@@ -48,6 +48,7 @@ struct TargetMesh {
     std::vector<Vec3f> positions;
     std::vector<Vec3f> normals; ///< may be empty
     std::shared_ptr<const Lists> faces;
+    std::optional<uint32_t> in_start{}; ///< its place, if it is a mesh of the start that needs new weights
 };
 
 /// What is given: a mesh, and its vertices' motion in one or more clips.

@@ -59,12 +59,14 @@ size_t own_mesh(GlbBuilder& glb, size_t node) {
     return nodes[node]["mesh"];
 }
 
-void write_changed(std::ostream& out, const GltfModel& character, const bw_model* changed, NewMeshes meshes) {
+void write_changed(std::ostream& out, const GltfModel& character, const bw_model* changed, NewMeshes meshes,
+                   bool only_targets) {
     GlbBuilder glb = open_for_editing(character.file.path);
     add_nodes(glb, changed, get<bw_model_counts>(bw_model_get_counts, character.model.get()).nodes);
     update_weights(glb, character, changed);
     for (const size_t node : add_meshes(glb, changed, std::move(meshes))) {
         glb.json()["nodes"][node]["extras"][added_mark] = {{"version", mark_version}};
+        if (only_targets) glb.json()["nodes"][node]["extras"][added_mark][late_target_mark] = true;
         for (const size_t scene : scenes_with(glb.json(), changed, glb.json()["skins"].back()["joints"][0]))
             glb.json()["scenes"][scene]["nodes"].push_back(node);
     }

@@ -15,7 +15,8 @@ GlbBuilder open_for_editing(const std::filesystem::path& file);
 size_t own_mesh(GlbBuilder& glb, size_t node);
 
 /// `changed` is the character after a bake or a budget: with other weights or keys, and perhaps more bones, clips and
-/// meshes.
-void write_changed(std::ostream& out, const GltfModel& character, const bw_model* changed, NewMeshes meshes = {});
+/// meshes. With `only_targets`, the source's mesh is not among those.
+void write_changed(std::ostream& out, const GltfModel& character, const bw_model* changed, NewMeshes meshes = {},
+                   bool only_targets = false);
 
 } // namespace bw::io

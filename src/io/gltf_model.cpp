@@ -223,6 +223,10 @@ const std::string& name_of_mesh(const tinygltf::Model& gltf, const tinygltf::Nod
 std::vector<uint32_t> nodes_with_meshes(const tinygltf::Model& gltf, const ModelOptions& how) {
     std::vector<uint32_t> all = first_indices(gltf.nodes.size()), named;
     std::erase_if(all, [&](uint32_t node) { return gltf.nodes[node].mesh < 0; });
+    std::stable_partition(all.begin(), all.end(), [&](uint32_t node) {
+        const tinygltf::Value& extras = gltf.nodes[node].extras;
+        return extras.Has(added_mark) && extras.Get(added_mark).Has(late_target_mark);
+    });
     for (const Part& part : how.parts) {
         const auto found = std::ranges::find_if(all, [&](uint32_t index) {
             const tinygltf::Node& node = gltf.nodes[index];

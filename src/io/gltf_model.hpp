@@ -11,6 +11,10 @@ namespace bw::io {
 /// The key in a node's extras that marks a mesh which a bake added to a character. Its value has a `version`.
 constexpr const char* added_mark = "bonewright";
 
+/// A key in that value, for a target that joined a file after its source. It counts as coming first, as other targets
+/// do: the last mesh of a source's size is taken to be the source's.
+constexpr const char* late_target_mark = "target";
+
 /// Where a mesh's vertices were split or reordered for glTF, this attribute says which each came from.
 constexpr const char* origin_attribute = "_ID";
 

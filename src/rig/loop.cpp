@@ -1,5 +1,8 @@
 #include "rig/loop.hpp"
 
+#include <numbers>
+#include <numeric>
+
 #include "rig/keys.hpp"
 #include "rig/turns.hpp"
 
@@ -10,15 +13,35 @@ namespace {
 
 Vec3d way_from_to(const Vec3d& from, const Vec3d& to) { return to - from; }
 Vec3d moved(const Vec3d& key, const Vec3d& way) { return key + way; }
-Vec3d nearest_form(const Vec3d& key, const Vec3d& /*other*/) { return key; }
+Vec3d once_round(const Vec3d& key) { return key; }
 
 Vec3d way_from_to(const Quaternion<double>& from, const Quaternion<double>& to) { return turn_from_to(from, to); }
 Quaternion<double> moved(const Quaternion<double>& key, const Vec3d& way) { return turned(key, way); }
+Quaternion<double> once_round(const Quaternion<double>& key) { return key * -1.0; }
 
-/// A wheel that has nearly turned once goes on. Anything else turns back the way that it came, as its neighbours do.
-Quaternion<double> nearest_form(const Quaternion<double>& key, const Quaternion<double>& other) {
-    constexpr double nearly_round = -0.92; // the cosine of half the turn: within 45 degrees of a whole one
-    return dot(key, other) < nearly_round ? key * -1.0 : key;
+constexpr double whole_turn = 2 * std::numbers::pi;
+
+/// From a channel's first key to its last, the way that it went: up to a whole turn.
+double angle_turned(const Channel& channel) {
+    if (channel.property != Property::rotation) return 0;
+    const std::span first = std::span(channel.values).first(4), last = std::span(channel.values).last(4);
+    return 2 * std::acos(std::clamp(std::inner_product(first.begin(), first.end(), last.begin(), 0.0), -1.0, 1.0));
+}
+
+/// Bones that have turned further than this go on round, as a wheel would; the others turn back. Two that share skin
+/// tear it if they part ways, so this lies where the angles are furthest apart.
+double parting_angle(std::span<Channel* const> channels) {
+    constexpr double for_turning_back = 2; // which is what cloth does
+    std::vector<double> angles{0};
+    for (const Channel* channel : channels) angles.push_back(angle_turned(*channel));
+    std::ranges::sort(angles);
+    double parting = whole_turn, widest = for_turning_back * (whole_turn - angles.back());
+    for (size_t i = 1; i < angles.size(); ++i) {
+        if (angles[i] - angles[i - 1] <= widest) continue;
+        widest = angles[i] - angles[i - 1];
+        parting = angles[i - 1];
+    }
+    return parting;
 }
 
 /// A source seldom ends just where its rig's clip does. Within a step or so its motion goes on; else it holds.
@@ -47,7 +70,8 @@ void add_curve(std::span<const float> times, std::vector<Key>& keys, double star
             keys[key] = moved(keys[key], curve(s));
 }
 
-template <class Key> void blend_end(std::span<const float> times, std::vector<Key>& keys, double blend_seconds) {
+template <class Key>
+void blend_end(std::span<const float> times, std::vector<Key>& keys, double blend_seconds, bool goes_round) {
     // A difference in speed swings the keys out for as long as it is blended, so it gets only the blend's last part.
     constexpr double speed_share = 0.3;
     const size_t last = keys.size() - 1;
@@ -56,7 +80,7 @@ template <class Key> void blend_end(std::span<const float> times, std::vector<Ke
         return std::clamp(end - seconds, double(times[1]), double(times[last - 2]));
     };
 
-    const Key at_end = nearest_form(keys[0], keys[last]);
+    const Key at_end = goes_round ? once_round(keys[0]) : keys[0];
     const Vec3d apart = way_from_to(keys[last], at_end);
     add_curve(times, keys, start_of(blend_seconds), [&](double s) { return apart * (s * s * (3 - 2 * s)); });
 
@@ -68,12 +92,12 @@ template <class Key> void blend_end(std::span<const float> times, std::vector<Ke
     keys[last] = at_end;
 }
 
-template <class Key> void close_keys(Channel& channel, float end, double blend_seconds) {
+template <class Key> void close_keys(Channel& channel, float end, double blend_seconds, bool goes_round) {
     constexpr size_t width = sizeof(Key) / sizeof(double);
     std::vector<Key> keys(channel.times.size());
     std::ranges::copy(channel.values, &keys.front().x);
     extend(channel.times, keys, end);
-    blend_end(channel.times, keys, blend_seconds);
+    blend_end(channel.times, keys, blend_seconds, goes_round);
     channel.values.resize(width * keys.size());
     std::ranges::transform(std::span(&keys.front().x, channel.values.size()), channel.values.begin(),
                            [](double number) { return float(number); });
@@ -81,10 +105,16 @@ template <class Key> void close_keys(Channel& channel, float end, double blend_s
 
 } // namespace
 
-void close_loop(Channel& channel, float end, double blend_seconds) {
-    if (channel.property != Property::rotation) return close_keys<Vec3d>(channel, end, blend_seconds);
-    close_keys<Quaternion<double>>(channel, end, blend_seconds);
-    keep_signs(channel.values);
+void close_loop(std::span<Channel* const> channels, float end, double blend_seconds) {
+    const double parting = parting_angle(channels);
+    for (Channel* channel : channels) {
+        if (channel->property != Property::rotation) {
+            close_keys<Vec3d>(*channel, end, blend_seconds, false);
+            continue;
+        }
+        close_keys<Quaternion<double>>(*channel, end, blend_seconds, angle_turned(*channel) > parting);
+        keep_signs(channel->values);
+    }
 }
 
 } // namespace bw

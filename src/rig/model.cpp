@@ -36,6 +36,14 @@ std::optional<uint32_t> nearest_ancestor(const Model& model, uint32_t node, std:
     return std::nullopt;
 }
 
+std::vector<size_t> flagged_below(const Model& model, std::span<const uint8_t> flags) {
+    std::vector<size_t> counts(flags.begin(), flags.end());
+    for (size_t i = model.nodes.size(); i-- > 0;)
+        if (const int32_t parent = model.nodes[model.parents_first[i]].parent; parent >= 0)
+            counts[size_t(parent)] += counts[model.parents_first[i]];
+    return counts;
+}
+
 std::vector<uint8_t> used_nodes(const Model& model, std::span<const uint32_t> meshes) {
     std::vector<uint8_t> used(model.nodes.size());
     for (const uint32_t index : meshes)

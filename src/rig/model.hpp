@@ -93,6 +93,9 @@ Model make_skeleton(std::vector<Node> nodes);
 /// The first node above this one that is flagged.
 std::optional<uint32_t> nearest_ancestor(const Model& model, uint32_t node, std::span<const uint8_t> flags);
 
+/// For each node, how many of the flagged ones are it or lie below it.
+std::vector<size_t> flagged_below(const Model& model, std::span<const uint8_t> flags);
+
 /// Flags the nodes that carry a vertex of these meshes.
 std::vector<uint8_t> used_nodes(const Model& model, std::span<const uint32_t> meshes);
 

@@ -142,6 +142,34 @@ def test_a_new_clip_on_a_garment_leaves_the_body_alone():
     assert np.array_equal(poses_of(baked.model, "Other")[:, : len(NAMES)], poses_of(rig, "Other"))
 
 
+def test_a_garment_that_is_solved_again_gets_no_more_of_the_rigs_bones():
+    rig = column()
+    problem = bonewright.Problem(*characters.skirt(rig), fps=24, name="Sway")
+    problem.set_rig(rig, bones=["Spine"])
+    dressed = bonewright.bake(problem, bones=4).model
+    again = bonewright.Problem(*characters.skirt(rig), fps=24, name="Sway")
+    again.set_start(dressed)
+    weights = dense(bonewright.bake(again, bones=2).model.meshes[-1])
+    assert [name for name, used in zip(NAMES, weights.any(axis=0), strict=False) if used] == ["Spine"]
+
+
+def test_a_start_keeps_its_bones_per_vertex_unless_others_are_asked_for():
+    start = bonewright.bake(bonewright.Problem(*meshes.banner()), influences=7).model
+    problem = bonewright.Problem(*meshes.banner())
+    problem.set_start(start)
+    assert bonewright.bake(problem).report.influences == 7
+    assert bonewright.bake(problem, engine="unity").report.influences == 4
+
+
+@pytest.mark.parametrize(("solved_for", "notes"), [("unreal", 0), ("unity", 1)])
+def test_kept_weights_that_the_engine_would_round_get_a_note(solved_for, notes):
+    problem = bonewright.Problem(*meshes.banner())
+    problem.set_start(bonewright.bake(problem, engine=solved_for).model, keep="weights")
+    assert ["will round them" in note for note in bonewright.bake(problem, engine="unreal").report.notes] == [
+        True
+    ] * notes
+
+
 @pytest.mark.parametrize(
     ("start", "decisions", "message"),
     [

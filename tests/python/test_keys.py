@@ -69,6 +69,34 @@ def test_a_wheel_that_turns_once_goes_on_turning():
     assert distances_mm(*played(baked.model, FRAMES)[[0, -1]]).max() < 1e-3
 
 
+@pytest.mark.parametrize("turns", [0.6, 0.85, 0.875, 0.9])
+def test_the_bones_of_a_spinning_sheet_all_go_the_same_way_round(turns):
+    positions, triangles = meshes.banner(frames=FRAMES)
+    spin = meshes.rotation(np.outer(np.linspace(0, 2 * np.pi * turns, FRAMES), [0, 1, 0]))
+    positions = (positions @ spin.swapaxes(1, 2)).astype("f4")
+    channels = bake(positions, triangles, loop=True).model.clips[0].channels
+    assert len({np.sign(c.values[0] @ c.values[-1]) for c in channels if c.property == "rotation"}) == 1
+
+
+def test_a_jump_that_locked_bones_leave_is_noted_with_its_size():
+    problem = bonewright.Problem(*meshes.banner(frames=FRAMES))
+    problem.set_start(bonewright.bake(problem, bones=6).model, locked_bones=["Bone_001", "Bone_002", "Bone_003"])
+    baked = bonewright.bake(problem, loop=True)
+    jump_mm = distances_mm(*played(baked.model, FRAMES)[[0, -1]]).max()
+    assert f"still jumps by up to {jump_mm:.0f} mm" in baked.report.notes[0]
+
+
+def test_pins_that_a_loop_moves_are_reported_as_they_play():
+    positions, triangles = meshes.banner(frames=FRAMES)
+    problem = bonewright.Problem(positions, triangles)
+    problem.set_pins([959])
+    baked = bonewright.bake(problem, loop=True)
+    assert baked.report.pinned_mm == pytest.approx(
+        distances_mm(played(baked.model, FRAMES), positions)[:, 959].max(), rel=1e-3
+    )
+    assert "the loop blends them too" in baked.report.notes[0]
+
+
 def test_a_clip_too_short_to_blend_is_refused():
     with pytest.raises(bonewright.InputError, match=r"has 3 keys, and a loop .* needs at least 4"):
         bake(*meshes.banner(frames=3), loop=True)

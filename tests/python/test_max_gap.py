@@ -66,6 +66,15 @@ def test_skipped_frames_and_dropped_keys_count_too():
     assert worst_mm(baked.model, positions) <= 12
 
 
+def test_a_large_key_tolerance_gives_way_and_costs_few_bones():
+    positions, triangles = meshes.banner(frames=60)
+    plain, baked = (grown(positions, triangles, max_gap_mm=12, key_tolerance_mm=mm) for mm in (0, 11.5))
+    assert worst_mm(baked.model, positions) <= 12
+    assert baked.report.bones <= 1.6 * plain.report.bones
+    assert baked.report.bone_keys_dropped > 0
+    assert "Keys were dropped within" in baked.report.notes[0]
+
+
 def test_it_is_the_same_at_any_thread_count():
     one, three = (grown(*meshes.banner(), max_gap_mm=5, threads=n).model for n in (1, 3))
     assert np.array_equal(played(one, 24), played(three, 24))

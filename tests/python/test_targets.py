@@ -1,5 +1,7 @@
 """Other meshes on a bake's bones."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -131,3 +133,36 @@ def test_a_target_in_another_unit_is_refused(files):
     positions, triangles = TARGETS["Coarse"]
     (target := source.with_name("Large.obj")).write_text(obj_text(100 * positions[0], triangles))
     assert 'the target "Large" lies' in refusal(source, "--target", target)
+
+
+@pytest.mark.parametrize(("keep", "options"), [(None, {"bones": 8}), ("bones", {"influences": 2})])
+def test_a_start_that_is_solved_again_takes_its_targets_along(keep, options):
+    start = bake_with({"Coarse": TARGETS["Coarse"]}, bones=6).model
+    problem = bonewright.Problem(*SOURCE)
+    problem.set_start(start, keep=keep)
+    baked = bonewright.bake(problem, **options)
+    coarse = baked.model.meshes[0]
+    assert len(baked.model.meshes) == 2
+    assert np.array_equal(coarse.positions, start.meshes[0].positions)
+    assert (coarse.skin_weights > 0).sum(axis=1).max() == options.get("influences", 4)
+    worst_mm = 1000 * np.linalg.norm(played_meshes(baked.model)[0] - TARGETS["Coarse"][0], axis=2).max()
+    assert worst_mm < 1.3 * baked.report.gaps.worst_mm
+    assert baked.report.targets[0].worst_mm == pytest.approx(worst_mm, abs=3)
+
+
+def test_a_mesh_of_the_start_that_lies_elsewhere_keeps_its_weights_with_a_note():
+    start = bake_with({"Coarse": TARGETS["Coarse"]}, bones=6).model
+    apart = replace(start.meshes[0], positions=start.meshes[0].positions + 1)
+    problem = bonewright.Problem(*SOURCE)
+    problem.set_start(bonewright.Model(start.nodes, [apart, start.meshes[1]], start.clips))
+    baked = bonewright.bake(problem)
+    assert np.array_equal(baked.model.meshes[0].skin_weights, apart.skin_weights)
+    assert '"Coarse" does not lie on the source' in baked.report.notes[0]
+
+
+def test_a_later_target_of_the_sources_size_is_not_taken_for_the_source(tmp_path):
+    source = save_cache(tmp_path / "banner.npz", *SOURCE)
+    (shell := tmp_path / "shell.obj").write_text(obj_text(SOURCE[0][0] + [0, 0, 0.03], SOURCE[1]))
+    bake_file(source, tmp_path / "one.glb")
+    report = bake_file(source, tmp_path / "two.glb", "--onto", tmp_path / "one.glb", "--target", shell)
+    assert measure_file(source, tmp_path / "two.glb")["worst_mm"] == pytest.approx(report["worst_mm"], rel=1e-4)

@@ -45,6 +45,11 @@ double solving_seconds(const Frames& frames, const SolveOptions& solve, const Ke
     return 10e-9 * solve.influences * (draft + later);
 }
 
+/// How much of a largest gap the bones leave to dropping keys. More would cost more keys, in bones, than it drops.
+double room_for_dropping_mm(const SolveOptions& solve, const KeyOptions& keys) {
+    return std::min(keys.tolerance_mm, solve.max_gap_mm / 4);
+}
+
 Report measure_placed(Placement& placement, const Problem& problem, Frames& frames, const Model& model,
                       const Pairing& pairing, bool with_looks, const Progress& progress) {
     return placement.run([&](const Machine& machine) {
@@ -76,7 +81,8 @@ public:
         if (keys_.loop && with_report_) unlooped_ = baked.model.clips;
         if (keys_.loop) close_loops(baked, problem_, keys_);
         if (keys_.tolerance_mm > 0)
-            facts_.reduction = drop_keys(baked, problem_, keys_, progress.part(0.95, 1, "Dropping keys"));
+            facts_.reduction =
+                drop_keys(baked, problem_, within_largest_gap(), progress.part(0.95, 1, "Dropping keys"));
         seconds_ = stopwatch_.seconds() - frames_.fetch_seconds();
         return baked;
     }
@@ -109,8 +115,12 @@ private:
             if (brief_.footing) brief_.footing->check_against(frame);
             std::vector<std::span<const Vec3f>> poses{survey_.rest, frame};
             if (!problem_.rest.empty() && start_frame()) poses.emplace_back(problem_.rest);
-            for (const TargetMesh& target : problem_.targets)
-                riders_.emplace_back(target, *problem_.faces, poses, threads, notes_);
+            for (const TargetMesh& target : problem_.targets) {
+                // A mesh of the start cannot be moved to the rest pose from another.
+                Rider rider(target, *problem_.faces, std::span(poses).first(target.in_start ? 1 : poses.size()),
+                            threads);
+                if (rider.lies_on_source(notes_)) riders_.push_back(std::move(rider));
+            }
         });
     }
 
@@ -127,7 +137,7 @@ private:
                     .gaps;
             }};
         SolveOptions options = solve_;
-        if (options.max_gap_mm > 0) options.max_gap_mm -= keys_.tolerance_mm;
+        options.max_gap_mm -= room_for_dropping_mm(solve_, keys_);
 
         const double targets_at = riders_.empty() ? 1 : 0.8;
         Decomposition solved = decompose(motion, *problem_.faces, options, batch_points(machine), machine,
@@ -142,15 +152,31 @@ private:
                                             progress.part(targets_at, 1, "Skinning the targets")));
         Baked baked = build(std::move(solved), motion.space);
         target_meshes_.clear();
-        for (Mesh& target : targets) target_meshes_.push_back(baked.add_target(std::move(target)));
+        for (size_t i = 0; i < targets.size(); ++i) {
+            const std::optional<uint32_t> old = riders_[i].target().in_start;
+            target_meshes_.push_back(
+                old ? graft_dependant(baked, brief_.footing.value(), *old, std::move(targets[i].skin))
+                    : baked.add_target(std::move(targets[i])));
+        }
         return baked;
+    }
+
+    /// The key options, with no more tolerance than the bones have left of a largest gap.
+    [[nodiscard]] KeyOptions within_largest_gap() const {
+        if (!facts_.growth) return keys_;
+        double room_mm = room_for_dropping_mm(solve_, keys_);
+        for (const GrowthStep& step : facts_.growth->curve)
+            if (step.measured && step.bones == solved_bones_)
+                room_mm = std::max(room_mm, solve_.max_gap_mm - step.worst_mm);
+        KeyOptions keys = keys_;
+        keys.tolerance_mm = std::min(keys.tolerance_mm, room_mm);
+        return keys;
     }
 
     void take_rig_bones(const RigMotion& rig, Motion& motion, Threads& threads) {
         const Glimpse glimpse = take_glimpse(frames_);
         check_agreement(problem_, rig, glimpse, notes_);
         rig_bones_ = choose_rig_bones(rig, problem_.rig.value().bones, glimpse, key_frames_, threads);
-        if (!keys_.loop) check_loops(problem_, rig, rig_bones_.front(), survey_.probe_paths, notes_);
         motion.given = rig.poses(rig_bones_, key_frames_, motion.space);
     }
 

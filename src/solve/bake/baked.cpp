@@ -11,9 +11,8 @@ uint32_t Binding::add_joint(uint32_t node, const Affine<double>& inverse_bind) {
     return joint;
 }
 
-void Binding::add_bones(std::span<const uint32_t> nodes, std::span<const Affine<double>> binds,
-                        const Affine<double>& placement) {
-    for (const uint32_t node : nodes) joint_of_bone.push_back(add_joint(node, inverse(binds[node]) * placement));
+void Binding::add_bones(std::span<const uint32_t> nodes, std::span<const Affine<double>> binds) {
+    for (const uint32_t node : nodes) joint_of_bone.push_back(add_joint(node, inverse(binds[node])));
 }
 
 void Binding::apply(Mesh& mesh) const {

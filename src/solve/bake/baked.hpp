@@ -14,9 +14,8 @@ struct Binding {
     /// Returns the node's joint. One that is there already keeps its inverse bind.
     uint32_t add_joint(uint32_t node, const Affine<double>& inverse_bind);
 
-    /// `binds` are all nodes' world matrices when bound, and `placement` takes the mesh to that world.
-    void add_bones(std::span<const uint32_t> nodes, std::span<const Affine<double>> binds,
-                   const Affine<double>& placement = Affine<double>::identity());
+    /// `binds` are all nodes' world matrices when bound.
+    void add_bones(std::span<const uint32_t> nodes, std::span<const Affine<double>> binds);
 
     /// To a mesh whose skin is on the decomposition's bones.
     void apply(Mesh& mesh) const;

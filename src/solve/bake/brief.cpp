@@ -44,7 +44,7 @@ void refuse_contradictions(const Problem& problem, const SolveOptions& solve, co
     refuse_together(shapes, {rig}, "they are no clip of the rig's");
     refuse_together(pins, {{!rig.on && solve.bones < 2, "a single bone (--bones)"}}, "they need one of their own");
     refuse_together(max_gap, {{keys.tolerance_mm >= solve.max_gap_mm, "as large a key tolerance (--key-tolerance)"}},
-                    "that would leave the bones no room");
+                    "dropped keys may take only a part of it");
     require(keys.loop || keys.loop_seconds == 0, "a blend's length (--loop-blend) needs a loop (--loop)");
     require(start.on || solve.bones > 0, "bones is 0; without a start (--start) it must be at least 1");
     require(!rig.on || solve.rest != RestMode::keep || (!solve.rest_frame && !problem.rest.empty()),
@@ -110,7 +110,12 @@ void Brief::take_start() {
     require(locked <= (solve.influences_given ? solve.influences : max_influences),
             "the weights that must stay (--keep, --onto, --lock-vertices) have ", locked,
             " bones on a vertex, which is over the limit (--influences, --engine)");
-    solve.influences = std::max(solve.influences, locked);
+    if (!solve.influences_given)
+        solve.influences = std::clamp(given.influences(), solve.influences, uint32_t(max_influences));
+    if (!given.locked_weights_suit(solve.engine))
+        notes.push_back(text("The weights that must stay were not solved for ", solve.engine.name,
+                             ", which will round them: it will play a little otherwise than is measured here."));
+    std::ranges::move(given.dependants(solve.influences), std::back_inserter(problem.targets));
 }
 
 } // namespace bw

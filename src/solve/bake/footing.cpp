@@ -14,15 +14,6 @@ std::vector<uint8_t> flags_for(std::span<const uint32_t> indices, size_t count) 
     return flags;
 }
 
-/// For each node, how many of the flagged ones are it or lie below it.
-std::vector<size_t> flagged_below(const Model& model, std::span<const uint8_t> flags) {
-    std::vector<size_t> counts(flags.begin(), flags.end());
-    for (size_t i = model.nodes.size(); i-- > 0;)
-        if (const int32_t parent = model.nodes[model.parents_first[i]].parent; parent >= 0)
-            counts[size_t(parent)] += counts[model.parents_first[i]];
-    return counts;
-}
-
 std::vector<uint32_t> with_skin(const Model& model, std::vector<uint32_t> meshes) {
     std::erase_if(meshes, [&](uint32_t mesh) { return !model.meshes[mesh].skinned; });
     return meshes;
@@ -77,6 +68,32 @@ std::vector<uint8_t> foreign_nodes(const Model& model, std::span<const uint32_t>
     return foreign;
 }
 
+/// Takes away the bones that carry nothing of ours and belong to another mesh: a rig's neck is no bone for its skirt.
+void drop_foreign(const Model& model, std::span<const uint8_t> weighted, std::span<const uint8_t> foreign,
+                  std::vector<uint8_t>& bones) {
+    std::vector<uint8_t> theirs(bones.size());
+    for (const uint32_t node : model.parents_first) {
+        const int32_t parent = model.nodes[node].parent;
+        theirs[node] =
+            uint8_t(weighted[node] == 0 && (foreign[node] != 0 || (parent >= 0 && theirs[size_t(parent)] != 0)));
+        if (theirs[node] != 0) bones[node] = 0;
+    }
+}
+
+uint32_t most_influences(const Skin& skin, std::span<const uint8_t> among = {}) {
+    uint32_t most = 0;
+    for (size_t vertex = 0; vertex < skin.size(); ++vertex)
+        if (among.empty() || among[vertex] != 0)
+            while (most < skin.width && skin[vertex][most].weight > 0) ++most;
+    return most;
+}
+
+std::vector<Vec3f> placed(const Mesh& mesh, const Affine<double>& placement) {
+    std::vector<Vec3f> positions;
+    for (const Vec3f& position : mesh.positions) positions.push_back(as<float>(placement * as<double>(position)));
+    return positions;
+}
+
 double edges_length(const Lists& faces, std::span<const Vec3f> positions) {
     double sum = 0;
     for_each_triangle(faces, [&](uint32_t a, uint32_t b, uint32_t) { sum += length(positions[a] - positions[b]); });
@@ -115,11 +132,12 @@ void Footing::find_meshes(std::vector<std::string>& notes) {
 void Footing::find_bones() {
     const std::vector<uint8_t> weighted = used_nodes(model_, weighted_);
     const std::vector<uint32_t> skinned = with_skin(model_, pairing_.meshes);
-    const std::vector<uint8_t> bones = start_.keep == Keep::weights ? weighted
-                                       : !start_.bones.empty()      ? flags_for(start_.bones, model_.nodes.size())
-                                       : skinned.empty()            ? skeleton_of(model_)
-                                                                    : joints_below_root(model_, skinned, weighted);
+    std::vector<uint8_t> bones = start_.keep == Keep::weights ? weighted
+                                 : !start_.bones.empty()      ? flags_for(start_.bones, model_.nodes.size())
+                                 : skinned.empty()            ? skeleton_of(model_)
+                                                              : joints_below_root(model_, skinned, weighted);
     std::vector<uint8_t> locked = foreign_nodes(model_, pairing_.meshes, weighted_.empty() ? bones : weighted);
+    if (start_.bones.empty() && !weighted_.empty()) drop_foreign(model_, weighted, locked, bones);
     for (const uint32_t node : start_.locked_bones) locked[node] = 1;
     if (start_.keep == Keep::bones) std::ranges::fill(locked, 1);
 
@@ -137,9 +155,11 @@ void Footing::find_clips() {
         const size_t place = pairing_.clips.size();
         const bool known =
             clip.name.empty() ? place < before : std::ranges::count(start_.model->clips, clip.name, &Clip::name) > 0;
-        const bool needed = locked_ > 0 && before > 0; // the locked bones' motion must come from somewhere
+        require(known || locked_ == 0 || before == 0, "the start has no clip \"", clip.name, "\"; it has ",
+                listed(start_.model->clips, &Clip::name),
+                ". Bones that are kept or locked take their motion from one: name it with --clips");
         const uint32_t found =
-            known || needed ? find_clip(*start_.model, clip.name, place, "the start") : uint32_t(model_.clips.size());
+            known ? find_clip(*start_.model, clip.name, place, "the start") : uint32_t(model_.clips.size());
         require(std::ranges::count(pairing_.clips, found) == 0, "two sources go with one clip of the start");
         pairing_.clips.push_back(found);
         if (found == model_.clips.size()) model_.clips.push_back({clip.name, {}});
@@ -169,9 +189,28 @@ void Footing::find_binds() {
 std::vector<Vec3f> Footing::rest() const {
     std::vector<Vec3f> rest;
     for (size_t i = 0; i < placements_.size(); ++i)
-        for (const Vec3f& position : model_.meshes[pairing_.meshes[i]].positions)
-            rest.push_back(as<float>(placements_[i] * as<double>(position)));
+        std::ranges::copy(placed(model_.meshes[pairing_.meshes[i]], placements_[i]), std::back_inserter(rest));
     return rest;
+}
+
+Affine<double> Footing::placement_of(const Mesh& other) const {
+    const uint32_t joint = other.skin[0][0].bone;
+    return binds_[other.joints[joint]] * as<double>(other.inverse_binds[joint]);
+}
+
+std::vector<TargetMesh> Footing::dependants(uint32_t influences) const {
+    std::vector<TargetMesh> found;
+    const std::vector<uint8_t> ours = flags_for(nodes_, model_.nodes.size());
+    for (const uint32_t index : with_skin(model_, first_indices(model_.meshes.size()))) {
+        if (start_.keep == Keep::weights || std::ranges::count(pairing_.meshes, index) > 0) continue;
+        const Mesh& mesh = model_.meshes[index];
+        const std::vector<uint8_t> used = used_nodes(model_, {&index, 1});
+        const bool moved =
+            std::ranges::any_of(std::span(nodes_).subspan(locked_), [&](uint32_t node) { return used[node] != 0; });
+        if (std::ranges::equal(used, ours, std::less_equal()) && (moved || most_influences(mesh.skin) > influences))
+            found.push_back({mesh.name, placed(mesh, placement_of(mesh)), {}, mesh.faces, index});
+    }
+    return found;
 }
 
 std::vector<uint8_t> Footing::locked_vertices() const {
@@ -180,12 +219,23 @@ std::vector<uint8_t> Footing::locked_vertices() const {
                                           : flags_for(start_.locked_vertices, problem_.vertices);
 }
 
+uint32_t Footing::influences() const { return most_influences(given_skin({}).skin); }
+
 uint32_t Footing::locked_influences() const {
     const GivenSkin given = given_skin({});
-    uint32_t most = 0;
+    return given.locked.empty() ? 0 : most_influences(given.skin, given.locked);
+}
+
+bool Footing::locked_weights_suit(const Engine& engine) const {
+    const GivenSkin given = given_skin({});
+    const auto changes = [&](const Influence& slot) {
+        const float steps = slot.weight * float(engine.rounding);
+        const bool rounded = std::abs(steps - std::round(steps)) > least_portable_weight * float(engine.rounding);
+        return rounded || (slot.weight > least_portable_weight && slot.weight < engine.least_weight);
+    };
     for (size_t vertex = 0; vertex < given.locked.size(); ++vertex)
-        while (given.locked[vertex] != 0 && most < given.skin.width && given.skin[vertex][most].weight > 0) ++most;
-    return most;
+        if (given.locked[vertex] != 0 && std::ranges::any_of(given.skin[vertex], changes)) return false;
+    return true;
 }
 
 Poses Footing::poses(std::span<const uint32_t> keys, const UnitSpace& space) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/backend.hpp"
+#include "core/engines.hpp"
 #include "rig/play.hpp"
 #include "solve/decompose/guidance.hpp"
 #include "solve/measure/measure.hpp"
@@ -29,8 +30,18 @@ public:
     /// The paired meshes, in that world.
     [[nodiscard]] std::vector<Vec3f> rest() const;
 
-    /// The most bones on a vertex whose weights must stay.
+    /// What takes one of the start's other meshes to that world.
+    [[nodiscard]] Affine<double> placement_of(const Mesh& other) const;
+
+    /// The start's other meshes that a solve would leave wrong: on bones that it moves, or with more than `influences`.
+    [[nodiscard]] std::vector<TargetMesh> dependants(uint32_t influences) const;
+
+    /// The most bones on a vertex; and on one whose weights must stay.
+    [[nodiscard]] uint32_t influences() const;
     [[nodiscard]] uint32_t locked_influences() const;
+
+    /// Whether the engine stores the weights that must stay as they are.
+    [[nodiscard]] bool locked_weights_suit(const Engine& engine) const;
 
     [[nodiscard]] Poses poses(std::span<const uint32_t> keys, const UnitSpace& space) const;
     [[nodiscard]] GivenSkin given_skin(const UnitSpace& space) const;

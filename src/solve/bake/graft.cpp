@@ -15,16 +15,23 @@ std::vector<uint8_t> nodes_to_key(const Model& model, std::span<const uint32_t> 
     return keyed;
 }
 
-void replace_skins(Model& model, const Footing& footing, const Skin& skin, std::span<const uint32_t> nodes,
-                   std::span<const Affine<double>> binds) {
+/// Gives a mesh of the start a skin on the solve's bones. `placement` takes the mesh to the world of `bones`.
+void rebind(Mesh& mesh, Skin skin, const Binding& bones, const Affine<double>& placement) {
+    Binding binding = mesh.skinned ? Binding{mesh.joints, mesh.inverse_binds, {}} : Binding();
+    for (const uint32_t joint : bones.joint_of_bone)
+        binding.joint_of_bone.push_back(
+            binding.add_joint(bones.joints[joint], as<double>(bones.inverse_binds[joint]) * placement));
+    mesh.skin = std::move(skin);
+    binding.apply(mesh);
+}
+
+void replace_skins(Baked& baked, const Footing& footing, const Skin& skin) {
     auto next = skin.slots.begin();
     for (size_t i = 0; i < footing.placements().size(); ++i) {
-        Mesh& mesh = model.meshes[footing.pairing().meshes[i]];
-        Binding binding = mesh.skinned ? Binding{mesh.joints, mesh.inverse_binds, {}} : Binding();
-        binding.add_bones(nodes, binds, footing.placements()[i]);
-        mesh.skin = Skin(mesh.positions.size(), skin.width);
-        next = std::ranges::copy_n(next, std::ssize(mesh.skin.slots), mesh.skin.slots.begin()).in;
-        binding.apply(mesh);
+        Mesh& mesh = baked.model.meshes[footing.pairing().meshes[i]];
+        Skin share(mesh.positions.size(), skin.width);
+        next = std::ranges::copy_n(next, std::ssize(share.slots), share.slots.begin()).in;
+        rebind(mesh, std::move(share), baked.binding, footing.placements()[i]);
     }
 }
 
@@ -51,9 +58,15 @@ Baked graft(const Problem& problem, const Footing& footing, Decomposition solved
     baked.keyed = nodes_to_key(baked.model, nodes, footing.locked());
     baked.binding.add_bones(nodes, binds);
     if (baked.pairing.meshes.empty()) baked.add_own(std::move(mesh));
-    else if (problem.start.value().keep != Keep::weights) replace_skins(baked.model, footing, mesh.skin, nodes, binds);
+    else if (problem.start.value().keep != Keep::weights) replace_skins(baked, footing, mesh.skin);
     key_nodes(baked, problem, poses, space, nodes, binds, footing.model().nodes.size(), options);
     return baked;
+}
+
+size_t graft_dependant(Baked& baked, const Footing& footing, uint32_t index, Skin skin) {
+    Mesh& mesh = baked.model.meshes[index];
+    rebind(mesh, std::move(skin), baked.binding, footing.placement_of(mesh));
+    return index;
 }
 
 } // namespace bw

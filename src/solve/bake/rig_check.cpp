@@ -94,15 +94,6 @@ void check_rate(const Problem& problem, const RigMotion& rig, const Glimpse& gli
                 rate, ")");
 }
 
-bool loops(const Model& model, const Clip& clip) {
-    constexpr double same_rotation = 0.998; // about seven degrees: hand-made loops are seldom exact
-    const ModelPose first = pose_at(model, &clip, 0), last = pose_at(model, &clip, clip.duration());
-    return clip.duration() > 0 && std::ranges::equal(first.local, last.local, [](const Trs& a, const Trs& b) {
-               return std::abs(dot(a.rotation, b.rotation)) >=
-                      same_rotation * std::sqrt(dot(a.rotation, a.rotation) * dot(b.rotation, b.rotation));
-           });
-}
-
 } // namespace
 
 void match_lengths(Problem& problem, const Model& model, std::span<const uint32_t> clips,
@@ -125,38 +116,6 @@ void check_agreement(const Problem& problem, const RigMotion& rig, const Glimpse
                      std::vector<std::string>& notes) {
     check_placement(rig, glimpse, notes);
     check_rate(problem, rig, glimpse);
-}
-
-void check_loops(const Problem& problem, const RigMotion& rig, uint32_t anchor, std::span<const Vec3f> probe_paths,
-                 std::vector<std::string>& notes) {
-    const size_t probes = probe_paths.size() / problem.frames().size();
-    // The probes as the anchor sees them, so that root motion is no jump.
-    const auto seen = [&](size_t frame) {
-        const Affine<double> back = inverse(rig.carry(anchor, rig.at(frame)));
-        std::vector<Vec3d> positions;
-        for (const Vec3f& position : probe_paths.subspan(frame * probes, probes))
-            positions.push_back(back * as<double>(position));
-        return positions;
-    };
-    // How far `next` is from where the motion that ends at `last` would be, `ahead` frames on.
-    const auto surprise = [&](size_t last, double ahead, size_t next) {
-        const std::vector<Vec3d> before = seen(last - 1), now = seen(last), then = seen(next);
-        double sum = 0;
-        for (size_t i = 0; i < probes; ++i) sum += squared(now[i] + (now[i] - before[i]) * ahead - then[i]);
-        return std::sqrt(sum / double(probes));
-    };
-
-    for (size_t c = 0, first = 0; c < problem.clips.size(); first += problem.clips[c++].frames.size()) {
-        const Clip& clip = rig.model().clips[rig.clips()[c]];
-        const size_t frames = problem.clips[c].frames.size(), last = first + frames - 1;
-        if (frames < 3 || !loops(rig.model(), clip)) continue;
-        const double to_end = clip.duration() * problem.clips[c].fps - double(frames - 1),
-                     ahead = to_end < 1.5 ? to_end : 0;
-        const double usual = std::max(surprise(first + 1, 1, first + 2), surprise(last - 1, 1, last));
-        if (const double jump = surprise(last, ahead, first); jump > 1.5 * ahead * usual + 1e-3)
-            notes.push_back(text("The clip \"", clip.name, "\" loops, but the source does not: it will jump by about ",
-                                 std::lround(1000 * jump), " mm each time round, unless --loop blends it."));
-    }
 }
 
 } // namespace bw

@@ -13,9 +13,4 @@ void match_lengths(Problem& problem, const Model& model, std::span<const uint32_
 void check_agreement(const Problem& problem, const RigMotion& rig, const Glimpse& glimpse,
                      std::vector<std::string>& notes);
 
-/// Notes each clip that loops while its source does not. `probe_paths` are some vertices, frame by frame,
-/// and `anchor` is the node that the source hangs on most.
-void check_loops(const Problem& problem, const RigMotion& rig, uint32_t anchor, std::span<const Vec3f> probe_paths,
-                 std::vector<std::string>& notes);
-
 } // namespace bw

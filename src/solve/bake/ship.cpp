@@ -33,12 +33,14 @@ void close_loops(Baked& baked, const Problem& problem, const KeyOptions& options
         Clip& clip = baked.model.clips[baked.pairing.clips[c]];
         const float end = loop_end(baked, clip, problem.clips[c].fps);
         const double blend = options.loop_seconds > 0 ? options.loop_seconds : std::min(usual_blend_seconds, end / 2.0);
+        std::vector<Channel*> moving;
         for (Channel& channel : clip.channels) {
             if (!baked.owns(channel) || channel.times.size() == 1) continue;
             require(channel.times.size() >= least_loop_keys, "the clip \"", clip.name, "\" has ", channel.times.size(),
                     " keys, and a loop (--loop) needs at least ", least_loop_keys);
-            close_loop(channel, end, blend);
+            moving.push_back(&channel);
         }
+        close_loop(moving, end, blend);
     }
 }
 

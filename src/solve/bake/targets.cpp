@@ -40,7 +40,7 @@ double mean_distance(std::span<const Anchor> anchors) {
 } // namespace
 
 Rider::Rider(const TargetMesh& target, const Lists& faces, std::span<const std::span<const Vec3f>> poses,
-             Threads& threads, std::vector<std::string>& notes)
+             Threads& threads)
     : target_(target) {
     constexpr double clearly_nearer = 0.9;
     const std::vector<Vec3f> points = distinct(target.positions, point_of_vertex_);
@@ -48,22 +48,36 @@ Rider::Rider(const TargetMesh& target, const Lists& faces, std::span<const std::
     for (const std::span<const Vec3f> pose : poses) {
         if (std::ranges::equal(pose, lies_on)) continue;
         std::vector<Anchor> anchors = anchor_points(points, faces, pose, threads);
-        require(!anchors.empty(), "the source has no faces for the target \"", target.name, "\" to lie on");
+        if (anchors.empty()) return;
         if (!anchors_.empty() && mean_distance(anchors) >= clearly_nearer * mean_distance(anchors_)) continue;
         on_first_pose_ = anchors_.empty();
         anchors_ = std::move(anchors);
         lies_on = pose;
     }
 
-    const double size = checked_box(lies_on, "the source").diagonal(), distance = mean_distance(anchors_);
-    require(distance <= astray * size, "the target \"", target.name, "\" lies ", std::llround(distance * mm_per_unit),
-            " mm off the source on average; it must lie on the source's rest pose or first frame, in the same unit "
-            "and with the same axis up");
-    if (checked_box(points, target.name).diagonal() < tiny * size)
-        notes.push_back(text("The target \"", target.name, "\" is tiny beside the source. Is it in the same unit?"));
+    size_ = checked_box(lies_on, "the source").diagonal();
     for (size_t vertex = 0; vertex < target.normals.size(); ++vertex)
         normals_.push_back(transposed(anchors_[point_of_vertex_[vertex]].axes(lies_on.data())) *
                            target.normals[vertex]);
+}
+
+bool Rider::lies_on_source(std::vector<std::string>& notes) const {
+    const std::string& name = target_.name;
+    const bool lies_on = !anchors_.empty() && mean_distance(anchors_) <= astray * size_;
+    if (target_.in_start) {
+        if (!lies_on)
+            notes.push_back(text("The start's mesh \"", name,
+                                 "\" does not lie on the source, so it keeps its weights. ",
+                                 "Unless its bones are kept or locked, it now moves otherwise."));
+        return lies_on;
+    }
+    require(!anchors_.empty(), "the source has no faces for the target \"", name, "\" to lie on");
+    require(lies_on, "the target \"", name, "\" lies ", std::llround(mean_distance(anchors_) * mm_per_unit),
+            " mm off the source on average; it must lie on the source's rest pose or first frame, in the same unit "
+            "and with the same axis up");
+    if (checked_box(target_.positions, name).diagonal() < tiny * size_)
+        notes.push_back(text("The target \"", name, "\" is tiny beside the source. Is it in the same unit?"));
+    return true;
 }
 
 Skin Rider::solve_batch(std::span<const Anchor> anchors, std::span<const Vec3f> bind, const Decomposition& solved,

@@ -10,8 +10,13 @@ namespace bw {
 class Rider {
 public:
     /// It may lie on any of `poses`, which are of the source; the first is the one that the solve starts from.
-    Rider(const TargetMesh& target, const Lists& faces, std::span<const std::span<const Vec3f>> poses, Threads& threads,
-          std::vector<std::string>& notes);
+    Rider(const TargetMesh& target, const Lists& faces, std::span<const std::span<const Vec3f>> poses,
+          Threads& threads);
+
+    /// Refuses a target that lies off the source. For a mesh of the start that is only a note, and the answer is false.
+    bool lies_on_source(std::vector<std::string>& notes) const;
+
+    [[nodiscard]] const TargetMesh& target() const { return target_; }
 
     /// With weights on the decomposition's bones, and no joints yet. It moves with the rest pose, if that was solved.
     [[nodiscard]] Mesh skinned(const Decomposition& solved, Motion& motion, std::span<const Vec3f> rest,
@@ -29,6 +34,7 @@ private:
     std::vector<Anchor> anchors_;           ///< of each point
     std::vector<Vec3f> normals_;            ///< the artist's, in their anchors' axes; may be empty
     bool on_first_pose_ = true;
+    double size_ = 0; ///< the source's
 };
 
 } // namespace bw
