@@ -34,10 +34,20 @@ void note_unlikely_size(std::span<const Vec3f> positions, double metres_per_unit
                           "unit, give that with --units: the millimetres depend on it."));
 }
 
-void note_unlikely_size(const io::Source& source, const io::SourceOptions& options) {
+std::vector<Vec3f> first_frame(const io::Source& source, const io::SourceOptions& options) {
     std::vector<Vec3f> frame(source.vertices);
     source.clips.front().read(options.first_frame, frame);
-    note_unlikely_size(frame, 1, source.file, options);
+    return frame;
+}
+
+void note_other_unit(std::span<const Vec3f> rest, std::span<const Vec3f> frame, const std::string& file,
+                     const io::SourceOptions& options) {
+    constexpr double unlikely = 8; // cloth that lies folded is a few times smaller
+    const std::optional<Box> ours = box_of(rest), theirs = box_of(frame);
+    const double times = ours && theirs ? ratio<double>(ours->diagonal(), theirs->diagonal()) : 0;
+    if (times > unlikely || (times > 0 && times < 1 / unlikely))
+        options.note(
+            text(file, " is ", std::setprecision(3), times, " times the source's size. Is it in the same unit?"));
 }
 
 /// Whether a file's seam copies must be joined to give the source's vertices. A glTF source is split at them too.
@@ -95,9 +105,13 @@ Input::Input(const Arguments& arguments) {
     std::ranges::transform(first.shapes, shapes.begin(), [](const std::string& name) { return name.c_str(); });
     if (reading.shapes)
         in_file(first.file, [&] { call(bw_problem_set_shapes, problem_.get(), shapes.data(), shapes.size()); });
-    note_unlikely_size(first, reading);
-    if (const std::string& file = arguments.rest_file; !file.empty())
-        in_file(file, [&] { set_rest(problem_.get(), io::open_mesh(file, reading)); });
+    const std::vector<Vec3f> frame = first_frame(first, reading);
+    note_unlikely_size(frame, 1, first.file, reading);
+    if (const std::string& file = arguments.rest_file; !file.empty()) {
+        const io::Source rest = io::open_mesh(file, reading);
+        in_file(file, [&] { set_rest(problem_.get(), rest); });
+        note_other_unit(rest.rest, frame, file, reading);
+    }
     source_ = std::move(sources.front());
 
     if (character_ && !arguments.rig.empty())
@@ -135,8 +149,9 @@ std::string Input::clip_name(const io::Source& source, const std::string& own, s
 
 void Input::add_clips(const io::Source& source, size_t all_clips, const Arguments& arguments) {
     require(!source.clips.empty(), "it has no animation",
-            io::is_mesh_file(source.file) ? "; for a sequence, name its folder or a pattern"
-                                          : "; for shape keys, add --shapes");
+            io::is_mesh_file(source.file)
+                ? "; for a sequence, name its folder or a pattern"
+                : "; for shape keys, add --shapes; if its motion is in a cache, bake that, with this as --mesh");
     for (io::ClipReader reader : source.clips) {
         reader.name = clip_name(source, reader.name, all_clips, arguments);
         require(reader.name.empty() ||

@@ -7,7 +7,7 @@ add_custom_command(OUTPUT blender_scripts.cpp DEPENDS ${embed} ${scripts} VERBAT
 
 add_library(bonewright_io STATIC
   bytes.cpp output_file.cpp process.cpp temporary.cpp transposed.cpp vertex_lists.cpp words.cpp zip.cpp
-  character.cpp parts.cpp source.cpp
+  character.cpp first_frame.cpp parts.cpp source.cpp
   maya_cache.cpp maya_description.cpp npz.cpp npz_source.cpp obj.cpp ply.cpp point_cache.cpp sequence.cpp
   gltf_file.cpp gltf_model.cpp gltf_source.cpp tinygltf.cpp
   glb_clips.cpp glb_weights.cpp glb_builder.cpp glb_correctives.cpp glb_editor.cpp glb_materials.cpp glb_writer.cpp

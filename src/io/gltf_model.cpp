@@ -303,6 +303,9 @@ void add_channels(const tinygltf::Model& gltf, const tinygltf::Animation& animat
 GltfModel read_gltf_model(const HeldFile& file, bool outside_files, const ModelOptions& how) {
     const tinygltf::Model gltf = load_gltf(file.path, outside_files);
     GltfModel result{read_nodes(gltf), file};
+    for (const char* extension : {"KHR_animation_pointer", "EXT_mesh_gpu_instancing", "MSFT_lod"})
+        if (std::ranges::count(gltf.extensionsUsed, extension) > 0) result.unplayed.emplace_back(extension);
+    if (gltf.scenes.size() > 1) result.unplayed.emplace_back("several scenes");
     std::map<int, size_t> mesh_of_node;
     for (const uint32_t node : nodes_with_meshes(gltf, how)) {
         mesh_of_node[int(node)] = result.uvs.size();

@@ -33,7 +33,8 @@ struct GltfModel {
     std::vector<std::vector<MaterialRun>> materials{};
     std::vector<std::vector<uint32_t>> welds{}; ///< of each mesh: its vertex for each of the file's; none if not welded
     std::vector<uint32_t> mesh_nodes{};
-    std::vector<uint32_t> body{}; ///< the skinned meshes that no bake added
+    std::vector<uint32_t> body{};        ///< the skinned meshes that no bake added
+    std::vector<std::string> unplayed{}; ///< what the file has that would make a viewer show something else
 
     double metres_per_unit = 1;    ///< of the model, by what the user said of the file
     std::optional<double> fps{};   ///< of the file that this was converted from

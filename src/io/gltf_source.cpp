@@ -83,10 +83,25 @@ std::vector<ClipReader> all_clips(const std::shared_ptr<const bw_model>& model, 
     return clips;
 }
 
+/// Blender exports a shot with its frames' own times, so one from frame 1001 on stands still for 40 seconds.
+void note_late_start(const bw_model* model, size_t clip, double fps, const SourceOptions& options) {
+    const auto whole = get<bw_clip>(bw_model_get_clip, model, clip);
+    double first = whole.duration;
+    for (size_t index = 0; index < whole.channel_count; ++index)
+        if (const auto channel = get<bw_channel>(bw_model_get_channel, model, clip, index); channel.key_count > 1)
+            first = std::min<double>(first, channel.times[0]);
+    if (first > 1 && first < whole.duration && options.first_frame == 0 && is_picked(whole.name, options.clips))
+        options.note(text("The clip \"", whole.name, "\" stands still until its first key; --frames ",
+                          std::llround(std::min(first * fps, 1e15)), ": starts there."));
+}
+
 } // namespace
 
 Source open_gltf(const std::filesystem::path& file, const SourceOptions& options) {
     GltfModel gltf = read_gltf_model({file}, options.outside_files);
+    if (!gltf.unplayed.empty())
+        options.note(text(file.string(), " has what is ignored here (", listed(gltf.unplayed),
+                          "): each node's mesh is taken once, as plain glTF moves it, unless --object picks some."));
     Source source;
     add_parts(gltf, source);
     source.rest.resize(source.vertices);
@@ -102,7 +117,10 @@ Source open_gltf(const std::filesystem::path& file, const SourceOptions& options
     source.names_its_clips = true;
     call(bw_model_play, gltf.model.get(), BW_NO_CLIP, 0, &source.rest[0].x, &source.rest_normals[0].x);
 
-    const std::vector<ClipReader> clips = all_clips(std::move(gltf.model), options.fps.value_or(default_fps));
+    const double fps = options.fps.value_or(default_fps);
+    for (size_t clip = 0; clip < get<bw_model_counts>(bw_model_get_counts, gltf.model.get()).clips; ++clip)
+        note_late_start(gltf.model.get(), clip, fps, options);
+    const std::vector<ClipReader> clips = all_clips(std::move(gltf.model), fps);
     if (options.clips.empty()) source.clips = clips;
     for (const std::string& name : options.clips) {
         const auto found = std::ranges::find(clips, name, &ClipReader::name);

@@ -10,12 +10,13 @@ namespace bw::io {
 struct MeshFile {
     std::vector<Vec3f> positions;
     size_t face_count = 0;
+    std::vector<std::string> objects; ///< the names on OBJ's `o` lines
     Lists faces;
     std::vector<Part> parts;  ///< one with no name takes the file's
     bool centimetres = false; ///< a comment says so
 };
 
-/// A sequence's later frames need only their positions and their count of faces.
+/// A sequence's later frames need only their positions, their objects and their count of faces.
 enum class Detail { positions, all };
 
 MeshFile parse_obj(std::string_view bytes, Detail detail);

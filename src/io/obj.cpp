@@ -28,6 +28,7 @@ public:
             const std::string_view keyword = words_.word();
             if (keyword == "v") mesh_.positions.push_back(vector());
             else if (keyword == "f") ++mesh_.face_count;
+            else if (keyword == "o") mesh_.objects.emplace_back(words_.remainder());
             else check_keyword(keyword);
             if (detail == Detail::all) read_detail(keyword);
         }
@@ -56,7 +57,7 @@ private:
         if (keyword == "f") read_face();
         else if (keyword == "vn") normals_.push_back(vector());
         else if (keyword == "vt") read_uv();
-        else if (keyword == "o") objects_.push_back({mesh_.faces.size(), std::string(words_.remainder())});
+        else if (keyword == "o") objects_.push_back({mesh_.faces.size(), mesh_.objects.back()});
         else if (keyword == "g") groups_.push_back({mesh_.faces.size(), std::string(words_.remainder())});
         else if (keyword == "usemtl") material_ = material_named(std::string(words_.remainder()));
     }
@@ -122,7 +123,8 @@ private:
         cut_into_parts(objects_.empty() ? groups_ : objects_);
     }
 
-    /// A label starts a part only where no vertex is used on both sides of it.
+    /// A label starts a part only where all later faces use later vertices. Objects that stay together join their
+    /// names.
     void cut_into_parts(const std::vector<ObjLabel>& labels) {
         const Lists& faces = mesh_.faces;
         std::vector<uint32_t> least_from(faces.size() + 1, UINT32_MAX), most_before(faces.size() + 1);
@@ -131,14 +133,17 @@ private:
         for (size_t face = 0; face < faces.size(); ++face)
             most_before[face + 1] = std::max(most_before[face], std::ranges::max(faces[face]));
 
+        constexpr size_t longest_joined_name = 50;
         std::string name;
         size_t first_face = 0, first_vertex = 0;
         for (const ObjLabel& label : labels) {
             const size_t face = label.first_face;
-            if (face > first_face && face < faces.size() && label.name != name &&
-                most_before[face] < least_from[face]) {
+            const bool another = face > first_face && face < faces.size() && label.name != name;
+            if (another && most_before[face] < least_from[face]) {
                 add_part(name, least_from[face] - first_vertex, first_face, face);
                 first_vertex = least_from[first_face = face];
+            } else if (another && !objects_.empty() && name.size() < longest_joined_name) {
+                name += "+" + label.name;
             }
             if (face == first_face) name = label.name;
         }

@@ -5,6 +5,7 @@
 
 #include "core/bounds.hpp"
 #include "io/bytes.hpp"
+#include "io/first_frame.hpp"
 #include "io/library.hpp"
 #include "io/mesh_file.hpp"
 #include "io/parts.hpp"
@@ -39,18 +40,31 @@ Source source_of(MeshFile mesh, const fs::path& file, const std::string& name, c
     return source;
 }
 
-/// With a * for each way that programs write "the frame's number".
-std::string as_glob(std::string pattern) {
+/// With one # for each way that programs write "the frame's number".
+std::string with_number_sign(std::string pattern) {
     for (size_t at = 0; (at = pattern.find_first_of("#%$", at)) != std::string::npos; ++at) {
-        const auto after_digits = [&](size_t from) {
-            return std::min(pattern.size(), pattern.find_first_not_of(decimal_digits, from));
+        const auto after = [&](size_t from, std::string_view letters) {
+            return std::min(pattern.size(), pattern.find_first_not_of(letters, from));
         };
-        if (pattern[at] == '#') pattern[at] = '*';
-        else if (pattern.compare(at, 2, "$F") == 0) pattern.replace(at, after_digits(at + 2) - at, 1, '*');
-        else if (const size_t end = after_digits(at + 1); pattern[at] == '%' && pattern[end] == 'd')
-            pattern.replace(at, end + 1 - at, 1, '*');
+        if (pattern[at] == '#') pattern.replace(at, after(at, "#") - at, 1, '#');
+        else if (pattern.compare(at, 2, "$F") == 0) pattern.replace(at, after(at + 2, decimal_digits) - at, 1, '#');
+        else if (const size_t end = after(at + 1, decimal_digits); pattern[at] == '%' && pattern[end] == 'd')
+            pattern.replace(at, end + 1 - at, 1, '#');
     }
     return pattern;
+}
+
+/// As `matches_pattern`, where a # stands for a number.
+bool matches_numbered(std::string_view name, std::string_view pattern) {
+    const size_t sign = pattern.find('#');
+    if (sign == std::string_view::npos) return matches_pattern(name, pattern);
+    for (size_t begin = 0; begin < name.size(); ++begin) {
+        if (!matches_pattern(name.substr(0, begin), pattern.substr(0, sign))) continue;
+        const size_t digits = begin + size_t(name[begin] == '-');
+        const size_t end = std::min(name.size(), name.find_first_not_of(decimal_digits, digits));
+        if (end > digits && matches_numbered(name.substr(end), pattern.substr(sign + 1))) return true;
+    }
+    return false;
 }
 
 /// `from_end` counts the runs of digits that follow the number.
@@ -143,18 +157,19 @@ Source open_mesh_file(const fs::path& file, const SourceOptions& options) {
 bool names_sequence(const fs::path& name) {
     std::error_code ignored; // on Windows, a pattern is no valid name
     return fs::is_directory(name, ignored) ||
-           (!fs::exists(name, ignored) && as_glob(name.filename().string()).find_first_of("*?") != std::string::npos);
+           (!fs::exists(name, ignored) &&
+            with_number_sign(name.filename().string()).find_first_of("*?#") != std::string::npos);
 }
 
 std::vector<fs::path> files_of_sequence(const fs::path& name) {
     std::error_code error;
     const bool whole_folder = fs::is_directory(name, error);
     const fs::path folder = whole_folder ? name : name.has_parent_path() ? name.parent_path() : ".";
-    const std::string pattern = whole_folder ? "*" : as_glob(name.filename().string());
+    const std::string pattern = whole_folder ? "*" : with_number_sign(name.filename().string());
     std::vector<fs::path> files;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
         const std::string own = entry.path().filename().string(); // macOS leaves a hidden "._" twin of each file
-        if (!own.starts_with('.') && is_mesh_file(own) && matches_pattern(own, pattern)) files.push_back(entry.path());
+        if (!own.starts_with('.') && is_mesh_file(own) && matches_numbered(own, pattern)) files.push_back(entry.path());
     }
     require(!error, "the folder ", folder.string(), " cannot be read: ", error.message());
     require(!files.empty(), whole_folder ? "this folder has no .obj or .ply files" : "no .obj or .ply file matches it");
@@ -167,24 +182,22 @@ Source open_sequence(const std::vector<fs::path>& files, const SourceOptions& op
     const size_t last = std::min(options.last_frame.value_or(SIZE_MAX), frames.size() - 1),
                  first = std::min(options.first_frame, last);
     const fs::path& first_file = frames[first].path;
-    if (const int64_t step = check_numbers(std::span(frames).first(last + 1)); step > 1 && !options.shapes)
+    if (const int64_t step = check_numbers(std::span(frames).subspan(first, last + 1 - first));
+        step > 1 && !options.shapes)
         options.note(text("The files from ", first_file.string(), " on are numbered in steps of ", step,
                           ". Each is taken as one frame, so --fps is their own rate."));
 
     const std::string name = name_of_sequence(frames[first]);
     MeshFile mesh = in_file(first_file.string(), [&] { return read_mesh_file(first_file, Detail::all); });
+    const auto model = std::make_shared<const FirstFrame>(mesh, first);
     Source source = source_of(std::move(mesh), first_file, name, options);
     source.rest.clear();
     for (size_t i = 1; i < frames.size() && options.shapes; ++i)
         source.shapes.push_back(frames[i].path.stem().string());
-    const auto read = [frames, first, faces = source.faces.size()](size_t frame, std::span<Vec3f> out) {
+    const auto read = [frames, model](size_t frame, std::span<Vec3f> out) {
         in_file(frames[frame].path.string(), [&] {
             const MeshFile next = read_mesh_file(frames[frame].path, Detail::positions);
-            require(next.positions.size() == out.size(), "frame ", frame, " has ", next.positions.size(),
-                    " vertices, but frame ", first, " has ", out.size(),
-                    "; bones cannot carry a vertex count that changes");
-            require(next.face_count == faces || next.face_count == 0, "frame ", frame, " has ", next.face_count,
-                    " faces, but frame ", first, " has ", faces, ": it is cut off, or is another mesh");
+            model->require_alike(next, frame, [&] { return read_mesh_file(frames[frame].path, Detail::all).faces; });
             std::ranges::copy(next.positions, out.begin());
             checked_box(out, text("frame ", frame)); // only here is the frame's own file known
         });

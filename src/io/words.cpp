@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 
 namespace bw::io {
@@ -71,7 +72,9 @@ std::string_view Words::word() {
     if (line_ended()) return {};
     const auto end = std::ranges::find_if(rest_, [](char letter) { return is_blank(letter) || ends_line(letter); });
     std::string_view found = rest_.substr(0, size_t(end - rest_.begin()));
-    if (found.size() > 1 && found.back() == '\\' && end != rest_.end() && ends_line(*end)) found.remove_suffix(1);
+    if (const size_t sign = found.find('#'); sign != std::string_view::npos && found[sign - 1] != '.')
+        found = found.substr(0, sign);
+    else if (found.size() > 1 && found.back() == '\\' && end != rest_.end() && ends_line(*end)) found.remove_suffix(1);
     rest_.remove_prefix(found.size());
     skip_blanks();
     return found;
@@ -87,6 +90,7 @@ std::string_view Words::remainder() {
 double Words::number(std::string_view word) const {
     double value = 0;
     if (parse_whole(word, value)) return value;
+    if (word.find("1.#") != std::string_view::npos) return NAN; // as Windows programs print it: -1.#IND
     require(!word.empty(), "a number is missing; is the file cut off?");
     require(false, in_quotes(word), " is not a number",
             word.find(',') == std::string_view::npos ? "" : "; export it with decimal points and no commas");

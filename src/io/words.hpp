@@ -12,7 +12,7 @@ namespace bw::io {
 /// Without a byte order mark. Text in UTF-16 is bad input.
 std::string_view as_utf8(std::string_view text);
 
-/// Lines end in LF, CRLF or CR. A backslash before the end joins two, and a word that starts with # ends one.
+/// Lines end in LF, CRLF or CR. A backslash before the end joins two, and a # ends one, unless it follows a point.
 class Words {
 public:
     explicit Words(std::string_view text) : rest_(as_utf8(text)) {}

@@ -104,6 +104,23 @@ def character_scene(folder):
     bpy.ops.export_scene.fbx(filepath=str(folder / "unskinned.fbx"), add_leaf_bones=False)
 
 
+def untidy_scene(folder):
+    """A cube that slides, beside what cannot be baked."""
+    scene = empty_scene()
+    bpy.ops.mesh.primitive_cube_add()
+    cube = bpy.context.object
+    for frame in (FRAMES[0], FRAMES[-1]):
+        cube.location.x = frame
+        cube.keyframe_insert("location", frame=frame)
+    save_truth(folder / "slide.npz", [cube], FRAMES)
+    bpy.ops.wm.alembic_export(filepath=str(folder / "blurred.abc"), as_background_job=False, xsamples=2, gsamples=2)
+    cube.modifiers.new("Cache", "MESH_CACHE").filepath = "//gone.pc2"
+    bpy.ops.object.text_add()
+    scene.collection.objects.link(disabled := bpy.data.objects.new("Disabled", cube.data))
+    disabled.hide_viewport = True
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "untidy.blend"))
+
+
 def look(file):
     empty_scene()
     bpy.ops.import_scene.fbx(filepath=file)
@@ -124,6 +141,7 @@ def look(file):
 if sys.argv[1] == "make":
     cloth_scene(Path(sys.argv[2]))
     character_scene(Path(sys.argv[2]))
+    untidy_scene(Path(sys.argv[2]))
 else:
     look(sys.argv[2])
 os._exit(0)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import meshes
+from bonewright import Channel, Clip
 from characters import column, to_gltf
 from gltf_files import Gltf
 from support import SHARED, bake_file, judge, measure_file, needs_shared, refusal, run, save_cache
@@ -227,3 +228,12 @@ def test_cubic_keys_and_several_primitives_and_skins_play_as_the_formulas_say(tm
     assert measure_file(truth, tmp_path / "out.glb")["worst_mm"] < 0.01
     result = Gltf.load(tmp_path / "out.glb").json
     assert [result["materials"][p["material"]]["name"] for p in result["meshes"][1]["primitives"]] == ["Sleeve", "Cuff"]
+
+
+def test_what_is_not_played_and_a_late_first_key_are_noted(tmp_path):
+    late = Clip("Shot", [Channel(0, "translation", [10, 11], [[0, 0, 0], [0, 0, 1]])])
+    gltf = to_gltf(column([late]))
+    gltf.json["extensionsUsed"] = ["EXT_mesh_gpu_instancing"]
+    notes = run("bake", gltf.save(tmp_path / "shot.glb"), "-o", tmp_path / "out.glb", "--bones", 1).stderr
+    assert "ignored here (EXT_mesh_gpu_instancing)" in notes
+    assert "--frames 300: starts there" in notes

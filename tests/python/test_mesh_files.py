@@ -59,12 +59,25 @@ def negative_indices(text):
         lambda text: "\ufeff" + text,
         lambda text: text.replace(" ", " \t").replace("\n", " \n  "),
         lambda text: "# é\nmtllib absent.mtl\n" + text.replace("\n", " # v 1 2 3\n\n#f 1 2\ns off\nl 1 2\n"),
+        lambda text: text.replace("\n", "#close\n") + "vn -1.#IND00 0 1.#QNAN0\n",
         lambda text: text.replace(" ", " \\\n ").rstrip(),
         lambda text: re.sub(r"(?m)^(v .*)", r"\1 0.5 0.25 1", text),
         lambda text: re.sub(r"(?m)^v (\d\S*)", lambda found: f"v {float(found[1]):+.9E}", text),
         negative_indices,
     ],
-    ids=["plain", "CRLF", "CR", "BOM", "tabs", "comments", "joined lines", "colours", "exponents", "negative"],
+    ids=[
+        "plain",
+        "CRLF",
+        "CR",
+        "BOM",
+        "tabs",
+        "comments",
+        "Windows",
+        "joined lines",
+        "colours",
+        "exponents",
+        "negative",
+    ],
 )
 def test_an_obj_sequence_gives_the_same_file_as_a_cache(tmp_path, clean, change):
     assert baked(sequence(tmp_path / "banner", changed(change))) == clean
@@ -97,6 +110,8 @@ def test_a_sequence_may_be_named_in_many_ways(tmp_path, clean, monkeypatch):
     assert "floor.obj are not of one sequence" in refusal(folder)
     for number in ("*", "####", "%04d", "$F4", "????"):
         assert baked(folder / f"banner.{number}_lod0.OBJ") == clean
+    (folder / "banner.low.0001_lod0.OBJ").write_text("v 0 0 0")
+    assert baked(folder / "banner.####_lod0.OBJ") == clean
 
 
 def test_a_gap_or_a_twin_in_the_numbers_is_named(tmp_path):
@@ -106,6 +121,7 @@ def test_a_gap_or_a_twin_in_the_numbers_is_named(tmp_path):
     (folder / "frame_08.obj").unlink()
     assert "9 is missing, between frame_8.obj and frame_10.obj" in refusal(folder)
     assert bake_file(folder, tmp_path / "out.glb", "--frames", ":7")["clips"][0]["frames"] == 8
+    assert bake_file(folder, tmp_path / "out.glb", "--frames", "8:")["clips"][0]["frames"] == 3
 
 
 def test_a_missing_rate_and_an_even_step_are_noted(tmp_path):
@@ -122,6 +138,11 @@ def test_a_missing_rate_and_an_even_step_are_noted(tmp_path):
         (lambda text: re.sub(r"v \S+", "v abc", text, count=1), 'line 1: "abc" is not a number'),
         (lambda text: re.sub(r"\nv \S+", "\nv nan", text, count=1), "frame 4, vertex 1"),
         (lambda text: "v 0 0 0\n" + text, "frame 4 has 33 vertices, but frame 0 has 32"),
+        (
+            lambda _: obj_text(np.roll(POSITIONS[4], 13, axis=0), (TRIANGLES + 13) % 32),
+            "numbers its vertices otherwise",
+        ),
+        (lambda text: re.sub(r"\nv \S+", "\nv -1.#IND00", text, count=1), "frame 4, vertex 1"),
         (lambda text: text[:-100], "cut off"),
         (lambda text: text.encode("utf-16"), "UTF-16"),
         (lambda text: "", "no vertices"),
@@ -234,3 +255,28 @@ def test_objects_bake_together_unless_some_are_picked(tmp_path):
     assert np.array_equal(Gltf.load(picked).attribute("POSITION", mesh=1), frames[0, 16:])
     assert np.array_equal(triangle_corners(Gltf.load(picked), "POSITION", 1), frames[0, 16:][SIDES.ravel()[FAN]])
     assert '"Crate" names none of its meshes; it has Crate_É, Barrel, Crate_2' in refusal(folder, "--object", "Crate")
+
+
+def test_a_frame_may_grow_or_cut_its_faces_otherwise(tmp_path):
+    folder = sequence(tmp_path / "banner")
+    save_files(folder, {"frame_4.obj": obj_text(3 * POSITIONS[3], TRIANGLES)})
+    save_files(folder, {"frame_5.obj": obj_text(POSITIONS[4], TRIANGLES[::-1])})
+    assert bake_file(folder, tmp_path / "out.glb")["frames"] == 12
+
+
+def test_objects_that_change_places_or_cannot_be_parted_are_named(tmp_path):
+    def two_cubes(names, faces):
+        return obj_text(
+            np.concatenate([CUBE, CUBE + 2]), np.concatenate(faces), labels={0: [f"o {names[0]}"], 6: [f"o {names[1]}"]}
+        )
+
+    swapped = {f"f{i}.obj": two_cubes(names, [SIDES, SIDES + 8]) for i, names in enumerate(("LR", "RL"))}
+    assert "frame 1 has its objects in another order" in refusal(save_files(tmp_path / "swapped", swapped).parent)
+    crossed = {f"f{i}.obj": two_cubes("RL", [SIDES + 8, SIDES]) for i in range(2)}
+    assert "it has R+L" in refusal(save_files(tmp_path / "crossed", crossed).parent, "--object", "R")
+
+
+def test_a_rest_mesh_in_another_unit_is_noted(tmp_path):
+    rest = save_files(tmp_path, {"cm.obj": obj_text(100 * POSITIONS[0], TRIANGLES)})
+    notes = run("bake", sequence(tmp_path / "banner"), "--rest", rest, "-o", tmp_path / "out.glb").stderr
+    assert "cm.obj is 100 times the source's size" in notes

@@ -13,7 +13,7 @@ import pytest
 from cache_files import obj_text, save_files
 from characters import column, swaying, to_gltf
 from gltf_files import Gltf
-from support import EXAMPLE, PROGRAM, ROOT, SHARED, bake_file, measure_file, needs_shared, refusal, run
+from support import EXAMPLE, PROGRAM, ROOT, SHARED, bake_file, measure_file, needs_shared, refusal, run, save_cache
 from test_mesh_files import CUBE, SIDE_UVS, SIDES, tumbling
 
 OLDEST, NEWEST = (ROOT / "build" / name / "bin/python" for name in ("venv-blender", "venv-blender5"))
@@ -95,6 +95,47 @@ def test_a_blend_file_gives_its_unit_and_materials_but_runs_no_script(scenes, tm
     result = Gltf.load(tmp_path / "out.glb")
     assert result.attribute("POSITION") == pytest.approx(sheet / 100, abs=1e-6)
     assert b"\x89PNG" in result.buffer
+
+
+def test_what_a_blend_file_lacks_or_leaves_out_is_named(scenes, tmp_path):
+    notes = run("bake", scenes / "untidy.blend", "-o", tmp_path / "out.glb").stderr
+    for words in ('gone.pc2"', 'in viewports were left out ("Disabled")', 'text were left out ("Text")'):
+        assert words in notes
+
+
+def test_of_an_alembic_files_blurred_samples_those_on_the_frames_are_taken(scenes, tmp_path):
+    bake_file(scenes / "blurred.abc", tmp_path / "out.glb")
+    assert measure_file(scenes / "slide.npz", tmp_path / "out.glb")["worst_mm"] < 0.01
+
+
+@pytest.mark.parametrize("times", ["startTimeCode = 0\nendTimeCode = 1", ""])
+def test_usd_time_codes_need_not_be_frames(tmp_path, times):
+    source = tmp_path / "seconds.usda"
+    source.write_text(f"""#usda 1.0
+        (\n{times}\nframesPerSecond = 10\ntimeCodesPerSecond = 1\nmetersPerUnit = 1\nupAxis = "Y"\n)
+        def Xform "Absent" (references = @gone.usda@) {{}}
+        def Mesh "Flap" {{
+            int[] faceVertexCounts = [3]
+            int[] faceVertexIndices = [0, 1, 2]
+            point3f[] points.timeSamples = {{0: [(0,0,0), (1,0,0), (0,1,0)], 1: [(0,0,2), (1,0,2), (0,1,2)]}}
+        }}\n""")
+    assert "gone.usda" in run("bake", source, "-o", tmp_path / "out.glb", "--blender", NEWEST).stderr
+    truth = np.eye(3)[[2, 0, 1]] * [1, 1, 0] + np.linspace(0, 2, 11)[:, None, None] * [0, 0, 1]
+    truth_file = save_cache(tmp_path / "truth.npz", truth, [[0, 1, 2]], fps=10)
+    assert measure_file(truth_file, tmp_path / "out.glb")["worst_mm"] < 0.01
+
+
+@pytest.mark.parametrize("fps", [29.97, pytest.param(12.5, marks=full)])
+def test_fbx_keeps_a_fractional_rate_and_the_polygons_of_an_untidy_mesh(blender, tmp_path, fps):
+    frames = np.concatenate([[[9, 9, 9]], CUBE]) + np.linspace(0, 3, 60)[:, None, None]
+    faces = [*(SIDES + 1), [1, 1, 2]]
+    folder = save_files(
+        tmp_path / "cube", {f"{i}.obj": obj_text(frame, faces) for i, frame in enumerate(frames)}
+    ).parent
+    run("bake", folder, "-o", tmp_path / "out.fbx", "--fps", fps)
+    assert looked_at(blender, tmp_path / "out.fbx")["cube"]["faces"] == SIDES.tolist()
+    on_faces = save_cache(tmp_path / "cube.npz", frames[:, 1:], SIDES[:, :3], fps=fps)
+    assert measure_file(on_faces, tmp_path / "out.fbx")["worst_mm"] < 0.05
 
 
 def test_fbx_gets_the_sources_vertices_polygons_and_uvs(blender, tmp_path):

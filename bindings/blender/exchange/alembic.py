@@ -59,6 +59,7 @@ def _timings(data: bytes) -> Iterator[Timing]:
         if samples <= max(1, per_cycle * (cycle < _ACYCLIC)) or not times:
             continue
         if cycle < _ACYCLIC:
-            yield Timing(times[per_cycle // 2], 1 / cycle, samples // per_cycle)
+            whole_frame = round(sum(times) / per_cycle / cycle) * cycle
+            yield Timing(min(max(whole_frame, times[0]), times[-1]), 1 / cycle, samples // per_cycle)
         else:
             yield Timing(times[0], (len(times) - 1) / (times[-1] - times[0]), len(times))

@@ -16,6 +16,7 @@ from ..scene.clips import Clip, Recorder, clips_of, frame_count
 from ..scene.matrices import Array
 from ..scene.recorders import MeshRecorder
 from ..scene.skins import meshes_on
+from ..scene.state import overridden
 from ..scene.steps import Refusal, finished, listed
 from .cast import Cast, props_on, read_cast
 from .formats import DESTINATIONS, Destination, import_file
@@ -50,7 +51,8 @@ def character_to_gltf(opened: Opened, _: dict[str, Any], folder: Path) -> dict[s
 def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> list[str]:
     """Returns notes for the user."""
     set_fps(request["fps"])
-    import_file(source)
+    with overridden(bpy.context.scene.render, fps_base=1):  # the importer multiplies by it, where Blender divides
+        import_file(source)
     clips, rig = clips_of_gltf(source), _only_rig()
     meshes = _meshes_of(rig)
     for mesh in meshes:

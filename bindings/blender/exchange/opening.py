@@ -17,6 +17,7 @@ from ..scene.versions import known_options
 from .alembic import read_header
 from .formats import import_file
 from .takes import clips_of_ascii_fbx, clips_of_fbx
+from .usd import read_stage
 
 _FASTEST = 32767  # frames a second: the most that a scene takes
 _LAST_FRAME = 1_000_000  # of a scene, about
@@ -38,9 +39,10 @@ class Opened:
     notes: list[str] = field(default_factory=list)
 
 
-def open_file(path: Path) -> Opened:
-    opener = {".abc": _open_alembic, ".fbx": _open_fbx, ".blend": _open_blend}.get(path.suffix.lower(), _open_usd)
-    opened = opener(path)
+def open_file(path: Path, scratch: Path) -> Opened:
+    """`scratch` is a folder that lasts while the scene is played."""
+    opener = {".abc": _open_alembic, ".fbx": _open_fbx, ".blend": _open_blend}.get(path.suffix.lower())
+    opened = opener(path) if opener else _open_usd(path, scratch)
     opened.clips = [Clip(clip.name or opened.name, clip.frames) for clip in opened.clips]
     bpy.context.view_layer.update()
     return opened
@@ -55,14 +57,14 @@ def set_fps(fps: float) -> None:
 
 
 @contextmanager
-def _reading() -> Iterator[None]:
+def _reading(advice: str = "") -> Iterator[None]:
     """Whatever an importer raises is about the file."""
     try:
         yield
     except Exception as error:
         lines = str(error).strip().splitlines() or [type(error).__name__]
         cause = next((line for line in reversed(lines) if "Error" in line), lines[-1])  # it may be a traceback
-        raise Refusal(f"Blender cannot read it: {cause.removeprefix('Error: ')}") from None
+        raise Refusal(f"Blender cannot read it: {cause.removeprefix('Error: ')}{advice}") from None
 
 
 def _timeline(start: float, frames: float) -> list[Clip]:
@@ -90,30 +92,33 @@ def _open_alembic(path: Path) -> Opened:
     return opened
 
 
-def _open_usd(path: Path) -> Opened:
+def _open_usd(path: Path, scratch: Path) -> Opened:
     if not bpy.app.build_options.usd:
         raise Unfit("was built without USD")
     with _reading():
+        stage = read_stage(path, scratch)
         options = known_options(bpy.ops.wm.usd_import, apply_unit_conversion_scale=False)
-        bpy.ops.wm.usd_import(filepath=str(path), support_scene_instancing=False, **options)
+        bpy.ops.wm.usd_import(filepath=str(stage.path if stage else path), support_scene_instancing=False, **options)
     scene = bpy.context.scene
-    opened = Opened(path.stem, _timeline(scene.frame_start, scene.frame_end - scene.frame_start + 1))
-    if hasattr(bpy.utils, "expose_bundled_modules"):
-        bpy.utils.expose_bundled_modules()
-    try:
-        usd, geometry = (importlib.import_module(f"pxr.{name}") for name in ("Usd", "UsdGeom"))
-    except ImportError:  # the `bpy` module of 4.2 lacks them
+    first, last = stage.frames if stage else (scene.frame_start, scene.frame_end)
+    opened = Opened(path.stem, _timeline(first, last - first + 1))
+    if stage is None:
         opened.notes.append(
             f"This Blender cannot tell the unit and rate of {path.name}: they are metres and 24 frames a second, "
             "unless --units and --fps give others."
         )
         return opened
-    stage = usd.Stage.Open(str(path), usd.Stage.LoadNone)  # the importer leaves the rate, and before 4.4 the unit
-    opened.unit = scene.unit_settings.scale_length = geometry.GetStageMetersPerUnit(stage)
+    opened.notes += _missing(path, stage.missing)
+    opened.unit = scene.unit_settings.scale_length = stage.unit
     if not opened.unit > 0:
         raise Refusal(f"its metersPerUnit is {opened.unit}")
-    set_fps(stage.GetTimeCodesPerSecond())
+    set_fps(stage.fps)
     return opened
+
+
+def _missing(path: Path, files: list[str]) -> list[str]:
+    words = f"{path.name} refers to files that are missing ({listed(files)}): what they hold is absent or stands still."
+    return [words] * bool(files)
 
 
 def _is_ascii_fbx(path: Path) -> bool:
@@ -147,15 +152,20 @@ def fbx_unit(path: Path) -> float:
 
 
 def _open_blend(path: Path) -> Opened:
-    with _reading():
+    with _reading("; one that Blender 5 saved takes 4.5 or later" if bpy.app.version < (4, 5) else ""):
         bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=False)
     set_mode("OBJECT")
     opened = Opened(path.stem, [Clip("", scene_frames())], metres_per_unit(), is_blend=True)
     bpy.context.scene.frame_set(bpy.context.scene.frame_current)
     if bpy.app.autoexec_fail:
         opened.notes.append(
-            f"{path.name} has scripts or Python drivers, which were not run: what they move stands still."
+            f"{path.name} has scripts or Python drivers, which were not run: what they move may stand still."
         )
+    modifiers = [modifier for item in bpy.context.scene.objects for modifier in item.modifiers]
+    caches = [modifier for modifier in modifiers if modifier.type == "MESH_CACHE" and modifier.show_viewport]
+    files = [bpy.path.abspath(user.filepath) for user in (*bpy.data.libraries, *caches)]
+    files += [bpy.path.abspath(cache.filepath, library=cache.library) for cache in bpy.data.cache_files if cache.users]
+    opened.notes += _missing(path, sorted({file for file in files if not Path(file).exists()}))
     return opened
 
 

@@ -22,7 +22,7 @@ def answer(request: dict[str, Any], file: Path, folder: Path) -> dict[str, Any]:
         bpy.ops.wm.read_factory_settings(use_empty=True)
         if request["job"] == "fbx":
             return {"notes": gltf_to_fbx(request, file, folder / "result.fbx")}
-        opened = open_file(file)
+        opened = open_file(file, folder)
         if not request["outside_files"]:
             opened.notes += drop_outside_images(file)
         if request["tell_unit"] and file.suffix.lower() == ".fbx":

@@ -113,9 +113,21 @@ def _chosen_meshes(opened: Opened, patterns: Sequence[str]) -> list[Object]:
         chosen |= named
     if not chosen:
         raise Refusal("it has no mesh that can be seen" + "; --object can name hidden ones" * bool(meshes))
-    if not patterns and (hidden := [mesh.name for mesh in meshes if mesh not in chosen]):
-        opened.notes.append(f"Hidden meshes were left out ({listed(hidden)}); --object can name them.")
+    if not patterns:
+        opened.notes += _left_out([mesh for mesh in meshes if mesh not in chosen])
     return [mesh for mesh in meshes if mesh in chosen]
+
+
+def _left_out(hidden: Sequence[Object]) -> list[str]:
+    disabled = [item for item in bpy.context.scene.objects if item.type == "MESH" and not is_evaluated(item)]
+    copies = bpy.context.evaluated_depsgraph_get().object_instances
+    others = {copy.parent.original for copy in copies if copy.is_instance and copy.object.type == "MESH"}
+    kinds = (
+        (hidden, "Hidden meshes were left out ({}); --object can name them."),
+        (disabled, "Meshes that are disabled in viewports were left out ({})."),
+        (others, "Instances, curves and text were left out ({}); make meshes of them first."),
+    )
+    return [words.format(listed(sorted(item.name for item in items))) for items, words in kinds if items]
 
 
 def _positions(meshes: Sequence[Object], graph: Depsgraph) -> tuple[Array, list[int]]:

@@ -30,6 +30,14 @@ class Polygons:
         following[self.starts[1:] - 1] = self.starts[:-1]
         return self.corners.astype(np.int64) << 32 | self.corners[following]
 
+    def as_imported(self, *, numbered: bool) -> "Polygons":
+        """Blender drops edges from a vertex to itself; and vertices on no face, which renumbers the others."""
+        long = self.edges >> 32 != self.edges & 0xFFFFFFFF
+        sizes = np.add.reduceat(long.astype(int), self.starts[:-1])
+        kept = long & np.repeat(sizes >= 3, np.diff(self.starts))
+        corners = self.corners if numbered else np.unique(self.corners, return_inverse=True)[1]
+        return Polygons(np.cumsum([0, *sizes[sizes >= 3]]), corners[kept])
+
 
 def welded(piece: Piece, candidates: Sequence[Polygons]) -> tuple[Piece, Array]:
     """It gets whichever polygons its triangles were cut from. Also returns the vertices that were kept."""
@@ -40,7 +48,7 @@ def welded(piece: Piece, candidates: Sequence[Polygons]) -> tuple[Piece, Array]:
     triangles = Polygons(
         3 * np.arange(len(mesh.polygons) + 1), origins[read(mesh.loops, "vertex_index", kind=np.int32)]
     )
-    polygons, corners = _matching(triangles, candidates)
+    polygons, corners = _matching(triangles, [one.as_imported(numbered=bool(numbers)) for one in candidates])
     if polygons is triangles and not numbers:
         return piece, kept
 
