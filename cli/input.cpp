@@ -137,14 +137,9 @@ std::string Input::clip_name(const io::Source& source, const std::string& own, s
     const bool on_rig = !arguments.rig.empty(), names_itself = source.names_its_clips && !on_rig;
     if (!names_itself && clips_.size() < asked.size()) return asked[clips_.size()];
     if (on_rig || (!names_itself && arguments.command == Command::measure)) return "";
-    if (!character_) return own;
+    if (!character_ || arguments.guidance.keep == BW_KEEP_WEIGHTS) return own;
     const std::vector<std::string> given = io::clip_names(character_->model.get());
-    const bool taken = std::ranges::count(given, own) > 0;
-    if (arguments.guidance.keep != BW_KEEP_WEIGHTS) return given.size() == all_clips && !taken ? "" : own;
-    if (taken && asked.empty())
-        arguments.reading.note(
-            text(source.file, " replaces the clip \"", own, "\". To keep both, name it with --clips."));
-    return own;
+    return given.size() == all_clips && std::ranges::count(given, own) == 0 ? "" : own;
 }
 
 void Input::add_clips(const io::Source& source, size_t all_clips, const Arguments& arguments) {

@@ -34,6 +34,7 @@ void ModelOutput::carry_over(const io::Source& source) {
 void ModelOutput::write(const io::Content& glb) {
     if (!fbx_) return file_.write(glb);
     if (arguments_.keys.fps > 0) fbx_->fps = arguments_.keys.fps;
+    fbx_->fps_given = arguments_.keys.fps > 0 || (arguments_.command != Command::bake && arguments_.reading.fps);
     const io::TemporaryFolder folder;
     const std::filesystem::path result = folder.path() / "result.glb";
     io::write_whole(result, glb);

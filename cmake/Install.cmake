@@ -48,6 +48,7 @@ endif()
 
 # A host in C has to be told of the C++ runtime.
 set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(TRANSFORM runtime REPLACE "^.*/lib([^/]+)\\.a$" "\\1") # where it is linked statically, it is listed as a file
 list(FILTER runtime INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|m)$")
 list(REMOVE_DUPLICATES runtime)
 foreach(library IN LISTS runtime)

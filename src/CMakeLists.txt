@@ -13,9 +13,9 @@ bonewright_sources(solve clip_frames.cpp memory.cpp survey.cpp)
 bonewright_sources(solve/decompose clusters.cpp decompose.cpp draft.cpp finish.cpp grow.cpp level.cpp pins.cpp
   polish.cpp prepare.cpp refiner.cpp rest_guard.cpp rest_normals.cpp resume.cpp roster.cpp sample.cpp schedule.cpp
   sketch.cpp spread.cpp surface.cpp unpose.cpp)
-bonewright_sources(solve/bake assemble.cpp attach.cpp bake.cpp bake_facts.cpp baked.cpp brief.cpp face.cpp footing.cpp
-  graft.cpp jumps.cpp parenting.cpp quick_method.cpp rig_bones.cpp rig_check.cpp rig_motion.cpp ship.cpp targets.cpp
-  wrap.cpp)
+bonewright_sources(solve/bake assemble.cpp attach.cpp bake.cpp bake_facts.cpp baked.cpp bone_roles.cpp brief.cpp face.cpp
+  footing.cpp graft.cpp jumps.cpp parenting.cpp quick_method.cpp rig_bones.cpp rig_check.cpp rig_motion.cpp ship.cpp
+  targets.cpp wrap.cpp)
 bonewright_sources(solve/measure compare.cpp film.cpp gap_sheet.cpp measure.cpp stretch.cpp)
 bonewright_sources(solve/budget budget.cpp kinship.cpp refit.cpp)
 bonewright_sources(solve/helpers grow.cpp keying.cpp motion.cpp sample.cpp)

@@ -120,8 +120,9 @@ BW_API bw_status bw_problem_set_importance(bw_problem* problem, const float* val
  * first half of the bake's. The report says how exact that came out. */
 BW_API bw_status bw_problem_set_pins(bw_problem* problem, const uint32_t* vertices, size_t count, bw_error* error);
 
-/* The problem's one clip is a face: frame 0 is its neutral, and frame i + 1 is shape i at its full amount. A bake then
- * keeps the neutral exactly, and a report also has the gaps on mixes of the shapes. docs/faces.md gives their rule. */
+/* The problem's one clip is a face: frame 0 is its neutral, and frame i + 1 is shape i at its full amount. A bake with
+ * no start then keeps the neutral exactly, and a report also has the gaps on mixes of the shapes. docs/faces.md gives
+ * their rule. */
 BW_API bw_status bw_problem_set_shapes(bw_problem* problem, const char* const* names, size_t count, bw_error* error);
 
 typedef struct bw_target {
@@ -383,7 +384,7 @@ typedef struct bw_start {
     size_t struct_size;
     bw_keep keep;
     const bw_model* model;
-    const uint32_t* meshes; /* those that are the problem's mesh; with none, as bw_measure finds them */
+    const uint32_t* meshes; /* those that are the problem's mesh; with none, the last of its size */
     size_t mesh_count;
     const uint32_t* bones; /* nodes that they may follow beside those with weights; with none, all their joints */
     size_t bone_count;
@@ -397,7 +398,8 @@ typedef struct bw_start {
  * It gives that model with new weights and keys, and with no new bones unless the options ask for them. The bind mesh
  * never moves; if the model has none like the problem's, that is added. Clips go together as on a rig, but one that the
  * model lacks is added to it: so BW_KEEP_WEIGHTS bakes a new clip onto an earlier result. New targets come last. Its
- * other meshes on the same bones are skinned again where they need it, and reported after the problem's targets. */
+ * other meshes on the same bones are skinned again where they need it and may be, and are reported after the targets.
+ */
 BW_API bw_status bw_problem_set_start(bw_problem* problem, const bw_start* start, bw_error* error);
 
 /* A better deformation than the skin's own, for a fit to aim at. */
@@ -667,8 +669,8 @@ BW_API bw_status bw_find_joints(const bw_model* character, const bw_correct_opti
                                 bw_report** report, bw_error* error);
 
 /* Compares a model with a problem. It takes the last mesh, or run of meshes, with the problem's
- * vertex count. Each clip of the problem goes with the model's of that name; one with no name, with the
- * model's in the same place. */
+ * vertex count, unless another mesh of that size lies clearly nearer. Each clip of the problem goes with the model's of
+ * that name; one with no name, with the model's in the same place. */
 BW_API bw_status bw_measure(const bw_problem* problem, const bw_model* model, const bw_run_options* run,
                             bw_report** report, bw_error* error);
 

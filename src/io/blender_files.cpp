@@ -93,7 +93,10 @@ void require_blender(const SourceOptions& options) { ask_blender("-", request_fo
 
 void write_fbx(std::ostream& out, const fs::path& glb, const FbxFacts& facts, const SourceOptions& options) {
     nlohmann::json request = request_for("fbx", options);
-    request.update({{"fps", facts.fps}, {"engine", facts.engine}, {"polygons", nlohmann::json::array()}});
+    request.update({{"fps", facts.fps},
+                    {"fps_given", facts.fps_given},
+                    {"engine", facts.engine},
+                    {"polygons", nlohmann::json::array()}});
     for (const Lists& faces : facts.polygons)
         if (faces.items.size() > 3 * faces.size())
             request["polygons"].push_back({{"starts", faces.starts}, {"corners", faces.items}});

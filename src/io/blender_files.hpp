@@ -26,6 +26,7 @@ void require_blender(const SourceOptions& options);
 /// What an FBX file needs, and glTF does not say.
 struct FbxFacts {
     double fps = default_fps;    ///< it has a key on every frame
+    bool fps_given = false;      ///< else a rate on which all keys lie may take its place
     std::string engine;          ///< as the library names it
     std::vector<Lists> polygons; ///< of any of the meshes, in any order, over their unsplit vertices
 };

@@ -53,6 +53,8 @@ std::vector<std::string> add_clip_of_shapes(bw_model* model, const Source& sourc
             const auto [found, added] =
                 second_of_name.try_emplace(own.empty() ? name_of_shape(shape) : own, names.size() + 1);
             if (added) names.push_back(found->first);
+            require(std::ranges::count(seconds[mesh], found->second) == 0, '"', source.parts[mesh].name,
+                    "\" has two shapes named \"", found->first, '"');
             seconds[mesh].push_back(found->second);
         }
     }

@@ -110,12 +110,18 @@ std::vector<FrameFile> in_order(const std::vector<fs::path>& files) {
 }
 
 /// The neutral first. It is known by its name, or else the files must be numbered.
-std::vector<FrameFile> shapes_in_order(std::vector<fs::path> files) {
-    const auto is_neutral = [](const fs::path& file) { return matches_pattern(file.stem().string(), "*eutral*"); };
+std::vector<FrameFile> shapes_in_order(std::vector<fs::path> files, const SourceOptions& options) {
+    const auto is_neutral = [](const fs::path& file) {
+        return matches_pattern(file.stem().string(), "*eutral*") || matches_pattern(file.stem().string(), "*NEUTRAL*");
+    };
     const bool named = std::ranges::count_if(files, is_neutral) == 1;
     require(named || numbered(files[0], 0),
-            "for --shapes, number the files from the neutral on, or have \"neutral\" in the name of one");
-    if (!named) return in_order(files);
+            "for --shapes, number the files from the neutral on, or have \"neutral\" in the name of just one");
+    if (!named) {
+        std::vector<FrameFile> frames = in_order(files);
+        options.note(text("The first file, ", frames[0].path.filename().string(), ", is taken as the neutral."));
+        return frames;
+    }
     std::stable_partition(files.begin(), files.end(), is_neutral);
     std::vector<FrameFile> frames(files.size());
     for (size_t i = 0; i < files.size(); ++i) frames[i] = {files[i], "", "", int64_t(i)};
@@ -178,7 +184,7 @@ std::vector<fs::path> files_of_sequence(const fs::path& name) {
 }
 
 Source open_sequence(const std::vector<fs::path>& files, const SourceOptions& options) {
-    const std::vector<FrameFile> frames = options.shapes ? shapes_in_order(files) : in_order(files);
+    const std::vector<FrameFile> frames = options.shapes ? shapes_in_order(files, options) : in_order(files);
     const size_t last = std::min(options.last_frame.value_or(SIZE_MAX), frames.size() - 1),
                  first = std::min(options.first_frame, last);
     const fs::path& first_file = frames[first].path;

@@ -154,7 +154,7 @@ def test_a_record_of_version_1_is_measured_extended_and_removed():
     before = snapshot()
     rig = bake(source, bones=4).parent
     worst, (record,) = settings().bake.report.worst_mm, rig["bonewright_bakes"].values()
-    for field in ("tool", "clips", "targets"):
+    for field in ("tool", "clips", "targets", "made"):
         del record[field]
     record.update({"version": 1, "first": 1, "last": 20})
     ops.measure()

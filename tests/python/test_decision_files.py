@@ -44,9 +44,7 @@ def test_a_clip_of_the_same_name_is_replaced(tmp_path):
     bake_file(source, tmp_path / "one.glb")
     save_cache(source, positions[10:], triangles)
     report = bake_file(source, tmp_path / "two.glb", "--onto", tmp_path / "one.glb")
-    assert (
-        'replaces the clip "a"' in run("bake", source, "--onto", tmp_path / "one.glb", "-o", tmp_path / "3.glb").stderr
-    )
+    assert 'clip "a" is replaced' in report["notes"][0]
     (clip,) = (result := Gltf.load(tmp_path / "two.glb")).json["animations"]
     assert [len(result.read(sampler["input"])) for sampler in clip["samplers"]] == [14] * 32
     assert measure_file(source, tmp_path / "two.glb")["worst_mm"] == pytest.approx(report["worst_mm"], rel=1e-4)

@@ -165,9 +165,7 @@ def test_a_start_keeps_its_bones_per_vertex_unless_others_are_asked_for():
 def test_kept_weights_that_the_engine_would_round_get_a_note(solved_for, notes):
     problem = bonewright.Problem(*meshes.banner())
     problem.set_start(bonewright.bake(problem, engine=solved_for).model, keep="weights")
-    assert ["will round them" in note for note in bonewright.bake(problem, engine="unreal").report.notes] == [
-        True
-    ] * notes
+    assert sum("will round them" in note for note in bonewright.bake(problem, engine="unreal").report.notes) == notes
 
 
 @pytest.mark.parametrize(
@@ -249,3 +247,22 @@ def test_on_a_rig_pins_get_its_bones_alone():
         on_new_bones.append(dense(bonewright.bake(problem, bones=8).model.meshes[-1])[48:72, len(NAMES) :].sum())
     assert on_new_bones[0] > 1
     assert on_new_bones[1] == 0
+
+
+@pytest.mark.parametrize(("mask", "words"), [(np.ones(10, bool), "shape"), (np.arange(960) % 2, "looks like a mask")])
+def test_a_mask_that_is_not_one_boolean_for_each_vertex_is_refused(mask, words):
+    with pytest.raises(bonewright.InputError, match=words):
+        bonewright.Problem(*meshes.banner()).set_pins(mask)
+
+
+def test_two_clips_of_one_name_are_refused():
+    problem = bonewright.Problem(*(source := meshes.banner()), name="Wave")
+    problem.add_clip(source[0], name="Wave")
+    with pytest.raises(bonewright.InputError, match='two clips named "Wave"'):
+        bonewright.bake(problem)
+
+
+def test_shape_keys_that_play_in_a_start_are_noted():
+    clip = Clip("Sway", [*characters.swaying("", 1).channels, Channel(0, "amounts", TIMES, TIMES[:, None])])
+    start = column([clip], [bonewright.Shape("Swelling", 0.1 * characters.REST)])
+    assert "Shape keys play in the start's clip" in resume(start, keep="bones").report.notes[0]

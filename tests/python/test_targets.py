@@ -166,3 +166,40 @@ def test_a_later_target_of_the_sources_size_is_not_taken_for_the_source(tmp_path
     bake_file(source, tmp_path / "one.glb")
     report = bake_file(source, tmp_path / "two.glb", "--onto", tmp_path / "one.glb", "--target", shell)
     assert measure_file(source, tmp_path / "two.glb")["worst_mm"] == pytest.approx(report["worst_mm"], rel=1e-4)
+
+
+def opening_pleat(frames=12):
+    """Its two layers begin 3 mm apart."""
+    u, v, triangles = meshes.grid(41, 8)
+
+    def position(t):
+        side = np.abs(u - 0.5)
+        return side * np.cos(t * np.sign(u - 0.5)), 0.3 * v, np.sign(u - 0.5) * (0.0015 + side * np.sin(t))
+
+    return meshes.frames_of(position, frames), triangles
+
+
+def test_a_thick_target_that_reaches_into_another_fold_stays_on_its_own():
+    positions, triangles = opening_pleat()
+    positions[0, (positions[0, :, 2] > 0) & (positions[0, :, 0] < 0.35), 2] += 0.02  # they touch only near the hem
+    shell = thickened(positions, triangles, 0.005)
+    baked = bake_with({"Thick": shell}, (positions, triangles), rest="keep")
+    assert 1000 * np.linalg.norm(played_meshes(baked.model, 12)[0] - shell[0], axis=2).max() < 30
+    assert not [note for note in baked.report.notes if "tears" in note]
+
+
+def test_a_target_across_parts_that_move_apart_gets_a_note():
+    positions, triangles = opening_pleat()
+    across = positions[:1, [0, 7, 327]], [[0, 1, 2]]
+    assert '"Across" tears' in bake_with({"Across": across}, (positions, triangles)).report.notes[0]
+
+
+def test_a_new_clip_measures_the_targets_that_are_there_and_measure_finds_the_source():
+    problem = bonewright.Problem(*SOURCE)
+    start = bake_with({"Coarse": TARGETS["Coarse"]}).model
+    problem.set_start(start, keep="weights")
+    problem.add_target("Shell", SOURCE[0][0] + [0, 0, 0.03], SOURCE[1])
+    baked = bonewright.bake(problem)
+    assert len(baked.report.targets) == 2
+    assert np.array_equal(baked.model.meshes[0].skin_weights, start.meshes[0].skin_weights)
+    assert bonewright.measure(problem, baked.model).gaps.worst_mm == baked.report.gaps.worst_mm

@@ -138,6 +138,14 @@ def test_fbx_keeps_a_fractional_rate_and_the_polygons_of_an_untidy_mesh(blender,
     assert measure_file(on_faces, tmp_path / "out.fbx")["worst_mm"] < 0.05
 
 
+def test_fbx_takes_a_rate_on_which_all_keys_lie(blender, tmp_path):
+    sources = [
+        save_cache(tmp_path / f"{fps}.npz", tumbling(CUBE)[[0, 3, 1, 5]], SIDES[:, :3], fps=fps) for fps in (24, 30)
+    ]
+    assert "has 120 frames a second" in run("bake", *sources, "-o", tmp_path / "out.fbx").stderr
+    assert measure_file(sources[1], tmp_path / "out.fbx", "--clips", "30")["worst_mm"] < 0.05
+
+
 def test_fbx_gets_the_sources_vertices_polygons_and_uvs(blender, tmp_path):
     frames = tumbling(CUBE) * np.linspace(1, 2, 6)[:, None, None]
     files = {

@@ -14,10 +14,11 @@ from bpy.types import Object
 from ..scene.checks import is_evaluated
 from ..scene.clips import Clip, Recorder, clips_of, frame_count
 from ..scene.matrices import Array
+from ..scene.meshes import read
 from ..scene.recorders import MeshRecorder
 from ..scene.skins import meshes_on
-from ..scene.state import overridden
 from ..scene.steps import Refusal, finished, listed
+from ..scene.versions import takes_in
 from .cast import Cast, props_on, read_cast
 from .formats import DESTINATIONS, Destination, import_file
 from .opening import Opened, set_fps
@@ -29,6 +30,9 @@ from .welding import Polygons, welded
 
 _MOST_REPLAYED = 20_000_000  # positions, each of which is held twice
 _LOSS_WORTH_A_NOTE_MM = 0.05
+_IMPORT_RATE = 30
+_USUAL_RATES = (24, 25, 30, 24 / 1.001, 30 / 1.001, 48, 50, 60, 60 / 1.001, 120)
+_NEAR_A_FRAME = 0.01
 
 
 def character_to_gltf(opened: Opened, _: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -50,10 +54,11 @@ def character_to_gltf(opened: Opened, _: dict[str, Any], folder: Path) -> dict[s
 
 def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> list[str]:
     """Returns notes for the user."""
-    set_fps(request["fps"])
-    with overridden(bpy.context.scene.render, fps_base=1):  # the importer multiplies by it, where Blender divides
-        import_file(source)
-    clips, rig = clips_of_gltf(source), _only_rig()
+    set_fps(_IMPORT_RATE)  # a whole number, since the importer multiplies by a fraction where Blender divides
+    import_file(source)
+    fps, notes = _rate_for_keys(request["fps"], may_change=not request["fps_given"])
+    set_fps(fps)
+    clips, rig = clips_of_gltf(source, fps / _IMPORT_RATE), _only_rig()
     meshes = _meshes_of(rig)
     for mesh in meshes:
         _take_name_of_node(mesh)
@@ -68,7 +73,18 @@ def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> list[str]:
     pieces, kept = zip(*(welded(piece, polygons) for piece in cast.pieces), strict=True)
     cast = replace(cast, pieces=list(pieces))
     finished(write_cast(cast, path))
-    return _replay_notes(cast, path, recorders[0], kept) if recorders else []
+    return notes + (_replay_notes(cast, path, recorders[0], kept) if recorders else [])
+
+
+def _rate_for_keys(fps: float, *, may_change: bool) -> tuple[float, list[str]]:
+    """An FBX file has one rate, and loses what lies between its frames."""
+    curves = [curve for action in bpy.data.actions for take in takes_in(action) for curve in take.curves]
+    moving = [curve for curve in curves if curve.data_path.startswith("pose.bones") and len(curve.keyframe_points) > 2]
+    seconds = np.unique(np.concatenate([[0], *(read(c.keyframe_points, "co", 2)[:, 0] for c in moving)])) / _IMPORT_RATE
+    for rate in (fps, *_USUAL_RATES * may_change):
+        if np.abs(seconds * rate - np.round(seconds * rate)).max() < _NEAR_A_FRAME:
+            return rate, [f"The FBX has {rate:g} frames a second, so that every key lies on one."] * (rate != fps)
+    return fps, [f"Some keys lie between the FBX's {fps:g} frames a second, so it plays less close than a .glb would."]
 
 
 def _take_name_of_node(mesh: Object) -> None:

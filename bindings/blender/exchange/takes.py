@@ -32,7 +32,7 @@ def clips_of_fbx() -> list[Clip]:
             owner = (worn or named)[0]
             name = _FBX_LAYER.sub("", action.name.removeprefix(f"{owner.name}|"))
             clips.setdefault(name, {})[owner] = takes_in(action)[0]
-    return _laid_out(clips, from_zero=False)
+    return _laid_out(clips, 1 / bpy.context.scene.render.fps_base, from_zero=False)
 
 
 def clips_of_ascii_fbx() -> list[Clip]:
@@ -43,11 +43,11 @@ def clips_of_ascii_fbx() -> list[Clip]:
         for take in takes_in(action):
             if owner := owners.get((take.slot.target_id_type, take.slot.name_display)):
                 clips.setdefault(action.name, {})[owner] = take
-    return _laid_out(clips, from_zero=False)
+    return _laid_out(clips, 1 / bpy.context.scene.render.fps_base, from_zero=False)
 
 
-def clips_of_gltf(path: Path) -> list[Clip]:
-    """Imported at the rate's whole number. The importer gives each a track of its name, and makes the last first."""
+def clips_of_gltf(path: Path, scale: float) -> list[Clip]:
+    """The importer gives each a track of its name, and makes the last one first."""
     strips = [
         (owner, t.name, t.strips[0]) for owner in _animated() for t in owner.animation_data.nla_tracks if t.strips
     ]
@@ -58,15 +58,15 @@ def clips_of_gltf(path: Path) -> list[Clip]:
     own = [clip.get("name") or str(index) for index, clip in enumerate(tree_of_glb(path).get("animations", []))]
     if len(set(own)) == len(own) == len(clips):  # to the program, one with no name is known by its number
         clips = dict(zip(own, clips.values(), strict=True))
-    return _laid_out(clips, from_zero=True)
+    return _laid_out(clips, scale, from_zero=True)
 
 
 def _animated() -> list[ID]:
     return [owner for owner in (*bpy.data.objects, *bpy.data.shape_keys) if owner.animation_data]
 
 
-def _laid_out(clips: dict[str, Players], *, from_zero: bool) -> list[Clip]:
-    scale = 1 / bpy.context.scene.render.fps_base  # the scene's frames for each of the actions'
+def _laid_out(clips: dict[str, Players], scale: float, *, from_zero: bool) -> list[Clip]:
+    """`scale` is the scene's frames for each of the actions'."""
     for owner in _animated():
         _clear_tracks(owner)
     laid_out, start = [], 0

@@ -6,13 +6,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, FCurve, NlaStrip, NlaTrack, Object
 
 from . import records
+from .simulations import discard_inexact_caches, first_simulated_frame
 from .state import Channels, overridden
 from .steps import Progress, Refusal, Steps
 from .versions import Take, assign, take_of, takes_in
@@ -142,6 +142,7 @@ def play(clips: Sequence[Clip], stage: str, *recorders: Recorder) -> Steps[None]
     scene = bpy.context.scene
     total, done = frame_count(clips), 0
     for clip in clips:
+        discard_inexact_caches()
         with _alone(clip):
             simulated = clip.simulated or clip.take is None
             run_up = range(first_simulated_frame(clip.frames[0]), clip.frames[0]) if simulated else ()
@@ -180,24 +181,3 @@ def _alone(clip: Clip) -> Iterator[None]:
             assign(data, clip.take)
             resting.restore()
         yield
-
-
-def point_caches(item: Object) -> list[Any]:
-    caches = [modifier.point_cache for modifier in item.modifiers if modifier.type in ("CLOTH", "SOFT_BODY")]
-    caches += [system.point_cache for system in item.particle_systems if system.settings.type == "EMITTER"]
-    canvases = [m.canvas_settings for m in item.modifiers if m.type == "DYNAMIC_PAINT" and m.canvas_settings]
-    return caches + [surface.point_cache for canvas in canvases for surface in canvas.canvas_surfaces]
-
-
-def first_simulated_frame(latest: int) -> int:
-    """Where the earliest unbaked simulation starts. Any object's counts, since a mesh may follow a proxy."""
-    scene = bpy.context.scene
-    objects = [item for item in bpy.context.view_layer.objects if not item.hide_viewport]
-    caches = [cache for item in objects for cache in point_caches(item)]
-    if scene.rigidbody_world:
-        caches.append(scene.rigidbody_world.point_cache)
-    starts = [cache.frame_start for cache in caches if not cache.is_baked]
-    usual = scene.simulation_frame_start if scene.use_custom_simulation_range else scene.frame_start
-    zones = [zone for item in objects for m in item.modifiers if m.type == "NODES" for zone in m.bakes]
-    starts += [zone.frame_start if zone.use_custom_simulation_frame_range else usual for zone in zones]
-    return int(min([latest, *starts]))

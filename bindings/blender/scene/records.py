@@ -40,8 +40,9 @@ class BakedClip:
 class Bake:
     """Bones that a tool added, with their keys and meshes.
 
-    Its record has the `tool`, `source`, `mesh`, `own_rig`, `hid_source`, the bones' first `names`, `clips` and
-    `targets`. For the tool "budget" the bones are helpers, and the armature is a copy of the character's.
+    Its record has the `tool`, `source`, `mesh`, `own_rig`, `hid_source`, the bones' first `names`, `clips`,
+    `targets`, and those of its actions that a bake `made`. For the tool "budget" the bones are helpers, and the
+    armature is a copy of the character's.
     """
 
     rig: Object
@@ -52,7 +53,7 @@ class Bake:
         if _BAKES not in rig:
             rig[_BAKES] = {}
         key, fields = uuid.uuid4().hex, {"tool": tool, "source": source, "own_rig": own_rig, "hid_source": False}
-        rig[_BAKES][key] = {"version": BAKE_VERSION, **fields, "names": {}, "clips": {}, "targets": {}}
+        rig[_BAKES][key] = {"version": BAKE_VERSION, **fields, "names": {}, "clips": {}, "targets": {}, "made": {}}
         return cls(rig, key)
 
     @property
@@ -150,6 +151,12 @@ class Bake:
 
     def claim_action(self, action: Action) -> None:
         action[_BAKES] = {**action.get(_BAKES, {}), self.key: True}
+        if self.is_users_copy(action):  # as it would seem until now
+            self.record["made"][uuid.uuid4().hex] = action
+
+    def is_users_copy(self, action: Action) -> bool:
+        """A duplicate of an action that a bake made has its marks too."""
+        return was_made(action) and "made" in self.record and action not in self.record["made"].values()
 
     def release(self, owner: ID) -> None:
         """Takes its mark off an action, or its record off the rig."""

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 from bpy.types import ID, Object
 
+from .simulations import discard_inexact_caches
 from .versions import Take, take_of
 
 _KINDS_OF_DATA = (
@@ -109,6 +110,7 @@ def kept_scene() -> Iterator[None]:
             channels.restore()
         select_only(selected, active)
         set_mode(mode)
+        discard_inexact_caches()
 
 
 @contextmanager

@@ -17,12 +17,13 @@ from ..scene.matrices import array_of, inverse
 from ..scene.state import delete, kept_scene, link_beside, scratch_data, select_only, set_mode
 from ..scene.steps import Steps, wait_for
 from .bake_bones import NewBone, Solution, add_bones, free_prefix
+from .bake_handover import hand_over
 from .bake_keys import add_rest_keys, count_keys, key_clip, new_action, play_new_action
 from .bake_measure import measure, with_findings
 from .bake_meshes import add_meshes, baked_name
 from .bake_options import BakeOptions, check, check_against, earlier_bake, record_of
 from .bake_problem import Reading, read, start_solve
-from .bake_removal import take_apart, undone_on_failure
+from .bake_removal import require_unused, take_apart, undone_on_failure
 from .bake_source import cache_notes
 from .outcome import Outcome
 from .placement import OWN_TRACK_NOTE, Placement, Stretch, place_keys
@@ -50,10 +51,16 @@ def bake(options: BakeOptions) -> Steps[Outcome]:
             add_meshes(made, options, reading, solved.model, solution, added)
             references = [shot.final_frames for shot in reading.shots]
             outcome = yield from measure(made, made.clips, references, options.machine, actions)
-    _commit(made, added, actions, earlier, placement)
+    set_mode("OBJECT")
+    if earlier:
+        notes += hand_over(earlier, made, options)
+        delete(take_apart(earlier))
+    _commit(made, added, actions, placement)
 
     if options.key_tolerance_mm:
         outcome = replace(outcome, summary=f"{outcome.summary}, {count_keys(made, made.clips)}")
+    if solved.report.max_gap_met and not options.loop and outcome.figures.worst_mm > options.max_gap_mm:
+        notes.append("As Blender plays it, Max Gap is not met: uneven scale or a live modifier widens the gap.")
     notes += cache_notes(options.performances) + [OWN_TRACK_NOTE] * placement.new_track
     notes += checks.bendy_bone_notes(made.rig, solution.skin(reading.own_mesh, added).used_bones)
     return with_findings(outcome, solved.report, [target.name for target in options.targets], notes)
@@ -63,6 +70,7 @@ def _check(options: BakeOptions, earlier: records.Bake | None) -> None:
     check(options)
     if earlier:
         check_against(options, earlier)
+        require_unused(earlier)
 
 
 def _own_bones(options: BakeOptions, earlier: records.Bake | None) -> list[str] | None:
@@ -121,6 +129,7 @@ def _add_clips(
             stretches = [Stretch(clip.take, clip.frames)]
         if bones and not stretches:
             name = f"{options.source.name}_{clip.name if index or options.shapes else 'Bake'}"
+            name = name.replace(f"{options.source.name}_" * 2, f"{options.source.name}_")  # an earlier bake's action
             take = new_action(made, name)
             named[take.action], stretches = name, [Stretch(take, clip.frames)]
         if bones:
@@ -140,15 +149,8 @@ def _mark_shapes(action: Action, source: Object) -> None:
 
 
 def _commit(
-    made: records.Bake,
-    bones: Mapping[str, NewBone],
-    actions: Mapping[Action, str],
-    earlier: records.Bake | None,
-    placement: Placement,
+    made: records.Bake, bones: Mapping[str, NewBone], actions: Mapping[Action, str], placement: Placement
 ) -> None:
-    set_mode("OBJECT")
-    if earlier:
-        delete(take_apart(earlier))
     _take_names(made, bones, actions)
     made.record["names"] = {bone.name: True for bone in bones.values()}
     if not made.record["own_rig"]:
@@ -169,7 +171,7 @@ def _take_names(made: records.Bake, bones: Mapping[str, NewBone], actions: Mappi
     if made.record["own_rig"]:
         made.rig.name = made.rig.data.name = _rig_name(made.source)
     for action, name in actions.items():
-        action.name, action.use_fake_user = name, len(actions) > 1
+        action.name, action.use_fake_user = name, len(made.clips) > 1
 
 
 def _rig_name(source: Object) -> str:

@@ -10,7 +10,7 @@ from ..scene.clips import bone_of
 from ..scene.curves import kept_curves
 from ..scene.state import kept_scene, scratch_data
 from ..scene.steps import Refusal, Steps, wait_for
-from ..scene.versions import takes_in
+from ..scene.versions import take_of, takes_in
 from .bake_bones import Solution, as_stored
 from .bake_keys import count_keys, key_clip, new_action, play_new_action
 from .bake_measure import measure, with_findings
@@ -45,7 +45,8 @@ def add_clip(made: records.Bake, asked: BakeOptions, name: str) -> Steps[Outcome
             stretches = [Stretch(take, options.frames)] if take else stretches
             key_clip(made, bones, stretches, options.frames, slice(None), options.slack(shot.scale))
             clip = record_of(asked if own_rig else options, options.performances[0], take)
-            made.set_clips([*(old for old in earlier if own_rig or old.action != clip.action), clip])
+            made.set_clips([*earlier, clip] if own_rig else _with_clip(made, clip, stretches))
+            clip = made.clips[-1]
             outcome = yield from measure(made, [clip], [shot.final_frames], options.machine)
     if take:
         for action in made.actions:
@@ -60,6 +61,16 @@ def add_clip(made: records.Bake, asked: BakeOptions, name: str) -> Steps[Outcome
     )
 
 
+def _with_clip(made: records.Bake, clip: records.BakedClip, stretches: list[Stretch]) -> list[records.BakedClip]:
+    """On a character it takes the place of the clip whose keys were in the same action."""
+    action = stretches[0].take.action
+    if records.was_made(action):
+        clip = replace(clip, keys=action)
+    elif stretches[0].take == take_of(made.rig.animation_data):
+        clip = replace(clip, player=made.rig, action=action)
+    return [*(old for old in made.clips if (old.keys or old.action) != (clip.keys or clip.action)), clip]
+
+
 def _onto(made: records.Bake, asked: BakeOptions) -> BakeOptions:
     """The options of a bake that starts from this one."""
     if not made.exists or made.mesh is None:
@@ -68,6 +79,8 @@ def _onto(made: records.Bake, asked: BakeOptions) -> BakeOptions:
         raise Refusal(f'"{made.mesh.name}" follows the rig\'s own bones, so it already plays every action')
     if asked.source == made.mesh:
         raise Refusal(f'The Source is "{made.mesh.name}" itself: choose the mesh whose motion is to be added')
+    if euler := [name for name in made.bones if made.rig.pose.bones[name].rotation_mode != "QUATERNION"]:
+        raise Refusal(f'The keys are quaternions, and "{euler[0]}" has another rotation mode: set that back')
     live = len(meshes.evaluated(asked.source).data.vertices) != len(made.mesh.data.vertices)
     options = replace(asked, rig=made.rig, start=Start(made.rig, made.mesh, "weights"), keep_live=live)
     check(options)
@@ -77,9 +90,19 @@ def _onto(made: records.Bake, asked: BakeOptions) -> BakeOptions:
 
 
 def _placed(made: records.Bake, frames: range) -> list[Stretch]:
-    if stretches := place_keys(made.rig, frames).stretches:
-        return stretches
-    raise Refusal(f'"{made.rig.name}" plays no plain action on these frames: make the clip\'s action the active one')
+    stretches, bones = place_keys(made.rig, frames).stretches, set(made.bones)
+    if not stretches:
+        raise Refusal(f'"{made.rig.name}" plays no plain action on these frames: make the clip\'s action active')
+    for stretch in stretches:
+        first, last = sorted(stretch.offset + stretch.rate * stretch.frames[end] for end in (0, -1))
+        for curve in stretch.take.curves:
+            start, end = curve.range()
+            if bone_of(curve) in bones and start < end and (start < first - 0.5 or end > last + 0.5):
+                raise Refusal(
+                    f'"{stretch.take.action.name}" has this bake\'s keys on its frames {start:.0f} to {end:.0f}, '
+                    "and all would be replaced: take those frames into the range"
+                )
+    return stretches
 
 
 @contextmanager

@@ -67,7 +67,8 @@ def measure(
     measured = compare_for_page(reference, played.frames, triangles, clips, machine)
 
     bones = sum(made.rig.data.bones[name].use_deform for name in made.bones)
-    span = counted(len(reference) - 1, "shape") if recorded[0].shapes else counted(len(reference), "frame")
+    of_shapes = [clip.shapes for clip in recorded] == [True]
+    span = counted(len(reference) - 1, "shape") if of_shapes else counted(len(reference), "frame")
     summary = f"{counted(bones, 'bone') if bones else 'New weights'} on {span}"
     page, gaps = Page.of(recorded[0].source.name, measured, clips, bones=bones), measured.gaps
     return Outcome(
@@ -105,4 +106,6 @@ def with_findings(outcome: Outcome, report: bonewright.Report, targets: Sequence
         rows.append(Row("Pinned", report.pinned_mm))
     curve = [(step.bones, step.worst_mm) for step in report.curve]
     page = outcome.page and outcome.page.after(report)
-    return replace(outcome, rows=rows, curve=curve, page=page, notes=[*map(in_blender_terms, report.notes), *notes])
+    # The library's start is a copy that holds only what is to be solved, so nothing is lost with its keys.
+    found = [in_blender_terms(note) for note in report.notes if not note.startswith("The start's clip")]
+    return replace(outcome, rows=rows, curve=curve, page=page, notes=[*found, *notes])

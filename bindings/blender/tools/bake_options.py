@@ -10,8 +10,9 @@ from bpy.types import Object
 import bonewright
 
 from ..scene import checks, meshes, records
-from ..scene.clips import Clip, frame_count, live_tracks, point_caches
+from ..scene.clips import Clip, frame_count, live_tracks
 from ..scene.recorders import BYTES_PER_POSITION
+from ..scene.simulations import point_caches
 from ..scene.state import frames_per_second
 from ..scene.steps import Refusal
 from ..scene.versions import Take, take_of

@@ -20,6 +20,7 @@ def find_bake(key: str, *hints: Object | None, tool: str = "bake") -> records.Ba
     found = records.all_bakes(tool)
     found = [bake for bake in found if bake.key == key] or found
     for hint in hints:
+        found = [bake for bake in found if hint and hint in bake.meshes] or found
         found = [bake for bake in found if hint and hint in (*bake.originals, *bake.meshes, bake.rig)] or found
     one, several = ("bake", "bakes") if tool == "bake" else ("fit with helper bones", "fits with helper bones")
     if not found:
@@ -30,8 +31,32 @@ def find_bake(key: str, *hints: Object | None, tool: str = "bake") -> records.Ba
     return found[0]
 
 
+def dependants(bake: records.Bake) -> list[Object]:
+    """Other objects that its bones move."""
+    bones, own = set(bake.bones), bake.meshes
+
+    def is_moved(item: Object) -> bool:
+        if item.parent == bake.rig and (bake.record["own_rig"] or item.parent_bone in bones):
+            return True
+        rig = item.find_armature() if item.type == "MESH" else None
+        fitted_copy = rig and rig != bake.rig and not records.Bake(rig, bake.key).exists  # it shares the actions
+        carrying = records.Bake(rig, bake.key).bones if rig == bake.rig or fitted_copy else ()
+        return any(name in item.vertex_groups for name in carrying)
+
+    return [item for item in bpy.context.scene.objects if item not in own and is_moved(item)]
+
+
+def require_unused(bake: records.Bake) -> None:
+    """Another bake's record would go with the armature, and its weights with the bones."""
+    hanging = dependants(bake)
+    for other in records.bakes_on(bake.rig):
+        if other.mesh and other.mesh in hanging:
+            raise Refusal(f'"{other.mesh.name}" was baked onto the bones of this bake: remove that bake first')
+
+
 def remove_bake(bake: records.Bake) -> None:
     checks.require_editable(bake.rig)
+    require_unused(bake)
     with kept_scene():
         doomed = take_apart(bake)
     delete(doomed)
@@ -58,10 +83,14 @@ def take_apart(bake: records.Bake) -> list[bpy.types.ID]:
     twins = [other for other in bpy.data.objects if other != rig and records.Bake(other, bake.key).exists]
     for action in bake.actions:
         on_rig = any(take.action == action for take in takes_on(rig))
-        if not any(take.action == action for twin in twins for take in takes_on(twin)):
+        if any(take.action == action for twin in twins for take in takes_on(twin)):
+            if on_rig and records.was_made(action):  # a duplicate of the armature still plays it
+                _stop_playing(rig, action)
+        elif bake.is_users_copy(action):
+            bake.release(action)
+            action.use_fake_user = True
+        else:
             _unkey(bake, action, names)
-        elif on_rig and records.was_made(action):  # a duplicate of the armature still plays it
-            _stop_playing(rig, action)
 
     if bake.tool == "budget" or (record["own_rig"] and len(bones) == len(rig.data.bones)):
         doomed += _with_own_data(rig)

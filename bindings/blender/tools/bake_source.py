@@ -10,10 +10,11 @@ import numpy as np
 from bpy.types import Mesh, Modifier, Object
 
 from ..scene.character import model_scale
-from ..scene.clips import play, point_caches
+from ..scene.clips import play
 from ..scene.matrices import Array, array_of, carried, inverse, scaling
 from ..scene.meshes import Unposed, enabled_modifiers, evaluated, evaluated_copy, faces_of, shape_keys, unposed
 from ..scene.recorders import MeshRecorder, PoseRecorder
+from ..scene.simulations import point_caches
 from ..scene.skeleton import Skeleton
 from ..scene.state import all_overridden, metres_per_unit, scratch_data
 from ..scene.steps import Refusal, Steps

@@ -19,8 +19,11 @@ from .page import PREVIEW_BYTES, Page
 
 _SETTING_OF_FLAG = {
     "--bones": "Bones",
+    "--engine": "Engine",
     "--every": "Every Nth Frame",
+    "--influences": "Bones per Vertex",
     "--key-tolerance": "Key Tolerance",
+    "--loop": "Loop",
     "--max-gap": "Max Gap",
     "--max-keys": "Most Keys",
     "--max-memory": "the Memory Limit",
@@ -99,6 +102,7 @@ def figures_of(gaps: bonewright.Gaps, clips: Sequence[Clip]) -> Figures:
 def in_blender_terms(message: str) -> str:
     """The library's advice names the program's options. Here they are settings, or do not apply."""
     message = re.sub(r"^The largest gap of \S+ mm", "Max Gap", message)  # the library is given a little less
+    message = re.sub(r"(?<=cap of )(\d+ bones) \(--bones\)", r"\1 (Most Bones)", message)
     message = re.sub(r"--[a-z-]+", lambda flag: _SETTING_OF_FLAG.get(flag[0], flag[0]), message)
     return re.sub(r" \([^()]*--[^()]*\)|(?<=\.) [^.]*--[^.]*\.", "", message)
 

@@ -7,7 +7,7 @@ from ..scene import records
 from ..scene.clips import scene_frames
 from ..scene.steps import Refusal, Steps
 from ..tools import bake, bake_clip, bake_measure, bake_removal
-from ..tools.bake_options import BakeOptions
+from ..tools.bake_options import BakeOptions, earlier_bake
 from ..tools.bake_source import is_simulated_live
 from ..tools.outcome import Outcome, vertex_count
 from . import options
@@ -26,6 +26,16 @@ def _seconds_to_read(job: BakeOptions) -> float:
         return vertex_count([source]) * SECONDS_TO_PLAY + simulated
 
     return sum(len(performance.clip.frames) * per_frame(performance.source) for performance in job.performances)
+
+
+def _bake_and_keep_start(job: BakeOptions) -> Steps[Outcome]:
+    """If Start From is the earlier bake, it becomes the one that replaces that."""
+    start, earlier = settings().bake.start, earlier_bake(job.source)
+    from_mesh, from_rig = (start == earlier.mesh, start == earlier.rig) if start and earlier else (False, False)
+    outcome = yield from bake.bake(job)
+    if (from_mesh or from_rig) and (made := earlier_bake(job.source)):
+        settings().bake.start = made.mesh if from_mesh else made.rig
+    return outcome
 
 
 class BONEWRIGHT_OT_use_selected(Quick):
@@ -55,7 +65,7 @@ class BONEWRIGHT_OT_bake(options.BakeOptions, Measured):
     bl_idname, bl_label, tool = "bonewright.bake", "Bake to Bones", "bake"
 
     def steps(self) -> Steps[Outcome]:
-        return bake.bake(BakeChoices(self).options())
+        return _bake_and_keep_start(BakeChoices(self).options())
 
     def expected_seconds(self) -> float:
         return _seconds_to_read(BakeChoices(self).options())

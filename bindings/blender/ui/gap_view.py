@@ -9,8 +9,9 @@ from bpy.types import Object
 from mathutils import Matrix, kdtree
 
 from ..scene import meshes
-from ..scene.clips import Clip, action_clips, first_simulated_frame
+from ..scene.clips import Clip, action_clips
 from ..scene.matrices import Array, array_of, carried
+from ..scene.simulations import first_simulated_frame
 from ..scene.skins import rig_of
 from ..scene.state import select_only, set_mode
 from ..scene.steps import Refusal

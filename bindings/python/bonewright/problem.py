@@ -33,14 +33,18 @@ def _nodes(model: Model, bones: Sequence[str]) -> list[int]:
     return [choice("bone", name, names) for name in ([bones] if isinstance(bones, str) else bones)]
 
 
-def _numbers(name: str, values: ArrayLike) -> Indices:
-    """Of a list of numbers, or of a mask."""
+def _chosen_vertices(name: str, values: ArrayLike, vertices: int) -> Indices:
+    """From their numbers, or from a mask."""
     array = np.asarray(values)
-    return indices(name, np.flatnonzero(array) if array.dtype == bool else array).ravel()
+    if array.dtype == bool and array.size:
+        return indices(name, np.flatnonzero(shaped(name, array, vertices)))
+    if array.size == vertices > 2 and array.max() <= 1:
+        raise InputError(f"{name} looks like a mask, which must be of booleans")
+    return indices(name, array).ravel()
 
 
 def _set_list(struct: Any, name: str, count: str, values: ArrayLike) -> None:
-    numbers = _numbers(name, values)
+    numbers = indices(name, values).ravel()
     setattr(struct, name, pointer(numbers, _abi.Indices))
     setattr(struct, count, len(numbers))
 
@@ -77,7 +81,10 @@ class Problem:
             raise InputError("rest_normals needs rest")
 
     def add_clip(self, frames: Frames, *, fps: float = 30, name: str, start: int = 0) -> None:
-        """Adds a clip of the same mesh. All clips get one skeleton and one skin."""
+        """Adds a clip of the same mesh. All clips get one skeleton and one skin.
+
+        If a frame is refused, the clip stays, with those before it.
+        """
         if isinstance(frames, Pulled):
             if frames.count < 1:
                 raise InputError(f"clip {name!r} has no frames")
@@ -127,7 +134,8 @@ class Problem:
         _set_list(struct, "meshes", "mesh_count", meshes)
         _set_list(struct, "bones", "bone_count", _nodes(model, bones))
         _set_list(struct, "locked_bones", "locked_bone_count", _nodes(model, locked_bones))
-        _set_list(struct, "locked_vertices", "locked_vertex_count", locked_vertices)
+        locked = _chosen_vertices("locked_vertices", locked_vertices, self._vertices)
+        _set_list(struct, "locked_vertices", "locked_vertex_count", locked)
         call("bw_problem_set_start", self._handle, struct)
 
     def add_target(self, name: str, positions: ArrayLike, faces: Faces = (), normals: ArrayLike | None = None) -> None:
@@ -149,7 +157,7 @@ class Problem:
 
     def set_pins(self, vertices: ArrayLike) -> None:
         """The vertices that must follow exactly, as their numbers or as a mask."""
-        pinned = _numbers("vertices", vertices)
+        pinned = _chosen_vertices("vertices", vertices, self._vertices)
         call("bw_problem_set_pins", self._handle, pointer(pinned, _abi.Indices), len(pinned))
 
     def set_shapes(self, names: Sequence[str]) -> None:

@@ -146,17 +146,22 @@ private:
         facts_.rest_solved = !solved.offsets.empty();
         if (solve_.max_gap_mm > 0) facts_.growth = {solve_.max_gap_mm, false, solved.growth};
 
+        const auto keeps_weights = [&](const Rider& rider) {
+            return rider.target().in_start && problem_.start.value().keep == Keep::weights;
+        };
         std::vector<Mesh> targets;
         for (const Rider& rider : riders_)
-            targets.push_back(rider.skinned(solved, motion, survey_.rest, memory_.batch_points / 2 + 1, machine,
-                                            progress.part(targets_at, 1, "Skinning the targets")));
+            targets.push_back(keeps_weights(rider)
+                                  ? Mesh()
+                                  : rider.skinned(solved, motion, survey_.rest, memory_.batch_points / 2 + 1, machine,
+                                                  progress.part(targets_at, 1, "Skinning the targets")));
         Baked baked = build(std::move(solved), motion.space);
         target_meshes_.clear();
         for (size_t i = 0; i < targets.size(); ++i) {
             const std::optional<uint32_t> old = riders_[i].target().in_start;
-            target_meshes_.push_back(
-                old ? graft_dependant(baked, brief_.footing.value(), *old, std::move(targets[i].skin))
-                    : baked.add_target(std::move(targets[i])));
+            if (old && !keeps_weights(riders_[i]))
+                graft_dependant(baked, brief_.footing.value(), *old, std::move(targets[i].skin));
+            target_meshes_.push_back(old ? *old : baked.add_target(std::move(targets[i])));
         }
         return baked;
     }
@@ -223,9 +228,11 @@ private:
             facts_.unlooped = measure_baked(baked, false, progress).gaps;
             baked.model.clips.swap(unlooped_);
         }
-        for (size_t i = 0; i < riders_.size(); ++i)
+        for (size_t i = 0; i < riders_.size(); ++i) {
             facts_.targets.push_back(
                 riders_[i].measure(problem_, frames_, baked, target_meshes_[i], threads, progress));
+            riders_[i].note_tears(frames_, notes_);
+        }
     }
 
     const Brief& brief_;
@@ -267,12 +274,13 @@ Solved bake(const Problem& problem, const SolveOptions& solve, const KeyOptions&
 Report measure_model(const Problem& problem, const Model& model, const Machine& machine, const Progress& progress) {
     problem.require_frames();
     problem.require_shapes();
-    const Pairing pairing = Pairing::find(problem, model);
+    Pairing pairing = Pairing::find(problem, model);
     const MemoryPlan memory = plan_measure(JobSize::of(problem), machine.threads.count(), machine.memory_limit);
     memory.require_fit();
     Frames frames(problem.frames(), problem.vertices, memory.frames_held);
     Placement placement(machine, measuring_seconds(frames));
     survey_frames(problem, frames, {}, machine.threads, progress.part(0, 0.05, "Reading"));
+    pairing.prefer_nearest(problem, frames, model);
     placement.hold(frames);
     Report report =
         measure_placed(placement, problem, frames, model, pairing, true, progress.part(0.05, 1, "Measuring"));

@@ -34,8 +34,9 @@ PinFacts pin_facts(const Brief& brief, Report& report) {
     };
     const PinFacts facts{pinned.size(), worst_of(report.gaps)};
     const bool by_loop = worst_of(report.bake.value().unlooped.value_or(report.gaps)) < facts.worst_mm - exact_pin_mm;
-    const char* cause = by_loop     ? "the loop blends them too."
-                        : brief.rig ? "they follow the rig's bones alone, and the source's do not quite."
+    const char* cause = by_loop ? "the loop blends them too."
+                        : brief.rig
+                            ? "they follow the rig's nearest bones (--rig-bones), and the source's do not quite."
                         : skips_frames(brief.keys) || brief.keys.tolerance_mm > 0
                             ? "not every frame has a key."
                             : "they bend, and half of the bones could not follow that exactly.";

@@ -54,6 +54,9 @@ void refuse_contradictions(const Problem& problem, const SolveOptions& solve, co
 
 void check_frames(const Problem& problem, const SolveOptions& solve) {
     problem.require_frames();
+    for (const SourceClip& clip : problem.clips)
+        require(clip.name.empty() || std::ranges::count(problem.clips, clip.name, &SourceClip::name) == 1,
+                "there are two clips named \"", clip.name, "\"; give each its own name");
     const size_t first = problem.clips[0].start, frames = problem.clips[0].frames.size();
     const size_t rest_frame = solve.rest_frame.value_or(first);
     require(rest_frame >= first && rest_frame < first + frames, "the rest frame is ", rest_frame,

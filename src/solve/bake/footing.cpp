@@ -4,6 +4,7 @@
 
 #include "core/faces.hpp"
 #include "rig/keys.hpp"
+#include "solve/bake/bone_roles.hpp"
 
 namespace bw {
 namespace {
@@ -12,72 +13,6 @@ std::vector<uint8_t> flags_for(std::span<const uint32_t> indices, size_t count) 
     std::vector<uint8_t> flags(count);
     for (const uint32_t index : indices) flags[index] = 1;
     return flags;
-}
-
-std::vector<uint32_t> with_skin(const Model& model, std::vector<uint32_t> meshes) {
-    std::erase_if(meshes, [&](uint32_t mesh) { return !model.meshes[mesh].skinned; });
-    return meshes;
-}
-
-std::vector<uint8_t> joints_of(const Model& model, std::span<const uint32_t> meshes) {
-    std::vector<uint8_t> joints(model.nodes.size());
-    for (const uint32_t mesh : meshes)
-        for (const uint32_t node : model.meshes[mesh].joints) joints[node] = 1;
-    return joints;
-}
-
-/// Less those above all that are `weighted`; or with no weights, less the one that the mesh was parked on.
-std::vector<uint8_t> joints_below_root(const Model& model, std::span<const uint32_t> meshes,
-                                       std::span<const uint8_t> weighted) {
-    std::vector<uint8_t> joints = joints_of(model, meshes);
-    const auto count = size_t(std::ranges::count(weighted, 1));
-    const std::vector<uint8_t> used = used_nodes(model, meshes);
-    const std::vector<size_t> below = flagged_below(model, weighted);
-    for (size_t node = 0; node < joints.size(); ++node)
-        if (weighted[node] == 0 && (count > 0 ? below[node] == count : used[node] != 0)) joints[node] = 0;
-    return joints;
-}
-
-/// glTF cannot have bones without weights, so such a mesh comes hung wholly on a root that is above them all.
-bool parked_on_root(const Model& model, std::span<const uint32_t> meshes) {
-    const std::vector<uint8_t> used = used_nodes(model, meshes), joints = joints_of(model, meshes);
-    const auto count = size_t(std::ranges::count(joints, 1));
-    return count > 1 && std::ranges::count(used, 1) == 1 &&
-           flagged_below(model, joints)[size_t(std::ranges::find(used, 1) - used.begin())] == count;
-}
-
-/// With no weights to go by: the bones of its other meshes, or else every node that holds no mesh.
-std::vector<uint8_t> skeleton_of(const Model& model) {
-    const std::vector<uint32_t> all = first_indices(model.meshes.size()), skinned = with_skin(model, all);
-    if (!skinned.empty()) return used_nodes(model, skinned);
-    std::vector<uint8_t> bones = used_nodes(model, all);
-    for (uint8_t& flag : bones) flag = uint8_t(flag == 0);
-    return bones;
-}
-
-/// What moves some other mesh, such as the body under a garment. A mesh on no bones but `ours` is a level of detail.
-std::vector<uint8_t> foreign_nodes(const Model& model, std::span<const uint32_t> paired,
-                                   std::span<const uint8_t> ours) {
-    std::vector<uint8_t> foreign(ours.size());
-    for (const uint32_t mesh : with_skin(model, first_indices(model.meshes.size()))) {
-        const std::vector<uint8_t> used = used_nodes(model, {&mesh, 1});
-        if (std::ranges::count(paired, mesh) > 0 || std::ranges::equal(used, ours, std::less_equal())) continue;
-        const std::vector<size_t> below = flagged_below(model, used);
-        for (size_t node = 0; node < foreign.size(); ++node) foreign[node] |= uint8_t(below[node] > 0);
-    }
-    return foreign;
-}
-
-/// Takes away the bones that carry nothing of ours and belong to another mesh: a rig's neck is no bone for its skirt.
-void drop_foreign(const Model& model, std::span<const uint8_t> weighted, std::span<const uint8_t> foreign,
-                  std::vector<uint8_t>& bones) {
-    std::vector<uint8_t> theirs(bones.size());
-    for (const uint32_t node : model.parents_first) {
-        const int32_t parent = model.nodes[node].parent;
-        theirs[node] =
-            uint8_t(weighted[node] == 0 && (foreign[node] != 0 || (parent >= 0 && theirs[size_t(parent)] != 0)));
-        if (theirs[node] != 0) bones[node] = 0;
-    }
 }
 
 uint32_t most_influences(const Skin& skin, std::span<const uint8_t> among = {}) {
@@ -108,8 +43,27 @@ Footing::Footing(const Problem& problem, std::vector<std::string>& notes)
     find_bones();
     find_clips();
     find_binds();
+    for (const uint32_t clip : pairing_.clips) note_old_keys(model_.clips[clip], notes);
     if (start_.keep != Keep::weights && !weighted_.empty() && model_.clips.size() > problem.clips.size())
         notes.emplace_back("The start's other clips keep their keys, but now play with the new weights.");
+}
+
+void Footing::note_old_keys(const Clip& clip, std::vector<std::string>& notes) const {
+    bool moves_free_bones = false, moves_shapes = false;
+    for (const Channel& channel : clip.channels) {
+        if (channel.property == Property::amounts)
+            moves_shapes |=
+                std::ranges::count(pairing_.meshes, channel.target) > 0 && std::ranges::max(channel.values) != 0;
+        else if (channel.times.size() > 1)
+            moves_free_bones |= std::ranges::count(std::span(nodes_).subspan(locked_), channel.target) > 0;
+    }
+    if (moves_free_bones && start_.keep == Keep::weights)
+        notes.push_back(text("The start's clip \"", clip.name,
+                             "\" is replaced. To keep it, name the new one otherwise (--clips)."));
+    if (moves_shapes)
+        notes.push_back(text("Shape keys play in the start's clip \"", clip.name,
+                             "\", and the solve does not allow for them. "
+                             "If they are correctives, start from the file without them."));
 }
 
 void Footing::find_meshes(std::vector<std::string>& notes) {
@@ -119,6 +73,11 @@ void Footing::find_meshes(std::vector<std::string>& notes) {
     size_t vertices = 0;
     for (const uint32_t mesh : pairing_.meshes) vertices += model_.meshes[mesh].positions.size();
     const std::string sizes = listed(model_.meshes, [](const Mesh& mesh) { return mesh.positions.size(); });
+
+    const auto as_large = [&](const Mesh& mesh) { return mesh.positions.size() == vertices; };
+    if (start_.meshes.empty() && pairing_.meshes.size() == 1 && std::ranges::count_if(model_.meshes, as_large) > 1)
+        notes.push_back(text("Several of the start's meshes have ", vertices, " vertices. The source is taken to be \"",
+                             model_.meshes[pairing_.meshes[0]].name, "\"."));
 
     const bool needs_weights = start_.keep == Keep::weights || !start_.locked_vertices.empty();
     require(vertices == problem_.vertices || (start_.meshes.empty() && !needs_weights), "the source has ",
@@ -202,7 +161,7 @@ std::vector<TargetMesh> Footing::dependants(uint32_t influences) const {
     std::vector<TargetMesh> found;
     const std::vector<uint8_t> ours = flags_for(nodes_, model_.nodes.size());
     for (const uint32_t index : with_skin(model_, first_indices(model_.meshes.size()))) {
-        if (start_.keep == Keep::weights || std::ranges::count(pairing_.meshes, index) > 0) continue;
+        if (std::ranges::count(pairing_.meshes, index) > 0) continue;
         const Mesh& mesh = model_.meshes[index];
         const std::vector<uint8_t> used = used_nodes(model_, {&index, 1});
         const bool moved =

@@ -33,7 +33,7 @@ public:
     /// What takes one of the start's other meshes to that world.
     [[nodiscard]] Affine<double> placement_of(const Mesh& other) const;
 
-    /// The start's other meshes that a solve would leave wrong: on bones that it moves, or with more than `influences`.
+    /// The start's other meshes that a solve bears on: on bones that it moves, or with more than `influences`.
     [[nodiscard]] std::vector<TargetMesh> dependants(uint32_t influences) const;
 
     /// The most bones on a vertex; and on one whose weights must stay.
@@ -52,6 +52,7 @@ public:
 
 private:
     void find_meshes(std::vector<std::string>& notes);
+    void note_old_keys(const Clip& clip, std::vector<std::string>& notes) const;
     void find_bones();
     void find_clips();
     void find_binds();

@@ -63,10 +63,9 @@ Baked graft(const Problem& problem, const Footing& footing, Decomposition solved
     return baked;
 }
 
-size_t graft_dependant(Baked& baked, const Footing& footing, uint32_t index, Skin skin) {
+void graft_dependant(Baked& baked, const Footing& footing, uint32_t index, Skin skin) {
     Mesh& mesh = baked.model.meshes[index];
     rebind(mesh, std::move(skin), baked.binding, footing.placement_of(mesh));
-    return index;
 }
 
 } // namespace bw

@@ -10,7 +10,7 @@ namespace bw {
 Baked graft(const Problem& problem, const Footing& footing, Decomposition solved, const UnitSpace& space,
             std::vector<Vec3f> rest, std::span<const Vec3f> normals, const KeyOptions& options);
 
-/// Gives one of the footing's dependants its skin on the solve's bones, and returns its place.
-size_t graft_dependant(Baked& baked, const Footing& footing, uint32_t index, Skin skin);
+/// Gives one of the footing's dependants its skin on the solve's bones.
+void graft_dependant(Baked& baked, const Footing& footing, uint32_t index, Skin skin);
 
 } // namespace bw

@@ -8,62 +8,81 @@ namespace {
 /// Of the mesh's size: a jump that no viewer would see.
 constexpr double unseen_jump = 0.01;
 
-bool loops(const Model& model, const Clip& clip) {
-    constexpr double same_rotation = 0.998; // about seven degrees: hand-made loops are seldom exact
-    const ModelPose first = pose_at(model, &clip, 0), last = pose_at(model, &clip, clip.duration());
-    return clip.duration() > 0 && std::ranges::equal(first.local, last.local, [](const Trs& a, const Trs& b) {
-               return std::abs(dot(a.rotation, b.rotation)) >=
-                      same_rotation * std::sqrt(dot(a.rotation, a.rotation) * dot(b.rotation, b.rotation));
-           });
-}
-
-/// The farthest that a vertex lies from its start at that time. The bones that carry all of it are held still, so
-/// that root motion does not count.
-double strayed(const Baked& baked, const Clip& clip, double seconds) {
-    const Model& model = baked.model;
-    const std::vector<uint8_t> used = used_nodes(model, baked.pairing.meshes);
-    const std::vector<size_t> below = flagged_below(model, used);
-    const auto all = size_t(std::ranges::count(used, 1));
-    const ModelPose first = pose_at(model, &clip, 0);
-    ModelPose later = pose_at(model, &clip, seconds);
-    for (size_t node = 0; node < below.size(); ++node)
-        if (below[node] == all) later.local[node] = first.local[node];
-    update_world(model, later);
-
-    double farthest = 0;
-    for (const uint32_t mesh : baked.pairing.meshes) {
-        const PosedMesh from(model, mesh, first), to(model, mesh, later);
-        for (size_t vertex = 0; vertex < from.size(); ++vertex)
-            farthest = larger(farthest, squared(to[vertex].position - from[vertex].position));
+/// A clip of a bake, as it moves the problem's mesh.
+class Replay {
+public:
+    Replay(const Baked& baked, const Clip& clip) : baked_(baked), clip_(clip), first_(pose_at(baked.model, &clip, 0)) {
+        const std::vector<uint8_t> used = used_nodes(baked.model, baked.pairing.meshes);
+        below_ = flagged_below(baked.model, used);
+        all_ = size_t(std::ranges::count(used, 1));
+        const PosedMesh posed(baked.model, baked.pairing.meshes.front(), first_);
+        for (size_t vertex = 0; vertex < posed.size(); ++vertex)
+            unseen_ = larger(unseen_, unseen_jump * length(posed[vertex].position - posed[0].position));
     }
-    return std::sqrt(farthest);
-}
 
-double size_of(const Baked& baked, const Clip& clip) {
-    const PosedMesh posed(baked.model, baked.pairing.meshes.front(), pose_at(baked.model, &clip, 0));
-    double farthest = 0;
-    for (size_t vertex = 0; vertex < posed.size(); ++vertex)
-        farthest = larger(farthest, squared(posed[vertex].position - posed[0].position));
-    return std::sqrt(farthest);
-}
+    [[nodiscard]] double unseen() const { return unseen_; }
+
+    /// Whether the bones that the bake did not key end as they began, but for root motion.
+    [[nodiscard]] bool given_bones_loop() const {
+        constexpr double same_rotation = 0.998; // about seven degrees: hand-made loops are seldom exact
+        const ModelPose last = pose_at(baked_.model, &clip_, clip_.duration());
+        for (size_t node = 0; node < below_.size(); ++node) {
+            if (baked_.keyed[node] != 0) continue;
+            const Trs &a = first_.local[node], &b = last.local[node];
+            const double lengths = std::sqrt(dot(a.rotation, a.rotation) * dot(b.rotation, b.rotation));
+            const double slid = length(first_.world[node].linear * (a.translation - b.translation));
+            const bool carries_some = below_[node] > 0 && below_[node] < all_;
+            if (std::abs(dot(a.rotation, b.rotation)) < same_rotation * lengths || (carries_some && slid > unseen_))
+                return false;
+        }
+        return true;
+    }
+
+    /// The farthest that a vertex lies from its start at that time. The bones that carry all of them are held still,
+    /// so that root motion does not count.
+    [[nodiscard]] double strayed(double seconds) const {
+        ModelPose later = pose_at(baked_.model, &clip_, seconds);
+        for (size_t node = 0; node < below_.size(); ++node)
+            if (below_[node] == all_) later.local[node] = first_.local[node];
+        update_world(baked_.model, later);
+
+        double farthest = 0;
+        for (const uint32_t mesh : baked_.pairing.meshes) {
+            const PosedMesh from(baked_.model, mesh, first_), to(baked_.model, mesh, later);
+            for (size_t vertex = 0; vertex < from.size(); ++vertex)
+                farthest = larger(farthest, squared(to[vertex].position - from[vertex].position));
+        }
+        return std::sqrt(farthest);
+    }
+
+private:
+    const Baked& baked_;
+    const Clip& clip_;
+    ModelPose first_;
+    std::vector<size_t> below_; ///< for each node, how many of the mesh's bones it is or has below it
+    size_t all_ = 0;
+    double unseen_ = 0;
+};
 
 } // namespace
 
 void note_jumps(const Brief& brief, const Baked& baked, Report& report) {
     if (!brief.rig && !(brief.footing && brief.footing->locked() > 0)) return;
+    if (std::ranges::count(baked.keyed, 1) == 0) return;
     const Model& given = brief.rig ? brief.rig->model() : brief.footing->model();
     for (size_t c = 0; c < baked.pairing.clips.size(); ++c) {
         const SourceClip& source = brief.problem().clips[c];
         const Clip& clip = baked.model.clips[baked.pairing.clips[c]];
-        const bool given_loops = loops(given, given.clips[baked.pairing.clips[c]]);
+        const Replay replay(baked, clip);
+        const bool given_loops = given.clips[baked.pairing.clips[c]].duration() > 0 && replay.given_bones_loop();
         if (brief.keys.loop && brief.rig && given_loops) continue; // what is left is the character's own
         if (!brief.keys.loop && (!given_loops || source.frames.size() < 3)) continue;
 
         // A source that loops often lacks its last frame, which is its first. That step is no jump.
         const double missing = clip.duration() * source.fps - double(source.frames.size() - 1);
-        const double step = !brief.keys.loop && missing < 1.5 ? missing * strayed(baked, clip, 1 / source.fps) : 0;
-        const double jump = strayed(baked, clip, clip.duration());
-        if (jump <= 1.5 * step + unseen_jump * size_of(baked, clip)) continue;
+        const double step = !brief.keys.loop && missing < 1.5 ? missing * replay.strayed(1 / source.fps) : 0;
+        const double jump = replay.strayed(clip.duration());
+        if (jump <= 1.5 * step + replay.unseen()) continue;
         const std::string by = text(" by up to ", std::lround(jump * mm_per_unit), " mm each time round");
         report.notes.push_back(brief.keys.loop
                                    ? text("The clip \"", clip.name, "\" still jumps", by,

@@ -2,9 +2,11 @@
 
 #include <tuple>
 
+#include "core/bounds.hpp"
 #include "solve/decompose/finish.hpp"
 #include "solve/measure/gap_sheet.hpp"
 #include "solve/statistics.hpp"
+#include "solve/survey.hpp"
 
 namespace bw {
 namespace {
@@ -56,9 +58,52 @@ Rider::Rider(const TargetMesh& target, const Lists& faces, std::span<const std::
     }
 
     size_ = checked_box(lies_on, "the source").diagonal();
+    if (mean_distance(anchors_) <= astray * size_) keep_to_one_fold(anchors_, points, neighbours(), faces, lies_on);
     for (size_t vertex = 0; vertex < target.normals.size(); ++vertex)
         normals_.push_back(transposed(anchors_[point_of_vertex_[vertex]].axes(lies_on.data())) *
                            target.normals[vertex]);
+}
+
+Lists Rider::neighbours() const {
+    Lists lists = Lists::collect(anchors_.size(), [&](const auto& add) {
+        for_each_edge([&](uint32_t a, uint32_t b) {
+            add(point_of_vertex_[a], point_of_vertex_[b]);
+            add(point_of_vertex_[b], point_of_vertex_[a]);
+        });
+    });
+    lists.drop_repeats(anchors_.size());
+    return lists;
+}
+
+void Rider::for_each_edge(const std::function<void(uint32_t, uint32_t)>& visit) const {
+    for (size_t face = 0; face < target_.faces->size(); ++face) {
+        const std::span<const uint32_t> corners = (*target_.faces)[face];
+        for (size_t i = 0; i < corners.size(); ++i) visit(corners[i], corners[(i + 1) % corners.size()]);
+    }
+}
+
+void Rider::note_tears(Frames& frames, std::vector<std::string>& notes) const {
+    constexpr double torn_stretch = 3, torn_share = 0.05; // of the source's size
+    constexpr size_t frames_seen = 8;
+    double longest = 0;
+    frames.subset(spread_frames(frames.size(), frames_seen)).for_each_group([&](const FrameGroup& group) {
+        std::vector<Vec3f> carried(anchors_.size());
+        for (const Vec3f* source : group.positions) {
+            std::ranges::transform(anchors_, carried.begin(), [&](const Anchor& anchor) { return anchor.on(source); });
+            const double grown =
+                std::max(1.0, checked_box(std::span(source, frames.vertices()), "a frame").diagonal() / size_);
+            for_each_edge([&](uint32_t a, uint32_t b) {
+                const double now = length(carried[point_of_vertex_[a]] - carried[point_of_vertex_[b]]);
+                const double given = length(target_.positions[a] - target_.positions[b]);
+                if (now > grown * (torn_stretch * given + torn_share * size_)) longest = std::max(longest, now);
+            });
+        }
+    });
+    if (longest > 0)
+        notes.push_back(
+            text("The target \"", target_.name, "\" tears: an edge grows to ", std::llround(longest * mm_per_unit),
+                 " mm, since its ends lie on parts of the source that move apart. Fit it to a pose in which "
+                 "those do not touch."));
 }
 
 bool Rider::lies_on_source(std::vector<std::string>& notes) const {

@@ -25,7 +25,12 @@ public:
     [[nodiscard]] TargetFacts measure(const Problem& problem, Frames& frames, const Baked& baked, size_t mesh,
                                       Threads& threads, const Progress& progress) const;
 
+    /// Its gap cannot show that, since what it is measured from tears too.
+    void note_tears(Frames& frames, std::vector<std::string>& notes) const;
+
 private:
+    [[nodiscard]] Lists neighbours() const;
+    void for_each_edge(const std::function<void(uint32_t, uint32_t)>& visit) const;
     [[nodiscard]] Skin solve_batch(std::span<const Anchor> anchors, std::span<const Vec3f> bind,
                                    const Decomposition& solved, Motion& motion, const Machine& machine) const;
 

@@ -1,8 +1,11 @@
 #include "solve/bake/wrap.hpp"
 
+#include <queue>
+
 #include <unsupported/Eigen/BVH>
 
 #include "core/faces.hpp"
+#include "solve/statistics.hpp"
 
 namespace bw {
 namespace {
@@ -54,7 +57,53 @@ struct Nearest {
         return squared(offset);
     }
     // NOLINTEND(readability-identifier-naming)
+
+    [[nodiscard]] Anchor anchor() const {
+        return {best.corners, best.shares, transposed(best.axes(mesh)) * best.offset};
+    }
 };
+
+std::vector<Triangle> triangles_with_area(const Lists& faces, std::span<const Vec3f> mesh) {
+    constexpr double sliver = 1e-6; // of the squared ratio of height to length: its normal would be noise
+    std::vector<Triangle> triangles;
+    for_each_triangle(faces, [&](uint32_t a, uint32_t b, uint32_t c) {
+        const Vec3d u = as<double>(mesh[b] - mesh[a]), v = as<double>(mesh[c] - mesh[a]);
+        if (const double size = squared(u) + squared(v); squared(cross(u, v)) > sliver * size * size)
+            triangles.push_back({a, b, c});
+    });
+    return triangles;
+}
+
+/// Finds anchors without leaving a mesh's surface.
+class Walker {
+public:
+    Walker(const Lists& faces, std::span<const Vec3f> mesh)
+        : mesh_(mesh), triangles_(triangles_with_area(faces, mesh)),
+          around_(Lists::collect(mesh.size(), [&](const auto& add) {
+              for (uint32_t i = 0; i < triangles_.size(); ++i)
+                  for (const uint32_t corner : triangles_[i]) add(corner, i);
+          })) {}
+
+    /// From triangle to triangle, for as long as that comes nearer.
+    [[nodiscard]] Anchor towards(const Vec3f& point, Triangle from) const {
+        Nearest query{point, mesh_.data()};
+        query.minimumOnObject(from);
+        do {
+            from = query.best.corners;
+            for (const uint32_t corner : from)
+                for (const uint32_t next : around_[corner]) query.minimumOnObject(triangles_[next]);
+        } while (query.best.corners != from);
+        return query.anchor();
+    }
+
+private:
+    std::span<const Vec3f> mesh_;
+    std::vector<Triangle> triangles_;
+    Lists around_; ///< each vertex
+};
+
+/// Below zero behind the triangle.
+float height_of(const Anchor& anchor) { return std::copysign(length(anchor.offset), anchor.offset.z); }
 
 } // namespace
 
@@ -69,26 +118,51 @@ Vec3f Anchor::on(const Vec3f* mesh) const { return at_shares(corners, shares, me
 
 std::vector<Anchor> anchor_points(std::span<const Vec3f> points, const Lists& faces, std::span<const Vec3f> mesh,
                                   Threads& threads) {
-    constexpr double sliver = 1e-6; // of the squared ratio of height to length: its normal would be noise
-    std::vector<Triangle> triangles;
-    std::vector<Eigen::AlignedBox3f> boxes;
-    for_each_triangle(faces, [&](uint32_t a, uint32_t b, uint32_t c) {
-        const Vec3d u = as<double>(mesh[b] - mesh[a]), v = as<double>(mesh[c] - mesh[a]);
-        if (const double size = squared(u) + squared(v); squared(cross(u, v)) <= sliver * size * size) return;
-        triangles.push_back({a, b, c});
-        boxes.emplace_back(for_eigen(mesh[a])).extend(for_eigen(mesh[b])).extend(for_eigen(mesh[c]));
-    });
+    const std::vector<Triangle> triangles = triangles_with_area(faces, mesh);
     if (triangles.empty()) return {};
+    std::vector<Eigen::AlignedBox3f> boxes;
+    for (const auto [a, b, c] : triangles)
+        boxes.emplace_back(for_eigen(mesh[a])).extend(for_eigen(mesh[b])).extend(for_eigen(mesh[c]));
 
     const Eigen::KdBVH<float, 3, Triangle> tree(triangles.begin(), triangles.end(), boxes.begin(), boxes.end());
     std::vector<Anchor> anchors(points.size());
     threads.each(points.size(), 256, [&](size_t i) {
         Nearest query{points[i], mesh.data()};
         Eigen::BVMinimize(tree, query);
-        anchors[i] = query.best;
-        anchors[i].offset = transposed(query.best.axes(mesh.data())) * query.best.offset;
+        anchors[i] = query.anchor();
     });
     return anchors;
+}
+
+// The points are settled one by one, each on the anchor that a settled neighbour reaches with the least change of
+// height. So the doubtful places come last, when they are surrounded. A point that none reaches keeps its nearest.
+void keep_to_one_fold(std::span<Anchor> anchors, std::span<const Vec3f> points, const Lists& neighbours,
+                      const Lists& faces, std::span<const Vec3f> mesh) {
+    std::vector<float> nearest(anchors.size());
+    std::ranges::transform(anchors, nearest.begin(), [](const Anchor& anchor) { return length(anchor.offset); });
+    std::vector<float> sorted = nearest;
+    const auto usual = float(percentile(sorted, 75)), most_detour = 1.5F * usual;
+
+    const Walker walker(faces, mesh);
+    std::vector<float> changes(anchors.size(), INFINITY);
+    std::vector<uint8_t> settled(anchors.size());
+    using Offer = std::pair<float, uint32_t>;
+    std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
+    for (const uint32_t seed : ranked(anchors.size(), [&](uint32_t i) { return std::abs(nearest[i] - usual); })) {
+        for (offers.emplace(0, seed); !offers.empty();) {
+            const uint32_t point = offers.top().second;
+            offers.pop();
+            if (std::exchange(settled[point], 1) != 0) continue;
+            for (const uint32_t next : neighbours[point]) {
+                if (settled[next] != 0) continue;
+                const Anchor reached = walker.towards(points[next], anchors[point].corners);
+                const float change = std::abs(height_of(reached) - height_of(anchors[point]));
+                if (length(reached.offset) > nearest[next] + most_detour || change >= changes[next]) continue;
+                anchors[next] = reached;
+                offers.emplace(changes[next] = change, next);
+            }
+        }
+    }
 }
 
 } // namespace bw

@@ -23,4 +23,9 @@ struct Anchor {
 std::vector<Anchor> anchor_points(std::span<const Vec3f> points, const Lists& faces, std::span<const Vec3f> mesh,
                                   Threads& threads);
 
+/// Where folds lie closer together than the points lie above them, the nearest triangle may be another fold's. This
+/// moves such anchors to the fold that their `neighbours` are on.
+void keep_to_one_fold(std::span<Anchor> anchors, std::span<const Vec3f> points, const Lists& neighbours,
+                      const Lists& faces, std::span<const Vec3f> mesh);
+
 } // namespace bw

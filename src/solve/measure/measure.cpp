@@ -123,6 +123,26 @@ Pairing Pairing::find(const Problem& problem, const Model& model) {
     return pairing;
 }
 
+void Pairing::prefer_nearest(const Problem& problem, Frames& frames, const Model& model) {
+    std::vector<uint32_t> alike = first_indices(model.meshes.size());
+    std::erase_if(alike, [&](uint32_t mesh) { return model.meshes[mesh].positions.size() != problem.vertices; });
+    if (meshes.size() > 1 || alike.size() < 2) return;
+    const ModelPose pose = paired_pose(problem, model, *this, 0);
+    frames.subset(std::array{0U}).for_each_group([&](const FrameGroup& group) {
+        constexpr double clearly_nearer = 0.5;
+        double least = INFINITY;
+        for (size_t i = alike.size(); i-- > 0;) {
+            const PosedMesh posed(model, alike[i], pose);
+            double sum = 0;
+            for (size_t v = 0; v < posed.size(); ++v)
+                sum += length(posed[v].position - as<double>(group.positions[0][v]));
+            if (!(sum < clearly_nearer * least)) continue;
+            least = sum;
+            meshes = {alike[i]};
+        }
+    });
+}
+
 ModelPose paired_pose(const Problem& problem, const Model& model, const Pairing& pairing, size_t frame) {
     const auto [clip, index] = problem.place_of(frame);
     return pose_at(model, &model.clips[pairing.clips[clip]], double(index) / problem.clips[clip].fps);

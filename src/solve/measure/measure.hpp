@@ -20,6 +20,9 @@ struct Pairing {
 
     /// Meshes as `meshes_with` finds them; clips by name, or by place if they have none.
     static Pairing find(const Problem& problem, const Model& model);
+
+    /// Of several single meshes of the problem's size, such as a target, takes the nearest on the first frame.
+    void prefer_nearest(const Problem& problem, Frames& frames, const Model& model);
 };
 
 /// The last mesh, or run of meshes, with that many vertices; empty if there is none.
