@@ -132,7 +132,9 @@ ProblemHandle with_extras(ProblemHandle problem) {
     const std::vector<float> importance(cloth().vertices(), 1);
     const uint32_t pins[] = {0, 1};
     const bw_vectors positions{cloth().frames[0].data(), 3, 0, BW_FLOAT};
-    const bw_target target{sizeof target, "Buttons", &positions, nullptr, nullptr};
+    const uint32_t corners[] = {0, 1, 2};
+    const bw_faces faces{corners, 3, nullptr, 1};
+    const bw_target target{sizeof target, "Badge", &positions, nullptr, &faces};
     insist(bw_problem_set_importance, problem.get(), importance.data(), importance.size());
     insist(bw_problem_set_pins, problem.get(), pins, std::size(pins));
     insist(bw_problem_add_target, problem.get(), &target);
@@ -161,7 +163,7 @@ struct Given {
     ModelHandle character = arm(7, 3);
     ProblemHandle problem = cloth_problem(), dressed = cloth_problem(character.get());
     ProblemHandle pinned = with_extras(cloth_problem()), face = as_face(cloth_problem());
-    Outputs baked, corrected;
+    Outputs baked, with_target, corrected;
     std::vector<ProblemHandle> started; ///< for each `bw_keep`
     DriversHandle drivers;
 
@@ -174,9 +176,10 @@ struct Given {
         correct.mixed_poses = correct.smoothing = 2;
         correct.max_keys = 3;
         call(bw_bake, problem.get(), &solve, nullptr, nullptr, &baked.model, nullptr);
+        call(bw_bake, pinned.get(), &solve, nullptr, nullptr, &with_target.model, nullptr);
         call(bw_correct, character.get(), &correct, nullptr, &corrected.model, nullptr);
         for (const bw_keep keep : {BW_KEEP_NOTHING, BW_KEEP_BONES, BW_KEEP_WEIGHTS})
-            started.push_back(going_on_from(baked.model, keep, cloth_problem()));
+            started.push_back(going_on_from(with_target.model, keep, cloth_problem()));
         drivers = make<DriversHandle>(bw_model_get_drivers, corrected.model);
     }
 };
