@@ -9,7 +9,7 @@ option(BONEWRIGHT_TESTS "Build the tests and the C example" OFF)
 option(BONEWRIGHT_BENCHMARKS "Build the benchmark" OFF)
 option(BONEWRIGHT_FUZZ "Build the fuzzers; the preset has the flags that they need" OFF)
 option(BONEWRIGHT_STRICT "Treat warnings as errors" $ENV{BONEWRIGHT_STRICT})
-option(BONEWRIGHT_UNITY_BUILD "Compile many files as one: a first build is faster" $ENV{BONEWRIGHT_UNITY_BUILD})
+option(BONEWRIGHT_UNITY_BUILD "Compile many files as one: a first build is faster, a rebuild slower" ON)
 set(BONEWRIGHT_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/Settings.cmake)

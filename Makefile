@@ -4,7 +4,7 @@ PYTHON := build/venv/bin/python
 PLATFORMS := linux-x64 linux-arm64 windows-x64
 
 .PHONY: build build-all extension release abi demo test test-full test-platforms lint format sanitize clean tools
-.PHONY: fuzz fuzz-short bench bench-assets bench-published gpu-check
+.PHONY: build-apart fuzz fuzz-short bench bench-assets bench-published gpu-check
 
 build:
 	scripts/setup.sh build
@@ -13,6 +13,11 @@ build:
 
 build-all: build
 	cmake --build --preset all
+
+build-apart:
+	scripts/setup.sh build
+	cmake --preset apart --log-level=WARNING
+	cmake --build --preset apart
 
 tools:
 	scripts/setup.sh python
@@ -42,7 +47,7 @@ test: build-all extension
 	$(PYTHON) -m pytest -m "not full"
 	scripts/test-blender.sh
 
-test-full: test test-platforms
+test-full: test test-platforms build-apart
 	scripts/setup.sh window
 	$(PYTHON) -m pytest -m full
 

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "bonewright/bonewright.h"
 #include "core/limits.hpp"

@@ -1,5 +1,6 @@
 // Building a model from a host's data. All that playing it relies on is checked here.
 #include <cmath>
+#include <tuple>
 
 #include "boundary.hpp"
 #include "core/bounds.hpp"

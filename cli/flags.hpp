@@ -1,7 +1,9 @@
 // The kinds of flag that the commands share.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
+#include <map>
 #include <utility>
 
 #include <CLI/CLI.hpp>

@@ -1,5 +1,7 @@
 #include "source_flags.hpp"
 
+#include <string_view>
+
 namespace bw::cli {
 namespace {
 

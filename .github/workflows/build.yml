@@ -65,8 +65,6 @@ jobs:
     defaults:
       run:
         shell: bash
-    env:
-      BONEWRIGHT_UNITY_BUILD: "ON"
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6

@@ -1,5 +1,6 @@
 #include "io/glb_clips.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "io/glb_builder.hpp"

@@ -1,5 +1,7 @@
 #include "io/glb_correctives.hpp"
 
+#include <algorithm>
+
 #include "io/glb_editor.hpp"
 #include "io/glb_writer.hpp"
 

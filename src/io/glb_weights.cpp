@@ -1,5 +1,6 @@
 #include "io/glb_weights.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "io/glb_editor.hpp"

@@ -1,6 +1,7 @@
 #include "io/parts.hpp"
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
 
 #include "core/error.hpp"

@@ -1,6 +1,8 @@
 // Choosing among a source's meshes, and giving a cache of points its faces.
 #pragma once
 
+#include <string_view>
+
 #include "io/source.hpp"
 
 namespace bw::io {

@@ -1,5 +1,6 @@
 #include "io/process.hpp"
 
+#include <chrono>
 #include <cstdlib>
 #include <system_error>
 #include <thread>

@@ -1,6 +1,7 @@
 #include "io/source.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/limits.hpp"
 #include "io/blender_files.hpp"

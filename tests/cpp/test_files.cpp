@@ -2,6 +2,7 @@
 #include <csignal>
 #include <fstream>
 #include <sstream>
+#include <string_view>
 
 #ifdef __linux__
 #include <sys/wait.h>

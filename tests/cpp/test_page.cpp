@@ -1,4 +1,5 @@
 // What a browser cannot see of the report's page. tests/python/test_page.py has the rest.
+#include <algorithm>
 #include <random>
 
 #include <catch2/catch.hpp>

@@ -1,3 +1,4 @@
+#include <chrono>
 #include <numeric>
 
 #include <catch2/catch.hpp>

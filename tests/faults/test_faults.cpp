@@ -1,6 +1,7 @@
 // Whatever goes wrong during a call, it returns a status or the usual result, and keeps no memory.
 #include <future>
 #include <latch>
+#include <string_view>
 
 #include <catch2/catch.hpp>
 

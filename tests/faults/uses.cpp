@@ -1,5 +1,8 @@
 #include "uses.hpp"
 
+#include <algorithm>
+#include <memory>
+
 #include "../cpp/arm.hpp"
 #include "../cpp/motions.hpp"
 #include "allocations.hpp"

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <numeric>
 #include <span>
+#include <tuple>
 
 #include "choices.hpp"
 #include "io/library.hpp"

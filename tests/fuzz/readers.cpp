@@ -1,7 +1,9 @@
 // fuzz_readers --reader=NAME: whatever the bytes, a reader refuses them as bad input, or gives a source that can be
 // played and written.
+#include <algorithm>
 #include <cstdlib>
 #include <map>
+#include <string_view>
 
 #include "io/character.hpp"
 #include "io/glb_editor.hpp"

@@ -1,5 +1,7 @@
 #include "cuda/host/module.hpp"
 
+#include <string_view>
+
 #include "core/shared_library.hpp"
 
 namespace bw::cuda {

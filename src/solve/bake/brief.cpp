@@ -1,5 +1,7 @@
 #include "solve/bake/brief.hpp"
 
+#include <iterator>
+
 #include "solve/bake/rig_check.hpp"
 
 namespace bw {

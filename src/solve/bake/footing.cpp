@@ -1,6 +1,7 @@
 #include "solve/bake/footing.hpp"
 
 #include <iomanip>
+#include <iterator>
 
 #include "core/faces.hpp"
 #include "rig/keys.hpp"

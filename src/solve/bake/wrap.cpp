@@ -1,6 +1,7 @@
 #include "solve/bake/wrap.hpp"
 
 #include <queue>
+#include <utility>
 
 #include <unsupported/Eigen/BVH>
 

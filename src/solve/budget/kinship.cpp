@@ -1,6 +1,7 @@
 #include "solve/budget/kinship.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/error.hpp"
 

@@ -1,6 +1,7 @@
 #include "solve/budget/refit.hpp"
 
 #include <atomic>
+#include <string_view>
 
 #include <Eigen/Core>
 

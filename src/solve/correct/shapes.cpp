@@ -1,6 +1,7 @@
 #include "solve/correct/shapes.hpp"
 
 #include <set>
+#include <string_view>
 
 #include "rig/drive.hpp"
 #include "solve/correct/normals.hpp"

@@ -1,6 +1,8 @@
 // From the fit to shape keys: sparse, named, and with normals.
 #pragma once
 
+#include <string_view>
+
 #include "solve/correct/fit.hpp"
 
 namespace bw {

@@ -1,6 +1,8 @@
 #include "solve/deform/welded_mesh.hpp"
 
+#include <array>
 #include <bit>
+#include <iterator>
 #include <set>
 #include <unordered_map>
 #include <utility>

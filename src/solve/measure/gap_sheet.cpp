@@ -1,5 +1,7 @@
 #include "solve/measure/gap_sheet.hpp"
 
+#include <tuple>
+
 #include "core/error.hpp"
 #include "solve/statistics.hpp"
 
