@@ -7,10 +7,23 @@ from typing import Any
 import bpy
 import numpy as np
 
-from rows import DATA, note
+from rows import data, note
 
 FRAMES = 48
 PRIMITIVES = ("plane", "cube", "circle", "grid", "uv_sphere", "ico_sphere", "cylinder", "cone", "torus", "monkey")
+# Folders of ../shared/data, and the files that are taken from each.
+FILES = {
+    "caches": "houdini_cloth.npz",
+    "caches/dem-bones": """Bone_All.fbx Bone_Anim.abc Bone_Geom.fbx Bone_Helpers.fbx Bone_PartiallySkinned.fbx
+        Bone_Skin.fbx Bone_Trans.fbx Decomposition_05.fbx Decomposition_10.fbx Decomposition_20.fbx""",
+    "caches/ufbx": """marvelous_quad_12.obj marvelous_quad_22.obj marvelous_quad_7700_binary.fbx max_cache_box_44.obj
+        max_cache_box_48.obj max_cache_box_7500_binary.fbx maya_cache_sine_12.obj maya_cache_sine_18.obj
+        maya_cache_sine_7500_binary.fbx""",
+    "characters": """AnimatedMorphCube.gltf CesiumMan.glb Fox.glb MorphStressTest.gltf RiggedFigure.glb RiggedSimple.glb
+        SimpleSkin.gltf arnaud.fbx arnaud.glb horse.glb human.glb makehuman.glb makehuman_moving.glb mannequin.glb""",
+    "faces": "ict_facekit.npz",
+    "simulations": "cape.npz drape.npz flag.npz jelly.npz skirt.npz skirt_jog.npz skirt_walk.npz twist.npz wave.npz",
+}
 IMPORTERS: dict[str, Any] = {
     ".glb": bpy.ops.import_scene.gltf,
     ".gltf": bpy.ops.import_scene.gltf,
@@ -40,13 +53,13 @@ def open_meshes() -> Iterator[tuple[str, Geometry]]:
         new_file()
         getattr(bpy.ops.mesh, f"primitive_{name}_add")()
         yield name, largest_mesh()
-    for path in sorted(DATA.rglob("*")):
+    for path in [data(f"{folder}/{name}") for folder, names in FILES.items() for name in names.split()]:
         new_file()
         if path.suffix == ".npz":
             cache = np.load(path)
             rest = cache["rest"] if "rest" in cache else cache["positions"][0]
             yield path.name, (rest[:, [0, 2, 1]] * (1, -1, 1), cache["triangles"].tolist())
-        elif path.suffix in IMPORTERS:
+        else:
             try:
                 IMPORTERS[path.suffix](filepath=str(path))
                 geometry = largest_mesh()
@@ -60,9 +73,9 @@ def add_source(geometry: Geometry) -> Any:
     """At the origin, and one metre along its longest side."""
     positions, faces = geometry
     low, high = positions.min(axis=0), positions.max(axis=0)
-    data = bpy.data.meshes.new("Source")
-    data.from_pydata(((positions - (low + high) / 2) / (high - low).max()).tolist(), [], faces)
-    source = bpy.data.objects.new("Source", data)
+    mesh = bpy.data.meshes.new("Source")
+    mesh.from_pydata(((positions - (low + high) / 2) / (high - low).max()).tolist(), [], faces)
+    source = bpy.data.objects.new("Source", mesh)
     bpy.context.scene.collection.objects.link(source)
     bpy.context.scene.bonewright.bake.source = source
     return source

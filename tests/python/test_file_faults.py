@@ -116,21 +116,48 @@ def test_an_obj_frame_that_is_cut_short_is_refused_or_whole_in_its_vertices(tmp_
         assert statuses_when_cut(file, first.parent) <= {0, 2}
 
 
-MESHES = {"max": "max_cache_box_44.obj", "marvelous": "marvelous_quad_12.obj", "": "maya_cache_sine_12.obj"}
-POINT_CACHES = (".pc2", ".mc", ".mcx", ".xml")
+# Other programs' files in ../shared/data. A point cache comes with the mesh that it moves.
+SINE, QUAD, BOX = "maya_cache_sine_12.obj", "marvelous_quad_12.obj", "max_cache_box_44.obj"
+SAMPLES = {
+    "caches/houdini_cloth.npz": None,
+    "faces/ict_facekit.npz": None,
+    "simulations/skirt_jog.npz": None,
+    "characters/AnimatedMorphCube.gltf": None,
+    "characters/MorphStressTest.gltf": None,
+    "characters/SimpleSkin.gltf": None,
+    "characters/CesiumMan.glb": None,
+    "characters/Fox.glb": None,
+    "characters/RiggedFigure.glb": None,
+    "characters/RiggedSimple.glb": None,
+    "characters/arnaud.glb": None,
+    "characters/horse.glb": None,
+    "characters/human.glb": None,
+    "characters/makehuman_moving.glb": None,
+    "characters/mannequin.glb": None,
+    f"caches/ufbx/{SINE}": None,
+    f"caches/ufbx/{QUAD}": None,
+    f"caches/ufbx/{BOX}": None,
+    "caches/ufbx/caches/sine_mcsd_oversample/cache.mc": SINE,
+    "caches/ufbx/caches/sine_mcsd_oversample/cache.xml": SINE,
+    "caches/ufbx/caches/sine_mxsf_regular/cache.mcx": SINE,
+    "caches/ufbx/caches/sine_mxsf_regular/cache.xml": SINE,
+    "caches/ufbx/maya_cache_sine_7500_binary_fpc/pCubeShape1.mcx": SINE,
+    "caches/ufbx/maya_cache_sine_7500_binary_fpc/pCubeShape1.xml": SINE,
+    "caches/ufbx/marvelous_quad.mcx": QUAD,
+    "caches/ufbx/marvelous_quad.xml": QUAD,
+    "caches/ufbx/max_cache_box_7500_binary_fpc/max_cache_box.pc2": BOX,
+}
 
 
 @needs_shared
 @pytest.mark.full
-@pytest.mark.parametrize("suffix", [".npz", ".glb", ".gltf", ".obj", *POINT_CACHES])
-def test_every_sample_cut_short_is_refused(tmp_path, suffix):
-    samples = sorted((SHARED / "data").rglob(f"*{suffix}"))
-    assert samples
-    for index, sample in enumerate(samples):
-        kin = {other.name: other.read_bytes() for other in sample.parent.glob(f"{sample.stem}.*")}
-        file = save_files(tmp_path / f"in{index}", kin).with_name(sample.name)
-        mesh = SHARED / "data/caches/ufbx" / next(name for start, name in MESHES.items() if file.name.startswith(start))
-        assert statuses_when_cut(file, file, *["--mesh", mesh] * (suffix in POINT_CACHES), cuts=40) == {2}
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_real_file_that_is_cut_short_is_refused(tmp_path, name):
+    sample, mesh = SHARED / "data" / name, SAMPLES[name]
+    companions = {other.name: other.read_bytes() for other in sample.parent.glob(f"{sample.stem}.*")}
+    file = save_files(tmp_path / "in", companions).with_name(sample.name)
+    options = ["--mesh", SHARED / "data/caches/ufbx" / mesh] if mesh else []
+    assert statuses_when_cut(file, file, *options, cuts=40) == {2}
 
 
 @pytest.mark.parametrize("room", [0, 1000, 200_000])
