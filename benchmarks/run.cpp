@@ -32,9 +32,9 @@ std::string read_all(FILE* stream) {
 
 std::string output_of(const std::string& command) {
     FILE* stream = popen(command.c_str(), "r");
-    bw::require(stream != nullptr, "cannot run ", command);
+    require(stream != nullptr, "cannot run ", command);
     std::string output = read_all(stream);
-    bw::require(pclose(stream) == 0, "this failed: ", command);
+    require(pclose(stream) == 0, "this failed: ", command);
     return output;
 }
 
@@ -111,9 +111,9 @@ Json time_job(const std::function<void(bw_model**, bw_report**)>& job) {
 Json isolated(const std::function<Json()>& work) {
     int ends[2];
     std::cout.flush();
-    bw::require(pipe(ends) == 0, "cannot make a pipe");
+    require(pipe(ends) == 0, "cannot make a pipe");
     const pid_t child = fork();
-    bw::require(child >= 0, "cannot start a process");
+    require(child >= 0, "cannot start a process");
     if (child == 0) {
         try {
             FILE* out = fdopen(ends[1], "w");
@@ -129,7 +129,7 @@ Json isolated(const std::function<Json()>& work) {
     const std::string output = read_all(in.get());
     int status = 0;
     rusage usage{};
-    bw::require(wait4(child, &status, 0, &usage) == child && status == 0, "a case failed");
+    require(wait4(child, &status, 0, &usage) == child && status == 0, "a case failed");
     Json result = Json::parse(output);
     result["peak_mb"] = double(usage.ru_maxrss) * rusage_unit / megabyte;
     return result;
@@ -155,7 +155,7 @@ double time_peer(const std::string& command, const Case& which, const Settings& 
             std::istringstream output(output_of(bw::text("export OMP_NUM_THREADS=", threads, "; ", command, " ",
                                                          shell_word(which.file), " ", which.bones)));
             const std::vector<std::string> words(std::istream_iterator<std::string>(output), {});
-            bw::require(!words.empty(), "the peer printed nothing");
+            require(!words.empty(), "the peer printed nothing");
             const double seconds = std::stod(words.back());
             best = std::min(best, seconds);
             if (threads == 1 && seconds > 1.3 * best) break; // one thread only wins where several spin

@@ -8,8 +8,8 @@
 
 #include <unistd.h>
 
-#include "core/error.hpp"
 #include "cpu/dispatch.hpp"
+#include "io/error.hpp"
 
 namespace bench {
 namespace {
@@ -63,7 +63,7 @@ Json speedups(const Json& cases, const std::string& mode) {
 
 Json baseline_suite(const fs::path& baselines, const std::string& peer, const Settings& settings) {
     std::ifstream file(baselines);
-    bw::require(file.good(), baselines.string(), " cannot be opened");
+    bw::io::require(file.good(), baselines.string(), " cannot be opened");
     print_header("against the peer: RMS, tuned RMS, speed");
 
     Json result{{"cases", Json::array()}};

@@ -205,7 +205,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
         app.exit(request);
         return std::nullopt;
     } catch (const CLI::ParseError& error) {
-        throw BadInput(text(error.what(), " (see --help)"));
+        throw io::BadInput(text(error.what(), " (see --help)"));
     }
     require(!app.get_subcommands().empty(),
             "name a command: bake, budget, correct, drive, measure or devices (see --help)");

@@ -5,9 +5,12 @@
 #include <vector>
 
 #include "bonewright/bonewright.h"
+#include "io/error.hpp"
 #include "io/source.hpp"
 
 namespace bw::cli {
+
+using io::require;
 
 enum class Command { bake, budget, correct, joints, drive, measure, devices };
 

@@ -8,7 +8,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "core/error.hpp"
+#include "arguments.hpp"
 
 namespace bw::cli {
 

@@ -160,8 +160,7 @@ void Input::add_clips(const io::Source& source, size_t all_clips, const Argument
             try {
                 const std::span positions(reinterpret_cast<Vec3f*>(numbers), from.vertices);
                 from.reader.read(frame, positions);
-                in_file(from.file,
-                        [&] { checked_box(positions, text("frame ", frame)); }); // only here is its file known
+                in_file(from.file, [&] { io::require_usable(positions, frame); }); // only here is its file known
             } catch (...) {
                 from.failure = std::current_exception();
             }

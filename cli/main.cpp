@@ -60,11 +60,11 @@ int main(int count, char** words) {
         catch_interrupts();
         if (std::optional<Arguments> arguments = parse_arguments(count, words)) run(*arguments);
         return 0;
-    } catch (const bw::BadInput& error) {
+    } catch (const bw::io::BadInput& error) {
         return fail(2, error.what());
-    } catch (const bw::OverMemoryLimit& error) {
+    } catch (const bw::io::OverMemoryLimit& error) {
         return fail(2, bw::text(error.what(), " (the limit is --max-memory)"));
-    } catch (const bw::Cancelled&) {
+    } catch (const bw::io::Cancelled&) {
         return fail(1, "stopped; nothing was written");
     } catch (const std::bad_alloc&) {
         return fail(1, "the system is out of memory");

@@ -10,7 +10,7 @@
 #include <unistd.h>
 #endif
 
-#include "core/error.hpp"
+#include "io/error.hpp"
 
 namespace bw::cli {
 namespace {
@@ -34,7 +34,7 @@ void catch_interrupts() {
 }
 
 void stop_if_interrupted() {
-    if (interrupted) throw Cancelled();
+    if (interrupted) throw io::Cancelled();
 }
 
 void print_note(const std::string& note) {

@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "core/error.hpp"
 #include "io/blender_scripts.hpp"
 #include "io/bytes.hpp"
+#include "io/error.hpp"
 #include "io/output_file.hpp"
 #include "io/process.hpp"
 

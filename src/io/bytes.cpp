@@ -1,6 +1,6 @@
 #include "io/bytes.hpp"
 
-#include "core/error.hpp"
+#include "io/error.hpp"
 
 namespace bw::io {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
+#include "io/error.hpp"
 
 namespace bw::io {
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <utility>
 
-#include "core/error.hpp"
+#include "io/error.hpp"
 
 namespace bw::io {
 namespace {

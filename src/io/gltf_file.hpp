@@ -8,7 +8,7 @@
 
 #include <tiny_gltf.h>
 
-#include "core/error.hpp"
+#include "io/error.hpp"
 
 namespace bw::io {
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <memory>
-#include <stdexcept>
+#include <string>
 #include <vector>
 
 #include "bonewright/bonewright.h"
-#include "core/error.hpp"
+#include "io/error.hpp"
 
 namespace bw::io {
 
@@ -23,10 +23,10 @@ template <class Function, class... Arguments> void call(Function function, Argum
     bw_error error;
     switch (function(arguments..., &error)) {
     case BW_OK: return;
-    case BW_BAD_INPUT: throw BadInput(error.message);
-    case BW_OVER_MEMORY_LIMIT: throw OverMemoryLimit(error.message);
+    case BW_BAD_INPUT: throw BadInput(error);
+    case BW_OVER_MEMORY_LIMIT: throw OverMemoryLimit(error);
     case BW_CANCELLED: throw Cancelled();
-    default: throw std::runtime_error(error.message);
+    default: throw Error(error);
     }
 }
 
@@ -55,22 +55,6 @@ inline std::vector<std::string> clip_names(const bw_model* model) {
     std::vector<std::string> names(get<bw_model_counts>(bw_model_get_counts, model).clips);
     for (size_t clip = 0; clip < names.size(); ++clip) names[clip] = get<bw_clip>(bw_model_get_clip, model, clip).name;
     return names;
-}
-
-/// Bad input that has been traced to its file.
-struct BadFile : BadInput {
-    using BadInput::BadInput;
-};
-
-/// Runs `body`, and puts the file's name before any complaint about the input that does not have one yet.
-template <class Body> auto in_file(const std::string& file, const Body& body) {
-    try {
-        return body();
-    } catch (const BadFile&) {
-        throw;
-    } catch (const BadInput& e) {
-        throw BadFile(file + ": " + e.what());
-    }
 }
 
 } // namespace bw::io

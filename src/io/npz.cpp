@@ -7,7 +7,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "core/error.hpp"
+#include "io/error.hpp"
 
 namespace bw::io {
 namespace {

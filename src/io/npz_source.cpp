@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <iomanip>
 
-#include "core/error.hpp"
 #include "core/limits.hpp"
+#include "io/error.hpp"
 #include "io/npz.hpp"
 
 namespace bw::io {

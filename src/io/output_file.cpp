@@ -10,7 +10,7 @@
 #include <unistd.h>
 #endif
 
-#include "core/error.hpp"
+#include "io/error.hpp"
 
 namespace bw::io {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "core/error.hpp"
+#include "io/error.hpp"
 
 namespace bw::io {
 namespace {

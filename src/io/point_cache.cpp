@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "core/error.hpp"
 #include "core/limits.hpp"
 #include "io/bytes.hpp"
+#include "io/error.hpp"
 
 namespace bw::io {
 namespace {

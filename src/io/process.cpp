@@ -17,7 +17,7 @@
 extern char** environ; // NOLINT(readability-redundant-declaration): only some systems' headers have it
 #endif
 
-#include "core/error.hpp"
+#include "io/error.hpp"
 
 namespace bw::io {
 namespace {

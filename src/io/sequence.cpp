@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/bounds.hpp"
 #include "io/bytes.hpp"
 #include "io/first_frame.hpp"
 #include "io/library.hpp"
@@ -205,7 +204,7 @@ Source open_sequence(const std::vector<fs::path>& files, const SourceOptions& op
             const MeshFile next = read_mesh_file(frames[frame].path, Detail::positions);
             model->require_alike(next, frame, [&] { return read_mesh_file(frames[frame].path, Detail::all).faces; });
             std::ranges::copy(next.positions, out.begin());
-            checked_box(out, text("frame ", frame)); // only here is the frame's own file known
+            require_usable(out, frame); // only here is the frame's own file known
         });
     };
     source.clips.push_back({name, options.fps_for(first_file), frames.size(), read});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "core/bounds.hpp"
 #include "core/limits.hpp"
 #include "io/blender_files.hpp"
 #include "io/gltf_source.hpp"
@@ -109,6 +110,16 @@ double SourceOptions::fps_for(const fs::path& file) const {
     if (!fps && !shapes)
         note(text(file.string(), " gives no frame rate, so ", default_fps, " is used; --fps sets another."));
     return fps.value_or(default_fps);
+}
+
+void require_usable(std::span<const Vec3f> positions, size_t frame) {
+    if (box_of(positions)) return;
+    const auto bad = std::ranges::find_if_not(positions, usable);
+    const bool finite = std::isfinite(bad->x) && std::isfinite(bad->y) && std::isfinite(bad->z);
+    throw BadInput(text("frame ", frame, ", vertex ", bad - positions.begin(), ": (", bad->x, ", ", bad->y, ", ",
+                        bad->z, ") ",
+                        finite ? text("is beyond ", largest_coordinate, "; has a simulation blown up?")
+                               : "is not finite (NaN or infinity)"));
 }
 
 std::string name_of_shape(size_t index) { return text("shape_", index); }

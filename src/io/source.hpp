@@ -78,6 +78,9 @@ struct SourceOptions {
     [[nodiscard]] double fps_for(const std::filesystem::path& file) const;
 };
 
+/// Refuses a frame that the library would refuse, while its file is still known: a position is not finite, or is huge.
+void require_usable(std::span<const Vec3f> positions, size_t frame);
+
 /// For a shape that has none in its file.
 std::string name_of_shape(size_t index);
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "core/error.hpp"
+#include "io/error.hpp"
 
 namespace bw::io {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/error.hpp"
+#include "io/error.hpp"
 
 namespace bw::io {
 
@@ -30,7 +30,7 @@ public:
     [[nodiscard]] double number(std::string_view word) const;
     [[nodiscard]] int64_t integer(std::string_view word) const;
 
-    /// As `bw::require`, with the line's number.
+    /// As `io::require`, with the line's number.
     template <class... Parts> void require(bool condition, const Parts&... message) const {
         if (!condition) throw BadInput(text("line ", line_, ": ", message...));
     }

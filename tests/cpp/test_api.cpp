@@ -209,7 +209,7 @@ TEST_CASE("progress rises to one, and any report can cancel", "[api]") {
     const size_t reports = watch.done.size();
     for (const size_t limit : {size_t(1), size_t(6), reports / 2, reports - 6, reports - 2, reports}) {
         watch = {{}, {}, limit};
-        CHECK_THROWS_AS(bake(problem, options), Cancelled);
+        CHECK_THROWS_AS(bake(problem, options), io::Cancelled);
         CHECK(watch.done.size() == limit);
     }
 }
@@ -230,7 +230,7 @@ TEST_CASE("a job runs beside its host, and outlives its problem", "[api]") {
             make<JobHandle>(bw_bake_start, borrowed_problem().get(), &options.solve, nullptr, &options.run);
         make<JobHandle>(bw_bake_start, borrowed_problem().get(), &options.solve, nullptr, &options.run);
         call(bw_job_cancel, job.get());
-        CHECK_THROWS_AS(results_of(bw_job_finish, job.get()), Cancelled);
+        CHECK_THROWS_AS(results_of(bw_job_finish, job.get()), io::Cancelled);
     }
 }
 

@@ -88,7 +88,7 @@ TEST_CASE("a table read back drives clips as the fit keyed them", "[correctives]
     CHECK(played(make<ModelHandle>(bw_drive, driven.model.get(), table.get(), character.get(), nullptr), 0.5) ==
           played(keyed.of(character).model, 0.5));
     for (size_t length = 0; length + 2 < json.size(); length += 97)
-        CHECK_THROWS_AS(make<DriversHandle>(bw_drivers_from_json, json.data(), length), BadInput);
+        CHECK_THROWS_AS(make<DriversHandle>(bw_drivers_from_json, json.data(), length), bw::io::BadInput);
 }
 
 TEST_CASE("correctives can be cancelled at each stage", "[correctives]") {
@@ -99,6 +99,6 @@ TEST_CASE("correctives can be cancelled at each stage", "[correctives]") {
         correction.run.progress = [](void* user, const char* now, double) {
             return int32_t(std::string(now) != *static_cast<const char**>(user));
         };
-        CHECK_THROWS_AS(correction.of(arm(rings, sides)), Cancelled);
+        CHECK_THROWS_AS(correction.of(arm(rings, sides)), bw::io::Cancelled);
     }
 }

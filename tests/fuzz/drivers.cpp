@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     DriversHandle table;
     try {
         table = make<DriversHandle>(bw_drivers_from_json, reinterpret_cast<const char*>(data), size);
-    } catch (const bw::BadInput&) {
+    } catch (const BadInput&) {
         return 0;
     }
     const auto info = get<bw_drivers_info>(bw_drivers_get_info, table.get());
