@@ -12,8 +12,8 @@ import bpy
 import numpy as np
 
 import bonewright
-from cast import use_clips
 from judging import ops, settings
+from reference_characters import use_clips
 from rows import NO_UNITY, SCRATCH, Row, Unavailable, data, note, program_report, stand_in
 from scenes import select
 from sources import FRAMES, Geometry, add_source, largest_mesh, new_file, open_meshes, shape_keys, twist, wave

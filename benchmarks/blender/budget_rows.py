@@ -8,8 +8,8 @@ from typing import Any
 
 import bpy
 
-from cast import MANNEQUIN_FITTED, MANNEQUIN_UNSEEN, open_character, use_clips
 from judging import gaps_mm, limit_total, ops, part, settings, worst_and_typical
+from reference_characters import MANNEQUIN_FITTED, MANNEQUIN_UNSEEN, open_character, use_clips
 from rows import SAME, Change, Row, data, program_report, stand_in
 
 ROUNDING_MM = 0.001

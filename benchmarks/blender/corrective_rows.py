@@ -9,9 +9,9 @@ from typing import Any
 
 import bpy
 
-from cast import MANNEQUIN_FITTED, MANNEQUIN_UNSEEN, open_character, use_clips
 from installing import ROOT
 from judging import curves, ops, settings
+from reference_characters import MANNEQUIN_FITTED, MANNEQUIN_UNSEEN, open_character, use_clips
 from rows import NO_UNITY, SAME, SCRATCH, Change, Row, Unavailable, stand_in
 from scenes import select
 

@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Bonewright for Blender. All solving is the bundled `bonewright` package's; this reads and writes the scene."""
+"""Bonewright for Blender. The bundled `bonewright` package does the solving; this reads and writes the scene.
+
+`ui/` has the operators and panels, `tools/` the work behind each button, `exchange/` file import and export, and
+`scene/` access to Blender's data. Each imports only from those later in that list.
+"""
 
 import bpy
 

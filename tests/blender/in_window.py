@@ -29,7 +29,7 @@ bpy.ops.extensions.package_install_files(filepath=str(ZIP), repo="user_default",
 import scenes  # noqa: E402
 from judging import assert_as_it_was, ops, part, settings, snapshot  # noqa: E402
 
-Run = part("ui.job").Run
+RunningJob = part("ui.job").RunningJob
 
 
 def xdotool(*words):
@@ -91,22 +91,22 @@ def esc_cancels_a_solve_during_which_blender_works():
     ops.use_selected()
     before = snapshot()
     assert press(ops.bake, bones=200, iterations=10000) == {"RUNNING_MODAL"}
-    yield from until(lambda: Run.current.progress.scene_is_free)
+    yield from until(lambda: RunningJob.current.progress.scene_is_free)
     xdotool("key", "Right")
     yield from until(lambda: bpy.context.scene.frame_current == 2)
     xdotool("key", "Left")
-    yield from until(lambda: "left" in Run.current.status and bpy.context.scene.frame_current == 1)
+    yield from until(lambda: "left" in RunningJob.current.status and bpy.context.scene.frame_current == 1)
     assert not ops.bake.poll()
     yield from screenshot("progress")
     xdotool("key", "Escape")
-    yield from until(lambda: Run.current is None, 20)
+    yield from until(lambda: RunningJob.current is None, 20)
     assert_as_it_was(before)
 
     assert press(ops.bake, bones=200, iterations=10000) == {"RUNNING_MODAL"}
-    yield from until(lambda: Run.current.progress.scene_is_free)
+    yield from until(lambda: RunningJob.current.progress.scene_is_free)
     bpy.data.objects.remove(source)
     xdotool("key", "ctrl+z")  # an undo cancels it too
-    yield from until(lambda: Run.current is None, 20)
+    yield from until(lambda: RunningJob.current is None, 20)
 
 
 def a_long_job_asks_first():
@@ -115,22 +115,22 @@ def a_long_job_asks_first():
     before = snapshot()
     press(ops.bake, frame_end=5000)
     yield from screenshot("question")
-    assert Run.current is None
+    assert RunningJob.current is None
     xdotool("key", "Escape")
     yield 1
     press(ops.bake)
     yield 1.5
-    assert Run.current is None
+    assert RunningJob.current is None
     xdotool("key", "Return")
-    yield from until(lambda: Run.current and Run.current.progress.done > 0)
+    yield from until(lambda: RunningJob.current and RunningJob.current.progress.done > 0)
     xdotool("key", "Escape")
-    yield from until(lambda: Run.current is None, 20)
+    yield from until(lambda: RunningJob.current is None, 20)
     assert_as_it_was(before)
 
 
 def run(operator, **options):
     assert press(operator, **options) == {"RUNNING_MODAL"}
-    yield from until(lambda: Run.current is None)
+    yield from until(lambda: RunningJob.current is None)
 
 
 def every_tool_runs_from_its_button_as_one_undo_step():

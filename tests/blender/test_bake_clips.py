@@ -133,7 +133,7 @@ def test_a_clip_is_added_to_a_characters_action_and_a_cancel_gives_its_keys_back
     skin_before, first_gap = weights(baked), settings().bake.report.worst_mm
     play_action(rig, "Lean")
     before, lean_before, body_keys = snapshot(), keys(lean), keys(lean, "Chest")
-    run = part("ui.job").Run("Add", steps_of("add_clip"))
+    run = part("ui.job").RunningJob("Add", steps_of("add_clip"))
     while run.progress.stage != "Measuring":
         run.step()
     assert keys(lean) != lean_before

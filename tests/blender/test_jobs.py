@@ -63,7 +63,7 @@ def test_a_cancel_at_any_stage_leaves_the_scene_as_it_was(name, again, tmp_path)
     bpy.ops.object.mode_set(mode="EDIT" if name == "budget" else "POSE")
     before, cancelled_at = snapshot(), []
     while True:
-        run, stages = part("ui.job").Run(name, steps_of(name)), []
+        run, stages = part("ui.job").RunningJob(name, steps_of(name)), []
         ended = False
         while len(stages) <= len(cancelled_at) and not (ended := run.step()):
             if stages[-1:] != [run.progress.stage]:
@@ -90,7 +90,7 @@ def test_a_cancel_at_any_stage_leaves_the_scene_as_it_was(name, again, tmp_path)
 def test_an_edit_during_the_solve_is_noticed():
     source = waving()
     ops.use_selected()
-    run = part("ui.job").Run("Bake", steps_of("bake"))
+    run = part("ui.job").RunningJob("Bake", steps_of("bake"))
     while not run.progress.scene_is_free:
         run.step()
     source.data.vertices.add(1)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Characters into glTF, which the program works on, and its results into FBX."""
+"""Converts a character to glTF for the program to work on, and the program's result to FBX."""
 
 import re
 from collections.abc import Sequence
@@ -17,18 +17,18 @@ from ..scene.matrices import Array
 from ..scene.meshes import read
 from ..scene.recorders import MeshRecorder
 from ..scene.skins import meshes_on
-from ..scene.steps import Refusal, finished, listed
-from ..scene.versions import takes_in
-from .cast import Cast, props_on, read_cast
+from ..scene.steps import Refusal, quoted_list, run_to_end
+from ..scene.versions import channelbags_in
+from .character import ExportCharacter, bone_parented_meshes, read_for_export
 from .formats import DESTINATIONS, Destination, import_file
+from .imported_clips import clips_of_gltf
 from .opening import Opened, set_fps
-from .replay import replay
+from .reimport import reimport_and_play
 from .sampling import save_polygons
-from .stage import write_cast
-from .takes import clips_of_gltf
 from .welding import Polygons, welded
+from .writing import write_character
 
-_MOST_REPLAYED = 20_000_000  # positions, each of which is held twice
+_MOST_REIMPORTED = 20_000_000  # positions, each of which is held twice
 _LOSS_WORTH_A_NOTE_MM = 0.05
 _IMPORT_RATE = 30
 _USUAL_RATES = (24, 25, 30, 24 / 1.001, 30 / 1.001, 48, 50, 60, 60 / 1.001, 120)
@@ -36,19 +36,21 @@ _NEAR_A_FRAME = 0.01
 
 
 def character_to_gltf(opened: Opened, _: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """In a file with bones but no weights, the meshes hang from a root that stands still."""
+    """Writes character.glb. If the file has bones but no weights, its meshes are bound to a static root."""
     rig = _only_rig()
     rig.data.pose_position = "POSE"
     meshes = _meshes_of(rig)
     others = [item for item in _visible_meshes() if item not in meshes]
     if meshes and others:
-        opened.notes.append(f'Meshes that are not on "{rig.name}" were left out: {listed([m.name for m in others])}.')
-    destination = replace(DESTINATIONS["godot"], bare_root=bool(others) and not meshes)
-    cast = _cast(rig, meshes or others, clips_of(rig) if opened.is_blend else opened.clips, destination)
-    finished(write_cast(cast, folder / "character.glb"))
-    files = [f"mesh{index}.npz" for index in range(len(cast.pieces))]
-    for piece, file in zip(cast.pieces, files, strict=True):
-        save_polygons(piece.rest.mesh, folder / file)
+        opened.notes.append(
+            f'Meshes that are not on "{rig.name}" were left out: {quoted_list([m.name for m in others])}.'
+        )
+    destination = replace(DESTINATIONS["godot"], unweighted_root=bool(others) and not meshes)
+    character = _read_character(rig, meshes or others, clips_of(rig) if opened.is_blend else opened.clips, destination)
+    run_to_end(write_character(character, folder / "character.glb"))
+    files = [f"mesh{index}.npz" for index in range(len(character.meshes))]
+    for export_mesh, file in zip(character.meshes, files, strict=True):
+        save_polygons(export_mesh.rest.mesh, folder / file)
     return {"polygons": files, "skinned": bool(meshes)}
 
 
@@ -56,29 +58,29 @@ def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> list[str]:
     """Returns notes for the user."""
     set_fps(_IMPORT_RATE)  # a whole number, since the importer multiplies by a fraction where Blender divides
     import_file(source)
-    fps, notes = _rate_for_keys(request["fps"], may_change=not request["fps_given"])
+    fps, notes = _rate_for_keyframes(request["fps"], may_change=not request["fps_given"])
     set_fps(fps)
     clips, rig = clips_of_gltf(source, fps / _IMPORT_RATE), _only_rig()
     meshes = _meshes_of(rig)
     for mesh in meshes:
         _take_name_of_node(mesh)
     if others := [item.name for item in _visible_meshes() if item not in meshes]:
-        raise Refusal(f"FBX is written for one skeleton, and {listed(others)} is not on it: write a .glb")
-    checked = 0 < frame_count(clips) * sum(len(mesh.data.vertices) for mesh in meshes) <= _MOST_REPLAYED
+        raise Refusal(f"FBX is written for one skeleton, and {quoted_list(others)} is not on it: write a .glb")
+    checked = 0 < frame_count(clips) * sum(len(mesh.data.vertices) for mesh in meshes) <= _MOST_REIMPORTED
     recorders = [MeshRecorder(meshes, frame_count(clips))] if checked else []
     unit = DESTINATIONS.get(request["engine"], DESTINATIONS["unity"]).units_per_metre
-    cast = _cast(rig, meshes, clips, replace(DESTINATIONS["unity"], units_per_metre=unit), *recorders)
+    character = _read_character(rig, meshes, clips, replace(DESTINATIONS["unity"], units_per_metre=unit), *recorders)
 
     polygons = [Polygons(np.array(faces["starts"]), np.array(faces["corners"])) for faces in request["polygons"]]
-    pieces, kept = zip(*(welded(piece, polygons) for piece in cast.pieces), strict=True)
-    cast = replace(cast, pieces=list(pieces))
-    finished(write_cast(cast, path))
-    return notes + (_replay_notes(cast, path, recorders[0], kept) if recorders else [])
+    joined, kept = zip(*(welded(export_mesh, polygons) for export_mesh in character.meshes), strict=True)
+    character = replace(character, meshes=list(joined))
+    run_to_end(write_character(character, path))
+    return notes + (_reimport_notes(character, path, recorders[0], kept) if recorders else [])
 
 
-def _rate_for_keys(fps: float, *, may_change: bool) -> tuple[float, list[str]]:
-    """An FBX file has one rate, and loses what lies between its frames."""
-    curves = [curve for action in bpy.data.actions for take in takes_in(action) for curve in take.curves]
+def _rate_for_keyframes(fps: float, *, may_change: bool) -> tuple[float, list[str]]:
+    """A frame rate at which every keyframe lies on a frame, with notes. FBX loses what lies between frames."""
+    curves = [curve for action in bpy.data.actions for bag in channelbags_in(action) for curve in bag.curves]
     moving = [curve for curve in curves if curve.data_path.startswith("pose.bones") and len(curve.keyframe_points) > 2]
     seconds = np.unique(np.concatenate([[0], *(read(c.keyframe_points, "co", 2)[:, 0] for c in moving)])) / _IMPORT_RATE
     for rate in (fps, *_USUAL_RATES * may_change):
@@ -88,7 +90,7 @@ def _rate_for_keys(fps: float, *, may_change: bool) -> tuple[float, list[str]]:
 
 
 def _take_name_of_node(mesh: Object) -> None:
-    """Where shape keys are animated, the importer gives the name to an empty, and the mesh gets a number."""
+    """Restores a mesh's name. If it has animated shape keys, the importer gives its name to an empty."""
     node = bpy.data.objects.get(name := re.sub(r"\.\d{3}$", "", mesh.name))
     if node and node.type == "EMPTY":
         node.name, mesh.name = f"{name} node", name
@@ -100,7 +102,7 @@ def _visible_meshes() -> list[Object]:
 
 
 def _meshes_of(rig: Object) -> list[Object]:
-    return [mesh for mesh in (*meshes_on(rig), *props_on(rig)) if mesh.visible_get()]
+    return [mesh for mesh in (*meshes_on(rig), *bone_parented_meshes(rig)) if mesh.visible_get()]
 
 
 def _only_rig() -> Object:
@@ -110,24 +112,24 @@ def _only_rig() -> Object:
         raise Refusal("it has no bones")
     if len(rigs) > 1:
         raise Refusal(
-            f"it has several skeletons ({listed([rig.name for rig in rigs])}); only glTF may have more than one"
+            f"it has several skeletons ({quoted_list([rig.name for rig in rigs])}); only glTF may have more than one"
         )
     return rigs[0]
 
 
-def _cast(
+def _read_character(
     rig: Object, meshes: Sequence[Object], clips: Sequence[Clip], destination: Destination, *recorders: Recorder
-) -> Cast:
-    """With no clip, one frame is played, to see where things stand."""
-    cast = finished(read_cast(rig, meshes, clips or [Clip("", range(1))], destination, *recorders))
-    return replace(cast, clips=clips)
+) -> ExportCharacter:
+    """`read_for_export`, which needs at least one frame to play even if there is no clip."""
+    character = run_to_end(read_for_export(rig, meshes, clips or [Clip("", range(1))], destination, *recorders))
+    return replace(character, clips=clips)
 
 
-def _replay_notes(cast: Cast, path: Path, source: MeshRecorder, kept: Sequence[Array]) -> list[str]:
-    """The report is of the result as glTF. FBX has Euler angles, which lose precision near gimbal lock."""
+def _reimport_notes(character: ExportCharacter, path: Path, source: MeshRecorder, kept: Sequence[Array]) -> list[str]:
+    """A note if the FBX plays worse than the glTF that was measured: Euler angles lose precision near gimbal lock."""
     firsts = np.cumsum([0, *source.counts[:-1]])
     vertices = np.concatenate([first + own for first, own in zip(firsts, kept, strict=True)])
-    played, _ = finished(replay(cast, path))
+    played, _ = run_to_end(reimport_and_play(character, path))
     loss_mm = 1000 * max(
         np.linalg.norm(a - b[vertices], axis=1).max() for a, b in zip(played, source.frames, strict=True)
     )

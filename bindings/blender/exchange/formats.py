@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The exporters' and importers' settings that lose nothing, and what each engine needs."""
+"""Lossless settings for Blender's exporters and importers, and the file that each engine needs."""
 
 import json
 import struct
@@ -22,7 +22,7 @@ class Destination:
     suffix: str
     import_settings: str  # with {influences} and {fps}
     units_per_metre: float = 1
-    bare_root: bool = False  # the root may carry no weight
+    unweighted_root: bool = False  # the root may carry no weight
 
 
 DESTINATIONS = {
@@ -40,18 +40,20 @@ DESTINATIONS = {
         units_per_metre=100,  # from any other unit it makes a scale on the root bone
     ),
     "godot": Destination("Godot", GLTF, "Animation FPS: {fps:.0f}. Each animation's Optimizer: off."),
-    "roblox": Destination("Roblox", FBX, "Rig Type: Custom. Scale Unit: Meter. One clip to a file.", bare_root=True),
+    "roblox": Destination(
+        "Roblox", FBX, "Rig Type: Custom. Scale Unit: Meter. One clip to a file.", unweighted_root=True
+    ),
 }
 
 
 def write_selected(path: Path) -> None:
-    """The selected objects, with one clip for each of their armature's NLA tracks."""
+    """Exports the selected objects, with one clip for each of their armature's NLA tracks."""
     refresh_context()
     (_write_fbx if path.suffix == FBX else _write_gltf)(str(path))
 
 
 def import_file(path: Path) -> None:
-    """Into the present scene, with the clips' time zero on frame 0."""
+    """Imports into the current scene, with each clip's time zero on frame 0."""
     refresh_context()
     if path.suffix.lower() == FBX:
         bpy.ops.import_scene.fbx(filepath=str(path), anim_offset=0, use_image_search=False)

@@ -12,11 +12,11 @@ import bpy
 
 from ..scene.clips import Clip, scene_frames
 from ..scene.state import metres_per_unit, set_mode
-from ..scene.steps import Refusal, listed
+from ..scene.steps import Refusal, quoted_list
 from ..scene.versions import known_options
 from .alembic import read_header
 from .formats import import_file
-from .takes import clips_of_ascii_fbx, clips_of_fbx
+from .imported_clips import clips_of_ascii_fbx, clips_of_fbx
 from .usd import read_stage
 
 _FASTEST = 32767  # frames a second: the most that a scene takes
@@ -25,8 +25,8 @@ _ASCII_FBX = b"FBXHeaderExtension:"
 _ASCII_FBX_UNIT = re.compile(rb'"UnitScaleFactor".*, *([0-9.eE+-]+)')
 
 
-class Unfit(Exception):
-    """This Blender cannot do it, though another may."""
+class UnsupportedBlender(Exception):
+    """This version or build of Blender cannot read the file, though another may."""
 
 
 @dataclass
@@ -58,7 +58,7 @@ def set_fps(fps: float) -> None:
 
 @contextmanager
 def _reading(advice: str = "") -> Iterator[None]:
-    """Whatever an importer raises is about the file."""
+    """Reports any exception from an importer as a fault of the file."""
     try:
         yield
     except Exception as error:
@@ -75,7 +75,7 @@ def _timeline(start: float, frames: float) -> list[Clip]:
 
 def _open_alembic(path: Path) -> Opened:
     if not bpy.app.build_options.alembic:
-        raise Unfit("was built without Alembic")
+        raise UnsupportedBlender("was built without Alembic")
     header = read_header(path)
     with _reading():
         bpy.ops.wm.alembic_import(filepath=str(path), as_background_job=False, validate_meshes=True)
@@ -94,7 +94,7 @@ def _open_alembic(path: Path) -> Opened:
 
 def _open_usd(path: Path, scratch: Path) -> Opened:
     if not bpy.app.build_options.usd:
-        raise Unfit("was built without USD")
+        raise UnsupportedBlender("was built without USD")
     with _reading():
         stage = read_stage(path, scratch)
         options = known_options(bpy.ops.wm.usd_import, apply_unit_conversion_scale=False)
@@ -117,8 +117,8 @@ def _open_usd(path: Path, scratch: Path) -> Opened:
 
 
 def _missing(path: Path, files: list[str]) -> list[str]:
-    words = f"{path.name} refers to files that are missing ({listed(files)}): what they hold is absent or stands still."
-    return [words] * bool(files)
+    words = f"{path.name} refers to files that are missing ({quoted_list(files)})"
+    return [f"{words}: what they hold is absent or stands still."] * bool(files)
 
 
 def _is_ascii_fbx(path: Path) -> bool:
@@ -132,7 +132,7 @@ def _open_fbx(path: Path) -> Opened:
             import_file(path)
         return Opened(path.stem, clips_of_fbx())
     if bpy.app.version < (5, 0):
-        raise Unfit(f"is Blender {bpy.app.version_string}, and ASCII FBX takes 5.0")
+        raise UnsupportedBlender(f"is Blender {bpy.app.version_string}, and ASCII FBX takes 5.0")
     if b"}" not in path.read_bytes().partition(b"\nConnections:")[2]:  # the importer would take what there is
         raise Refusal("it is cut off")
     with _reading():
@@ -141,7 +141,7 @@ def _open_fbx(path: Path) -> Opened:
 
 
 def fbx_unit(path: Path) -> float:
-    """In metres. The importers apply it, and do not say what it was."""
+    """The file's unit in metres. The importers apply it, and do not say what it was."""
     if _is_ascii_fbx(path):
         stated = _ASCII_FBX_UNIT.search(path.read_bytes())
         return (float(stated[1]) if stated else 1) / 100
@@ -170,7 +170,7 @@ def _open_blend(path: Path) -> Opened:
 
 
 def drop_outside_images(path: Path) -> list[str]:
-    """A file from a stranger could else have any of the user's pictures copied into the result."""
+    """Removes images outside the file's folder, so that an untrusted file cannot copy the user's pictures."""
     folder = path.parent.resolve()
     loose = [image for image in bpy.data.images if image.filepath and not image.packed_file]
     places = {image: Path(bpy.path.abspath(image.filepath, library=image.library)).resolve() for image in loose}
@@ -178,5 +178,5 @@ def drop_outside_images(path: Path) -> list[str]:
     found = [str(places[image]) for image in outside if places[image].is_file()]
     bpy.data.batch_remove(outside)
     return [
-        f"Textures outside the folder of {path.name} were left out ({listed(found)}); --outside-files allows them."
+        f"Textures outside the folder of {path.name} were left out ({quoted_list(found)}); --outside-files allows them."
     ] * bool(found)

@@ -9,7 +9,7 @@ import bpy
 from ..scene.state import frames_per_second
 from ..scene.steps import Refusal
 from .conversion import character_to_gltf, gltf_to_fbx
-from .opening import Unfit, drop_outside_images, fbx_unit, open_file
+from .opening import UnsupportedBlender, drop_outside_images, fbx_unit, open_file
 from .sampling import save_mesh, save_motion, save_shapes
 
 _READERS = {"mesh": save_mesh, "motion": save_motion, "shapes": save_shapes, "character": character_to_gltf}
@@ -35,5 +35,5 @@ def answer(request: dict[str, Any], file: Path, folder: Path) -> dict[str, Any]:
         return {"refused": str(refusal)}
     except OSError as error:  # as a rule, the temporary folder is full
         return {"failed": str(error)}
-    except Unfit as lack:
+    except UnsupportedBlender as lack:
         return {"unfit": str(lack)}

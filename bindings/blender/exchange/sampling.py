@@ -18,41 +18,41 @@ from ..scene.matrices import Array
 from ..scene.meshes import evaluated, read, shape_keys
 from ..scene.recorders import MeshRecorder
 from ..scene.state import select_only
-from ..scene.steps import Refusal, finished, listed
+from ..scene.steps import Refusal, quoted_list, run_to_end
 from .formats import tree_of_glb, write_selected
 from .opening import Opened
-from .stage import cleared_scene
+from .writing import empty_scene
 
 Json = dict[str, Any]
 
 
 def save_mesh(opened: Opened, request: Json, folder: Path) -> Json:
-    """In the rest pose, on the first frame."""
-    _stand_still(opened)
+    """Saves the meshes in the rest pose, on the first frame."""
+    _set_rest_pose(opened)
     meshes = _chosen_meshes(opened, request["objects"])
     positions, counts = _positions(meshes, bpy.context.evaluated_depsgraph_get())
     np.savez(folder / "rest.npz", rest=positions)
-    parts = _Parts(meshes, counts, folder)
-    return {"meshes": parts.with_materials(), "clips": [], "names_its_clips": False}
+    files = _MeshFiles(meshes, counts, folder)
+    return {"meshes": files.with_materials(), "clips": [], "names_its_clips": False}
 
 
 def save_motion(opened: Opened, request: Json, folder: Path) -> Json:
-    """Each clip as a PC2 file, written as it plays."""
+    """Saves each clip as a PC2 file, a frame at a time."""
     if not opened.clips:
         return save_mesh(opened, request, folder)
     clips = [_cut(clip, request) for clip in _chosen_clips(opened.clips, request["clips"])]
     writer = _FrameWriter(opened, request, folder)
     for index, clip in enumerate(clips):
         with (folder / f"clip{index}.pc2").open("wb") as file:
-            finished(play([clip], "", writer.recorder(file, len(clip.frames))))
+            run_to_end(play([clip], "", writer.recorder(file, len(clip.frames))))
     several = len(opened.clips) > 1
     files = [{"name": clip.name if several else opened.name, "file": f"clip{i}.pc2"} for i, clip in enumerate(clips)]
     return writer.answer(files) | {"names_its_clips": several}
 
 
 def save_shapes(opened: Opened, request: Json, folder: Path) -> Json:
-    """As a clip: the neutral, and then each name's keys in full."""
-    _stand_still(opened)
+    """Saves the shape keys as a clip: the neutral, and then one frame for each name, at value 1."""
+    _set_rest_pose(opened)
     meshes = _chosen_meshes(opened, request["objects"])
     keys = [key for mesh in meshes for key in shape_keys(mesh)]
     for key in keys:
@@ -71,14 +71,14 @@ def save_shapes(opened: Opened, request: Json, folder: Path) -> Json:
     return writer.answer([{"name": opened.name, "file": "shapes.pc2"}]) | {"shapes": names, "names_its_clips": False}
 
 
-def _stand_still(opened: Opened) -> None:
+def _set_rest_pose(opened: Opened) -> None:
     for armature in bpy.data.armatures:
         armature.pose_position = "REST"
     bpy.context.scene.frame_set(opened.clips[0].frames[0] if opened.clips else 0)
 
 
 def save_polygons(mesh: Mesh, path: Path, order: Array | slice = slice(None), **more: Array) -> None:
-    """With the corners in that order."""
+    """Saves the mesh's polygons as .npz. `order` reorders their corners."""
     starts = np.append(read(mesh.polygons, "loop_start", kind=np.int32), np.int32(len(mesh.loops)))
     arrays: Json = {"starts": starts, "corners": read(mesh.loops, "vertex_index", kind=np.int32)[order], **more}
     np.savez(path, **arrays)
@@ -101,7 +101,7 @@ def _cut(clip: Clip, request: Json) -> Clip:
 
 
 def _chosen_meshes(opened: Opened, patterns: Sequence[str]) -> list[Object]:
-    """By name. With no pattern, those that can be seen."""
+    """The meshes whose names match a pattern, or with no pattern the visible ones. They are sorted by name."""
     objects = [item for item in bpy.context.view_layer.objects if item.type == "MESH" and is_evaluated(item)]
     meshes = sorted((item for item in objects if evaluated(item).data.vertices), key=lambda item: item.name)
     chosen = set() if patterns else {mesh for mesh in meshes if mesh.visible_get()}
@@ -127,7 +127,7 @@ def _left_out(hidden: Sequence[Object]) -> list[str]:
         (disabled, "Meshes that are disabled in viewports were left out ({})."),
         (others, "Instances, curves and text were left out ({}); make meshes of them first."),
     )
-    return [words.format(listed(sorted(item.name for item in items))) for items, words in kinds if items]
+    return [words.format(quoted_list(sorted(item.name for item in items))) for items, words in kinds if items]
 
 
 def _positions(meshes: Sequence[Object], graph: Depsgraph) -> tuple[Array, list[int]]:
@@ -136,7 +136,7 @@ def _positions(meshes: Sequence[Object], graph: Depsgraph) -> tuple[Array, list[
     return np.ascontiguousarray(recorder.frames[0][:, [0, 2, 1]] * np.array([1, 1, -1], np.float32)), recorder.counts
 
 
-class _Parts:
+class _MeshFiles:
     """Saves the meshes' faces as they are now."""
 
     def __init__(self, meshes: Sequence[Object], counts: list[int], folder: Path) -> None:
@@ -159,23 +159,23 @@ class _Parts:
         save_polygons(mesh, path, corners, uvs=uvs, normals=normals, materials=slots)
 
     def with_materials(self) -> list[Json]:
-        """Call it last: it changes the scene."""
+        """Saves the materials, and describes each mesh for the answer. Call it last: it changes the scene."""
         used = list(dict.fromkeys(material for slots in self._slots for material in slots if material))
-        places = _save_materials(used, self._folder / "materials.glb") if used else {}
+        indices = _save_materials(used, self._folder / "materials.glb") if used else {}
         return [
             {
                 "name": mesh.name,
                 "vertices": count,
                 "file": f"mesh{index}.npz",
-                "materials": [places.get(material) for material in slots],
+                "materials": [indices.get(material) for material in slots],
             }
             for index, (mesh, count, slots) in enumerate(zip(self.meshes, self.counts, self._slots, strict=True))
         ]
 
 
 def _save_materials(materials: Sequence[Material], path: Path) -> dict[Material, int]:
-    """As glTF, on a triangle each. Returns their places in the file."""
-    with cleared_scene():
+    """Saves the materials as glTF, on one triangle each. Returns their indices in the file."""
+    with empty_scene():
         data = bpy.data.meshes.new("Materials")
         data.from_pydata(
             np.tile(np.eye(3), (len(materials), 1)), [], np.arange(3 * len(materials)).reshape(-1, 3).tolist()
@@ -192,15 +192,15 @@ def _save_materials(materials: Sequence[Material], path: Path) -> dict[Material,
 
 
 class _FrameWriter:
-    """The meshes are chosen on the first frame, since some have no vertices before it."""
+    """Writes PC2 frames. It chooses the meshes on the first frame, since some have no vertices before that."""
 
     def __init__(self, opened: Opened, request: Json, folder: Path) -> None:
         self._opened, self._request, self._folder = opened, request, folder
-        self._parts: _Parts | None = None
+        self._files: _MeshFiles | None = None
 
     def answer(self, clips: list[Json]) -> Json:
-        assert self._parts
-        return {"meshes": self._parts.with_materials(), "clips": clips}
+        assert self._files
+        return {"meshes": self._files.with_materials(), "clips": clips}
 
     def recorder(self, file: BinaryIO, frames: int) -> Recorder:
         first = self._request["first_frame"]
@@ -215,10 +215,10 @@ class _FrameWriter:
         return record
 
     def _frame(self, graph: Depsgraph, number: int) -> Array:
-        meshes = self._parts.meshes if self._parts else _chosen_meshes(self._opened, self._request["objects"])
+        meshes = self._files.meshes if self._files else _chosen_meshes(self._opened, self._request["objects"])
         positions, counts = _positions(meshes, graph)
-        self._parts = self._parts or _Parts(meshes, counts, self._folder)
-        for mesh, count, before in zip(meshes, counts, self._parts.counts, strict=True):
+        self._files = self._files or _MeshFiles(meshes, counts, self._folder)
+        for mesh, count, before in zip(meshes, counts, self._files.counts, strict=True):
             if count != before:
                 raise Refusal(
                     f'frame {number} has {count} vertices of "{mesh.name}", but frame {self._request["first_frame"]} '

@@ -19,7 +19,7 @@ class Stage:
 
 
 def read_stage(path: Path, scratch: Path) -> Stage | None:
-    """None in the `bpy` module of 4.2, which lacks USD's own."""
+    """Returns None in the `bpy` module of 4.2, which lacks USD's Python modules."""
     if hasattr(bpy.utils, "expose_bundled_modules"):
         bpy.utils.expose_bundled_modules()
     try:

@@ -9,8 +9,8 @@ import numpy as np
 from bpy.types import Mesh
 
 from ..scene.matrices import Array
-from ..scene.meshes import Unposed, read
-from .cast import Piece
+from ..scene.meshes import RestMesh, read
+from .character import ExportMesh
 from .formats import VERTEX_ID
 
 
@@ -25,13 +25,13 @@ class Polygons:
 
     @property
     def edges(self) -> Array:
-        """For each corner, a number for its vertex and the next one's."""
+        """For each corner, the edge to the next corner, with both vertex indices packed into one integer."""
         following = np.arange(len(self.corners)) + 1
         following[self.starts[1:] - 1] = self.starts[:-1]
         return self.corners.astype(np.int64) << 32 | self.corners[following]
 
     def as_imported(self, *, numbered: bool) -> "Polygons":
-        """Blender drops edges from a vertex to itself; and vertices on no face, which renumbers the others."""
+        """These polygons after Blender's import, which drops degenerate edges, and vertices that are on no face."""
         long = self.edges >> 32 != self.edges & 0xFFFFFFFF
         sizes = np.add.reduceat(long.astype(int), self.starts[:-1])
         kept = long & np.repeat(sizes >= 3, np.diff(self.starts))
@@ -39,9 +39,9 @@ class Polygons:
         return Polygons(np.cumsum([0, *sizes[sizes >= 3]]), corners[kept])
 
 
-def welded(piece: Piece, candidates: Sequence[Polygons]) -> tuple[Piece, Array]:
-    """It gets whichever polygons its triangles were cut from. Also returns the vertices that were kept."""
-    mesh = piece.rest.mesh
+def welded(export_mesh: ExportMesh, candidates: Sequence[Polygons]) -> tuple[ExportMesh, Array]:
+    """Welds the mesh, and restores the polygons that its triangles came from. Also returns the kept vertices."""
+    mesh = export_mesh.rest.mesh
     numbers = mesh.attributes.get(VERTEX_ID)
     origins = read(numbers.data, "value").astype(int) if numbers else np.arange(len(mesh.vertices))
     known, kept = np.unique(origins, return_index=True)
@@ -50,17 +50,20 @@ def welded(piece: Piece, candidates: Sequence[Polygons]) -> tuple[Piece, Array]:
     )
     polygons, corners = _matching(triangles, [one.as_imported(numbered=bool(numbers)) for one in candidates])
     if polygons is triangles and not numbers:
-        return piece, kept
+        return export_mesh, kept
 
     faces = replace(polygons, corners=np.searchsorted(known, polygons.corners))
-    positions, shapes = piece.rest.positions[kept], {name: v[kept] for name, v in piece.rest.shapes.items()}
-    rest = Unposed(_rebuilt(mesh, positions, faces, corners), positions, shapes)
-    skin = replace(piece.skin, joints=piece.skin.joints[kept], weights=piece.skin.weights[kept])
-    return replace(piece, rest=rest, skin=skin), kept
+    positions, shapes = export_mesh.rest.positions[kept], {name: v[kept] for name, v in export_mesh.rest.shapes.items()}
+    rest = RestMesh(_rebuilt(mesh, positions, faces, corners), positions, shapes)
+    skin = replace(export_mesh.skin, joints=export_mesh.skin.joints[kept], weights=export_mesh.skin.weights[kept])
+    return replace(export_mesh, rest=rest, skin=skin), kept
 
 
 def _matching(triangles: Polygons, candidates: Sequence[Polygons]) -> tuple[Polygons, Array]:
-    """With the triangles' corner for each of theirs: however a polygon is cut, its edges remain."""
+    """The candidate that matches the triangles, and for each of its corners the triangles' corner.
+
+    They are matched by edges, since a polygon's edges remain however it is triangulated.
+    """
     edges = triangles.edges
     order = np.argsort(edges)
     for polygons in candidates:
@@ -72,7 +75,7 @@ def _matching(triangles: Polygons, candidates: Sequence[Polygons]) -> tuple[Poly
 
 
 def _rebuilt(split: Mesh, positions: Array, faces: Polygons, corners: Array) -> Mesh:
-    """Each corner takes its UVs, colours and normal from the one of `split` that `corners` names."""
+    """A mesh with these faces. Corner i takes its UVs, colours and normal from corner `corners[i]` of `split`."""
     mesh = bpy.data.meshes.new(split.name)
     mesh.from_pydata(
         positions, [], [face.tolist() for face in np.split(faces.corners, faces.starts[1:-1])], shade_flat=False

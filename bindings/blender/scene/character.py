@@ -15,16 +15,16 @@ import bonewright
 
 from . import matrices
 from .checks import is_evaluated
-from .clips import Clip, Recorder, play, rows_of
-from .matrices import Array, Parts, array_of, carried, inverse, rescaled, scaling
-from .meshes import faces_of, shape_keys, unposed
-from .recorders import AmountRecorder, PoseRecorder
-from .skeleton import Skeleton, local_parts, points_along
+from .clips import Clip, Recorder, frame_slices, play
+from .matrices import Array, Transforms, array_of, inverse, rescaled, scaling, transform_points
+from .meshes import faces_of, read_rest_mesh, shape_keys
+from .recorders import PoseRecorder, ShapeKeyRecorder
+from .skeleton import Skeleton, local_transforms, points_along
 from .skins import Skin, meshes_on, modifiers_above, read_skin
-from .state import frames_per_second, metres_per_unit, scratch_data
+from .state import frames_per_second, metres_per_unit, temporary_data
 from .steps import Refusal, Steps
 
-STILL = "(no bone)"  # a node for the vertices that no bone moves; it is no bone's relative
+NO_BONE = "(no bone)"  # a node for the vertices that no bone moves; it has no parent and no children
 
 _BODY_VERTICES = 4096  # of each mesh: enough to tell which bones are near a garment
 _POINTS_PER_BONE = 8
@@ -32,7 +32,7 @@ _LEAST_SHEAR = 2e-6  # less than this is Blender's rounding
 
 
 @dataclass(frozen=True)
-class Bound:
+class SkinnedMesh:
     """A mesh as the Armature modifier receives it, in the model's space."""
 
     name: str
@@ -51,44 +51,50 @@ def into_model(item: Object, rig: Object) -> Array:
     return scaling(model_scale(rig)) @ inverse(array_of(rig.matrix_world)) @ array_of(item.matrix_world)
 
 
-def read_bound(item: Object, rig: Object, skeleton: Skeleton, keys: Sequence[ShapeKey], most: int = 0) -> Bound:
-    """With `most`, only about that many of its vertices, and no faces."""
+def read_skinned_mesh(
+    item: Object, rig: Object, skeleton: Skeleton, keys: Sequence[ShapeKey], most: int = 0
+) -> SkinnedMesh:
+    """Reads a mesh and its weights. With `most`, it reads only about that many vertices, and no faces."""
     into = into_model(item, rig)
-    with scratch_data():
-        rest = unposed(item, modifiers_above(item), keys)
+    with temporary_data():
+        rest = read_rest_mesh(item, modifiers_above(item), keys)
         stride = max(1, len(rest.positions) // most) if most else 1
         skin = read_skin(item, rest.mesh, skeleton.deforming, stride)
         faces = () if most else faces_of(rest.mesh)
     shapes = {name: (offsets @ into[:3, :3].T).astype(np.float32) for name, offsets in rest.shapes.items()}
-    return Bound(item.name, carried(into, rest.positions[::stride]), faces, skin, shapes)
+    return SkinnedMesh(item.name, transform_points(into, rest.positions[::stride]), faces, skin, shapes)
 
 
-def read_body(rig: Object, skeleton: Skeleton, without: Sequence[Object | None]) -> list[Bound]:
-    """Where each bone's skin is. A rig that has no other mesh gets points along its bones."""
+def read_body(rig: Object, skeleton: Skeleton, without: Sequence[Object | None]) -> list[SkinnedMesh]:
+    """Samples of the rig's meshes, which tell where each bone's skin is. With no mesh, points along the bones."""
     body = []
     for item in meshes_on(rig):
         if item in without or not is_evaluated(item):
             continue
         try:
-            bound = read_bound(item, rig, skeleton, (), _BODY_VERTICES)
+            skinned = read_skinned_mesh(item, rig, skeleton, (), _BODY_VERTICES)
         except Refusal:
             continue  # a mesh that is bound in some other way says nothing about the bones
-        if (held := bound.skin.influences > 0).any():
-            skin = Skin(bound.skin.bones, bound.skin.joints[held], bound.skin.weights[held])
-            body.append(Bound(bound.name, bound.positions[held], (), skin, {}))
+        if (held := skinned.skin.influences > 0).any():
+            skin = Skin(skinned.skin.bones, skinned.skin.joints[held], skinned.skin.weights[held])
+            body.append(SkinnedMesh(skinned.name, skinned.positions[held], (), skin, {}))
     if body:
         return body
     points = np.concatenate([points_along(rig, name, _POINTS_PER_BONE) for name in skeleton.deforming])
     joints = np.repeat(np.arange(len(skeleton.deforming)), _POINTS_PER_BONE)[:, None]
-    return [Bound(rig.name, points * model_scale(rig), (), Skin(skeleton.deforming, joints, np.ones(joints.shape)), {})]
+    return [
+        SkinnedMesh(
+            rig.name, points * model_scale(rig), (), Skin(skeleton.deforming, joints, np.ones(joints.shape)), {}
+        )
+    ]
 
 
 @dataclass(frozen=True)
 class Character:
     model: bonewright.Model
     skeleton: Skeleton
-    meshes: list[Bound]
-    carries: Array  # as `PoseRecorder` has them
+    meshes: list[SkinnedMesh]
+    skinning_matrices: Array  # as `PoseRecorder` has them
     fps: float
 
 
@@ -101,44 +107,49 @@ def read_character(
     left_out: Sequence[ShapeKey] = (),
     with_shear: bool,
 ) -> Steps[Character]:
-    """Plays the clips, for any further recorders too. The shape keys that are `left_out` are not in the model."""
+    """Plays the clips and builds the model. `recorders` see each frame too. The `left_out` shape keys are skipped."""
     scale, skipped = model_scale(rig), set(left_out)
-    bound = [read_bound(m, rig, skeleton, [key for key in shape_keys(m) if key not in skipped]) for m in meshes]
-    for mesh in bound:
+    skinned = [
+        read_skinned_mesh(m, rig, skeleton, [key for key in shape_keys(m) if key not in skipped]) for m in meshes
+    ]
+    for mesh in skinned:
         if not mesh.skin.used_bones:
             raise Refusal(f'"{mesh.name}" has no weight on any deforming bone of "{rig.name}": skin it first')
     poses = PoseRecorder(rig, skeleton)
-    amounts = [AmountRecorder(item, list(mesh.shapes)) for item, mesh in zip(meshes, bound, strict=True)]
+    amounts = [ShapeKeyRecorder(item, list(mesh.shapes)) for item, mesh in zip(meshes, skinned, strict=True)]
     yield from play(clips, "Reading the rig", poses, *amounts, *recorders)
 
-    carries = poses.carries
-    if np.allclose(carries, np.eye(4), atol=1e-4):
+    skinning_matrices = poses.skinning_matrices
+    if np.allclose(skinning_matrices, np.eye(4), atol=1e-4):
         raise Refusal(f'No bone of "{rig.name}" moves: give it an action, or tick one that poses it')
-    model = build_model(skeleton, scale, bound, clips, carries, [a.amounts for a in amounts], with_shear=with_shear)
-    return Character(model, skeleton, bound, carries, _fps(clips[0]))
+    model = build_model(
+        skeleton, scale, skinned, clips, skinning_matrices, [a.amounts for a in amounts], with_shear=with_shear
+    )
+    return Character(model, skeleton, skinned, skinning_matrices, _fps(clips[0]))
 
 
 def build_model(
     skeleton: Skeleton,
     scale: float,
-    meshes: Sequence[Bound],
+    meshes: Sequence[SkinnedMesh],
     clips: Sequence[Clip],
-    carries: Array,
+    skinning_matrices: Array,
     amounts: Sequence[Array] = (),
     *,
     with_shear: bool,
 ) -> bonewright.Model:
-    """Node i is bone i. Without shear it is what an engine plays, and with it what Blender does."""
+    """Builds the model, in which node i is bone i. With shear it plays as in Blender; without, as in an engine."""
     rests = rescaled(skeleton.rests, scale)
-    poses = rescaled(np.concatenate([[skeleton.rests], carries @ skeleton.rests]), scale)
-    names, parents = [*skeleton.names, STILL], [*skeleton.parents, None]
-    keys = local_parts(skeleton.parents, poses)
-    keys.append(matrices.decompose(np.broadcast_to(np.eye(4), poses[:, 0].shape)))
+    poses = rescaled(np.concatenate([[skeleton.rests], skinning_matrices @ skeleton.rests]), scale)
+    names, parents = [*skeleton.names, NO_BONE], [*skeleton.parents, None]
+    transforms = local_transforms(skeleton.parents, poses)
+    transforms.append(matrices.decompose(np.broadcast_to(np.eye(4), poses[:, 0].shape)))
     if with_shear and matrices.is_uneven(poses):
-        _add_shear_nodes(names, parents, keys, poses)
+        _add_shear_nodes(names, parents, transforms, poses)
 
     tracks = [
-        {"translation": k.translation, "rotation": matrices.quaternions(k.rotation), "scale": k.scale} for k in keys
+        {"translation": t.translation, "rotation": matrices.quaternions(t.rotation), "scale": t.scale}
+        for t in transforms
     ]
     nodes = [
         bonewright.Node(name, parent, *(tuple(values[0]) for values in track.values()))
@@ -149,28 +160,28 @@ def build_model(
     return bonewright.Model(nodes, [_mesh(mesh, skeleton, rests) for mesh in meshes], _clips(clips, columns))
 
 
-def _add_shear_nodes(names: list[str], parents: list[int | None], keys: list[Parts], poses: Array) -> None:
-    """A node cannot shear, but a turn below a stretch can. So a bone that shears gets a node above it."""
+def _add_shear_nodes(names: list[str], parents: list[int | None], transforms: list[Transforms], poses: Array) -> None:
+    """Splits each sheared bone into two nodes: a node cannot shear, but a rotation under a non-uniform scale can."""
     for bone, parent in enumerate(parents[: poses.shape[1]]):
         local = poses[:, bone] if parent is None else inverse(poses[:, parent]) @ poses[:, bone]
-        keys[bone] = matrices.decompose(local)
-        if np.abs(keys[bone].composed() - local).max() > _LEAST_SHEAR:
-            stretch, turn = matrices.split(local)
-            keys[bone] = Parts(np.zeros_like(stretch.translation), turn, np.ones_like(stretch.scale))
+        transforms[bone] = matrices.decompose(local)
+        if np.abs(transforms[bone].composed() - local).max() > _LEAST_SHEAR:
+            scaled, rotation = matrices.split(local)
+            transforms[bone] = Transforms(np.zeros_like(scaled.translation), rotation, np.ones_like(scaled.scale))
             parents[bone] = len(names)
             names.append(f"(shear {bone})")
             parents.append(parent)
-            keys.append(stretch)
+            transforms.append(scaled)
 
 
-def _mesh(mesh: Bound, skeleton: Skeleton, rests: Array) -> bonewright.Mesh:
-    skin = mesh.skin.anchored(len(skeleton.deforming))
+def _mesh(mesh: SkinnedMesh, skeleton: Skeleton, rests: Array) -> bonewright.Mesh:
+    skin = mesh.skin.with_default_joint(len(skeleton.deforming))
     nodes = [skeleton.names.index(name) for name in skeleton.deforming] + [len(skeleton.names)]
-    unbind = inverse(np.concatenate([rests, [np.eye(4)]])[nodes])
+    inverse_binds = inverse(np.concatenate([rests, [np.eye(4)]])[nodes])
     shapes = [bonewright.Shape(name, offsets) for name, offsets in mesh.shapes.items()]
     joints = np.array(nodes, np.uint32)
     return bonewright.Mesh(
-        mesh.name, mesh.positions, None, mesh.faces, skin.joints, skin.weights, joints, unbind, shapes
+        mesh.name, mesh.positions, None, mesh.faces, skin.joints, skin.weights, joints, inverse_binds, shapes
     )
 
 
@@ -180,7 +191,7 @@ def _fps(clip: Clip) -> float:
 
 def _clips(clips: Sequence[Clip], columns: Sequence[tuple[int, str, Array]]) -> list[bonewright.Clip]:
     found = []
-    for clip, rows in zip(clips, rows_of(clips), strict=True):
+    for clip, rows in zip(clips, frame_slices(clips), strict=True):
         times = (np.arange(len(clip.frames)) / _fps(clip)).astype(np.float32)
         channels = [bonewright.Channel(target, name, times, values[rows]) for target, name, values in columns]
         found.append(bonewright.Clip(clip.name, channels))
@@ -188,8 +199,8 @@ def _clips(clips: Sequence[Clip], columns: Sequence[tuple[int, str, Array]]) -> 
 
 
 def problem_of(frames: Array, clips: Sequence[Clip], faces: Any = ()) -> bonewright.Problem:
-    """It borrows the frames."""
-    rows = rows_of(clips)
+    """A problem that reads `frames` in place, without a copy."""
+    rows = frame_slices(clips)
     problem = bonewright.Problem(frames[rows[0]], faces, fps=_fps(clips[0]), name=clips[0].name)
     for clip, its_rows in zip(clips[1:], rows[1:], strict=True):
         problem.add_clip(frames[its_rows], fps=_fps(clip), name=clip.name)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What the tools refuse, or warn of."""
+"""Checks that objects can be used, with messages that say what to change."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Object
 
 from .matrices import array_of, mean_scale
-from .steps import Refusal, listed
+from .steps import Refusal, quoted_list
 
 GIGABYTE = 1 << 30
 
@@ -25,7 +25,7 @@ def is_evaluated(item: Object) -> bool:
 
 
 def require_evaluated(item: Object) -> None:
-    """Blender gives an object that it does not evaluate as it last saw it, with no error."""
+    """Refuses an object that Blender does not evaluate: reading it would give stale data, with no error."""
     layer = bpy.context.view_layer
     layer.update()
     if item not in layer.objects.values():
@@ -44,7 +44,7 @@ def require_local(item: Object) -> None:
 def require_single_user(item: Object) -> None:
     if others := [other.name for other in bpy.data.objects if other.data == item.data and other != item]:
         raise Refusal(
-            f'"{item.name}" shares its data with {listed(others)}: use Object > Relations > Make Single User first'
+            f'"{item.name}" shares its data with {quoted_list(others)}: use Object > Relations > Make Single User first'
         )
 
 
@@ -73,5 +73,7 @@ def require_memory(name: str, needed: int, limit: int, cure: str) -> None:
 def bendy_bone_notes(rig: Object, used: Iterable[str]) -> list[str]:
     bones = rig.data.bones
     if bendy := [name for name in used if name in bones and bones[name].bbone_segments > 1]:
-        return [f"Engines play bendy bones as straight ones: {listed(bendy)}. Set their Segments to 1 to see that."]
+        return [
+            f"Engines play bendy bones as straight ones: {quoted_list(bendy)}. Set their Segments to 1 to see that."
+        ]
     return []

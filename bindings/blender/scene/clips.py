@@ -13,9 +13,9 @@ from bpy.types import Depsgraph, FCurve, NlaStrip, NlaTrack, Object
 
 from . import records
 from .simulations import discard_inexact_caches, first_simulated_frame
-from .state import Channels, overridden
+from .state import SavedProperties, overridden
 from .steps import Progress, Refusal, Steps
-from .versions import Take, assign, take_of, takes_in
+from .versions import Channelbag, assign, channelbag_of, channelbags_in
 
 TIMELINE = "Timeline"
 
@@ -31,19 +31,19 @@ _AT_REST = {
 
 @dataclass(frozen=True)
 class Clip:
-    """An action played alone; or, with no take, the scene as it stands."""
+    """An action that is played alone. With no `channelbag`, it is the timeline as the scene has it."""
 
     name: str
     frames: range
-    take: Take | None = None
-    players: tuple[Object, ...] = ()
-    simulated: bool = False  # simulations are run up to an action too, as they always are to the timeline
+    channelbag: Channelbag | None = None
+    armatures: tuple[Object, ...] = ()
+    simulated: bool = False  # pre-roll simulations for this action, as is always done for the timeline
 
     def thinned(self, every: int) -> "Clip":
         return replace(self, frames=self.frames[::every])
 
 
-Recorder = Callable[[Depsgraph, str], None]  # it is also told where the playhead is, for its messages
+Recorder = Callable[[Depsgraph, str], None]  # the text names the current frame, for error messages
 
 
 def bone_of(curve: FCurve) -> str | None:
@@ -51,22 +51,22 @@ def bone_of(curve: FCurve) -> str | None:
     return bpy.utils.unescape_identifier(found[1]) if found else None
 
 
-def live_tracks(item: Object) -> list[NlaTrack]:
+def playing_tracks(item: Object) -> list[NlaTrack]:
     """The NLA tracks that play, lowest first."""
     data = item.animation_data
     tracks = list(data.nla_tracks) if data and data.use_nla else []
-    return [track for track in tracks if track.is_solo] or [t for t in tracks if not t.mute and live_strips(t)]
+    return [track for track in tracks if track.is_solo] or [t for t in tracks if not t.mute and unmuted_strips(t)]
 
 
-def live_strips(track: NlaTrack) -> list[NlaStrip]:
+def unmuted_strips(track: NlaTrack) -> list[NlaStrip]:
     return [strip for strip in track.strips if not strip.mute]
 
 
-def takes_on(item: Object) -> list[Take]:
-    """Its active one, and those of its strips."""
+def channelbags_on(item: Object) -> list[Channelbag]:
+    """The F-curves of the object's active action, and of its NLA strips."""
     data = item.animation_data
-    players = [data, *(strip for track in data.nla_tracks for strip in track.strips)] if data else []
-    return [take for player in players if (take := take_of(player))]
+    users = [data, *(strip for track in data.nla_tracks for strip in track.strips)] if data else []
+    return [bag for user in users if (bag := channelbag_of(user))]
 
 
 def controllers_of(rig: Object) -> list[Object]:
@@ -82,9 +82,9 @@ def controllers_of(rig: Object) -> list[Object]:
 
 
 def action_clips(rig: Object) -> list[Clip]:
-    """The actions that are on the rig or its controllers, and those whose bones are mostly theirs."""
+    """A clip for each action that is assigned to the rig or its controllers, or mostly animates their bones."""
     armatures = controllers_of(rig)
-    worn = {take: armature for armature in armatures for take in takes_on(armature)}
+    assigned = {bag: armature for armature in armatures for bag in channelbags_on(armature)}
     own_bones = [set(armature.data.bones.keys()) for armature in armatures]
     helpers = {name for fit in records.all_bakes("budget") for name in fit.bones}  # of a copy that shares the actions
     clips = []
@@ -92,17 +92,17 @@ def action_clips(rig: Object) -> list[Clip]:
         if records.is_garment_action(action):
             continue
         fits = []
-        for take in takes_in(action):
-            bones = {name for curve in take.curves if (name := bone_of(curve))} - helpers
+        for bag in channelbags_in(action):
+            bones = {name for curve in bag.curves if (name := bone_of(curve))} - helpers
             for rank, (armature, own) in enumerate(zip(armatures, own_bones, strict=True)):
-                share = len(bones & own) / max(1, len(bones))
-                if share > (0 if worn.get(take) == armature else 0.5):
-                    fits.append(((worn.get(take) == armature, share, rank), take, armature))
+                fraction = len(bones & own) / max(1, len(bones))
+                if fraction > (0 if assigned.get(bag) == armature else 0.5):
+                    fits.append(((assigned.get(bag) == armature, fraction, rank), bag, armature))
         if fits:
-            _, take, armature = max(fits, key=lambda fit: fit[0])
+            _, bag, armature = max(fits, key=lambda fit: fit[0])
             first, last = action.frame_range
             frames = range(math.floor(first + 1e-3), max(math.ceil(last - 1e-3), math.floor(first + 1e-3)) + 1)
-            clips.append(Clip(action.name, frames, take, (armature,)))
+            clips.append(Clip(action.name, frames, bag, (armature,)))
     return clips
 
 
@@ -111,16 +111,16 @@ def scene_frames() -> range:
 
 
 def clips_of(rig: Object) -> list[Clip]:
-    """Its actions; and the timeline, if that shows something which no action does alone."""
+    """The rig's actions. The timeline is a clip too if NLA strips are playing, or if there is no action."""
     clips = action_clips(rig)
-    if not clips or any(live_tracks(armature) for armature in controllers_of(rig)):
+    if not clips or any(playing_tracks(armature) for armature in controllers_of(rig)):
         name = TIMELINE if all(clip.name != TIMELINE for clip in clips) else f"{TIMELINE} of the scene"
         clips.append(Clip(name, scene_frames()))
     return clips
 
 
 def chosen_clips(rig: Object, names: Sequence[str] | None) -> list[Clip]:
-    """With no names, all."""
+    """The clips with these names, or with None all of them."""
     clips = [clip for clip in clips_of(rig) if names is None or clip.name in names]
     if not clips:
         raise Refusal(f'No action of "{rig.name}" is ticked: tick one under Actions, or All Actions')
@@ -131,53 +131,53 @@ def frame_count(clips: Sequence[Clip]) -> int:
     return sum(len(clip.frames) for clip in clips)
 
 
-def rows_of(clips: Sequence[Clip]) -> list[slice]:
-    """Where each clip is in a recording of them all."""
+def frame_slices(clips: Sequence[Clip]) -> list[slice]:
+    """Each clip's rows in an array that holds the frames of all the clips, one after another."""
     ends = np.cumsum([len(clip.frames) for clip in clips]).tolist()
     return [slice(end - len(clip.frames), end) for clip, end in zip(clips, ends, strict=True)]
 
 
 def play(clips: Sequence[Clip], stage: str, *recorders: Recorder) -> Steps[None]:
-    """Use it within `kept_scene`: it leaves the playhead where it ends."""
+    """Steps through the clips, calling the recorders on each frame. It moves the playhead: use `preserved_scene`."""
     scene = bpy.context.scene
     total, done = frame_count(clips), 0
     for clip in clips:
         discard_inexact_caches()
-        with _alone(clip):
-            simulated = clip.simulated or clip.take is None
-            run_up = range(first_simulated_frame(clip.frames[0]), clip.frames[0]) if simulated else ()
-            for index, frame in enumerate(run_up):
-                yield Progress("Running the simulation up", index / len(run_up))
+        with _soloed(clip):
+            simulated = clip.simulated or clip.channelbag is None
+            pre_roll = range(first_simulated_frame(clip.frames[0]), clip.frames[0]) if simulated else ()
+            for index, frame in enumerate(pre_roll):
+                yield Progress("Running the simulation up", index / len(pre_roll))
                 scene.frame_set(frame)
             for frame in clip.frames:
                 yield Progress(stage, done / total)
                 scene.frame_set(frame)
-                where = f'frame {frame} of "{clip.name}"' if clip.take else f"frame {frame}"
+                where = f'frame {frame} of "{clip.name}"' if clip.channelbag else f"frame {frame}"
                 for record in recorders:
                     record(bpy.context.evaluated_depsgraph_get(), where)
                 done += 1
 
 
 @contextmanager
-def _alone(clip: Clip) -> Iterator[None]:
-    """Bones that other actions move, and this one does not, are at rest."""
+def _soloed(clip: Clip) -> Iterator[None]:
+    """Makes the clip's action the only one that plays. Bones that only other actions animate are put at rest."""
     with ExitStack() as stack:
-        for player in clip.players:
-            assert clip.take
-            stack.callback(Channels(player, [clip.take, *takes_on(player)]).restore)
-            resting = Channels(player, takes_on(player))
+        for armature in clip.armatures:
+            assert clip.channelbag
+            stack.callback(SavedProperties(armature, [clip.channelbag, *channelbags_on(armature)]).restore)
+            resting = SavedProperties(armature, channelbags_on(armature))
             resting.values = {
                 path: _AT_REST[name]
                 for path in resting.values
                 if path.startswith("pose.bones") and (name := path.rpartition(".")[2]) in _AT_REST
             }
-            if player.animation_data is None:
-                player.animation_data_create()
-                stack.callback(player.animation_data_clear)
-            data = player.animation_data
+            if armature.animation_data is None:
+                armature.animation_data_create()
+                stack.callback(armature.animation_data_clear)
+            data = armature.animation_data
             stack.enter_context(overridden(data, use_tweak_mode=False, use_nla=False))
             stack.enter_context(overridden(data, action_influence=1.0, action_blend_type="REPLACE"))
-            stack.callback(assign, data, take_of(data) or (data.action and Take(data.action)))
-            assign(data, clip.take)
+            stack.callback(assign, data, channelbag_of(data) or (data.action and Channelbag(data.action)))
+            assign(data, clip.channelbag)
             resting.restore()
         yield

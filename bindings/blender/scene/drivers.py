@@ -7,9 +7,9 @@ from bpy.types import Driver, Object, ShapeKey
 
 from .state import editing_bones
 
-SWITCH = "bonewright_correctives_on"  # Compare turns this property of the armature. Muting would spoil a glTF export
+SWITCH = "bonewright_correctives_on"  # the armature's property that Compare sets. Muting would spoil a glTF export
 
-_HELPER_MARK = "bonewright_reads"  # on a helper bone: the name of the bone that it reads
+_PROXY_MARK = "bonewright_reads"  # on a proxy bone: the name of the bone that it copies
 _CHANNEL_OF_AXIS = {"swing_x": "ROT_X", "twist": "ROT_Y", "swing_z": "ROT_Z"}
 
 
@@ -21,8 +21,8 @@ def _new_driver(key: ShapeKey) -> Driver:
     return curve.driver
 
 
-def drive_key(key: ShapeKey, rig: Object, bone: str, axis: str, angles: Sequence[float]) -> None:
-    """The driver table's function. The expression holds only numbers; names are in the variables' targets."""
+def drive_shape_key(key: ShapeKey, rig: Object, bone: str, axis: str, angles: Sequence[float]) -> None:
+    """Adds a driver with the driver table's function. Names go in its variables, so the expression has only numbers."""
     driver = _new_driver(key)
     angle = driver.variables.new()
     angle.name, angle.type = "angle", "TRANSFORMS"
@@ -36,16 +36,17 @@ def drive_key(key: ShapeKey, rig: Object, bone: str, axis: str, angles: Sequence
     driver.expression = f"on * clamp(min((angle {-a:+.9g}) / {b - a:.9g}, ({d:.9g} - angle) / {d - c:.9g}))"
 
 
-def follow_key(key: ShapeKey, leader: ShapeKey) -> None:
-    key.slider_min, key.slider_max, key.mute = leader.slider_min, leader.slider_max, leader.mute
+def copy_shape_key_value(key: ShapeKey, source: ShapeKey) -> None:
+    """Adds a driver that gives `key` the value of `source`."""
+    key.slider_min, key.slider_max, key.mute = source.slider_min, source.slider_max, source.mute
     driver = _new_driver(key)
     driver.type = "SUM"
     target = driver.variables.new().targets[0]
-    target.id_type, target.id, target.data_path = "KEY", leader.id_data, leader.path_from_id("value")
+    target.id_type, target.id, target.data_path = "KEY", source.id_data, source.path_from_id("value")
 
 
-def driven_keys(mesh: Object, rig: Object) -> list[ShapeKey]:
-    """The correctives, whatever they have been renamed to: those whose drivers read the rig's switch."""
+def driven_shape_keys(mesh: Object, rig: Object) -> list[ShapeKey]:
+    """The mesh's corrective shape keys. They are found by their drivers, so they may have been renamed."""
     keys = mesh.data.shape_keys
     curves = keys.animation_data.drivers if keys and keys.animation_data else ()
     paths = {
@@ -62,35 +63,37 @@ def set_switch(rig: Object, on: bool) -> None:
     rig.update_tag()
 
 
-def add_helpers(rig: Object, parents: dict[str, str]) -> dict[str, str]:
-    """A driver reads a bone's turn against its own parent only. So each of these bones gets a hidden twin that
-    copies it under the parent that it has in the engine. Returns the twins' names.
+def add_proxy_bones(rig: Object, parents: dict[str, str]) -> dict[str, str]:
+    """Adds a hidden copy of each bone in `parents`, under the parent that the bone will have in the engine.
+
+    A driver can read a bone's rotation only relative to that bone's own parent, so it reads the copy instead. Returns
+    each copy's name, by the name of its bone.
     """
-    helpers = {}
+    proxies = {}
     if parents:
         with editing_bones(rig) as edit_bones:
             for name, parent in parents.items():
-                bone, helper = edit_bones[name], edit_bones.new(f"Turn-{name}")
-                helper.head, helper.tail, helper.roll = bone.head, bone.tail, bone.roll
-                helper.parent, helper.use_deform, helper.inherit_scale = edit_bones.get(parent), False, "NONE"
-                helper[_HELPER_MARK] = name
-                helpers[name] = helper.name
-    for name, helper in helpers.items():
-        posed = rig.pose.bones[helper]
+                bone, proxy = edit_bones[name], edit_bones.new(f"Turn-{name}")
+                proxy.head, proxy.tail, proxy.roll = bone.head, bone.tail, bone.roll
+                proxy.parent, proxy.use_deform, proxy.inherit_scale = edit_bones.get(parent), False, "NONE"
+                proxy[_PROXY_MARK] = name
+                proxies[name] = proxy.name
+    for name, proxy in proxies.items():
+        posed = rig.pose.bones[proxy]
         copy = posed.constraints.new("COPY_TRANSFORMS")
         copy.target, copy.subtarget, copy.target_space, copy.owner_space = rig, name, "POSE", "POSE"
         (posed if hasattr(posed, "hide") else posed.bone).hide = True
-    return helpers
+    return proxies
 
 
-def helpers_of(rig: Object) -> dict[str, str]:
-    """For each bone that is read through a twin, that twin's parent."""
-    helpers = [bone for bone in rig.data.bones if _HELPER_MARK in bone]
-    return {bone[_HELPER_MARK]: bone.parent.name if bone.parent else "" for bone in helpers}
+def proxy_parents(rig: Object) -> dict[str, str]:
+    """For each bone that drivers read through a proxy bone, that proxy's parent."""
+    proxies = [bone for bone in rig.data.bones if _PROXY_MARK in bone]
+    return {bone[_PROXY_MARK]: bone.parent.name if bone.parent else "" for bone in proxies}
 
 
-def remove_helpers(rig: Object) -> None:
-    names: Collection[str] = [bone.name for bone in rig.data.bones if _HELPER_MARK in bone]
+def remove_proxy_bones(rig: Object) -> None:
+    names: Collection[str] = [bone.name for bone in rig.data.bones if _PROXY_MARK in bone]
     if names:
         with editing_bones(rig) as edit_bones:
             for name in names:

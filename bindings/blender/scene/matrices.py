@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 
 
-class Parts(NamedTuple):
+class Transforms(NamedTuple):
     """Transforms as a translation, a 3 x 3 rotation and a scale each."""
 
     translation: Array
@@ -38,15 +38,15 @@ def rescaled(matrices: Array, factor: float) -> Array:
 
 
 def inverse(matrices: Array) -> Array:
-    """It does not fail on a bone that is scaled to nothing."""
+    """The inverses, or the pseudo-inverses if one is singular, as for a bone with a scale of zero."""
     try:
         return np.linalg.inv(matrices)
     except np.linalg.LinAlgError:
         return np.linalg.pinv(matrices)
 
 
-def carried(matrix: Array, points: Array) -> Array:
-    """The points themselves if the matrix does nothing, as is usual."""
+def transform_points(matrix: Array, points: Array) -> Array:
+    """The transformed points. For the identity, which is common, it returns `points` itself and no copy."""
     return points if np.array_equal(matrix, np.eye(4)) else points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
@@ -55,22 +55,22 @@ def mean_scale(matrix: Array) -> float:
 
 
 def is_uneven(matrices: Array) -> bool:
-    """Whether any of them stretches one way more than another, beyond rounding."""
-    stretches = np.linalg.svd(matrices[..., :3, :3], compute_uv=False)
-    return bool((stretches[..., 0] - stretches[..., 2] > 2e-5 * stretches[..., 0]).any())
+    """Whether any of the matrices has a non-uniform scale, beyond rounding."""
+    singular_values = np.linalg.svd(matrices[..., :3, :3], compute_uv=False)
+    return bool((singular_values[..., 0] - singular_values[..., 2] > 2e-5 * singular_values[..., 0]).any())
 
 
-def split(matrices: Array) -> tuple[Parts, Array]:
-    """Each as a transform without shear, after a rotation. Together they are exact."""
-    u, stretches, vt = np.linalg.svd(matrices[..., :3, :3])
+def split(matrices: Array) -> tuple[Transforms, Array]:
+    """Factors each matrix exactly, by SVD, into a transform without shear and a rotation that is applied first."""
+    u, singular_values, vt = np.linalg.svd(matrices[..., :3, :3])
     for factor in (u, vt.swapaxes(-1, -2)):
         sign = np.sign(np.linalg.det(factor))
         factor[..., 2] *= sign[..., None]
-        stretches[..., 2] *= sign
-    return Parts(matrices[..., :3, 3], u, stretches), vt
+        singular_values[..., 2] *= sign
+    return Transforms(matrices[..., :3, 3], u, singular_values), vt
 
 
-def decompose(matrices: Array) -> Parts:
+def decompose(matrices: Array) -> Transforms:
     """The nearest transforms without shear. A mirror goes into the X scale."""
     linear = matrices[..., :3, :3]
     proper = linear.copy()
@@ -78,7 +78,7 @@ def decompose(matrices: Array) -> Parts:
     u, _, vt = np.linalg.svd(proper)
     u[..., 2] *= np.sign(np.linalg.det(u @ vt))[..., None]
     rotation = u @ vt
-    return Parts(matrices[..., :3, 3], rotation, (rotation * linear).sum(axis=-2))
+    return Transforms(matrices[..., :3, 3], rotation, (rotation * linear).sum(axis=-2))
 
 
 def rigid(matrices: Array) -> Array:
@@ -87,7 +87,7 @@ def rigid(matrices: Array) -> Array:
 
 
 def quaternions(rotations: Array) -> Array:
-    """As (x, y, z, w), for n x 3 x 3. None points away from the one before it."""
+    """Quaternions (x, y, z, w) for n x 3 x 3 rotations. Each has the sign that is nearer to the one before it."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(rotations, 0, -1)
     multiples = np.array(  # each row is the quaternion, times four of one of its own components
         [

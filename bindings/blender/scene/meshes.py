@@ -46,7 +46,7 @@ def evaluated(item: Object) -> Object:
 
 
 def evaluated_copy(item: Object) -> Mesh:
-    """With its UVs, materials, attributes and vertex groups, and no shape keys."""
+    """A new mesh from the evaluated object, with its UVs, materials, attributes and vertex groups but no shape keys."""
     graph = bpy.context.evaluated_depsgraph_get()
     shown = item.evaluated_get(graph)
     materials = [slot.material and slot.material.original for slot in shown.material_slots]  # the object's own too
@@ -74,7 +74,7 @@ def copy_modifiers(source: Object, names: Sequence[str], target: Object) -> None
 
 
 def shape_keys(item: Object) -> list[ShapeKey]:
-    """All but the basis."""
+    """The object's shape keys, without the basis."""
     keys = item.data.shape_keys
     if keys and not keys.use_relative:
         raise Refusal(f'"{item.name}" has absolute shape keys: tick Relative, or bake it with Motion to Bones')
@@ -95,7 +95,7 @@ def add_shape_key(item: Object, name: str, points: Array) -> ShapeKey:
 
 
 @dataclass(frozen=True)
-class Unposed:
+class RestMesh:
     """An object's geometry with some modifiers applied, and the others left out."""
 
     mesh: Mesh  # a new data-block
@@ -107,14 +107,17 @@ class Unposed:
         return [add_shape_key(item, name, basis + offsets) for name, offsets in self.shapes.items()]
 
 
-def unposed(item: Object, applied: Sequence[Modifier], keys: Sequence[ShapeKey]) -> Unposed:
-    """Blender applies no modifier to a mesh with shape keys, so each key is shown alone and evaluated."""
+def read_rest_mesh(item: Object, applied: Sequence[Modifier], keys: Sequence[ShapeKey]) -> RestMesh:
+    """Evaluates the object with only the `applied` modifiers, and reads the offsets of the shape keys in `keys`.
+
+    Blender cannot apply a modifier to a mesh with shape keys, so each shape key is shown alone and evaluated.
+    """
     with only_modifiers(item, applied), overridden(item, show_only_shape_key=True):
         with overridden(item, active_shape_key_index=0):
             mesh = evaluated_copy(item)
         positions = positions_of(mesh)
         shapes = {key.name: _offsets(item, key, bool(applied), len(positions)) for key in keys}
-    return Unposed(mesh, positions, shapes)
+    return RestMesh(mesh, positions, shapes)
 
 
 def _offsets(item: Object, key: ShapeKey, modified: bool, vertices: int) -> Array:

@@ -14,7 +14,7 @@ from .steps import Refusal
 BAKE_VERSION = 2  # version 1 had no targets, and one clip: the timeline from `first` to `last`
 CORRECTIVES_VERSION = 1
 
-_BAKES = "bonewright_bakes"  # on an armature: a record for each key. On an action: the keys that have curves in it
+_BAKES = "bonewright_bakes"  # on an armature: each bake's record, by its key. On an action: its bakes' keys
 _BONE_MARK = "bonewright_bake"  # on a bone: its bake's key
 _MADE = "bonewright_made"  # on an action that a bake had to create: "rig" or "garment"
 _CORRECTIVES = "bonewright_correctives"  # on an armature
@@ -38,11 +38,11 @@ class BakedClip:
 
 @dataclass(frozen=True)
 class Bake:
-    """Bones that a tool added, with their keys and meshes.
+    """The record of the bones that a tool added, with their actions and meshes.
 
-    Its record has the `tool`, `source`, `mesh`, `own_rig`, `hid_source`, the bones' first `names`, `clips`,
-    `targets`, and those of its actions that a bake `made`. For the tool "budget" the bones are helpers, and the
-    armature is a copy of the character's.
+    It is a custom property of the armature, with `tool`, `source`, `mesh`, `own_rig` (the bake created the armature),
+    `hid_source`, `names` (the bones' original names), `clips`, `targets` and `made` (the actions that it created). For
+    the tool "budget" the bones are helper bones, and the armature is a copy of the character's.
     """
 
     rig: Object
@@ -101,27 +101,27 @@ class Bake:
         }
 
     @property
-    def targets(self) -> list[tuple[Object | None, Object | None]]:
-        """Each original, and its skinned copy."""
-        return [(entry["original"], entry["mesh"]) for entry in self._targets]
+    def target_meshes(self) -> list[tuple[Object | None, Object | None]]:
+        """Each target mesh, and its skinned copy."""
+        return [(entry["original"], entry["mesh"]) for entry in self._target_entries]
 
     @property
-    def _targets(self) -> list[Any]:
+    def _target_entries(self) -> list[Any]:
         return list(self.rig[_BAKES][self.key].get("targets", {}).values())
 
-    def add_target(self, original: Object, mesh: Object) -> None:
-        self.record["targets"][str(len(self._targets))] = {"original": original, "mesh": mesh, "hid": False}
+    def add_target_mesh(self, original: Object, mesh: Object) -> None:
+        self.record["targets"][str(len(self._target_entries))] = {"original": original, "mesh": mesh, "hid": False}
 
     @property
     def originals(self) -> list[Object]:
-        """The meshes that it stands in for."""
+        """The source and target meshes, which the baked meshes replace."""
         sources = (clip["source"] for clip in self.rig[_BAKES][self.key].get("clips", {}).values())
-        return [item for item in (self.source, *sources, *(original for original, _ in self.targets)) if item]
+        return [item for item in (self.source, *sources, *(original for original, _ in self.target_meshes)) if item]
 
     @property
     def meshes(self) -> list[Object]:
-        """Those that it made."""
-        return [item for item in (self.mesh, *(mesh for _, mesh in self.targets)) if item]
+        """The meshes that the bake created."""
+        return [item for item in (self.mesh, *(mesh for _, mesh in self.target_meshes)) if item]
 
     def hide_originals(self) -> None:
         for entry, flag, item in self._hiding():
@@ -129,13 +129,13 @@ class Bake:
             item.hide_set(True)
 
     def show_originals(self) -> None:
-        """Those that it hid."""
+        """Unhides the meshes that `hide_originals` hid."""
         for entry, flag, item in self._hiding():
             if entry[flag]:
                 item.hide_set(False)
 
     def _hiding(self) -> list[tuple[Any, str, Object]]:
-        found = [(self.record, "hid_source", self.source), *((t, "hid", t["original"]) for t in self._targets)]
+        found = [(self.record, "hid_source", self.source), *((t, "hid", t["original"]) for t in self._target_entries)]
         return [entry for entry in found if entry[2] in bpy.context.view_layer.objects.values()]
 
     @property
@@ -151,15 +151,15 @@ class Bake:
 
     def claim_action(self, action: Action) -> None:
         action[_BAKES] = {**action.get(_BAKES, {}), self.key: True}
-        if self.is_users_copy(action):  # as it would seem until now
+        if self.is_users_copy(action):  # a newly created action is not in the record yet
             self.record["made"][uuid.uuid4().hex] = action
 
     def is_users_copy(self, action: Action) -> bool:
-        """A duplicate of an action that a bake made has its marks too."""
+        """Whether the user duplicated this action from one that a bake created. A duplicate has the same marks."""
         return was_made(action) and "made" in self.record and action not in self.record["made"].values()
 
     def release(self, owner: ID) -> None:
-        """Takes its mark off an action, or its record off the rig."""
+        """Removes this bake's mark from an action, or its record from the armature."""
         del owner[_BAKES][self.key]
         if not owner[_BAKES]:
             del owner[_BAKES]
@@ -174,7 +174,7 @@ def all_bakes(tool: str = "bake") -> list[Bake]:
 
 
 def garments() -> list[Object]:
-    """The meshes that bakes made or stand in for. They are no part of a character's body."""
+    """The meshes that bakes created or replaced. They do not count as part of a character's body."""
     return [item for bake in all_bakes() for item in (*bake.originals, *bake.meshes)]
 
 
@@ -182,8 +182,8 @@ def baked_bones(rig: Object) -> set[str]:
     return {name for bake in bakes_on(rig) for name in bake.bones}
 
 
-def disown_copy(rig: Object) -> None:
-    """A copy of an armature must not be taken for the one that holds the work."""
+def clear_records(rig: Object) -> None:
+    """Removes the records from a copy of an armature, so that it is not mistaken for the original."""
     for name in (_BAKES, _CORRECTIVES):
         rig.pop(name, None)
 
@@ -197,13 +197,15 @@ def was_made(action: Action) -> bool:
 
 
 def is_garment_action(action: Action) -> bool:
-    """It moves only bones that a bake added, and so is no clip of the character's."""
+    """Whether the action animates only bones that a bake added. It is then not one of the character's clips."""
     return bool(action.get(_MADE) == "garment")
 
 
 def correctives_on(rig: Object) -> Any:
-    """None, or a record with the driver `table`, the reference's `smoothing` and `smoothing_type`, and `bare`:
-    the meshes that had no shape keys before.
+    """The record of the rig's correctives, or None.
+
+    It has the driver `table`, the reference's `smoothing` and `smoothing_type`, and `bare`: the meshes that had no
+    shape keys before.
     """
     return _checked(rig, rig[_CORRECTIVES], CORRECTIVES_VERSION) if _CORRECTIVES in rig else None
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Bone, Object
 
-from .matrices import Array, Parts, array_of, carried, decompose, inverse, rigid
+from .matrices import Array, Transforms, array_of, decompose, inverse, rigid, transform_points
 from .steps import Refusal
 
 
@@ -26,8 +26,8 @@ class Skeleton:
         return None if parent is None else self.names[parent]
 
 
-def skeleton_of(rig: Object, *, without: Collection[str] = (), bare_root: bool = False) -> Skeleton:
-    """Where the rig has no single root, or with `bare_root` one that deforms, a root is made up."""
+def skeleton_of(rig: Object, *, without: Collection[str] = (), unweighted_root: bool = False) -> Skeleton:
+    """The rig's deforming bones. A root is added if there is no single one, or if it deforms and must be unweighted."""
     bones = rig.data.bones
     deforming = [bone for bone in bones if bone.use_deform and bone.name not in without]
     if not deforming:
@@ -37,25 +37,26 @@ def skeleton_of(rig: Object, *, without: Collection[str] = (), bare_root: bool =
     controls = Counter(top.parent_recursive[-1].name for top in tops if top.parent)
     if roots := [name for name, _ in controls.most_common() if name not in parents]:
         root = roots[0]
-    elif len(tops) == 1 and not bare_root:
+    elif len(tops) == 1 and not unweighted_root:
         root = tops[0].name
     else:
         root = next(name for n in range(len(bones) + 1) if (name := f"Root{n or ''}") not in bones)
 
     names: list[str] = [root]
-    places: list[int | None] = [None]
-    for place, name in enumerate(names):  # it grows as it is walked
+    parent_indices: list[int | None] = [None]
+    for index, name in enumerate(names):  # it grows as it is walked
         children = [child for child, parent in parents.items() if (parent or root) == name and child != root]
         names += children
-        places += [place] * len(children)
+        parent_indices += [index] * len(children)
     rests = np.array([array_of(bones[name].matrix_local) if name in bones else np.eye(4) for name in names])
-    return Skeleton(names, places, rigid(rests), [name for name in names if name in parents])
+    return Skeleton(names, parent_indices, rigid(rests), [name for name in names if name in parents])
 
 
 def _deforming_parents(deforming: Sequence[Bone]) -> dict[str, str | None]:
-    """Each one's nearest deforming ancestor.
+    """Each deforming bone's nearest deforming ancestor.
 
-    Generated rigs hang a limb from a control that lies where a deforming bone does: it stands for that bone.
+    Generated rigs, such as Rigify's, parent a limb to a control bone that coincides with a deforming bone. That
+    deforming bone then counts as the ancestor.
     """
     heads = np.array([bone.head_local for bone in deforming])
     directions = np.array([bone.matrix_local.col[1][:3] for bone in deforming])
@@ -68,7 +69,7 @@ def _deforming_parents(deforming: Sequence[Bone]) -> dict[str, str | None]:
             elif above.parent:
                 near = np.linalg.norm(heads - above.head_local, axis=1) < 1e-3 * above.length
                 along = directions @ above.matrix_local.col[1][:3] > 0.9999
-                yield from (deforming[twin].name for twin in np.flatnonzero(near & along).tolist())
+                yield from (deforming[match].name for match in np.flatnonzero(near & along).tolist())
 
     def descends(name: str | None, ancestor: str) -> bool:
         while name not in (None, ancestor):
@@ -80,21 +81,22 @@ def _deforming_parents(deforming: Sequence[Bone]) -> dict[str, str | None]:
     return parents
 
 
-def local_parts(parents: Sequence[int | None], poses: Array) -> list[Parts]:
-    """For each bone, its keys in its parent's space, from poses of frames x bones x 4 x 4.
+def local_transforms(parents: Sequence[int | None], poses: Array) -> list[Transforms]:
+    """Each bone's transforms in its parent's space, from poses of frames x bones x 4 x 4.
 
-    Keys hold no shear. Each bone is placed against its parent as that will play, so the loss does not add up.
+    Keyframes cannot hold shear. Each bone is fitted under its parent as that will really play, so that the error does
+    not accumulate down a chain.
     """
-    turns = decompose(poses).rotation
+    rotations = decompose(poses).rotation
     played = np.empty_like(poses)
     identity = np.broadcast_to(np.eye(4), poses[:, 0].shape)
     found = []
     for bone, parent in enumerate(parents):
         above = identity if parent is None else played[:, parent]
-        rotation = turns[:, bone] if parent is None else turns[:, parent].swapaxes(1, 2) @ turns[:, bone]
+        rotation = rotations[:, bone] if parent is None else rotations[:, parent].swapaxes(1, 2) @ rotations[:, bone]
         axes = above[:, :3, :3] @ rotation
         scale = (axes * poses[:, bone, :3, :3]).sum(axis=1) / np.maximum((axes * axes).sum(axis=1), 1e-30)
-        found.append(Parts((inverse(above) @ poses[:, bone])[:, :3, 3], rotation, scale))
+        found.append(Transforms((inverse(above) @ poses[:, bone])[:, :3, 3], rotation, scale))
         played[:, bone] = above @ found[-1].composed()
     return found
 
@@ -102,4 +104,4 @@ def local_parts(parents: Sequence[int | None], poses: Array) -> list[Parts]:
 def points_along(rig: Object, name: str, count: int) -> Array:
     bone = rig.data.bones[name]
     along = np.outer(np.linspace(0, bone.length, count + 2)[1:-1], (0, 1, 0))
-    return carried(array_of(bone.matrix_local), along)
+    return transform_points(array_of(bone.matrix_local), along)

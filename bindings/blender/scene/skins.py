@@ -11,7 +11,7 @@ from bpy.types import Mesh, Modifier, Object
 
 from .matrices import Array
 from .meshes import enabled_modifiers
-from .steps import Refusal, listed
+from .steps import Refusal, quoted_list
 
 
 @dataclass(frozen=True)
@@ -28,15 +28,15 @@ class Skin:
     def influences(self) -> Array:
         return np.count_nonzero(self.weights, axis=1)
 
-    def anchored(self, joint: int) -> "Skin":
-        """With the vertices that have no bone on that one."""
+    def with_default_joint(self, joint: int) -> "Skin":
+        """A copy in which the unweighted vertices follow that joint."""
         joints, weights, loose = self.joints.copy(), self.weights.copy(), self.influences == 0
         joints[loose, 0], weights[loose, 0] = joint, 1
         return Skin(self.bones, joints, weights)
 
 
 def read_skin(item: Object, mesh: Mesh, bones: Sequence[str], stride: int = 1) -> Skin:
-    """Of `mesh`, which is the object's own or an evaluated copy. Groups that are not among `bones` are ignored."""
+    """Reads the weights of `mesh`, the object's own or an evaluated copy. Groups not named in `bones` are ignored."""
     joint_of_name = {name: joint for joint, name in enumerate(bones)}
     joint_of = {group.index: joint_of_name[group.name] for group in item.vertex_groups if group.name in joint_of_name}
     vertices = mesh.vertices if stride == 1 else [mesh.vertices[i] for i in range(0, len(mesh.vertices), stride)]
@@ -56,7 +56,7 @@ def group_weights(item: Object, mesh: Mesh, name: str) -> Array:
 
 
 def write_skin(item: Object, skin: Skin, rig: Object) -> None:
-    """Replaces the groups of the rig's deforming bones. A bone that stands twice in a row gets the sum."""
+    """Replaces the vertex groups of the rig's deforming bones. If a vertex lists a bone twice, it gets the sum."""
     bones = rig.data.bones
     replaced = {bone.name for bone in bones if bone.use_deform}.union(skin.bones)
     for name in [group.name for group in item.vertex_groups if group.name in replaced]:
@@ -94,12 +94,12 @@ def rig_of(item: Object | None) -> Object | None:
 
 
 def skinning_of(item: Object) -> Modifier:
-    """Its one Armature modifier, which must do what an engine's skinning does."""
+    """The object's Armature modifier. It must be the only one, and use only vertex groups, as an engine does."""
     found = armature_modifiers(item)
     if not found:
         raise Refusal(f'"{item.name}" has no Armature modifier that is on: select a skinned mesh')
     if len(found) > 1:
-        names = listed([modifier.name for modifier in found])
+        names = quoted_list([modifier.name for modifier in found])
         raise Refusal(f'"{item.name}" has several Armature modifiers ({names}): remove all but one')
     if found[0].use_bone_envelopes or found[0].vertex_group or not found[0].use_vertex_groups:
         raise Refusal(

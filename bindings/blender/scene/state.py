@@ -9,7 +9,7 @@ import bpy
 from bpy.types import ID, Object
 
 from .simulations import discard_inexact_caches
-from .versions import Take, take_of
+from .versions import Channelbag, channelbag_of
 
 _KINDS_OF_DATA = (
     *("objects", "meshes", "armatures", "actions", "collections", "scenes"),
@@ -29,7 +29,7 @@ def frames_per_second() -> float:
 
 @contextmanager
 def overridden(owner: Any, **values: Any) -> Iterator[None]:
-    """Sets only what differs, since any edit throws away a simulation's cache."""
+    """Sets properties for the block. It skips those that are right already: any edit discards a simulation's cache."""
     with ExitStack() as stack:
         for name, value in values.items():
             if (before := getattr(owner, name)) != value:
@@ -46,13 +46,13 @@ def all_overridden(owners: Iterable[Any], **values: Any) -> Iterator[None]:
         yield
 
 
-class Channels:
-    """The present values of the properties that some takes animate on an object."""
+class SavedProperties:
+    """Saves the current values of the properties that some F-curves animate on an object, to restore them later."""
 
-    def __init__(self, animated: Object, takes: Iterable[Take]) -> None:
+    def __init__(self, animated: Object, bags: Iterable[Channelbag]) -> None:
         self._animated = animated
         self.values: dict[str, Any] = {}
-        for path in {curve.data_path for take in takes for curve in take.curves}:
+        for path in {curve.data_path for bag in bags for curve in bag.curves}:
             with suppress(ValueError):  # a curve for a bone that this object lacks
                 self.values[path] = self._read(path)
 
@@ -94,13 +94,13 @@ def select_only(objects: Iterable[Object], active: Object | None) -> None:
 
 
 @contextmanager
-def kept_scene() -> Iterator[None]:
-    """Works in Object Mode, and brings back the frame, the selection, the mode and poses that were not keyed."""
+def preserved_scene() -> Iterator[None]:
+    """Enters Object Mode. Afterwards it restores the frame, the selection, the mode and poses that have no keyframe."""
     scene, layer = bpy.context.scene, bpy.context.view_layer
     layer.update()
     frame, subframe, active = scene.frame_current, scene.frame_subframe, layer.objects.active
     selected, mode = list(layer.objects.selected), active.mode if active else "OBJECT"
-    posed = [Channels(item, [take]) for item in layer.objects if (take := take_of(item.animation_data))]
+    posed = [SavedProperties(item, [bag]) for item in layer.objects if (bag := channelbag_of(item.animation_data))]
     set_mode("OBJECT")
     try:
         yield
@@ -115,7 +115,7 @@ def kept_scene() -> Iterator[None]:
 
 @contextmanager
 def editing_bones(rig: Object) -> Iterator[Any]:
-    """Its edit bones. Use it within `kept_scene`: it changes the selection."""
+    """Gives the rig's edit bones, in Edit Mode. Use it within `preserved_scene`: it changes the selection."""
     layer = bpy.context.view_layer
     layer.update()
     hidden = rig.hide_get()
@@ -137,8 +137,8 @@ def _all_data() -> list[ID]:
 
 
 @contextmanager
-def scratch_data(*, keep_on_success: bool = False) -> Iterator[None]:
-    """Deletes every data-block that is made within it."""
+def temporary_data(*, keep_on_success: bool = False) -> Iterator[None]:
+    """Afterwards, deletes every data-block that the block created."""
     before = {block.session_uid for block in _all_data()}
     keep = False
     try:
@@ -150,12 +150,12 @@ def scratch_data(*, keep_on_success: bool = False) -> Iterator[None]:
 
 
 def delete(blocks: Iterable[ID]) -> None:
-    if doomed := list(blocks):
-        bpy.data.batch_remove(doomed)
+    if to_delete := list(blocks):
+        bpy.data.batch_remove(to_delete)
 
 
 def link_beside(new: Object, old: Object) -> None:
-    """In a collection of the old object's that can be edited and seen."""
+    """Links `new` into a collection that `old` is in and that can be edited and seen, or else into the scene's."""
     scene = bpy.context.scene
     own = set(scene.collection.children_recursive)
     homes = [c for c in old.users_collection if c in own and not (c.library or c.override_library or c.hide_viewport)]

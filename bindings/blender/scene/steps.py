@@ -13,20 +13,20 @@ _SECONDS_BETWEEN_POLLS = 0.005
 
 
 class Refusal(Exception):
-    """The scene is not fit for the job. The message names the object and the cure."""
+    """The job cannot run on this scene. The message names the object, and says what to change."""
 
 
 class Progress(NamedTuple):
     stage: str
     done: float  # of this stage, from 0 to 1
-    scene_is_free: bool = False  # it is as the user left it, and theirs to work in
+    scene_is_free: bool = False  # the job holds no temporary change, so the user may edit the scene
 
 
 Steps = Generator[Progress, None, Result]
 
 
 def wait_for(job: "bonewright.Job[Result]", stage: str = "Solving") -> Steps[Result]:
-    """Keep only data-blocks across this call, never their bones or modifiers: the user may edit meanwhile."""
+    """Yields until the job ends. The user may edit meanwhile, so hold no bone or modifier across this call."""
     try:
         yield Progress(stage, 0, scene_is_free=True)
         while not job.poll(_SECONDS_BETWEEN_POLLS):
@@ -36,7 +36,7 @@ def wait_for(job: "bonewright.Job[Result]", stage: str = "Solving") -> Steps[Res
     return job.result()
 
 
-def finished(steps: Steps[Result]) -> Result:
+def run_to_end(steps: Steps[Result]) -> Result:
     while True:
         try:
             next(steps)
@@ -44,6 +44,6 @@ def finished(steps: Steps[Result]) -> Result:
             return end.value
 
 
-def listed(names: list[str], most: int = 4) -> str:
+def quoted_list(names: list[str], most: int = 4) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(f'"{name}"' for name in names[:most]) + more

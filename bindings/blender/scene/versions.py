@@ -11,18 +11,18 @@ _SLOTTED = bpy.app.version >= (4, 4)
 
 
 @dataclass(frozen=True)
-class Take:
-    """The curves that an action has for one data-block: all of them, or since Blender 4.4 those of one slot."""
+class Channelbag:
+    """The F-curves that an action has for one data-block: since Blender 4.4 those of one slot, and before that all."""
 
     action: Action
     slot: Any = None
 
     @property
     def curves(self) -> list[Any]:
-        return [curve for take, owner in _owners(self.action) if take == self for curve in owner.fcurves]
+        return [curve for bag, owner in _owners(self.action) if bag == self for curve in owner.fcurves]
 
     def owner(self) -> Any:
-        """What has its `fcurves` and `groups`. It is made if need be."""
+        """The Blender struct that has the `fcurves` and `groups`. It is created if it is missing."""
         if not _SLOTTED:
             return self.action
         layers = self.action.layers
@@ -30,43 +30,45 @@ class Take:
         return (strips[0] if strips else strips.new(type="KEYFRAME")).channelbag(self.slot, ensure=True)
 
 
-def _owners(action: Action) -> list[tuple[Take, Any]]:
+def _owners(action: Action) -> list[tuple[Channelbag, Any]]:
     if not _SLOTTED:
-        return [(Take(action), action)]
-    bags = [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
-    return [(Take(action, bag.slot), bag) for bag in bags]
+        return [(Channelbag(action), action)]
+    all_found = [found for layer in action.layers for strip in layer.strips for found in strip.channelbags]
+    return [(Channelbag(action, found.slot), found) for found in all_found]
 
 
-def takes_in(action: Action) -> list[Take]:
-    return [take for take, _ in _owners(action)]
+def channelbags_in(action: Action) -> list[Channelbag]:
+    return [bag for bag, _ in _owners(action)]
 
 
-def new_take(name: str, animated: ID) -> Take:
+def new_channelbag(name: str, animated: ID) -> Channelbag:
     action = bpy.data.actions.new(name)
-    return Take(action, action.slots.new(animated.id_type, animated.name) if _SLOTTED else None)
+    return Channelbag(action, action.slots.new(animated.id_type, animated.name) if _SLOTTED else None)
 
 
-def take_of(player: Any) -> Take | None:
-    """What animation data, or an NLA strip, plays."""
-    if player is None or player.action is None or (_SLOTTED and player.action_slot is None):
+def channelbag_of(user: Any) -> Channelbag | None:
+    """The F-curves that an AnimData or an NLA strip plays."""
+    if user is None or user.action is None or (_SLOTTED and user.action_slot is None):
         return None
-    return Take(player.action, player.action_slot if _SLOTTED else None)
+    return Channelbag(user.action, user.action_slot if _SLOTTED else None)
 
 
-def assign(player: Any, take: Take | None) -> None:
-    player.action = take.action if take else None
-    if take and _SLOTTED:
-        player.action_slot = take.slot
+def assign(user: Any, bag: Channelbag | None) -> None:
+    user.action = bag.action if bag else None
+    if bag and _SLOTTED:
+        user.action_slot = bag.slot
 
 
 def refresh_context() -> None:
-    """In 4.2, reading this leaves the scene's address in `bpy.context`, where it outlives the file. The glTF
-    add-on then writes through it, and may crash. Rigify is one that reads it; reading it again renews the address.
+    """Avoids a crash in 4.2, where reading `layer_collection` leaves the scene's address in `bpy.context`.
+
+    Rigify reads it. The address outlives the file, and the glTF add-on then writes through it. Reading it again renews
+    it.
     """
     _ = bpy.context.layer_collection
 
 
 def known_options(operator: Any, **options: Any) -> dict[str, Any]:
-    """Those that this version's importer or exporter has."""
+    """Filters `options` down to those that this version's importer or exporter has."""
     known = operator.get_rna_type().properties
     return {name: value for name, value in options.items() if name in known}

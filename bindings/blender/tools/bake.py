@@ -11,59 +11,59 @@ from bpy.types import Action, Object
 from mathutils import Matrix
 
 from ..scene import checks, meshes, records
-from ..scene.clips import rows_of
+from ..scene.clips import frame_slices
 from ..scene.curves import rename_bone
 from ..scene.matrices import array_of, inverse
-from ..scene.state import delete, kept_scene, link_beside, scratch_data, select_only, set_mode
+from ..scene.state import delete, link_beside, preserved_scene, select_only, set_mode, temporary_data
 from ..scene.steps import Steps, wait_for
-from .bake_bones import NewBone, Solution, add_bones, free_prefix
-from .bake_handover import hand_over
-from .bake_keys import add_rest_keys, count_keys, key_clip, new_action, play_new_action
-from .bake_measure import measure, with_findings
+from .bake_bones import NewBone, SolvedModel, add_bones, free_prefix
+from .bake_keyframes import add_rest_keyframes, count_keyframes, new_action, play_new_action, write_keyframes
+from .bake_measure import measure, with_solver_report
 from .bake_meshes import add_meshes, baked_name
 from .bake_options import BakeOptions, check, check_against, earlier_bake, record_of
-from .bake_problem import Reading, read, start_solve
-from .bake_removal import require_unused, take_apart, undone_on_failure
+from .bake_problem import BakeInput, read, start_solve
+from .bake_removal import remove_bones_and_record, require_unused, undone_on_failure
+from .bake_replacement import transfer_to_new_bake
 from .bake_source import cache_notes
-from .outcome import Outcome
-from .placement import OWN_TRACK_NOTE, Placement, Stretch, place_keys
+from .keyframe_destination import OWN_TRACK_NOTE, ActionSpan, KeyframeDestination, find_keyframe_destination
+from .results import ToolResult
 
 
-def bake(options: BakeOptions) -> Steps[Outcome]:
-    """An earlier bake of the same source gives way, but only once the new one stands and is measured."""
+def bake(options: BakeOptions) -> Steps[ToolResult]:
+    """Bakes the source. An earlier bake of it is removed only after the new one has been built and measured."""
     earlier = earlier_bake(options.source)
     kept = earlier if options.keep_skeleton else None
-    with kept_scene():
+    with preserved_scene():
         _check(options, earlier)
-        reading = yield from read(options, array_of(kept.rig.matrix_world) if kept else None)
-        job, notes = start_solve(options, reading, kept, _own_bones(options, earlier))
+        bake_input = yield from read(options, array_of(kept.rig.matrix_world) if kept else None)
+        job, notes = start_solve(options, bake_input, kept, _own_bones(options, earlier))
     solved = yield from wait_for(job)
 
-    with kept_scene():
-        _check(options, earlier)  # the user may have been at work
-        placement = place_keys(options.rig, options.frames) if options.rig else Placement()
-        first_new = len(reading.given.nodes) if reading.given else 1
-        solution = Solution(solved.model, first_new, options.clips, reading.shots[0].scale)
-        bones = solution.kept_bones(kept) if kept else _bones(options, reading, solution, earlier)
-        with _trial(options, reading) as made:
+    with preserved_scene():
+        _check(options, earlier)  # the user may have edited the scene during the solve
+        destination = find_keyframe_destination(options.rig, options.frames) if options.rig else KeyframeDestination()
+        first_new = len(bake_input.given.nodes) if bake_input.given else 1
+        solved_model = SolvedModel(solved.model, first_new, options.clips, bake_input.sampled_clips[0].scale)
+        bones = solved_model.kept_bones(kept) if kept else _bones(options, bake_input, solved_model, earlier)
+        with _new_bake(options, bake_input) as made:
             added = add_bones(made, bones)
-            actions = _add_clips(made, options, reading, added, placement)
-            add_meshes(made, options, reading, solved.model, solution, added)
-            references = [shot.final_frames for shot in reading.shots]
-            outcome = yield from measure(made, made.clips, references, options.machine, actions)
+            actions = _add_clips(made, options, bake_input, added, destination)
+            add_meshes(made, options, bake_input, solved.model, solved_model, added)
+            references = [sampled.final_frames for sampled in bake_input.sampled_clips]
+            result = yield from measure(made, made.clips, references, options.run_settings, actions)
     set_mode("OBJECT")
     if earlier:
-        notes += hand_over(earlier, made, options)
-        delete(take_apart(earlier))
-    _commit(made, added, actions, placement)
+        notes += transfer_to_new_bake(earlier, made, options)
+        delete(remove_bones_and_record(earlier))
+    _commit(made, added, actions, destination)
 
     if options.key_tolerance_mm:
-        outcome = replace(outcome, summary=f"{outcome.summary}, {count_keys(made, made.clips)}")
-    if solved.report.max_gap_met and not options.loop and outcome.figures.worst_mm > options.max_gap_mm:
+        result = replace(result, summary=f"{result.summary}, {count_keyframes(made, made.clips)}")
+    if solved.report.max_gap_met and not options.loop and result.gaps.worst_mm > options.max_gap_mm:
         notes.append("As Blender plays it, Max Gap is not met: uneven scale or a live modifier widens the gap.")
-    notes += cache_notes(options.performances) + [OWN_TRACK_NOTE] * placement.new_track
-    notes += checks.bendy_bone_notes(made.rig, solution.skin(reading.own_mesh, added).used_bones)
-    return with_findings(outcome, solved.report, [target.name for target in options.targets], notes)
+    notes += cache_notes(options.source_clips) + [OWN_TRACK_NOTE] * destination.new_track
+    notes += checks.bendy_bone_notes(made.rig, solved_model.skin(bake_input.own_mesh, added).used_bones)
+    return with_solver_report(result, solved.report, [target_mesh.name for target_mesh in options.target_meshes], notes)
 
 
 def _check(options: BakeOptions, earlier: records.Bake | None) -> None:
@@ -74,28 +74,30 @@ def _check(options: BakeOptions, earlier: records.Bake | None) -> None:
 
 
 def _own_bones(options: BakeOptions, earlier: records.Bake | None) -> list[str] | None:
-    """Those of the rig that this bake takes over. A new armature's are all its own: then it is None."""
+    """The names of the rig's bones that this bake replaces. For a new armature it is None: all its bones are new."""
     if options.rig is None:
         return None
     return earlier.bones if earlier and earlier.rig == options.rig else []
 
 
-def _bones(options: BakeOptions, reading: Reading, solution: Solution, earlier: records.Bake | None) -> list[NewBone]:
-    own, skeleton = _own_bones(options, earlier), reading.skeleton
+def _bones(
+    options: BakeOptions, bake_input: BakeInput, solved_model: SolvedModel, earlier: records.Bake | None
+) -> list[NewBone]:
+    own, skeleton = _own_bones(options, earlier), bake_input.skeleton
     taken = set(options.rig.data.bones.keys()).difference(own or ()) if options.rig else set()
-    if options.start and skeleton:
-        given = solution.given_bones(options.start.rig, skeleton, skeleton.names if own is None else own)
+    if options.warm_start and skeleton:
+        given = solved_model.given_bones(options.warm_start.rig, skeleton, skeleton.names if own is None else own)
         if own is None:
-            given[0] = _with_object_motion(given[0], reading)
-        return given + solution.fresh_bones(free_prefix(options.source.name, taken.union(b.name for b in given)))
+            given[0] = _with_object_motion(given[0], bake_input)
+        return given + solved_model.new_bones(free_prefix(options.source.name, taken.union(b.name for b in given)))
     prefix = free_prefix(options.source.name, taken)
-    root = None if options.rig else solution.root(prefix)
-    return [*([root] if root else []), *solution.fresh_bones(prefix, root)]
+    root = None if options.rig else solved_model.root(prefix)
+    return [*([root] if root else []), *solved_model.new_bones(prefix, root)]
 
 
-def _with_object_motion(root: NewBone, reading: Reading) -> NewBone:
-    """The new armature stands still where the start's began, so its root takes over that object's own motion."""
-    worlds = np.concatenate([shot.rig_worlds for shot in reading.shots])
+def _with_object_motion(root: NewBone, bake_input: BakeInput) -> NewBone:
+    """Moves the animation of the warm start's armature object into the root bone, since the new object is static."""
+    worlds = np.concatenate([sampled.rig_worlds for sampled in bake_input.sampled_clips])
     if np.allclose(worlds, worlds[0], rtol=0, atol=1e-7):
         return root
     keyed = {curve: np.ones(len(worlds), bool) for curve in root.keyed}
@@ -103,14 +105,14 @@ def _with_object_motion(root: NewBone, reading: Reading) -> NewBone:
 
 
 @contextmanager
-def _trial(options: BakeOptions, reading: Reading) -> Iterator[records.Bake]:
-    """A bake's record, on the rig or on a new armature. If the block fails, all that it built is taken away."""
-    with scratch_data(keep_on_success=True):
+def _new_bake(options: BakeOptions, bake_input: BakeInput) -> Iterator[records.Bake]:
+    """Creates a bake's record, on the rig or on a new armature. If the block fails, all that it built is removed."""
+    with temporary_data(keep_on_success=True):
         rig = options.rig
         if rig is None:
             name = _rig_name(options.source)
             rig = bpy.data.objects.new(name, bpy.data.armatures.new(name))
-            rig.matrix_world, rig.show_in_front = Matrix(reading.shots[0].rig_worlds[0].tolist()), True
+            rig.matrix_world, rig.show_in_front = Matrix(bake_input.sampled_clips[0].rig_worlds[0].tolist()), True
             link_beside(rig, options.source)
         made = records.Bake.create(rig, source=options.source, own_rig=options.rig is None)
         with undone_on_failure(made):
@@ -118,25 +120,29 @@ def _trial(options: BakeOptions, reading: Reading) -> Iterator[records.Bake]:
 
 
 def _add_clips(
-    made: records.Bake, options: BakeOptions, reading: Reading, bones: Mapping[str, NewBone], placement: Placement
+    made: records.Bake,
+    options: BakeOptions,
+    bake_input: BakeInput,
+    bones: Mapping[str, NewBone],
+    destination: KeyframeDestination,
 ) -> dict[Action, str]:
-    """Returns the actions that it made, with the names that they are to have."""
+    """Writes every clip's keyframes. Returns the actions that it created, with their final names."""
     named, clips = {}, []
-    for index, (performance, rows) in enumerate(zip(options.performances, rows_of(options.clips), strict=True)):
-        clip, take = performance.clip, None
-        stretches = placement.stretches if index == 0 else []
-        if options.rig and clip.take:
-            stretches = [Stretch(clip.take, clip.frames)]
-        if bones and not stretches:
+    for index, (source_clip, rows) in enumerate(zip(options.source_clips, frame_slices(options.clips), strict=True)):
+        clip, bag = source_clip.clip, None
+        spans = destination.spans if index == 0 else []
+        if options.rig and clip.channelbag:
+            spans = [ActionSpan(clip.channelbag, clip.frames)]
+        if bones and not spans:
             name = f"{options.source.name}_{clip.name if index or options.shapes else 'Bake'}"
             name = name.replace(f"{options.source.name}_" * 2, f"{options.source.name}_")  # an earlier bake's action
-            take = new_action(made, name)
-            named[take.action], stretches = name, [Stretch(take, clip.frames)]
+            bag = new_action(made, name)
+            named[bag.action], spans = name, [ActionSpan(bag, clip.frames)]
         if bones:
-            key_clip(made, bones, stretches, clip.frames, rows, options.slack(reading.shots[0].scale))
-        if take and index == 0:
-            play_new_action(made, take, placement)
-        clips.append(record_of(options, performance, take))
+            write_keyframes(made, bones, spans, clip.frames, rows, options.tolerance(bake_input.sampled_clips[0].scale))
+        if bag and index == 0:
+            play_new_action(made, bag, destination)
+        clips.append(record_of(options, source_clip, bag))
     made.set_clips(clips)
     if options.shapes:
         _mark_shapes(next(iter(named)), options.source)
@@ -149,23 +155,23 @@ def _mark_shapes(action: Action, source: Object) -> None:
 
 
 def _commit(
-    made: records.Bake, bones: Mapping[str, NewBone], actions: Mapping[Action, str], placement: Placement
+    made: records.Bake, bones: Mapping[str, NewBone], actions: Mapping[Action, str], destination: KeyframeDestination
 ) -> None:
-    _take_names(made, bones, actions)
+    _give_final_names(made, bones, actions)
     made.record["names"] = {bone.name: True for bone in bones.values()}
     if not made.record["own_rig"]:
-        add_rest_keys(made, list(bones.values()), placement)
+        add_rest_keyframes(made, list(bones.values()), destination)
     select_only([made.mesh, made.rig], made.mesh)
     made.hide_originals()
 
 
-def _take_names(made: records.Bake, bones: Mapping[str, NewBone], actions: Mapping[Action, str]) -> None:
-    """Those that an earlier bake had until now."""
+def _give_final_names(made: records.Bake, bones: Mapping[str, NewBone], actions: Mapping[Action, str]) -> None:
+    """Renames the new bones, objects and actions, now that the earlier bake no longer has those names."""
     assert made.source
     for name, bone in bones.items():
         if name != bone.name:
             rename_bone(made.rig, name, bone.name, made.actions)
-    for original, copy in [(made.source, made.mesh), *made.targets]:
+    for original, copy in [(made.source, made.mesh), *made.target_meshes]:
         assert copy
         copy.name = copy.data.name = baked_name(original)
     if made.record["own_rig"]:

@@ -11,15 +11,15 @@ from mathutils import Matrix
 import bonewright
 
 from ..scene import records
-from ..scene.clips import Clip, frame_count, rows_of
+from ..scene.clips import Clip, frame_count, frame_slices
 from ..scene.curves import CURVES
-from ..scene.matrices import Array, Parts, array_of, decompose, inverse, rescaled
+from ..scene.matrices import Array, Transforms, array_of, decompose, inverse, rescaled
 from ..scene.skeleton import Skeleton
 from ..scene.skins import Skin
 from ..scene.state import editing_bones, frames_per_second
 
 _LONGEST_PREFIX = 48  # bytes; Blender cuts a bone's name at 63
-_LENGTH_SHARE = 0.06  # of the mesh's size: bones that can be picked, and do not hide it
+_RELATIVE_LENGTH = 0.06  # of the mesh's size: long enough to select, and short enough not to hide the mesh
 _CLEAR_OF_GIMBAL_LOCK = np.sin(np.radians(85))
 _ROLLS = np.radians([0, 90, 45, 135])
 _UNSCALED = 1e-4  # the library's own bound, below which it writes no scale keys
@@ -27,21 +27,21 @@ _UNSCALED = 1e-4  # the library's own bound, below which it writes no scale keys
 
 @dataclass(frozen=True)
 class NewBone:
-    """Its matrices are in the armature's space. Its frames are those of all clips, one after another."""
+    """A bone to add. Its matrices are in the armature's space, and its frames are those of all clips in a row."""
 
-    name: str  # the one that it is to have, once an earlier bake has given way
+    name: str  # its final name, which an earlier bake's bone may still have
     parent: str | None
     rest: Array
     length: float
     deforms: bool
-    motion: Array  # frames x 4 x 4: how it carries its skin, beyond how its parent does
-    node: int | None = None  # in the model; None if it has no part there
-    keyed: Mapping[str, Array] = field(default_factory=dict)  # for each curve, if any: which frames have a key
-    reach: float = 0  # about the furthest that its skin is from it
+    motion: Array  # frames x 4 x 4: its skinning matrix, relative to its parent's
+    node: int | None = None  # in the model; None if the model has no node for it
+    keyed: Mapping[str, Array] = field(default_factory=dict)  # for each curve, if any: which frames have a keyframe
+    skin_radius: float = 0  # about the furthest that its skin is from it
 
-    def leverage(self, curve: str) -> float:
-        """How far a change of one in that curve's values can move its skin."""
-        return {"location": 1, "rotation_quaternion": 2 * self.reach, "scale": self.reach}[curve]
+    def displacement_per_unit(self, curve: str) -> float:
+        """How far the bone's skin can move if that curve's value changes by one."""
+        return {"location": 1, "rotation_quaternion": 2 * self.skin_radius, "scale": self.skin_radius}[curve]
 
 
 def free_prefix(stem: str, taken: Collection[str]) -> str:
@@ -50,64 +50,66 @@ def free_prefix(stem: str, taken: Collection[str]) -> str:
     return next(p for p in prefixes if not any(name.rpartition("_")[0] == p for name in taken))
 
 
-class Solution:
-    """A solved model, seen from the armature that is to hold it. Its nodes from `first_new` on are new."""
+class SolvedModel:
+    """The library's result, converted to the armature's space. Its nodes from `first_new` on are new bones."""
 
     def __init__(self, model: bonewright.Model, first_new: int, clips: Sequence[Clip], scale: float) -> None:
         self._model, self._clips, self._nodes = model, clips, model.nodes
         self._new = range(first_new, len(model.nodes))
         self._rests = rescaled(model.pose(None), 1 / scale)
         poses = [model.pose(clip.name, i / frames_per_second()) for clip in clips for i in range(len(clip.frames))]
-        self._carries = rescaled(np.array(poses), 1 / scale) @ inverse(self._rests)
+        self._skinning_matrices = rescaled(np.array(poses), 1 / scale) @ inverse(self._rests)
         self._size = float(np.linalg.norm(np.ptp(model.meshes[-1].positions, axis=0))) / scale
-        self._length = _LENGTH_SHARE * self._size
-        self._still = np.broadcast_to(np.eye(4), (frame_count(clips), 4, 4))
+        self._length = _RELATIVE_LENGTH * self._size
+        self._identity = np.broadcast_to(np.eye(4), (frame_count(clips), 4, 4))
 
     def root(self, prefix: str) -> NewBone:
-        return NewBone(f"{prefix}_Root", None, np.eye(4), 2 * self._length, False, self._still)
+        return NewBone(f"{prefix}_Root", None, np.eye(4), 2 * self._length, False, self._identity)
 
-    def fresh_bones(self, prefix: str, root: NewBone | None = None) -> list[NewBone]:
-        """The new nodes: under `root`, or else under the bones that have their parents' names."""
+    def new_bones(self, prefix: str, root: NewBone | None = None) -> list[NewBone]:
+        """A bone for each new node. Its parent is `root`, or else the bone with the name of the node's parent."""
         bones = []
         for number, node in enumerate(self._new, 1):
             parent = self._nodes[node].parent or 0
             rest = np.eye(4)  # along +Y with no roll, which Blender stores exactly
             rest[:3, 3] = self._rests[node, :3, 3]
             parent_name = root.name if root else self._nodes[parent].name
-            bone = NewBone(f"{prefix}_{number:03}", parent_name, rest, self._length, True, self._still)
-            bone = self._playing(bone, node, parent)
-            if is_scaled(keys_of(bone)):  # the solved scale is along the parent's axes
+            bone = NewBone(f"{prefix}_{number:03}", parent_name, rest, self._length, True, self._identity)
+            bone = self._with_motion_of(bone, node, parent)
+            if is_scaled(pose_transforms(bone)):  # the solved scale is along the parent's axes
                 bones.append(replace(bone, rest=self._rests[node]))
             else:
                 bones.append(_clear_of_gimbal_lock(bone, self._rests[parent]))
         return bones
 
     def kept_bones(self, earlier: records.Bake) -> list[NewBone]:
-        """The earlier bake's, each taking the part of the nearest solved bone. Any rest pose can play any part."""
+        """The earlier bake's bones, each given the motion of the nearest solved bone. Any rest pose can play any
+        motion.
+        """
         bones = [self._copy_of(earlier.rig, name) for name in earlier.bones]
         node_of = {node.name: index for index, node in enumerate(self._nodes[: self._new.start])}
-        pairs = [(place, node) for place, bone in enumerate(bones) if bone.deforms for node in self._new]
+        pairs = [(index, node) for index, bone in enumerate(bones) if bone.deforms for node in self._new]
         pairs.sort(key=lambda pair: np.linalg.norm(bones[pair[0]].rest[:3, 3] - self._rests[pair[1], :3, 3]))
-        placed = set()
-        for place, node in pairs:
-            if bones[place].node is None and node not in placed:
-                bones[place] = self._playing(bones[place], node, node_of.get(bones[place].parent or "", 0))
-                placed.add(node)
+        matched = set()
+        for index, node in pairs:
+            if bones[index].node is None and node not in matched:
+                bones[index] = self._with_motion_of(bones[index], node, node_of.get(bones[index].parent or "", 0))
+                matched.add(node)
         return bones
 
     def given_bones(self, rig: Object, skeleton: Skeleton, names: Collection[str]) -> list[NewBone]:
-        """Those of a start's bones, as they now move."""
+        """The named bones of the warm start, with their solved motion."""
         bones = []
         for node, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
             if name in names:
                 length = rig.data.bones[name].length if name in rig.data.bones else 2 * self._length
                 above, deforms = skeleton.parent_name(name), name in skeleton.deforming
-                bone = NewBone(name, above, skeleton.rests[node], length, deforms, self._still)
-                bones.append(self._playing(bone, node, parent))
+                bone = NewBone(name, above, skeleton.rests[node], length, deforms, self._identity)
+                bones.append(self._with_motion_of(bone, node, parent))
         return bones
 
     def skin(self, mesh: int, bones: Mapping[str, NewBone]) -> Skin:
-        """`bones` are the new ones, by the names that they got."""
+        """The weights of one of the model's meshes. `bones` are the new bones, by their names in the armature."""
         solved, names = self._model.meshes[mesh], {bone.node: name for name, bone in bones.items()}
         joints = [names.get(node, self._nodes[node].name) for node in solved.joints.tolist()]
         return Skin(joints, solved.skin_joints, solved.skin_weights)
@@ -116,18 +118,20 @@ class Solution:
         old = rig.data.bones[name]
         parent, rest = old.parent and old.parent.name, array_of(old.matrix_local)
         keyed = self._keyed(None) if parent else {}
-        return NewBone(name, parent, rest, old.length, old.use_deform, self._still, None, keyed, self._size / 2)
+        return NewBone(name, parent, rest, old.length, old.use_deform, self._identity, None, keyed, self._size / 2)
 
-    def _playing(self, bone: NewBone, node: int, parent: int | None) -> NewBone:
+    def _with_motion_of(self, bone: NewBone, node: int, parent: int | None) -> NewBone:
         motion = (
-            self._carries[:, node] if parent is None else inverse(self._carries[:, parent]) @ self._carries[:, node]
+            self._skinning_matrices[:, node]
+            if parent is None
+            else inverse(self._skinning_matrices[:, parent]) @ self._skinning_matrices[:, node]
         )
-        return replace(bone, motion=motion, node=node, keyed=self._keyed(node), reach=self._size / 2)
+        return replace(bone, motion=motion, node=node, keyed=self._keyed(node), skin_radius=self._size / 2)
 
     def _keyed(self, node: int | None) -> dict[str, Array]:
-        keyed = {curve: np.zeros(len(self._still), bool) for curve in CURVES.values()}
+        keyed = {curve: np.zeros(len(self._identity), bool) for curve in CURVES.values()}
         channels = {clip.name: clip.channels for clip in self._model.clips}
-        for clip, rows in zip(self._clips, rows_of(self._clips), strict=True):
+        for clip, rows in zip(self._clips, frame_slices(self._clips), strict=True):
             for channel in channels[clip.name]:
                 if channel.target == node and channel.property in CURVES:
                     frames = np.round(np.asarray(channel.times) * frames_per_second()).astype(int)
@@ -135,23 +139,24 @@ class Solution:
         return keyed
 
 
-def keys_of(bone: NewBone) -> Parts:
+def pose_transforms(bone: NewBone) -> Transforms:
+    """The bone's location, rotation and scale on each frame, as its pose bone has them."""
     return decompose(inverse(bone.rest) @ bone.motion @ bone.rest)
 
 
-def is_scaled(keys: Parts) -> bool:
-    return bool(np.abs(keys.scale - 1).max() > _UNSCALED)
+def is_scaled(transforms: Transforms) -> bool:
+    return bool(np.abs(transforms.scale - 1).max() > _UNSCALED)
 
 
 def _clear_of_gimbal_lock(bone: NewBone, parent_rest: Array) -> NewBone:
-    """FBX keys are Euler angles, which lose millimetres where a bone's X axis lies along its parent's Z."""
+    """Rolls the bone so that its X axis stays off its parent's Z, where FBX's Euler angles lose millimetres."""
     rests = [bone.rest @ array_of(Matrix.Rotation(roll, 4, "Y")) for roll in _ROLLS]
     nearness = [np.abs((inverse(parent_rest) @ bone.motion @ rest)[:, 2, 0]).max() for rest in rests]
     return replace(bone, rest=rests[int(np.argmin(np.maximum(nearness, _CLEAR_OF_GIMBAL_LOCK)))])
 
 
 def add_bones(bake: records.Bake, bones: Sequence[NewBone]) -> dict[str, NewBone]:
-    """Returns them by the names that they got, and with the rest pose that Blender stored."""
+    """Adds the bones to the armature. Returns them by the names, and with the rest poses, that Blender gave them."""
     made: dict[str, str] = {}
     with editing_bones(bake.rig) as edit_bones:
         for bone in bones:

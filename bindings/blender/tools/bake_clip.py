@@ -7,72 +7,74 @@ from dataclasses import replace
 
 from ..scene import meshes, records
 from ..scene.clips import bone_of
-from ..scene.curves import kept_curves
-from ..scene.state import kept_scene, scratch_data
+from ..scene.curves import curves_restored_on_failure
+from ..scene.state import preserved_scene, temporary_data
 from ..scene.steps import Refusal, Steps, wait_for
-from ..scene.versions import take_of, takes_in
-from .bake_bones import Solution, as_stored
-from .bake_keys import count_keys, key_clip, new_action, play_new_action
-from .bake_measure import measure, with_findings
-from .bake_options import BakeOptions, Start, check, record_of
+from ..scene.versions import channelbag_of, channelbags_in
+from .bake_bones import SolvedModel, as_stored
+from .bake_keyframes import count_keyframes, new_action, play_new_action, write_keyframes
+from .bake_measure import measure, with_solver_report
+from .bake_options import BakeOptions, WarmStart, check, record_of
 from .bake_problem import read, start_solve
 from .bake_source import cache_notes
-from .outcome import Outcome
-from .placement import Placement, Stretch, place_keys
+from .keyframe_destination import ActionSpan, KeyframeDestination, find_keyframe_destination
+from .results import ToolResult
 
 
-def add_clip(made: records.Bake, asked: BakeOptions, name: str) -> Steps[Outcome]:
-    """On a character the keys go into what it plays. An armature of the bake's own gets a new action of that name."""
-    with kept_scene():
-        options = _onto(made, asked)
-        reading = yield from read(options)
-        job, notes = start_solve(options, reading, None, made.bones)
+def add_clip(made: records.Bake, asked: BakeOptions, name: str) -> Steps[ToolResult]:
+    """Adds a clip. Its keyframes go into the action that a character plays, or a new one on the bake's own armature."""
+    with preserved_scene():
+        options = _options_for(made, asked)
+        bake_input = yield from read(options)
+        job, notes = start_solve(options, bake_input, None, made.bones)
     solved = yield from wait_for(job)
 
-    with kept_scene(), scratch_data(keep_on_success=True):
-        _onto(made, asked)  # the user may have been at work
-        assert reading.given
-        assert reading.skeleton
-        shot, own_rig = reading.shots[0], made.record["own_rig"]
-        solution = Solution(solved.model, len(reading.given.nodes), options.clips, shot.scale)
-        keyed = {bone_of(curve) for action in made.actions for own in takes_in(action) for curve in own.curves}
-        moving = [name for name in made.bones if name in reading.skeleton.deforming or name in keyed]
-        bones = as_stored(made.rig, {b.name: b for b in solution.given_bones(made.rig, reading.skeleton, moving)})
-        stretches = [] if own_rig else _placed(made, options.frames)
+    with preserved_scene(), temporary_data(keep_on_success=True):
+        _options_for(made, asked)  # the user may have edited the scene during the solve
+        assert bake_input.given
+        assert bake_input.skeleton
+        sampled, own_rig = bake_input.sampled_clips[0], made.record["own_rig"]
+        solved_model = SolvedModel(solved.model, len(bake_input.given.nodes), options.clips, sampled.scale)
+        keyed = {bone_of(curve) for action in made.actions for own in channelbags_in(action) for curve in own.curves}
+        moving = [name for name in made.bones if name in bake_input.skeleton.deforming or name in keyed]
+        bones = as_stored(
+            made.rig, {b.name: b for b in solved_model.given_bones(made.rig, bake_input.skeleton, moving)}
+        )
+        spans = [] if own_rig else _spans_to_replace(made, options.frames)
         earlier = made.clips
-        with _undone_on_failure(made, stretches):
-            take = new_action(made, name) if own_rig else None
-            stretches = [Stretch(take, options.frames)] if take else stretches
-            key_clip(made, bones, stretches, options.frames, slice(None), options.slack(shot.scale))
-            clip = record_of(asked if own_rig else options, options.performances[0], take)
-            made.set_clips([*earlier, clip] if own_rig else _with_clip(made, clip, stretches))
+        with _undone_on_failure(made, spans):
+            bag = new_action(made, name) if own_rig else None
+            spans = [ActionSpan(bag, options.frames)] if bag else spans
+            write_keyframes(made, bones, spans, options.frames, slice(None), options.tolerance(sampled.scale))
+            clip = record_of(asked if own_rig else options, options.source_clips[0], bag)
+            made.set_clips([*earlier, clip] if own_rig else _with_clip(made, clip, spans))
             clip = made.clips[-1]
-            outcome = yield from measure(made, [clip], [shot.final_frames], options.machine)
-    if take:
+            result = yield from measure(made, [clip], [sampled.final_frames], options.run_settings)
+    if bag:
         for action in made.actions:
             action.use_fake_user = True
-        play_new_action(made, take, Placement())
+        play_new_action(made, bag, KeyframeDestination())
 
-    summary = f'"{(take or stretches[0].take).action.name}": {outcome.summary}'
+    summary = f'"{(bag or spans[0].channelbag).action.name}": {result.summary}'
     if options.key_tolerance_mm:
-        summary += f", {count_keys(made, [clip])}"
-    return with_findings(
-        replace(outcome, summary=summary), solved.report, (), notes + cache_notes(options.performances)
+        summary += f", {count_keyframes(made, [clip])}"
+    return with_solver_report(
+        replace(result, summary=summary), solved.report, (), notes + cache_notes(options.source_clips)
     )
 
 
-def _with_clip(made: records.Bake, clip: records.BakedClip, stretches: list[Stretch]) -> list[records.BakedClip]:
-    """On a character it takes the place of the clip whose keys were in the same action."""
-    action = stretches[0].take.action
+def _with_clip(made: records.Bake, clip: records.BakedClip, spans: list[ActionSpan]) -> list[records.BakedClip]:
+    """The bake's clips, with `clip` replacing the one whose keyframes were in the same action."""
+    action = spans[0].channelbag.action
     if records.was_made(action):
         clip = replace(clip, keys=action)
-    elif stretches[0].take == take_of(made.rig.animation_data):
+    elif spans[0].channelbag == channelbag_of(made.rig.animation_data):
         clip = replace(clip, player=made.rig, action=action)
     return [*(old for old in made.clips if (old.keys or old.action) != (clip.keys or clip.action)), clip]
 
 
-def _onto(made: records.Bake, asked: BakeOptions) -> BakeOptions:
-    """The options of a bake that starts from this one."""
+def _options_for(made: records.Bake, asked: BakeOptions) -> BakeOptions:
+    """The options of a bake that keeps the weights of `made`."""
     if not made.exists or made.mesh is None:
         raise Refusal(f'The baked mesh of "{made.rig.name}" has been deleted: bake again')
     if not made.bones:
@@ -82,34 +84,35 @@ def _onto(made: records.Bake, asked: BakeOptions) -> BakeOptions:
     if euler := [name for name in made.bones if made.rig.pose.bones[name].rotation_mode != "QUATERNION"]:
         raise Refusal(f'The keys are quaternions, and "{euler[0]}" has another rotation mode: set that back')
     live = len(meshes.evaluated(asked.source).data.vertices) != len(made.mesh.data.vertices)
-    options = replace(asked, rig=made.rig, start=Start(made.rig, made.mesh, "weights"), keep_live=live)
+    options = replace(asked, rig=made.rig, warm_start=WarmStart(made.rig, made.mesh, "weights"), keep_live=live)
     check(options)
     if not made.record["own_rig"]:
-        _placed(made, options.frames)
+        _spans_to_replace(made, options.frames)
     return options
 
 
-def _placed(made: records.Bake, frames: range) -> list[Stretch]:
-    stretches, bones = place_keys(made.rig, frames).stretches, set(made.bones)
-    if not stretches:
+def _spans_to_replace(made: records.Bake, frames: range) -> list[ActionSpan]:
+    spans, bones = find_keyframe_destination(made.rig, frames).spans, set(made.bones)
+    if not spans:
         raise Refusal(f'"{made.rig.name}" plays no plain action on these frames: make the clip\'s action active')
-    for stretch in stretches:
-        first, last = sorted(stretch.offset + stretch.rate * stretch.frames[end] for end in (0, -1))
-        for curve in stretch.take.curves:
-            start, end = curve.range()
-            if bone_of(curve) in bones and start < end and (start < first - 0.5 or end > last + 0.5):
+    for span in spans:
+        first, last = sorted(span.offset + span.rate * span.frames[end] for end in (0, -1))
+        for curve in span.channelbag.curves:
+            first_keyed, last_keyed = curve.range()
+            outside = first_keyed < first - 0.5 or last_keyed > last + 0.5
+            if bone_of(curve) in bones and first_keyed < last_keyed and outside:
                 raise Refusal(
-                    f'"{stretch.take.action.name}" has this bake\'s keys on its frames {start:.0f} to {end:.0f}, '
-                    "and all would be replaced: take those frames into the range"
+                    f'"{span.channelbag.action.name}" has this bake\'s keys on its frames {first_keyed:.0f} '
+                    f"to {last_keyed:.0f}, and all would be replaced: take those frames into the range"
                 )
-    return stretches
+    return spans
 
 
 @contextmanager
-def _undone_on_failure(made: records.Bake, stretches: list[Stretch]) -> Iterator[None]:
+def _undone_on_failure(made: records.Bake, spans: list[ActionSpan]) -> Iterator[None]:
     clips, claimed = made.clips, made.actions
     try:
-        with kept_curves([stretch.take for stretch in stretches], made.bones):
+        with curves_restored_on_failure([span.channelbag for span in spans], made.bones):
             yield
     except BaseException:
         made.set_clips(clips)

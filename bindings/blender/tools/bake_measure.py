@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Measures a bake as Blender plays it, and words what the solver found out."""
+"""Measures a bake as Blender plays it, and adds the solver's own figures and notes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,25 +11,25 @@ from bpy.types import Action, Object
 import bonewright
 
 from ..scene import checks, records
-from ..scene.clips import TIMELINE, Clip, action_clips, frame_count, play, rows_of
+from ..scene.clips import TIMELINE, Clip, action_clips, frame_count, frame_slices, play
 from ..scene.matrices import Array
 from ..scene.recorders import MeshRecorder
-from ..scene.state import all_overridden, kept_scene
+from ..scene.state import all_overridden, preserved_scene
 from ..scene.steps import Refusal, Steps
-from ..scene.versions import take_of
+from ..scene.versions import channelbag_of
 from .bake_source import shape_frames
-from .outcome import Machine, Outcome, Row, compare_for_page, counted, figures_of, in_blender_terms
 from .page import Page, triangles_of
+from .results import Row, RunSettings, ToolResult, compare_for_page, in_blender_terms, plural, summarize
 
 
-def measure_again(made: records.Bake, machine: Machine) -> Steps[Outcome]:
+def measure_again(made: records.Bake, run_settings: RunSettings) -> Steps[ToolResult]:
     scene_objects, recorded = bpy.context.scene.objects.values(), made.clips
     if any(item not in scene_objects for item in (made.mesh, *(clip.source for clip in recorded))):
         raise Refusal(f'The source or the baked mesh of "{made.rig.name}" has been deleted: bake again')
-    with kept_scene():
+    with preserved_scene():
         for item in (made.mesh, made.rig, *(clip.source for clip in recorded)):
             checks.require_evaluated(item)
-        machine.require_room([made.mesh], [Clip("", clip.frames) for clip in recorded], 2)
+        run_settings.require_memory_for([made.mesh], [Clip("", clip.frames) for clip in recorded], 2)
         references = []
         for clip in recorded:
             if clip.shapes:
@@ -39,20 +39,20 @@ def measure_again(made: records.Bake, machine: Machine) -> Steps[Outcome]:
                 played = replace(_as_played(clip.player, clip.action, clip.frames), simulated=True)
                 yield from play([played], "Reading the source", source)
                 references.append(source.frames)
-        return (yield from measure(made, recorded, references, machine))
+        return (yield from measure(made, recorded, references, run_settings))
 
 
 def measure(
     made: records.Bake,
     recorded: Sequence[records.BakedClip],
     references: Sequence[Array],
-    machine: Machine,
+    run_settings: RunSettings,
     names: Mapping[Action, str] | None = None,
-) -> Steps[Outcome]:
-    """`references` are the source's frames in each of those clips. `names` are those that actions are yet to get."""
+) -> Steps[ToolResult]:
+    """`references` are the source's frames in each recorded clip. `names` are the final names of the new actions."""
     assert made.mesh
     clips = [_result_of(made, clip, alone=len(made.clips) == 1) for clip in recorded]
-    clips = [replace(c, name=names.get(c.take.action, c.name)) if names and c.take else c for c in clips]
+    clips = [replace(c, name=names.get(c.channelbag.action, c.name)) if names and c.channelbag else c for c in clips]
     played = MeshRecorder([made.mesh], frame_count(clips))
     with all_overridden({clip.source for clip in recorded}, hide_viewport=True):  # or they would be simulated again
         yield from play(clips, "Measuring", played)
@@ -64,15 +64,15 @@ def measure(
                 f"{reference.shape[1]}: give them the same modifiers and shape keys, or bake again"
             )
     reference = references[0] if len(references) == 1 else np.concatenate(references)
-    measured = compare_for_page(reference, played.frames, triangles, clips, machine)
+    measured = compare_for_page(reference, played.frames, triangles, clips, run_settings)
 
     bones = sum(made.rig.data.bones[name].use_deform for name in made.bones)
     of_shapes = [clip.shapes for clip in recorded] == [True]
-    span = counted(len(reference) - 1, "shape") if of_shapes else counted(len(reference), "frame")
-    summary = f"{counted(bones, 'bone') if bones else 'New weights'} on {span}"
+    span = plural(len(reference) - 1, "shape") if of_shapes else plural(len(reference), "frame")
+    summary = f"{plural(bones, 'bone') if bones else 'New weights'} on {span}"
     page, gaps = Page.of(recorded[0].source.name, measured, clips, bones=bones), measured.gaps
-    return Outcome(
-        summary, figures_of(gaps, clips), [(made.mesh, played.counts[0])], page=page, rows=_clip_rows(gaps, clips)
+    return ToolResult(
+        summary, summarize(gaps, clips), [(made.mesh, played.counts[0])], page=page, rows=_clip_rows(gaps, clips)
     )
 
 
@@ -83,8 +83,8 @@ def _result_of(made: records.Bake, clip: records.BakedClip, *, alone: bool) -> C
 
 
 def _as_played(player: Object | None, action: Action | None, frames: range, *, named: bool = False) -> Clip:
-    """The action alone. It is the timeline with none, or with the active one unless that must be `named`."""
-    active = player and take_of(player.animation_data)
+    """A clip that plays the action alone. It is the timeline if there is no action, or it is active and not `named`."""
+    active = player and channelbag_of(player.animation_data)
     if player is None or action is None or (active and active.action == action and not named):
         return Clip(TIMELINE, frames)
     clip = next((clip for clip in action_clips(player) if clip.name == action.name), None)
@@ -94,18 +94,24 @@ def _as_played(player: Object | None, action: Action | None, frames: range, *, n
 
 
 def _clip_rows(gaps: bonewright.Gaps, clips: Sequence[Clip]) -> list[Row]:
-    rows = zip(clips, rows_of(clips), strict=True) if len(clips) > 1 else ()
+    rows = zip(clips, frame_slices(clips), strict=True) if len(clips) > 1 else ()
     return [Row(c.name, gaps.frame_worst_mm[r].max(), float(np.median(gaps.frame_typical_mm[r]))) for c, r in rows]
 
 
-def with_findings(outcome: Outcome, report: bonewright.Report, targets: Sequence[str], notes: Sequence[str]) -> Outcome:
+def with_solver_report(
+    result: ToolResult, report: bonewright.Report, target_meshes: Sequence[str], notes: Sequence[str]
+) -> ToolResult:
     """Adds what only the solver can measure."""
-    measured = [*zip(targets, report.targets, strict=True), ("Unlooped", report.unlooped), ("Mixes", report.mixes)]
-    rows = [*outcome.rows, *(Row(name, gaps.worst_mm, gaps.typical_mm) for name, gaps in measured if gaps)]
+    measured = [
+        *zip(target_meshes, report.targets, strict=True),
+        ("Unlooped", report.unlooped),
+        ("Mixes", report.mixes),
+    ]
+    rows = [*result.rows, *(Row(name, gaps.worst_mm, gaps.typical_mm) for name, gaps in measured if gaps)]
     if report.pinned_mm is not None:
         rows.append(Row("Pinned", report.pinned_mm))
     curve = [(step.bones, step.worst_mm) for step in report.curve]
-    page = outcome.page and outcome.page.after(report)
+    page = result.page and result.page.after(report)
     # The library's start is a copy that holds only what is to be solved, so nothing is lost with its keys.
     found = [in_blender_terms(note) for note in report.notes if not note.startswith("The start's clip")]
-    return replace(outcome, rows=rows, curve=curve, page=page, notes=[*found, *notes])
+    return replace(result, rows=rows, curve=curve, page=page, notes=[*found, *notes])

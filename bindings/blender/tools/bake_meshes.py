@@ -11,45 +11,45 @@ from mathutils import Matrix
 import bonewright
 
 from ..scene import meshes, records
-from ..scene.matrices import Array, array_of, carried, inverse, mean_scale, scaling
+from ..scene.matrices import Array, array_of, inverse, mean_scale, scaling, transform_points
 from ..scene.skins import write_skin
 from ..scene.state import link_beside
 from ..scene.steps import Refusal
-from .bake_bones import NewBone, Solution
+from .bake_bones import NewBone, SolvedModel
 from .bake_options import BakeOptions
-from .bake_problem import Reading
-from .bake_source import bind_copy, live_names, target_copy
+from .bake_problem import BakeInput
+from .bake_source import bind_copy, live_names, target_mesh_copy
 
 
 def add_meshes(
     made: records.Bake,
     options: BakeOptions,
-    reading: Reading,
+    bake_input: BakeInput,
     model: bonewright.Model,
-    solution: Solution,
+    solved_model: SolvedModel,
     bones: Mapping[str, NewBone],
 ) -> None:
-    shot = reading.shots[0]
+    sampled = bake_input.sampled_clips[0]
 
     def skinned(original: Object, index: int, mesh: Mesh, world: Array) -> Object:
-        """It keeps the original's own transform, on which a live modifier's result depends."""
+        """Creates a skinned copy. It keeps the original's transform, on which a live modifier's result depends."""
         rest = model.meshes[index].positions
         if len(mesh.vertices) != len(rest):
             raise Refusal(f'"{original.name}" was edited during the solve: bake again')
         baked = bpy.data.objects.new(baked_name(original), mesh)
         link_beside(baked, original)
-        baked.parent, baked.matrix_parent_inverse = made.rig, Matrix(inverse(shot.rig_worlds[0]).tolist())
+        baked.parent, baked.matrix_parent_inverse = made.rig, Matrix(inverse(sampled.rig_worlds[0]).tolist())
         baked.matrix_basis = Matrix(world.tolist()) if mean_scale(world) > 1e-6 else Matrix()
-        into_solver = scaling(shot.scale) @ array_of(baked.matrix_parent_inverse) @ array_of(baked.matrix_basis)
-        meshes.set_positions(mesh, carried(np.linalg.inv(into_solver), rest))
-        write_skin(baked, solution.skin(index, bones), made.rig)
+        into_solver = scaling(sampled.scale) @ array_of(baked.matrix_parent_inverse) @ array_of(baked.matrix_basis)
+        meshes.set_positions(mesh, transform_points(np.linalg.inv(into_solver), rest))
+        write_skin(baked, solved_model.skin(index, bones), made.rig)
         baked.modifiers.new("Armature", "ARMATURE").object = made.rig
         return baked
 
-    made.record["mesh"] = skinned(options.source, reading.own_mesh, *bind_copy(options))
+    made.record["mesh"] = skinned(options.source, bake_input.own_mesh, *bind_copy(options))
     meshes.copy_modifiers(options.source, live_names(options.source, keep_live=options.keep_live), made.mesh)
-    for index, target in enumerate(options.targets, reading.first_target):
-        made.add_target(target, skinned(target, index, *target_copy(target, options)))
+    for index, target_mesh in enumerate(options.target_meshes, bake_input.first_target_mesh):
+        made.add_target_mesh(target_mesh, skinned(target_mesh, index, *target_mesh_copy(target_mesh, options)))
 
 
 def baked_name(original: Object) -> str:

@@ -8,15 +8,15 @@ import bpy
 from bpy.types import Action, Object
 
 from ..scene import checks, records
-from ..scene.clips import takes_on
-from ..scene.curves import unkey_bones
-from ..scene.state import delete, editing_bones, kept_scene
-from ..scene.steps import Refusal, listed
-from ..scene.versions import takes_in
+from ..scene.clips import channelbags_on
+from ..scene.curves import remove_bone_curves
+from ..scene.state import delete, editing_bones, preserved_scene
+from ..scene.steps import Refusal, quoted_list
+from ..scene.versions import channelbags_in
 
 
 def find_bake(key: str, *hints: Object | None, tool: str = "bake") -> records.Bake:
-    """The one with that key; or that the first telling hint is a mesh or the armature of; or else the only one."""
+    """The bake with that key; or else the one that the first matching hint belongs to; or else the only one."""
     found = records.all_bakes(tool)
     found = [bake for bake in found if bake.key == key] or found
     for hint in hints:
@@ -26,13 +26,13 @@ def find_bake(key: str, *hints: Object | None, tool: str = "bake") -> records.Ba
     if not found:
         raise Refusal(f"There is no {one} in this scene")
     if len(found) > 1:
-        names = listed([(bake.mesh or bake.rig).name for bake in found])
+        names = quoted_list([(bake.mesh or bake.rig).name for bake in found])
         raise Refusal(f"There are several {several} ({names}): select the mesh of one")
     return found[0]
 
 
 def dependants(bake: records.Bake) -> list[Object]:
-    """Other objects that its bones move."""
+    """The objects, apart from its own meshes, that the bake's bones move."""
     bones, own = set(bake.bones), bake.meshes
 
     def is_moved(item: Object) -> bool:
@@ -40,77 +40,77 @@ def dependants(bake: records.Bake) -> list[Object]:
             return True
         rig = item.find_armature() if item.type == "MESH" else None
         fitted_copy = rig and rig != bake.rig and not records.Bake(rig, bake.key).exists  # it shares the actions
-        carrying = records.Bake(rig, bake.key).bones if rig == bake.rig or fitted_copy else ()
-        return any(name in item.vertex_groups for name in carrying)
+        its_bones = records.Bake(rig, bake.key).bones if rig == bake.rig or fitted_copy else ()
+        return any(name in item.vertex_groups for name in its_bones)
 
     return [item for item in bpy.context.scene.objects if item not in own and is_moved(item)]
 
 
 def require_unused(bake: records.Bake) -> None:
-    """Another bake's record would go with the armature, and its weights with the bones."""
-    hanging = dependants(bake)
+    """Refuses if another bake uses this one's bones: it would lose its record and its weights with them."""
+    attached = dependants(bake)
     for other in records.bakes_on(bake.rig):
-        if other.mesh and other.mesh in hanging:
+        if other.mesh and other.mesh in attached:
             raise Refusal(f'"{other.mesh.name}" was baked onto the bones of this bake: remove that bake first')
 
 
 def remove_bake(bake: records.Bake) -> None:
     checks.require_editable(bake.rig)
     require_unused(bake)
-    with kept_scene():
-        doomed = take_apart(bake)
-    delete(doomed)
+    with preserved_scene():
+        to_delete = remove_bones_and_record(bake)
+    delete(to_delete)
 
 
 @contextmanager
 def undone_on_failure(bake: records.Bake) -> Iterator[None]:
-    """Use it within `scratch_data`, which deletes what is left."""
+    """Removes the bake if the block fails. Use it within `temporary_data`, which deletes its data-blocks."""
     try:
         yield
     except BaseException:
-        take_apart(bake)
+        remove_bones_and_record(bake)
         raise
 
 
-def take_apart(bake: records.Bake) -> list[bpy.types.ID]:
-    """Removes its bones, keys and record, and returns the data-blocks that are left to delete."""
+def remove_bones_and_record(bake: records.Bake) -> list[bpy.types.ID]:
+    """Removes the bake's bones, F-curves and record. Returns the data-blocks that the caller must delete."""
     rig, record, bones = bake.rig, bake.record, bake.bones
-    doomed = [block for mesh in bake.meshes for block in _with_own_data(mesh)]
+    to_delete = [block for mesh in bake.meshes for block in _with_own_data(mesh)]
     bake.show_originals()
 
     # An action that was not playing when a bone was renamed still has the name that the bake gave it.
     names = {*bones, *(name for name in record["names"] if name not in rig.data.bones)}
-    twins = [other for other in bpy.data.objects if other != rig and records.Bake(other, bake.key).exists]
+    duplicates = [other for other in bpy.data.objects if other != rig and records.Bake(other, bake.key).exists]
     for action in bake.actions:
-        on_rig = any(take.action == action for take in takes_on(rig))
-        if any(take.action == action for twin in twins for take in takes_on(twin)):
+        on_rig = any(bag.action == action for bag in channelbags_on(rig))
+        if any(bag.action == action for duplicate in duplicates for bag in channelbags_on(duplicate)):
             if on_rig and records.was_made(action):  # a duplicate of the armature still plays it
                 _stop_playing(rig, action)
         elif bake.is_users_copy(action):
             bake.release(action)
             action.use_fake_user = True
         else:
-            _unkey(bake, action, names)
+            _remove_curves(bake, action, names)
 
     if bake.tool == "budget" or (record["own_rig"] and len(bones) == len(rig.data.bones)):
-        doomed += _with_own_data(rig)
+        to_delete += _with_own_data(rig)
     elif bones:
         with editing_bones(rig) as edit_bones:
             for name in bones:
                 edit_bones.remove(edit_bones[name])
     bake.release(rig)
-    return doomed
+    return to_delete
 
 
 def _with_own_data(item: Object) -> list[bpy.types.ID]:
     return [item, item.data] if item.data.users == 1 else [item]
 
 
-def _unkey(bake: records.Bake, action: Action, bones: set[str]) -> None:
-    for take in takes_in(action):
-        unkey_bones(take, bones)
+def _remove_curves(bake: records.Bake, action: Action, bones: set[str]) -> None:
+    for bag in channelbags_in(action):
+        remove_bone_curves(bag, bones)
     bake.release(action)
-    if records.was_made(action) and not any(take.curves for take in takes_in(action)):
+    if records.was_made(action) and not any(bag.curves for bag in channelbags_in(action)):
         _stop_playing(bake.rig, action)
         delete([action])
 

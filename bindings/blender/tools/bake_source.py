@@ -11,34 +11,43 @@ from bpy.types import Mesh, Modifier, Object
 
 from ..scene.character import model_scale
 from ..scene.clips import play
-from ..scene.matrices import Array, array_of, carried, inverse, scaling
-from ..scene.meshes import Unposed, enabled_modifiers, evaluated, evaluated_copy, faces_of, shape_keys, unposed
+from ..scene.matrices import Array, array_of, inverse, scaling, transform_points
+from ..scene.meshes import RestMesh, enabled_modifiers, evaluated, evaluated_copy, faces_of, read_rest_mesh, shape_keys
 from ..scene.recorders import MeshRecorder, PoseRecorder
 from ..scene.simulations import point_caches
 from ..scene.skeleton import Skeleton
-from ..scene.state import all_overridden, metres_per_unit, scratch_data
+from ..scene.state import all_overridden, metres_per_unit, temporary_data
 from ..scene.steps import Refusal, Steps
-from .bake_options import BakeOptions, Performance
+from .bake_options import BakeOptions, SourceClip
 
-_THICKENERS = ("SOLIDIFY", "SUBSURF")
-_FINISHERS = ("TRIANGULATE", "WEIGHTED_NORMAL", "COLLISION")  # they often follow those, and move no vertex
-_MOVERS = ("ARMATURE", "CLOTH", "SOFT_BODY", "SURFACE_DEFORM", "MESH_DEFORM", "CORRECTIVE_SMOOTH", "HOOK", "COLLISION")
+_LIVE_GENERATORS = ("SOLIDIFY", "SUBSURF")
+_SHADING_ONLY = ("TRIANGULATE", "WEIGHTED_NORMAL", "COLLISION")  # they often follow those, and move no vertex
+_DEFORMERS = (
+    "ARMATURE",
+    "CLOTH",
+    "SOFT_BODY",
+    "SURFACE_DEFORM",
+    "MESH_DEFORM",
+    "CORRECTIVE_SMOOTH",
+    "HOOK",
+    "COLLISION",
+)
 _FAR_FROM_ORIGIN = 100  # times the mesh's size: beyond it, keys counted from the origin would lose precision
 
 
 @dataclass(frozen=True)
-class Shot:
-    """The solver's space is the armature's own, times `scale`."""
+class SampledClip:
+    """The source's vertices on each frame of a clip. The solver's space is the armature's, times `scale`."""
 
     frames: Array  # in the world, in metres, without the live modifiers
     final_frames: Array  # the same, with them
     faces: Sequence[Sequence[int]]
     rig_worlds: Array  # frames x 4 x 4, of the armature that has or will have the bones
     scale: float
-    carries: Array  # of the rig's bones, as `PoseRecorder` has them; empty without a rig
+    skinning_matrices: Array  # of the rig's bones, as `PoseRecorder` has them; empty without a rig
 
     def into_solver(self) -> Array:
-        """From the world, on the first frame."""
+        """The matrix from world space to the solver's, on the first frame."""
         return scaling(self.scale) @ inverse(self.rig_worlds[0])
 
     def in_solver_space(self) -> Array:
@@ -47,7 +56,7 @@ class Shot:
             return self.frames
         moved = np.empty_like(self.frames)
         for frame, matrix in enumerate(into):
-            moved[frame] = carried(matrix, self.frames[frame])
+            moved[frame] = transform_points(matrix, self.frames[frame])
         return moved
 
 
@@ -56,10 +65,10 @@ def live_candidates(source: Object) -> list[Modifier]:
     tail: list[Modifier] = []
     for modifier in reversed(enabled_modifiers(source)):
         shades = modifier.type == "NODES" and modifier.node_group and "Smooth by Angle" in modifier.node_group.name
-        if modifier.type not in _THICKENERS + _FINISHERS and not shades:
+        if modifier.type not in _LIVE_GENERATORS + _SHADING_ONLY and not shades:
             break
         tail.insert(0, modifier)
-    while tail and tail[0].type not in _THICKENERS:
+    while tail and tail[0].type not in _LIVE_GENERATORS:
         del tail[0]
     return [modifier for modifier in tail if modifier.type != "COLLISION"]
 
@@ -72,11 +81,20 @@ def _without(source: Object, names: Sequence[str]) -> AbstractContextManager[Non
     return all_overridden([source.modifiers[name] for name in names], show_viewport=False)
 
 
-def read_shot(
-    performance: Performance, rig: Object | None, skeleton: Skeleton | None, place: Array | None, *, keep_live: bool
-) -> Steps[Shot]:
-    """`place` is where a new armature must stand. Without it, it stands at the origin if the mesh is near."""
-    source, clip = performance.source, performance.clip
+def sample_clip(
+    source_clip: SourceClip,
+    rig: Object | None,
+    skeleton: Skeleton | None,
+    armature_matrix: Array | None,
+    *,
+    keep_live: bool,
+) -> Steps[SampledClip]:
+    """Plays a clip and stores its frames.
+
+    `armature_matrix` is the world matrix that a new armature must have. With None it is at the origin, unless the mesh
+    is far away.
+    """
+    source, clip = source_clip.source, source_clip.clip
     count, live = len(clip.frames), live_names(source, keep_live=keep_live)
     final = recorder = MeshRecorder([source], count)
     poses = [PoseRecorder(rig, skeleton)] if rig and skeleton else []
@@ -89,48 +107,54 @@ def read_shot(
         final = MeshRecorder([source], count)
         yield from play([clip], "Reading the final mesh", final)
     if poses:
-        return Shot(recorder.frames, final.frames, faces, poses[0].worlds, model_scale(rig), poses[0].carries)
-    return _on_its_own(recorder.frames, final.frames, faces, place)
+        return SampledClip(
+            recorder.frames, final.frames, faces, poses[0].worlds, model_scale(rig), poses[0].skinning_matrices
+        )
+    return _without_rig(recorder.frames, final.frames, faces, armature_matrix)
 
 
-def _on_its_own(frames: Array, final: Array, faces: Sequence[Sequence[int]], place: Array | None = None) -> Shot:
-    worlds = np.broadcast_to(_place_for(frames[0]) if place is None else place, (len(frames), 4, 4))
-    return Shot(frames, final, faces, worlds, metres_per_unit(), np.empty(0))
+def _without_rig(
+    frames: Array, final: Array, faces: Sequence[Sequence[int]], armature_matrix: Array | None = None
+) -> SampledClip:
+    worlds = np.broadcast_to(
+        _armature_matrix_near(frames[0]) if armature_matrix is None else armature_matrix, (len(frames), 4, 4)
+    )
+    return SampledClip(frames, final, faces, worlds, metres_per_unit(), np.empty(0))
 
 
-def read_shapes(source: Object) -> Shot:
-    """The neutral, and then each shape key alone."""
-    with scratch_data():
+def read_shapes(source: Object) -> SampledClip:
+    """Samples the shape keys as a clip: the neutral, and then each shape key alone."""
+    with temporary_data():
         faces = faces_of(_modelled(source).mesh)
     frames = shape_frames(source, source)
-    return _on_its_own(frames, frames, faces)
+    return _without_rig(frames, frames, faces)
 
 
 def shape_frames(source: Object, placed_like: Object) -> Array:
-    with scratch_data():
+    with temporary_data():
         face = _modelled(source, with_shapes=True)
     local = np.array([face.positions, *(face.positions + offsets for offsets in face.shapes.values())])
-    return carried(scaling(metres_per_unit()) @ array_of(placed_like.matrix_world), local).astype(np.float32)
+    return transform_points(scaling(metres_per_unit()) @ array_of(placed_like.matrix_world), local).astype(np.float32)
 
 
-def _modelled(source: Object, *, applied: bool = True, with_shapes: bool = False) -> Unposed:
-    """With only the modifiers that build it; `applied` includes those that could stay live."""
-    builders = [m for m in enabled_modifiers(source) if m.type in (*_THICKENERS, "MIRROR")]
-    builders = [m for m in builders if applied or m not in live_candidates(source)]
-    return unposed(source, builders, shape_keys(source) if with_shapes else ())
+def _modelled(source: Object, *, applied: bool = True, with_shapes: bool = False) -> RestMesh:
+    """The source with only the modifiers that generate geometry. `applied` includes those that could stay live."""
+    generators = [m for m in enabled_modifiers(source) if m.type in (*_LIVE_GENERATORS, "MIRROR")]
+    generators = [m for m in generators if applied or m not in live_candidates(source)]
+    return read_rest_mesh(source, generators, shape_keys(source) if with_shapes else ())
 
 
-def modelled_shape(source: Object, shot: Shot, frame: int, *, applied: bool) -> Array | None:
-    """In the solver's space, where the object stands on that frame. None if other modifiers make its vertices."""
+def modelled_shape(source: Object, sampled: SampledClip, frame: int, *, applied: bool) -> Array | None:
+    """The modelled vertices in the solver's space, placed as on that frame. None if other modifiers add vertices."""
     bpy.context.scene.frame_set(frame)
-    into = shot.into_solver() @ array_of(evaluated(source).matrix_world)
-    with scratch_data():
+    into = sampled.into_solver() @ array_of(evaluated(source).matrix_world)
+    with temporary_data():
         positions = _modelled(source, applied=applied).positions
-    return carried(into, positions) if len(positions) == shot.frames.shape[1] else None
+    return transform_points(into, positions) if len(positions) == sampled.frames.shape[1] else None
 
 
 def bind_copy(options: BakeOptions) -> tuple[Mesh, Array]:
-    """A new mesh with the vertices that are solved, and the source's place in the world on the first frame."""
+    """A new mesh with the vertices that are solved, and the source's world matrix on the first frame."""
     source = options.source
     if options.shapes:
         return _modelled(source).mesh, array_of(source.matrix_world)
@@ -139,28 +163,28 @@ def bind_copy(options: BakeOptions) -> tuple[Mesh, Array]:
         return evaluated_copy(source), array_of(evaluated(source).matrix_world)
 
 
-def target_copy(target: Object, options: BakeOptions) -> tuple[Mesh, Array]:
-    """The same of a target, as it was modelled: without whatever made it follow the source until now."""
+def target_mesh_copy(target_mesh: Object, options: BakeOptions) -> tuple[Mesh, Array]:
+    """A new mesh and a world matrix for a target mesh, without the modifiers that deformed it until now."""
     if not options.shapes:
         bpy.context.scene.frame_set(options.frames[0])
-    applied = [modifier for modifier in enabled_modifiers(target) if modifier.type not in _MOVERS]
-    return unposed(target, applied, ()).mesh, array_of(evaluated(target).matrix_world)
+    applied = [modifier for modifier in enabled_modifiers(target_mesh) if modifier.type not in _DEFORMERS]
+    return read_rest_mesh(target_mesh, applied, ()).mesh, array_of(evaluated(target_mesh).matrix_world)
 
 
-def _place_for(positions: Array) -> Array:
-    place = np.eye(4)
+def _armature_matrix_near(positions: Array) -> Array:
+    armature_matrix = np.eye(4)
     centre = positions.mean(axis=0, dtype=np.float64)
     if np.linalg.norm(centre) > _FAR_FROM_ORIGIN * np.linalg.norm(np.ptp(positions, axis=0)):
-        place[:3, 3] = (centre / metres_per_unit()).astype(np.float32)
-    return place
+        armature_matrix[:3, 3] = (centre / metres_per_unit()).astype(np.float32)
+    return armature_matrix
 
 
 def is_simulated_live(source: Object) -> bool:
     return any(not cache.is_baked for cache in point_caches(source))
 
 
-def cache_notes(performances: Sequence[Performance]) -> list[str]:
-    ends = {c.frame_end for p in performances for c in point_caches(p.source) if c.frame_end < p.clip.frames[-1]}
+def cache_notes(source_clips: Sequence[SourceClip]) -> list[str]:
+    ends = {c.frame_end for p in source_clips for c in point_caches(p.source) if c.frame_end < p.clip.frames[-1]}
     return [
         f"The simulation's cache ends on frame {end}, and the source stands still after it." for end in sorted(ends)
     ]

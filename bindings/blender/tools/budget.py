@@ -14,19 +14,19 @@ from bpy.types import Object
 import bonewright
 
 from ..scene import checks, meshes, records
-from ..scene.character import STILL, Character, model_scale, read_character
+from ..scene.character import NO_BONE, Character, model_scale, read_character
 from ..scene.clips import Clip, chosen_clips, frame_count, play
-from ..scene.drivers import follow_key
+from ..scene.drivers import copy_shape_key_value
 from ..scene.matrices import Array
 from ..scene.recorders import MeshRecorder
 from ..scene.skeleton import Skeleton, skeleton_of
 from ..scene.skins import Skin, modifiers_above, skinning_of, write_skin
-from ..scene.state import delete, kept_scene, link_beside, overridden, scratch_data, select_only
-from ..scene.steps import Refusal, Steps, listed, wait_for
+from ..scene.state import delete, link_beside, overridden, preserved_scene, select_only, temporary_data
+from ..scene.steps import Refusal, Steps, quoted_list, wait_for
 from .budget_helpers import added_helpers, clips_to_key
-from .mush import delta_mush, up_axis, up_to_skinning, with_uneven_scale
-from .outcome import Machine, Outcome, compare_for_page, counted, figures_of, gaps_between, in_blender_terms
+from .delta_mush import delta_mush, up_axis, up_to_skinning, with_uneven_scale
 from .page import Page, triangles_of
+from .results import RunSettings, ToolResult, compare_for_page, gaps_between, in_blender_terms, plural, summarize
 
 _WEIGHT_CHANGERS = ("VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY", "DATA_TRANSFER")
 _AGAINST = {"none": "", "delta_mush": ", against Delta Mush", "dual_quaternion": ", against Preserve Volume"}
@@ -39,7 +39,7 @@ class BudgetOptions:
     influences: int
     remove_bones: Sequence[str]  # parts of their names
     clips: Sequence[str] | None  # None for all
-    machine: Machine
+    run_settings: RunSettings
     helper_bones: int = 0
     deformer: str = "none"  # as the library names them
     smoothing: int = 20
@@ -50,86 +50,88 @@ class BudgetOptions:
         return f"_Budget{self.influences}"
 
 
-def budget(options: BudgetOptions) -> Steps[Outcome]:
+def budget(options: BudgetOptions) -> Steps[ToolResult]:
     mesh = options.mesh
-    with kept_scene():
+    with preserved_scene():
         rig = _check(mesh)
         clips = chosen_clips(rig, options.clips)
         keyed = clips_to_key(rig) if options.helper_bones else []
-        options.machine.require_room([mesh], clips, 4)
+        options.run_settings.require_memory_for([mesh], clips, 4)
         read = [*clips, *(clip for clip in keyed if clip not in clips)]
         character = yield from read_character(rig, skeleton_of(rig), [mesh], read, with_shear=True)
     solved = yield from wait_for(bonewright.start_budget(character.model, **_solver_options(options, character, clips)))
-    removed = [name for name in json.loads(solved.report.json)["removed_bones"] if name != STILL]
-    original, helped = character.meshes[0].skin, len(solved.model.nodes) > len(character.model.nodes)
+    removed = [name for name in json.loads(solved.report.json)["removed_bones"] if name != NO_BONE]
+    original, has_helpers = character.meshes[0].skin, len(solved.model.nodes) > len(character.model.nodes)
 
-    with kept_scene(), scratch_data(keep_on_success=True), ExitStack() as trial:
-        _check(mesh)  # the user may have been at work
-        new_rig = _rig_without(rig, removed, options.suffix) if removed or helped else rig
+    with preserved_scene(), temporary_data(keep_on_success=True), ExitStack() as stack:
+        _check(mesh)  # the user may have edited the scene during the solve
+        new_rig = _rig_without(rig, removed, options.suffix) if removed or has_helpers else rig
         fitted = solved.model.meshes[0]
         copy = _copy(mesh, rig, new_rig, mesh.name + options.suffix, len(fitted.positions))
-        helpers = trial.enter_context(added_helpers(mesh, copy, character, solved.model, keyed)) if helped else []
-        write_skin(copy, Skin([*original.bones, STILL, *helpers], fitted.skin_joints, fitted.skin_weights), new_rig)
+        helpers = stack.enter_context(added_helpers(mesh, copy, character, solved.model, keyed)) if has_helpers else []
+        write_skin(copy, Skin([*original.bones, NO_BONE, *helpers], fitted.skin_joints, fitted.skin_weights), new_rig)
         limited = _copy(mesh, rig, new_rig, "Limit Total", len(fitted.positions))
-        write_skin(limited, _handed_over(original, character.skeleton, removed), new_rig)
+        write_skin(limited, _with_weights_reassigned(original, character.skeleton, removed), new_rig)
         _limit_total(limited, options.influences)
 
-        clips = [replace(c, players=(rig, new_rig)) if new_rig != rig and rig in c.players else c for c in clips]
-        (reference, ours, theirs), triangles = yield from _play(options, character, [mesh, copy, limited], clips)
-        measured = compare_for_page(reference, ours, triangles, clips, options.machine)
-        baseline = gaps_between(reference, theirs, clips, options.machine)
+        clips = [replace(c, armatures=(rig, new_rig)) if new_rig != rig and rig in c.armatures else c for c in clips]
+        (reference, fitted_frames, limited_frames), triangles = yield from _play(
+            options, character, [mesh, copy, limited], clips
+        )
+        measured = compare_for_page(reference, fitted_frames, triangles, clips, options.run_settings)
+        baseline = gaps_between(reference, limited_frames, clips, options.run_settings)
         delete([limited, limited.data])
 
     notes = [in_blender_terms(note) for note in solved.report.notes]
     notes += checks.bendy_bone_notes(rig, original.used_bones)
     if removed:
-        notes.append(f'In "{new_rig.name}" these no longer deform: {listed(removed)}.')
-    if helped:
+        notes.append(f'In "{new_rig.name}" these no longer deform: {quoted_list(removed)}.')
+    if has_helpers:
         notes.append(
-            f'"{new_rig.name}" has {counted(len(helpers), "helper bone")}, keyed in {counted(len(keyed), "action")}.'
+            f'"{new_rig.name}" has {plural(len(helpers), "helper bone")}, keyed in {plural(len(keyed), "action")}.'
         )
-    summary = f"{counted(options.influences, 'bone')} per vertex, on {counted(frame_count(clips), 'frame')}"
+    summary = f"{plural(options.influences, 'bone')} per vertex, on {plural(frame_count(clips), 'frame')}"
     summary += _AGAINST[options.deformer]
     page = Page.of(mesh.name, measured, clips).beside("limit total", baseline).after(solved.report)
     page = replace(page, up=up_axis(rig)) if options.deformer == "delta_mush" else page
-    figures = figures_of(measured.gaps, clips)
-    return Outcome(summary, figures, [(copy, reference.shape[1])], figures_of(baseline, clips), notes, page=page)
+    gaps = summarize(measured.gaps, clips)
+    return ToolResult(summary, gaps, [(copy, reference.shape[1])], summarize(baseline, clips), notes, page=page)
 
 
 def _solver_options(options: BudgetOptions, character: Character, clips: Sequence[Clip]) -> Any:
     same = ("engine", "influences", "remove_bones", "helper_bones", "deformer")
-    chosen = {name: getattr(options, name) for name in same}
+    keywords = {name: getattr(options, name) for name in same}
     if options.deformer == "delta_mush":
-        chosen |= {"smoothing": options.smoothing, "smoothing_type": options.smoothing_type}
+        keywords |= {"smoothing": options.smoothing, "smoothing_type": options.smoothing_type}
     elif skinning_of(options.mesh).use_deform_preserve_volume:
-        chosen |= {"deformer": "dual_quaternion"}
+        keywords |= {"deformer": "dual_quaternion"}
     names = [clip.name for clip in clips]
-    return chosen | {"clips": names, "fps": character.fps, "max_memory": options.machine.memory_bytes}
+    return keywords | {"clips": names, "fps": character.fps, "max_memory": options.run_settings.memory_bytes}
 
 
 def _play(
     options: BudgetOptions, character: Character, items: Sequence[Object], clips: Sequence[Clip]
 ) -> Steps[tuple[list[Array], Array]]:
-    """Each mesh's frames, and their triangles. The frames of the first, the original, are the target's."""
-    mesh, mushed = options.mesh, options.deformer == "delta_mush"
+    """Returns each mesh's frames, and their triangles. The first mesh is the original, deformed as the reference."""
+    mesh, is_delta_mush = options.mesh, options.deformer == "delta_mush"
     skinning = skinning_of(mesh)
-    space = (skinning.object, model_scale(skinning.object)) if mushed else ()
+    space = (skinning.object, model_scale(skinning.object)) if is_delta_mush else ()
     recorders = [MeshRecorder([item], frame_count(clips), *space) for item in items]
-    volume = skinning.use_deform_preserve_volume if options.deformer == "none" else not mushed
-    with overridden(skinning, use_deform_preserve_volume=volume), up_to_skinning(items if mushed else ()):
+    volume = skinning.use_deform_preserve_volume if options.deformer == "none" else not is_delta_mush
+    with overridden(skinning, use_deform_preserve_volume=volume), up_to_skinning(items if is_delta_mush else ()):
         yield from play(clips, "Measuring", *recorders)
         triangles = triangles_of([mesh])
     if len({recorder.counts[0] for recorder in recorders}) > 1:
         raise Refusal(f'The modifiers of "{mesh.name}" make other vertices with other weights: apply them first')
     frames = [recorder.frames for recorder in recorders]
-    if mushed:
+    if is_delta_mush:
         frames[0] = yield from delta_mush(character.model, frames[0], options.smoothing, options.smoothing_type)
         with_uneven_scale(skinning.object, *frames)
     return frames, triangles
 
 
 def _check(mesh: Object) -> Object:
-    """Returns its armature."""
+    """Refuses a mesh that cannot be fitted. Returns its armature."""
     checks.require_evaluated(mesh)
     for modifier in modifiers_above(mesh):
         if modifier.type in _WEIGHT_CHANGERS:
@@ -149,14 +151,14 @@ def _duplicate(item: Object, name: str) -> Object:
 
 def _rig_without(rig: Object, removed: Sequence[str], suffix: str) -> Object:
     copy = _duplicate(rig, rig.name + suffix)
-    records.disown_copy(copy)
+    records.clear_records(copy)
     for name in removed:
         copy.data.bones[name].use_deform = False
     return copy
 
 
 def _copy(mesh: Object, rig: Object, new_rig: Object, name: str, vertices: int) -> Object:
-    """It is skinned linearly, as an engine would."""
+    """A copy of the mesh on `new_rig`, with linear blend skinning as in an engine."""
     copy = _duplicate(mesh, name)
     skinning = skinning_of(copy)
     skinning.object, skinning.use_deform_preserve_volume = new_rig, False
@@ -172,31 +174,31 @@ def _copy(mesh: Object, rig: Object, new_rig: Object, name: str, vertices: int) 
 
 
 def _apply_modifiers_above(copy: Object, original: Object) -> None:
-    """The vertices that a Mirror or a Subdivision makes need weights of their own."""
+    """Applies the modifiers before the Armature: vertices from a Mirror or Subdivision need weights of their own."""
     above, old, name = modifiers_above(copy), copy.data, copy.data.name
-    applied = meshes.unposed(copy, above, meshes.shape_keys(copy))
+    applied = meshes.read_rest_mesh(copy, above, meshes.shape_keys(copy))
     copy.data = applied.mesh
     delete([old])
     copy.data.name = name
     for modifier in above:
         copy.modifiers.remove(modifier)
     for key in applied.add_shapes_to(copy):
-        follow_key(key, original.data.shape_keys.key_blocks[key.name])
+        copy_shape_key_value(key, original.data.shape_keys.key_blocks[key.name])
 
 
-def _handed_over(skin: Skin, skeleton: Skeleton, removed: Sequence[str]) -> Skin:
-    """What one would do by hand: a removed bone's weight goes to its nearest kept parent, or else child."""
+def _with_weights_reassigned(skin: Skin, skeleton: Skeleton, removed: Sequence[str]) -> Skin:
+    """The baseline for removed bones: each one's weight goes to its nearest kept parent, or else child."""
     kept = [name for name in skin.used_bones if name not in removed]
 
-    def lineage(name: str | None) -> list[str]:
-        return [name, *lineage(skeleton.parent_name(name))] if name else []
+    def with_ancestors(name: str | None) -> list[str]:
+        return [name, *with_ancestors(skeleton.parent_name(name))] if name else []
 
-    def heir(name: str) -> str:
-        parents = (above for above in lineage(name) if above in kept)
-        return next(parents, None) or next((below for below in kept if name in lineage(below)), name)
+    def replacement(name: str) -> str:
+        parents = (above for above in with_ancestors(name) if above in kept)
+        return next(parents, None) or next((below for below in kept if name in with_ancestors(below)), name)
 
-    heirs = np.array([skin.bones.index(heir(name) if name in removed else name) for name in skin.bones])
-    return Skin(skin.bones, heirs[skin.joints], skin.weights)
+    replacements = np.array([skin.bones.index(replacement(name) if name in removed else name) for name in skin.bones])
+    return Skin(skin.bones, replacements[skin.joints], skin.weights)
 
 
 def _limit_total(item: Object, influences: int) -> None:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Engine Budget's helper bones. They go into a copy of the armature, and their keys into the actions that both play."""
+"""Engine Budget's helper bones. They go into a copy of the armature, and their keyframes into the shared actions."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,13 +11,13 @@ import bonewright
 
 from ..scene import records
 from ..scene.character import Character, model_scale
-from ..scene.clips import Clip, action_clips, rows_of
+from ..scene.clips import Clip, action_clips, frame_slices
 from ..scene.skins import skinning_of
 from ..scene.steps import Refusal
-from .bake_bones import Solution, add_bones, free_prefix
-from .bake_keys import key_clip
+from .bake_bones import SolvedModel, add_bones, free_prefix
+from .bake_keyframes import write_keyframes
 from .bake_removal import undone_on_failure
-from .placement import Stretch, require_editable_take
+from .keyframe_destination import ActionSpan, require_editable_action
 
 
 def clips_to_key(rig: Object) -> list[Clip]:
@@ -25,12 +25,12 @@ def clips_to_key(rig: Object) -> list[Clip]:
     if not clips:
         raise Refusal(f'"{rig.name}" has no action to key helper bones in: give it one, or set Helper Bones to 0')
     for clip in clips:
-        assert clip.take
-        require_editable_take(clip.take)
-        if rig not in clip.players:
+        assert clip.channelbag
+        require_editable_action(clip.channelbag)
+        if rig not in clip.armatures:
             raise Refusal(
-                f'The action "{clip.name}" is on "{clip.players[0].name}", and helper bones need keys on "{rig.name}" '
-                "itself: bake the action onto that, or set Helper Bones to 0"
+                f'The action "{clip.name}" is on "{clip.armatures[0].name}", and helper bones need keyframes on '
+                f'"{rig.name}" itself: bake the action onto that, or set Helper Bones to 0'
             )
     return clips
 
@@ -39,16 +39,18 @@ def clips_to_key(rig: Object) -> list[Clip]:
 def added_helpers(
     mesh: Object, copy: Object, character: Character, model: bonewright.Model, clips: Sequence[Clip]
 ) -> Iterator[list[str]]:
-    """Their names, in the model's order, in the armature of `copy`. If the block fails, their keys go again."""
+    """Adds the helper bones to the armature of `copy`, and gives their names. A failure in the block removes them."""
     rig = skinning_of(copy).object
-    solution = Solution(model, len(character.model.nodes), clips, model_scale(rig))
+    solved_model = SolvedModel(model, len(character.model.nodes), clips, model_scale(rig))
     taken = {name for armature in bpy.data.armatures for name in armature.bones.keys()}  # noqa: SIM118
     made = records.Bake.create(rig, source=mesh, own_rig=False, tool="budget")
     with undone_on_failure(made):
         made.record["mesh"] = copy
-        bones = add_bones(made, solution.fresh_bones(free_prefix("Helper", taken)))  # an earlier fit shares the actions
+        bones = add_bones(
+            made, solved_model.new_bones(free_prefix("Helper", taken))
+        )  # an earlier fit shares the actions
         made.record["names"] = dict.fromkeys(bones, True)
-        for clip, rows in zip(clips, rows_of(clips), strict=True):
-            assert clip.take
-            key_clip(made, bones, [Stretch(clip.take, clip.frames)], clip.frames, rows)
+        for clip, rows in zip(clips, frame_slices(clips), strict=True):
+            assert clip.channelbag
+            write_keyframes(made, bones, [ActionSpan(clip.channelbag, clip.frames)], clip.frames, rows)
         yield list(bones)

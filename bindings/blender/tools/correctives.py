@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Correctives: finding the joints, building the keys and measuring them."""
+"""Correctives: finding the joints, building the shape keys and measuring them."""
 
 import math
 from collections.abc import Sequence
@@ -18,12 +18,28 @@ from ..scene.matrices import Array, is_uneven
 from ..scene.recorders import MeshRecorder
 from ..scene.skeleton import skeleton_of
 from ..scene.skins import meshes_on, modifiers_above, skinning_of
-from ..scene.state import kept_scene
-from ..scene.steps import Refusal, Steps, listed, wait_for
-from .corrective_keys import KeySet, Offsets, on_trial, switched, take_off, with_short_names
-from .mush import delta_mush, up_axis, up_to_skinning, with_uneven_scale
-from .outcome import Figures, Machine, Outcome, compare_for_page, counted, figures_of, gaps_between, in_blender_terms
+from ..scene.state import preserved_scene
+from ..scene.steps import Refusal, Steps, quoted_list, wait_for
+from .corrective_shape_keys import (
+    CorrectiveSet,
+    Offsets,
+    correctives_enabled,
+    remove_correctives,
+    replacing_correctives,
+    with_short_names,
+)
+from .delta_mush import delta_mush, up_axis, up_to_skinning, with_uneven_scale
 from .page import Page, gap_fields, triangles_of
+from .results import (
+    GapSummary,
+    RunSettings,
+    ToolResult,
+    compare_for_page,
+    gaps_between,
+    in_blender_terms,
+    plural,
+    summarize,
+)
 
 _WORSE_MM = 0.001  # below this, a frame's gap differs only by rounding
 
@@ -41,51 +57,53 @@ class CorrectiveOptions:
     mixed_poses: int
     max_keys: int  # 0 for no limit
     every: int
-    machine: Machine
+    run_settings: RunSettings
 
 
 def find_joints(options: CorrectiveOptions) -> Steps[list[bonewright.Joint]]:
-    with kept_scene():
+    with preserved_scene():
         skins, clips = _check(options)
         character = yield from _read(options.rig, skins, clips)
-    chosen = _solver_options(replace(options, skip_joints=()), character, skins)
-    joints = yield from wait_for(bonewright.start_find_joints(character.model, **chosen), "Finding joints")
+    keywords = _solver_options(replace(options, skip_joints=()), character, skins)
+    joints = yield from wait_for(bonewright.start_find_joints(character.model, **keywords), "Finding joints")
     return [joint for joint in joints if joint.name in character.skeleton.names[1:]]
 
 
-def build(options: CorrectiveOptions) -> Steps[Outcome]:
+def build(options: CorrectiveOptions) -> Steps[ToolResult]:
     rig = options.rig
-    with kept_scene():
+    with preserved_scene():
         skins, clips = _check(options)
         spaces = [into_model(mesh, rig) for mesh in skins]
         character = yield from _read(rig, skins, clips)
-    chosen = _solver_options(options, character, skins)
-    corrected = yield from wait_for(bonewright.start_correct(character.model, amounts="driven", **chosen))
+    keywords = _solver_options(options, character, skins)
+    corrected = yield from wait_for(bonewright.start_correct(character.model, amounts="driven", **keywords))
     if not corrected.drivers.keys:
         raise Refusal(f'No joint of "{rig.name}" needs a key: tick more joints or actions, or lower Skip Below')
 
-    with kept_scene():
-        now, _ = _check(options)  # the user may have been at work
+    with preserved_scene():
+        now, _ = _check(options)  # the user may have edited the scene during the solve
         if now != skins or [len(m.data.vertices) for m in skins] != [len(m.positions) for m in character.meshes]:
             raise Refusal(f'The meshes of "{rig.name}" were edited during the solve: build again')
-        with on_trial(rig, _key_set(options, character, corrected, dict(zip(skins, spaces, strict=True)))):
-            outcome = yield from _measure(options, skins, clips)
+        with replacing_correctives(
+            rig, _corrective_set(options, character, corrected, dict(zip(skins, spaces, strict=True)))
+        ):
+            result = yield from _measure(options, skins, clips)
     notes = [in_blender_terms(note) for note in corrected.report.notes]
-    return replace(outcome, notes=[*outcome.notes, *notes], page=outcome.page and outcome.page.after(corrected.report))
+    return replace(result, notes=[*result.notes, *notes], page=result.page and result.page.after(corrected.report))
 
 
-def measure(options: CorrectiveOptions) -> Steps[Outcome]:
-    """Against the reference that the keys were built for, on the clips that are ticked now."""
+def measure(options: CorrectiveOptions) -> Steps[ToolResult]:
+    """Measures the enabled actions against the reference that the shape keys were built for."""
     _require_built(options.rig)
-    with kept_scene():
+    with preserved_scene():
         return (yield from _measure(options, *_check(options)))
 
 
 def remove(rig: Object) -> None:
     _require_built(rig)
     checks.require_editable(rig)
-    with kept_scene():
-        take_off(rig)
+    with preserved_scene():
+        remove_correctives(rig)
 
 
 def toggle(rig: Object) -> None:
@@ -99,7 +117,7 @@ def _require_built(rig: Object) -> None:
 
 
 def skins_of(rig: Object) -> list[Object]:
-    """Its meshes, but for garments: smoothing would undo a simulation, or a bake of one."""
+    """The rig's meshes, without simulated and baked garments: smoothing would undo their folds."""
     garments = records.garments()
     simulated = ("CLOTH", "SOFT_BODY")
     return [m for m in meshes_on(rig) if m not in garments and not any(s.type in simulated for s in m.modifiers)]
@@ -123,19 +141,19 @@ def _check(options: CorrectiveOptions) -> tuple[list[Object], list[Clip]]:
                     "move it below the Armature modifier, or apply it"
                 )
     if len({skinning_of(mesh).use_deform_preserve_volume for mesh in skins}) > 1:
-        names = listed([mesh.name for mesh in skins if skinning_of(mesh).use_deform_preserve_volume])
+        names = quoted_list([mesh.name for mesh in skins if skinning_of(mesh).use_deform_preserve_volume])
         raise Refusal(f'Of the meshes of "{rig.name}", only {names} use Preserve Volume: set it alike on all')
     clips = [clip.thinned(options.every) for clip in chosen_clips(rig, options.clips)]
     with up_to_skinning(skins):
-        options.machine.require_room(skins, clips, 4)
+        options.run_settings.require_memory_for(skins, clips, 4)
     return skins, clips
 
 
 def _read(rig: Object, skins: list[Object], clips: list[Clip], *recorders: MeshRecorder) -> Steps[Character]:
-    """Without its correctives."""
+    """Reads the character, without its correctives."""
     skeleton = skeleton_of(rig, without=records.baked_bones(rig))
-    ours = [key for mesh in skins for key in drivers.driven_keys(mesh, rig)]
-    with switched(rig, False), up_to_skinning(skins):
+    ours = [key for mesh in skins for key in drivers.driven_shape_keys(mesh, rig)]
+    with correctives_enabled(rig, False), up_to_skinning(skins):
         return (yield from read_character(rig, skeleton, skins, clips, *recorders, left_out=ours, with_shear=False))
 
 
@@ -148,38 +166,38 @@ def _solver_options(options: CorrectiveOptions, character: Character, skins: Seq
         "skinning": "dual_quaternion" if skinning_of(skins[0]).use_deform_preserve_volume else "linear",
         "twist_axis": "y",
         "fps": character.fps,
-        "max_memory": options.machine.memory_bytes,
+        "max_memory": options.run_settings.memory_bytes,
     }
 
 
-def _key_set(
+def _corrective_set(
     options: CorrectiveOptions, character: Character, corrected: bonewright.Corrected, spaces: dict[Object, Array]
-) -> KeySet:
+) -> CorrectiveSet:
     shapes = {}
     for (mesh, into), before, after in zip(spaces.items(), character.meshes, corrected.model.meshes, strict=True):
         back = np.linalg.inv(into[:3, :3]).T
         if added := after.shapes[len(before.shapes) :]:
             shapes[mesh] = {shape.name: Offsets(np.asarray(shape.vertices), shape.offsets @ back) for shape in added}
     joints = [corrected.drivers.joints[joint] for joint in sorted({key.joint for key in corrected.drivers.keys})]
-    helpers = {j.bone: j.parent for j in joints if _needs_helper(options.rig, character, j.bone, j.parent)}
+    proxies = {j.bone: j.parent for j in joints if _needs_proxy_bone(options.rig, character, j.bone, j.parent)}
     reference = {"smoothing": options.smoothing, "smoothing_type": options.smoothing_type}
-    return with_short_names(KeySet(corrected.drivers.json, shapes, helpers, reference))
+    return with_short_names(CorrectiveSet(corrected.drivers.json, shapes, proxies, reference))
 
 
-def _needs_helper(rig: Object, character: Character, name: str, parent: str) -> bool:
-    """Whether a driver on the bone itself would see another turn than the engine will."""
+def _needs_proxy_bone(rig: Object, character: Character, name: str, parent: str) -> bool:
+    """Whether a driver on the bone itself would read a different rotation than the engine will."""
     bone = rig.data.bones[name]
     if bone.parent is None:
         return parent in rig.data.bones
-    stretched = is_uneven(character.carries[:, character.skeleton.names.index(parent)])
+    stretched = is_uneven(character.skinning_matrices[:, character.skeleton.names.index(parent)])
     return bone.parent.name != parent or not bone.use_inherit_rotation or stretched
 
 
-def _measure(options: CorrectiveOptions, skins: list[Object], clips: list[Clip]) -> Steps[Outcome]:
+def _measure(options: CorrectiveOptions, skins: list[Object], clips: list[Clip]) -> Steps[ToolResult]:
     rig, record = options.rig, records.correctives_on(options.rig)
     plain, corrected = (MeshRecorder(skins, frame_count(clips), rig, model_scale(rig)) for _ in range(2))
     character = yield from _read(rig, skins, clips, plain)
-    with switched(rig, True), up_to_skinning(skins):
+    with correctives_enabled(rig, True), up_to_skinning(skins):
         yield from play(clips, "Measuring", corrected)
         triangles = triangles_of(skins)
     reference = yield from delta_mush(character.model, plain.frames, record["smoothing"], record["smoothing_type"])
@@ -188,16 +206,16 @@ def _measure(options: CorrectiveOptions, skins: list[Object], clips: list[Clip])
     moved = np.concatenate([_moved_vertices(mesh, rig) for mesh in skins])
     if not moved.any():
         raise Refusal(f'The corrective keys of "{rig.name}" have been deleted: build them again')
-    measured = compare_for_page(reference, corrected.frames, triangles, clips, options.machine)
-    whole = gaps_between(reference, plain.frames, clips, options.machine), measured.gaps
+    measured = compare_for_page(reference, corrected.frames, triangles, clips, options.run_settings)
+    whole = gaps_between(reference, plain.frames, clips, options.run_settings), measured.gaps
     reference = np.compress(moved, reference, axis=1)
     before, after = (
-        gaps_between(reference, np.compress(moved, frames, axis=1), clips, options.machine)
+        gaps_between(reference, np.compress(moved, frames, axis=1), clips, options.run_settings)
         for frames in (plain.frames, corrected.frames)
     )
 
     table = bonewright.DriverTable.from_json(record["table"])
-    summary = f"{counted(len(table.keys), 'key')} on {counted(len({key.joint for key in table.keys}), 'joint')}"
+    summary = f"{plural(len(table.keys), 'key')} on {plural(len({key.joint for key in table.keys}), 'joint')}"
     notes = checks.bendy_bone_notes(rig, sorted({name for mesh in character.meshes for name in mesh.skin.used_bones}))
     if not moved.all():
         notes.append(
@@ -211,18 +229,18 @@ def _measure(options: CorrectiveOptions, skins: list[Object], clips: list[Clip])
     over_moved = gap_fields(after, vertices=int(moved.sum()), baseline=gap_fields(before))
     page = Page.of(rig.name, measured, clips, moved=over_moved, **fields)
     page = replace(page.beside("plain skinning", whole[0]), up=up_axis(rig))
-    return Outcome(summary, _over_all(after, moved, clips), counts, figures_of(before, clips), notes, worse, page)
+    return ToolResult(summary, _over_all(after, moved, clips), counts, summarize(before, clips), notes, worse, page)
 
 
 def _moved_vertices(mesh: Object, rig: Object) -> Array:
     moved = np.zeros(len(mesh.data.vertices), bool)
-    for key in drivers.driven_keys(mesh, rig):
+    for key in drivers.driven_shape_keys(mesh, rig):
         moved |= (meshes.points_of(key) != meshes.points_of(key.relative_key)).any(axis=1)
     return moved
 
 
-def _over_all(gaps: bonewright.Gaps, moved: Array, clips: Sequence[Clip]) -> Figures:
-    """With a place for every vertex, for the heat map."""
+def _over_all(gaps: bonewright.Gaps, moved: Array, clips: Sequence[Clip]) -> GapSummary:
+    """The summary, with a gap for every vertex (zero where no shape key moves it), for the heat map."""
     each = np.zeros(len(moved), np.float32)
     each[moved] = gaps.vertex_worst_mm
-    return replace(figures_of(gaps, clips), vertex_worst_mm=each)
+    return replace(summarize(gaps, clips), vertex_worst_mm=each)

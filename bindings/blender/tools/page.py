@@ -26,7 +26,7 @@ Fields = dict[str, Any]
 
 @dataclass(frozen=True)
 class Page:
-    """It holds nothing of the scene, so it outlives an undo."""
+    """The data for a page. It refers to nothing in the scene, so it survives an undo."""
 
     title: str
     measured: bonewright.Report  # with its preview
@@ -66,7 +66,7 @@ def gap_fields(gaps: bonewright.Gaps, **more: Any) -> Fields:
 
 
 def triangles_of(meshes: Sequence[Object]) -> Array:
-    """As they are evaluated now, with their vertices numbered mesh after mesh."""
+    """The meshes' evaluated triangles, with the vertices numbered mesh after mesh."""
     parts, first = [], 0
     for mesh in (evaluated(item).data for item in meshes):
         parts.append(first + read(mesh.loop_triangles, "vertices", 3, np.int32))

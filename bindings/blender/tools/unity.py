@@ -17,22 +17,22 @@ from ..exchange.formats import FBX
 from ..scene import drivers, records
 from ..scene.matrices import array_of, is_uneven
 from ..scene.skeleton import skeleton_of
-from ..scene.steps import Refusal, Steps, listed
-from .corrective_keys import drive_by_table
+from ..scene.steps import Refusal, Steps, quoted_list
+from .corrective_shape_keys import drive_by_table
 from .export import ExportOptions, export, exported_meshes
-from .outcome import Machine, Outcome
+from .results import RunSettings, ToolResult
 
 _PACKAGE = Path(__file__).parents[1] / "unity"  # in the extension's zip
 _TABLE_SUFFIX = ".drivers.json"
 
 
 def export_for_unity(
-    rig: Object, folder: Path, name: str, clips: Sequence[str] | None, machine: Machine
-) -> Steps[Outcome]:
-    """It overwrites nothing: a name that is taken gets a number. Without correctives there is only the FBX."""
+    rig: Object, folder: Path, name: str, clips: Sequence[str] | None, run_settings: RunSettings
+) -> Steps[ToolResult]:
+    """Writes the FBX, and with correctives their driver table. A name that is taken gets a number."""
     stems = (name if n == 1 else f"{name}_{n}" for n in itertools.count(1))
     stem = next(s for s in stems if not any((folder / f"{s}{suffix}").exists() for suffix in (FBX, _TABLE_SUFFIX)))
-    options = ExportOptions(rig, "unity", folder / f"{stem}{FBX}", False, clips, machine)
+    options = ExportOptions(rig, "unity", folder / f"{stem}{FBX}", False, clips, run_settings)
     if (record := records.correctives_on(rig)) is None:
         return (yield from export(options))
 
@@ -44,11 +44,11 @@ def export_for_unity(
         drivers.set_switch(imported_rig, True)
         drive_by_table(text, imported_rig, mesh, {})
 
-    outcome = yield from export(options, [key.shape for key in table.keys], drive)
+    result = yield from export(options, [key.shape for key in table.keys], drive)
     with (folder / f"{stem}{_TABLE_SUFFIX}").open("x", encoding="utf-8") as file:
         file.write(text)
     use = f'Add Bonewright > Corrective Driver to the character, with "{stem}{_TABLE_SUFFIX}" as its Table.'
-    return replace(outcome, notes=[*outcome.notes, use, _install_package(folder)])
+    return replace(result, notes=[*result.notes, use, _install_package(folder)])
 
 
 def _check(rig: Object, table: bonewright.DriverTable) -> None:
@@ -59,21 +59,23 @@ def _check(rig: Object, table: bonewright.DriverTable) -> None:
     joints = [table.joints[joint] for joint in sorted({key.joint for key in table.keys})]
     moved = [j.bone for j in joints if j.bone not in skeleton.names or skeleton.parent_name(j.bone) != j.parent]
     known = {key.shape for key in table.keys}
-    renamed = [k.name for mesh in exported_meshes(rig) for k in drivers.driven_keys(mesh, rig) if k.name not in known]
+    renamed = [
+        k.name for mesh in exported_meshes(rig) for k in drivers.driven_shape_keys(mesh, rig) if k.name not in known
+    ]
     if moved or renamed:
-        names = listed(moved + renamed)
+        names = quoted_list(moved + renamed)
         raise Refusal(f'In "{rig.name}", {names} changed name or parent since the correctives were built: build again')
 
 
 def _install_package(folder: Path) -> str:
-    """Once for each project, since two copies of a script do not compile. Returns what to tell the user."""
+    """Copies the Unity package unless the project has it, since two copies do not compile. Returns a note."""
     name = json.loads((_PACKAGE / "package.json").read_text(encoding="utf-8"))["name"]
     roots = (above for above in (folder.resolve(), *folder.resolve().parents))
     project = next((root for root in roots if (root / "Assets").is_dir() and (root / "ProjectSettings").is_dir()), None)
-    target = (project / "Packages" if project else folder) / name
-    if target.exists() or (project and _project_has(project, name)):
+    package_folder = (project / "Packages" if project else folder) / name
+    if package_folder.exists() or (project and _project_has(project, name)):
         return "The Unity package was there already."
-    shutil.copytree(_PACKAGE, target)
+    shutil.copytree(_PACKAGE, package_folder)
     if project:
         return f'The Unity package is now in the project, as "Packages/{name}".'
     return f'Move the folder "{name}" into the Packages folder of your Unity project, unless it has it.'

@@ -9,11 +9,11 @@ from ..scene.steps import Refusal, Steps
 from ..tools import bake, bake_clip, bake_measure, bake_removal
 from ..tools.bake_options import BakeOptions, earlier_bake
 from ..tools.bake_source import is_simulated_live
-from ..tools.outcome import Outcome, vertex_count
+from ..tools.results import ToolResult, vertex_count
 from . import options
-from .bake_choices import BakeChoices, clip_options
-from .job import Quick
-from .measured import SECONDS_TO_PLAY, Measured
+from .bake_settings import BakeSettings, clip_options
+from .job import InstantOperator
+from .reporting import SECONDS_TO_PLAY, ReportingOperator
 from .settings import settings
 
 _SECONDS_TO_SIMULATE = 2e-5  # as `SECONDS_TO_PLAY`
@@ -25,20 +25,20 @@ def _seconds_to_read(job: BakeOptions) -> float:
         simulated = len(source.data.vertices) * _SECONDS_TO_SIMULATE * is_simulated_live(source)
         return vertex_count([source]) * SECONDS_TO_PLAY + simulated
 
-    return sum(len(performance.clip.frames) * per_frame(performance.source) for performance in job.performances)
+    return sum(len(source_clip.clip.frames) * per_frame(source_clip.source) for source_clip in job.source_clips)
 
 
-def _bake_and_keep_start(job: BakeOptions) -> Steps[Outcome]:
-    """If Start From is the earlier bake, it becomes the one that replaces that."""
+def _bake_and_keep_start(job: BakeOptions) -> Steps[ToolResult]:
+    """Bakes. If Start From was the earlier bake, it is then set to the bake that replaced that."""
     start, earlier = settings().bake.start, earlier_bake(job.source)
     from_mesh, from_rig = (start == earlier.mesh, start == earlier.rig) if start and earlier else (False, False)
-    outcome = yield from bake.bake(job)
+    result = yield from bake.bake(job)
     if (from_mesh or from_rig) and (made := earlier_bake(job.source)):
         settings().bake.start = made.mesh if from_mesh else made.rig
-    return outcome
+    return result
 
 
-class BONEWRIGHT_OT_use_selected(Quick):
+class BONEWRIGHT_OT_use_selected(InstantOperator):
     """Take the selected mesh as the source, and a selected armature as the rig to add to"""
 
     bl_idname, bl_label = "bonewright.use_selected", "Use Selected"
@@ -59,22 +59,22 @@ class BONEWRIGHT_OT_use_selected(Quick):
             settings().bake.source = source
 
 
-class BONEWRIGHT_OT_bake(options.BakeOptions, Measured):
-    """Solve bones, weights and keys that play the source's motion. An earlier bake of that source is replaced"""
+class BONEWRIGHT_OT_bake(options.BakeOptions, ReportingOperator):
+    """Solve bones, weights and keyframes that play the source's motion. An earlier bake of that source is replaced"""
 
     bl_idname, bl_label, tool = "bonewright.bake", "Bake to Bones", "bake"
 
-    def steps(self) -> Steps[Outcome]:
-        return _bake_and_keep_start(BakeChoices(self).options())
+    def steps(self) -> Steps[ToolResult]:
+        return _bake_and_keep_start(BakeSettings(self).options())
 
     def expected_seconds(self) -> float:
-        return _seconds_to_read(BakeChoices(self).options())
+        return _seconds_to_read(BakeSettings(self).options())
 
     def must_ask(self) -> bool:
-        return super().must_ask() or vertex_count([self.chosen.source]) > _MANY_VERTICES
+        return super().must_ask() or vertex_count([self.settings.source]) > _MANY_VERTICES
 
 
-class BONEWRIGHT_OT_list_clip(Quick):
+class BONEWRIGHT_OT_list_clip(InstantOperator):
     """List a further clip, which the next bake solves with the same bones and weights"""
 
     bl_idname, bl_label = "bonewright.list_clip", "Another Clip"
@@ -86,12 +86,12 @@ class BONEWRIGHT_OT_list_clip(Quick):
         clip.name, clip.frame_start, clip.frame_end = name, scene_frames().start, scene_frames().stop - 1
 
 
-class BONEWRIGHT_OT_unlist_clip(Quick):
+class BONEWRIGHT_OT_unlist_clip(InstantOperator):
     """Leave this clip out of the next bake"""
 
     bl_idname, bl_label = "bonewright.unlist_clip", "Leave Out"
 
-    index: options.number("Clip", "Its place in the list", min=0)
+    index: options.int_property("Clip", "The clip's index in the list", min=0)
 
     def act(self) -> None:
         if self.index >= len(clips := settings().bake.clips):
@@ -100,34 +100,34 @@ class BONEWRIGHT_OT_unlist_clip(Quick):
 
 
 class OfOneBake:
-    bake: options.text("Bake", "Its key. If empty, the bake of the active object or of the source")
+    bake: options.string_property("Bake", "The bake's key. If empty, the bake of the active object or of the source")
 
     def find(self) -> records.Bake:
         return bake_removal.find_bake(self.bake, bpy.context.view_layer.objects.active, settings().bake.source)
 
 
-class BONEWRIGHT_OT_add_clip(options.ClipOptions, OfOneBake, Measured):
-    """Solve keys that play the Source's motion on this bake's bones. Its weights and its other clips are kept"""
+class BONEWRIGHT_OT_add_clip(options.ClipOptions, OfOneBake, ReportingOperator):
+    """Solve keyframes that play the Source's motion on this bake's bones. Its weights and other clips are kept"""
 
     bl_idname, bl_label, tool = "bonewright.add_clip", "Add Source as a Clip", "bake"
 
-    clip_name: options.text("Name", "Of the new action. If empty, it is named after the source")
+    clip_name: options.string_property("Name", "The new action's name. If empty, it is named after the source")
 
-    def steps(self) -> Steps[Outcome]:
-        job = clip_options(self.chosen)
+    def steps(self) -> Steps[ToolResult]:
+        job = clip_options(self.settings)
         return bake_clip.add_clip(self.find(), job, self.clip_name or f"{job.source.name}_Clip")
 
     def expected_seconds(self) -> float:
-        return _seconds_to_read(clip_options(self.chosen))
+        return _seconds_to_read(clip_options(self.settings))
 
 
-class BONEWRIGHT_OT_measure(OfOneBake, Measured):
+class BONEWRIGHT_OT_measure(OfOneBake, ReportingOperator):
     """Play the source and the baked mesh, and measure the gap between them"""
 
     bl_idname, bl_label, tool = "bonewright.measure", "Measure Again", "bake"
 
-    def steps(self) -> Steps[Outcome]:
-        return bake_measure.measure_again(self.find(), settings().machine)
+    def steps(self) -> Steps[ToolResult]:
+        return bake_measure.measure_again(self.find(), settings().run_settings)
 
     def expected_seconds(self) -> float:
         made = self.find()
@@ -135,8 +135,8 @@ class BONEWRIGHT_OT_measure(OfOneBake, Measured):
         return float(frames * vertex_count([made.mesh] if made.mesh else []) * SECONDS_TO_PLAY)
 
 
-class BONEWRIGHT_OT_remove_bake(OfOneBake, Quick):
-    """Delete the baked mesh, its bones and their keys, and show the source again"""
+class BONEWRIGHT_OT_remove_bake(OfOneBake, InstantOperator):
+    """Delete the baked mesh, its bones and their keyframes, and show the source again"""
 
     bl_idname, bl_label = "bonewright.remove_bake", "Remove Bake"
 

@@ -9,7 +9,7 @@ from ..scene import records
 from ..scene.skins import rig_of
 from ..tools.bake_options import earlier_bake
 from ..tools.bake_source import live_candidates
-from .bake_choices import overruled
+from .bake_settings import unused_settings
 from .settings import settings
 from .widgets import draw_props, draw_report, main_button, section
 
@@ -17,7 +17,7 @@ from .widgets import draw_props, draw_report, main_button, section
 class BakePanel:
     def __init__(self) -> None:
         self._bake = settings().bake
-        self._hidden = overruled(self._bake)
+        self._hidden = unused_settings(self._bake)
 
     def draw(self, layout: UILayout) -> None:
         bake = self._bake
@@ -39,7 +39,7 @@ class BakePanel:
             _draw_bake(layout, made)
 
     def _sections(self, layout: UILayout) -> None:
-        """One that changes the bake says so while it is closed."""
+        """Draws the closed sections. One with a setting that is in use shows a check mark."""
         sections = [
             ("Keys", self._keys, self._value("loop") or self._value("key_tolerance_mm") or self._bake.every > 1),
             ("More Clips", self._clips, self._value("clips")),

@@ -10,14 +10,14 @@ from mathutils import Matrix, kdtree
 
 from ..scene import meshes
 from ..scene.clips import Clip, action_clips
-from ..scene.matrices import Array, array_of, carried
+from ..scene.matrices import Array, array_of, transform_points
 from ..scene.simulations import first_simulated_frame
 from ..scene.skins import rig_of
 from ..scene.state import select_only, set_mode
 from ..scene.steps import Refusal
 from ..scene.versions import assign
 from . import options
-from .job import Quick, Run
+from .job import InstantOperator, RunningJob
 from .settings import settings
 
 _RAMP = np.array([(0.1, 0.15, 0.55), (0.1, 0.6, 0.75), (0.95, 0.9, 0.25), (0.95, 0.5, 0.1), (0.8, 0.05, 0.05)])
@@ -25,14 +25,14 @@ _TOWARDS_THE_EYE = 2e-6  # in clip space, so that the mesh beneath does not show
 _TOOLS = [(name.upper(), name.title(), "") for name in ("bake", "budget", "correctives", "export")]
 
 
-def colours_of(shares: Array) -> Array:
+def colours_of(fractions: Array) -> Array:
     """RGBA, for gaps from 0 to 1 of the scale."""
     stops = np.linspace(0, 1, len(_RAMP))
-    return np.column_stack([*(np.interp(shares, stops, channel) for channel in _RAMP.T), np.ones(len(shares))])
+    return np.column_stack([*(np.interp(fractions, stops, channel) for channel in _RAMP.T), np.ones(len(fractions))])
 
 
 def gaps_on(positions: Array, gaps: Array) -> Array:
-    """A Subdivision or a Mirror puts the measured vertices first; each of its own takes the nearest one's gap."""
+    """A gap for each position. Vertices that a Subdivision or a Mirror added take the nearest measured one's."""
     if len(positions) <= len(gaps):
         return gaps[: len(positions)]
     tree = kdtree.KDTree(len(gaps))
@@ -45,11 +45,11 @@ def gaps_on(positions: Array, gaps: Array) -> Array:
 def shown_report() -> Any:
     tool = settings().heat_map
     report = None if tool == "NONE" else getattr(settings(), tool.lower()).report
-    return report if report and report.summary and Run.current is None else None
+    return report if report and report.summary and RunningJob.current is None else None
 
 
 class _Overlay:
-    """It imports the GPU modules only when it draws: without a window there are none."""
+    """Draws the heat map. It imports the GPU modules only when it draws: without a window there are none."""
 
     def __init__(self) -> None:
         self._handles: list[Any] = []
@@ -96,10 +96,12 @@ class _Overlay:
         key = measured.mesh.session_uid, scale_mm
         if key not in self._batches:
             shown = meshes.evaluated(measured.mesh)
-            positions = carried(array_of(shown.matrix_world), meshes.positions_of(shown.data)).astype(np.float32)
+            positions = transform_points(array_of(shown.matrix_world), meshes.positions_of(shown.data)).astype(
+                np.float32
+            )
             if len(self._colours.get(key, ())) != len(positions):
-                shares = gaps_on(positions, np.array(measured["gaps_mm"])) / max(scale_mm, 1e-9)
-                self._colours[key] = colours_of(shares).astype(np.float32)
+                fractions = gaps_on(positions, np.array(measured["gaps_mm"])) / max(scale_mm, 1e-9)
+                self._colours[key] = colours_of(fractions).astype(np.float32)
             triangles = meshes.read(shown.data.loop_triangles, "vertices", 3, np.int32)
             content = {"pos": positions, "color": self._colours[key]}
             self._batches[key] = batch_for_shader(shader, "TRIS", content, indices=triangles)
@@ -114,15 +116,16 @@ class _Overlay:
 
         unit = 20 * bpy.context.preferences.system.ui_scale
         left, bottom, height = 3.5 * unit, 2 * unit, 8 * unit
-        shares = np.linspace(0, 1, len(_RAMP))
-        corners = [(x, bottom + share * height) for share in shares for x in (left, left + unit)]
+        fractions = np.linspace(0, 1, len(_RAMP))
+        corners = [(x, bottom + fraction * height) for fraction in fractions for x in (left, left + unit)]
         shader = gpu.shader.from_builtin("SMOOTH_COLOR")
-        content = {"pos": corners, "color": colours_of(np.repeat(shares, 2)).tolist()}
+        content = {"pos": corners, "color": colours_of(np.repeat(fractions, 2)).tolist()}
         batch_for_shader(shader, "TRI_STRIP", content).draw(shader)
         blf.size(0, 0.6 * unit)
         blf.color(0, 1, 1, 1, 1)
         labels = [
-            (left + 1.3 * unit, share * height - 0.2 * unit, f"{share * report.worst_mm:.3g} mm") for share in shares
+            (left + 1.3 * unit, fraction * height - 0.2 * unit, f"{fraction * report.worst_mm:.3g} mm")
+            for fraction in fractions
         ]
         for x, y, label in [*labels, (left, height + 0.7 * unit, "Worst gap on any frame")]:
             blf.position(0, x, bottom + y, 0)
@@ -137,8 +140,8 @@ def scene_changed(*_: Any) -> None:
     OVERLAY.forget()
 
 
-class OfOneReport(Quick):
-    tool: options.choice("Tool", "Whose report", items=_TOOLS)
+class OfOneReport(InstantOperator):
+    tool: options.enum_property("Tool", "The tool whose report is used", items=_TOOLS)
 
     def find(self) -> Any:
         report = getattr(settings(), self.tool.lower()).report
@@ -189,11 +192,11 @@ def _make_active(mesh: Object, action: str) -> None:
     clips: list[Clip] = [clip for clip in action_clips(rig) if clip.name == action] if rig else []
     if not clips:
         raise Refusal(f'"{mesh.name}" no longer has the action "{action}": measure again')
-    data = clips[0].players[0].animation_data_create()
+    data = clips[0].armatures[0].animation_data_create()
     data.use_tweak_mode = False
     if data.action and data.action.name != action and data.action.users == 1:
         data.action.use_fake_user = True  # or it would not be saved
-    assign(data, clips[0].take)
+    assign(data, clips[0].channelbag)
 
 
 CLASSES = (BONEWRIGHT_OT_heat_map, BONEWRIGHT_OT_jump_to_worst)

@@ -11,10 +11,10 @@ from bpy.types import Context, Event, Operator
 import bonewright
 
 from ..scene.steps import Progress, Refusal, Steps
-from ..tools.outcome import in_blender_terms
+from ..tools.results import in_blender_terms
 
 _SECONDS_PER_SLICE = 0.1  # of work between two redraws
-_SECONDS_PER_TICK = 0.01
+_TIMER_SECONDS = 0.01
 _SECONDS_BEFORE_ESTIMATE = 0.5
 _LONG_JOB_SECONDS = 60
 _LOOKING_AROUND = ("MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "MOUSEMOVE", "TRACKPADPAN", "TRACKPADZOOM")
@@ -31,10 +31,10 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds >= 90 else f"{max(seconds, 1):.0f} s"
 
 
-class Run:
+class RunningJob:
     """The one job that may be under way."""
 
-    current: ClassVar["Run | None"] = None
+    current: ClassVar["RunningJob | None"] = None
 
     def __init__(self, title: str, steps: Steps[Any]) -> None:
         self.title, self._steps = title, steps
@@ -74,9 +74,9 @@ class Run:
 
 @bpy.app.handlers.persistent
 def cancel_running(*_: Any) -> None:
-    """Before an undo or a new file takes away the data that the job holds."""
-    if Run.current:
-        Run.current.cancel()
+    """Cancels the job. It runs before an undo or a new file frees the data that the job holds."""
+    if RunningJob.current:
+        RunningJob.current.cancel()
 
 
 def redraw() -> None:
@@ -86,7 +86,7 @@ def redraw() -> None:
                 area.tag_redraw()
 
 
-class Quick(Operator):
+class InstantOperator(Operator):
     """An operator that is done at once."""
 
     bl_options: ClassVar = {"UNDO"}
@@ -97,7 +97,7 @@ class Quick(Operator):
     @classmethod
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("A Bonewright job is running")
-        return Run.current is None
+        return RunningJob.current is None
 
     def execute(self, context: Context) -> set[str]:
         try:
@@ -112,7 +112,7 @@ class Quick(Operator):
         return {"CANCELLED"}
 
 
-class Job(Quick):
+class JobOperator(InstantOperator):
     """An operator that takes time."""
 
     confirmed: BoolProperty(description="Start without asking, however long it takes", options={"HIDDEN", "SKIP_SAVE"})
@@ -134,7 +134,7 @@ class Job(Quick):
         return self.expected_seconds() > _LONG_JOB_SECONDS
 
     def act(self) -> None:
-        run = Run(self.bl_label, self.steps())
+        run = RunningJob(self.bl_label, self.steps())
         try:
             while not run.step():
                 pass
@@ -162,14 +162,14 @@ class Job(Quick):
                 return manager.invoke_confirm(self, event, message=question, confirm_text="Start")
         except _EXPECTED as error:
             return self.refuse(error)
-        Run.current = Run(self.bl_label, steps)
+        RunningJob.current = RunningJob(self.bl_label, steps)
         self._scene = context.scene.session_uid
-        self._timer = manager.event_timer_add(_SECONDS_PER_TICK, window=context.window)
+        self._timer = manager.event_timer_add(_TIMER_SECONDS, window=context.window)
         manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
-        run = Run.current
+        run = RunningJob.current
         if run is None or run.cancelled or (event.type == "ESC" and event.value == "PRESS"):
             self.cancel(context)
             self.report({"WARNING"}, "Cancelled")
@@ -203,7 +203,7 @@ class Job(Quick):
         try:
             cancel_running()
         finally:
-            Run.current = None
+            RunningJob.current = None
             context.window_manager.event_timer_remove(self._timer)
             if context.workspace:
                 context.workspace.status_text_set(None)

@@ -12,10 +12,10 @@ from ..scene import records
 from ..scene.clips import chosen_clips, frame_count
 from ..scene.steps import Refusal, Steps
 from ..tools import bake_removal, budget, correctives, export, unity
-from ..tools.outcome import Outcome, counted, vertex_count
+from ..tools.results import ToolResult, plural, vertex_count
 from . import options
-from .job import Quick
-from .measured import SECONDS_TO_PLAY, Measured
+from .job import InstantOperator
+from .reporting import SECONDS_TO_PLAY, ReportingOperator
 from .settings import active_rig, refill, settings
 
 _SECONDS_TO_CORRECT = 4e-6  # as `SECONDS_TO_PLAY`
@@ -29,44 +29,44 @@ def _rig() -> Object:
 
 
 def _positions(meshes: list[Object]) -> int:
-    """On all the ticked actions of the active rig."""
-    return vertex_count(meshes) * frame_count(chosen_clips(_rig(), settings().ticked_actions))
+    """How many vertex positions the meshes have over all the enabled actions of the active rig."""
+    return vertex_count(meshes) * frame_count(chosen_clips(_rig(), settings().enabled_actions))
 
 
-class BONEWRIGHT_OT_budget(options.BudgetOptions, Measured):
+class BONEWRIGHT_OT_budget(options.BudgetOptions, ReportingOperator):
     """Make a copy of the active mesh with weights that fit the engine, and measure it beside Limit Total"""
 
     bl_idname, bl_label, tool = "bonewright.budget", "Fit to Engine Budget", "budget"
 
-    def steps(self) -> Steps[Outcome]:
-        mesh, chosen = bpy.context.view_layer.objects.active, self.chosen
+    def steps(self) -> Steps[ToolResult]:
+        mesh, values = bpy.context.view_layer.objects.active, self.settings
         if mesh is None or mesh.type != "MESH":
             raise Refusal("Select a mesh that an armature deforms")
-        parts = [part.strip() for part in chosen.remove_bones.split(",") if part.strip()]
-        engine, influences = chosen.engine_and_influences()
-        if chosen.deformer != "DELTA_MUSH" and (chosen.was_given("smoothing") or chosen.was_given("smoothing_type")):
+        parts = [part.strip() for part in values.remove_bones.split(",") if part.strip()]
+        engine, influences = values.engine_and_influences()
+        if values.deformer != "DELTA_MUSH" and (values.was_given("smoothing") or values.was_given("smoothing_type")):
             raise Refusal("Smoothing is Delta Mush's, and Target is not that: drop one of them")
         return budget.budget(
             budget.BudgetOptions(
-                *(mesh, engine, influences, parts, settings().ticked_actions, settings().machine),
-                helper_bones=chosen.helper_bones,
-                deformer=chosen.deformer.lower(),
-                smoothing=chosen.smoothing,
-                smoothing_type=chosen.smoothing_type.lower(),
+                *(mesh, engine, influences, parts, settings().enabled_actions, settings().run_settings),
+                helper_bones=values.helper_bones,
+                deformer=values.deformer.lower(),
+                smoothing=values.smoothing,
+                smoothing_type=values.smoothing_type.lower(),
             )
         )
 
     def expected_seconds(self) -> float:
         playing = 4 * SECONDS_TO_PLAY * _positions([bpy.context.view_layer.objects.active])
-        return float(playing + _SECONDS_PER_HELPER * self.chosen.helper_bones)
+        return float(playing + _SECONDS_PER_HELPER * self.settings.helper_bones)
 
 
-class BONEWRIGHT_OT_remove_budget(Quick):
-    """Delete the fitted copy of the mesh and of the armature, and the helper bones' keys"""
+class BONEWRIGHT_OT_remove_budget(InstantOperator):
+    """Delete the fitted copy of the mesh and of the armature, and the helper bones' keyframes"""
 
     bl_idname, bl_label = "bonewright.remove_budget", "Remove Fit"
 
-    fit: options.text("Fit", "Its key. If empty, the fit of the active object, or the only one")
+    fit: options.string_property("Fit", "The fit's key. If empty, the fit of the active object, or the only one")
 
     def act(self) -> None:
         bake_removal.remove_bake(bake_removal.find_bake(self.fit, bpy.context.view_layer.objects.active, tool="budget"))
@@ -74,27 +74,27 @@ class BONEWRIGHT_OT_remove_budget(Quick):
             settings().budget.report.clear()
 
 
-class Corrective(options.CorrectiveOptions, Measured):
+class Corrective(options.CorrectiveOptions, ReportingOperator):
     tool = "correctives"
 
     def gather(self) -> correctives.CorrectiveOptions:
-        rig, chosen = _rig(), self.chosen
+        rig, values = _rig(), self.settings
         same = ("sample_every", "twist", "smoothing", "skip_below_mm", "mixed_poses", "max_keys", "every")
         return correctives.CorrectiveOptions(
             rig=rig,
-            clips=settings().ticked_actions,
-            skip_joints=[joint.name for joint in chosen.joints if not joint.use and chosen.joints_of == rig],
-            smoothing_type=chosen.smoothing_type.lower(),
-            machine=settings().machine,
-            **{name: getattr(chosen, name) for name in same},
+            clips=settings().enabled_actions,
+            skip_joints=[joint.name for joint in values.joints if not joint.use and values.joints_of == rig],
+            smoothing_type=values.smoothing_type.lower(),
+            run_settings=settings().run_settings,
+            **{name: getattr(values, name) for name in same},
         )
 
     def expected_seconds(self) -> float:
-        return float(_SECONDS_TO_CORRECT * _positions(correctives.skins_of(_rig())) / self.chosen.every)
+        return float(_SECONDS_TO_CORRECT * _positions(correctives.skins_of(_rig())) / self.settings.every)
 
 
 class BONEWRIGHT_OT_find_joints(Corrective):
-    """List the bones whose turning bends skin, each with its gap from Delta Mush at its widest bend"""
+    """List the bones whose rotation bends skin, each with its gap from Delta Mush at its widest bend"""
 
     bl_idname, bl_label = "bonewright.find_joints", "Find Joints"
 
@@ -111,7 +111,7 @@ class BONEWRIGHT_OT_find_joints(Corrective):
         refill(found.joints, [joint.name for joint in joints])
         found.joints.foreach_set("gap_mm", [joint.gap_mm for joint in joints])
         found.joints_of, found.active_joint = self._searched, 0
-        self.report({"INFO"}, f"Found {counted(len(joints), 'joint')}")
+        self.report({"INFO"}, f"Found {plural(len(joints), 'joint')}")
 
     def expected_seconds(self) -> float:
         return SECONDS_TO_PLAY * _positions(correctives.skins_of(_rig()))
@@ -122,7 +122,7 @@ class BONEWRIGHT_OT_build_correctives(Corrective):
 
     bl_idname, bl_label = "bonewright.build_correctives", "Build Correctives"
 
-    def steps(self) -> Steps[Outcome]:
+    def steps(self) -> Steps[ToolResult]:
         return correctives.build(self.gather())
 
 
@@ -131,11 +131,11 @@ class BONEWRIGHT_OT_measure_correctives(Corrective):
 
     bl_idname, bl_label = "bonewright.measure_correctives", "Measure on Animation"
 
-    def steps(self) -> Steps[Outcome]:
+    def steps(self) -> Steps[ToolResult]:
         return correctives.measure(self.gather())
 
 
-class BONEWRIGHT_OT_compare(Quick):
+class BONEWRIGHT_OT_compare(InstantOperator):
     """Switch the correctives off or on"""
 
     bl_idname, bl_label = "bonewright.compare", "Compare"
@@ -144,8 +144,8 @@ class BONEWRIGHT_OT_compare(Quick):
         correctives.toggle(_rig())
 
 
-class BONEWRIGHT_OT_remove_correctives(Quick):
-    """Delete the corrective keys and their drivers"""
+class BONEWRIGHT_OT_remove_correctives(InstantOperator):
+    """Delete the corrective shape keys and their drivers"""
 
     bl_idname, bl_label = "bonewright.remove_correctives", "Remove Correctives"
 
@@ -154,11 +154,11 @@ class BONEWRIGHT_OT_remove_correctives(Quick):
         settings().correctives.report.clear()
 
 
-class Export(Measured):
+class Export(ReportingOperator):
     tool = "export"
 
     def folder_and_name(self) -> tuple[Path, str]:
-        directory, name = self.chosen.directory, self.chosen.filename or bpy.path.clean_name(_rig().name)
+        directory, name = self.settings.directory, self.settings.filename or bpy.path.clean_name(_rig().name)
         if (not directory or directory.startswith("//")) and not bpy.data.filepath:
             raise Refusal("Choose a Folder under Export, or save the .blend file to export beside it")
         if Path(name).name != name:
@@ -176,12 +176,12 @@ class BONEWRIGHT_OT_export(options.ExportOptions, Export):
 
     bl_idname, bl_label = "bonewright.export", "Export"
 
-    def steps(self) -> Steps[Outcome]:
-        (folder, name), engine = self.folder_and_name(), self.chosen.engine.lower()
+    def steps(self) -> Steps[ToolResult]:
+        (folder, name), engine = self.folder_and_name(), self.settings.engine.lower()
         path = folder / f"{name}{DESTINATIONS[engine].suffix}"
         return export.export(
             export.ExportOptions(
-                _rig(), engine, path, self.chosen.overwrite, settings().ticked_actions, settings().machine
+                _rig(), engine, path, self.settings.overwrite, settings().enabled_actions, settings().run_settings
             )
         )
 
@@ -191,11 +191,13 @@ class BONEWRIGHT_OT_export_unity(options.FileOptions, Export):
 
     bl_idname, bl_label = "bonewright.export_unity", "Export for Unity"
 
-    def steps(self) -> Steps[Outcome]:
-        return unity.export_for_unity(_rig(), *self.folder_and_name(), settings().ticked_actions, settings().machine)
+    def steps(self) -> Steps[ToolResult]:
+        return unity.export_for_unity(
+            _rig(), *self.folder_and_name(), settings().enabled_actions, settings().run_settings
+        )
 
 
-class BONEWRIGHT_OT_list_actions(Quick):
+class BONEWRIGHT_OT_list_actions(InstantOperator):
     """List the actions that fit the active armature"""
 
     bl_idname, bl_label = "bonewright.list_actions", "List Actions"
@@ -204,13 +206,15 @@ class BONEWRIGHT_OT_list_actions(Quick):
         settings().list_actions(_rig())
 
 
-class BONEWRIGHT_OT_tick_all(Quick):
+class BONEWRIGHT_OT_tick_all(InstantOperator):
     """Tick or untick the whole list"""
 
     bl_idname, bl_label = "bonewright.tick_all", "Tick All"
 
-    items: options.choice("List", "Which", items=[("JOINTS", "Joints", ""), ("ACTIONS", "Actions", "")])
-    use: options.tick("Use", "Tick them", default=True)
+    items: options.enum_property(
+        "List", "The list to change", items=[("JOINTS", "Joints", ""), ("ACTIONS", "Actions", "")]
+    )
+    use: options.bool_property("Use", "Tick them", default=True)
 
     def act(self) -> None:
         for item in settings().correctives.joints if self.items == "JOINTS" else settings().actions:

@@ -21,7 +21,7 @@ def _setting(kind: Any, name: str, description: str, **more: Any) -> Any:
     return kind(name=name, description=description, **_NOT_REMEMBERED, **more)
 
 
-number, amount, tick, text, choice = (
+int_property, float_property, bool_property, string_property, enum_property = (
     functools.partial(_setting, kind)
     for kind in (IntProperty, FloatProperty, BoolProperty, StringProperty, EnumProperty)
 )
@@ -43,13 +43,13 @@ def _engine_items() -> list[tuple[str, str, str]]:
 
 
 class EngineOptions:
-    engine: choice(
+    engine: enum_property(
         "Engine",
         "Its limit on bones per vertex, and its rounding of weights",
         items=_engine_items(),
         update=_engine_chosen,
     )
-    influences: number(
+    influences: int_property(
         "Bones per Vertex",
         "The most bones that a vertex may follow. Another number than the engine's makes it Custom",
         default=ENGINES["unity"].influences,
@@ -62,12 +62,12 @@ class EngineOptions:
 class ClipOptions:
     """Those of a bake that one more clip for it has too."""
 
-    use_scene_range: tick("Scene Frame Range", "Bake the scene's frames", default=True)
-    frame_start: number("Start", "The first frame to bake", default=1)
-    frame_end: number("End", "The last frame to bake", default=250)
-    every: number("Every Nth Frame", "Frames from one key to the next. All frames are measured", default=1, min=1)
-    iterations: number("Iterations", "Rounds of the solver. With 0 it goes on while they pay", min=0, max=10000)
-    quality: choice(
+    use_scene_range: bool_property("Scene Frame Range", "Bake the scene's frames", default=True)
+    frame_start: int_property("Start", "The first frame to bake", default=1)
+    frame_end: int_property("End", "The last frame to bake", default=250)
+    every: int_property("Every Nth Frame", "Frames from one key to the next. All frames are measured", default=1, min=1)
+    iterations: int_property("Iterations", "Rounds of the solver. With 0 it goes on while they pay", min=0, max=10000)
+    quality: enum_property(
         "Quality",
         "How long the solver looks for a closer fit",
         items=[
@@ -77,13 +77,17 @@ class ClipOptions:
         ],
         default="NORMAL",
     )
-    key_tolerance_mm: amount(
+    key_tolerance_mm: float_property(
         "Key Tolerance", "Drop keys while no vertex moves by more than this, in mm. With 0 all are kept", min=0, step=50
     )
-    loop: tick("Loop", "Blend the end into the start: the last key is the first, and the speed does not jump")
-    loop_frames: number("Blend", "Frames over which the loop is closed. With 0, half a second or half the clip", min=0)
-    importance_group: text("Important", "A vertex group of the source whose vertices are to be followed more closely")
-    importance: amount(
+    loop: bool_property("Loop", "Blend the end into the start: the last key is the first, and the speed does not jump")
+    loop_frames: int_property(
+        "Blend", "Frames over which the loop is closed. With 0, half a second or half the clip", min=0
+    )
+    importance_group: string_property(
+        "Important", "A vertex group of the source whose vertices are to be followed more closely"
+    )
+    importance: float_property(
         "Factor",
         "How much a vertex with full weight counts, against one outside the group",
         default=10,
@@ -93,17 +97,21 @@ class ClipOptions:
 
 
 class BakeOptions(ClipOptions, EngineOptions):
-    bones: number("Bones", "How many new bones the motion may use", default=16, min=1, max=4096, soft_max=256)
-    max_gap_mm: amount(
+    bones: int_property("Bones", "How many new bones the motion may use", default=16, min=1, max=4096, soft_max=256)
+    max_gap_mm: float_property(
         "Max Gap (mm)",
         "Use the fewest bones that keep the worst gap within this. With 0, Bones decides",
         min=0,
         step=100,
     )
-    most_bones: number("Most Bones", "Stop there, even if Max Gap is not met", default=256, min=1, max=4096)
-    shapes: tick("Shape Keys to Bones", "Bake the neutral and one pose for each shape key, in place of the timeline")
-    pin_group: text("Pinned", "A vertex group of the source whose vertices of full weight must follow exactly")
-    keep: choice(
+    most_bones: int_property("Most Bones", "Stop there, even if Max Gap is not met", default=256, min=1, max=4096)
+    shapes: bool_property(
+        "Shape Keys to Bones", "Bake the neutral and one pose for each shape key, in place of the timeline"
+    )
+    pin_group: string_property(
+        "Pinned", "A vertex group of the source whose vertices of full weight must follow exactly"
+    )
+    keep: enum_property(
         "Keep",
         "What stays as the start has it",
         items=[
@@ -112,12 +120,12 @@ class BakeOptions(ClipOptions, EngineOptions):
             ("WEIGHTS", "Weights", "Solve only the bones' motion"),
         ],
     )
-    new_bones: number("New Bones", "How many bones may join those of the start", min=0, max=4096, soft_max=256)
-    locked_bones: text("Locked Bones", "A bone collection of the start whose bones keep their motion")
-    locked_group: text(
+    new_bones: int_property("New Bones", "How many bones may join those of the start", min=0, max=4096, soft_max=256)
+    locked_bones: string_property("Locked Bones", "A bone collection of the start whose bones keep their motion")
+    locked_group: string_property(
         "Locked Vertices", "A vertex group of the start: from half weight up, vertices keep their weights"
     )
-    modifiers: choice(
+    modifiers: enum_property(
         "Modifiers",
         "What becomes of Solidify and Subdivision at the end of the source's stack",
         items=[
@@ -125,15 +133,17 @@ class BakeOptions(ClipOptions, EngineOptions):
             ("LIVE", "Keep Live", "Solve the mesh without them, and put them below the Armature modifier"),
         ],
     )
-    keep_rest: tick("Keep Rest Shape", "Bind the mesh exactly as it was modelled. Otherwise it may move, to fit closer")
-    keep_skeleton: tick(
+    keep_rest: bool_property(
+        "Keep Rest Shape", "Bind the mesh exactly as it was modelled. Otherwise it may move, to fit closer"
+    )
+    keep_skeleton: bool_property(
         "Keep Skeleton", "Bake again with the bone names, the parents and the bind pose that the engine already has"
     )
 
 
 class SmoothingOptions:
-    smoothing: number("Smoothing", "Delta Mush iterations of the reference", default=20, min=1, max=1000)
-    smoothing_type: choice(
+    smoothing: int_property("Smoothing", "Delta Mush iterations of the reference", default=20, min=1, max=1000)
+    smoothing_type: enum_property(
         "Smooth Type",
         "As in the Corrective Smooth modifier",
         items=[("SIMPLE", "Simple", "Neighbours count alike"), ("LENGTH_WEIGHT", "Length Weight", "By edge length")],
@@ -141,11 +151,13 @@ class SmoothingOptions:
 
 
 class BudgetOptions(EngineOptions, SmoothingOptions):
-    remove_bones: text("Remove Bones", "Parts of the names of bones to take off the skin, with commas between")
-    helper_bones: number(
+    remove_bones: string_property(
+        "Remove Bones", "Parts of the names of bones to take off the skin, with commas between"
+    )
+    helper_bones: int_property(
         "Helper Bones", "The most bones to add where they close the gap. They are keyed in every action", min=0, max=256
     )
-    deformer: choice(
+    deformer: enum_property(
         "Target",
         "The deformation that the weights are fitted to",
         items=[
@@ -157,7 +169,7 @@ class BudgetOptions(EngineOptions, SmoothingOptions):
 
 
 class CorrectiveOptions(SmoothingOptions):
-    sample_every: amount(
+    sample_every: float_property(
         "Sample Every",
         "The angle between two keys of a joint. Less follows the reference more closely, with more keys",
         subtype="ANGLE",
@@ -166,30 +178,32 @@ class CorrectiveOptions(SmoothingOptions):
         max=math.radians(90),
         step=500,
     )
-    twist: tick("Twist", "Also correct twist along the bone", default=True)
-    skip_below_mm: amount("Skip Below (mm)", "A joint whose keys move nothing further gets none", default=0.1, min=0)
-    mixed_poses: number(
+    twist: bool_property("Twist", "Also correct twist along the bone", default=True)
+    skip_below_mm: float_property(
+        "Skip Below (mm)", "A joint whose keys move nothing further gets none", default=0.1, min=0
+    )
+    mixed_poses: int_property(
         "Mixed Poses", "Random poses that teach the keys what your actions do not show", default=300, min=0, max=100000
     )
-    max_keys: number("Most Keys", "Keep only the most useful. With 0, all are kept", min=0)
-    every: number("Every Nth Frame", "Frames from one that is fitted and measured to the next", default=1, min=1)
+    max_keys: int_property("Most Keys", "Keep only the most useful. With 0, all are kept", min=0)
+    every: int_property("Every Nth Frame", "Frames from one that is fitted and measured to the next", default=1, min=1)
 
 
 class FileOptions:
-    directory: text("Folder", "Where the files go", subtype="DIR_PATH")
-    filename: text("Name", "Of the file, without its ending. If empty, the armature's")
+    directory: string_property("Folder", "Where the files go", subtype="DIR_PATH")
+    filename: string_property("Name", "Of the file, without its ending. If empty, the armature's")
 
 
 class ExportOptions(FileOptions):
-    engine: choice(
+    engine: enum_property(
         "Engine",
         "It sets the format, the unit and the root",
         items=[(key.upper(), d.label, f"Write a {d.suffix} file") for key, d in DESTINATIONS.items()],
     )
-    overwrite: tick("Overwrite", "Replace a file of that name")
+    overwrite: bool_property("Overwrite", "Replace a file of that name")
 
 
-class Chosen:
+class OperatorSettings:
     """What a script passed to an operator, and otherwise the scene's settings."""
 
     def __init__(self, operator: Any, settings: Any) -> None:

@@ -12,7 +12,7 @@ import bonewright
 from ..scene import drivers, records
 from ..tools.export import exported_meshes
 from .bake_panel import BakePanel
-from .job import Run
+from .job import RunningJob
 from .settings import active_rig, settings
 from .widgets import draw_props, draw_report, main_button, millimetres, paragraph, section
 
@@ -46,7 +46,7 @@ class Sidebar(Panel):
 
     def draw(self, context: Context) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        self.layout.enabled = Run.current is None
+        self.layout.enabled = RunningJob.current is None
         self.fill(self.layout)
 
     def fill(self, layout: UILayout) -> None:
@@ -67,10 +67,10 @@ class BONEWRIGHT_PT_progress(Sidebar):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return Run.current is not None
+        return RunningJob.current is not None
 
     def draw(self, context: Context) -> None:
-        if run := Run.current:
+        if run := RunningJob.current:
             self.layout.label(text=f"{run.title} (Esc to cancel)")
             self.layout.progress(factor=run.progress.done, text=run.status)
 
@@ -154,7 +154,7 @@ class BONEWRIGHT_PT_actions(Sidebar):
 
 @functools.cache
 def _devices() -> list[str]:
-    """Asked once, when the panel is first opened: it takes about a second for each card."""
+    """Describes the devices. It is cached, since asking takes about a second for each card."""
     return [f"{d.device.upper()}: {'. '.join(filter(None, (d.name, d.reason)))}" for d in bonewright.devices()]
 
 

@@ -11,19 +11,21 @@ from bpy.types import Context, Event
 
 from ..scene.steps import Refusal
 from . import options
-from .job import Quick
+from .job import InstantOperator
 from .settings import PAGES, settings
 
 TOOLS = ("bake", "budget", "correctives")
 
 
-class BONEWRIGHT_OT_save_page(Quick):
+class BONEWRIGHT_OT_save_page(InstantOperator):
     """Save the report as one web page that plays the source, the result and their gap"""
 
     bl_idname, bl_label = "bonewright.save_page", "Save Page"
     bl_options: ClassVar = set()
 
-    tool: options.choice("Tool", "Whose report", items=[(name.upper(), name.title(), "") for name in TOOLS])
+    tool: options.enum_property(
+        "Tool", "The tool whose report is saved", items=[(name.upper(), name.title(), "") for name in TOOLS]
+    )
     filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
     overwrite: BoolProperty(description="Replace a file that exists", options={"HIDDEN", "SKIP_SAVE"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})

@@ -13,10 +13,10 @@ from bpy.types import Action, Collection, Object, PropertyGroup
 from ..scene.clips import clips_of
 from ..scene.meshes import enabled_modifiers
 from ..scene.skins import rig_of
-from ..tools.outcome import Machine, Outcome
 from ..tools.page import Page
+from ..tools.results import RunSettings, ToolResult
 from . import options
-from .options import amount, choice, number, text, tick
+from .options import bool_property, enum_property, float_property, int_property, string_property
 
 PAGES: dict[str, Page] = {}  # of the latest reports. They are too large to go in the .blend file
 _MOST_PAGES = 6
@@ -29,30 +29,30 @@ class BonewrightMeasuredMesh(PropertyGroup):
 
 
 class BonewrightRow(PropertyGroup):
-    worst_mm: amount("Worst Gap", "Of what the row names")
-    typical_mm: amount("Typical Gap", "Of what the row names")
-    has_typical: tick("Has Typical Gap", "Whether that was measured")
+    worst_mm: float_property("Worst Gap", "Of the clip, mesh or vertices that this row names")
+    typical_mm: float_property("Typical Gap", "Of the clip, mesh or vertices that this row names")
+    has_typical: bool_property("Has Typical Gap", "Whether that was measured")
 
 
 class BonewrightGrowthStep(PropertyGroup):
-    bones: number("Bones", "At this step towards Max Gap")
-    worst_mm: amount("Worst Gap", "With that many")
+    bones: int_property("Bones", "The number of bones at this step towards Max Gap")
+    worst_mm: float_property("Worst Gap", "The worst gap with this many bones")
 
 
 class BonewrightReport(PropertyGroup):
-    summary: text("Summary", "Empty if there is no report")
-    worst_mm: amount("Worst Gap", "The largest distance on any vertex and frame")
-    typical_mm: amount("Typical Gap", "What 95% of the vertices stay within, as a median over the frames")
-    worst_frame: number("Frame", "Of the worst gap")
-    worst_clip: text("Action", "Of the worst gap; empty for the timeline")
+    summary: string_property("Summary", "Empty if there is no report")
+    worst_mm: float_property("Worst Gap", "The largest distance on any vertex and frame")
+    typical_mm: float_property("Typical Gap", "What 95% of the vertices stay within, as a median over the frames")
+    worst_frame: int_property("Frame", "The frame with the worst gap")
+    worst_clip: string_property("Action", "The action with the worst gap; empty for the timeline")
     worst_mesh: PointerProperty(type=Object)
-    worst_vertex: number("Vertex", "Of the worst gap, in the evaluated mesh")
-    has_baseline: tick("Has Baseline", "Whether Limit Total, or plain skinning, was measured too")
-    baseline_worst_mm: amount("Worst Gap", "Of the baseline")
-    baseline_typical_mm: amount("Typical Gap", "Of the baseline")
-    frames_worse: number("Frames Worse", "On which the worst gap is larger than the baseline's")
-    notes: text("Notes", "One to a line")
-    page: text("Page", "Its key in PAGES")
+    worst_vertex: int_property("Vertex", "The evaluated mesh's vertex with the worst gap")
+    has_baseline: bool_property("Has Baseline", "Whether Limit Total, or plain skinning, was measured too")
+    baseline_worst_mm: float_property("Worst Gap", "The baseline's worst gap")
+    baseline_typical_mm: float_property("Typical Gap", "The baseline's typical gap")
+    frames_worse: int_property("Frames Worse", "How many frames have a larger worst gap than the baseline")
+    notes: string_property("Notes", "One to a line")
+    page: string_property("Page", "Its key in PAGES")
     meshes: CollectionProperty(type=BonewrightMeasuredMesh)
     rows: CollectionProperty(type=BonewrightRow)
     curve: CollectionProperty(type=BonewrightGrowthStep)
@@ -62,43 +62,43 @@ class BonewrightReport(PropertyGroup):
         for items in (self.meshes, self.rows, self.curve):
             items.clear()
 
-    def fill(self, outcome: Outcome) -> None:
+    def fill(self, result: ToolResult) -> None:
         self.clear()
-        figures, baseline = outcome.figures, outcome.baseline
-        self.summary, self.notes, self.frames_worse = outcome.summary, "\n".join(outcome.notes), outcome.frames_worse
-        self.worst_mm, self.typical_mm, self.worst_frame = figures.worst_mm, figures.typical_mm, figures.worst_frame
-        self.worst_clip = figures.worst_clip.name if figures.worst_clip.take else ""
+        gaps, baseline = result.gaps, result.baseline
+        self.summary, self.notes, self.frames_worse = result.summary, "\n".join(result.notes), result.frames_worse
+        self.worst_mm, self.typical_mm, self.worst_frame = gaps.worst_mm, gaps.typical_mm, gaps.worst_frame
+        self.worst_clip = gaps.worst_clip.name if gaps.worst_clip.channelbag else ""
         self.has_baseline = baseline is not None
         if baseline:
             self.baseline_worst_mm, self.baseline_typical_mm = baseline.worst_mm, baseline.typical_mm
         self.page = uuid.uuid4().hex
-        if outcome.page:
-            PAGES[self.page] = outcome.page
+        if result.page:
+            PAGES[self.page] = result.page
         for key in list(PAGES)[:-_MOST_PAGES]:
             del PAGES[key]
-        for row in outcome.rows:
+        for row in result.rows:
             item = self.rows.add()
             item.name, item.worst_mm = row.name, row.worst_mm
             item.has_typical, item.typical_mm = row.typical_mm is not None, row.typical_mm or 0
-        for bones, worst_mm in outcome.curve:
+        for bones, worst_mm in result.curve:
             step = self.curve.add()
             step.bones, step.worst_mm = bones, worst_mm
-        worst, first = int(np.argmax(figures.vertex_worst_mm)), 0
-        for mesh, count in outcome.meshes:
+        worst, first = int(np.argmax(gaps.vertex_worst_mm)), 0
+        for mesh, count in result.meshes:
             measured = self.meshes.add()
-            measured.mesh, measured["gaps_mm"] = mesh, np.ascontiguousarray(figures.vertex_worst_mm[first:][:count])
+            measured.mesh, measured["gaps_mm"] = mesh, np.ascontiguousarray(gaps.vertex_worst_mm[first:][:count])
             if first <= worst < first + count:
                 self.worst_mesh, self.worst_vertex = mesh, worst - first
             first += count
 
 
 class BonewrightChoice(PropertyGroup):
-    use: tick("Use", "Include it", default=True)
-    gap_mm: amount("Gap", "Between plain skinning and the reference, at the joint's widest bend")
+    use: bool_property("Use", "Include it", default=True)
+    gap_mm: float_property("Gap", "Between plain skinning and the reference, at the joint's widest bend")
 
 
 def refill(choices: Any, names: Sequence[str]) -> None:
-    """Those that were unticked stay so."""
+    """Replaces a list's items. Those that were disabled stay disabled."""
     unticked = {item.name for item in choices if not item.use}
     choices.clear()
     for name in names:
@@ -116,13 +116,15 @@ class BonewrightClip(PropertyGroup):
     source: PointerProperty(
         name="Source", description="A mesh with the same vertices. If empty, the bake's own", type=Object, poll=_is_mesh
     )
-    action: PointerProperty(name="Action", description="What the rig plays, and what gets the keys", type=Action)
-    frame_start: number("Start", "Its first frame", default=1)
-    frame_end: number("End", "Its last frame", default=250)
+    action: PointerProperty(
+        name="Action", description="The rig's action to bake. It gets the new keyframes", type=Action
+    )
+    frame_start: int_property("Start", "Its first frame", default=1)
+    frame_end: int_property("End", "Its last frame", default=250)
 
 
 def _source_chosen(bake: Any, _context: Any) -> None:
-    """Another mesh has other vertex groups. A cloth's own pins become the bake's."""
+    """Clears the vertex groups that the new source lacks. For a cloth, Pinned becomes its pin group."""
     if source := bake.source:
         cloth = next((modifier for modifier in enabled_modifiers(source) if modifier.type == "CLOTH"), None)
         bake.pin_group = cloth.settings.vertex_group_mass if cloth else ""
@@ -139,12 +141,12 @@ class BonewrightBakeSettings(options.BakeOptions, PropertyGroup):
     clips: CollectionProperty(name="More Clips", type=BonewrightClip)
     targets: PointerProperty(
         name="Targets",
-        description="Other meshes to skin to the same bones. They lie on the source, as modelled or on its first frame",
+        description="More meshes for the same bones. They must lie on the source, as modelled or on its first frame",
         type=Collection,
     )
     start: PointerProperty(
         name="Start From",
-        description="A skinned mesh with the source's vertices, or an armature, whose bones the bake goes on from",
+        description="Bones for the bake to start from: an armature, or a skinned mesh with the source's vertices",
         type=Object,
         poll=lambda _, item: item.type in ("MESH", "ARMATURE"),
     )
@@ -164,7 +166,7 @@ class BonewrightBudgetSettings(options.BudgetOptions, PropertyGroup):
 class BonewrightCorrectiveSettings(options.CorrectiveOptions, PropertyGroup):
     joints: CollectionProperty(type=BonewrightChoice)
     joints_of: PointerProperty(type=Object)
-    active_joint: number("Joint", "The highlighted one")
+    active_joint: int_property("Joint", "The highlighted row of the list")
     report: PointerProperty(type=BonewrightReport)
 
 
@@ -187,15 +189,17 @@ class BonewrightSettings(PropertyGroup):
     budget: PointerProperty(type=BonewrightBudgetSettings)
     correctives: PointerProperty(type=BonewrightCorrectiveSettings)
     export: PointerProperty(type=BonewrightExportSettings)
-    all_actions: tick("All Actions", "Use every action that fits the armature", default=True, update=_list_actions)
+    all_actions: bool_property(
+        "All Actions", "Use every action that fits the armature", default=True, update=_list_actions
+    )
     actions: CollectionProperty(type=BonewrightChoice)
-    active_action: number("Action", "The highlighted one")
-    heat_map: choice(
+    active_action: int_property("Action", "The highlighted row of the list")
+    heat_map: enum_property(
         "Heat Map",
         "The report whose gaps are shown on the mesh",
         items=[(name.upper(), name.title(), "") for name in ("none", "bake", "budget", "correctives", "export")],
     )
-    device: choice(
+    device: enum_property(
         "Device",
         "Where Motion to Bones is solved",
         items=[
@@ -204,14 +208,14 @@ class BonewrightSettings(PropertyGroup):
             ("CUDA", "CUDA", "On an NVIDIA GPU"),
         ],
     )
-    memory_limit: amount("Memory Limit (GB)", "A job that would need more is refused", default=3, min=0.001)
+    memory_limit: float_property("Memory Limit (GB)", "A job that would need more is refused", default=3, min=0.001)
 
     @property
-    def machine(self) -> Machine:
-        return Machine(self.device.lower(), self.memory_limit)
+    def run_settings(self) -> RunSettings:
+        return RunSettings(self.device.lower(), self.memory_limit)
 
     @property
-    def ticked_actions(self) -> list[str] | None:
+    def enabled_actions(self) -> list[str] | None:
         return None if self.all_actions else [item.name for item in self.actions if item.use]
 
     def list_actions(self, rig: Object) -> None:

@@ -1,4 +1,4 @@
-"""bonewright.h as ctypes, in the header's order and with its names. A test holds the two together."""
+"""bonewright.h as ctypes, in the header's order and with its names. tests/python/test_abi.py compares the two."""
 
 from ctypes import (
     CFUNCTYPE,
@@ -51,17 +51,17 @@ def _struct(name: str, /, **fields: Any) -> Any:
     return type(name, (Structure,), {"_fields_": list(fields.items())})
 
 
-def _growing(name: str, /, **fields: Any) -> Any:
+def _sized_struct(name: str, /, **fields: Any) -> Any:
     return _struct(name, struct_size=c_size_t, **fields)
 
 
 bw_error = _struct("bw_error", message=c_char * 1024)
 bw_vectors = _struct("bw_vectors", data=c_void_p, count=c_size_t, stride=c_size_t, type=c_int32)
 bw_faces = _struct("bw_faces", corners=Indices, corner_count=c_size_t, starts=Indices, count=c_size_t)
-bw_target = _growing(
+bw_target = _sized_struct(
     "bw_target", name=c_char_p, positions=POINTER(bw_vectors), normals=POINTER(bw_vectors), faces=POINTER(bw_faces)
 )
-bw_engine_profile = _growing(
+bw_engine_profile = _sized_struct(
     "bw_engine_profile",
     name=c_char_p,
     influences=c_uint32,
@@ -69,7 +69,7 @@ bw_engine_profile = _growing(
     rounding=c_uint32,
     least_weight=c_float,
 )
-bw_solve_options = _growing(
+bw_solve_options = _sized_struct(
     "bw_solve_options",
     bones=c_int32,
     influences=c_uint32,
@@ -81,7 +81,7 @@ bw_solve_options = _growing(
     rest_frame=c_int32,
     max_gap_mm=c_double,
 )
-bw_key_options = _growing(
+bw_key_options = _sized_struct(
     "bw_key_options",
     prefix=c_char_p,
     every=c_size_t,
@@ -90,7 +90,7 @@ bw_key_options = _growing(
     loop=c_size_t,
     loop_seconds=c_double,
 )
-bw_run_options = _growing(
+bw_run_options = _sized_struct(
     "bw_run_options",
     max_memory=c_uint64,
     threads=c_uint32,
@@ -103,14 +103,14 @@ bw_run_options = _growing(
     cuda_module=c_char_p,
     preview_bytes=c_uint64,
 )
-bw_device_info = _growing(
+bw_device_info = _sized_struct(
     "bw_device_info", device=c_int32, usable=c_int32, memory=c_uint64, name=c_char * 256, reason=c_char * 1024
 )
-bw_node = _growing(
+bw_node = _sized_struct(
     "bw_node", name=c_char_p, parent=c_int64, translation=c_double * 3, rotation=c_double * 4, scale=c_double * 3
 )
 bw_influence = _struct("bw_influence", joint=c_uint32, weight=c_float)
-bw_mesh = _growing(
+bw_mesh = _sized_struct(
     "bw_mesh",
     name=c_char_p,
     vertex_count=c_size_t,
@@ -124,7 +124,7 @@ bw_mesh = _growing(
     inverse_binds=Floats,
     shape_count=c_size_t,
 )
-bw_shape = _growing(
+bw_shape = _sized_struct(
     "bw_shape",
     name=c_char_p,
     offsets=Floats,
@@ -133,8 +133,8 @@ bw_shape = _growing(
     vertices=Indices,
     vertex_count=c_size_t,
 )
-bw_clip = _growing("bw_clip", name=c_char_p, duration=c_double, channel_count=c_size_t)
-bw_channel = _growing(
+bw_clip = _sized_struct("bw_clip", name=c_char_p, duration=c_double, channel_count=c_size_t)
+bw_channel = _sized_struct(
     "bw_channel",
     target=c_size_t,
     property=c_int32,
@@ -144,9 +144,9 @@ bw_channel = _growing(
     value_count=c_size_t,
     values=Floats,
 )
-bw_model_counts = _growing("bw_model_counts", nodes=c_size_t, meshes=c_size_t, clips=c_size_t)
-bw_rig = _growing("bw_rig", model=Handle, bones=Indices, bone_count=c_size_t, meshes=Indices, mesh_count=c_size_t)
-bw_start = _growing(
+bw_model_counts = _sized_struct("bw_model_counts", nodes=c_size_t, meshes=c_size_t, clips=c_size_t)
+bw_rig = _sized_struct("bw_rig", model=Handle, bones=Indices, bone_count=c_size_t, meshes=Indices, mesh_count=c_size_t)
+bw_start = _sized_struct(
     "bw_start",
     keep=c_int32,
     model=Handle,
@@ -159,7 +159,7 @@ bw_start = _growing(
     locked_vertices=Indices,
     locked_vertex_count=c_size_t,
 )
-bw_budget_options = _growing(
+bw_budget_options = _sized_struct(
     "bw_budget_options",
     influences=c_uint32,
     engine=c_int32,
@@ -175,7 +175,7 @@ bw_budget_options = _growing(
     smoothing=c_uint32,
     smoothing_type=c_int32,
 )
-bw_correct_options = _growing(
+bw_correct_options = _sized_struct(
     "bw_correct_options",
     clips=POINTER(c_char_p),
     clip_count=c_size_t,
@@ -197,12 +197,12 @@ bw_correct_options = _growing(
     smoothing_type=c_int32,
     target=Handle,
 )
-bw_drivers_info = _growing("bw_drivers_info", joints=c_size_t, keys=c_size_t, json=c_char_p)
-bw_driver_joint = _growing(
+bw_drivers_info = _sized_struct("bw_drivers_info", joints=c_size_t, keys=c_size_t, json=c_char_p)
+bw_driver_joint = _sized_struct(
     "bw_driver_joint", bone=c_char_p, parent=c_char_p, node=c_size_t, rest=c_double * 4, frame=c_double * 4
 )
-bw_driver_key = _growing("bw_driver_key", shape=c_char_p, joint=c_uint32, axis=c_int32, angles=c_double * 4)
-bw_gaps = _growing(
+bw_driver_key = _sized_struct("bw_driver_key", shape=c_char_p, joint=c_uint32, axis=c_int32, angles=c_double * 4)
+bw_gaps = _sized_struct(
     "bw_gaps",
     worst_mm=c_double,
     typical_mm=c_double,
@@ -216,7 +216,7 @@ bw_gaps = _growing(
     vertex_count=c_size_t,
     vertex_worst_mm=Floats,
 )
-bw_figures = _growing(
+bw_figures = _sized_struct(
     "bw_figures",
     facet_deg=c_double,
     shading_deg=c_double,
@@ -232,7 +232,7 @@ bw_figures = _growing(
     frames_worse=c_size_t,
     moved_vertices=c_size_t,
 )
-bw_bake_figures = _growing(
+bw_bake_figures = _sized_struct(
     "bw_bake_figures",
     growth_steps=c_size_t,
     max_gap_met=c_uint32,
@@ -243,19 +243,19 @@ bw_bake_figures = _growing(
     keys_before=c_size_t,
     pinned_mm=c_double,
 )
-bw_growth_step = _growing("bw_growth_step", worst_mm=c_double, bones=c_uint32, measured=c_uint32)
-bw_joint = _growing("bw_joint", name=c_char_p, node=c_size_t, gap_mm=c_double, keys=c_size_t)
-bw_page_options = _growing("bw_page_options", up=c_int32, title=c_char_p, json=c_char_p)
-bw_problem_size = _growing(
+bw_growth_step = _sized_struct("bw_growth_step", worst_mm=c_double, bones=c_uint32, measured=c_uint32)
+bw_joint = _sized_struct("bw_joint", name=c_char_p, node=c_size_t, gap_mm=c_double, keys=c_size_t)
+bw_page_options = _sized_struct("bw_page_options", up=c_int32, title=c_char_p, json=c_char_p)
+bw_problem_size = _sized_struct(
     "bw_problem_size", vertices=c_uint64, corners=c_uint64, frames=c_uint64, pulled_frames=c_uint64
 )
-bw_job_state = _growing("bw_job_state", stage=c_char_p, done=c_double, ended=c_int64)
+bw_job_state = _sized_struct("bw_job_state", stage=c_char_p, done=c_double, ended=c_int64)
 
 Signature = tuple[Any, list[Any]]
 
 
 def _checked(*arguments: Any) -> Signature:
-    """Of a function that returns a status and ends with an error."""
+    """The signature of a function that returns a status, and whose last argument is a bw_error."""
     return c_int32, [*arguments, POINTER(bw_error)]
 
 

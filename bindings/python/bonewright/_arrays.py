@@ -16,12 +16,12 @@ Faces: TypeAlias = NDArray[np.integer[Any]] | Sequence[Sequence[int]]
 
 
 def pointer(array: NDArray[Any] | None, kind: Any = _abi.Floats) -> Any:
-    """It keeps the array alive."""
+    """A ctypes pointer to the array's data, which keeps the array alive."""
     return None if array is None else array.ctypes.data_as(kind)
 
 
 def copy_of(numbers: Any, *shape: int) -> Any:
-    """Of what a pointer of the library's points to; None for NULL."""
+    """A copy of the array at one of the library's pointers, or None for NULL."""
     return np.ctypeslib.as_array(numbers, shape).copy() if numbers else None
 
 
@@ -33,7 +33,7 @@ def shaped(name: str, values: ArrayLike, *shape: int) -> Floats:
 
 
 def vectors(name: str, values: ArrayLike) -> Any:
-    """As `bw_vectors`, in place if the library can read their layout."""
+    """The values as a `bw_vectors`. They are copied only if the library cannot read their layout."""
     array = np.asarray(values)
     if array.ndim != 2 or array.shape[1] != 3:
         raise InputError(f"{name} has the shape {array.shape}; it must be vertices x 3")
@@ -66,7 +66,7 @@ def faces_struct(faces: Faces) -> Any:
 
 
 def faces_from(struct: Any) -> Faces:
-    """An array if all have as many corners, else lists."""
+    """The faces as an array if they all have the same number of corners, and otherwise as lists."""
     if struct.count == 0:
         return np.empty((0, 3), np.uint32)
     corners: Indices = copy_of(struct.corners, struct.corner_count)

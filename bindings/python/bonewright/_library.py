@@ -62,7 +62,7 @@ def library() -> ctypes.CDLL:
 
 
 def version() -> str:
-    """The library's, as MAJOR.MINOR.PATCH."""
+    """The library's version, as MAJOR.MINOR.PATCH."""
     return decode(library().bw_version())
 
 
@@ -77,21 +77,21 @@ def decode(text: bytes) -> str:
 
 
 def choice(name: str, word: str, words: tuple[str, ...]) -> int:
-    """An enumerator's value."""
+    """The index of `word` in `words`, which is its enumerator's value."""
     if word not in words:
         raise InputError(f"{name} is {word!r}; it must be one of {', '.join(words)}")
     return words.index(word)
 
 
 def call(function: str, *arguments: Any) -> None:
-    """Calls a function of the C API, adding its last argument."""
+    """Calls a function of the C API, passing the bw_error itself, and raises an exception if it fails."""
     error = _abi.bw_error()
     if status := getattr(library(), function)(*arguments, error):
         raise _EXCEPTIONS.get(_abi.STATUSES[status], Error)(decode(error.message))
 
 
 def sized(struct: Any, **fields: Any) -> Any:
-    """A struct of the kind that begins with its size. It keeps alive what its fields point to."""
+    """Makes a struct that begins with `struct_size`. It keeps alive what its fields point to."""
     return struct(struct_size=ctypes.sizeof(struct), keeps=fields, **fields)
 
 
@@ -103,7 +103,7 @@ def get(struct: Any, function: str, *arguments: Any) -> Any:
 
 
 class Owned:
-    """A handle of the C API, which it stands for in calls. What it `keeps` outlives it."""
+    """Owns a handle of the C API, and can be passed in its place. Objects in `keeps` live until it is destroyed."""
 
     def __init__(self, kind: str) -> None:
         self._as_parameter_ = _abi.Handle()

@@ -49,13 +49,13 @@ class DriverTable:
         return cls(handle)
 
     def amounts(self, model: Model, clip: int | str | None = 0, seconds: float = 0) -> Floats:
-        """One for each key, from 0 to 1, at a moment of any model with these bones."""
+        """Each shape key's amount, from 0 to 1, at that time in a clip of any model that has these bones."""
         amounts = np.empty(len(self.keys), np.float32)
         call("bw_drivers_play", self._handle, model._handle, model._number(clip), seconds, pointer(amounts))
         return amounts
 
     def evaluate(self, rotations: ArrayLike) -> Floats:
-        """The same from joints x 4: each joint's rotation in its parent's space."""
+        """Each shape key's amount, from a quaternion for each joint (joints x 4) in its parent's space."""
         given, amounts = np.ascontiguousarray(rotations, np.float64), np.empty(len(self.keys), np.float32)
         if given.shape != (len(self.joints), 4):
             raise InputError(f"rotations has the shape {given.shape}; it must be {(len(self.joints), 4)}")

@@ -139,7 +139,7 @@ def compare(source: Problem, played: Problem, *, progress: Progress | None = Non
 def estimate_memory(
     vertices: int, corners: int, frames: int, *, pulled: bool = False, **options: Unpack[Options]
 ) -> int:
-    """The most bytes that a bake of this size will take, with its frames. Above `max_memory` it would be refused."""
+    """The peak memory, in bytes, of a bake of this size with its frames. Above `max_memory` it is refused."""
     size = sized(_abi.bw_problem_size, vertices=vertices, corners=corners, frames=frames, pulled_frames=frames * pulled)
     needed = ctypes.c_uint64()
     with contextlib.suppress(MemoryLimitError):

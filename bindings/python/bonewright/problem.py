@@ -1,4 +1,4 @@
-"""What is given: a mesh and its motion."""
+"""The input of a bake: a mesh and its motion."""
 
 import ctypes
 from collections.abc import Callable, Iterable, Sequence
@@ -34,7 +34,7 @@ def _nodes(model: Model, bones: Sequence[str]) -> list[int]:
 
 
 def _chosen_vertices(name: str, values: ArrayLike, vertices: int) -> Indices:
-    """From their numbers, or from a mask."""
+    """Vertex indices, from indices or from a mask of booleans."""
     array = np.asarray(values)
     if array.dtype == bool and array.size:
         return indices(name, np.flatnonzero(shaped(name, array, vertices)))
@@ -124,10 +124,11 @@ class Problem:
         locked_vertices: ArrayLike = (),
         meshes: Sequence[int] = (),
     ) -> None:
-        """A bake then goes on from this model's bones, weights and motion, and gives it back with new ones.
+        """A warm start: a bake refines this model's bones, weights and motion, and may add bones to it.
 
         With `keep="bones"` only weights are solved. With `keep="weights"` only motion is, which adds a new clip to an
-        earlier result. `meshes` are those that are the problem's, and `bones` others that they may follow.
+        earlier result. `meshes` are the model's meshes that make up the problem's vertices, and `bones` are further
+        bones that those may follow.
         """
         kept = choice("keep", keep or "nothing", _abi.KEEPS)
         struct = sized(_abi.bw_start, model=model._handle._as_parameter_, keep=kept)
@@ -161,7 +162,7 @@ class Problem:
         call("bw_problem_set_pins", self._handle, pointer(pinned, _abi.Indices), len(pinned))
 
     def set_shapes(self, names: Sequence[str]) -> None:
-        """The one clip is a face: its neutral, and then each of these shapes at its full amount."""
+        """Declares that the only clip holds blend shapes: the neutral, and then each of these at its full amount."""
         call("bw_problem_set_shapes", self._handle, (ctypes.c_char_p * len(names))(*map(encode, names)), len(names))
 
     def _begin_clip(self, vertices: int, name: str, fps: float, start: int) -> None:

@@ -15,12 +15,12 @@ from ..scene.matrices import Array, array_of, is_uneven, mean_scale
 from ..scene.skins import modifiers_above, skinning_of
 from ..scene.steps import Progress, Steps
 
-_POSITIONS_PER_STEP = 500_000  # of the reference: a fraction of a second, between two looks at Esc
+_POSITIONS_PER_STEP = 500_000  # smoothed at a time: a fraction of a second, so that Esc is noticed
 
 
 @contextmanager
 def up_to_skinning(skins: Sequence[Object]) -> Iterator[None]:
-    """The reference is defined on the skinned mesh, before any Subdivision below the Armature modifier."""
+    """Disables the modifiers after the Armature. The reference is defined on the skinned mesh, before a Subdivision."""
     with ExitStack() as stack:
         for mesh in skins:
             stack.enter_context(meshes.only_modifiers(mesh, [*modifiers_above(mesh), skinning_of(mesh)]))
@@ -37,13 +37,13 @@ def delta_mush(model: bonewright.Model, frames: Array, smoothing: int, smoothing
 
 
 def with_uneven_scale(rig: Object, *recordings: Array) -> None:
-    """Gives them what the model's space leaves out of the armature's scale, so that their gaps are the world's."""
+    """Applies the armature's non-uniform scale, which the model's space leaves out, so that gaps are the world's."""
     if is_uneven(world := array_of(rig.matrix_world)):
         for frames in recordings:
             frames[:] = frames @ (world[:3, :3].T / mean_scale(world)).astype(np.float32)
 
 
 def up_axis(rig: Object) -> Literal["y", "z"]:
-    """Of such frames. A rig from FBX or glTF lies down in its own space."""
+    """The up axis of frames in the model's space. A rig from FBX or glTF has Y up there."""
     world = array_of(rig.matrix_world)
     return "y" if abs(world[2, 1]) > abs(world[2, 2]) and not is_uneven(world) else "z"

@@ -10,8 +10,8 @@ from ..scene import meshes, records
 from ..scene.clips import TIMELINE, Clip, action_clips, scene_frames
 from ..scene.skins import rig_of
 from ..scene.steps import Refusal
-from ..tools.bake_options import BakeOptions, Performance, Start, earlier_bake
-from .options import Chosen
+from ..tools.bake_options import BakeOptions, SourceClip, WarmStart, earlier_bake
+from .options import OperatorSettings
 from .settings import settings
 
 _OF_TIME = ("use_scene_range", "frame_start", "frame_end", "every", "loop", "loop_frames", "key_tolerance_mm", "clips")
@@ -19,51 +19,51 @@ _OF_A_START = ("keep", "new_bones", "locked_bones", "locked_group")
 _OF_NEW_BONES = ("bones", "new_bones", "most_bones", "max_gap_mm")
 
 
-def overruled(chosen: Any) -> dict[str, str]:
+def unused_settings(values: Any) -> dict[str, str]:
     """The settings that have no meaning now, each with the one that is the cause. The panel leaves them out."""
-    if chosen.shapes:
+    if values.shapes:
         timed = (*_OF_TIME, *_OF_A_START, "rig", "start", "keep_rest", "modifiers", "keep_skeleton")
         return dict.fromkeys(timed, "Shape Keys to Bones")
-    if not chosen.start:
+    if not values.start:
         found = dict.fromkeys(_OF_A_START, "an empty Start From")
-        kept = chosen.keep_skeleton and earlier_bake(chosen.source)
+        kept = values.keep_skeleton and earlier_bake(values.source)
         return found | dict.fromkeys(("max_gap_mm", "most_bones") if kept else (), "Keep Skeleton")
     found = dict.fromkeys(("keep_rest", "keep_skeleton", "pin_group"), "Start From")
-    if chosen.keep == "BONES":
+    if values.keep == "BONES":
         idle = (*_OF_NEW_BONES, "locked_bones", "loop", "loop_frames", "key_tolerance_mm")
         return found | dict.fromkeys(idle, "Keep: Bones")
-    if chosen.keep == "WEIGHTS":
+    if values.keep == "WEIGHTS":
         return found | dict.fromkeys((*_OF_NEW_BONES, "locked_group", "engine", "influences"), "Keep: Weights")
     return found
 
 
-class BakeChoices(Chosen):
+class BakeSettings(OperatorSettings):
     """A setting that is overruled has its default. If a script passed another value for it, that is refused."""
 
     def __init__(self, operator: Any) -> None:
         super().__init__(operator, settings().bake)
-        self._overruled = overruled(plain := Chosen(operator, self._settings))
-        for name, cause in self._overruled.items():
+        self._unused = unused_settings(plain := OperatorSettings(operator, self._settings))
+        for name, cause in self._unused.items():
             if self.was_given(name) and getattr(plain, name) != getattr(self, name):
                 raise Refusal(f"{self._settings.bl_rna.properties[name].name} cannot go with {cause}: drop one of them")
 
     def __getattr__(self, name: str) -> Any:
-        if name in self._overruled:
+        if name in self._unused:
             return getattr(self._settings.bl_rna.properties[name], "default", None)
         return super().__getattr__(name)
 
     def options(self) -> BakeOptions:
-        start, source = self._start(), _source(self)
+        start, source = self._warm_start(), _source(self)
         rig = self.rig
         if start and start.keep == "bones" and not _is_replaced(start.rig, source):
             rig = rig or start.rig  # the bones stay as they are, so they need no copy
         first = _shapes(source) if self.shapes else _timeline(self)
-        more = [_performance(item, source, start.rig if start else rig) for item in self.clips or ()]
+        more = [_further_clip(item, source, start.rig if start else rig) for item in self.clips or ()]
         engine, influences = self.engine_and_influences()
         return BakeOptions(
             [first, *more],
             rig,
-            settings().machine,
+            settings().run_settings,
             bones=self._bones(),
             engine=engine,
             influences=influences,
@@ -72,9 +72,9 @@ class BakeChoices(Chosen):
             keep_rest=self.keep_rest,
             keep_skeleton=self.keep_skeleton,
             shapes=self.shapes,
-            targets=self._targets([first, *more]),
+            target_meshes=self._target_meshes([first, *more]),
             pin_group=self.pin_group,
-            start=start,
+            warm_start=start,
             **_of_any_clip(self),
         )
 
@@ -85,7 +85,7 @@ class BakeChoices(Chosen):
             return int(self.bones)
         return int(self.most_bones if self.max_gap_mm else self.new_bones if self.start else self.bones)
 
-    def _start(self) -> Start | None:
+    def _warm_start(self) -> WarmStart | None:
         if self.start is None:
             return None
         if (rig := rig_of(self.start)) is None:
@@ -93,7 +93,7 @@ class BakeChoices(Chosen):
         group = rig.data.collections_all.get(self.locked_bones) if self.locked_bones else None
         if self.locked_bones and group is None:
             raise Refusal(f'"{rig.name}" has no bone collection "{self.locked_bones}": choose another, or none')
-        return Start(
+        return WarmStart(
             rig,
             self.start if self.start.type == "MESH" else None,
             {"NOTHING": None, "BONES": "bones", "WEIGHTS": "weights"}[self.keep],
@@ -101,23 +101,23 @@ class BakeChoices(Chosen):
             self.locked_group,
         )
 
-    def _targets(self, performances: list[Performance]) -> list[Object]:
+    def _target_meshes(self, source_clips: list[SourceClip]) -> list[Object]:
         if self.targets is None:
             return []
-        others = {*(p.source for p in performances), *(mesh for bake in records.all_bakes() for mesh in bake.meshes)}
+        others = {*(p.source for p in source_clips), *(mesh for bake in records.all_bakes() for mesh in bake.meshes)}
         if found := [item for item in self.targets.all_objects if item.type == "MESH" and item not in others]:
             return sorted(found, key=lambda item: item.name)
         raise Refusal(f'The collection "{self.targets.name}" has no other mesh to skin: fill it, or clear Targets')
 
 
-def clip_options(chosen: Chosen) -> BakeOptions:
+def clip_options(values: OperatorSettings) -> BakeOptions:
     """For one more clip of an existing bake."""
-    return BakeOptions([_timeline(chosen)], None, settings().machine, **_of_any_clip(chosen))
+    return BakeOptions([_timeline(values)], None, settings().run_settings, **_of_any_clip(values))
 
 
-def _of_any_clip(chosen: Chosen) -> Any:
+def _of_any_clip(values: OperatorSettings) -> Any:
     same = ("every", "iterations", "loop", "loop_frames", "key_tolerance_mm", "importance_group", "importance")
-    return {name: getattr(chosen, name) for name in same} | {"quality": chosen.quality.lower()}
+    return {name: getattr(values, name) for name in same} | {"quality": values.quality.lower()}
 
 
 def _is_replaced(rig: Object, source: Object) -> bool:
@@ -125,36 +125,34 @@ def _is_replaced(rig: Object, source: Object) -> bool:
     return bool(earlier and earlier.rig == rig and earlier.record["own_rig"])
 
 
-def _source(chosen: Chosen) -> Object:
-    if chosen.source is None:
+def _source(values: OperatorSettings) -> Object:
+    if values.source is None:
         raise Refusal("There is no source: select the animated mesh and press Use Selected")
-    return chosen.source
+    return values.source
 
 
-def _timeline(chosen: Chosen) -> Performance:
+def _timeline(values: OperatorSettings) -> SourceClip:
     first, last = scene_frames().start, scene_frames().stop - 1
-    if chosen.was_given("frame_start") or not chosen.use_scene_range:
-        first = chosen.frame_start
-    if chosen.was_given("frame_end") or not chosen.use_scene_range:
-        last = chosen.frame_end
-    return Performance(_source(chosen), Clip(TIMELINE, range(first, last + 1)))
+    if values.was_given("frame_start") or not values.use_scene_range:
+        first = values.frame_start
+    if values.was_given("frame_end") or not values.use_scene_range:
+        last = values.frame_end
+    return SourceClip(_source(values), Clip(TIMELINE, range(first, last + 1)))
 
 
-def _shapes(source: Object) -> Performance:
+def _shapes(source: Object) -> SourceClip:
     if not (keys := meshes.shape_keys(source)):
         raise Refusal(f'"{source.name}" has no shape keys: untick Shape Keys to Bones')
-    return Performance(source, Clip("Shapes", range(len(keys) + 1)))
+    return SourceClip(source, Clip("Shapes", range(len(keys) + 1)))
 
 
-def _performance(item: Any, source: Object, rig: Object | None) -> Performance:
-    """With a rig a clip is one of its actions, and without one a stretch of the timeline."""
+def _further_clip(item: Any, source: Object, rig: Object | None) -> SourceClip:
+    """With a rig a clip is one of its actions, and without one a range of the timeline."""
     if rig is None:
-        return Performance(
-            item.source or source, Clip(item.name or "Clip", range(item.frame_start, item.frame_end + 1))
-        )
+        return SourceClip(item.source or source, Clip(item.name or "Clip", range(item.frame_start, item.frame_end + 1)))
     if item.action is None:
         raise Refusal(f'A further clip has no Action: choose one of "{rig.name}", or remove the clip')
     clip = next((clip for clip in action_clips(rig) if clip.name == item.action.name), None)
     if clip is None:
         raise Refusal(f'The action "{item.action.name}" does not fit "{rig.name}": choose another')
-    return Performance(item.source or source, replace(clip, simulated=True))
+    return SourceClip(item.source or source, replace(clip, simulated=True))

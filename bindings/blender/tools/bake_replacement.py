@@ -1,36 +1,36 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What becomes of an earlier bake's clips, and of the things that hang on its bones, when a new bake replaces it."""
+"""Moves an earlier bake's clips, and the objects attached to its bones, to the bake that replaces it."""
 
 from collections.abc import Sequence
 
 from bpy.types import Object
 
 from ..scene import records
-from ..scene.steps import listed
+from ..scene.steps import quoted_list
 from .bake_options import BakeOptions
 from .bake_removal import dependants
-from .outcome import counted
+from .results import plural
 
 
-def hand_over(earlier: records.Bake, made: records.Bake, options: BakeOptions) -> list[str]:
-    """Call it before the earlier one is taken apart. Returns notes on what cannot go over."""
-    resumed = options.start if options.start and options.start.rig == earlier.rig else None
-    notes, hanging = [], dependants(earlier)
-    if resumed or options.keep_skeleton:
-        _hang_on(hanging, earlier.rig, made.rig)
-    elif hanging:
-        names = listed([item.name for item in hanging])
+def transfer_to_new_bake(earlier: records.Bake, made: records.Bake, options: BakeOptions) -> list[str]:
+    """Call it before the earlier bake is removed. Returns notes on what cannot be transferred."""
+    warm_start = options.warm_start if options.warm_start and options.warm_start.rig == earlier.rig else None
+    notes, attached = [], dependants(earlier)
+    if warm_start or options.keep_skeleton:
+        _reparent(attached, earlier.rig, made.rig)
+    elif attached:
+        names = quoted_list([item.name for item in attached])
         notes.append(f"The bones of the earlier bake are gone, and these hung on them: {names}. Bind them again.")
 
     further = [clip for clip in earlier.clips if not _is_baked_again(clip, made)]
-    if resumed and resumed.keep:
-        _take_clips(further, earlier, made)
+    if warm_start and warm_start.keep:
+        _transfer_clips(further, earlier, made)
     elif lost := len(earlier.clips) > 1 and len(further):
-        notes.append(f"The earlier bake had {counted(lost, 'clip')} that this one lacks: add again what you need.")
+        notes.append(f"The earlier bake had {plural(lost, 'clip')} that this one lacks: add again what you need.")
     return notes
 
 
-def _hang_on(items: Sequence[Object], old: Object, new: Object) -> None:
+def _reparent(items: Sequence[Object], old: Object, new: Object) -> None:
     for item in items if old != new else ():
         if item.parent == old:
             kind, bone, inverse = item.parent_type, item.parent_bone, item.matrix_parent_inverse.copy()
@@ -47,8 +47,8 @@ def _is_baked_again(clip: records.BakedClip, made: records.Bake) -> bool:
     return (clip.keys or clip.action) in (None, *made.actions)
 
 
-def _take_clips(clips: Sequence[records.BakedClip], earlier: records.Bake, made: records.Bake) -> None:
-    """Their keys fit as they are, since the bones were bound alike."""
+def _transfer_clips(clips: Sequence[records.BakedClip], earlier: records.Bake, made: records.Bake) -> None:
+    """Gives the clips to the new bake. Their keyframes need no change, since both bakes have the same bind pose."""
     clips = [clip for clip in clips if (clip.keys or clip.action) in earlier.actions]
     for action in {clip.keys or clip.action for clip in clips}:
         earlier.release(action)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Imports a file again, and plays its clips."""
+"""Imports an exported file again and plays its clips, to measure what the export lost."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -13,18 +13,20 @@ from ..scene.matrices import Array
 from ..scene.meshes import read
 from ..scene.recorders import MeshRecorder
 from ..scene.steps import Progress, Refusal, Steps
-from ..scene.versions import Take, assign, take_of, takes_in
-from .cast import Cast
+from ..scene.versions import Channelbag, assign, channelbag_of, channelbags_in
+from .character import ExportCharacter
 from .formats import FBX, VERTEX_ID, import_file
-from .stage import cleared_scene, names_lent
+from .writing import empty_scene, names_freed
 
-RuntimeDriver = Callable[[Object, Object], None]  # stands in for an engine's component, given the rig and a mesh
+RuntimeDriver = Callable[[Object, Object], None]  # given the rig and a mesh, does what an engine's component would
 
 
-def replay(cast: Cast, path: Path, driver: RuntimeDriver | None = None) -> Steps[tuple[Array, Array]]:
-    """Frames x vertices x 3 in metres, and for each of those vertices, which of the cast's it came from."""
-    names = [piece.name for piece in cast.pieces]
-    with names_lent(names), cleared_scene():
+def reimport_and_play(
+    character: ExportCharacter, path: Path, driver: RuntimeDriver | None = None
+) -> Steps[tuple[Array, Array]]:
+    """Returns the positions (frames x vertices x 3, in metres), and each vertex's index in `character`."""
+    names = [export_mesh.name for export_mesh in character.meshes]
+    with names_freed(names), empty_scene():
         yield Progress("Importing it again", 0)
         known = {*bpy.data.actions, *bpy.data.objects}
         import_file(path)
@@ -37,43 +39,45 @@ def replay(cast: Cast, path: Path, driver: RuntimeDriver | None = None) -> Steps
         meshes = [by_data[name] for name in names]
         rig = next(item for item in arrived if item.type == "ARMATURE")
         animated = [rig, *(mesh.data.shape_keys for mesh in meshes if mesh.data.shape_keys)]
-        takes = {item: _takes(item, cast, imported, path) for item in animated}
+        bags = {item: _channelbags_of_clips(item, character, imported, path) for item in animated}
         for mesh in meshes:
             if driver and mesh.data.shape_keys:
                 driver(rig, mesh)
 
-        total = frame_count(cast.clips)
+        total = frame_count(character.clips)
         recorder, done = MeshRecorder(meshes, total), 0
-        for index, clip in enumerate(cast.clips):
-            for item, its_takes in takes.items():
-                if its_takes:
+        for index, clip in enumerate(character.clips):
+            for item, its_bags in bags.items():
+                if its_bags:
                     item.animation_data.use_nla = False
-                    assign(item.animation_data, its_takes[index])
+                    assign(item.animation_data, its_bags[index])
             # At a rate such as 29.97 the keys do not come back on whole frames.
-            first, last = takes[rig][index].action.frame_range
+            first, last = bags[rig][index].action.frame_range
             for time in np.linspace(first, last, len(clip.frames)).round(4).tolist():
                 yield Progress("Measuring", done / total)
                 scene.frame_set(int(time), subframe=time % 1)
                 recorder(bpy.context.evaluated_depsgraph_get(), f"frame {time}")
                 done += 1
-        return recorder.frames, _origins(cast, meshes, path)
+        return recorder.frames, _origins(character, meshes, path)
 
 
-def _takes(animated: ID, cast: Cast, imported: list[bpy.types.Action], path: Path) -> list[Take]:
-    """One for each clip, or none. FBX gives actions in the file's order, and glTF gives tracks by name."""
+def _channelbags_of_clips(
+    animated: ID, character: ExportCharacter, imported: list[bpy.types.Action], path: Path
+) -> list[Channelbag]:
+    """The imported F-curves of each clip, if it is animated. FBX gives actions in order; glTF, tracks by name."""
     data = animated.animation_data
     if data is None:
         return []
     if path.suffix == FBX:
         own = [action for action in imported if action.name.startswith(f"{animated.name}|")]
-        return [takes_in(action)[0] for action in sorted(own, key=lambda action: action.session_uid)]
-    return [take for clip in cast.clips if (take := take_of(data.nla_tracks[clip.name].strips[0]))]
+        return [channelbags_in(action)[0] for action in sorted(own, key=lambda action: action.session_uid)]
+    return [bag for clip in character.clips if (bag := channelbag_of(data.nla_tracks[clip.name].strips[0]))]
 
 
-def _origins(cast: Cast, meshes: list[Object], path: Path) -> Array:
+def _origins(character: ExportCharacter, meshes: list[Object], path: Path) -> Array:
     found, first = [], 0
-    for piece, mesh in zip(cast.pieces, meshes, strict=True):
-        count = len(piece.rest.positions)
+    for export_mesh, mesh in zip(character.meshes, meshes, strict=True):
+        count = len(export_mesh.rest.positions)
         own = np.arange(count) if path.suffix == FBX else read(mesh.data.attributes[VERTEX_ID].data, "value")
         found.append(first + own.astype(int))
         first += count

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A set of correctives, put on a character or taken off it whole."""
+"""Adds and removes a character's corrective shape keys, with their drivers and their record."""
 
 import json
 from collections.abc import Iterator
@@ -28,67 +28,67 @@ class Offsets:
 
 
 @dataclass(frozen=True)
-class KeySet:
+class CorrectiveSet:
     table: str  # as JSON
     shapes: dict[Object, dict[str, Offsets]]
-    helpers: dict[str, str]  # as `add_helpers` takes them
+    proxies: dict[str, str]  # as `add_proxy_bones` takes them
     reference: dict[str, Any]  # its `smoothing` and `smoothing_type`
 
 
-def with_short_names(keys: KeySet) -> KeySet:
-    """Blender cuts long names, and the table must have the names that the keys get."""
-    table, short = json.loads(keys.table), {}
+def with_short_names(correctives: CorrectiveSet) -> CorrectiveSet:
+    """Shortens the names that Blender would cut, in both the driver table and the shape keys."""
+    table, short = json.loads(correctives.table), {}
     for number, key in enumerate(table["keys"]):
         if len(name := key["shape"].encode()) > _LONGEST_NAME:
             ending = f"~{number}"
             short[key["shape"]] = name[: _LONGEST_NAME - len(ending)].decode(errors="ignore") + ending
             key["shape"] = short[key["shape"]]
     if not short:
-        return keys
-    shapes = {mesh: {short.get(name, name): s for name, s in its.items()} for mesh, its in keys.shapes.items()}
-    return KeySet(json.dumps(table, indent=1), shapes, keys.helpers, keys.reference)
+        return correctives
+    shapes = {mesh: {short.get(name, name): s for name, s in its.items()} for mesh, its in correctives.shapes.items()}
+    return CorrectiveSet(json.dumps(table, indent=1), shapes, correctives.proxies, correctives.reference)
 
 
 def corrected_meshes(rig: Object) -> list[Object]:
-    return [item for item in bpy.data.objects if item.type == "MESH" and drivers.driven_keys(item, rig)]
+    return [item for item in bpy.data.objects if item.type == "MESH" and drivers.driven_shape_keys(item, rig)]
 
 
-def drive_by_table(table: str, rig: Object, mesh: Object, helpers: dict[str, str]) -> None:
+def drive_by_table(table: str, rig: Object, mesh: Object, proxies: dict[str, str]) -> None:
     parsed, blocks = bonewright.DriverTable.from_json(table), mesh.data.shape_keys.key_blocks
     for key in parsed.keys:
         if key.shape in blocks:
             bone = parsed.joints[key.joint].bone
-            drivers.drive_key(blocks[key.shape], rig, helpers.get(bone, bone), key.axis, key.angles)
+            drivers.drive_shape_key(blocks[key.shape], rig, proxies.get(bone, bone), key.axis, key.angles)
 
 
-def put_on(rig: Object, keys: KeySet) -> None:
-    bare = {str(n): mesh.data for n, mesh in enumerate(keys.shapes) if not mesh.data.shape_keys}
-    records.set_correctives(rig, {"table": keys.table, "bare": bare, **keys.reference})
+def add_correctives(rig: Object, correctives: CorrectiveSet) -> None:
+    without_shape_keys = {str(n): mesh.data for n, mesh in enumerate(correctives.shapes) if not mesh.data.shape_keys}
+    records.set_correctives(rig, {"table": correctives.table, "bare": without_shape_keys, **correctives.reference})
     drivers.set_switch(rig, True)
-    helpers = drivers.add_helpers(rig, keys.helpers)
-    for mesh, shapes in keys.shapes.items():
+    proxies = drivers.add_proxy_bones(rig, correctives.proxies)
+    for mesh, shapes in correctives.shapes.items():
         basis = _basis_of(mesh)
         for name, shape in shapes.items():
             points = basis.copy()
             points[shape.vertices] += shape.offsets
             meshes.add_shape_key(mesh, name, points)
-        drive_by_table(keys.table, rig, mesh, helpers)
+        drive_by_table(correctives.table, rig, mesh, proxies)
 
 
-def take_off(rig: Object) -> None:
+def remove_correctives(rig: Object) -> None:
     record = records.correctives_on(rig)
-    bare = list(record["bare"].values()) if record else []
+    without_shape_keys = list(record["bare"].values()) if record else []
     for mesh in corrected_meshes(rig):
         shape_keys = mesh.data.shape_keys
-        for key in reversed(drivers.driven_keys(mesh, rig)):
+        for key in reversed(drivers.driven_shape_keys(mesh, rig)):
             key.driver_remove("value")
             mesh.shape_key_remove(key)
         data = shape_keys.animation_data
         if data and not (data.action or data.drivers or data.nla_tracks):
             shape_keys.animation_data_clear()
-        if mesh.data in bare and len(shape_keys.key_blocks) == 1:
+        if mesh.data in without_shape_keys and len(shape_keys.key_blocks) == 1:
             mesh.shape_key_clear()
-    drivers.remove_helpers(rig)
+    drivers.remove_proxy_bones(rig)
     rig.pop(drivers.SWITCH, None)
     records.set_correctives(rig, None)
 
@@ -98,38 +98,38 @@ def _basis_of(mesh: Object) -> Array:
     return meshes.points_of(keys.reference_key) if keys else meshes.positions_of(mesh.data)
 
 
-def _worn_by(rig: Object) -> KeySet | None:
+def _read_correctives(rig: Object) -> CorrectiveSet | None:
     if (record := records.correctives_on(rig)) is None:
         return None
     shapes: dict[Object, dict[str, Offsets]] = {}
     for mesh in corrected_meshes(rig):
         basis = _basis_of(mesh).astype(np.float64)
-        for key in drivers.driven_keys(mesh, rig):
+        for key in drivers.driven_shape_keys(mesh, rig):
             offsets = meshes.points_of(key) - basis
             moved = np.flatnonzero(offsets.any(axis=1))
             shapes.setdefault(mesh, {})[key.name] = Offsets(moved, offsets[moved])
     reference = {name: record[name] for name in ("smoothing", "smoothing_type")}
-    return KeySet(record["table"], shapes, drivers.helpers_of(rig), reference)
+    return CorrectiveSet(record["table"], shapes, drivers.proxy_parents(rig), reference)
 
 
 @contextmanager
-def on_trial(rig: Object, keys: KeySet) -> Iterator[None]:
-    """They replace the rig's earlier correctives, which come back if the block fails."""
-    earlier, was_on = _worn_by(rig), bool(rig.get(drivers.SWITCH))
-    take_off(rig)
+def replacing_correctives(rig: Object, correctives: CorrectiveSet) -> Iterator[None]:
+    """Replaces the rig's correctives. If the block fails, the earlier ones are put back."""
+    earlier, was_on = _read_correctives(rig), bool(rig.get(drivers.SWITCH))
+    remove_correctives(rig)
     try:
-        put_on(rig, keys)
+        add_correctives(rig, correctives)
         yield
     except BaseException:
-        take_off(rig)
+        remove_correctives(rig)
         if earlier:
-            put_on(rig, earlier)
+            add_correctives(rig, earlier)
             drivers.set_switch(rig, was_on)
         raise
 
 
 @contextmanager
-def switched(rig: Object, on: bool) -> Iterator[None]:
+def correctives_enabled(rig: Object, on: bool) -> Iterator[None]:
     before = rig.get(drivers.SWITCH)
     if before is not None:
         drivers.set_switch(rig, on)

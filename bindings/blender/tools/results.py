@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What every tool takes and gives, and measuring one set of frames against another."""
+"""The settings and the result that all tools share, and measuring one set of frames against another."""
 
 import re
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ _SETTING_OF_FLAG = {
 
 
 @dataclass(frozen=True)
-class Machine:
+class RunSettings:
     device: str
     memory_limit: float  # gigabytes
 
@@ -41,14 +41,14 @@ class Machine:
     def memory_bytes(self) -> int:
         return int(self.memory_limit * GIGABYTE)
 
-    def require_room(self, meshes: Sequence[Object], clips: Sequence[Clip], copies: int) -> None:
-        """For that many recordings of the meshes."""
+    def require_memory_for(self, meshes: Sequence[Object], clips: Sequence[Clip], copies: int) -> None:
+        """Refuses if that many recordings of the meshes would exceed the memory limit."""
         needed = copies * vertex_count(meshes) * frame_count(clips) * BYTES_PER_POSITION
         require_memory(meshes[0].name, needed, self.memory_bytes, "use fewer frames or actions")
 
 
 @dataclass(frozen=True)
-class Figures:
+class GapSummary:
     worst_mm: float
     typical_mm: float
     worst_clip: Clip
@@ -66,11 +66,11 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ToolResult:
     summary: str
-    figures: Figures
+    gaps: GapSummary
     meshes: Sequence[tuple[Object, int]]  # whose vertices the figures count, and how many of each
-    baseline: Figures | None = None
+    baseline: GapSummary | None = None
     notes: Sequence[str] = field(default_factory=list)
     frames_worse: int = 0
     page: Page | None = None
@@ -82,21 +82,21 @@ def vertex_count(meshes: Sequence[Object]) -> int:
     return sum(len(evaluated(mesh).data.vertices) for mesh in meshes)
 
 
-def gaps_between(reference: Array, played: Array, clips: Sequence[Clip], machine: Machine) -> bonewright.Gaps:
+def gaps_between(reference: Array, played: Array, clips: Sequence[Clip], run_settings: RunSettings) -> bonewright.Gaps:
     problems = problem_of(reference, clips), problem_of(played, clips)
-    return bonewright.compare(*problems, max_memory=machine.memory_bytes).gaps
+    return bonewright.compare(*problems, max_memory=run_settings.memory_bytes).gaps
 
 
 def compare_for_page(
-    reference: Array, played: Array, triangles: Array, clips: Sequence[Clip], machine: Machine
+    reference: Array, played: Array, triangles: Array, clips: Sequence[Clip], run_settings: RunSettings
 ) -> bonewright.Report:
     problems = problem_of(reference, clips, triangles), problem_of(played, clips)
-    return bonewright.compare(*problems, max_memory=machine.memory_bytes, preview_bytes=PREVIEW_BYTES)
+    return bonewright.compare(*problems, max_memory=run_settings.memory_bytes, preview_bytes=PREVIEW_BYTES)
 
 
-def figures_of(gaps: bonewright.Gaps, clips: Sequence[Clip]) -> Figures:
+def summarize(gaps: bonewright.Gaps, clips: Sequence[Clip]) -> GapSummary:
     clip = clips[gaps.worst_clip]
-    return Figures(gaps.worst_mm, gaps.typical_mm, clip, clip.frames[gaps.worst_frame], gaps.vertex_worst_mm)
+    return GapSummary(gaps.worst_mm, gaps.typical_mm, clip, clip.frames[gaps.worst_frame], gaps.vertex_worst_mm)
 
 
 def in_blender_terms(message: str) -> str:
@@ -107,5 +107,5 @@ def in_blender_terms(message: str) -> str:
     return re.sub(r" \([^()]*--[^()]*\)|(?<=\.) [^.]*--[^.]*\.", "", message)
 
 
-def counted(number: int, noun: str) -> str:
+def plural(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -32,4 +32,4 @@ def use_clips(*names: str) -> None:
     settings().all_actions = not names
     for action in settings().actions:
         action.use = action.name in names
-    assert not names or len(settings().ticked_actions) == len(names), names
+    assert not names or len(settings().enabled_actions) == len(names), names

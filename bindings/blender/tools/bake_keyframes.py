@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Writes the keyframes of new bones."""
+
+from collections.abc import Mapping, Sequence
+
+import bpy
+import numpy as np
+
+from ..scene import records
+from ..scene.clips import action_clips, bone_of
+from ..scene.curves import add_track, bone_curves, keyframe_bone, keyframe_property
+from ..scene.matrices import Array, decompose
+from ..scene.versions import Channelbag, assign, channelbags_in, new_channelbag
+from .bake_bones import NewBone, is_scaled, pose_transforms
+from .keyframe_destination import ActionSpan, KeyframeDestination, needs_rest_keyframes
+
+
+def write_keyframes(
+    bake: records.Bake,
+    bones: Mapping[str, NewBone],
+    spans: Sequence[ActionSpan],
+    frames: range,
+    rows: slice,
+    tolerance: float = 0,
+) -> None:
+    """Keyframes one clip, which is on the scene's `frames`, and in `rows` of each bone's motion.
+
+    `tolerance` is in the armature's units. If it is given, a keyframe that the solver dropped is put back wherever
+    Blender's interpolation would move the skin further than that.
+    """
+    for span in spans:
+        bake.claim_action(span.channelbag.action)
+    for name, bone in bones.items():
+        parts = pose_transforms(bone)
+        for curve, values in bone_curves(parts, with_scale=is_scaled(parts)).items() if bone.keyed else ():
+            for span in spans:
+                within = np.arange(len(values))[rows][np.array(span.frames) - frames[0]]
+                keyed = bone.keyed[curve][within]
+                keyed[[0, -1]] = True
+                if tolerance:
+                    _add_needed(keyed, values[within], tolerance / bone.displacement_per_unit(curve))
+                order = np.flatnonzero(keyed)[:: 1 if span.rate > 0 else -1]
+                times = span.offset + span.rate * (span.frames[0] + order)
+                keyframe_property(span.channelbag, name, curve, times, values[within[order]])
+
+
+def _add_needed(keyed: Array, path: Array, most: float) -> None:
+    """Adds keyframes until linear interpolation stays within `most` of the path. Quaternions are normalised first."""
+    frames = np.arange(len(path))
+    while not keyed.all():
+        played = np.column_stack([np.interp(frames, frames[keyed], column[keyed]) for column in path.T])
+        if path.shape[1] == 4:
+            played /= np.linalg.norm(played, axis=1, keepdims=True)
+        errors = np.linalg.norm(played - path, axis=1) * ~keyed
+        if errors.max() <= most:
+            return
+        keyed[errors.argmax()] = True
+
+
+def new_action(bake: records.Bake, name: str) -> Channelbag:
+    bag = new_channelbag(name, bake.rig)
+    records.mark_made(bag.action, garment=not bake.record["own_rig"])
+    bake.claim_action(bag.action)
+    return bag
+
+
+def play_new_action(bake: records.Bake, bag: Channelbag, destination: KeyframeDestination) -> None:
+    """Makes the armature play the new action. Write its keyframes first."""
+    if destination.new_track:
+        add_track(bake.rig, bag.action.name, bag)
+    else:
+        assign(bake.rig.animation_data_create(), bag)
+
+
+def add_rest_keyframes(bake: records.Bake, bones: Sequence[NewBone], destination: KeyframeDestination) -> None:
+    """Keyframes the new bones at rest in the rig's other actions. Otherwise they would keep the last clip's pose."""
+    others = [item for item in bpy.data.objects if item.type == "ARMATURE" and item != bake.rig]
+    rest, keyed = decompose(np.eye(4)[None]), bake.actions
+    scaled = {bone.name: is_scaled(pose_transforms(bone)) for bone in bones}
+    for clip in action_clips(bake.rig) if bones else ():
+        bag = clip.channelbag
+        assert bag
+        untouched = bag.action not in keyed and bag not in destination.above
+        if untouched and bake.rig in clip.armatures and needs_rest_keyframes(bake.rig, bag, others):
+            bake.claim_action(bag.action)
+            for name, with_scale in scaled.items():
+                keyframe_bone(bag, name, np.array([bag.action.curve_frame_range[0]]), rest, with_scale=with_scale)
+
+
+def count_keyframes(bake: records.Bake, clips: Sequence[records.BakedClip]) -> str:
+    """For the summary: how many keyframes the bones have, and how many they would have with one on every frame."""
+    bones, actions = set(bake.bones), {clip.keys or clip.action for clip in clips}
+    bags = [bag for action in bake.actions if None in actions or action in actions for bag in channelbags_in(action)]
+    curves = [c for bag in bags for c in bag.curves if bone_of(c) in bones and c.array_index == 0]
+    most = len({curve.data_path for curve in curves}) * sum(len(clip.frames) for clip in clips)
+    return f"with {sum(len(c.keyframe_points) for c in curves if len(c.keyframe_points) > 1)} of {most} keys"

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The base class of the operators that end in a report."""
+
+from ..tools.results import ToolResult
+from .job import JobOperator
+from .options import OperatorSettings
+from .settings import settings
+
+SECONDS_TO_PLAY = 5e-7  # for one vertex on one frame, on two cores. It is only for a rough estimate
+
+
+class ReportingOperator(JobOperator):
+    """A job that stores its result as the report of `tool`."""
+
+    tool = ""
+
+    @property
+    def settings(self) -> OperatorSettings:
+        return OperatorSettings(self, getattr(settings(), self.tool))
+
+    def finish(self, result: ToolResult) -> None:
+        getattr(settings(), self.tool).report.fill(result)
+        gaps = f"worst gap {result.gaps.worst_mm:.3g} mm, typical {result.gaps.typical_mm:.3g} mm"
+        self.report({"INFO"}, f"{result.summary}: {gaps}")
