@@ -1,0 +1,185 @@
+"""The commands in the recipes and the README run as they are printed, and do what the text beside them says."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import characters
+import limbs
+import meshes
+from gltf_files import Gltf
+from manual import commands_by_heading, writing_gltf
+from support import EXAMPLE, ROOT, run, save_cache
+
+RECIPES = commands_by_heading("docs/recipes.md")
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("BONEWRIGHT_BLENDER", str(ROOT / "build/venv-blender/bin/python"))
+
+
+@pytest.fixture
+def hero(tmp_path):
+    """`hero.glb`, with the clips Walk_Loop and Idle, and `skirt.npz`, which does not end as it begins."""
+    model = characters.column([characters.swaying("Walk_Loop", 1), characters.swaying("Idle", 2)])
+    positions, triangles = characters.skirt(model, clip="Walk_Loop")
+    positions[:, 24:, 0] += np.linspace(0, 0.02, len(positions))[:, None]
+    save_cache(tmp_path / "skirt.npz", positions, triangles)
+    characters.to_gltf(model).save(tmp_path / "hero.glb")
+    return model
+
+
+@pytest.fixture
+def follow(tmp_path):
+    """Runs a command, and returns its result as glTF and its report.
+
+    One that writes FBX runs twice. The program has Blender play the FBX back, and says if that differs from the glTF.
+    """
+
+    def follow(command):
+        if writing_gltf(command) != command:
+            assert "Blender plays the FBX" not in run(*command).stderr
+            assert (tmp_path / command[command.index("-o") + 1]).read_bytes().startswith(b"Kaydara FBX Binary")
+        command = writing_gltf(command)
+        report = next((word for word in command if word.endswith(".json")), None)
+        run(*command, "--force", *([] if report else ["--report", "report.json"]))
+        result = Gltf.load(tmp_path / command[command.index("-o") + 1])
+        return result, json.loads((tmp_path / (report or "report.json")).read_text())
+
+    return follow
+
+
+def keyframes(gltf, clip):
+    """Times and values, by the node's name and the property."""
+    (animation,) = (animation for animation in gltf.json["animations"] if animation["name"] == clip)
+    found = {}
+    for channel in animation["channels"]:
+        sampler, target = animation["samplers"][channel["sampler"]], channel["target"]
+        times, values = gltf.read(sampler["input"]).ravel(), gltf.read(sampler["output"])
+        found[gltf.json["nodes"][target["node"]]["name"], target["path"]] = times, values.reshape(len(times), -1)
+    return found
+
+
+def loops(gltf, clip):
+    """Whether every channel ends on its first value."""
+    return all(np.allclose(values[-1], values[0], atol=1e-6) for _, values in keyframes(gltf, clip).values())
+
+
+def influences(gltf, mesh=0):
+    return np.count_nonzero(gltf.attribute("WEIGHTS_0", mesh), axis=1).max()
+
+
+def joint_names(gltf, vertices=slice(None), mesh=0):
+    """Of the joints that those vertices have weights on."""
+    (node,) = (node for node in gltf.json["nodes"] if node.get("mesh") == mesh)
+    joints = np.array(gltf.json["skins"][node["skin"]]["joints"])[gltf.attribute("JOINTS_0", mesh)[vertices]]
+    return {gltf.json["nodes"][joint]["name"] for joint in joints[gltf.attribute("WEIGHTS_0", mesh)[vertices] > 0]}
+
+
+def test_every_recipe_has_a_test_here():
+    tested = ["A flag that loops", "A garment on a character", "Destruction", "A character for a phone", "Correctives"]
+    assert list(RECIPES) == tested
+
+
+def test_the_flag_loops_on_16_bones_at_the_rate_that_godot_plays(tmp_path, follow):
+    save_cache(tmp_path / "flag.npz", *meshes.banner(frames=100))
+    (command,) = RECIPES["A flag that loops"]
+    flag, report = follow(command)
+    assert loops(flag, "flag")
+    assert not loops(follow([word for word in command if word != "--loop"])[0], "flag")
+
+    assert len(joint_names(flag)) == 16
+    for times, _ in keyframes(flag, "flag").values():
+        assert times == pytest.approx(np.arange(3 * 30 + 1) / 30, abs=1e-6)
+    before_the_blend = report["clips"][0]["frame_worst_mm"][:-13]
+    assert max(before_the_blend) < 5 < report["worst_mm"]
+    assert "<canvas" in (tmp_path / "flag.html").read_text()
+
+
+def test_the_garment_loops_on_16_new_bones_and_its_waistband_follows_the_character(hero, follow):
+    (command,) = RECIPES["A garment on a character"]
+    dressed, report = follow(command)
+    new_bones = joint_names(dressed, mesh=1) - set(characters.NAMES)
+    assert len(new_bones) == 16
+    assert influences(dressed, mesh=1) == 4
+    assert joint_names(dressed, slice(24), mesh=1) == {"Spine"}
+    assert loops(dressed, "Walk_Loop")
+    assert report["loop"]["unlooped"]["worst_mm"] < 15
+
+    in_another_clip = [times for (bone, _), (times, _) in keyframes(dressed, "Idle").items() if bone in new_bones]
+    assert {len(times) for times in in_another_clip} == {1}
+
+
+def test_each_piece_of_debris_gets_one_bone_and_the_report_has_its_bounds(tmp_path, follow):
+    positions, triangles = meshes.debris(27)
+    save_cache(tmp_path / "wall.npz", positions, triangles)
+    (command,) = RECIPES["Destruction"]
+    wall, report = follow(command)
+    assert influences(wall) == 1
+    assert len(joint_names(wall)) == 27
+    assert all(len(joint_names(wall, slice(8 * piece, 8 * piece + 8))) == 1 for piece in range(27))
+    assert report["worst_mm"] < 1
+    assert report["bounds"]["min"] == pytest.approx(positions.min(axis=(0, 1)), abs=1e-3)
+    assert report["bounds"]["max"] == pytest.approx(positions.max(axis=(0, 1)), abs=1e-3)
+
+
+def test_the_phone_character_has_two_influences_and_is_closer_than_limit_total(hero, follow):
+    (command,) = RECIPES["A character for a phone"]
+    lighter, report = follow(command)
+    assert influences(lighter) == 2
+    assert report["rms_mm"] < report["baseline"]["rms_mm"]
+    assert report["worst_mm"] <= report["baseline"]["worst_mm"]
+
+    helped, helped_report = follow([*writing_gltf(command), "--helper-bones", "8"])
+    assert influences(helped) == 2
+    assert helped_report["rms_mm"] < 0.5 * report["rms_mm"]
+
+
+def test_correctives_lower_the_gap_and_are_animated_in_old_and_new_clips(tmp_path, follow):
+    characters.to_gltf(limbs.arm()).save(tmp_path / "hero.glb")
+    characters.to_gltf(limbs.arm([limbs.flex("Wave", elbow=60)])).save(tmp_path / "more.glb")
+    list_joints, correct, drive, correct_for_unity = RECIPES["Correctives"]
+    assert "Elbow" in run(*list_joints).stdout
+
+    corrected, report = follow(correct)
+    assert 0 < len(corrected.json["meshes"][0]["primitives"][0]["targets"]) <= 100
+    assert report["worst_mm"] < 0.25 * report["baseline"]["worst_mm"]
+
+    run(*drive)
+    for clip in ("Flex", "Wave"):
+        _, amounts = keyframes(Gltf.load(tmp_path / "all.glb"), clip)["Body", "weights"]
+        assert amounts[0].max() == 0
+        assert amounts[-1].max() > 0.5
+
+    _, report = follow([*correct, "--deformer", "dual-quaternion"])
+    assert report["target"] == "dual quaternion"
+    assert report["worst_mm"] < 0.25 * report["baseline"]["worst_mm"]
+
+    driven, _ = follow(correct_for_unity)
+    assert ("Body", "weights") not in keyframes(driven, "Flex")
+    table = json.loads((tmp_path / "driven.drivers.json").read_text())
+    assert [key["shape"] for key in table["keys"]] == driven.json["meshes"][0]["extras"]["targetNames"]
+
+
+def test_the_readme_commands_do_what_it_says(tmp_path, hero, follow):
+    (tmp_path / "examples").mkdir()
+    shutil.copy(EXAMPLE, tmp_path / "examples")
+    ((bake, add_to_rig, budget, correct),) = commands_by_heading("README.md").values()
+
+    skirt, report = follow(bake)
+    assert len(joint_names(skirt)) == 16
+    assert report["rms_mm"] < 0.25 * report["baseline"]["rms_mm"]
+
+    dressed, report = follow(add_to_rig)
+    assert loops(dressed, "Walk_Loop")
+    assert report["loop"]["unlooped"]["worst_mm"] <= 30
+
+    assert influences(follow(budget)[0]) == 2
+
+    _, report = follow(correct)
+    assert 0 < report["keys"] <= 100
+    assert report["rms_mm"] < report["baseline"]["rms_mm"]
