@@ -10,8 +10,9 @@
 #include "bonewright/bonewright.h"
 #include "core/limits.hpp"
 #include "core/problem.hpp"
+#include "messages.hpp"
 #include "report/report.hpp"
-#include "rig/drivers.hpp"
+#include "rig/play.hpp"
 
 struct bw_problem {
     bw::Problem problem;
@@ -23,7 +24,6 @@ struct bw_problem {
 struct bw_model {
     bw::Model model;
     std::vector<bw_faces> faces; ///< a view of each mesh's
-    std::optional<bw::DriverTable> drivers;
 
     explicit bw_model(bw::Model from);
 };
@@ -37,9 +37,6 @@ struct bw_report {
 };
 
 namespace bw::capi {
-
-/// As much as fits, with a zero after it.
-void write_text(std::string_view words, std::span<char> out) noexcept;
 
 /// Turns the exception that is being handled into a status and a message.
 bw_status current_status(bw_error* error) noexcept;
@@ -55,22 +52,27 @@ template <class Body> bw_status guarded(bw_error* error, const Body& body) noexc
 }
 
 template <class T> T& needed(T* pointer, const char* name) {
-    if (pointer == nullptr) throw BadInput(text(name, " is NULL"));
+    if (pointer == nullptr) refuse("null_argument", "{argument} is NULL", name);
     return *pointer;
 }
 
 template <class Items> auto& item(Items& items, size_t index, const char* name) {
-    require(index < items.size(), "there is no ", name, " ", index, ": there are ", items.size());
+    require(index < items.size(), "index_out_of_range", "there is no {kind} {index}: there are {count}", name, index,
+            items.size());
     return items[index];
 }
 
 inline std::string name_from(const char* name) { return name == nullptr ? "" : name; }
 
-template <class Struct> size_t size_of(const Struct* given, const char* name) {
+inline bool is_struct_size(size_t size) {
     constexpr size_t absurd = 4096;
+    return size > sizeof(size_t) && size < absurd;
+}
+
+template <class Struct> size_t size_of(const Struct* given, const char* name) {
     const size_t size = needed(given, name).struct_size;
-    require(size > sizeof(size_t) && size < absurd, name, ": struct_size is ", size,
-            ", which is no size of that struct");
+    require(is_struct_size(size), "bad_struct_size",
+            "{argument}: struct_size is {size}, which is no size of that struct", name, size);
     return size;
 }
 
@@ -78,8 +80,8 @@ template <class Struct> size_t size_of(const Struct* given, const char* name) {
 template <class Struct> Struct read_struct(const Struct* given, const char* name, Struct defaults = {}) {
     const size_t size = size_of(given, name), known = std::min(size, sizeof(Struct));
     const auto* bytes = reinterpret_cast<const char*>(given);
-    require(std::all_of(bytes + known, bytes + size, [](char byte) { return byte == 0; }), name,
-            " sets a field that this version of the library lacks");
+    require(std::all_of(bytes + known, bytes + size, [](char byte) { return byte == 0; }), "unknown_field",
+            "{argument} sets a field that this version of the library lacks", name);
     std::memcpy(&defaults, given, known);
     return defaults;
 }

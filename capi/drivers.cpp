@@ -4,6 +4,7 @@
 #include "options.hpp"
 #include "report/drivers_json.hpp"
 #include "rig/drive.hpp"
+#include "rig/play.hpp"
 
 using namespace bw;
 using namespace bw::capi;
@@ -28,9 +29,18 @@ void copy_out(const std::vector<float>& amounts, float* out) {
 bw_status bw_model_get_drivers(const bw_model* model, bw_drivers** drivers, bw_error* error) {
     return guarded(error, [&] {
         needed(drivers, "drivers") = nullptr;
-        const std::optional<DriverTable>& table = needed(model, "model").drivers;
-        if (!table) throw BadInput("only a model from bw_correct has a driver table");
+        const std::optional<DriverTable>& table = needed(model, "model").model.drivers;
+        if (!table) refuse("no_drivers", "the model has no driver table; one from bw_correct has");
         *drivers = new bw_drivers(*table);
+    });
+}
+
+bw_status bw_model_set_drivers(bw_model* model, const bw_drivers* drivers, bw_error* error) {
+    return guarded(error, [&] {
+        Model& driven = needed(model, "model").model;
+        std::optional<DriverTable> table;
+        if (drivers != nullptr) (void)table.emplace(drivers->table).nodes_in(driven, "the model");
+        driven.drivers = std::move(table);
     });
 }
 
@@ -72,8 +82,8 @@ bw_status bw_drivers_evaluate(const bw_drivers* drivers, const double* rotations
         for (const DriverJoint& joint : table.joints) {
             const double* q = &needed(rotations, "rotations") + 4 * given.size();
             given.push_back({q[0], q[1], q[2], q[3]});
-            require(std::isnormal(dot(given.back(), given.back())), "the rotation of \"", joint.bone,
-                    "\" is zero or not finite");
+            require(std::isnormal(dot(given.back(), given.back())), "bad_rotation",
+                    "the rotation of \"{bone}\" is zero or not finite", joint.bone);
         }
         copy_out(table.amounts(given), amounts);
     });

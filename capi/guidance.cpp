@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "arrays.hpp"
+#include "rig/bone_names.hpp"
 
 using namespace bw;
 using namespace bw::capi;
@@ -13,7 +14,9 @@ std::vector<uint32_t> read_indices(const uint32_t* indices, size_t count, size_t
                                    const char* kind) {
     if (count == 0) return {};
     std::vector<uint32_t> read(&needed(indices, kind), indices + count);
-    for (const uint32_t index : read) require(index < limit, owner, " has no ", kind, " ", index, ": it has ", limit);
+    for (const uint32_t index : read)
+        require(index < limit, "index_out_of_range", "{owner} has no {kind} {index}: it has {count}", owner, kind,
+                index, limit);
     return read;
 }
 
@@ -36,18 +39,29 @@ bw_status bw_problem_set_rig(bw_problem* problem, const bw_rig* rig, bw_error* e
     });
 }
 
+bw_status bw_find_free_prefix(const char* prefix, size_t bones, const char* const* taken, size_t taken_count,
+                              size_t* number, bw_error* error) {
+    return guarded(error, [&] {
+        constexpr size_t most_bones = 1 << 20;
+        require(bones <= most_bones, "count_out_of_range", "there are {count} bones; the most is {limit}", bones,
+                most_bones);
+        const std::vector<std::string> names = read_names(taken, taken_count, "taken");
+        needed(number, "number") = free_prefix_number({names.begin(), names.end()}, name_from(prefix), bones, true);
+    });
+}
+
 bw_status bw_problem_set_start(bw_problem* problem, const bw_start* start, bw_error* error) {
     return guarded(error, [&] {
         Problem& target = needed(problem, "problem").problem;
         const bw_start given = read_struct(start, "start");
         const Model& model = needed(given.model, "start.model").model;
-        require(given.keep >= BW_KEEP_NOTHING && given.keep <= BW_KEEP_WEIGHTS, "start.keep is ", given.keep,
-                "; it must be from 0 to 2");
+        require(given.keep >= BW_KEEP_NOTHING && given.keep <= BW_KEEP_WEIGHTS, "bad_argument",
+                "start.keep is {value}; it must be from 0 to 2", given.keep);
         const auto nodes = [&](const uint32_t* indices, size_t count) {
             return read_indices(indices, count, model.nodes.size(), "the start", "node");
         };
         const auto meshes = read_indices(given.meshes, given.mesh_count, model.meshes.size(), "the start", "mesh");
-        require(without_repeats(meshes).size() == meshes.size(), "start.meshes names a mesh twice");
+        require(without_repeats(meshes).size() == meshes.size(), "bad_argument", "start.meshes names a mesh twice");
         target.start = Start{
             std::make_shared<const Model>(model),
             Keep(given.keep),
@@ -62,8 +76,8 @@ bw_status bw_problem_add_target(bw_problem* problem, const bw_target* target, bw
     return guarded(error, [&] {
         const bw_target given = read_struct(target, "target");
         const size_t vertices = needed(given.positions, "target.positions").count;
-        require(vertices >= 1 && vertices <= most_vertices, "the target has ", vertices, " vertices; it may have 1 to ",
-                most_vertices);
+        require(vertices >= 1 && vertices <= most_vertices, "count_out_of_range",
+                "the target has {count} vertices; it may have 1 to {limit}", vertices, most_vertices);
         needed(problem, "problem")
             .problem.targets.push_back({name_from(given.name), read_vectors(given.positions, vertices, "the target"),
                                         given.normals == nullptr
@@ -76,14 +90,16 @@ bw_status bw_problem_add_target(bw_problem* problem, const bw_target* target, bw
 bw_status bw_problem_set_importance(bw_problem* problem, const float* values, size_t count, bw_error* error) {
     return guarded(error, [&] {
         Problem& target = needed(problem, "problem").problem;
-        require(count == target.vertices, "the importance has ", count, " values, but the mesh has ", target.vertices,
-                " vertices");
+        require(count == target.vertices, "vertex_count_mismatch",
+                "[the importance](importance) has {found} values, but the mesh has {vertices} vertices", count,
+                target.vertices);
         std::vector<float> importance(&needed(values, "values"), values + count);
         for (size_t vertex = 0; vertex < count; ++vertex)
             if (!std::isfinite(importance[vertex]) || importance[vertex] < 0)
-                throw BadInput(text("the importance of vertex ", vertex, " is ", importance[vertex],
-                                    "; it must be a number from zero up"));
-        require(std::ranges::max(importance) > 0, "the importance is zero on every vertex");
+                refuse("bad_importance",
+                       "the importance of vertex {vertex} is {value}; it must be a number from zero up", vertex,
+                       importance[vertex]);
+        require(std::ranges::max(importance) > 0, "bad_importance", "the importance is zero on every vertex");
         target.importance = std::move(importance);
     });
 }
@@ -97,7 +113,8 @@ bw_status bw_problem_set_pins(bw_problem* problem, const uint32_t* vertices, siz
 
 bw_status bw_problem_set_shapes(bw_problem* problem, const char* const* names, size_t count, bw_error* error) {
     return guarded(error, [&] {
-        require(count < most_frames, "there are ", count, " shapes; there must be fewer than ", most_frames);
+        require(count < most_frames, "count_out_of_range", "there are {count} shapes; there must be fewer than {limit}",
+                count, most_frames);
         needed(problem, "problem").problem.shapes = read_names(names, count, "names");
     });
 }

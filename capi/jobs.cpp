@@ -21,14 +21,16 @@ Results results_of(Solved solved) {
 /// For a job that has no steps on a GPU.
 Results results_on_cpu(Solved solved, const Machine& machine) {
     if (solved.report && machine.request.kind == DeviceKind::cuda)
-        solved.report->notes.emplace_back("This ran on the CPU: only a bake or a measure can use a GPU.");
+        solved.report->notes.push_back(
+            message("cpu_only_job", "This ran on the CPU: only a bake or a measure can use a GPU."));
     return results_of(std::move(solved));
 }
 
 Work bake_work(const bw_problem* problem, const bw_solve_options* solve, const bw_key_options* keys, bool with_report) {
-    return [held = needed(problem, "problem"), solve = read_options(solve), keys = read_options(keys),
+    needed(problem, "problem");
+    return [held = *problem, options = read_options(solve, keys, &problem->problem),
             with_report](const Machine& machine, const Progress& progress) {
-        return results_of(bake(held.problem, solve, keys, with_report, machine, progress));
+        return results_of(bake(held.problem, options.solve, options.keys, with_report, machine, progress));
     };
 }
 
@@ -57,10 +59,7 @@ Work budget_work(const bw_model* character, const bw_budget_options* given, bool
 Work correct_work(const bw_model* character, const bw_correct_options* given, bool with_report) {
     return [&model = needed(character, "character").model, options = read_options(given), target = HeldTarget(given),
             with_report](const Machine& machine, const Progress& progress) {
-        Corrected corrected = correct(model, target.get(), options, with_report, machine, progress);
-        Results results = results_on_cpu(std::move(corrected.solved), machine);
-        results.model->drivers = std::move(corrected.drivers);
-        return results;
+        return results_on_cpu(correct(model, target.get(), options, with_report, machine, progress), machine);
     };
 }
 
@@ -93,15 +92,17 @@ bw_status bw_estimate_bake(const bw_problem_size* size, const bw_solve_options* 
                            const bw_run_options* run, uint64_t* bytes, bw_error* error) {
     return guarded(error, [&] {
         const bw_problem_size s = read_struct(size, "size");
-        require(s.vertices >= 1 && s.vertices <= most_vertices, "the mesh has ", s.vertices,
-                " vertices; it may have 1 to ", most_vertices);
-        require(s.frames >= 1 && s.frames <= most_frames, "there are ", s.frames, " frames; there may be 1 to ",
-                most_frames);
-        require(s.corners <= most_corners, "the faces have ", s.corners, " corners; the most is ", most_corners);
-        require(s.pulled_frames <= s.frames, "there are more pulled frames than frames");
+        require(s.vertices >= 1 && s.vertices <= most_vertices, "count_out_of_range",
+                "the mesh has {count} vertices; it may have 1 to {limit}", s.vertices, most_vertices);
+        require(s.frames >= 1 && s.frames <= most_frames, "count_out_of_range",
+                "there are {count} frames; there may be 1 to {limit}", s.frames, most_frames);
+        require(s.corners <= most_corners, "count_out_of_range", "the faces have {count} corners; the most is {limit}",
+                s.corners, most_corners);
+        require(s.pulled_frames <= s.frames, "bad_argument", "there are more pulled frames than frames");
         const RunOptions options = read_options(run);
-        const MemoryPlan plan = plan_bake({s.vertices, s.corners, s.frames, s.pulled_frames}, read_options(solve),
-                                          read_options(keys), options.threads, options.max_memory);
+        const BakeOptions bake = read_options(solve, keys, nullptr);
+        const MemoryPlan plan = plan_bake({s.vertices, s.corners, s.frames, s.pulled_frames}, bake.solve, bake.keys,
+                                          options.threads, options.max_memory);
         needed(bytes, "bytes") = plan.bytes;
         plan.require_fit();
     });
@@ -154,9 +155,10 @@ bw_status bw_delta_mush(const bw_model* character, const bw_correct_options* opt
         const Model& model = needed(character, "character").model;
         size_t vertices = 0;
         for (const Mesh& mesh : model.meshes) vertices += mesh.positions.size();
-        require(vertex_count == vertices, "the frames have ", vertex_count, " vertices, but the character has ",
-                vertices);
-        require(frame_count <= most_frames, "there are ", frame_count, " frames; the most is ", most_frames);
+        require(vertex_count == vertices, "vertex_count_mismatch",
+                "the frames have {found} vertices, but the character has {vertices}", vertex_count, vertices);
+        require(frame_count <= most_frames, "count_out_of_range", "there are {count} frames; the most is {limit}",
+                frame_count, most_frames);
         const std::span frames(reinterpret_cast<Vec3f*>(&needed(positions, "positions")), frame_count * vertices);
         for (size_t frame = 0; frame < frame_count; ++frame)
             checked_box(frames.subspan(frame * vertices, vertices), text("frame ", frame));

@@ -30,7 +30,7 @@ template <class Number, class Value> void emit(Number*& out, const Value& value)
 } // namespace
 
 ModelPose bw::capi::pose_of(const Model& model, int64_t clip, double seconds) {
-    require(std::abs(seconds) < 1e30, "the time is ", seconds);
+    require(std::abs(seconds) < 1e30, "bad_argument", "the time is {value}", seconds);
     return pose_at(model, clip == BW_NO_CLIP ? nullptr : &item(model.clips, size_t(clip), "clip"), seconds);
 }
 
@@ -91,7 +91,7 @@ bw_status bw_model_get_channel(const bw_model* model, size_t clip, size_t index,
 bw_status bw_model_get_euler(const bw_model* model, size_t clip, size_t channel, double* angles, bw_error* error) {
     return guarded(error, [&] {
         const Channel& c = channel_of(model, clip, channel);
-        require(c.property == Property::rotation, "channel ", channel, " is not a rotation");
+        require(c.property == Property::rotation, "bad_argument", "channel {value} is not a rotation", channel);
         double* out = &needed(angles, "angles");
         std::vector<Quaternion<double>> rotations;
         for (size_t key = 0; key < c.times.size(); ++key) {

@@ -21,8 +21,8 @@ struct RunOptions {
 /// The CPU, and the request for any other device. A job that can use one opens it when it knows its size.
 Machine machine_of(const RunOptions& run, Threads& threads, Backend& cpu);
 
-SolveOptions read_options(const bw_solve_options* given);
-KeyOptions read_options(const bw_key_options* given);
+/// With no problem, only the ranges are checked, and not the conflicts.
+BakeOptions read_options(const bw_solve_options* solve, const bw_key_options* keys, const Problem* problem);
 /// These two without their targets.
 BudgetOptions read_options(const bw_budget_options* given);
 CorrectOptions read_options(const bw_correct_options* given);

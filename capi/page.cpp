@@ -13,13 +13,14 @@ bw_status bw_report_write_html(const bw_report* report, const bw_page_options* o
     return guarded(error, [&] {
         const bw_report& held = needed(report, "report");
         const bw_page_options page = options == nullptr ? bw_page_options{} : read_struct(options, "the page options");
-        require(write != nullptr, "write is NULL");
-        require(page.up == BW_UP_Y || page.up == BW_UP_Z, "up is ", page.up, "; it must be BW_UP_Y or BW_UP_Z");
+        require(write != nullptr, "null_argument", "{argument} is NULL", "write");
+        require(page.up == BW_UP_Y || page.up == BW_UP_Z, "bad_argument",
+                "up is {value}; it must be BW_UP_Y or BW_UP_Z", page.up);
         write_html(held.report,
                    {name_from(page.title), page.up == BW_UP_Z, page.json != nullptr ? page.json : held.json.c_str()},
                    [&](std::string_view piece) {
                        if (write(user, piece.data(), piece.size()) == 0)
-                           throw std::runtime_error("the callback could not write the page");
+                           throw Error(message("callback_failed", "the callback could not write the page"));
                    });
     });
 }

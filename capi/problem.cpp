@@ -13,13 +13,15 @@ size_t packed_stride(const bw_vectors& vectors) { return vectors.type == BW_FLOA
 /// With its stride filled in.
 bw_vectors checked(const bw_vectors* given, size_t vertices, const std::string& what) {
     bw_vectors vectors = needed(given, what.c_str());
-    require(vectors.count == vertices, what, " has ", vectors.count, " vertices, but the mesh has ", vertices,
-            "; bones cannot carry a vertex count that changes");
-    require(vectors.data != nullptr, what, " has no data");
-    require(vectors.type == BW_FLOAT || vectors.type == BW_DOUBLE, what, " has the unknown number type ", vectors.type);
+    require(vectors.count == vertices, "vertex_count_mismatch",
+            "{place} has {found} vertices, but the mesh has {vertices}; bones cannot carry a vertex count that changes",
+            what, vectors.count, vertices);
+    require(vectors.data != nullptr, "bad_vectors", "{place} has no data", what);
+    require(vectors.type == BW_FLOAT || vectors.type == BW_DOUBLE, "bad_vectors",
+            "{place} has the unknown number type {value}", what, vectors.type);
     if (vectors.stride == 0) vectors.stride = packed_stride(vectors);
-    require(vectors.stride >= packed_stride(vectors), what, " has a stride of ", vectors.stride,
-            " bytes, less than one vertex");
+    require(vectors.stride >= packed_stride(vectors), "bad_vectors",
+            "{place} has a stride of {stride} bytes, less than one vertex", what, vectors.stride);
     return vectors;
 }
 
@@ -42,8 +44,9 @@ std::vector<Vec3f> copied(const bw_vectors& vectors) {
 }
 
 SourceClip& open_clip(bw_problem& handle, size_t more_frames) {
-    require(!handle.problem.clips.empty(), "add a clip before its frames");
-    require(more_frames <= most_frames - handle.frames, "there are more than ", most_frames, " frames");
+    require(!handle.problem.clips.empty(), "wrong_call_order", "add a clip before its frames");
+    require(more_frames <= most_frames - handle.frames, "too_many_frames", "there are more than {limit} frames",
+            most_frames);
     return handle.problem.clips.back();
 }
 
@@ -70,8 +73,8 @@ std::vector<Vec3f> bw::capi::read_vectors(const bw_vectors* given, size_t vertic
 bw_status bw_problem_create(size_t vertex_count, const bw_faces* faces, bw_problem** problem, bw_error* error) {
     return guarded(error, [&] {
         needed(problem, "problem") = nullptr;
-        require(vertex_count >= 1 && vertex_count <= most_vertices, "the mesh has ", vertex_count,
-                " vertices; it may have 1 to ", most_vertices);
+        require(vertex_count >= 1 && vertex_count <= most_vertices, "count_out_of_range",
+                "the mesh has {count} vertices; it may have 1 to {limit}", vertex_count, most_vertices);
         auto handle = std::make_unique<bw_problem>();
         handle->problem.vertices = vertex_count;
         handle->problem.faces = std::make_shared<const Lists>(read_faces(faces, vertex_count));
@@ -94,7 +97,8 @@ bw_status bw_problem_set_rest(bw_problem* problem, const bw_vectors* positions, 
 
 bw_status bw_problem_add_clip(bw_problem* problem, const char* name, double fps, bw_error* error) {
     return guarded(error, [&] {
-        require(fps >= 1e-3 && fps <= 1e6, "the frame rate is ", fps, "; it must be from 0.001 to 1000000");
+        require(fps >= 1e-3 && fps <= 1e6, "bad_frame_rate",
+                "[the frame rate](source_fps) is {value}; it must be from 0.001 to 1000000", fps);
         needed(problem, "problem").problem.clips.push_back({name_from(name), fps, {}});
         problem->run_up = 0;
     });
@@ -103,7 +107,8 @@ bw_status bw_problem_add_clip(bw_problem* problem, const char* name, double fps,
 bw_status bw_problem_set_clip_start(bw_problem* problem, size_t frame, bw_error* error) {
     return guarded(error, [&] {
         SourceClip& clip = open_clip(needed(problem, "problem"), 0);
-        require(clip.frames.empty() && problem->run_up == 0, "set a clip's start before adding its frames");
+        require(clip.frames.empty() && problem->run_up == 0, "wrong_call_order",
+                "set a clip's start before adding its frames");
         clip.start = frame;
     });
 }
@@ -131,12 +136,12 @@ bw_status bw_problem_pull_frames(bw_problem* problem, size_t count, bw_frame_cal
                                  bw_error* error) {
     return guarded(error, [&] {
         SourceClip& clip = open_clip(needed(problem, "problem"), count);
-        require(callback != nullptr, "callback is NULL");
+        require(callback != nullptr, "null_argument", "{argument} is NULL", "callback");
         std::vector<Frame> frames(count);
         for (size_t frame = 0; frame < count; ++frame)
             frames[frame].fetch = [=](Vec3f* out) {
                 if (callback(user, frame, &out->x) == 0)
-                    throw std::runtime_error(text("frame ", frame, " could not be read"));
+                    throw Error(message("callback_failed", "frame {frame} could not be read", frame));
             };
         const size_t skipped = std::min(count, clip.start - problem->run_up);
         clip.frames.insert(clip.frames.end(), frames.begin() + ptrdiff_t(skipped), frames.end());

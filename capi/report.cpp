@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "boundary.hpp"
+#include "solve/measure/gap_sheet.hpp"
 
 using namespace bw;
 using namespace bw::capi;
@@ -23,7 +24,7 @@ const BakeFacts& bake_of(const bw_report* report) {
 } // namespace
 
 bw_report::bw_report(Report from) : report(std::move(from)), json(to_json(report)) {
-    for (const std::string& note : report.notes) notes += note + "\n";
+    for (const Message& note : report.notes) notes += note.text + "\n";
 }
 
 bw_status bw_report_get_gaps(const bw_report* report, bw_gaps* gaps, bw_error* error) {
@@ -33,7 +34,7 @@ bw_status bw_report_get_gaps(const bw_report* report, bw_gaps* gaps, bw_error* e
 bw_status bw_report_get_baseline(const bw_report* report, bw_gaps* gaps, bw_error* error) {
     return guarded(error, [&] {
         const std::optional<SolveFacts>& solve = needed(report, "report").report.solve;
-        if (!solve) throw BadInput("a report that only measures has no baseline");
+        if (!solve) refuse("not_in_report", "a report that only measures has no baseline");
         write_gaps(solve->baseline, gaps);
     });
 }
@@ -41,7 +42,7 @@ bw_status bw_report_get_baseline(const bw_report* report, bw_gaps* gaps, bw_erro
 bw_status bw_report_get_moved(const bw_report* report, bw_gaps* gaps, bw_gaps* baseline, bw_error* error) {
     return guarded(error, [&] {
         const std::optional<CorrectFacts>& correct = needed(report, "report").report.correct;
-        if (!correct || !correct->moved) throw BadInput("no key moves a vertex in this report");
+        if (!correct || !correct->moved) refuse("not_in_report", "no key moves a vertex in this report");
         write_gaps(correct->moved->gaps, gaps);
         write_gaps(correct->moved->baseline, baseline);
     });
@@ -50,7 +51,7 @@ bw_status bw_report_get_moved(const bw_report* report, bw_gaps* gaps, bw_gaps* b
 bw_status bw_report_get_joint(const bw_report* report, size_t index, bw_joint* joint, bw_error* error) {
     return guarded(error, [&] {
         const std::optional<CorrectFacts>& correct = needed(report, "report").report.correct;
-        if (!correct) throw BadInput("only a report of Correctives has joints");
+        if (!correct) refuse("not_in_report", "only a report of Correctives has joints");
         const JointFacts& facts = item(correct->joints, index, "joint");
         write_struct(joint, "joint", {0, facts.name.c_str(), facts.node, facts.gap_mm, facts.keys});
     });
@@ -59,7 +60,7 @@ bw_status bw_report_get_joint(const bw_report* report, size_t index, bw_joint* j
 bw_status bw_report_get_growth(const bw_report* report, size_t index, bw_growth_step* step, bw_error* error) {
     return guarded(error, [&] {
         const std::optional<GrowthFacts>& growth = bake_of(report).growth;
-        if (!growth) throw BadInput("only a bake with a largest gap has a curve");
+        if (!growth) refuse("not_in_report", "only a bake with a largest gap has a curve");
         const GrowthStep& point = item(growth->curve, index, "step");
         write_struct(step, "step", {0, point.worst_mm, point.bones, uint32_t(point.measured)});
     });
@@ -72,7 +73,7 @@ bw_status bw_report_get_target(const bw_report* report, size_t index, bw_gaps* g
 bw_status bw_report_get_unlooped(const bw_report* report, bw_gaps* gaps, bw_error* error) {
     return guarded(error, [&] {
         const std::optional<Gaps>& unlooped = bake_of(report).unlooped;
-        if (!unlooped) throw BadInput("this report is not of a loop");
+        if (!unlooped) refuse("not_in_report", "this report is not of a loop");
         write_gaps(*unlooped, gaps);
     });
 }
@@ -80,7 +81,7 @@ bw_status bw_report_get_unlooped(const bw_report* report, bw_gaps* gaps, bw_erro
 bw_status bw_report_get_mixes(const bw_report* report, bw_gaps* gaps, bw_error* error) {
     return guarded(error, [&] {
         const std::optional<FaceFacts>& face = needed(report, "report").report.face;
-        if (!face) throw BadInput("this report is not of shapes");
+        if (!face) refuse("not_in_report", "this report is not of shapes");
         write_gaps(face->mixes, gaps);
     });
 }
@@ -114,7 +115,24 @@ bw_status bw_report_get_figures(const bw_report* report, bw_figures* figures, bw
                       r.correct ? r.correct->joints.size() : 0,
                       r.correct ? r.correct->keys : 0,
                       r.correct ? r.correct->frames_worse : 0,
-                      r.correct && r.correct->moved ? r.correct->moved->vertices : 0});
+                      r.correct && r.correct->moved ? r.correct->moved->vertices : 0,
+                      r.notes.size()});
+    });
+}
+
+bw_status bw_report_get_note(const bw_report* report, size_t index, bw_message* note, bw_error* error) {
+    return guarded(error, [&] {
+        write_struct(note, "note", view_of(item(needed(report, "report").report.notes, index, "note")));
+    });
+}
+
+bw_status bw_count_worse_frames(const float* worst_mm, const float* baseline_worst_mm, size_t frame_count,
+                                size_t* count, bw_error* error) {
+    return guarded(error, [&] {
+        needed(count, "count") = 0;
+        if (frame_count == 0) return;
+        *count = count_worse_frames({&needed(worst_mm, "worst_mm"), frame_count},
+                                    {&needed(baseline_worst_mm, "baseline_worst_mm"), frame_count});
     });
 }
 

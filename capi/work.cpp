@@ -90,7 +90,7 @@ bw_job* bw::capi::start(Work work, const bw_run_options* options) {
 
 bw_status bw_job_poll(bw_job* job, double seconds, bw_job_state* state, bw_error* error) {
     return guarded(error, [&] {
-        require(seconds >= 0, "the time to wait is ", seconds);
+        require(seconds >= 0, "bad_argument", "the time to wait is {value}", seconds);
         write_struct(state, "state", needed(job, "job").poll(std::min(seconds, 1e6)));
     });
 }

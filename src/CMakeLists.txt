@@ -6,9 +6,9 @@ function(bonewright_sources folder)
   target_sources(bonewright_solver PRIVATE ${ARGN})
 endfunction()
 
-bonewright_sources(core frames.cpp skin.cpp threads.cpp)
+bonewright_sources(core frames.cpp message.cpp skin.cpp threads.cpp)
 bonewright_sources(cpu bodies.cpp candidates.cpp cpu_backend.cpp dispatch.cpp packed.cpp)
-bonewright_sources(rig drive.cpp drivers.cpp exercise.cpp keys.cpp loop.cpp mix.cpp model.cpp play.cpp reduce.cpp)
+bonewright_sources(rig bone_names.cpp drive.cpp drivers.cpp exercise.cpp keys.cpp loop.cpp mix.cpp model.cpp play.cpp reduce.cpp)
 bonewright_sources(solve clip_frames.cpp memory.cpp survey.cpp)
 bonewright_sources(solve/decompose clusters.cpp decompose.cpp draft.cpp finish.cpp grow.cpp level.cpp pins.cpp
   polish.cpp prepare.cpp refiner.cpp rest_guard.cpp rest_normals.cpp resume.cpp roster.cpp sample.cpp schedule.cpp

@@ -58,6 +58,36 @@ typedef struct bw_error {
     char message[1024];
 } bw_error;
 
+typedef int32_t bw_argument_type;
+enum { BW_ARGUMENT_TEXT = 0, BW_ARGUMENT_NUMBER = 1, BW_ARGUMENT_OPTION = 2 };
+
+/* A part of a message's text that a host may want to read, or to word in its own way. */
+typedef struct bw_argument {
+    bw_argument_type type;
+    uint32_t start; /* it stands in the text's bytes from `start` up to `end` */
+    uint32_t end;
+    uint32_t reserved;
+    const char* name;  /* for BW_ARGUMENT_OPTION, the option that those words speak of: see bw_option */
+    const char* value; /* and a value that they name for it, such as a choice, or else "" */
+    double number;     /* for BW_ARGUMENT_NUMBER, before it was rounded for the text */
+} bw_argument;
+
+/* An error or a note. Its text is a whole English sentence that uses no host's name for anything. A host adds its own
+ * name for each option after that argument's words: "a loop" becomes "a loop (--loop)". Texts may change between
+ * versions; codes and the names of their arguments stay, and docs/messages.md lists them. */
+enum { BW_MAX_ARGUMENTS = 12 };
+typedef struct bw_message {
+    size_t struct_size;
+    const char* code; /* such as "conflicting_options" */
+    const char* text;
+    size_t argument_count;
+    bw_argument arguments[BW_MAX_ARGUMENTS]; /* in the order of the text */
+} bw_message;
+
+/* The code and the arguments of an error. They are kept in the bw_error, after the end of its text, so `message` points
+ * into it, and a copy of the whole struct has them too. Returns 0 if it holds no error of the library's. */
+BW_API int32_t bw_error_get_message(const bw_error* error, bw_message* message);
+
 typedef int32_t bw_number;
 enum { BW_FLOAT = 0, BW_DOUBLE = 1 };
 
@@ -373,6 +403,11 @@ typedef struct bw_rig {
  * that was modelled there. If the rig has bones with the prefix's names, a number is added to the prefix. */
 BW_API bw_status bw_problem_set_rig(bw_problem* problem, const bw_rig* rig, bw_error* error);
 
+/* For a host that names new bones itself: `prefix`, or else the first of PREFIX2, PREFIX3 and so on, with which neither
+ * PREFIX_Root nor any of `bones` numbered bones has a name that is taken. Gives the number to add, or 0 for none. */
+BW_API bw_status bw_find_free_prefix(const char* prefix, size_t bones, const char* const* taken, size_t taken_count,
+                                     size_t* number, bw_error* error);
+
 typedef int32_t bw_keep;
 enum {
     BW_KEEP_NOTHING = 0 /* refine both */,
@@ -504,8 +539,13 @@ typedef struct bw_driver_key {
     double angles[4]; /* rising: it is off outside the outer two, and fully on between the inner */
 } bw_driver_key;
 
-/* A copy of the table of a model that bw_correct made. */
+/* A copy of a model's table; fails if it has none. bw_correct and bw_drive give their models one, and a bake or a
+ * budget keeps its character's. */
 BW_API bw_status bw_model_get_drivers(const bw_model* model, bw_drivers** drivers, bw_error* error);
+
+/* Gives a model a copy of the table, or with NULL takes its own away. The model must have the table's bones. */
+BW_API bw_status bw_model_set_drivers(bw_model* model, const bw_drivers* drivers, bw_error* error);
+
 BW_API bw_status bw_drivers_from_json(const char* json, size_t bytes, bw_drivers** drivers, bw_error* error);
 BW_API void bw_drivers_destroy(bw_drivers* drivers);
 
@@ -524,6 +564,81 @@ BW_API bw_status bw_drivers_play(const bw_drivers* drivers, const bw_model* mode
  * and meshes go together by name. Of the options it takes `clips` and `fps`. */
 BW_API bw_status bw_drive(const bw_model* corrected, const bw_drivers* drivers, const bw_model* animations,
                           const bw_correct_options* options, bw_model** model, bw_error* error);
+
+/* ---- Options by name ------------------------------------------------------------------------------------ */
+
+/* For a host that makes its flags, keywords or panels from the library's table of options. A program that fills the
+ * structs above needs none of this: every job checks them against the same table. */
+typedef int32_t bw_tool;
+enum {
+    BW_TOOL_BAKE = 0,
+    BW_TOOL_BUDGET = 1,
+    BW_TOOL_CORRECT = 2,
+    BW_TOOL_RUN = 3 /* bw_run_options alone, which each of the others has too */
+};
+
+typedef int32_t bw_option_type;
+enum {
+    BW_OPTION_INTEGER = 0,
+    BW_OPTION_NUMBER = 1,
+    BW_OPTION_SWITCH = 2, /* 0 or 1 */
+    BW_OPTION_CHOICE = 3, /* set by its word; `default_number` is its place in `choices` */
+    BW_OPTION_TEXT = 4,
+    BW_OPTION_NAMES = 5
+};
+
+typedef struct bw_option {
+    size_t struct_size;
+    const char* name; /* such as "max_gap_mm". This and all else here lasts as long as the library */
+    bw_tool tool;     /* BW_TOOL_RUN for one that every job has */
+    bw_option_type type;
+    /* Nonzero if it is no field of a struct, but says what the problem has, such as a rig. Setting it only lets
+     * bw_options_check find conflicts before any file is read; a job looks at the problem itself. */
+    int32_t is_input;
+    int32_t reserved;
+    const char* help;    /* a sentence without its full stop */
+    const char* section; /* a heading to list it under */
+    const char* unit;    /* "mm", "seconds", "degrees", "bytes" or "" */
+    double least;        /* the range of a number. Its default is allowed too, even if it lies outside */
+    double most;
+    double default_number;
+    const char* default_text; /* of BW_OPTION_TEXT */
+    const char* default_help; /* the default as a user should read it: "1", "off" or "the engine's, or 4" */
+    const char* const* choices;
+    size_t choice_count;
+} bw_option;
+
+/* Fails for a number past the tool's last option, so a loop from 0 lists them all. */
+BW_API bw_status bw_get_option(bw_tool tool, size_t index, bw_option* option, bw_error* error);
+
+/* A tool's option structs, at their defaults, and the text that they point to. */
+typedef struct bw_options bw_options;
+
+BW_API bw_status bw_options_create(bw_tool tool, bw_options** options, bw_error* error);
+BW_API void bw_options_destroy(bw_options* options);
+
+/* Each refuses a name that the tool lacks, another type's option, and a value that is out of range. The first is for
+ * integers, numbers and switches, and the second for choices and text. */
+BW_API bw_status bw_options_set_number(bw_options* options, const char* name, double value, bw_error* error);
+BW_API bw_status bw_options_set_text(bw_options* options, const char* name, const char* value, bw_error* error);
+BW_API bw_status bw_options_set_names(bw_options* options, const char* name, const char* const* values, size_t count,
+                                      bw_error* error);
+
+/* Refuses options that contradict each other, naming both. It refuses all that the job would, and a few pairs of which
+ * the job only ignores one, such as smoothing with a deformer that does not smooth. */
+BW_API bw_status bw_options_check(const bw_options* options, bw_error* error);
+
+/* Those of other tools are NULL. Set callbacks and `target` in them directly. */
+typedef struct bw_option_structs {
+    size_t struct_size;
+    bw_solve_options* solve;
+    bw_key_options* keys;
+    bw_budget_options* budget;
+    bw_correct_options* correct;
+    bw_run_options* run;
+} bw_option_structs;
+
+BW_API bw_status bw_options_get_structs(bw_options* options, bw_option_structs* structs, bw_error* error);
 
 /* ---- Reports: how close it came ------------------------------------------------------------------------ */
 
@@ -561,6 +676,7 @@ typedef struct bw_figures {
     size_t keys;
     size_t frames_worse;   /* whose worst gap is larger than plain skinning's */
     size_t moved_vertices; /* that a key moves */
+    size_t note_count;     /* for bw_report_get_note */
 } bw_figures;
 
 /* Of the options that a bake may have had; zero for one that it had not. */
@@ -609,6 +725,13 @@ BW_API bw_status bw_report_get_target(const bw_report* report, size_t index, bw_
 BW_API bw_status bw_report_get_unlooped(const bw_report* report, bw_gaps* gaps, bw_error* error);
 /* On 200 seeded mixes of 3 to 8 shapes, each of which counts as a frame. */
 BW_API bw_status bw_report_get_mixes(const bw_report* report, bw_gaps* gaps, bw_error* error);
+/* One of bw_figures' `notes`, with its code and arguments. */
+BW_API bw_status bw_report_get_note(const bw_report* report, size_t index, bw_message* note, bw_error* error);
+
+/* How many frames' worst gaps are larger than their baseline's by more than rounding, as bw_figures counts them. */
+BW_API bw_status bw_count_worse_frames(const float* worst_mm, const float* baseline_worst_mm, size_t frame_count,
+                                       size_t* count, bw_error* error);
+
 BW_API bw_status bw_report_get_json(const bw_report* report, const char** json, bw_error* error);
 BW_API void bw_report_destroy(bw_report* report);
 

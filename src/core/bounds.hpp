@@ -61,9 +61,10 @@ inline Box checked_box(std::span<const Vec3f> positions, const std::string& wher
     if (const std::optional<Box> box = box_of(positions)) return *box;
     const auto bad = std::ranges::find_if_not(positions, usable);
     const bool finite = std::isfinite(bad->x) && std::isfinite(bad->y) && std::isfinite(bad->z);
-    throw BadInput(text(where, ", vertex ", bad - positions.begin(), ": (", bad->x, ", ", bad->y, ", ", bad->z, ") ",
-                        finite ? text("is beyond ", largest_coordinate, "; has a simulation blown up?")
-                               : "is not finite (NaN or infinity)"));
+    refuse("bad_position", "{place}, vertex {vertex}: ({x}, {y}, {z}) {}", where, bad - positions.begin(), bad->x,
+           bad->y, bad->z,
+           finite ? text("is beyond ", largest_coordinate, "; has a simulation blown up?")
+                  : "is not finite (NaN or infinity)");
 }
 
 } // namespace bw

@@ -1,33 +1,52 @@
+// The library's exceptions. The C API turns each kind into a status.
 #pragma once
 
-#include <stdexcept>
+#include <exception>
+#include <memory>
 #include <string>
 
-#include "core/text.hpp"
+#include "core/message.hpp"
 
 namespace bw {
 
-/// The caller's data or options are at fault. The message names the cause.
-struct BadInput : std::runtime_error {
-    using std::runtime_error::runtime_error;
+class Error : public std::exception {
+public:
+    explicit Error(Message cause) : message_(std::make_shared<const Message>(std::move(cause))) {}
+
+    [[nodiscard]] const Message& message() const { return *message_; }
+    [[nodiscard]] const char* what() const noexcept override { return message_->text.c_str(); }
+
+private:
+    std::shared_ptr<const Message> message_; ///< shared, so that copying an exception cannot fail
+};
+
+/// The caller's data or options are at fault.
+struct BadInput : Error {
+    using Error::Error;
 };
 
 /// The job would need more memory than its limit allows.
-struct OverMemoryLimit : std::runtime_error {
-    using std::runtime_error::runtime_error;
+struct OverMemoryLimit : Error {
+    using Error::Error;
 };
 
 /// The device that was asked for cannot be used.
-struct Unavailable : std::runtime_error {
-    using std::runtime_error::runtime_error;
+struct Unavailable : Error {
+    explicit Unavailable(std::string reason) : Error(Message{"device_unavailable", std::move(reason), {}}) {}
 };
 
-struct Cancelled : std::runtime_error {
-    Cancelled() : std::runtime_error("cancelled") {}
+struct Cancelled : Error {
+    Cancelled() : Error(Message{"cancelled", "cancelled", {}}) {}
 };
 
-template <class... Parts> void require(bool condition, const Parts&... message) {
-    if (!condition) throw BadInput(text(message...));
+/// Throws `BadInput`, with a code and a pattern as core/message.hpp describes them.
+template <class... Values> [[noreturn]] void refuse(const char* code, const char* pattern, const Values&... values) {
+    throw BadInput(message(code, pattern, values...));
+}
+
+template <class... Values>
+void require(bool condition, const char* code, const char* pattern, const Values&... values) {
+    if (!condition) refuse(code, pattern, values...);
 }
 
 } // namespace bw

@@ -66,19 +66,19 @@ struct Problem {
     std::vector<std::string> shapes; ///< if there are any, frame 0 is a face's neutral, and the others are these
 
     void require_frames() const {
-        require(!clips.empty(), "the source has no clips");
+        require(!clips.empty(), "no_clips", "the source has no clips");
         for (const SourceClip& clip : clips)
-            require(!clip.frames.empty(), "clip \"", clip.name, "\" has no frames",
+            require(!clip.frames.empty(), "empty_clip", "clip \"{clip}\" has no frames{}", clip.name,
                     clip.start > 0 ? text(" from its start, frame ", clip.start) : "");
     }
 
     void require_shapes() const {
         if (shapes.empty()) return;
-        require(
-            clips.size() == 1 && clips[0].start == 0,
-            "shapes (--shapes) are the whole of one source: it can have no other clip, and no run-up (--clip-start)");
-        require(clips[0].frames.size() == shapes.size() + 1, "there are ", shapes.size(), " shapes but ",
-                clips[0].frames.size(), " frames; there must be the neutral, and then one for each shape");
+        require(clips.size() == 1 && clips[0].start == 0, "shapes_need_one_clip",
+                "[shapes](shapes) are the whole of one source: it can have no other clip, and no [run-up](clip_start)");
+        require(clips[0].frames.size() == shapes.size() + 1, "shape_count_mismatch",
+                "there are {shapes} shapes but {frames} frames; there must be the neutral, and then one for each shape",
+                shapes.size(), clips[0].frames.size());
     }
 
     /// All clips' frames, one clip after another. Solvers count frames this way.

@@ -79,8 +79,8 @@ const Kernels& choose_kernels(std::string_view name) {
     const std::vector<const Kernels*> available = available_kernels();
     for (const Kernels* kernels : available)
         if (name.empty() || name == kernels->name) return *kernels;
-    throw BadInput(
-        text("this processor has no instruction set \"", name, "\"; it has ", listed(available, &Kernels::name)));
+    refuse("unknown_choice", "this processor has no [instruction set](simd) \"{value}\"; it has {choices}",
+           std::string(name), listed(available, &Kernels::name));
 }
 
 } // namespace bw::cpu

@@ -25,7 +25,7 @@ struct Fields {
     std::string place;
 
     template <class Found> decltype(auto) needed(const Found& found, const char* name, const char* kind) const {
-        require(bool(found), place, " needs \"", name, "\", as ", kind);
+        require(bool(found), "bad_driver_table", "{place} needs \"{field}\", as {}", place, name, kind);
         return *found;
     }
     [[nodiscard]] std::string word(const char* name) const { return needed(object.field(name).words(), name, "text"); }
@@ -35,22 +35,24 @@ struct Fields {
 
     [[nodiscard]] uint32_t index(const char* name, size_t count) const {
         const double number = needed(object.field(name).number(), name, "a number");
-        require(number >= 0 && number < double(count) && number == std::floor(number), place, " has ", number, " as \"",
-                name, "\"; it must be a whole number below ", count);
+        require(number >= 0 && number < double(count) && number == std::floor(number), "bad_driver_table",
+                "{place} has {value} as \"{field}\"; it must be a whole number below {limit}", place, number, name,
+                count);
         return uint32_t(number);
     }
 
     [[nodiscard]] std::array<double, 4> four(const char* name) const {
         const Json::List& numbers = list(name);
         const auto usable = [](const Json& item) { return item.number() && std::abs(*item.number()) < 1e6; };
-        require(numbers.size() == 4 && std::ranges::all_of(numbers, usable), place, " needs \"", name,
-                "\", as four numbers");
+        require(numbers.size() == 4 && std::ranges::all_of(numbers, usable), "bad_driver_table",
+                "{place} needs \"{field}\", as four numbers", place, name);
         return {*numbers[0].number(), *numbers[1].number(), *numbers[2].number(), *numbers[3].number()};
     }
 
     [[nodiscard]] Quaternion<double> rotation(const char* name) const {
         const auto [x, y, z, w] = four(name);
-        require(std::abs(x * x + y * y + z * z + w * w - 1) < 0.01, place, ": \"", name, "\" is not a unit quaternion");
+        require(std::abs(x * x + y * y + z * z + w * w - 1) < 0.01, "bad_driver_table",
+                "{place}: \"{field}\" is not a unit quaternion", place, name);
         return {x, y, z, w};
     }
 };
@@ -59,19 +61,11 @@ DriverKey read_key(const Fields& fields, size_t joints) {
     const std::string axis = fields.word("axis");
     DriverKey key{fields.word("shape"), fields.index("joint", joints),
                   uint32_t(std::ranges::find(axis_names, axis) - axis_names.begin()), fields.four("angles")};
-    require(key.axis < axis_names.size(), fields.place, " has the axis \"", axis, "\"; it must be one of ",
-            listed(axis_names));
+    require(key.axis < axis_names.size(), "bad_driver_table",
+            "{place} has the axis \"{value}\"; it must be one of {choices}", fields.place, axis, listed(axis_names));
     const auto [a, b, c, d] = key.angles;
-    require(a < b && b <= c && c < d, fields.place, " has angles that do not rise");
+    require(a < b && b <= c && c < d, "bad_driver_table", "{place} has angles that do not rise", fields.place);
     return key;
-}
-
-Json parse(std::string_view json) {
-    try {
-        return Json::parse(json);
-    } catch (const BadInput& error) {
-        throw BadInput(text("the driver table ", error.what()));
-    }
 }
 
 } // namespace
@@ -99,14 +93,15 @@ std::string to_json(const DriverTable& table) {
 }
 
 DriverTable drivers_from_json(std::string_view json) {
-    const Json tree = parse(json);
+    const Json tree = Json::parse(json, "the driver table");
     const std::string* format = tree.field("format").words();
-    require(format != nullptr && *format == format_name, "this is not a driver table: its \"format\" must be \"",
-            format_name, '"');
+    require(format != nullptr && *format == format_name, "not_a_driver_table",
+            "this is not a driver table: its \"format\" must be \"{}\"", format_name);
     const Fields top{tree, "the driver table"};
     const uint32_t version = top.index("version", UINT32_MAX);
-    require(version == table_version, "the driver table has version ", version, ", and this Bonewright reads ",
-            table_version, version > table_version ? "; update it" : "");
+    require(version == table_version, "driver_table_version",
+            "the driver table has version {version}, and this Bonewright reads {supported}{}", version, table_version,
+            version > table_version ? "; update it" : "");
 
     DriverTable table;
     for (const Json& object : top.list("joints")) {
@@ -118,8 +113,8 @@ DriverTable drivers_from_json(std::string_view json) {
     for (const Json& object : top.list("keys")) {
         table.keys.push_back(
             read_key({object, text("key ", table.keys.size(), " of the driver table")}, table.joints.size()));
-        require(shapes.insert(table.keys.back().shape).second, "the driver table has two keys for the shape \"",
-                table.keys.back().shape, '"');
+        require(shapes.insert(table.keys.back().shape).second, "bad_driver_table",
+                "the driver table has two keys for the shape \"{shape}\"", table.keys.back().shape);
     }
     return table;
 }

@@ -20,7 +20,7 @@ constexpr size_t most_chart_points = 20'000;
 JsonTree with_chart_points(JsonTree owner, size_t step) {
     for (const char* name : {"frame_worst_mm", "frame_typical_mm"}) {
         const JsonTree::List* gaps = owner.field(name).list();
-        require(gaps != nullptr && !gaps->empty(), "the page's JSON has a clip with no ", name);
+        require(gaps != nullptr && !gaps->empty(), "bad_page_json", "the page's JSON has a clip with no {field}", name);
         std::vector<double> points((gaps->size() + step - 1) / step);
         for (size_t frame = 0; frame < gaps->size(); ++frame)
             points[frame / step] = std::max(points[frame / step], (*gaps)[frame].number().value_or(0));
@@ -30,17 +30,12 @@ JsonTree with_chart_points(JsonTree owner, size_t step) {
 }
 
 JsonTree figures_for_page(std::string_view json, const Report& report, size_t step) {
-    JsonTree figures;
-    try {
-        figures = JsonTree::parse(json);
-    } catch (const BadInput& error) {
-        throw BadInput(text("the page's JSON ", error.what()));
-    }
+    JsonTree figures = JsonTree::parse(json, "the page's JSON");
     const JsonTree::List* given = figures.field("clips").list();
     const auto same_length = [](const JsonTree& clip, const ClipFacts& facts) {
         return clip.field("frames").number() == double(facts.frames);
     };
-    require(given != nullptr && std::ranges::equal(*given, report.clips, same_length),
+    require(given != nullptr && std::ranges::equal(*given, report.clips, same_length), "bad_page_json",
             "the page's JSON must have the report's clips, with as many frames");
 
     JsonTree clips = JsonTree::array();

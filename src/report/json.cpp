@@ -103,6 +103,16 @@ Json bake_json(const BakeFacts& bake, const Report& report) {
     return json;
 }
 
+/// Words that speak of an option are for a host to name in its own way, so they are left out.
+Json note_json(const Message& note) {
+    Json arguments = Json::object();
+    for (const auto& [type, name, start, end, value, number] : note.arguments) {
+        if (type == Argument::Type::number) arguments[name] = rounded(number);
+        if (type == Argument::Type::text) arguments[name] = note.text.substr(start, end - start);
+    }
+    return {{"code", note.code}, {"arguments", arguments}};
+}
+
 Json solve_json(const SolveFacts& solve, const Report& report) {
     Json baseline{{"method", solve.baseline_method}};
     baseline.update(gaps_json(solve.baseline, report));
@@ -137,7 +147,11 @@ std::string to_json(const Report& report) {
     if (report.solve) json.update(solve_json(*report.solve, report));
     if (const auto& gpu = report.gpu)
         json["gpu"] = {{"name", gpu->name}, {"startup_seconds", rounded(gpu->startup_seconds)}};
-    json["notes"] = report.notes;
+    json.update({{"notes", Json::array()}, {"note_details", Json::array()}});
+    for (const Message& note : report.notes) {
+        json["notes"].push_back(note.text);
+        json["note_details"].push_back(note_json(note));
+    }
     json["clips"] = clips_json(report);
     return json.dump(2) + "\n";
 }

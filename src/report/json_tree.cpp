@@ -11,6 +11,8 @@ namespace bw {
 /// Builds a tree from the parser's events.
 class JsonTree::Builder : public nlohmann::json_sax<nlohmann::json> {
 public:
+    explicit Builder(const char* name) : name_(name) {}
+
     JsonTree root;
 
     bool null() override { return add({}); }
@@ -31,8 +33,8 @@ public:
     }
 
     bool parse_error(size_t /*at*/, const std::string& /*token*/, const nlohmann::json::exception& error) override {
-        const std::string_view message = error.what();
-        throw BadInput(text("is not JSON: ", message.substr(message.find(']') + 2)));
+        const std::string cause = error.what();
+        refuse("bad_json", "{source} is not JSON: {cause}", name_, cause.substr(cause.find(']') + 2));
     }
 
 private:
@@ -50,7 +52,8 @@ private:
     }
 
     template <class Kind> bool open() {
-        require(open_.size() < most_levels, "nests more than ", most_levels, " levels deep");
+        require(open_.size() < most_levels, "bad_json", "{source} nests more than {limit} levels deep", name_,
+                most_levels);
         open_.push_back(&next());
         open_.back()->value_ = Kind();
         return true;
@@ -61,6 +64,7 @@ private:
         return true;
     }
 
+    const char* name_;
     std::vector<JsonTree*> open_;
 };
 
@@ -75,8 +79,14 @@ JsonTree::JsonTree(std::initializer_list<JsonTree> items) {
 
 JsonTree JsonTree::array() { return List(); }
 
-JsonTree JsonTree::parse(std::string_view json) {
-    Builder builder;
+JsonTree JsonTree::object() {
+    JsonTree empty;
+    empty.value_ = Object();
+    return empty;
+}
+
+JsonTree JsonTree::parse(std::string_view json, const char* name) {
+    Builder builder(name);
     nlohmann::json::sax_parse(json, &builder);
     return std::move(builder.root);
 }

@@ -31,9 +31,10 @@ public:
     /// An object if every item is a name and a value, and otherwise a list.
     JsonTree(std::initializer_list<JsonTree> items);
     static JsonTree array();
+    static JsonTree object();
 
-    /// Throws `BadInput`, whose message goes on from the name of the text: "is not JSON".
-    static JsonTree parse(std::string_view json);
+    /// Throws `BadInput`, in which `name` stands for the text.
+    static JsonTree parse(std::string_view json, const char* name);
 
     /// These three make a list or an object of null. An object keeps its order.
     void push_back(JsonTree item);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/math.hpp"
+#include "core/message.hpp"
 
 namespace bw {
 
@@ -142,7 +143,7 @@ struct Report {
     uint32_t bones = 0;      ///< that carry a vertex
     uint32_t influences = 0; ///< the most on one vertex
     std::vector<ClipFacts> clips;
-    std::vector<std::string> notes;
+    Notes notes;
     std::optional<SolveFacts> solve;
     std::optional<GpuFacts> gpu;
     std::optional<BakeFacts> bake;

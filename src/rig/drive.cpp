@@ -31,8 +31,10 @@ std::vector<std::vector<DrivenShape>> driven_shapes(const Model& model, const Dr
         }
     }
     for (size_t key = 0; key < found.size(); ++key)
-        require(found[key] != 0, "the character has no shape \"", table.keys[key].shape,
-                "\", which the driver table sets: the table is of another character, or of another fit");
+        require(found[key] != 0, "driven_shape_missing",
+                "the character has no shape \"{shape}\", which the driver table sets: the table is of another "
+                "character, or of another fit",
+                table.keys[key].shape);
     return driven;
 }
 
@@ -117,7 +119,8 @@ void widen(Channel& amounts, const Mesh& mesh) {
     amounts.values = std::move(values);
 }
 
-void key_amounts(Model& corrected, const DriverTable& table, double fps, const Progress& progress) {
+void key_amounts(Model& corrected, double fps, const Progress& progress) {
+    const DriverTable& table = corrected.drivers.value();
     const std::vector<uint32_t> nodes = table.nodes_in(corrected, "the character");
     const std::vector<std::vector<DrivenShape>> driven = driven_shapes(corrected, table);
     for (Clip& clip : corrected.clips) {
@@ -145,9 +148,9 @@ void key_amounts(Model& corrected, const DriverTable& table, double fps, const P
 
 Model drive(const Model& corrected, const DriverTable& table, const Model& animations,
             std::span<const std::string> clips, double fps) {
-    require(!animations.clips.empty(), "the animations have no clips");
+    require(!animations.clips.empty(), "no_clips", "the animations have no clips");
     (void)table.nodes_in(animations, "the animations' skeleton");
-    Model driven{corrected.nodes, corrected.parents_first, corrected.meshes, {}};
+    Model driven{corrected.nodes, corrected.parents_first, corrected.meshes, {}, table};
     for (const uint32_t index : find_clips(animations, clips, "the animations' model")) {
         Clip& clip = driven.clips.emplace_back(Clip{animations.clips[index].name, {}});
         for (Channel channel : animations.clips[index].channels) {
@@ -158,7 +161,7 @@ Model drive(const Model& corrected, const DriverTable& table, const Model& anima
             clip.channels.push_back(std::move(channel));
         }
     }
-    key_amounts(driven, table, fps, Progress());
+    key_amounts(driven, fps, Progress());
     return driven;
 }
 

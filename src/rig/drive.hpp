@@ -3,6 +3,7 @@
 
 #include "core/progress.hpp"
 #include "rig/drivers.hpp"
+#include "rig/play.hpp"
 
 namespace bw {
 
@@ -10,9 +11,9 @@ namespace bw {
 /// steps, and on every frame.
 std::vector<float> following_times(const Clip& clip, std::span<const uint32_t> nodes, double fps);
 
-/// Gives each clip a channel of amounts for each mesh that has one of the table's shapes, keyed at `fps` and on
+/// Gives each clip a channel of amounts for each mesh that has one of the model's driven shapes, keyed at `fps` and on
 /// the bones' own keys. The mesh's other shapes play as they did.
-void key_amounts(Model& corrected, const DriverTable& table, double fps, const Progress& progress);
+void key_amounts(Model& corrected, double fps, const Progress& progress);
 
 /// The corrected character with another model's clips in place of its own, and their amounts. Nodes and meshes go
 /// together by name; channels for those that the character lacks are left out.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "rig/play.hpp"
 #include "rig/turns.hpp"
 
 namespace bw {
@@ -36,12 +37,14 @@ std::vector<uint32_t> DriverTable::nodes_in(const Model& model, const char* owne
         const std::optional<uint32_t> node = find_node(model, joint.bone, joint.node);
         const auto namesakes = std::ranges::count(model.nodes, joint.bone, &Node::name);
         if (!node)
-            throw BadInput(text(owner, namesakes == 0 ? " has no bone" : " has several bones named", " \"", joint.bone,
-                                "\", which the driver table reads"));
+            refuse("driver_bone_missing", "{owner}{} \"{bone}\", which the driver table reads", owner,
+                   namesakes == 0 ? " has no bone" : " has several bones named", joint.bone);
         const int32_t above = model.nodes[*node].parent;
         const std::string parent = above < 0 ? "" : model.nodes[size_t(above)].name;
-        require(parent == joint.parent, "in ", owner, " the bone \"", joint.bone, "\" hangs from \"", parent,
-                "\", but in the driver table from \"", joint.parent, "\": it is another skeleton");
+        require(parent == joint.parent, "driver_bone_moved",
+                "in {owner} the bone \"{bone}\" hangs from \"{parent}\", but in the driver table from "
+                "\"{table_parent}\": it is another skeleton",
+                owner, joint.bone, parent, joint.parent);
         nodes.push_back(*node);
     }
     return nodes;

@@ -2,12 +2,21 @@
 // for other programs, and the Unity package repeats its arithmetic.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cstdint>
 #include <numbers>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
 
-#include "rig/play.hpp"
+#include "core/rotation.hpp"
 
 namespace bw {
+
+struct Model;
+struct ModelPose;
 
 constexpr double degree = std::numbers::pi / 180;
 

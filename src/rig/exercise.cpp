@@ -26,9 +26,11 @@ std::vector<ModelPose> random_poses(const Model& model, std::span<const ModelPos
 }
 
 Clip range_of_motion(const Model& character, std::span<const uint8_t> joints, double degrees, double fps,
-                     std::vector<std::string>& notes) {
+                     Notes& notes) {
     constexpr size_t frames = 120;
-    notes.emplace_back("The character has no clips, so it was fitted and measured on a generated range of motion.");
+    notes.push_back(
+        message("generated_range_of_motion",
+                "The character has no clips, so it was fitted and measured on a generated range of motion."));
     const std::array rest{pose_at(character, nullptr, 0)};
     return clip_of("Range of motion", random_poses(character, rest, joints, frames, degrees, 2), fps);
 }

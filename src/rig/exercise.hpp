@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "core/message.hpp"
 #include "rig/play.hpp"
 
 namespace bw {
@@ -23,8 +24,7 @@ std::vector<ModelPose> random_poses(const Model& model, std::span<const ModelPos
                                     std::span<const uint8_t> joints, size_t count, double degrees, uint32_t seed);
 
 /// A clip of such poses, for a character that has none, and a note of that.
-Clip range_of_motion(const Model& character, std::span<const uint8_t> joints, double degrees, double fps,
-                     std::vector<std::string>& notes);
+Clip range_of_motion(const Model& character, std::span<const uint8_t> joints, double degrees, double fps, Notes& notes);
 
 /// A clip that shows the poses, one a frame.
 Clip clip_of(std::string name, std::span<const ModelPose> poses, double fps);

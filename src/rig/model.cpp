@@ -10,8 +10,8 @@ Model make_skeleton(std::vector<Node> nodes) {
     const size_t count = nodes.size();
     std::vector<uint32_t> parents; // `count` stands for none
     for (const Node& node : nodes) {
-        require(node.parent >= -1 && node.parent < int64_t(count), "node \"", node.name, "\" has parent ", node.parent,
-                ", but there are ", count, " nodes");
+        require(node.parent >= -1 && node.parent < int64_t(count), "bad_node",
+                "node \"{node}\" has parent {parent}, but there are {count} nodes", node.name, node.parent, count);
         parents.push_back(node.parent < 0 ? uint32_t(count) : uint32_t(node.parent));
     }
     const Lists children = Lists::by_label(parents, count + 1);
@@ -24,8 +24,8 @@ Model make_skeleton(std::vector<Node> nodes) {
         uint32_t node = 0;
         while (node < order.size() && order[node] == node) ++node;
         for (size_t i = 0; i < count; ++i) node = parents[node]; // it hangs from a cycle: climb into it
-        throw BadInput(
-            text("node ", node, " (\"", nodes[node].name, "\") is its own ancestor: the nodes form a cycle"));
+        refuse("node_cycle", "node {index} (\"{node}\") is its own ancestor: the nodes form a cycle", node,
+               nodes[node].name);
     }
     return {std::move(nodes), std::move(order), {}, {}};
 }
@@ -56,15 +56,15 @@ std::vector<uint32_t> skinned_meshes(const Model& character) {
     std::vector<uint32_t> meshes;
     for (uint32_t mesh = 0; mesh < character.meshes.size(); ++mesh)
         if (character.meshes[mesh].skinned) meshes.push_back(mesh);
-    require(!meshes.empty(), "the character has no skin: none of its meshes is bound to bones");
+    require(!meshes.empty(), "no_skin", "the character has no skin: none of its meshes is bound to bones");
     return meshes;
 }
 
 uint32_t find_clip(const Model& model, const std::string& name, size_t place, const char* owner) {
     if (name.empty() && place < model.clips.size()) return uint32_t(place);
     const auto found = std::ranges::find(model.clips, name, &Clip::name);
-    require(!name.empty() && found != model.clips.end(), owner, " has no clip \"", name, "\"; it has ",
-            listed(model.clips, &Clip::name));
+    require(!name.empty() && found != model.clips.end(), "clip_not_found",
+            "{owner} has no clip \"{clip}\"; it has {clips}", owner, name, listed(model.clips, &Clip::name));
     return uint32_t(found - model.clips.begin());
 }
 

@@ -11,6 +11,7 @@
 #include "core/lists.hpp"
 #include "core/rotation.hpp"
 #include "core/skin.hpp"
+#include "rig/drivers.hpp"
 
 namespace bw {
 
@@ -85,6 +86,7 @@ struct Model {
     std::vector<uint32_t> parents_first; ///< the nodes, each after its parent
     std::vector<Mesh> meshes;
     std::vector<Clip> clips;
+    std::optional<DriverTable> drivers{}; ///< of those shapes whose amounts follow the bones
 };
 
 /// A model with these nodes and nothing else. Refuses parents that do not exist or that form a cycle.

@@ -94,7 +94,8 @@ void update_world(const Model& model, ModelPose& pose) {
 
 size_t frame_count(const Clip& clip, double fps) {
     const double frames = std::floor(clip.duration() * fps + 1e-3) + 1;
-    require(frames <= most_frames, "the clip \"", clip.name, "\" has more than ", most_frames, " frames");
+    require(frames <= most_frames, "too_many_frames", "the clip \"{clip}\" has more than {limit} frames", clip.name,
+            most_frames);
     return size_t(frames);
 }
 

@@ -68,7 +68,8 @@ Placement::Placement(const Machine& cpu, double core_seconds) : cpu_(cpu) {
         gpu_.emplace(Machine{cpu.threads, *accelerator_, "cuda", cpu.simd, cpu.memory_limit, request,
                              accelerator_.get(), cpu.preview_bytes});
     } catch (const Unavailable& error) {
-        give_up("This ran on the CPU, as no GPU can be used", error);
+        fall_back(error,
+                  message("no_usable_gpu", "This ran on the CPU, as no GPU can be used: {reason}.", error.what()));
     }
 }
 
@@ -80,12 +81,12 @@ void Placement::hold(Frames& frames) {
 
 void Placement::add_to(Report& report) const {
     report.gpu = facts_;
-    if (!note_.empty()) report.notes.push_back(note_);
+    if (note_) report.notes.push_back(*note_);
 }
 
-void Placement::give_up(const char* outcome, const Unavailable& error) {
+void Placement::fall_back(const Unavailable& error, Message note) {
     if (cpu_.request.kind != DeviceKind::automatic) throw Unavailable(error.what());
-    note_ = text(outcome, ": ", error.what(), ".");
+    note_ = std::move(note);
     gpu_.reset();
     accelerator_.reset();
 }

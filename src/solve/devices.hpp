@@ -34,7 +34,8 @@ public:
         try {
             return work(machine());
         } catch (const Unavailable& error) {
-            give_up("The GPU failed, so the job went on on the CPU", error);
+            fall_back(error,
+                      message("gpu_failed", "The GPU failed, so the job went on on the CPU: {reason}.", error.what()));
         }
         return work(cpu_);
     }
@@ -43,13 +44,13 @@ public:
     void add_to(Report& report) const;
 
 private:
-    void give_up(const char* outcome, const Unavailable& error);
+    void fall_back(const Unavailable& error, Message note);
 
     const Machine& cpu_;
     std::unique_ptr<Accelerator> accelerator_;
     std::optional<Machine> gpu_;
     std::optional<GpuFacts> facts_;
-    std::string note_;
+    std::optional<Message> note_;
 };
 
 } // namespace bw

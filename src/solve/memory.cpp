@@ -18,10 +18,10 @@ constexpr double batch_bytes = 2 * megabyte;     // stays in the cache
 constexpr double most_kept_back = 20 * megabyte; // of freed memory: larger blocks go back to the system
 constexpr uint64_t most_frames_streamed = 16;    // at a time: more would save nothing
 
-std::string amount(double bytes) {
+MessageValue amount(double bytes) {
     const bool large = bytes >= 1024 * megabyte;
-    return text(std::fixed, std::setprecision(large ? 2 : 1), bytes / megabyte / (large ? 1024 : 1),
-                large ? " GB" : " MB");
+    return {bytes, text(std::fixed, std::setprecision(large ? 2 : 1), bytes / megabyte / (large ? 1024 : 1),
+                        large ? " GB" : " MB")};
 }
 
 /// A job's sizes, as numbers that cannot overflow.
@@ -76,8 +76,10 @@ double bytes_of(const Model& model) {
 
 void refuse_if_over(MemoryPlan& plan, uint64_t limit, const std::string& cure) {
     if (plan.bytes <= limit) return;
-    plan.refusal = text("this job needs ", amount(double(plan.bytes)), " of memory, and the limit is ",
-                        amount(double(limit)), "; raise the limit, or ", cure);
+    plan.refusal = message(
+        "over_memory_limit",
+        "this job needs {bytes} of memory, and the limit is {limit_bytes}; raise [the limit](max_memory), or {}",
+        amount(double(plan.bytes)), amount(double(limit)), cure);
 }
 
 JobSize JobSize::of(const Problem& problem) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/problem.hpp"
 #include "rig/model.hpp"
 #include "solve/options.hpp"
@@ -19,13 +21,13 @@ struct JobSize {
 
 /// How a job stays within its memory limit. If the pulled frames do not all fit, it streams them.
 struct MemoryPlan {
-    uint64_t bytes = 0;      ///< at the peak, with the frames that are held
-    size_t frames_held = 0;  ///< of the pulled frames, at a time
-    size_t batch_points = 0; ///< in a bake's last pass
-    std::string refusal;     ///< the amount and what to change, if even this plan is over the limit
+    uint64_t bytes = 0;             ///< at the peak, with the frames that are held
+    size_t frames_held = 0;         ///< of the pulled frames, at a time
+    size_t batch_points = 0;        ///< in a bake's last pass
+    std::optional<Message> refusal; ///< the amount and what to change, if even this plan is over the limit
 
     void require_fit() const {
-        if (!refusal.empty()) throw OverMemoryLimit(refusal);
+        if (refusal) throw OverMemoryLimit(*refusal);
     }
 };
 

@@ -39,6 +39,11 @@ struct KeyOptions {
     double loop_seconds = 0; ///< zero for the default
 };
 
+struct BakeOptions {
+    SolveOptions solve;
+    KeyOptions keys;
+};
+
 /// In the order of `bw_device`.
 enum class DeviceKind { automatic, cpu, cuda };
 

@@ -1,6 +1,7 @@
 #include "card.hpp"
 
 #include <cstdio>
+#include <stdexcept>
 
 #include "cuda/host/cuda_backend.hpp"
 
@@ -8,7 +9,7 @@ const char* test_module() { return std::getenv("BONEWRIGHT_TEST_MODULE"); }
 
 std::unique_ptr<bw::Accelerator> open_card() {
     constexpr int skipped = 77;
-    bw::require(test_module() != nullptr, "BONEWRIGHT_TEST_MODULE must name a CUDA module");
+    if (test_module() == nullptr) throw std::runtime_error("BONEWRIGHT_TEST_MODULE must name a CUDA module");
     const bw::cuda::Module module(test_module());
     try {
         static_cast<void>(module.count_cards());

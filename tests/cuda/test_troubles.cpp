@@ -88,7 +88,7 @@ TEST_CASE("where no card can be used, auto says why and cuda fails with that", "
     const Solved solved = job.bake(DeviceKind::automatic);
     CHECK(same_bits(solved, job.bake(DeviceKind::cpu)));
     CHECK(solved.report->solve->device == "cpu");
-    CHECK_THAT(listed(solved.report->notes), Contains("This ran on the CPU") && Contains(reason));
+    CHECK_THAT(listed(solved.report->notes, &Message::text), Contains("This ran on the CPU") && Contains(reason));
 }
 
 TEST_CASE("auto leaves the card alone for a small job, and passes over one that is too old", "[.emulated]") {
@@ -140,7 +140,7 @@ TEST_CASE("auto goes on on the CPU wherever the card fails, without reading the 
     CHECK(same_bits(solved, stage == "Measuring" ? on_card : on_cpu));
     CHECK(solved.report->solve->device == (stage == "Measuring" ? "cuda" : "cpu"));
     CHECK(solved.report->gaps.rms_mm == Approx(on_cpu.report->gaps.rms_mm).epsilon(0.01));
-    CHECK_THAT(listed(solved.report->notes), Contains("The GPU failed"));
+    CHECK_THAT(listed(solved.report->notes, &Message::text), Contains("The GPU failed"));
     CHECK(fetches == cloth.frames.size());
 }
 

@@ -86,10 +86,6 @@ std::vector<std::vector<float>> key_times(const Problem& problem, uint32_t every
     return times;
 }
 
-std::string bone_name(const std::string& prefix, size_t bone) {
-    return text(prefix, "_", std::setfill('0'), std::setw(3), bone + 1);
-}
-
 Baked assemble(const Problem& problem, Decomposition solved, const UnitSpace& space, std::vector<Vec3f> rest,
                std::span<const Vec3f> normals, const KeyOptions& options) {
     const size_t bones = solved.poses.bones();

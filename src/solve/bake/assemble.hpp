@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rig/bone_names.hpp"
 #include "solve/bake/baked.hpp"
 #include "solve/decompose/decompose.hpp"
 
@@ -10,8 +11,6 @@ std::vector<uint32_t> key_frames(const Problem& problem, uint32_t every);
 
 /// Their times, clip by clip.
 std::vector<std::vector<float>> key_times(const Problem& problem, uint32_t every);
-
-std::string bone_name(const std::string& prefix, size_t bone);
 
 /// `offsets` are in unit space, and may be empty.
 std::vector<Vec3f> moved_rest(std::vector<Vec3f> rest, std::span<const Vec3f> offsets, const UnitSpace& space);

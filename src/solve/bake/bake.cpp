@@ -246,7 +246,7 @@ private:
     Stopwatch stopwatch_;
     Survey survey_;
     std::vector<uint32_t> key_frames_;
-    std::vector<std::string> notes_;
+    Notes notes_;
     std::vector<Rider> riders_;
 
     // What the solve leaves for the report.

@@ -10,7 +10,7 @@ namespace {
 /// What no viewer would see.
 constexpr double exact_pin_mm = 0.1;
 
-std::string in_mm(double mm) { return text(std::setprecision(3), mm < 1000 ? mm : std::round(mm), " mm"); }
+MessageValue in_mm(double mm) { return {mm, text(std::setprecision(3), mm < 1000 ? mm : std::round(mm), " mm")}; }
 
 bool skips_frames(const KeyOptions& keys) { return keys.every > 1 || keys.fps > 0; }
 
@@ -34,14 +34,15 @@ PinFacts pin_facts(const Brief& brief, Report& report) {
     };
     const PinFacts facts{pinned.size(), worst_of(report.gaps)};
     const bool by_loop = worst_of(report.bake.value().unlooped.value_or(report.gaps)) < facts.worst_mm - exact_pin_mm;
-    const char* cause = by_loop ? "the loop blends them too."
-                        : brief.rig
-                            ? "they follow the rig's nearest bones (--rig-bones), and the source's do not quite."
-                        : skips_frames(brief.keys) || brief.keys.tolerance_mm > 0
-                            ? "not every frame has a key."
-                            : "they bend, and half of the bones could not follow that exactly.";
+    const Message cause =
+        by_loop     ? phrase("the loop blends them too.")
+        : brief.rig ? phrase("they follow [the rig's nearest bones](rig_bones), and the source's do not quite.")
+        : skips_frames(brief.keys) || brief.keys.tolerance_mm > 0
+            ? phrase("not every frame has a key.")
+            : phrase("they bend, and half of the bones could not follow that exactly.");
     if (facts.worst_mm > exact_pin_mm)
-        report.notes.push_back(text("The pinned vertices stray by up to ", in_mm(facts.worst_mm), ": ", cause));
+        report.notes.push_back(message("pins_not_exact", "The pinned vertices stray by up to {worst_mm}: {}",
+                                       in_mm(facts.worst_mm), cause));
     return facts;
 }
 
@@ -57,22 +58,30 @@ void sum_up_bake(const Brief& brief, const Baked& baked, Report& report) {
 
     if (!facts.growth) {
         if (added < asked && !(facts.pins && facts.pins->vertices == report.vertices))
-            report.notes.push_back(text("Used ", added, " of the ", asked, " bones: more would bring it no closer."));
+            report.notes.push_back(message(
+                "unused_bones", "Used {bones} of the {cap} bones: more would bring it no closer.", added, asked));
         return;
     }
     const double limit = facts.growth->limit_mm, worst = facts.unlooped.value_or(report.gaps).worst_mm;
     facts.growth->met = worst <= limit;
     if (facts.reduction && facts.reduction->tolerance_mm < brief.keys.tolerance_mm)
-        report.notes.push_back(text("Keys were dropped within ", in_mm(facts.reduction->tolerance_mm),
-                                    ", which is what the bones left of the largest gap."));
+        report.notes.push_back(
+            message("key_tolerance_reduced",
+                    "Keys were dropped within {tolerance_mm}, which is what the bones left of the largest gap.",
+                    in_mm(facts.reduction->tolerance_mm)));
     if (worst > limit)
-        report.notes.push_back(text(
-            "The largest gap of ", in_mm(limit), " was not met within the cap of ", asked,
-            " bones (--bones). This is the closest result: ", in_mm(worst), ", with ", added, ".",
-            skips_frames(brief.keys) ? " Bones cannot close a gap between two keys: try without --every and --out-fps."
-                                     : ""));
+        report.notes.push_back(message("max_gap_not_met",
+                                       "The largest gap of {limit_mm} was not met within the cap of {cap} "
+                                       "[bones](bones). This is the closest result: {worst_mm}, with {bones}.{}",
+                                       in_mm(limit), asked, in_mm(worst), added,
+                                       skips_frames(brief.keys)
+                                           ? phrase(" Bones cannot close a gap between two keys: try without [skipping "
+                                                    "frames](every) and without [another frame rate](out_fps).")
+                                           : Message()));
     else if (report.gaps.worst_mm > limit)
-        report.notes.push_back(text("The largest gap of ", in_mm(limit), " is met, except where the loop blends."));
+        report.notes.push_back(message("max_gap_met_outside_loop",
+                                       "The largest gap of {limit_mm} is met, except where the loop blends.",
+                                       in_mm(limit)));
 }
 
 } // namespace bw

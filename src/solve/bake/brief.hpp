@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/message.hpp"
 #include "solve/bake/footing.hpp"
 #include "solve/bake/rig_motion.hpp"
 #include "solve/options.hpp"
@@ -20,7 +21,7 @@ struct Brief {
     KeyOptions keys;
     std::optional<RigMotion> rig;
     std::optional<Footing> footing;
-    std::vector<std::string> notes;
+    Notes notes;
 
 private:
     void take_rig();

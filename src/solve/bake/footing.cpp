@@ -38,7 +38,7 @@ double edges_length(const Lists& faces, std::span<const Vec3f> positions) {
 
 } // namespace
 
-Footing::Footing(const Problem& problem, std::vector<std::string>& notes)
+Footing::Footing(const Problem& problem, Notes& notes)
     : problem_(problem), start_(problem.start.value()), model_(*start_.model) {
     find_meshes(notes);
     find_bones();
@@ -46,10 +46,11 @@ Footing::Footing(const Problem& problem, std::vector<std::string>& notes)
     find_binds();
     for (const uint32_t clip : pairing_.clips) note_old_keys(model_.clips[clip], notes);
     if (start_.keep != Keep::weights && !weighted_.empty() && model_.clips.size() > problem.clips.size())
-        notes.emplace_back("The start's other clips keep their keys, but now play with the new weights.");
+        notes.push_back(message("other_clips_use_new_weights",
+                                "The start's other clips keep their keys, but now play with the new weights."));
 }
 
-void Footing::note_old_keys(const Clip& clip, std::vector<std::string>& notes) const {
+void Footing::note_old_keys(const Clip& clip, Notes& notes) const {
     bool moves_free_bones = false, moves_shapes = false;
     for (const Channel& channel : clip.channels) {
         if (channel.property == Property::amounts)
@@ -59,15 +60,18 @@ void Footing::note_old_keys(const Clip& clip, std::vector<std::string>& notes) c
             moves_free_bones |= std::ranges::count(std::span(nodes_).subspan(locked_), channel.target) > 0;
     }
     if (moves_free_bones && start_.keep == Keep::weights)
-        notes.push_back(text("The start's clip \"", clip.name,
-                             "\" is replaced. To keep it, name the new one otherwise (--clips)."));
+        notes.push_back(
+            message("clip_replaced",
+                    "The start's clip \"{clip}\" is replaced. To keep it, give the new one [another name](clip_names).",
+                    clip.name));
     if (moves_shapes)
-        notes.push_back(text("Shape keys play in the start's clip \"", clip.name,
-                             "\", and the solve does not allow for them. "
-                             "If they are correctives, start from the file without them."));
+        notes.push_back(message("shapes_ignored",
+                                "Shape keys play in the start's clip \"{clip}\", and the solve does not allow for "
+                                "them. If they are correctives, start from the file without them.",
+                                clip.name));
 }
 
-void Footing::find_meshes(std::vector<std::string>& notes) {
+void Footing::find_meshes(Notes& notes) {
     pairing_.meshes = start_.meshes.empty() ? meshes_with(model_, problem_.vertices) : start_.meshes;
     weighted_ = with_skin(model_, pairing_.meshes);
     if (parked_on_root(model_, weighted_)) weighted_.clear();
@@ -77,16 +81,21 @@ void Footing::find_meshes(std::vector<std::string>& notes) {
 
     const auto as_large = [&](const Mesh& mesh) { return mesh.positions.size() == vertices; };
     if (start_.meshes.empty() && pairing_.meshes.size() == 1 && std::ranges::count_if(model_.meshes, as_large) > 1)
-        notes.push_back(text("Several of the start's meshes have ", vertices, " vertices. The source is taken to be \"",
-                             model_.meshes[pairing_.meshes[0]].name, "\"."));
+        notes.push_back(
+            message("ambiguous_start_mesh",
+                    "Several of the start's meshes have {vertices} vertices. The source is taken to be \"{mesh}\".",
+                    vertices, model_.meshes[pairing_.meshes[0]].name));
 
     const bool needs_weights = start_.keep == Keep::weights || !start_.locked_vertices.empty();
-    require(vertices == problem_.vertices || (start_.meshes.empty() && !needs_weights), "the source has ",
-            problem_.vertices, " vertices, but the start's meshes have ", sizes);
-    require(!needs_weights || weighted_ == pairing_.meshes, "the start has no weights to keep or lock");
+    require(vertices == problem_.vertices || (start_.meshes.empty() && !needs_weights), "vertex_count_mismatch",
+            "the source has {vertices} vertices, but the start's meshes have {found}", problem_.vertices, sizes);
+    require(!needs_weights || weighted_ == pairing_.meshes, "start_lacks_weights",
+            "the start has no weights to keep or lock");
     if (vertices == 0 && !model_.meshes.empty())
-        notes.push_back(text("Only the start's bones are used: the source has ", problem_.vertices,
-                             " vertices, and its meshes have ", sizes, "."));
+        notes.push_back(
+            message("start_mesh_unused",
+                    "Only the start's bones are used: the source has {vertices} vertices, and its meshes have {found}.",
+                    problem_.vertices, sizes));
 }
 
 void Footing::find_bones() {
@@ -103,24 +112,27 @@ void Footing::find_bones() {
 
     for (uint32_t node = 0; node < bones.size(); ++node)
         if (bones[node] != 0 || weighted[node] != 0) nodes_.push_back(node);
-    require(!nodes_.empty(), "the start has no bones");
+    require(!nodes_.empty(), "start_lacks_bones", "the start has no bones");
     const auto is_locked = [&](uint32_t node) { return locked[node] != 0; };
     locked_ = size_t(std::stable_partition(nodes_.begin(), nodes_.end(), is_locked) - nodes_.begin());
 }
 
 void Footing::find_clips() {
     const size_t before = model_.clips.size();
-    require(before > 0 || start_.keep != Keep::bones, "the start has no animation of its bones to keep");
+    require(before > 0 || start_.keep != Keep::bones, "start_lacks_animation",
+            "the start has no animation of its bones to keep");
     for (const SourceClip& clip : problem_.clips) {
         const size_t place = pairing_.clips.size();
         const bool known =
             clip.name.empty() ? place < before : std::ranges::count(start_.model->clips, clip.name, &Clip::name) > 0;
-        require(known || locked_ == 0 || before == 0, "the start has no clip \"", clip.name, "\"; it has ",
-                listed(start_.model->clips, &Clip::name),
-                ". Bones that are kept or locked take their motion from one: name it with --clips");
+        require(known || locked_ == 0 || before == 0, "clip_not_found",
+                "{owner} has no clip \"{clip}\"; it has {clips}. Bones that are kept or locked take their motion from "
+                "one: give the source [that name](clip_names)",
+                "the start", clip.name, listed(start_.model->clips, &Clip::name));
         const uint32_t found =
             known ? find_clip(*start_.model, clip.name, place, "the start") : uint32_t(model_.clips.size());
-        require(std::ranges::count(pairing_.clips, found) == 0, "two sources go with one clip of the start");
+        require(std::ranges::count(pairing_.clips, found) == 0, "clip_used_twice",
+                "two sources go with one clip of the start, \"{clip}\"", model_.clips[found].name);
         pairing_.clips.push_back(found);
         if (found == model_.clips.size()) model_.clips.push_back({clip.name, {}});
     }
@@ -142,8 +154,8 @@ void Footing::find_binds() {
                 binds_[mesh.joints[joint]] = placement * inverse(as<double>(mesh.inverse_binds[joint]));
     }
     for (const uint32_t node : nodes_)
-        require(std::isnormal(determinant(binds_[node].linear)), "the start's bone \"", model_.nodes[node].name,
-                "\" has a scale of zero where it was bound");
+        require(std::isnormal(determinant(binds_[node].linear)), "zero_scale",
+                "the start's bone \"{bone}\" has a scale of zero where it was bound", model_.nodes[node].name);
 }
 
 std::vector<Vec3f> Footing::rest() const {
@@ -210,9 +222,9 @@ Poses Footing::poses(std::span<const uint32_t> keys, const UnitSpace& space) con
                 carried.linear = to_matrix(nearest_rotation(carried.linear));
                 carried.translation = pose.world[node].translation - carried.linear * binds_[node].translation;
             }
-            require(std::isfinite(dot(carried, carried)) && std::abs(determinant(carried.linear)) > 1e-9,
-                    problem_.describe(keys[key]), ": the start's bone \"", model_.nodes[node].name,
-                    "\" has a scale of zero");
+            require(std::isfinite(dot(carried, carried)) && std::abs(determinant(carried.linear)) > 1e-9, "zero_scale",
+                    "{place}: the start's bone \"{bone}\" has a scale of zero", problem_.describe(keys[key]),
+                    model_.nodes[node].name);
             poses[bone][key] = space.place(carried, key);
         }
     }
@@ -259,8 +271,10 @@ void Footing::check_against(std::span<const Vec3f> frame) const {
     const double given = edges_length(*problem_.faces, problem_.rest.empty() ? frame : problem_.rest),
                  source = edges_length(*problem_.faces, frame);
     require(pairing_.meshes.empty() || std::max(given, source) <= most_stretch * std::min(given, source),
-            "the start's mesh is not the source's: edge for edge it is ", std::setprecision(3), given / source,
-            " times as large. Check --units, and that both have their vertices in the same order");
+            "start_mesh_mismatch",
+            "the start's mesh is not the source's: edge for edge it is {ratio} times as large. Check [the source's "
+            "unit](units), and that both have their vertices in the same order",
+            MessageValue(given / source, text(std::setprecision(3), given / source)));
 }
 
 } // namespace bw

@@ -3,6 +3,7 @@
 
 #include "core/backend.hpp"
 #include "core/engines.hpp"
+#include "core/message.hpp"
 #include "rig/play.hpp"
 #include "solve/decompose/guidance.hpp"
 #include "solve/measure/measure.hpp"
@@ -12,7 +13,7 @@ namespace bw {
 class Footing {
 public:
     /// `problem` has a start, and outlives this.
-    Footing(const Problem& problem, std::vector<std::string>& notes);
+    Footing(const Problem& problem, Notes& notes);
 
     /// The start's, with an empty clip for each of the problem's that it lacks.
     [[nodiscard]] const Model& model() const { return model_; }
@@ -51,8 +52,8 @@ public:
     void check_against(std::span<const Vec3f> frame) const;
 
 private:
-    void find_meshes(std::vector<std::string>& notes);
-    void note_old_keys(const Clip& clip, std::vector<std::string>& notes) const;
+    void find_meshes(Notes& notes);
+    void note_old_keys(const Clip& clip, Notes& notes) const;
     void find_bones();
     void find_clips();
     void find_binds();

@@ -83,12 +83,16 @@ void note_jumps(const Brief& brief, const Baked& baked, Report& report) {
         const double step = !brief.keys.loop && missing < 1.5 ? missing * replay.strayed(1 / source.fps) : 0;
         const double jump = replay.strayed(clip.duration());
         if (jump <= 1.5 * step + replay.unseen()) continue;
-        const std::string by = text(" by up to ", std::lround(jump * mm_per_unit), " mm each time round");
-        report.notes.push_back(brief.keys.loop
-                                   ? text("The clip \"", clip.name, "\" still jumps", by,
-                                          ": --loop does not blend a rig's bones, or those that are kept or locked.")
-                                   : text("The clip \"", clip.name, "\" loops, but the source does not: it will jump",
-                                          by, ", unless --loop blends it."));
+        const long jump_mm = std::lround(jump * mm_per_unit);
+        report.notes.push_back(
+            brief.keys.loop ? message("loop_still_jumps",
+                                      "The clip \"{clip}\" still jumps by up to {jump_mm} mm each time round: [a "
+                                      "loop](loop) does not blend a rig's bones, or those that are kept or locked.",
+                                      clip.name, jump_mm)
+                            : message("source_does_not_loop",
+                                      "The clip \"{clip}\" loops, but the source does not: it will jump by up to "
+                                      "{jump_mm} mm each time round, unless it is blended into [a loop](loop).",
+                                      clip.name, jump_mm));
     }
 }
 

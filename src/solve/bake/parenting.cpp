@@ -32,17 +32,6 @@ std::vector<std::vector<Trs>> local_keys(const Baked& baked, const Problem& prob
 
 } // namespace
 
-std::string free_prefix(const Model& model, const std::string& prefix, size_t bones) {
-    std::set<std::string> taken;
-    for (const Node& node : model.nodes) taken.insert(node.name);
-    for (size_t attempt = 1;; ++attempt) {
-        std::string tried = attempt == 1 ? prefix : text(prefix, attempt);
-        size_t bone = 0;
-        while (bone < bones && !taken.contains(bone_name(tried, bone))) ++bone;
-        if (bone == bones) return tried;
-    }
-}
-
 size_t best_parent(const Poses& poses, size_t bone, const Vec3f& pivot, std::span<const double> distances) {
     constexpr float reach = 0.1F; // in unit space: about how far a bone's skin extends, for judging a turn
     std::vector<double> costs;

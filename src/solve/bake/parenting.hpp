@@ -5,9 +5,6 @@
 
 namespace bw {
 
-/// The prefix, or if the model has any of its names already, the prefix with the lowest number that is free.
-std::string free_prefix(const Model& model, const std::string& prefix, size_t bones);
-
 /// The bone among the first that would leave this one the least to do, with a preference for those near it.
 /// `distances` are to each of those; all is in unit space.
 size_t best_parent(const Poses& poses, size_t bone, const Vec3f& pivot, std::span<const double> distances);

@@ -6,16 +6,16 @@ namespace bw {
 namespace {
 
 struct Unit {
-    double scale; ///< that would mend it
-    const char* remark;
+    double scale;       ///< that would mend it
+    const char* remark; ///< a pattern
 };
 constexpr Unit units[] = {{1, ""},
-                          {0.01, "it seems to be in centimetres (--units cm)"},
-                          {0.001, "it seems to be in millimetres (--units mm)"},
-                          {0.0254, "it seems to be in inches (--units in)"},
-                          {1 / 0.0254, "it is about 40 times too small (check --units)"},
-                          {100, "it is about 100 times too small (check --units)"},
-                          {1000, "it is about 1000 times too small (check --units)"}};
+                          {0.01, "it seems to be in [centimetres](units=cm)"},
+                          {0.001, "it seems to be in [millimetres](units=mm)"},
+                          {0.0254, "it seems to be in [inches](units=in)"},
+                          {1 / 0.0254, "it is about 40 times too small: check [its unit](units)"},
+                          {100, "it is about 100 times too small: check [its unit](units)"},
+                          {1000, "it is about 1000 times too small: check [its unit](units)"}};
 
 struct Axes {
     Mat3<double> turn;
@@ -23,12 +23,12 @@ struct Axes {
 };
 constexpr Axes axes[] = {
     {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, ""},
-    {{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}}, "it seems to have Z up (--up z)"},
-    {{{1, 0, 0}, {0, 0, 1}, {0, -1, 0}}, "it lies on its side, and seems to have had Y up (--up y)"}};
+    {{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}}, "it seems to have [Z up](up=z)"},
+    {{{1, 0, 0}, {0, 0, 1}, {0, -1, 0}}, "it lies on its side, and seems to have had [Y up](up=y)"}};
 
 constexpr double usual_rates[] = {12, 15, 24, 25, 30, 48, 50, 60, 120};
 
-std::string seconds(double time) { return text(std::fixed, std::setprecision(2), time, " s"); }
+MessageValue seconds(double time) { return {time, text(std::fixed, std::setprecision(2), time, " s")}; }
 
 /// The mean distance from the transformed source to the body, in multiples of its own size.
 double remoteness(const Glimpse& glimpse, std::span<const BodyPoint> body, const Mat3<double>& turn, double scale) {
@@ -44,25 +44,28 @@ double remoteness(const Glimpse& glimpse, std::span<const BodyPoint> body, const
     return ratio(sum / double(probes.size()), glimpse.size * scale);
 }
 
-void check_placement(const RigMotion& rig, const Glimpse& glimpse, std::vector<std::string>& notes) {
+void check_placement(const RigMotion& rig, const Glimpse& glimpse, Notes& notes) {
     constexpr double on_the_body = 0.25, far_off = 2, much_nearer = 0.4;
     const std::vector<BodyPoint> body = body_points(rig, rig.at(0));
     const double as_given = remoteness(glimpse, body, axes[0].turn, 1);
     if (as_given <= on_the_body) return;
 
     double best = std::min(much_nearer * as_given, 2 * on_the_body);
-    std::string cure;
+    Message cure;
     for (const Unit& unit : units) {
         for (const Axes& up : axes) {
             const double distance = remoteness(glimpse, body, up.turn, unit.scale);
             if (distance >= best) continue;
             best = distance;
-            cure = text(unit.remark, *unit.remark != 0 && *up.remark != 0 ? ", and " : "", up.remark);
+            cure = phrase("{}{}{}", phrase(unit.remark), *unit.remark != 0 && *up.remark != 0 ? ", and " : "",
+                          phrase(up.remark));
         }
     }
-    require(cure.empty(), "the source does not sit on the rig: ", cure);
+    require(cure.text.empty(), "source_off_rig", "the source does not sit on the rig: {}", cure);
     if (as_given > far_off)
-        notes.emplace_back("The source lies far from the rig. If it should not, check --units and --up.");
+        notes.push_back(message(
+            "source_far_from_rig",
+            "The source lies far from the rig. If it should not, check [its unit](units) and [its up axis](up)."));
 }
 
 /// How far the vertex that follows one bone best still strays from it: next to nothing, where cloth is pinned.
@@ -89,15 +92,14 @@ void check_rate(const Problem& problem, const RigMotion& rig, const Glimpse& gli
     const double as_given = slip(rig, glimpse, {});
     if (as_given <= pinned / 10) return;
     for (const double rate : usual_rates)
-        require(slip(rig, glimpse, rate) > std::min(pinned, much_tighter * as_given), "the source's frame rate is ",
-                problem.clips[0].fps, ", but its pinned vertices follow the rig at ", rate, " frames a second (--fps ",
-                rate, ")");
+        require(slip(rig, glimpse, rate) > std::min(pinned, much_tighter * as_given), "frame_rate_mismatch",
+                "the source's frame rate is {fps}, but its pinned vertices follow the rig at {rig_fps} {}",
+                problem.clips[0].fps, rate, option_phrase("frames a second", "source_fps", text(rate)));
 }
 
 } // namespace
 
-void match_lengths(Problem& problem, const Model& model, std::span<const uint32_t> clips,
-                   std::vector<std::string>& notes) {
+void match_lengths(Problem& problem, const Model& model, std::span<const uint32_t> clips, Notes& notes) {
     for (size_t c = 0; c < problem.clips.size(); ++c) {
         SourceClip& source = problem.clips[c];
         const Clip& clip = model.clips[clips[c]];
@@ -105,15 +107,16 @@ void match_lengths(Problem& problem, const Model& model, std::span<const uint32_
                      spare_frames = (length - clip.duration()) * source.fps;
         if (clip.duration() == 0 || (spare_frames > -1.5 && spare_frames < 0.01)) continue;
         if (spare_frames > 0) source.frames.resize(size_t(clip.duration() * source.fps + 0.01) + 1);
-        notes.push_back(text(
-            "The source lasts ", seconds(length), " and the clip \"", clip.name, "\" ", seconds(clip.duration()),
-            ", so ", spare_frames > 0 ? "the source's last frames are left out" : "the new bones hold their last pose",
-            ". If their frame rates differ, set the source's with --fps; skip a run-up with --clip-start."));
+        notes.push_back(
+            message("length_mismatch",
+                    "The source lasts {source_seconds} and the clip \"{clip}\" {clip_seconds}, so {}. If their frame "
+                    "rates differ, set [the source's](source_fps); if it has a run-up, [skip that](clip_start).",
+                    seconds(length), clip.name, seconds(clip.duration()),
+                    spare_frames > 0 ? "the source's last frames are left out" : "the new bones hold their last pose"));
     }
 }
 
-void check_agreement(const Problem& problem, const RigMotion& rig, const Glimpse& glimpse,
-                     std::vector<std::string>& notes) {
+void check_agreement(const Problem& problem, const RigMotion& rig, const Glimpse& glimpse, Notes& notes) {
     check_placement(rig, glimpse, notes);
     check_rate(problem, rig, glimpse);
 }

@@ -1,16 +1,15 @@
 // Whether a source and its rig belong together as they are given.
 #pragma once
 
+#include "core/message.hpp"
 #include "solve/bake/rig_motion.hpp"
 
 namespace bw {
 
 /// Drops the frames after the end of each rig clip, and notes where a source and its clip differ in length.
-void match_lengths(Problem& problem, const Model& model, std::span<const uint32_t> clips,
-                   std::vector<std::string>& notes);
+void match_lengths(Problem& problem, const Model& model, std::span<const uint32_t> clips, Notes& notes);
 
 /// Refuses a source that would sit on the rig in another unit, with another axis up, or at another frame rate.
-void check_agreement(const Problem& problem, const RigMotion& rig, const Glimpse& glimpse,
-                     std::vector<std::string>& notes);
+void check_agreement(const Problem& problem, const RigMotion& rig, const Glimpse& glimpse, Notes& notes);
 
 } // namespace bw

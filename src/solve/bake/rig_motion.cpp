@@ -17,20 +17,20 @@ RigMotion::RigMotion(const Problem& problem)
       deforming_(model().nodes.size()) {
     for (const SourceClip& clip : problem.clips) {
         const uint32_t found = find_clip(model(), clip.name, clips_.size(), "the rig");
-        require(std::ranges::count(clips_, found) == 0, "two sources go with the rig's clip \"",
-                model().clips[found].name, '"');
+        require(std::ranges::count(clips_, found) == 0, "clip_used_twice",
+                "two sources go with the rig's clip \"{clip}\"", model().clips[found].name);
         clips_.push_back(found);
     }
     for (uint32_t mesh = 0; mesh < model().meshes.size() && problem.rig->meshes.empty(); ++mesh)
         if (model().meshes[mesh].skinned) body_.push_back(mesh);
-    require(!body_.empty(), "the rig has no skin: none of its meshes is bound to bones");
+    require(!body_.empty(), "no_skin", "the rig has no skin: none of its meshes is bound to bones");
     for (const uint32_t index : body_) {
         const Mesh& mesh = model().meshes[index];
         for (size_t vertex = 0; vertex < mesh.skin.size(); ++vertex)
             deforming_[mesh.joints[mesh.skin[vertex][0].bone]] = 1;
         for (const uint32_t node : mesh.joints)
-            require(determinant(rest_.world[node].linear) != 0, "the rig's bone \"", model().nodes[node].name,
-                    "\" has a scale of zero at rest");
+            require(determinant(rest_.world[node].linear) != 0, "zero_scale",
+                    "the rig's bone \"{bone}\" has a scale of zero at rest", model().nodes[node].name);
     }
 }
 
@@ -46,8 +46,9 @@ Poses RigMotion::poses(std::span<const uint32_t> nodes, std::span<const uint32_t
         const ModelPose pose = at(keys[key]);
         for (size_t bone = 0; bone < nodes.size(); ++bone) {
             const Affine<double> carried = carry(nodes[bone], pose);
-            require(std::abs(determinant(carried.linear)) > 1e-9, problem_.describe(keys[key]), ": the rig's bone \"",
-                    model().nodes[nodes[bone]].name, "\" has a scale of zero");
+            require(std::abs(determinant(carried.linear)) > 1e-9, "zero_scale",
+                    "{place}: the rig's bone \"{bone}\" has a scale of zero", problem_.describe(keys[key]),
+                    model().nodes[nodes[bone]].name);
             poses[bone][key] = space.place(carried, key);
         }
     }

@@ -36,8 +36,9 @@ void close_loops(Baked& baked, const Problem& problem, const KeyOptions& options
         std::vector<Channel*> moving;
         for (Channel& channel : clip.channels) {
             if (!baked.owns(channel) || channel.times.size() == 1) continue;
-            require(channel.times.size() >= least_loop_keys, "the clip \"", clip.name, "\" has ", channel.times.size(),
-                    " keys, and a loop (--loop) needs at least ", least_loop_keys);
+            require(channel.times.size() >= least_loop_keys, "loop_too_short",
+                    "the clip \"{clip}\" has {keyframes} keys, and [a loop](loop) needs at least {least}", clip.name,
+                    channel.times.size(), least_loop_keys);
             moving.push_back(&channel);
         }
         close_loop(moving, end, blend);

@@ -82,7 +82,7 @@ void Rider::for_each_edge(const std::function<void(uint32_t, uint32_t)>& visit) 
     }
 }
 
-void Rider::note_tears(Frames& frames, std::vector<std::string>& notes) const {
+void Rider::note_tears(Frames& frames, Notes& notes) const {
     constexpr double torn_stretch = 3, torn_share = 0.05; // of the source's size
     constexpr size_t frames_seen = 8;
     double longest = 0;
@@ -100,28 +100,32 @@ void Rider::note_tears(Frames& frames, std::vector<std::string>& notes) const {
         }
     });
     if (longest > 0)
-        notes.push_back(
-            text("The target \"", target_.name, "\" tears: an edge grows to ", std::llround(longest * mm_per_unit),
-                 " mm, since its ends lie on parts of the source that move apart. Fit it to a pose in which "
-                 "those do not touch."));
+        notes.push_back(message("target_tears",
+                                "The target \"{mesh}\" tears: an edge grows to {length_mm} mm, since its ends lie on "
+                                "parts of the source that move apart. Fit it to a pose in which those do not touch.",
+                                target_.name, std::llround(longest * mm_per_unit)));
 }
 
-bool Rider::lies_on_source(std::vector<std::string>& notes) const {
+bool Rider::lies_on_source(Notes& notes) const {
     const std::string& name = target_.name;
     const bool lies_on = !anchors_.empty() && mean_distance(anchors_) <= astray * size_;
     if (target_.in_start) {
         if (!lies_on)
-            notes.push_back(text("The start's mesh \"", name,
-                                 "\" does not lie on the source, so it keeps its weights. ",
-                                 "Unless its bones are kept or locked, it now moves otherwise."));
+            notes.push_back(message("start_mesh_off_source",
+                                    "The start's mesh \"{mesh}\" does not lie on the source, so it keeps its weights. "
+                                    "Unless its bones are kept or locked, it now moves otherwise.",
+                                    name));
         return lies_on;
     }
-    require(!anchors_.empty(), "the source has no faces for the target \"", name, "\" to lie on");
-    require(lies_on, "the target \"", name, "\" lies ", std::llround(mean_distance(anchors_) * mm_per_unit),
-            " mm off the source on average; it must lie on the source's rest pose or first frame, in the same unit "
-            "and with the same axis up");
+    require(!anchors_.empty(), "target_needs_faces", "the source has no faces for the target \"{mesh}\" to lie on",
+            name);
+    require(lies_on, "target_off_source",
+            "the target \"{mesh}\" lies {distance_mm} mm off the source on average; it must lie on the source's rest "
+            "pose or first frame, in the same unit and with the same axis up",
+            name, std::llround(mean_distance(anchors_) * mm_per_unit));
     if (checked_box(target_.positions, name).diagonal() < tiny * size_)
-        notes.push_back(text("The target \"", name, "\" is tiny beside the source. Is it in the same unit?"));
+        notes.push_back(
+            message("target_tiny", "The target \"{mesh}\" is tiny beside the source. Is it in the same unit?", name));
     return true;
 }
 

@@ -1,6 +1,7 @@
 // Other meshes on a bake's bones: a retopology, a thick version, levels of detail.
 #pragma once
 
+#include "core/message.hpp"
 #include "solve/bake/assemble.hpp"
 #include "solve/bake/wrap.hpp"
 
@@ -14,7 +15,7 @@ public:
           Threads& threads);
 
     /// Refuses a target that lies off the source. For a mesh of the start that is only a note, and the answer is false.
-    bool lies_on_source(std::vector<std::string>& notes) const;
+    bool lies_on_source(Notes& notes) const;
 
     [[nodiscard]] const TargetMesh& target() const { return target_; }
 
@@ -26,7 +27,7 @@ public:
                                       Threads& threads, const Progress& progress) const;
 
     /// Its gap cannot show that, since what it is measured from tears too.
-    void note_tears(Frames& frames, std::vector<std::string>& notes) const;
+    void note_tears(Frames& frames, Notes& notes) const;
 
 private:
     [[nodiscard]] Lists neighbours() const;

@@ -32,8 +32,9 @@ Skin limit_total(const Model& model, const Mesh& mesh, const Kinship& kinship, s
         const std::string& name = model.nodes[mesh.joints[mesh.skin[vertex][0].bone]].name;
         if (std::ranges::find(stranded, name) == stranded.end()) stranded.push_back(name);
     }
-    require(vertices == 0, vertices, " vertices of \"", mesh.name,
-            "\" have no kept parent or child to go to without these bones: ", listed(stranded));
+    require(vertices == 0, "removed_bones_needed",
+            "{vertices} vertices of \"{mesh}\" have no kept parent or child to go to without these bones: {bones}",
+            vertices, mesh.name, listed(stranded));
     return skin;
 }
 
@@ -51,8 +52,8 @@ public:
         : options_(options), machine_(machine), given_(target), original_(character),
           removed_(bones_named_like(character, options.remove_bones, notes_)),
           deforming_(used_nodes(character, skinned_meshes(character))) {
-        require(options.helper_bones == 0 || !character.clips.empty(),
-                "helper bones move only by their keys, and the character has no clip to key them in");
+        require(options.helper_bones == 0 || !character.clips.empty(), "helper_bones_need_clips",
+                "[helper bones](helper_bones) move only by their keys, and the character has no clip to key them in");
         if (character.clips.empty() && target == nullptr && options.clips.empty())
             original_.clips.push_back(range_of_motion(character, deforming_, exercise_degrees, options.fps, notes_));
 
@@ -169,21 +170,25 @@ private:
 
     void note_gain(const Gaps& gaps, const Gaps& baseline) {
         if (const size_t added = facts_.helper_bones.size(); added < options_.helper_bones)
-            notes_.push_back(added == 0 ? "No helper bone was added: none would close the gap."
-                                        : text("Only ", added, " of the ", options_.helper_bones,
-                                               " helper bones would close the gap; the others were not added."));
+            notes_.push_back(
+                added == 0
+                    ? message("no_helper_bones", "No helper bone was added: none would close the gap.")
+                    : message("unused_helper_bones",
+                              "Only {bones} of the {cap} helper bones would close the gap; the others were not added.",
+                              added, options_.helper_bones));
         if (given_ != nullptr) return;
         if (facts_.vertices_over_limit == 0 && !has_deformer())
-            notes_.push_back(text("The skin already fits in ", options_.influences, " bones per vertex."));
+            notes_.push_back(message("already_within_budget", "The skin already fits in {influences} bones per vertex.",
+                                     options_.influences));
         else if (gaps.worst_mm >= little_gain * baseline.worst_mm && gaps.rms_mm >= little_gain * baseline.rms_mm)
-            notes_.emplace_back("There is little to gain here over Limit Total.");
+            notes_.push_back(message("little_gain", "There is little to gain here over Limit Total."));
     }
 
     Stopwatch stopwatch_;
     const BudgetOptions& options_;
     const Machine& machine_;
     const Problem* given_;
-    std::vector<std::string> notes_;
+    Notes notes_;
     Model original_; ///< with a range of motion, if it needs one
     Model limited_;  ///< by Limit Total
     std::vector<uint8_t> removed_, deforming_;

@@ -15,17 +15,16 @@ std::string lower_case(std::string name) {
 
 } // namespace
 
-std::vector<uint8_t> bones_named_like(const Model& model, std::span<const std::string> parts,
-                                      std::vector<std::string>& notes) {
+std::vector<uint8_t> bones_named_like(const Model& model, std::span<const std::string> parts, Notes& notes) {
     std::vector<uint8_t> named(model.nodes.size());
     for (const std::string& part : parts) {
-        require(!part.empty(), "an empty name is among the bones to remove");
+        require(!part.empty(), "empty_name", "an empty name is among [the bones to remove](remove_bones)");
         bool found = false;
         for (const Mesh& mesh : model.meshes)
             for (const uint32_t node : mesh.joints)
                 if (mesh.skinned && lower_case(model.nodes[node].name).find(lower_case(part)) != std::string::npos)
                     named[node] = found = true;
-        if (!found) notes.push_back(text("No bone has \"", part, "\" in its name."));
+        if (!found) notes.push_back(message("no_bone_matches", "No bone has \"{part}\" in its name.", part));
     }
     return named;
 }

@@ -2,13 +2,13 @@
 
 #include <string>
 
+#include "core/message.hpp"
 #include "rig/model.hpp"
 
 namespace bw {
 
 /// Flags the joints whose names contain one of `parts`, in any case. Notes each part that matches none.
-std::vector<uint8_t> bones_named_like(const Model& model, std::span<const std::string> parts,
-                                      std::vector<std::string>& notes);
+std::vector<uint8_t> bones_named_like(const Model& model, std::span<const std::string> parts, Notes& notes);
 
 /// Where a vertex's weight may go: which joints of one mesh are kept, and who their relatives are. Bones between
 /// that are removed or carry no vertex are looked through.

@@ -6,9 +6,6 @@
 namespace bw {
 namespace {
 
-/// A frame at rest has no gap either way, but for rounding.
-constexpr float rounding_mm = 0.005F;
-
 /// The gaps of some vertices, with the keys and without.
 struct Comparison {
     std::vector<uint32_t> vertices;
@@ -111,13 +108,6 @@ std::string preview_of(const FitTask& task, const Reference& reference, std::spa
     };
     const Lists faces = faces_of(character, first_indices(character.meshes.size()));
     return make_preview({faces, correctives.empty() ? 2U : 3U, fill, unit_mm}, report, bytes);
-}
-
-size_t frames_worse(const Gaps& before, const Gaps& after) {
-    size_t count = 0;
-    for (size_t frame = 0; frame < before.frame_worst_mm.size(); ++frame)
-        count += size_t(after.frame_worst_mm[frame] > before.frame_worst_mm[frame] + rounding_mm);
-    return count;
 }
 
 } // namespace bw

@@ -19,7 +19,4 @@ std::string preview_of(const FitTask& task, const Reference& reference, std::spa
                        const DriverTable& table, double unit_mm, const Report& report, uint64_t bytes,
                        const Progress& progress);
 
-/// The frames whose worst gap grew.
-size_t frames_worse(const Gaps& before, const Gaps& after);
-
 } // namespace bw

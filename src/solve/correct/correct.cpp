@@ -10,6 +10,7 @@
 #include "solve/correct/joints.hpp"
 #include "solve/correct/memory.hpp"
 #include "solve/correct/prune.hpp"
+#include "solve/measure/gap_sheet.hpp"
 
 namespace bw {
 namespace {
@@ -20,8 +21,10 @@ constexpr float rounding_share = 1e-5F;
 void require_no_correctives(const Model& character) {
     for (const Mesh& mesh : character.meshes)
         for (const Shape& shape : mesh.shapes)
-            require(!is_corrective_name(shape.name), "mesh \"", mesh.name, "\" already has correctives, such as \"",
-                    shape.name, "\"; start from the character without them");
+            require(
+                !is_corrective_name(shape.name), "already_corrected",
+                "mesh \"{mesh}\" already has correctives, such as \"{shape}\"; start from the character without them",
+                mesh.name, shape.name);
 }
 
 class Corrector {
@@ -79,15 +82,15 @@ public:
         std::vector<Corrective> correctives = gather_correctives(task(), keys, fits);
         drop_idle(correctives, least);
         if (correctives.empty())
-            notes_.emplace_back("No joint needs a key: none that is left bends the skin enough in these clips.");
+            notes_.push_back(message("no_correctives_needed",
+                                     "No joint needs a key: none that is left bends the skin enough in these clips."));
         return correctives;
     }
 
-    Corrected build(std::span<const Corrective> correctives, const Progress& progress) {
-        DriverTable table = table_for(correctives, syllabus_.joints);
-        Model model = with_shapes(task(), correctives, table);
-        if (options_.key_amounts) key_amounts(model, table, options_.fps, progress);
-        return {{std::move(model), {}}, std::move(table)};
+    Model build(std::span<const Corrective> correctives, const Progress& progress) {
+        Model model = with_shapes(task(), correctives, table_for(correctives, syllabus_.joints));
+        if (options_.amounts == Amounts::keyed) key_amounts(model, options_.fps, progress);
+        return model;
     }
 
     Report report(const char* tool, std::span<const Corrective> correctives, const DriverTable& table,
@@ -104,7 +107,7 @@ public:
         count_bones(body_.model, skinned_meshes(body_.model), report);
         report.correct = {frames_ ? "given" : options_.deformer.name(),
                           correctives.size(),
-                          frames_worse(assessment.before, assessment.after),
+                          count_worse_frames(assessment.after.frame_worst_mm, assessment.before.frame_worst_mm),
                           memory_,
                           joint_facts(correctives),
                           std::move(assessment.moved)};
@@ -136,10 +139,12 @@ private:
     std::vector<const Vec3f*> read_target(const Problem* target, const Progress& progress) {
         if (target == nullptr) return {};
         const std::vector<Frame> frames = target->frames();
-        require(target->vertices == body_.vertices(), "the target has ", target->vertices,
-                " vertices, but the character has ", body_.vertices());
-        require(frames.size() == syllabus_.poses.size(), "the target has ", frames.size(),
-                " frames, but with these options ", syllabus_.poses.size(), " poses are listed");
+        require(target->vertices == body_.vertices(), "vertex_count_mismatch",
+                "the target has {found} vertices, but the character has {vertices}", target->vertices,
+                body_.vertices());
+        require(frames.size() == syllabus_.poses.size(), "frame_count_mismatch",
+                "the target has {found} frames, but with these options {frames} poses are listed", frames.size(),
+                syllabus_.poses.size());
         return hold_target(*target, frames_.emplace(frames, target->vertices, frames.size()), machine_.threads,
                            progress);
     }
@@ -163,7 +168,7 @@ private:
     const CorrectOptions& options_;
     const Machine& machine_;
     const cpu::Kernels& kernels_;
-    std::vector<std::string> notes_;
+    Notes notes_;
     std::optional<Frames> frames_; ///< of the host's own target
     WeldedMesh body_;
     Syllabus syllabus_;
@@ -177,18 +182,18 @@ private:
 
 } // namespace
 
-Corrected correct(const Model& character, const Problem* target, const CorrectOptions& options, bool with_report,
-                  const Machine& machine, const Progress& progress) {
+Solved correct(const Model& character, const Problem* target, const CorrectOptions& options, bool with_report,
+               const Machine& machine, const Progress& progress) {
     require_no_correctives(character);
     require_room_for_poses(character, options, machine.memory_limit);
     Corrector corrector(character, target, options, true, machine, progress.part(0, 0.02, "Reading"));
     corrector.survey(progress.part(0.02, 0.4, "Posing"));
     const std::vector<Corrective> correctives = corrector.fit(progress.part(0.4, 0.8, "Fitting"));
-    Corrected corrected = corrector.build(correctives, progress.part(0.8, 0.85, "Keying"));
+    Solved solved{corrector.build(correctives, progress.part(0.8, 0.85, "Keying")), {}};
     if (with_report)
-        corrected.solved.report =
-            corrector.report("correct", correctives, corrected.drivers, progress.part(0.85, 1, "Measuring"));
-    return corrected;
+        solved.report =
+            corrector.report("correct", correctives, solved.model.drivers.value(), progress.part(0.85, 1, "Measuring"));
+    return solved;
 }
 
 Report find_joints(const Model& character, const Problem* target, const CorrectOptions& options, const Machine& machine,
@@ -203,7 +208,7 @@ Report find_joints(const Model& character, const Problem* target, const CorrectO
 Model list_poses(const Model& character, const CorrectOptions& options, uint64_t memory_limit) {
     require_no_correctives(character);
     require_room_for_poses(character, options, memory_limit);
-    std::vector<std::string> notes;
+    Notes notes;
     const Syllabus syllabus = make_syllabus(WeldedMesh(character), options, notes);
     return {character.nodes, character.parents_first, character.meshes, {clip_of("Poses", syllabus.poses, 1)}};
 }

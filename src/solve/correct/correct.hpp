@@ -6,14 +6,9 @@
 
 namespace bw {
 
-struct Corrected {
-    Solved solved;
-    DriverTable drivers;
-};
-
 /// `target`, if there is one, has the host's own positions for each of `list_poses`.
-Corrected correct(const Model& character, const Problem* target, const CorrectOptions& options, bool with_report,
-                  const Machine& machine, const Progress& progress);
+Solved correct(const Model& character, const Problem* target, const CorrectOptions& options, bool with_report,
+               const Machine& machine, const Progress& progress);
 
 /// Reports plain skinning's gaps on the clips, and the joints that cause them.
 Report find_joints(const Model& character, const Problem* target, const CorrectOptions& options, const Machine& machine,

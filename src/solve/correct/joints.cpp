@@ -79,7 +79,7 @@ std::vector<DriverJoint> bending_joints(const WeldedMesh& body, const ModelPose&
         const Quaternion<double>& rest = bound.local[node].rotation;
         joints.push_back({model.nodes[node].name, parent < 0 ? "" : model.nodes[size_t(parent)].name, node,
                           rest * (1 / std::sqrt(dot(rest, rest))),
-                          frame_along(options.twist_about_y ? axes[1] : directions[node])});
+                          frame_along(options.twist_axis == TwistAxis::y ? axes[1] : directions[node])});
     }
     return joints;
 }
@@ -105,8 +105,9 @@ Lists joints_reaching(const Model& character, std::span<const DriverJoint> joint
 std::vector<uint8_t> joints_named(const Model& character, std::span<const DriverJoint> joints,
                                   std::span<const std::string> names) {
     for (const std::string& name : names)
-        require(std::ranges::count(character.nodes, name, &Node::name) > 0, "there is no bone \"", name,
-                "\" to skip; the joints are ", listed(joints, &DriverJoint::bone));
+        require(std::ranges::count(character.nodes, name, &Node::name) > 0, "bone_not_found",
+                "there is no bone \"{bone}\" to [skip](skip_joints); the joints are {bones}", name,
+                listed(joints, &DriverJoint::bone));
     std::vector<uint8_t> named;
     for (const DriverJoint& joint : joints) named.push_back(uint8_t(std::ranges::count(names, joint.bone) > 0));
     return named;

@@ -112,6 +112,7 @@ Model with_shapes(const FitTask& task, std::span<const Corrective> correctives, 
     });
 
     Model model = task.body.model;
+    model.drivers = table;
     const std::vector<float> amounts =
         table.amounts(table.nodes_in(model, "the character"), pose_at(model, nullptr, 0));
     for (size_t key = 0; key < shapes.size(); ++key) {

@@ -28,7 +28,7 @@ bool is_corrective_name(std::string_view name);
 /// One key for each corrective, and only the joints that have one.
 DriverTable table_for(std::span<const Corrective> correctives, std::span<const DriverJoint> joints);
 
-/// The character with a shape for each corrective, on each mesh that it moves.
+/// The character with a shape for each corrective, on each mesh that it moves, and the table as its drivers.
 Model with_shapes(const FitTask& task, std::span<const Corrective> correctives, const DriverTable& table);
 
 } // namespace bw

@@ -50,8 +50,7 @@ double add_chain(std::vector<KeyAngle>& keys, uint32_t joint, uint32_t axis, dou
     return side * angle;
 }
 
-void add_frames(const Model& character, const CorrectOptions& options, std::vector<std::string>& notes,
-                Syllabus& syllabus) {
+void add_frames(const Model& character, const CorrectOptions& options, Notes& notes, Syllabus& syllabus) {
     const auto add = [&](const Model& model, std::span<const uint32_t> clips) {
         const Problem moments = clip_moments(model, clips, options.fps);
         syllabus.clips = clip_facts(moments);
@@ -115,7 +114,7 @@ std::vector<DriverKey> ramps_of(std::span<const KeyAngle> keys) {
     return ramps;
 }
 
-Syllabus make_syllabus(const WeldedMesh& body, const CorrectOptions& options, std::vector<std::string>& notes) {
+Syllabus make_syllabus(const WeldedMesh& body, const CorrectOptions& options, Notes& notes) {
     Syllabus syllabus;
     syllabus.bound = bind_pose(body.model);
     add_frames(body.model, options, notes, syllabus);
@@ -126,10 +125,10 @@ Syllabus make_syllabus(const WeldedMesh& body, const CorrectOptions& options, st
         if (std::max(std::ranges::max(range.high), -std::ranges::min(range.low)) < least_bend) continue;
         for (uint32_t axis = 0; axis < range.low.size(); ++axis) {
             if (axis == twist_axis && !options.twist) continue;
-            range.low[axis] =
-                add_chain(syllabus.keys, uint32_t(keyed.size()), axis, -1, range.low[axis], options.sample_angle);
-            range.high[axis] =
-                add_chain(syllabus.keys, uint32_t(keyed.size()), axis, 1, range.high[axis], options.sample_angle);
+            range.low[axis] = add_chain(syllabus.keys, uint32_t(keyed.size()), axis, -1, range.low[axis],
+                                        options.sample_every_deg * degree);
+            range.high[axis] = add_chain(syllabus.keys, uint32_t(keyed.size()), axis, 1, range.high[axis],
+                                         options.sample_every_deg * degree);
         }
         syllabus.joints.push_back(std::move(joint));
         keyed.push_back(range);

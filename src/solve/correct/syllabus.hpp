@@ -1,6 +1,7 @@
 // The keys to fit, and the poses to fit them on. Neither depends on the target, so a host can be asked for its own.
 #pragma once
 
+#include "core/message.hpp"
 #include "report/report.hpp"
 #include "solve/correct/options.hpp"
 #include "solve/deform/welded_mesh.hpp"
@@ -40,6 +41,6 @@ struct Syllabus {
 };
 
 /// A character with no clips gets a range of motion, and a note of that.
-Syllabus make_syllabus(const WeldedMesh& body, const CorrectOptions& options, std::vector<std::string>& notes);
+Syllabus make_syllabus(const WeldedMesh& body, const CorrectOptions& options, Notes& notes);
 
 } // namespace bw

@@ -88,7 +88,8 @@ void Reference::for_each(std::span<const uint32_t> poses, const Progress& progre
 }
 
 void require_finite_pose(float sum) {
-    require(std::isfinite(sum), "the character's vertices are not finite in every pose; has a bone a huge scale?");
+    require(std::isfinite(sum), "pose_not_finite",
+            "the character's vertices are not finite in every pose; has a bone a huge scale?");
 }
 
 void apply_delta_mush(const Model& character, std::span<Vec3f> frames, const Deformer& deformer,

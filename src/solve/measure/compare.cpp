@@ -34,18 +34,19 @@ private:
 
 Report compare(const Problem& source, const Problem& played, Threads& threads, const Progress& progress) {
     source.require_frames();
-    require(played.vertices == source.vertices, "the source has ", source.vertices, " vertices, but the result has ",
-            played.vertices);
-    require(played.clips.size() == source.clips.size(), "the source has ", source.clips.size(),
-            " clips, but the result has ", played.clips.size());
+    require(played.vertices == source.vertices, "vertex_count_mismatch",
+            "the source has {vertices} vertices, but the result has {found}", source.vertices, played.vertices);
+    require(played.clips.size() == source.clips.size(), "clip_count_mismatch",
+            "the source has {clips} clips, but the result has {found}", source.clips.size(), played.clips.size());
     Report report;
     report.vertices = source.vertices;
     report.clips = clip_facts(source);
     size_t frames = 0;
     for (size_t clip = 0; clip < source.clips.size(); ++clip) {
         const size_t count = report.clips[clip].frames;
-        require(played.clips[clip].frames.size() == count, "clip \"", report.clips[clip].name, "\" has ", count,
-                " frames in the source, but ", played.clips[clip].frames.size(), " in the result");
+        require(played.clips[clip].frames.size() == count, "frame_count_mismatch",
+                "clip \"{clip}\" has {frames} frames in the source, but {found} in the result", report.clips[clip].name,
+                count, played.clips[clip].frames.size());
         frames += count;
     }
 

@@ -23,8 +23,8 @@ Gaps gaps_of(std::span<const FrameFigures> frames, std::vector<float> vertex_wor
             const FrameFigures& frame = frames[gaps.frame_worst_mm.size()];
             const auto number = uint32_t(clips[clip].first_frame + i);
             if (!std::isfinite(frame.squares))
-                throw BadInput(text(clips.size() > 1 ? text("clip \"", clips[clip].name, "\", ") : "", "frame ", number,
-                                    ": the result's vertices are not finite there"));
+                refuse("result_not_finite", "{}frame {frame}: the result's vertices are not finite there",
+                       clips.size() > 1 ? text("clip \"", clips[clip].name, "\", ") : "", number);
             if (gaps.frame_worst_mm.empty() || frame.worst_mm > gaps.worst_mm)
                 std::tie(gaps.worst_mm, gaps.worst_clip, gaps.worst_frame, gaps.worst_vertex) =
                     std::tuple(frame.worst_mm, clip, number, frame.worst_vertex);
@@ -38,6 +38,14 @@ Gaps gaps_of(std::span<const FrameFigures> frames, std::vector<float> vertex_wor
     gaps.rms_mm = std::sqrt(squares / double(frames.size() * vertex_worst_mm.size()));
     gaps.vertex_worst_mm = std::move(vertex_worst_mm);
     return gaps;
+}
+
+size_t count_worse_frames(std::span<const float> worst_mm, std::span<const float> baseline_worst_mm) {
+    constexpr float rounding_mm = 0.005F; // a frame at rest has no gap either way, but for this
+    size_t count = 0;
+    for (size_t frame = 0; frame < worst_mm.size(); ++frame)
+        count += size_t(worst_mm[frame] > baseline_worst_mm[frame] + rounding_mm);
+    return count;
 }
 
 Gaps GapSheet::sum_up(std::span<const ClipFacts> clips) const {

@@ -15,6 +15,9 @@ void rank_gaps(std::span<float> gaps_mm, std::span<float> vertex_worst_mm, Frame
 Gaps gaps_of(std::span<const FrameFigures> frames, std::vector<float> vertex_worst_mm,
              std::span<const ClipFacts> clips);
 
+/// The frames whose worst gap is larger than the baseline's, by more than rounding.
+size_t count_worse_frames(std::span<const float> worst_mm, std::span<const float> baseline_worst_mm);
+
 /// Takes frames in any order, from several workers at once.
 class GapSheet {
 public:

@@ -116,7 +116,8 @@ Pairing Pairing::in_order(const Problem& problem) { return {{0}, first_indices(p
 
 Pairing Pairing::find(const Problem& problem, const Model& model) {
     Pairing pairing{meshes_with(model, problem.vertices), {}};
-    require(!pairing.meshes.empty(), "the source has ", problem.vertices, " vertices, but the result has ",
+    require(!pairing.meshes.empty(), "vertex_count_mismatch",
+            "the source has {vertices} vertices, but the result has {found}", problem.vertices,
             listed(model.meshes, [](const Mesh& mesh) { return mesh.positions.size(); }));
     for (const SourceClip& clip : problem.clips)
         pairing.clips.push_back(find_clip(model, clip.name, pairing.clips.size(), "the result"));

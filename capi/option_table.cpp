@@ -1,0 +1,549 @@
+// Every option of every tool, and those that contradict each other. Validation, the defaults functions, the program's
+// flags, Python's keywords and the extension's properties all come from here.
+//
+// To add one: put a field at the end of its struct in bonewright.h, and one in the tool's own struct; add a row that
+// names both; and use it.
+#include "option_table.hpp"
+
+#include <algorithm>
+
+namespace bw::capi {
+namespace {
+
+constexpr double most_mm = 1e9;
+
+constexpr std::array<const char*, engines.size()> engine_words = [] {
+    std::array<const char*, engines.size()> words{};
+    std::ranges::transform(engines, words.begin(), &Engine::name);
+    return words;
+}();
+
+// Each in the order of its enum in bonewright.h.
+constexpr std::array quality_words{"fast", "normal", "best"};
+constexpr std::array rest_words{"auto", "solve", "keep"};
+constexpr std::array keep_words{"nothing", "bones", "weights"};
+constexpr std::array deformer_words{"none", "delta_mush", "dual_quaternion"};
+constexpr std::array smoothing_words{"simple", "length_weight"};
+constexpr std::array twist_axis_words{"auto", "y"};
+constexpr std::array amounts_words{"keyed", "driven"};
+constexpr std::array skinning_words{"linear", "dual_quaternion"};
+constexpr std::array device_words{"auto", "cpu", "cuda"};
+
+// ---- Rows that several tools have ----
+
+template <class Struct>
+constexpr OptionRow influences_row{.name = "influences",
+                                   .type = BW_OPTION_INTEGER,
+                                   .field = field<&Struct::influences>(),
+                                   .least = 1,
+                                   .most = max_influences,
+                                   .default_help = "the engine's, or 4",
+                                   .section = "Engine",
+                                   .help = "The most bones that one vertex may follow"};
+
+template <class Struct>
+constexpr OptionRow engine_row{
+    .name = "engine",
+    .type = BW_OPTION_CHOICE,
+    .field = field<&Struct::engine>(),
+    .choices = engine_words,
+    .default_help = "custom",
+    .section = "Engine",
+    .help = "Solve within this engine's bones per vertex, and round the weights as it stores them"};
+
+template <class Struct, class Options>
+constexpr OptionRow clips_row{.name = "clips",
+                              .type = BW_OPTION_NAMES,
+                              .field = names_field<&Struct::clips, &Struct::clip_count, &Options::clips>(),
+                              .default_help = "all",
+                              .section = "Poses",
+                              .help = "The clips to fit on"};
+
+template <class Struct, class Options>
+constexpr OptionRow fps_row{.name = "fps",
+                            .type = BW_OPTION_NUMBER,
+                            .field = field<&Struct::fps, &Options::fps>(),
+                            .least = 1,
+                            .most = 1000,
+                            .default_number = 30,
+                            .default_help = "30",
+                            .section = "Poses",
+                            .words = "the frame rate",
+                            .help = "The frame rate at which the clips are sampled"};
+
+template <class Struct>
+constexpr OptionRow unit_row{.name = "metres_per_unit",
+                             .type = BW_OPTION_NUMBER,
+                             .field = field<&Struct::metres_per_unit>(),
+                             .least = 1e-6,
+                             .most = 1e6,
+                             .default_number = 1,
+                             .default_help = "1",
+                             .section = "Poses",
+                             .help = "The length of the character's unit, so that gaps are in true millimetres"};
+
+template <class Struct>
+constexpr OptionRow smoothing_row{.name = "smoothing",
+                                  .type = BW_OPTION_INTEGER,
+                                  .field = field<&Struct::smoothing>(),
+                                  .least = 1,
+                                  .most = 1000,
+                                  .default_number = 20,
+                                  .default_help = "20",
+                                  .section = "Deformation",
+                                  .help = "Delta Mush's iterations of smoothing"};
+
+template <class Struct>
+constexpr OptionRow smoothing_type_row{
+    .name = "smoothing_type",
+    .type = BW_OPTION_CHOICE,
+    .field = field<&Struct::smoothing_type>(),
+    .choices = smoothing_words,
+    .default_help = "simple",
+    .section = "Deformation",
+    .help = "How Delta Mush weights a vertex's neighbours, as in Blender's Corrective Smooth"};
+
+template <auto member> constexpr OptionRow input_row(const char* name, const char* help) {
+    return {.name = name, .type = BW_OPTION_SWITCH, .field = field<member>(), .section = "Inputs", .help = help};
+}
+
+constexpr OptionRow target_row = input_row<&Inputs::target>("target", "There are frames of your own to fit");
+
+// ---- Motion to Bones ----
+
+constexpr OptionRow bake_rows[] = {
+    {.name = "bones",
+     .type = BW_OPTION_INTEGER,
+     .field = field<&bw_solve_options::bones>(),
+     .most = 4096,
+     .default_number = -1,
+     .default_help = "16; with a largest gap, 256; with a start, 0",
+     .section = "Solver",
+     .help = "The most new bones, not counting the root"},
+    influences_row<bw_solve_options>,
+    engine_row<bw_solve_options>,
+    {.name = "quality",
+     .type = BW_OPTION_CHOICE,
+     .field = field<&bw_solve_options::quality, &SolveOptions::quality>(),
+     .choices = quality_words,
+     .default_number = BW_QUALITY_NORMAL,
+     .default_help = "normal",
+     .section = "Solver",
+     .help = "How long the solver looks for a closer fit"},
+    {.name = "iterations",
+     .type = BW_OPTION_INTEGER,
+     .field = field<&bw_solve_options::iterations, &SolveOptions::iterations>(),
+     .least = 1,
+     .most = 10'000,
+     .default_help = "until the gap stops shrinking",
+     .section = "Solver",
+     .help = "How often the solver alternates between the bones' motion and the weights"},
+    {.name = "smoothness",
+     .type = BW_OPTION_NUMBER,
+     .field = field<&bw_solve_options::smoothness, &SolveOptions::smoothness>(),
+     .most = 1000,
+     .default_number = 1,
+     .default_help = "1",
+     .section = "Solver",
+     .help = "How strongly a vertex's weights are pulled towards its neighbours'"},
+    {.name = "rest",
+     .type = BW_OPTION_CHOICE,
+     .field = field<&bw_solve_options::rest, &SolveOptions::rest>(),
+     .choices = rest_words,
+     .default_help = "auto",
+     .section = "Solver",
+     .help = "Whether the bind mesh may move to fit closer (solve), or stays exactly as it is given (keep)"},
+    {.name = "rest_frame",
+     .type = BW_OPTION_INTEGER,
+     .field = field<&bw_solve_options::rest_frame, &SolveOptions::rest_frame>(),
+     .most = most_frames,
+     .default_number = -1,
+     .default_help = "the source's rest pose, or else its first frame",
+     .section = "Solver",
+     .words = "the rest frame",
+     .help = "The frame of the first clip to take as the rest pose"},
+    {.name = "max_gap_mm",
+     .type = BW_OPTION_NUMBER,
+     .field = field<&bw_solve_options::max_gap_mm, &SolveOptions::max_gap_mm>(),
+     .most = most_mm,
+     .unit = "mm",
+     .section = "Solver",
+     .words = "the largest gap",
+     .help = "Use the fewest bones that keep the worst gap within this"},
+
+    {.name = "prefix",
+     .type = BW_OPTION_TEXT,
+     .field = field<&bw_key_options::prefix, &KeyOptions::prefix>(),
+     .default_text = "Bone",
+     .default_help = "Bone",
+     .section = "Keyframes",
+     .words = "the prefix of the bones' names",
+     .help = "What the new bones' names begin with"},
+    {.name = "every",
+     .type = BW_OPTION_INTEGER,
+     .field = field<&bw_key_options::every, &KeyOptions::every>(),
+     .least = 1,
+     .most = most_frames,
+     .default_number = 1,
+     .default_help = "1",
+     .section = "Keyframes",
+     .help = "Put a keyframe on every Nth frame of each clip, and on its last"},
+    {.name = "out_fps",
+     .type = BW_OPTION_NUMBER,
+     .field = field<&bw_key_options::fps, &KeyOptions::fps>(),
+     .most = 1000,
+     .default_help = "the source's",
+     .section = "Keyframes",
+     .words = "the keys' frame rate",
+     .help = "Resample the keyframes at this frame rate"},
+    {.name = "key_tolerance_mm",
+     .type = BW_OPTION_NUMBER,
+     .field = field<&bw_key_options::tolerance_mm, &KeyOptions::tolerance_mm>(),
+     .most = most_mm,
+     .unit = "mm",
+     .section = "Keyframes",
+     .words = "the key tolerance",
+     .help = "Remove keyframes as long as no vertex moves by more than this"},
+    {.name = "loop",
+     .type = BW_OPTION_SWITCH,
+     .field = field<&bw_key_options::loop, &KeyOptions::loop>(),
+     .section = "Keyframes",
+     .help = "Blend the end of each clip into its beginning"},
+    {.name = "loop_seconds",
+     .type = BW_OPTION_NUMBER,
+     .field = field<&bw_key_options::loop_seconds, &KeyOptions::loop_seconds>(),
+     .most = 1e6,
+     .default_help = "half the clip, up to 0.5",
+     .unit = "seconds",
+     .section = "Keyframes",
+     .words = "the loop's blend",
+     .help = "How long before the end the loop begins to blend"},
+
+    input_row<&Inputs::rig>("rig", "There is a character to add the bones and the mesh to"),
+    input_row<&Inputs::rig_bones>("rig_bones", "The rig's bones that the mesh may follow are named"),
+    input_row<&Inputs::start>("start", "There are bones, and perhaps weights and motion, to go on from"),
+    {.name = "keep",
+     .type = BW_OPTION_CHOICE,
+     .field = field<&Inputs::keep>(),
+     .choices = keep_words,
+     .default_help = "nothing",
+     .section = "Inputs",
+     .help = "What stays as the start has it, so that only the other is solved"},
+    input_row<&Inputs::locked_bones>("locked_bones", "Some of the start's bones keep their motion"),
+    input_row<&Inputs::locked_vertices>("locked_vertices", "Some vertices keep the start's weights"),
+    input_row<&Inputs::pins>("pins", "Some vertices must follow exactly"),
+    input_row<&Inputs::importance>("importance", "Some vertices count for more than others"),
+    input_row<&Inputs::targets>("targets", "There are other meshes to skin to the same bones"),
+    input_row<&Inputs::shapes>("shapes", "The frames are a neutral face and its shape keys"),
+    input_row<&Inputs::rest_mesh>("rest_mesh", "A mesh is named as the bind pose"),
+    input_row<&Inputs::clip_start>("clip_start", "The source begins with a run-up, which is skipped")};
+
+constexpr auto excludes = Conflict::Kind::excludes, needs = Conflict::Kind::needs;
+
+bool keeps_bones(const OptionValues& given) { return given.number("keep") == double(BW_KEEP_BONES); }
+bool keeps_weights(const OptionValues& given) { return given.number("keep") == double(BW_KEEP_WEIGHTS); }
+bool has_rest(const OptionValues& given, bw_rest rest) { return given.number("rest") == rest; }
+
+constexpr Condition with_rig{"[a rig](rig)", "rig"}, with_start{"[a start](start)", "start"};
+constexpr Condition with_pins{"[pins](pins)", "pins"}, with_shapes{"[shapes](shapes)", "shapes"};
+constexpr Condition with_max_gap{"[a largest gap](max_gap_mm)", "max_gap_mm"}, with_loop{"[a loop](loop)", "loop"};
+constexpr Condition with_tolerance{"[dropping keys](key_tolerance_mm)", "key_tolerance_mm"};
+constexpr Condition with_out_fps{"[another frame rate](out_fps)", "out_fps"};
+constexpr Condition with_locked_bones{"[locking bones](locked_bones)", "locked_bones"};
+constexpr Condition with_locked_vertices{"[locking vertices](locked_vertices)", "locked_vertices"};
+constexpr Condition with_rest_mesh{"[another rest pose](rest_mesh)", "rest_mesh"};
+constexpr Condition with_kept_bones{.words = "[keeping the bones](keep=bones)", .holds = keeps_bones};
+constexpr Condition with_kept_weights{.words = "[keeping the weights](keep=weights)", .holds = keeps_weights};
+constexpr Condition with_only_kept_bones{.words = with_kept_bones.words, .holds = [](const OptionValues& given) {
+                                             return keeps_bones(given) && given.number("bones") <= 0 &&
+                                                    !given.is_set("max_gap_mm");
+                                         }};
+constexpr Condition with_solved_rest{.words = "[another rest pose](rest)",
+                                     .holds = [](const OptionValues& given) { return has_rest(given, BW_REST_SOLVE); }};
+constexpr Condition with_new_bones{.words = "[new bones](bones)",
+                                   .holds = [](const OptionValues& given) { return given.number("bones") > 0; }};
+constexpr Condition with_no_bones{.words = "asking for 0 [bones](bones)",
+                                  .holds = [](const OptionValues& given) { return given.number("bones") == 0; }};
+constexpr Condition with_later_rest_frame{
+    .words = "[another rest pose](rest_frame)",
+    .holds = [](const OptionValues& given) { return given.number("rest_frame") > 0; }};
+constexpr Condition with_kept_frame{
+    .words = "keeping a frame as [the rest pose](rest_frame)",
+    .holds = [](const OptionValues& given) { return has_rest(given, BW_REST_KEEP) && given.is_set("rest_frame"); }};
+constexpr Condition with_one_bone_and_no_rig{.words = "[a single bone](bones)", .holds = [](const OptionValues& given) {
+                                                 return !given.is_set("rig") && given.is_set("bones") &&
+                                                        given.number("bones") < 2;
+                                             }};
+constexpr Condition with_tolerance_as_large{
+    .words = "as large [a key tolerance](key_tolerance_mm)",
+    .holds = [](const OptionValues& given) { return given.number("key_tolerance_mm") >= given.number("max_gap_mm"); }};
+
+constexpr Conflict bake_conflicts[] = {
+    {{"[keeping bones or weights](keep)", "keep"}, needs, with_start, ""},
+    {with_locked_bones, needs, with_start, ""},
+    {with_locked_vertices, needs, with_start, ""},
+    {{"[naming the rig's bones](rig_bones)", "rig_bones"}, needs, with_rig, ""},
+    {with_start, excludes, with_rig, "a start brings its own skeleton"},
+    {with_start, excludes, with_solved_rest, "its mesh stays as it was bound"},
+    {with_start, excludes, {"[another rest pose](rest_frame)", "rest_frame"}, "its mesh stays as it was bound"},
+    {with_start, excludes, with_rest_mesh, "its mesh stays as it was bound", true},
+    {with_start, excludes, with_pins, "lock those vertices instead"},
+    {with_kept_weights, excludes, with_new_bones, "a new bone would carry nothing"},
+    {with_kept_weights, excludes, with_max_gap, "a new bone would carry nothing"},
+    {with_kept_weights, excludes, with_locked_vertices, "all are locked already"},
+    {with_kept_bones, excludes, with_locked_bones, "all are locked already"},
+    {with_only_kept_bones, excludes, with_loop, "their keys stay as they are"},
+    {with_only_kept_bones, excludes, with_tolerance, "their keys stay as they are"},
+    {with_only_kept_bones, excludes, with_out_fps, "their keys stay as they are"},
+    {with_shapes, excludes, with_loop, "each frame is a shape of its own"},
+    {with_shapes, excludes, with_tolerance, "each frame is a shape of its own"},
+    {with_shapes, excludes, {"[skipping frames](every)", "every"}, "each frame is a shape of its own"},
+    {with_shapes, excludes, with_out_fps, "each frame is a shape of its own"},
+    {with_shapes, excludes, {"[a run-up](clip_start)", "clip_start"}, "they are the whole of one source"},
+    {with_shapes, excludes, with_solved_rest, "the neutral is the rest pose"},
+    {with_shapes, excludes, with_later_rest_frame, "the neutral is the rest pose"},
+    {with_shapes, excludes, with_rest_mesh, "the neutral is the rest pose", true},
+    {with_shapes, excludes, with_rig, "they are no clip of the rig's"},
+    {with_pins, excludes, with_one_bone_and_no_rig, "they need one of their own"},
+    {with_max_gap, excludes, with_tolerance_as_large, "dropped keys may take only a part of it"},
+    {{"[a blend's length](loop_seconds)", "loop_seconds"}, needs, with_loop, ""},
+    {with_no_bones, needs, with_start, "without one, bones must be at least 1"},
+    {with_kept_frame, excludes, with_rig,
+     "the mesh is bound in the rig's own rest pose; give a mesh in that pose, or let it be solved"}};
+
+// ---- Engine Budget ----
+
+constexpr OptionRow budget_rows[] = {
+    influences_row<bw_budget_options>,
+    engine_row<bw_budget_options>,
+    {.name = "remove_bones",
+     .type = BW_OPTION_NAMES,
+     .field = names_field<&bw_budget_options::remove_bones, &bw_budget_options::remove_count,
+                          &BudgetOptions::remove_bones>(),
+     .default_help = "none",
+     .section = "Bones",
+     .help = "Take the weights off the bones with any of these in their names"},
+    {.name = "helper_bones",
+     .type = BW_OPTION_INTEGER,
+     .field = field<&bw_budget_options::helper_bones, &BudgetOptions::helper_bones>(),
+     .most = 256,
+     .default_help = "0",
+     .section = "Bones",
+     .words = "the number of helper bones",
+     .help = "The most helper bones to add where they close the gap. They are keyed in every clip"},
+    clips_row<bw_budget_options, BudgetOptions>,
+    fps_row<bw_budget_options, BudgetOptions>,
+    unit_row<bw_budget_options>,
+    {.name = "deformer",
+     .type = BW_OPTION_CHOICE,
+     .field = field<&bw_budget_options::deformer>(),
+     .choices = deformer_words,
+     .default_help = "none",
+     .section = "Deformation",
+     .help = "A deformation to match in place of the character's own skin"},
+    smoothing_row<bw_budget_options>,
+    smoothing_type_row<bw_budget_options>,
+    target_row};
+
+bool has_deformer(const OptionValues& given, bw_deformer deformer) { return given.number("deformer") == deformer; }
+
+constexpr Condition with_smoothing{"[smoothing](smoothing)", "smoothing"};
+constexpr Condition with_smoothing_type{"[a type of smoothing](smoothing_type)", "smoothing_type"};
+constexpr Condition with_delta_mush{
+    .words = "Delta Mush as [the deformer](deformer)",
+    .holds = [](const OptionValues& given) { return has_deformer(given, BW_DEFORMER_DELTA_MUSH); }};
+
+constexpr Conflict budget_conflicts[] = {
+    {{"[a target](target)", "target"}, excludes, {"[a deformer](deformer)", "deformer"}, "give one of them"},
+    {with_smoothing, needs, with_delta_mush, ""},
+    {with_smoothing_type, needs, with_delta_mush, ""}};
+
+// ---- Correctives ----
+
+constexpr OptionRow correct_rows[] = {
+    {.name = "max_keys",
+     .type = BW_OPTION_INTEGER,
+     .field = field<&bw_correct_options::max_keys, &CorrectOptions::max_keys>(),
+     .least = 1,
+     .most = UINT32_MAX,
+     .default_help = "all",
+     .section = "Shape keys",
+     .help = "Keep only this many shape keys, those that help most, and fit them again"},
+    {.name = "skip_joints",
+     .type = BW_OPTION_NAMES,
+     .field =
+         names_field<&bw_correct_options::skip_joints, &bw_correct_options::skip_count, &CorrectOptions::skip_joints>(),
+     .default_help = "none",
+     .section = "Shape keys",
+     .help = "The whole names of bones that get no shape keys"},
+    {.name = "sample_every",
+     .type = BW_OPTION_NUMBER,
+     .field = field<&bw_correct_options::sample_every_deg, &CorrectOptions::sample_every_deg>(),
+     .least = 5,
+     .most = 90,
+     .default_number = 30,
+     .default_help = "30",
+     .unit = "degrees",
+     .section = "Shape keys",
+     .words = "the angle between samples",
+     .help = "The angle between two shape keys on one axis of a joint"},
+    {.name = "skip_below_mm",
+     .type = BW_OPTION_NUMBER,
+     .field = field<&bw_correct_options::skip_below_mm, &CorrectOptions::skip_below_mm>(),
+     .most = 1e6,
+     .default_number = 0.1,
+     .default_help = "0.1",
+     .unit = "mm",
+     .section = "Shape keys",
+     .words = "the gap to skip below",
+     .help = "A joint gets no shape keys if they would move nothing further than this"},
+    {.name = "twist",
+     .type = BW_OPTION_SWITCH,
+     .field = field<&bw_correct_options::twist, &CorrectOptions::twist>(),
+     .default_number = 1,
+     .default_help = "on",
+     .section = "Shape keys",
+     .help = "Make shape keys for twist along a bone, as well as for its swing"},
+    {.name = "twist_axis",
+     .type = BW_OPTION_CHOICE,
+     .field = field<&bw_correct_options::twist_axis, &CorrectOptions::twist_axis>(),
+     .choices = twist_axis_words,
+     .default_help = "auto",
+     .section = "Shape keys",
+     .help = "The axis that a bone twists about: along its length (auto), or its own Y"},
+    {.name = "amounts",
+     .type = BW_OPTION_CHOICE,
+     .field = field<&bw_correct_options::amounts, &CorrectOptions::amounts>(),
+     .choices = amounts_words,
+     .default_help = "keyed",
+     .section = "Shape keys",
+     .help = "Whether the shape keys are animated in every clip, or left to a driver at run time"},
+    clips_row<bw_correct_options, CorrectOptions>,
+    {.name = "every",
+     .type = BW_OPTION_INTEGER,
+     .field = field<&bw_correct_options::every, &CorrectOptions::every>(),
+     .least = 1,
+     .most = most_frames,
+     .default_number = 1,
+     .default_help = "1",
+     .section = "Poses",
+     .help = "Fit on every Nth frame of each clip, and on its last"},
+    {.name = "mixed_poses",
+     .type = BW_OPTION_INTEGER,
+     .field = field<&bw_correct_options::mixed_poses, &CorrectOptions::mixed_poses>(),
+     .most = 100'000,
+     .default_number = 300,
+     .default_help = "300",
+     .section = "Poses",
+     .words = "the number of mixed poses",
+     .help = "How many random poses, with every joint bent, are fitted beside the clips"},
+    fps_row<bw_correct_options, CorrectOptions>,
+    unit_row<bw_correct_options>,
+    {.name = "skinning",
+     .type = BW_OPTION_CHOICE,
+     .field = field<&bw_correct_options::skinning>(),
+     .choices = skinning_words,
+     .default_help = "linear",
+     .section = "Deformation",
+     .help = "How the character will be skinned where it is played"},
+    {.name = "deformer",
+     .type = BW_OPTION_CHOICE,
+     .field = field<&bw_correct_options::deformer>(),
+     .choices = deformer_words,
+     .default_number = BW_DEFORMER_DELTA_MUSH,
+     .default_help = "delta_mush",
+     .section = "Deformation",
+     .help = "The deformation that the shape keys are to match"},
+    smoothing_row<bw_correct_options>,
+    smoothing_type_row<bw_correct_options>,
+    target_row};
+
+constexpr Condition with_no_deformer{
+    .words = "having none as [the deformer](deformer)",
+    .holds = [](const OptionValues& given) { return has_deformer(given, BW_DEFORMER_NONE); }};
+constexpr Condition with_dual_quaternion_deformer{
+    .words = "the same as [the deformer](deformer)",
+    .holds = [](const OptionValues& given) { return has_deformer(given, BW_DEFORMER_DUAL_QUATERNION); }};
+constexpr Condition with_correctives{.words = "Correctives", .holds = [](const OptionValues&) { return true; }};
+
+constexpr Conflict correct_conflicts[] = {
+    {with_correctives, excludes, with_no_deformer, "that leaves the shape keys nothing to aim at"},
+    {{"dual quaternions as [the skinning](skinning)", "skinning"},
+     excludes,
+     with_dual_quaternion_deformer,
+     "that leaves nothing to correct"},
+    {with_smoothing, needs, with_delta_mush, "", true},
+    {with_smoothing_type, needs, with_delta_mush, "", true}};
+
+// ---- Every job ----
+
+constexpr OptionRow run_rows[] = {
+    {.name = "device",
+     .type = BW_OPTION_CHOICE,
+     .field = field<&bw_run_options::device>(),
+     .choices = device_words,
+     .default_help = "auto",
+     .section = "Running",
+     .help = "Where a bake or a measure runs"},
+    {.name = "cuda_module",
+     .type = BW_OPTION_TEXT,
+     .field = field<&bw_run_options::cuda_module>(),
+     .default_help = "the one beside the library",
+     .section = "Running",
+     .help = "The file of the CUDA backend"},
+    {.name = "threads",
+     .type = BW_OPTION_INTEGER,
+     .field = field<&bw_run_options::threads>(),
+     .least = 1,
+     .most = 1024,
+     .default_help = "all that the processor has",
+     .section = "Running",
+     .help = "How many threads to use. The result is the same with any number"},
+    {.name = "simd",
+     .type = BW_OPTION_TEXT,
+     .field = field<&bw_run_options::simd>(),
+     .default_help = "the best here",
+     .section = "Running",
+     .help = "The instruction set: avx512, avx2, sse4, sse2 or neon"},
+    {.name = "max_memory",
+     .type = BW_OPTION_INTEGER,
+     .field = field<&bw_run_options::max_memory>(),
+     .most = 0x1p64,
+     .default_number = 3 * 0x1p30,
+     .default_help = "3 GiB",
+     .unit = "bytes",
+     .section = "Running",
+     .help = "The most memory to use. Above it the frames are streamed, or the job is refused"},
+    {.name = "preview_bytes",
+     .type = BW_OPTION_INTEGER,
+     .field = field<&bw_run_options::preview_bytes>(),
+     .least = 1 << 16,
+     .most = 1 << 28,
+     .default_help = "none",
+     .unit = "bytes",
+     .section = "Running",
+     .words = "the preview's size in bytes",
+     .help = "The most motion that the report keeps for its HTML page"}};
+
+} // namespace
+
+std::span<const OptionRow> rows_of(bw_tool tool) {
+    switch (tool) {
+    case BW_TOOL_BAKE: return bake_rows;
+    case BW_TOOL_BUDGET: return budget_rows;
+    case BW_TOOL_CORRECT: return correct_rows;
+    case BW_TOOL_RUN: return run_rows;
+    default: refuse("index_out_of_range", "there is no tool {index}", tool);
+    }
+}
+
+std::span<const Conflict> conflicts_of(bw_tool tool) {
+    switch (tool) {
+    case BW_TOOL_BAKE: return bake_conflicts;
+    case BW_TOOL_BUDGET: return budget_conflicts;
+    case BW_TOOL_CORRECT: return correct_conflicts;
+    default: return {};
+    }
+}
+
+} // namespace bw::capi

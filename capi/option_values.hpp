@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string_view>
+
+#include "option_row.hpp"
+
+namespace bw::capi {
+
+/// All tools' public structs, at the table's defaults.
+PublicStructs default_structs() noexcept;
+
+/// The tool's options, and then the run options. Null past the last.
+const OptionRow* row_at(bw_tool tool, size_t index);
+
+/// Refuses a value that is outside the row's range, and is not its default.
+void check_range(const OptionRow& row, const OptionValue& value);
+
+/// The value of each of one tool's options.
+class OptionValues {
+public:
+    explicit OptionValues(bw_tool tool) : tool_(tool) {}
+
+    template <class Struct> [[nodiscard]] Struct& get() { return std::get<Struct>(structs_); }
+    template <class Struct> [[nodiscard]] const Struct& get() const { return std::get<Struct>(structs_); }
+
+    /// Takes a caller's struct, which may be null for the defaults, or of another release's size.
+    template <class Struct> void read(const Struct* given, const char* name) {
+        if (given != nullptr) get<Struct>() = read_struct(given, name, get<Struct>());
+    }
+
+    [[nodiscard]] bw_tool tool() const { return tool_; }
+    /// Refuses a name that the tool lacks.
+    [[nodiscard]] const OptionRow& row(std::string_view name) const;
+    void set(const OptionRow& row, const OptionValue& value) noexcept { row.field.set(structs_, value); }
+
+    [[nodiscard]] double number(std::string_view name) const { return row(name).field.get(structs_).number; }
+    /// Whether a number, a switch or a choice is not at its default.
+    [[nodiscard]] bool is_set(std::string_view name) const { return number(name) != row(name).default_number; }
+
+    /// Checks every range, and gives the tools' structs with the values that the table passes on.
+    [[nodiscard]] ToolOptions checked() const;
+
+    /// See `Conflict::job_accepts`.
+    enum class For { job, host };
+    void check_conflicts(For checker) const;
+
+private:
+    bw_tool tool_;
+    PublicStructs structs_ = default_structs();
+};
+
+} // namespace bw::capi
