@@ -38,35 +38,68 @@ conda_packages() {
     micromamba create --yes --quiet --prefix "$PWD/$1" --channel conda-forge "${@:2}" && touch "$1/ready"
 }
 
+# Prints the address from which this machine's apt takes Debian's packages.
+debian_mirror() {
+    { flock 9 && as_root apt-get update -qq >&2; } 9<scripts/setup.sh
+    # shellcheck disable=SC2016 # apt fills the field in
+    apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p | grep . ||
+        { echo "apt has no Debian mirror among its sources" >&2 && return 1; }
+}
+
+# debian_download FOLDER deb|deb-src RELEASE COMMAND...: runs that apt-get command on one release, as if nothing were
+# installed, and leaves its files in the folder. The machine's own packages and lists are not used.
+debian_download() {
+    local mirror keys=/usr/share/keyrings/debian-archive-keyring.gpg
+    mirror=$(debian_mirror)
+    mkdir -p "$1/lists/partial" "$1/partial"
+    echo "$2 [signed-by=$keys] $mirror $3 main" >"$1/sources.list"
+    touch "$1/status"
+    local apt=(apt-get -qq -o "Dir::Etc::SourceList=$1/sources.list" -o Dir::Etc::SourceParts=- -o "Dir::State=$1"
+        -o "Dir::State::Status=$1/status" -o "Dir::Cache=$1" -o "Dir::Cache::Archives=$1" -o APT::Sandbox::User=root)
+    (cd "$1" && "${apt[@]}" update && "${apt[@]}" --download-only "${@:4}")
+}
+
 # zlib's source for other platforms' compilers. Without apt, CMake downloads it.
 zlib_source() {
     [[ -e $1/zlib.h ]] || ! command -v apt-get >/dev/null && return
-    local scratch keys=/usr/share/keyrings/debian-archive-keyring.gpg
+    local scratch
     scratch=$(mktemp -d)
-    mkdir -p "$scratch/lists/partial"
-    echo "deb-src [signed-by=$keys] http://deb.debian.org/debian bookworm main" >"$scratch/sources.list"
-    local apt=(apt-get -qq -o "Dir::Etc::SourceList=$scratch/sources.list" -o Dir::Etc::SourceParts=-
-        -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch/lists" -o APT::Sandbox::User=root)
-    (cd "$scratch" && "${apt[@]}" update && "${apt[@]}" source --download-only zlib)
+    debian_download "$scratch" deb-src bookworm source zlib
     mkdir -p "$1"
     tar -xf "$scratch"/zlib_*.orig.tar.bz2 -C "$1" --strip-components=1
     rm -r "$scratch"
 }
 
-# Each Blender module is built for one Python. Prints that one's path, after fetching it from conda-forge if need be.
-python_version() {
-    local candidate
-    for candidate in "python$1" "build/python$1/bin/python" "${PYENV_ROOT:-$HOME/.pyenv}/versions/$1".*/bin/python; do
-        "$candidate" -c 'import ensurepip' 2>/dev/null && echo "$candidate" && return
-    done
-    conda_packages "build/python$1" "python=$1" pip >&2 || return
-    echo "build/python$1/bin/python"
+# python_3_13 FOLDER: Blender 5 needs this Python, and Debian 12 has none. So Debian 13's is unpacked, with the newer
+# C library that it needs, and FOLDER/usr/bin/python starts it through that library's loader.
+python_3_13() {
+    [[ -e $1/ready ]] && return
+    local root=$PWD/$1 scratch package
+    scratch=$(mktemp -d)
+    debian_download "$scratch" deb trixie install --no-install-recommends python3.13-venv
+    rm -rf "$root"
+    mkdir -p "$root"
+    for package in "$scratch"/*.deb; do dpkg-deb --extract "$package" "$root"; done
+    rm -r "$scratch"
+
+    local loaders=("$root"/usr/lib/*/ld-linux*)
+    mv "$root/usr/bin/python3.13" "$root/usr/bin/interpreter"
+    # shellcheck disable=SC2016 # for that script to expand
+    printf '#!/bin/bash\nexec %q --library-path %q --argv0 "$0" %q "$@"\n' \
+        "${loaders[0]}" "${loaders[0]%/*}" "$root/usr/bin/interpreter" >"$root/usr/bin/python"
+    chmod +x "$root/usr/bin/python"
+    # A new environment gets the pip that came with it.
+    find "$root/usr/lib/python3.13" -type f -name '_sysconfigdata_*.py' \
+        -exec sed -i "s|/usr/share/python-wheels|$root&|" {} +
+    touch "$root/ready"
 }
 
 # debian_13 FOLDER PACKAGE...: a root of its own, since Debian 12's Blender is too old for extensions.
 debian_13() {
     [[ -e $1/ready ]] && return
-    as_root debootstrap --variant=minbase trixie "$1" http://deb.debian.org/debian >/dev/null
+    local mirror
+    mirror=$(debian_mirror)
+    as_root debootstrap --variant=minbase trixie "$1" "$mirror" >/dev/null
     as_root chroot "$1" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${@:2}" >/dev/null
     as_root touch "$1/ready"
 }
@@ -81,8 +114,9 @@ for kind in "$@"; do
         debian_packages python3-venv python3-dev
         python_packages python3 build/venv tests/requirements.txt
         ;;
-    python3.*) # prints its path
-        python_version "${kind#python}"
+    python3.*) # for trying the wheel in other Pythons; prints its path
+        conda_packages "build/toolchains/$kind" "python=${kind#python}" pip >&2
+        echo "build/toolchains/$kind/bin/python"
         ;;
     lint)
         debian_packages clang-format clang-tidy git shellcheck nodejs node-typescript
@@ -95,9 +129,10 @@ for kind in "$@"; do
         debian_packages mono-mcs mono-runtime libmono-system-runtime-serialization4.0-cil
         ;;
     blender)
-        debian_packages libx11-6 libxi6 libxxf86vm1 libxfixes3 libxrender1 libxkbcommon0 libsm6 libgl1
-        python_packages "$(python_version 3.11)" build/venv-blender tests/requirements-blender.txt
-        python_packages "$(python_version 3.13)" build/venv-blender5 tests/requirements-blender5.txt
+        debian_packages python3.11-venv libx11-6 libxi6 libxxf86vm1 libxfixes3 libxrender1 libxkbcommon0 libsm6 libgl1
+        python_packages python3.11 build/venv-blender tests/requirements-blender.txt
+        python_3_13 build/debian13-python
+        python_packages build/debian13-python/usr/bin/python build/venv-blender5 tests/requirements-blender5.txt
         ;;
     browser)
         debian_packages chromium
