@@ -23,8 +23,8 @@ void print_row(const char* name, const Json& figures) {
 } // namespace
 
 Json gpu_suite(const std::filesystem::path& example, const Settings& settings) {
-    const Target targets[] = {{"30,000 vertices", {example, 32, 3, 100, 0.64}, 0.05},
-                              {"3 million vertices", {example, 16, 24, 48}, 1}};
+    const Target targets[] = {{"30,000 vertices", {example, 32, 5, 100, 0.88}, 0.05},
+                              {"3 million vertices", {example, 16, 48, 48}, 1}};
     std::printf("\n%-20s %6s %8s %6s %5s %8s %8s %8s\n", "", "device", "vertices", "frames", "bones", "RMS mm",
                 "solve s", "job s");
     Json result;

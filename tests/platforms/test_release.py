@@ -17,7 +17,7 @@ import shipped
 from bonewright import _abi
 from cache_files import obj_text
 from shipped import EXAMPLE_PRINTS, output_of
-from support import EXAMPLE, ROOT, SHARED, instruction_sets, measure_file, needs_shared
+from support import EXAMPLE, EXAMPLE_RMS_MM, ROOT, SHARED, instruction_sets, measure_file, needs_shared
 from test_accuracy import assert_thresholds, each_case
 from test_devices import assert_no_spills_at_four_bones_per_vertex
 
@@ -102,7 +102,7 @@ def test_paths_with_accents_work_and_the_result_plays_here_as_it_did_there(platf
     assert "résultat 布.glb" in platform.run("bake", source, "-o", result, "--force")
     figures = json.loads(report.read_bytes())
     assert figures["worst_clip"] == "jupe à 布"
-    assert figures["rms_mm"] < 7.9
+    assert figures["rms_mm"] < EXAMPLE_RMS_MM
     assert measure_file(source, result)["rms_mm"] == pytest.approx(figures["rms_mm"], abs=1e-3)
 
 

@@ -4,7 +4,17 @@ import json
 
 import pytest
 
-from support import EXAMPLE, SHARED, bake_file, instruction_sets, judge, measure_file, needs_shared
+from support import (
+    EXAMPLE,
+    EXAMPLE_RMS_MM,
+    EXAMPLE_WORST_MM,
+    SHARED,
+    bake_file,
+    instruction_sets,
+    judge,
+    measure_file,
+    needs_shared,
+)
 
 CASES = json.loads((SHARED / "baselines.json").read_text()) if SHARED.is_dir() else [{"file": "absent", "bones": 0}]
 each_case = pytest.mark.parametrize("case", CASES, ids=[f"{c['file'].split('/')[-1]}-{c['bones']}" for c in CASES])
@@ -73,8 +83,8 @@ def test_the_report_describes_the_file_as_it_plays(options, tmp_path):
 
 def test_the_example_bakes_well_and_measures_the_same_again(tmp_path):
     report = bake_file(EXAMPLE, tmp_path / "out.glb")
-    assert report["rms_mm"] < 7.9
-    assert report["worst_mm"] < 49
+    assert report["rms_mm"] < EXAMPLE_RMS_MM
+    assert report["worst_mm"] < EXAMPLE_WORST_MM
     again = measure_file(EXAMPLE, tmp_path / "out.glb")
     for figure in ("worst_mm", "worst_frame", "typical_mm", "rms_mm", "shading_deg", "bones", "bounds"):
         assert again[figure] == report[figure]

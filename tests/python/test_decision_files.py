@@ -8,7 +8,7 @@ import meshes
 from cache_files import obj_text, save_files
 from characters import NAMES, TIMES, assert_only_added_to, column, to_gltf
 from gltf_files import Gltf
-from support import EXAMPLE, ROOT, SHARED, bake_file, judge, measure_file, needs_shared, refusal, run, save_cache
+from support import ROOT, SHARED, bake_file, judge, measure_file, needs_shared, refusal, run, save_cache
 
 SIMULATIONS = SHARED / "data/simulations"
 
@@ -172,7 +172,7 @@ def test_an_option_names_the_one_that_it_needs(swaying, words, needed):
 @needs_shared
 @pytest.mark.parametrize("on_rig", [False, True])
 def test_the_walk_and_the_jog_share_one_skin(tmp_path, on_rig):
-    sources, output = [EXAMPLE, SIMULATIONS / "skirt_jog.npz"], tmp_path / "both.glb"
+    sources, output = [SIMULATIONS / "skirt_walk.npz", SIMULATIONS / "skirt_jog.npz"], tmp_path / "both.glb"
     clips = ["Walk_Loop", "Jog_Fwd_Loop"] if on_rig else ["skirt_walk", "skirt_jog"]
     rig = ["--rig", SHARED / "data/characters/mannequin.glb"] if on_rig else []
     run("bake", *sources, "-o", output, "--clips", ",".join(clips), *rig)

@@ -10,7 +10,7 @@ import pytest
 import bonewright
 import meshes
 from shipped import assert_only_the_c_runtime_is_linked
-from support import EXAMPLE, ROOT, SHARED, bake_file, judge, measure_file, needs_shared, run
+from support import EXAMPLE, EXAMPLE_RMS_MM, ROOT, SHARED, bake_file, judge, measure_file, needs_shared, run
 
 MODULE = ROOT / "build/lib/libbonewright_cuda.so"
 EMULATED = ROOT / "build/tests/cuda/libbonewright_emulated.so"
@@ -94,7 +94,7 @@ def test_each_card_is_listed_with_what_it_lacks(monkeypatch):
 def test_the_program_bakes_and_measures_on_a_card(tmp_path):
     report = bake_file(EXAMPLE, tmp_path / "out.glb", *ON_EMULATED)
     assert (report["device"], report["gpu"]["name"]) == ("cuda", "Emulated card 0")
-    assert report["rms_mm"] < 7.9
+    assert report["rms_mm"] < EXAMPLE_RMS_MM
     again = measure_file(EXAMPLE, tmp_path / "out.glb", *ON_EMULATED)
     assert (again["rms_mm"], again["gpu"]["name"]) == (report["rms_mm"], "Emulated card 0")
 

@@ -160,7 +160,7 @@ def test_a_real_file_that_is_cut_short_is_refused(tmp_path, name):
     assert statuses_when_cut(file, file, *options, cuts=40) == {2}
 
 
-@pytest.mark.parametrize("room", [0, 1000, 200_000])
+@pytest.mark.parametrize("room", [0, 1000, 60_000])
 def test_a_disk_that_fills_up_leaves_the_old_file_and_nothing_else(tmp_path, room):
     output = save_files(tmp_path, {"out.glb": "old"})
     arguments = ["bake", EXAMPLE, "-o", output, "--report", tmp_path / "out.json", "--force", "--quality", "fast"]

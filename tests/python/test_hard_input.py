@@ -160,7 +160,9 @@ def test_the_unit_does_not_matter(skirt, scale):
 def test_ten_kilometres_from_the_origin(skirt):
     positions, triangles, usual = skirt
     far = np.float32([1e4, 0, -1e4])
-    assert bake(positions + far, triangles).report.gaps.rms_mm == pytest.approx(usual.gaps.rms_mm, rel=0.05)
+    size = 6  # floats are 1 mm apart there, which is as much as the skirt's gap at its own size
+    report = bake(size * positions + far, triangles).report
+    assert report.gaps.rms_mm == pytest.approx(size * usual.gaps.rms_mm, rel=0.05)
 
     pieces, triangles = meshes.debris(8, size=1)
     report = bake(pieces + far, triangles).report

@@ -15,7 +15,7 @@ import pytest
 import bonewright
 import shipped
 from shipped import EXAMPLE_PRINTS, output_of
-from support import EXAMPLE, ROOT
+from support import EXAMPLE, EXAMPLE_RMS_MM, ROOT
 
 VERSION = bonewright.version()
 CLEAN = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "BONEWRIGHT_LIBRARY")}
@@ -50,9 +50,10 @@ def pip_install(python, folder, *arguments):
 def assert_it_bakes(environment, folder):
     command = [environment / "bin/bonewright", "bake", shutil.copy(EXAMPLE, folder), "-o", "out.glb"]
     output_of(*command, "--report", "out.json", cwd=folder, env=CLEAN)
-    assert json.loads((folder / "out.json").read_text())["rms_mm"] < 7.9
+    assert json.loads((folder / "out.json").read_text())["rms_mm"] < EXAMPLE_RMS_MM
     assert subprocess.run(command, cwd=folder, env=CLEAN, capture_output=True).returncode == 2  # it exists now
-    assert float(output_of(environment / "bin/python", "-c", BAKE_IN_PYTHON, EXAMPLE, cwd=folder, env=CLEAN)) < 7.9
+    printed = output_of(environment / "bin/python", "-c", BAKE_IN_PYTHON, EXAMPLE, cwd=folder, env=CLEAN)
+    assert float(printed) < EXAMPLE_RMS_MM
     shipped.assert_only_the_c_runtime_is_linked(shipped.binaries_in(next(environment.glob("lib/*/*/bonewright"))))
 
 

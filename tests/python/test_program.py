@@ -214,7 +214,7 @@ def test_measure_names_a_result_that_is_of_another_mesh_or_lacks_the_clip(cache)
     result = cache.with_suffix(".glb")
     run("bake", cache, "-o", result)
     assert (
-        "banner.glb: the source has 5280 vertices, but the result has 200"
+        "banner.glb: the source has 1344 vertices, but the result has 200"
         in run("measure", EXAMPLE, result, status=2).stderr
     )
     assert 'no clip "Run"; it has banner' in run("measure", cache, result, "--clips", "Run", status=2).stderr

@@ -9,7 +9,7 @@ import bonewright
 import characters
 import limbs
 import meshes
-from support import EXAMPLE, SHARED, needs_shared
+from support import EXAMPLE, EXAMPLE_RMS_MM, EXAMPLE_WORST_MM, SHARED, needs_shared
 from test_accuracy import assert_thresholds, each_case
 
 ENGINES = bonewright.engines()
@@ -124,8 +124,8 @@ def test_the_accuracy_thresholds_hold_after_a_rigid_move_and_a_change_of_unit(ca
 @seeds(4, 20)
 def test_so_do_the_examples(seed):
     figures = figures_after_placing(EXAMPLE, 16, np.random.default_rng(seed))
-    assert figures["rms_mm"] < 7.9
-    assert figures["worst_mm"] < 49
+    assert figures["rms_mm"] < EXAMPLE_RMS_MM
+    assert figures["worst_mm"] < EXAMPLE_WORST_MM
 
 
 @seeds(2, 20)

@@ -11,9 +11,10 @@ import characters
 from bonewright import Channel, Clip
 from characters import NAMES, TIMES, assert_only_added_to, column, skirt, to_gltf
 from gltf_files import Gltf
-from support import EXAMPLE, SHARED, bake_file, judge, measure_file, needs_shared, refusal, run, save_cache
+from support import SHARED, bake_file, judge, measure_file, needs_shared, refusal, run, save_cache
 
 MANNEQUIN = SHARED / "data/characters/mannequin.glb"
+SNAGGED_SKIRT = SHARED / "data/simulations/skirt_walk.npz"  # it catches on the legs, which makes it hard
 ON_WALK = ("--rig", MANNEQUIN, "--clips", "Walk_Loop")
 
 
@@ -238,8 +239,8 @@ def test_a_rig_needs_a_skin_and_is_never_overwritten(files, tmp_path):
 @needs_shared
 @pytest.mark.parametrize(("bones", "typical_mm"), [(16, 14), (32, 11)])
 def test_a_skirt_on_the_mannequin(tmp_path, bones, typical_mm):
-    report = bake_file(EXAMPLE, tmp_path / "out.glb", *ON_WALK, "--bones", bones)
-    score = judge().score_cache(EXAMPLE, tmp_path / "out.glb", "Walk_Loop")
+    report = bake_file(SNAGGED_SKIRT, tmp_path / "out.glb", *ON_WALK, "--bones", bones)
+    score = judge().score_cache(SNAGGED_SKIRT, tmp_path / "out.glb", "Walk_Loop")
     assert score["typical_mm"] <= typical_mm
     assert score["worst_mm"] <= 45
     assert score["rest_stretch"] <= 1.5
@@ -256,7 +257,7 @@ def test_a_skirt_on_the_mannequin(tmp_path, bones, typical_mm):
         world = asset.world_matrices(state)[hips]
         return (asset.positions(mesh, state) - world[:3, 3]) @ world[:3, :3]
 
-    source = np.load(EXAMPLE)["positions"]
+    source = np.load(SNAGGED_SKIRT)["positions"]
     for frame in range(0, 32, 5):
         assert (
             np.linalg.norm(asset.positions(mesh, asset.state("Walk_Loop", frame / 24)) - source[frame], axis=1)[
@@ -270,7 +271,7 @@ def test_a_skirt_on_the_mannequin(tmp_path, bones, typical_mm):
 
 @needs_shared
 def test_a_real_cache_that_disagrees_with_the_mannequin(tmp_path):
-    cache = np.load(EXAMPLE)
+    cache = np.load(SNAGGED_SKIRT)
     positions, triangles = cache["positions"], cache["triangles"]
     assert "--units cm" in refusal(save_cache(tmp_path / "a.npz", 100 * positions, triangles), *ON_WALK)
     assert "--up z" in refusal(
