@@ -99,6 +99,16 @@ def skinned_tube(bones, blend=0.5, frames=30, seed=0, start_at_rest=True):
     return positions.astype("f4"), triangles
 
 
+def face():
+    """The rest pose of a dome, the offsets of nine shapes that each push one patch of it, and triangles."""
+    u, v, triangles = grid(40, 40)
+    rest = np.stack([0.2 * u, 0.2 * v + 1.5, 0.05 * np.sin(np.pi * u) * np.sin(np.pi * v)], axis=1)
+    random = np.random.default_rng(1)
+    patches = [np.exp(-((u - x) ** 2 + (v - y) ** 2) / 0.03) for x, y in random.random((9, 2))]
+    shapes = np.array([np.outer(patch, random.normal(0, 0.008, 3)) for patch in patches])
+    return rest.astype("f4"), shapes.astype("f4"), triangles
+
+
 def unwelded(positions, triangles):
     """Every triangle with vertices of its own."""
     return positions[:, triangles.ravel()], np.arange(triangles.size).reshape(-1, 3)

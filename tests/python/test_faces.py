@@ -12,16 +12,6 @@ from support import SHARED, bake_file, judge, measure_file, needs_shared
 NAMES = [f"Shape {i}" for i in range(9)]
 
 
-def face():
-    """A dome, and shapes that each push one patch of it."""
-    u, v, triangles = meshes.grid(40, 40)
-    rest = np.stack([0.2 * u, 0.2 * v + 1.5, 0.05 * np.sin(np.pi * u) * np.sin(np.pi * v)], axis=1)
-    random = np.random.default_rng(1)
-    patches = [np.exp(-((u - x) ** 2 + (v - y) ** 2) / 0.03) for x, y in random.random((len(NAMES), 2))]
-    shapes = np.array([np.outer(patch, random.normal(0, 0.008, 3)) for patch in patches])
-    return rest.astype("f4"), shapes.astype("f4"), triangles
-
-
 def problem_of(rest, shapes, triangles, names=NAMES):
     problem = bonewright.Problem(np.concatenate([[rest], rest + shapes]), triangles)
     problem.set_shapes(names)
@@ -43,7 +33,7 @@ def mixed(model, amounts):
 
 
 def test_the_neutral_is_the_bind_pose_and_exact():
-    rest, shapes, triangles = face()
+    rest, shapes, triangles = meshes.face()
     baked = bonewright.bake(problem_of(rest, shapes, triangles), bones=12)
     assert np.array_equal(baked.model.meshes[0].positions, rest)
     assert np.array_equal(baked.model.pose(0, 0), baked.model.pose(None))
@@ -53,7 +43,7 @@ def test_the_neutral_is_the_bind_pose_and_exact():
 
 
 def test_the_mixes_gap_is_that_of_the_documented_rule():
-    rest, shapes, triangles = face()
+    rest, shapes, triangles = meshes.face()
     baked = bonewright.bake(problem := problem_of(rest, shapes, triangles), bones=12)
     mixes = json.loads(baked.report.json)["mixes"]
     assert mixes["count"] == len(baked.report.mixes.frame_worst_mm) == 200
@@ -69,7 +59,7 @@ def test_the_mixes_gap_is_that_of_the_documented_rule():
 
 def test_the_names_must_match_the_frames():
     with pytest.raises(bonewright.InputError, match="there are 2 shapes but 10 frames"):
-        bonewright.bake(problem_of(*face(), names=["A", "B"]))
+        bonewright.bake(problem_of(*meshes.face(), names=["A", "B"]))
 
 
 @needs_shared
