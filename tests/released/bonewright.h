@@ -1,0 +1,720 @@
+/* Bonewright: turns vertex animation into bones, weights and keys that a game engine plays.
+ *
+ * Describe the motion in a bw_problem, and call bw_bake. It gives a bw_model (skeleton, skinned mesh,
+ * clips) and a bw_report of how close that came. examples/bake.c is a whole program.
+ *
+ * Space    Any right-handed axes; the result has the problem's. Reports take one unit as a metre.
+ *          A matrix is 12 numbers, the columns of a 3 x 4 matrix: X axis, Y axis, Z axis, translation.
+ *          Quaternions are (x, y, z, w). Times are seconds, angles radians. Everything counts from zero.
+ * Errors   A call that can fail returns a status and, if `error` is not NULL, writes the cause there.
+ *          It then leaves its handles as they were. The library never throws, aborts or prints.
+ * Memory   Arguments are copied before a call returns, unless it says that it borrows. A pointer that
+ *          the library gives out lasts until its handle is changed or destroyed. Destroying NULL is allowed.
+ * Structs  Those that begin with `struct_size` may grow. Set it to their sizeof, and fields that you do not
+ *          use to zero; for options, call their defaults function instead. The other structs never change.
+ * Text     UTF-8, ending with a zero. A name may be NULL, which is the same as "".
+ * Threads  There is no global state. Any number of threads may read one handle, and so bake one problem,
+ *          at once; changing a handle needs it alone. Results do not depend on the number of threads.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+#ifndef BONEWRIGHT_H
+#define BONEWRIGHT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifndef BW_API /* define it as nothing to link statically on Windows */
+#if !defined(_WIN32)
+#define BW_API __attribute__((visibility("default")))
+#elif defined(BW_BUILDING)
+#define BW_API __declspec(dllexport)
+#else
+#define BW_API __declspec(dllimport)
+#endif
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Basics ------------------------------------------------------------------------------------------- */
+
+/* As "MAJOR.MINOR.PATCH". */
+BW_API const char* bw_version(void);
+
+typedef int32_t bw_status;
+enum {
+    BW_OK = 0,
+    BW_BAD_INPUT = 1,         /* an argument, an option or the data */
+    BW_OVER_MEMORY_LIMIT = 2, /* the message gives the amount, and what to change */
+    BW_CANCELLED = 3,
+    BW_OUT_OF_MEMORY = 4,
+    BW_UNAVAILABLE = 5, /* the device that was asked for */
+    BW_FAILED = 6       /* a callback, or anything else */
+};
+
+typedef struct bw_error {
+    char message[1024];
+} bw_error;
+
+typedef int32_t bw_number;
+enum { BW_FLOAT = 0, BW_DOUBLE = 1 };
+
+/* Positions or directions. Each is three numbers in a row. */
+typedef struct bw_vectors {
+    const void* data;
+    size_t count;
+    size_t stride; /* bytes from one to the next; 0 if they are packed */
+    bw_number type;
+} bw_vectors;
+
+/* Polygons, counter-clockwise from the front. */
+typedef struct bw_faces {
+    const uint32_t* corners; /* vertex indices, face after face */
+    size_t corner_count;
+    const uint32_t* starts; /* each face's first corner, rising from 0; NULL if all are triangles */
+    size_t count;
+} bw_faces;
+
+/* ---- Problems: what is given ---------------------------------------------------------------------------- */
+
+typedef struct bw_problem bw_problem;
+
+/* A mesh of up to 200 million vertices, with no motion yet. `faces` may be NULL. Vertices that travel
+ * together on every frame, as copies at a seam do, are found and kept together. */
+BW_API bw_status bw_problem_create(size_t vertex_count, const bw_faces* faces, bw_problem** problem, bw_error* error);
+BW_API void bw_problem_destroy(bw_problem* problem);
+
+/* The rest pose to start from, in place of the first frame. With `normals` NULL they come from the faces. */
+BW_API bw_status bw_problem_set_rest(bw_problem* problem, const bw_vectors* positions, const bw_vectors* normals,
+                                     bw_error* error);
+
+/* Begins a clip, whose frame i is at i / fps seconds. The next three calls add frames to the latest clip, up
+ * to a million in all. All clips share one skeleton and one skin. */
+BW_API bw_status bw_problem_add_clip(bw_problem* problem, const char* name, double fps, bw_error* error);
+
+/* The latest clip's time zero is its frame `frame`: those before are a run-up, and are neither read nor measured.
+ * Call it before adding frames. They keep their numbers in messages and reports. */
+BW_API bw_status bw_problem_set_clip_start(bw_problem* problem, size_t frame, bw_error* error);
+
+/* Adds a copy of one frame. */
+BW_API bw_status bw_problem_push_frame(bw_problem* problem, const bw_vectors* positions, bw_error* error);
+
+/* Adds one frame by reference. Its numbers must stay as they are while the problem, or a job on it, exists.
+ * Packed floats are read in place; other layouts are converted as pulled frames are. */
+BW_API bw_status bw_problem_borrow_frame(bw_problem* problem, const bw_vectors* positions, bw_error* error);
+
+/* Writes a frame's positions as 3 * vertex_count floats. Returns nonzero, or 0 to make the job fail. */
+typedef int32_t (*bw_frame_callback)(void* user, size_t frame, float* positions);
+
+/* Adds `count` frames that a job asks for, on its own thread, numbered from 0. If they all fit in its memory
+ * limit it asks for each once, in order. If not, it goes through them several times, always forwards. */
+BW_API bw_status bw_problem_pull_frames(bw_problem* problem, size_t count, bw_frame_callback callback, void* user,
+                                        bw_error* error);
+
+/* How much each vertex counts: one value for each, from zero up. Only their ratios matter, down to a thousandth. */
+BW_API bw_status bw_problem_set_importance(bw_problem* problem, const float* values, size_t count, bw_error* error);
+
+/* Vertices that must follow exactly. On a rig they get the rig's bones alone; else bones of their own, out of the
+ * first half of the bake's. The report says how exact that came out. */
+BW_API bw_status bw_problem_set_pins(bw_problem* problem, const uint32_t* vertices, size_t count, bw_error* error);
+
+/* The problem's one clip is a face: frame 0 is its neutral, and frame i + 1 is shape i at its full amount. A bake with
+ * no start then keeps the neutral exactly, and a report also has the gaps on mixes of the shapes. docs/faces.md gives
+ * their rule. */
+BW_API bw_status bw_problem_set_shapes(bw_problem* problem, const char* const* names, size_t count, bw_error* error);
+
+typedef struct bw_target {
+    size_t struct_size;
+    const char* name;
+    const bw_vectors* positions; /* lying on the problem's rest pose, or on its first frame */
+    const bw_vectors* normals;   /* may be NULL */
+    const bw_faces* faces;       /* may be NULL */
+} bw_target;
+
+/* Another mesh for a bake to skin to the same bones. Each vertex follows the nearest of the problem's triangles. */
+BW_API bw_status bw_problem_add_target(bw_problem* problem, const bw_target* target, bw_error* error);
+
+/* ---- Options ------------------------------------------------------------------------------------------ */
+
+/* Weights are solved within the engine's limits and rounded as it stores them. */
+typedef int32_t bw_engine;
+enum {
+    BW_ENGINE_CUSTOM = 0,
+    BW_ENGINE_UNITY = 1,
+    BW_ENGINE_UNREAL = 2,
+    BW_ENGINE_GODOT = 3,
+    BW_ENGINE_ROBLOX = 4,
+    BW_ENGINE_RIGID = 5
+};
+
+typedef struct bw_engine_profile {
+    size_t struct_size;
+    const char* name;         /* in lower case; it lasts as long as the library */
+    uint32_t influences;      /* bones per vertex with the engine's default settings */
+    uint32_t most_influences; /* and with any */
+    uint32_t rounding;        /* weights are multiples of 1 / rounding; 0 for floats */
+    float least_weight;       /* a weight is zero, or at least this */
+} bw_engine_profile;
+
+/* Fails for a number past the last engine, so a loop from 0 lists them all. */
+BW_API bw_status bw_get_engine(bw_engine engine, bw_engine_profile* profile, bw_error* error);
+
+typedef int32_t bw_quality;
+enum { BW_QUALITY_FAST = 0, BW_QUALITY_NORMAL = 1, BW_QUALITY_BEST = 2 };
+
+typedef int32_t bw_rest;
+enum {
+    BW_REST_AUTO = 0,  /* solve it, unless many frames are rigid copies of the given one */
+    BW_REST_SOLVE = 1, /* move the bind mesh's vertices to fit closer */
+    BW_REST_KEEP = 2   /* the bind mesh is the given one, bit for bit */
+};
+
+typedef struct bw_solve_options {
+    size_t struct_size;
+    /* The most new bones, up to 4096, besides a root. The default, -1, stands for 16; with max_gap_mm for 256, or
+     * else with a start for none. */
+    int32_t bones;
+    uint32_t influences; /* bones per vertex, 1 to 12; 0 for the engine's own number, or with none a start's */
+    bw_engine engine;    /* BW_ENGINE_CUSTOM */
+    bw_quality quality;  /* BW_QUALITY_NORMAL */
+    uint32_t iterations; /* rounds of the solver, up to 10000; 0 to go on while they pay */
+    float smoothness;    /* how hard weights are pulled towards their neighbours', 0 to 1000; 1 */
+    bw_rest rest;        /* BW_REST_AUTO */
+    int32_t rest_frame;  /* the given rest pose, a frame of the first clip; -1 for the problem's, or else its first */
+    double max_gap_mm;   /* find the fewest bones that keep the worst gap within this; 0 for off */
+} bw_solve_options;
+
+typedef struct bw_key_options {
+    size_t struct_size;
+    const char* prefix;  /* bones are named PREFIX_Root, PREFIX_001 and so on; "Bone" */
+    size_t every;        /* solve every Nth frame of each clip, and its last; 1 */
+    double fps;          /* key at this rate instead, and at the end; 0 for those frames themselves */
+    double tolerance_mm; /* drop keys while no vertex moves by more than this; 0 for off */
+    size_t loop;         /* nonzero to end each clip on its first key, at the speed that it sets out with; 0 */
+    double loop_seconds; /* how long before the end that is blended in; 0 for half the clip, up to half a second */
+} bw_key_options;
+
+/* Called on the job's thread, often. `done` rises from 0 to 1. Returns nonzero to go on, or 0 to cancel. */
+typedef int32_t (*bw_progress_callback)(void* user, const char* stage, double done);
+
+/* Called on the job's thread. Must run task(context, i) once for each i below `count`, on any threads and in
+ * any order, and return when all have ended. No task waits for another. */
+typedef void (*bw_task)(void* context, uint32_t index);
+typedef void (*bw_scheduler_callback)(void* user, uint32_t count, bw_task task, void* context);
+
+/* Where a bake or a measure runs; other jobs always use the CPU. docs/cuda.md says what a GPU needs. */
+typedef int32_t bw_device;
+enum {
+    BW_DEVICE_AUTO = 0, /* a GPU for a large job. If that cannot be used, or fails, the CPU, with a note of why */
+    BW_DEVICE_CPU = 1,
+    BW_DEVICE_CUDA = 2 /* the first NVIDIA card that can be used, or else BW_UNAVAILABLE with the reason */
+};
+
+typedef struct bw_run_options {
+    size_t struct_size;
+    uint64_t max_memory; /* bytes, with the frames; 3 GiB */
+    uint32_t threads;    /* up to 1024; 0 for as many as the processor has */
+    bw_device device;    /* BW_DEVICE_AUTO */
+    const char* simd;    /* "avx512", "avx2", "sse4", "sse2" or "neon"; NULL for the best here */
+    bw_progress_callback progress;
+    void* progress_user;
+    bw_scheduler_callback scheduler; /* NULL for threads of our own, which end with the job */
+    void* scheduler_user;
+    const char* cuda_module; /* the path of the CUDA backend's file; NULL for the one beside the library */
+    uint64_t preview_bytes;  /* the most motion that the report keeps for its page, 64 KiB to 256 MiB; 0 for none */
+} bw_run_options;
+
+/* Pass sizeof(*options). Wherever a call takes options, NULL stands for these defaults. */
+BW_API void bw_default_solve_options(bw_solve_options* options, size_t size);
+BW_API void bw_default_key_options(bw_key_options* options, size_t size);
+BW_API void bw_default_run_options(bw_run_options* options, size_t size);
+
+typedef struct bw_device_info {
+    size_t struct_size;
+    bw_device device; /* BW_DEVICE_CPU or BW_DEVICE_CUDA */
+    int32_t usable;
+    uint64_t memory;   /* a card's, in bytes */
+    char name[256];    /* empty where no card was found */
+    char reason[1024]; /* why it is not usable */
+} bw_device_info;
+
+/* Device 0 is the CPU. Then comes each NVIDIA card, or one entry that says why none was found. Fails for a number
+ * past the last, so a loop from 0 lists them all. A card is started and checked, which takes about a second. */
+BW_API bw_status bw_get_device(size_t index, const bw_run_options* run, bw_device_info* info, bw_error* error);
+
+/* ---- Models: what an engine plays --------------------------------------------------------------------- */
+
+/* Nodes, meshes and clips, with glTF's meaning. A bake makes one; a host builds one to play or measure it.
+ * A bake adds its targets' meshes and then, last, the problem's own. Without a rig or a start, node 0 is the root and
+ * carries no vertex, node i is joint i, and each clip has a translation and then a rotation channel for each other
+ * node. */
+typedef struct bw_model bw_model;
+
+typedef struct bw_node {
+    size_t struct_size;
+    const char* name;
+    int64_t parent;        /* -1 for none */
+    double translation[3]; /* at rest, in the parent's space: scale, then rotation, then translation */
+    double rotation[4];
+    double scale[3];
+} bw_node;
+
+typedef struct bw_influence {
+    uint32_t joint;
+    float weight;
+} bw_influence;
+
+typedef struct bw_mesh {
+    size_t struct_size;
+    const char* name;
+    size_t vertex_count;
+    const float* positions;   /* 3 for each vertex */
+    const float* normals;     /* the same, or NULL */
+    const bw_faces* faces;    /* may be NULL on the way in */
+    size_t influences;        /* slots for each vertex; 0 for a mesh that only follows joint 0 */
+    const bw_influence* skin; /* vertex by vertex. A bake's are heaviest first, spare ones (0, 0), and sum to 1 */
+    size_t joint_count;
+    const uint32_t* joints;     /* the node of each */
+    const float* inverse_binds; /* a matrix for each joint, from the mesh's space to its own; NULL for identities */
+    size_t shape_count;         /* out only */
+} bw_mesh;
+
+/* A shape key, or morph target. On the way out it always lists its vertices, and only those that it changes. */
+typedef struct bw_shape {
+    size_t struct_size;
+    const char* name;
+    const float* offsets;        /* 3 for each of its vertices */
+    const float* normal_offsets; /* the same, or NULL */
+    double amount;               /* where no clip says otherwise */
+    const uint32_t* vertices;    /* rising; NULL for all the mesh's */
+    size_t vertex_count;         /* of those */
+} bw_shape;
+
+typedef struct bw_clip {
+    size_t struct_size;
+    const char* name;
+    double duration;
+    size_t channel_count;
+} bw_clip;
+
+typedef int32_t bw_property;
+enum { BW_TRANSLATION = 0, BW_ROTATION = 1, BW_SCALE = 2, BW_AMOUNTS = 3 };
+
+typedef int32_t bw_interpolation;
+enum { BW_LINEAR = 0, BW_STEP = 1, BW_CUBIC = 2 };
+
+/* The keys of one property, in the parent's space. A bake's rotation keys never flip sign. */
+typedef struct bw_channel {
+    size_t struct_size;
+    size_t target; /* a node; for BW_AMOUNTS, a mesh */
+    bw_property property;
+    bw_interpolation interpolation;
+    size_t key_count;
+    const float* times;  /* not falling */
+    size_t value_count;  /* numbers in all */
+    const float* values; /* for each key 3, 4, or one for each shape. BW_CUBIC: in-tangent, value, out-tangent */
+} bw_channel;
+
+typedef struct bw_model_counts {
+    size_t struct_size;
+    size_t nodes;
+    size_t meshes;
+    size_t clips;
+} bw_model_counts;
+
+/* Nodes may come in any order. Add a mesh's shapes before any clip. A channel goes to the latest clip. */
+BW_API bw_status bw_model_create(const bw_node* nodes, size_t count, bw_model** model, bw_error* error);
+BW_API bw_status bw_model_add_mesh(bw_model* model, const bw_mesh* mesh, bw_error* error);
+BW_API bw_status bw_model_add_shape(bw_model* model, size_t mesh, const bw_shape* shape, bw_error* error);
+BW_API bw_status bw_model_add_clip(bw_model* model, const char* name, bw_error* error);
+BW_API bw_status bw_model_add_channel(bw_model* model, const bw_channel* channel, bw_error* error);
+BW_API void bw_model_destroy(bw_model* model);
+
+BW_API bw_status bw_model_get_counts(const bw_model* model, bw_model_counts* counts, bw_error* error);
+BW_API bw_status bw_model_get_node(const bw_model* model, size_t index, bw_node* node, bw_error* error);
+BW_API bw_status bw_model_get_mesh(const bw_model* model, size_t index, bw_mesh* mesh, bw_error* error);
+BW_API bw_status bw_model_get_shape(const bw_model* model, size_t mesh, size_t index, bw_shape* shape, bw_error* error);
+BW_API bw_status bw_model_get_clip(const bw_model* model, size_t index, bw_clip* clip, bw_error* error);
+BW_API bw_status bw_model_get_channel(const bw_model* model, size_t clip, size_t index, bw_channel* channel,
+                                      bw_error* error);
+
+/* A rotation channel as Euler angles, 3 for each key: about X, then Y, then Z. The curves have no jumps of
+ * a turn or half a turn. */
+BW_API bw_status bw_model_get_euler(const bw_model* model, size_t clip, size_t channel, double* angles,
+                                    bw_error* error);
+
+enum { BW_NO_CLIP = -1 }; /* in place of a clip: the rest pose */
+
+/* A matrix for each node: into its parent's space, and into the world. Either output may be NULL. */
+BW_API bw_status bw_model_pose(const bw_model* model, int64_t clip, double seconds, double* local, double* world,
+                               bw_error* error);
+
+/* 3 floats for each vertex, mesh after mesh, in the world. Normals are unit vectors, or zero where a mesh has
+ * none. Either output may be NULL. */
+BW_API bw_status bw_model_play(const bw_model* model, int64_t clip, double seconds, float* positions, float* normals,
+                               bw_error* error);
+
+/* ---- Characters ----------------------------------------------------------------------------------------- */
+
+typedef struct bw_rig {
+    size_t struct_size;
+    const bw_model* model;
+    const uint32_t* bones; /* the nodes that the mesh may follow; with none, those whose skin stays near it */
+    size_t bone_count;
+    const uint32_t* meshes; /* the character's body; with none, all its skinned meshes */
+    size_t mesh_count;
+} bw_rig;
+
+/* Add to Rig. A bake of this problem then gives the rig's whole model with the new nodes, the mesh and each
+ * clip's new channels added last. Each clip of the problem goes with the rig's of that name; one with no name,
+ * with the rig's in the same place. The mesh is bound in the rig's rest pose, so BW_REST_KEEP needs a rest pose
+ * that was modelled there. If the rig has bones with the prefix's names, a number is added to the prefix. */
+BW_API bw_status bw_problem_set_rig(bw_problem* problem, const bw_rig* rig, bw_error* error);
+
+typedef int32_t bw_keep;
+enum {
+    BW_KEEP_NOTHING = 0 /* refine both */,
+    BW_KEEP_BONES = 1 /* solve weights */,
+    BW_KEEP_WEIGHTS = 2 /* solve motion */
+};
+
+typedef struct bw_start {
+    size_t struct_size;
+    bw_keep keep;
+    const bw_model* model;
+    const uint32_t* meshes; /* those that are the problem's mesh; with none, the last of its size */
+    size_t mesh_count;
+    const uint32_t* bones; /* nodes that they may follow beside those with weights; with none, all their joints */
+    size_t bone_count;
+    const uint32_t* locked_bones; /* nodes that keep their motion. So do any that carry some other, unrelated mesh */
+    size_t locked_bone_count;
+    const uint32_t* locked_vertices; /* that keep their weights */
+    size_t locked_vertex_count;
+} bw_start;
+
+/* A bake of this problem then goes on from the given bones, and from their weights and motion if the model has those.
+ * It gives that model with new weights and keys, and with no new bones unless the options ask for them. The bind mesh
+ * never moves; if the model has none like the problem's, that is added. Clips go together as on a rig, but one that the
+ * model lacks is added to it: so BW_KEEP_WEIGHTS bakes a new clip onto an earlier result. New targets come last. Its
+ * other meshes on the same bones are skinned again where they need it and may be, and are reported after the targets.
+ */
+BW_API bw_status bw_problem_set_start(bw_problem* problem, const bw_start* start, bw_error* error);
+
+/* A better deformation than the skin's own, for a fit to aim at. */
+typedef int32_t bw_deformer;
+enum { BW_DEFORMER_NONE = 0, BW_DEFORMER_DELTA_MUSH = 1, BW_DEFORMER_DUAL_QUATERNION = 2 /* Preserve Volume */ };
+
+typedef int32_t bw_smoothing; /* as Blender's Corrective Smooth has them */
+enum { BW_SMOOTHING_SIMPLE = 0, BW_SMOOTHING_LENGTH_WEIGHT = 1 };
+
+typedef struct bw_budget_options {
+    size_t struct_size;
+    uint32_t influences; /* as in bw_solve_options */
+    bw_engine engine;
+    const char* const* clips; /* the names of those to fit on; with none, all, or else a generated range of motion */
+    size_t clip_count;
+    const char* const* remove_bones; /* joints with any of these in their names, in any case, lose their weights */
+    size_t remove_count;
+    double fps;               /* at which the clips are played; 30 */
+    const bw_problem* target; /* frames to fit in place of the character's own skin; paired as in bw_measure */
+    double metres_per_unit;   /* for the report; 1 */
+    uint32_t helper_bones;    /* the most keyed bones to add where they close the gap most, up to 256; 0 */
+    bw_deformer deformer;     /* to fit in place of the character's own skin, if there is no target; BW_DEFORMER_NONE */
+    uint32_t smoothing;       /* Delta Mush's iterations, 1 to 1000; 20 */
+    bw_smoothing smoothing_type;
+} bw_budget_options;
+
+BW_API void bw_default_budget_options(bw_budget_options* options, size_t size);
+
+/* ---- Correctives ---------------------------------------------------------------------------------------- */
+
+typedef int32_t bw_skinning;
+enum { BW_SKINNING_LINEAR = 0, BW_SKINNING_DUAL_QUATERNION = 1 /* Blender's Preserve Volume */ };
+
+typedef int32_t bw_twist_axis;
+enum { BW_TWIST_AXIS_AUTO = 0 /* along the bone, however it lies */, BW_TWIST_AXIS_Y = 1 };
+
+typedef int32_t bw_amounts;
+enum { BW_AMOUNTS_KEYED = 0 /* in every clip, for any player */, BW_AMOUNTS_DRIVEN = 1 /* left to a driver */ };
+
+typedef struct bw_correct_options {
+    size_t struct_size;
+    const char* const* clips; /* as in bw_budget_options */
+    size_t clip_count;
+    const char* const* skip_joints; /* the whole names of bones that get no keys */
+    size_t skip_count;
+    double fps;              /* at which the clips are played; 30 */
+    double metres_per_unit;  /* for the report and skip_below_mm; 1 */
+    double sample_every_deg; /* between the keys of one axis, 5 to 90; 30 */
+    double skip_below_mm;    /* a joint that has no larger gap, or whose keys move nothing further, gets none; 0.1 */
+    uint32_t every;          /* fit on every Nth frame of each clip, and its last; 1 */
+    uint32_t mixed_poses;    /* seeded poses with every joint bent, up to 100000; 300 */
+    uint32_t max_keys;       /* keep the keys that help most, and refit them; 0 for all */
+    uint32_t twist;          /* 0 for no keys on twist; 1 */
+    bw_twist_axis twist_axis;
+    bw_amounts amounts;
+    bw_skinning skinning; /* how the host plays the character. bw_model_play is always linear */
+    bw_deformer deformer; /* what the keys aim at; BW_DEFORMER_DELTA_MUSH */
+    uint32_t smoothing;   /* Delta Mush's iterations, 1 to 1000; 20 */
+    bw_smoothing smoothing_type;
+    const bw_problem* target; /* in place of the deformer: a frame for each pose of bw_list_poses */
+} bw_correct_options;
+
+BW_API void bw_default_correct_options(bw_correct_options* options, size_t size);
+
+/* The character with one clip, which has a key at each whole second from zero to its duration. These are the poses
+ * that a target of the host's own must give, as world positions, mesh after mesh. Pass the same options then. */
+BW_API bw_status bw_list_poses(const bw_model* character, const bw_correct_options* options, const bw_run_options* run,
+                               bw_model** poses, bw_error* error);
+
+/* Replaces posed positions with their Delta Mush: 3 floats for each of the character's vertices, in the world, mesh
+ * after mesh and frame after frame. If it is cancelled, only the first frames are done. */
+BW_API bw_status bw_delta_mush(const bw_model* character, const bw_correct_options* options, const bw_run_options* run,
+                               float* positions, size_t frame_count, size_t vertex_count, bw_error* error);
+
+/* How bones set the amounts of corrective keys. docs/driver-table.md gives the arithmetic and the file. */
+typedef struct bw_drivers bw_drivers;
+
+typedef struct bw_drivers_info {
+    size_t struct_size;
+    size_t joints;
+    size_t keys;
+    const char* json;
+} bw_drivers_info;
+
+typedef struct bw_driver_joint {
+    size_t struct_size;
+    const char* bone;
+    const char* parent;
+    size_t node;     /* in the corrected model */
+    double rest[4];  /* its rotation in the bind pose, in the parent's space */
+    double frame[4]; /* turns Y to the bone's length */
+} bw_driver_joint;
+
+typedef int32_t bw_axis;
+enum { BW_AXIS_SWING_X = 0, BW_AXIS_TWIST = 1, BW_AXIS_SWING_Z = 2 };
+
+typedef struct bw_driver_key {
+    size_t struct_size;
+    const char* shape; /* its name, on every mesh that it moves */
+    uint32_t joint;
+    bw_axis axis;
+    double angles[4]; /* rising: it is off outside the outer two, and fully on between the inner */
+} bw_driver_key;
+
+/* A copy of the table of a model that bw_correct made. */
+BW_API bw_status bw_model_get_drivers(const bw_model* model, bw_drivers** drivers, bw_error* error);
+BW_API bw_status bw_drivers_from_json(const char* json, size_t bytes, bw_drivers** drivers, bw_error* error);
+BW_API void bw_drivers_destroy(bw_drivers* drivers);
+
+BW_API bw_status bw_drivers_get_info(const bw_drivers* drivers, bw_drivers_info* info, bw_error* error);
+BW_API bw_status bw_drivers_get_joint(const bw_drivers* drivers, size_t index, bw_driver_joint* joint, bw_error* error);
+BW_API bw_status bw_drivers_get_key(const bw_drivers* drivers, size_t index, bw_driver_key* key, bw_error* error);
+
+/* An amount for each key, from 0 to 1: from a quaternion for each joint, in its parent's space; or at a moment of
+ * any model with these bones. */
+BW_API bw_status bw_drivers_evaluate(const bw_drivers* drivers, const double* rotations, float* amounts,
+                                     bw_error* error);
+BW_API bw_status bw_drivers_play(const bw_drivers* drivers, const bw_model* model, int64_t clip, double seconds,
+                                 float* amounts, bw_error* error);
+
+/* The corrected character with the clips of `animations` in place of its own, and the amounts keyed in them. Nodes
+ * and meshes go together by name. Of the options it takes `clips` and `fps`. */
+BW_API bw_status bw_drive(const bw_model* corrected, const bw_drivers* drivers, const bw_model* animations,
+                          const bw_correct_options* options, bw_model** model, bw_error* error);
+
+/* ---- Reports: how close it came ------------------------------------------------------------------------ */
+
+/* The model as it plays, after rounding and between its keys, on every frame of the problem.
+ * docs/report.md defines the figures. */
+typedef struct bw_report bw_report;
+
+typedef struct bw_gaps {
+    size_t struct_size;
+    double worst_mm;
+    double typical_mm;
+    double rms_mm;
+    size_t worst_clip;
+    size_t worst_frame; /* within that clip */
+    size_t worst_vertex;
+    size_t frame_count; /* of all clips, one after another */
+    const float* frame_worst_mm;
+    const float* frame_typical_mm;
+    size_t vertex_count;
+    const float* vertex_worst_mm;
+} bw_gaps;
+
+typedef struct bw_figures {
+    size_t struct_size;
+    double facet_deg;   /* these three are NaN but after a bake or a measure */
+    double shading_deg; /* and this for a model without normals */
+    double rest_stretch;
+    double bounds_min[3]; /* over all frames, for an engine's culling */
+    double bounds_max[3];
+    uint32_t bones;       /* that carry a vertex; of a bake on a rig, the new ones */
+    uint32_t influences;  /* the most on one vertex */
+    double solve_seconds; /* without pulling frames, starting a GPU or measuring; 0 after bw_measure */
+    const char* notes;    /* sentences for the user, each ending in a newline */
+    size_t joints;        /* this and the rest are of Correctives: the bones that bend skin */
+    size_t keys;
+    size_t frames_worse;   /* whose worst gap is larger than plain skinning's */
+    size_t moved_vertices; /* that a key moves */
+} bw_figures;
+
+/* Of the options that a bake may have had; zero for one that it had not. */
+typedef struct bw_bake_figures {
+    size_t struct_size;
+    size_t growth_steps;
+    uint32_t max_gap_met; /* a loop's blend aside */
+    uint32_t looped;
+    size_t targets;
+    size_t shapes;
+    size_t keys; /* that a tolerance left, over the bones' channels */
+    size_t keys_before;
+    double pinned_mm; /* the worst gap of a pinned vertex; NaN with none */
+} bw_bake_figures;
+
+typedef struct bw_growth_step {
+    size_t struct_size;
+    double worst_mm;
+    uint32_t bones;
+    uint32_t measured; /* 0 if it was estimated on a sample of the vertices */
+} bw_growth_step;
+
+typedef struct bw_joint {
+    size_t struct_size;
+    const char* name;
+    size_t node;
+    double gap_mm; /* plain skinning's largest, with it alone bent as far as its keys go */
+    size_t keys;
+} bw_joint;
+
+BW_API bw_status bw_report_get_gaps(const bw_report* report, bw_gaps* gaps, bw_error* error);
+/* The same for the quick method after a bake, Limit Total + Normalize after a budget, and plain skinning after
+ * Correctives. */
+BW_API bw_status bw_report_get_baseline(const bw_report* report, bw_gaps* gaps, bw_error* error);
+/* Both, over only the vertices that a key moves. Fails if there are none. */
+BW_API bw_status bw_report_get_moved(const bw_report* report, bw_gaps* gaps, bw_gaps* baseline, bw_error* error);
+/* The largest gap comes first. */
+BW_API bw_status bw_report_get_joint(const bw_report* report, size_t index, bw_joint* joint, bw_error* error);
+BW_API bw_status bw_report_get_figures(const bw_report* report, bw_figures* figures, bw_error* error);
+BW_API bw_status bw_report_get_bake(const bw_report* report, bw_bake_figures* figures, bw_error* error);
+/* The curve of the worst gap against the bones, the fewest first. */
+BW_API bw_status bw_report_get_growth(const bw_report* report, size_t index, bw_growth_step* step, bw_error* error);
+/* Against the target as the problem's surface carries it. */
+BW_API bw_status bw_report_get_target(const bw_report* report, size_t index, bw_gaps* gaps, bw_error* error);
+/* Before the loop was blended. */
+BW_API bw_status bw_report_get_unlooped(const bw_report* report, bw_gaps* gaps, bw_error* error);
+/* On 200 seeded mixes of 3 to 8 shapes, each of which counts as a frame. */
+BW_API bw_status bw_report_get_mixes(const bw_report* report, bw_gaps* gaps, bw_error* error);
+BW_API bw_status bw_report_get_json(const bw_report* report, const char** json, bw_error* error);
+BW_API void bw_report_destroy(bw_report* report);
+
+typedef int32_t bw_up;
+enum { BW_UP_Y = 0, BW_UP_Z = 1 };
+
+typedef struct bw_page_options {
+    size_t struct_size;
+    bw_up up;          /* the axis that is drawn upwards; BW_UP_Y */
+    const char* title; /* NULL for the tool's name */
+    const char* json;  /* the report's own with the host's changes, to show in its place; NULL for none */
+} bw_page_options;
+
+BW_API void bw_default_page_options(bw_page_options* options, size_t size);
+
+/* Called on the caller's thread with each piece in turn. Returns nonzero, or 0 to make the call fail. */
+typedef int32_t (*bw_write_callback)(void* user, const void* bytes, size_t count);
+
+/* The report as one HTML page that needs no other file and no network. If the job had `preview_bytes`, it plays the
+ * source, the result and their gap. Keeping that goes through pulled frames again, and for a moment takes about 12
+ * times as much memory and 100 bytes a vertex, which `max_memory` does not count. */
+BW_API bw_status bw_report_write_html(const bw_report* report, const bw_page_options* options, bw_write_callback write,
+                                      void* user, bw_error* error);
+
+/* ---- Jobs ---------------------------------------------------------------------------------------------- */
+
+typedef struct bw_problem_size {
+    size_t struct_size;
+    uint64_t vertices;
+    uint64_t corners;
+    uint64_t frames;        /* of all clips */
+    uint64_t pulled_frames; /* those among them that are pulled or converted */
+} bw_problem_size;
+
+/* The most memory that a bake of this size will take, before any data exists. Over the limit it still sets
+ * `bytes`, and returns BW_OVER_MEMORY_LIMIT. Every job makes this check itself before it starts. */
+BW_API bw_status bw_estimate_bake(const bw_problem_size* size, const bw_solve_options* solve,
+                                  const bw_key_options* keys, const bw_run_options* run, uint64_t* bytes,
+                                  bw_error* error);
+
+/* Motion to Bones, on the calling thread. Vertex i of the problem is vertex i of the model. With `report`
+ * NULL nothing is measured. */
+BW_API bw_status bw_bake(const bw_problem* problem, const bw_solve_options* solve, const bw_key_options* keys,
+                         const bw_run_options* run, bw_model** model, bw_report** report, bw_error* error);
+
+/* Engine Budget: the character with new weights on each of its skinned meshes, and all else as it was. Helper
+ * bones are its last nodes, the last joints of each skin that has their parent, and each clip's last channels: a
+ * translation and a rotation for each. In a clip that a target lacks, they follow the character's own skin. */
+BW_API bw_status bw_budget(const bw_model* character, const bw_budget_options* budget, const bw_run_options* run,
+                           bw_model** model, bw_report** report, bw_error* error);
+
+/* Correctives: the character with the keys as the last shapes of each mesh that they move. */
+BW_API bw_status bw_correct(const bw_model* character, const bw_correct_options* options, const bw_run_options* run,
+                            bw_model** model, bw_report** report, bw_error* error);
+
+/* Only the first step of that: the report has the joints, and plain skinning's gaps. */
+BW_API bw_status bw_find_joints(const bw_model* character, const bw_correct_options* options, const bw_run_options* run,
+                                bw_report** report, bw_error* error);
+
+/* Compares a model with a problem. It takes the last mesh, or run of meshes, with the problem's
+ * vertex count, unless another mesh of that size lies clearly nearer. Each clip of the problem goes with the model's of
+ * that name; one with no name, with the model's in the same place. */
+BW_API bw_status bw_measure(const bw_problem* problem, const bw_model* model, const bw_run_options* run,
+                            bw_report** report, bw_error* error);
+
+/* The gaps between two problems with as many vertices, clips and frames: for a result as the host itself plays it. */
+BW_API bw_status bw_compare(const bw_problem* source, const bw_problem* played, const bw_run_options* run,
+                            bw_report** report, bw_error* error);
+
+/* A job on a thread of its own, for a host that must keep its window alive. */
+typedef struct bw_job bw_job;
+
+typedef struct bw_job_state {
+    size_t struct_size;
+    const char* stage; /* it lasts as long as the library */
+    double done;       /* 0 to 1 */
+    int64_t ended;     /* nonzero once bw_job_finish would not wait */
+} bw_job_state;
+
+/* Starts one of the calls above. A problem may then be changed or destroyed; a model must stay as it is
+ * until the job has ended. */
+BW_API bw_status bw_bake_start(const bw_problem* problem, const bw_solve_options* solve, const bw_key_options* keys,
+                               const bw_run_options* run, bw_job** job, bw_error* error);
+BW_API bw_status bw_budget_start(const bw_model* character, const bw_budget_options* budget, const bw_run_options* run,
+                                 bw_job** job, bw_error* error);
+BW_API bw_status bw_correct_start(const bw_model* character, const bw_correct_options* options,
+                                  const bw_run_options* run, bw_job** job, bw_error* error);
+BW_API bw_status bw_find_joints_start(const bw_model* character, const bw_correct_options* options,
+                                      const bw_run_options* run, bw_job** job, bw_error* error);
+BW_API bw_status bw_compare_start(const bw_problem* source, const bw_problem* played, const bw_run_options* run,
+                                  bw_job** job, bw_error* error);
+BW_API bw_status bw_measure_start(const bw_problem* problem, const bw_model* model, const bw_run_options* run,
+                                  bw_job** job, bw_error* error);
+
+/* Waits up to `seconds`, which may be 0, for the job to end. Any thread may poll or cancel. */
+BW_API bw_status bw_job_poll(bw_job* job, double seconds, bw_job_state* state, bw_error* error);
+BW_API bw_status bw_job_cancel(bw_job* job, bw_error* error);
+
+/* Waits for the job, and returns its status. Each result is handed over once; either output may be NULL. */
+BW_API bw_status bw_job_finish(bw_job* job, bw_model** model, bw_report** report, bw_error* error);
+
+/* Cancels the job if it is running, and waits for its thread. */
+BW_API void bw_job_destroy(bw_job* job);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
