@@ -37,11 +37,17 @@ abi: tools
 	scripts/setup.sh install
 	$(PYTHON) scripts/abi.py --write
 
-demo: build
-	build/bin/bonewright bake examples/skirt_walk.npz -o build/skirt_walk.glb --bones 16 --engine unity \
-		--report build/skirt_walk.json --force
+demo:
+	scripts/setup.sh build
+	cmake --preset demo --log-level=WARNING
+	cmake --build --preset demo
+	build/demo/bin/bonewright bake examples/skirt_walk.npz -o build/skirt_walk.glb --bones 16 --engine unity \
+		--report build/skirt_walk.json --report build/skirt_walk.html --force
+	@echo
+	@echo "To see the bake beside its source, open $(CURDIR)/build/skirt_walk.html in a browser."
+	@echo "The demo's program is not optimised. 'make build' compiles the fast one, build/bin/bonewright."
 
-test: build-all extension
+test: build-all extension demo
 	scripts/setup.sh install unity blender browser
 	ctest --preset release
 	$(PYTHON) -m pytest -m "not full"

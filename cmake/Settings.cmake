@@ -16,7 +16,7 @@ endif()
 
 if(BONEWRIGHT_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "How many files are compiled as one")
 endif()
 
 # With paths taken from the root, any copy of the source shares the cache: pip's clone too.

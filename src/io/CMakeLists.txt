@@ -18,3 +18,7 @@ target_compile_definitions(bonewright_io PRIVATE
   TINYGLTF_NO_INCLUDE_JSON TINYGLTF_NO_STB_IMAGE TINYGLTF_NO_STB_IMAGE_WRITE)
 target_link_libraries(bonewright_io PUBLIC bonewright bonewright_settings PRIVATE deps::json deps::tinygltf deps::zlib)
 set_source_files_properties(process.cpp tinygltf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # they bring macros
+
+# With a target of its own, that file does not wait for the library to be linked, and nor do those of this folder.
+add_custom_target(bonewright_blender_scripts DEPENDS blender_scripts.cpp)
+add_dependencies(bonewright_io bonewright_blender_scripts)
