@@ -97,7 +97,7 @@ jobs:
       - name: Test
         run: |
           ctest --preset release
-          python -m pytest -m "not full" tests/python/test_{accuracy,correctives,hard_input,options,package,properties}.py
+          python -m pytest -m "not full" tests/python/test_{accuracy,correctives,hard_input,options,package,properties,thresholds}.py
       - name: Pack, install and bake
         run: |
           python scripts/package.py

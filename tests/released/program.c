@@ -82,7 +82,7 @@ static double worst_mm(const bw_model* model) {
         CALL(bw_model_play, model, 0, (double)frame / FPS, played[0], NULL);
         for (int vertex = 0; vertex < VERTICES; ++vertex) {
             const float *a = played[vertex], *b = frames[frame][vertex];
-            worst = fmax(worst, 1000 * hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]));
+            worst = fmax(worst, 1000.0 * hypotf(hypotf(a[0] - b[0], a[1] - b[1]), a[2] - b[2]));
         }
     }
     return worst;
