@@ -277,7 +277,7 @@ def test_a_start_that_does_not_fit_is_refused():
     rig, body, source = smoothed_body()
     select(source)
     ops.use_selected()
-    refused(ops.bake, "Bones cannot go with Keep: Weights", keep="WEIGHTS", bones=3)
+    refused(ops.bake, r"\(Keep: Weights\) cannot go with new bones \(Bones\)", keep="WEIGHTS", bones=3)
     refused(ops.bake, '"Rig" has no bone collection "Legs"', locked_bones="Legs")
     settings().bake.rig = rig
     refused(ops.bake, "no bone is free to move", keep="WEIGHTS")

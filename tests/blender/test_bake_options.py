@@ -178,8 +178,8 @@ def test_shape_keys_become_a_pose_each():
 def test_settings_that_contradict_each_other_are_both_named():
     source = ripple()
     bake(source, bones=2)
-    refused(ops.bake, "Loop cannot go with Shape Keys to Bones", shapes=True, loop=True)
+    refused(ops.bake, r"\(Shape Keys to Bones\) cannot go with a loop", shapes=True, loop=True)
     refused(ops.bake, '"Sheet" has no shape keys', shapes=True)
-    refused(ops.bake, "Max Gap .* cannot go with Keep Skeleton", keep_skeleton=True, max_gap_mm=5)
-    refused(ops.bake, "Key Tolerance is as large as Max Gap", max_gap_mm=2, key_tolerance_mm=2)
-    refused(ops.bake, "Keep cannot go with an empty Start From", keep="BONES")
+    refused(ops.bake, "Max Gap cannot go with Keep Skeleton", keep_skeleton=True, max_gap_mm=5)
+    refused(ops.bake, r"\(Max Gap\) cannot go with as large a key tolerance", max_gap_mm=2, key_tolerance_mm=2)
+    refused(ops.bake, r"\(Keep\) needs a start \(Start From\)", keep="BONES")

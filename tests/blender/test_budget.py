@@ -120,7 +120,7 @@ def test_the_target_can_be_a_better_deformation(target):
     ours, theirs = gaps_mm(truth, played(copy)), gaps_mm(truth, plain)
     assert (report.worst_mm, report.baseline_worst_mm) == pytest.approx((ours.max(), theirs.max()), abs=0.05)
     assert ours.mean() < 0.99 * theirs.mean()
-    refused(ops.budget, "Smoothing is Delta Mush's, and Target", smoothing=3)
+    refused(ops.budget, r"Smoothing needs Delta Mush as the deformer \(Target\)", smoothing=3)
 
 
 @pytest.mark.parametrize("make", [character, mixamo])

@@ -12,7 +12,8 @@ from bonewright import _abi
 from support import ROOT
 
 LIBRARY = ROOT / "build/lib/libbonewright.so"
-HANDLES = ("bw_problem", "bw_model", "bw_report", "bw_job", "bw_drivers")
+HANDLES = ("bw_problem", "bw_model", "bw_report", "bw_job", "bw_drivers", "bw_options")
+OPTION_STRUCTS = [kind._type_.__name__ for _, kind in _abi.bw_option_structs._fields_[1:]]
 
 
 @pytest.fixture(scope="module")
@@ -70,15 +71,19 @@ def functions_of(compiled):
 
 
 def test_every_struct_has_the_same_fields_in_the_same_places(compiled):
+    """The package sets options by name, in structs that the library owns, so it may lack their newest fields."""
     ffi = compiled.ffi
     names = set(ffi.list_types()[1]) - set(HANDLES)
     assert names == {
         name for name, value in vars(_abi).items() if name.startswith("bw_") and hasattr(value, "_fields_")
     }
     for name in names:
-        ours = getattr(_abi, name)
-        assert ffi.sizeof(name) == ctypes.sizeof(ours)
-        assert [(field, about.offset, c_shape(ffi, about.type)) for field, about in ffi.typeof(name).fields] == [
+        ours, theirs = getattr(_abi, name), ffi.typeof(name).fields
+        if name in OPTION_STRUCTS:
+            theirs = theirs[: len(ours._fields_)]
+        else:
+            assert ffi.sizeof(name) == ctypes.sizeof(ours)
+        assert [(field, about.offset, c_shape(ffi, about.type)) for field, about in theirs] == [
             (field, getattr(ours, field).offset, python_shape(kind)) for field, kind in ours._fields_
         ]
 
@@ -100,24 +105,23 @@ def test_every_function_has_the_same_signature(compiled):
 
 
 def test_every_constant_has_the_same_value(compiled):
+    """A choice in the table of options is the enum BW_NAME_WORD, where NAME is the option's."""
     enumerations = [("", words) for words in (_abi.STATUSES, _abi.NUMBERS, _abi.PROPERTIES, _abi.INTERPOLATIONS)]
     enumerations += [
-        ("quality_", _abi.QUALITIES),
-        ("rest_", _abi.RESTS),
         ("device_", _abi.DEVICES),
-        ("deformer_", _abi.DEFORMERS),
-        ("smoothing_", _abi.SMOOTHINGS),
-        ("skinning_", _abi.SKINNINGS),
-        ("twist_axis_", _abi.TWIST_AXES),
-        ("amounts_", _abi.AMOUNTS),
         ("keep_", _abi.KEEPS),
         ("up_", _abi.UPS),
         ("axis_", _abi.AXES),
+        ("argument_", _abi.ARGUMENT_TYPES),
+        ("tool_", _abi.TOOLS),
+        ("option_", _abi.OPTION_TYPES),
         ("engine_", bonewright.engines()),
     ]
-    ours = {f"bw_{prefix}{word}".upper(): value for prefix, words in enumerations for value, word in enumerate(words)}
-    assert ours | {"BW_NO_CLIP": _abi.NO_CLIP} == {
-        n: getattr(compiled.lib, n) for n in dir(compiled.lib) if n.startswith("BW_")
+    options = [option for tool in _abi.TOOLS for option in bonewright.option_table(tool).values()]
+    enumerations += [(f"{option.name.removesuffix('_type')}_", option.choices) for option in options]
+    ours = {(f"bw_{prefix}{word}".upper(), value) for prefix, words in enumerations for value, word in enumerate(words)}
+    assert ours | {("BW_NO_CLIP", _abi.NO_CLIP), ("BW_MAX_ARGUMENTS", _abi.MAX_ARGUMENTS)} == {
+        (name, getattr(compiled.lib, name)) for name in dir(compiled.lib) if name.startswith("BW_")
     }
 
 

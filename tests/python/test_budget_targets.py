@@ -151,9 +151,9 @@ def test_the_unit_scales_the_report():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"deformer": "delta_mush", "target": True}, "both a target and a deformer"),
-        ({"deformer": "dual_quaternion", "smoothing": 5}, "smoothing .* not the deformer"),
-        ({"helper_bones": 257}, "helper bones is 257"),
+        ({"deformer": "delta_mush", "target": True}, "a target cannot go with a deformer"),
+        ({"deformer": "dual_quaternion", "smoothing": 5}, "smoothing needs Delta Mush as the deformer"),
+        ({"helper_bones": 257}, r"helper bones \(helper_bones\) is 257"),
         ({"deformer": "delta_mush", "max_memory": 1 << 20}, "fit on fewer clips"),
     ],
 )

@@ -294,10 +294,10 @@ def test_over_the_memory_limit_the_message_says_what_to_lower():
     ("options", "message"),
     [
         ({"clips": ["Jump"]}, 'no clip "Jump"; it has Flex'),
-        ({"skip_joints": ["Knee"]}, 'no bone "Knee" to skip; the joints are Elbow, Wrist, Finger'),
-        ({"sample_every": 0}, "angle between samples is 0"),
+        ({"skip_joints": ["Knee"]}, r'no bone "Knee" to skip \(skip_joints\); the joints are Elbow, Wrist, Finger'),
+        ({"sample_every": 0}, r"angle between samples \(sample_every\) is 0"),
         ({"smoothing": 0}, "smoothing is 0"),
-        ({"skip_below_mm": float("nan")}, "skip below is nan"),
+        ({"skip_below_mm": float("nan")}, r"skip below \(skip_below_mm\) is nan"),
         ({"deformer": "dual_quaternion", "skinning": "dual_quaternion"}, "nothing to correct"),
         ({"target": bonewright.Problem(np.array([REST]))}, r"has 1 frames, but with these options \d+ poses"),
     ],

@@ -174,7 +174,7 @@ def test_kept_weights_that_the_engine_would_round_get_a_note(solved_for, notes):
         (column([]), {"keep": "bones"}, "no animation of its bones to keep"),
         (column([Clip("Run", [])]), {"keep": "bones"}, 'the start has no clip "Sway"; it has Run'),
         (unskinned(column()), {"keep": "weights"}, "no weights to keep"),
-        (with_body(column(), positions=100 * BODY.positions), {}, "times as large. Check --units"),
+        (with_body(column(), positions=100 * BODY.positions), {}, "times as large. Check the source's unit"),
         (column(), {"keep": "weights", "options": {"influences": 2}}, "4 bones on a vertex, which is over the limit"),
         (column(), {"locked_vertices": [9999]}, "the mesh has no vertex 9999"),
     ],

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import bonewright
+import limbs
 import meshes
 from bonewright import Channel, Clip, Mesh, Model, Node, Problem, Pulled, Shape
 
@@ -152,3 +153,29 @@ def test_the_memory_estimate_counts_the_frames_unless_they_can_be_streamed():
     size = {"vertices": 3_000_000, "corners": 18_000_000, "frames": 200}
     assert bonewright.estimate_memory(**size) > 12 * 3_000_000 * 200
     assert bonewright.estimate_memory(**size, pulled=True) <= 3 * 2**30
+
+
+def test_drivers_are_part_of_a_model():
+    arm = limbs.arm([limbs.flex(elbow=60, wrist=0, finger=0)])
+    corrected = bonewright.correct(arm, mixed_poses=0)
+    model, table = corrected.model, corrected.drivers
+    assert arm.drivers is None
+    assert model.drivers.keys == table.keys != []
+
+    rebuilt = Model(model.nodes, model.meshes, model.clips, table)
+    assert bonewright.budget(rebuilt, influences=2).model.drivers.json == table.json
+    rebuilt.drivers = None
+    assert rebuilt.drivers is None
+    with pytest.raises(bonewright.InputError, match="Elbow"):
+        Model([Node("Other")], drivers=table)
+
+
+def test_a_free_prefix_gives_no_bone_a_name_that_is_taken():
+    taken = ["Cape_003", "Cape2_Root", "Cape_Clasp"]
+    assert [bonewright.find_free_prefix("Cape", bones, taken) for bones in (2, 3)] == ["Cape", "Cape3"]
+
+
+def test_a_frame_is_worse_only_beyond_rounding():
+    assert bonewright.count_worse_frames([1, 2.00001, 3.1, 4], [1, 2, 3, 5]) == 1
+    with pytest.raises(bonewright.InputError, match="baseline_worst_mm has the shape"):
+        bonewright.count_worse_frames([1, 2], [1])

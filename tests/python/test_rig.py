@@ -71,7 +71,7 @@ def test_a_mesh_modelled_on_the_rig_can_be_kept_but_a_frame_cannot():
     baked = bake_on(rig, *skirt(rig), rest_pose=at_rest, rest="keep")
     assert np.array_equal(baked.model.meshes[-1].positions, at_rest)
     assert names_on(baked.model, slice(24)) == {"Spine"}
-    with pytest.raises(bonewright.InputError, match=r"--rest.*--rig"):
+    with pytest.raises(bonewright.InputError, match=r"\(rest_frame\) cannot go with a rig \(set_rig\)"):
         bake_on(rig, *skirt(rig), rest="keep", rest_frame=3)
 
 
@@ -191,7 +191,7 @@ def test_lengths_that_differ_are_noted_and_the_clip_keeps_its_own():
 def test_a_rest_frame_among_those_left_out_is_refused():
     rig = column()
     positions, triangles = skirt(rig)
-    with pytest.raises(bonewright.InputError, match=r"cut to the length .* rest frame is 40"):
+    with pytest.raises(bonewright.InputError, match=r"cut to the length .* rest frame \(rest_frame\) is 40"):
         bake_on(rig, np.concatenate([positions, positions[1:]]), triangles, rest_frame=40)
 
 

@@ -16,7 +16,7 @@ from ..scene.curves import rename_bone
 from ..scene.matrices import array_of, inverse
 from ..scene.state import delete, link_beside, preserved_scene, select_only, set_mode, temporary_data
 from ..scene.steps import Steps, wait_for
-from .bake_bones import NewBone, SolvedModel, add_bones, free_prefix
+from .bake_bones import NewBone, SolvedModel, add_bones
 from .bake_keyframes import add_rest_keyframes, count_keyframes, new_action, play_new_action, write_keyframes
 from .bake_measure import measure, with_solver_report
 from .bake_meshes import add_meshes, baked_name
@@ -89,8 +89,9 @@ def _bones(
         given = solved_model.given_bones(options.warm_start.rig, skeleton, skeleton.names if own is None else own)
         if own is None:
             given[0] = _with_object_motion(given[0], bake_input)
-        return given + solved_model.new_bones(free_prefix(options.source.name, taken.union(b.name for b in given)))
-    prefix = free_prefix(options.source.name, taken)
+        prefix = solved_model.free_prefix(options.source.name, taken.union(bone.name for bone in given))
+        return given + solved_model.new_bones(prefix)
+    prefix = solved_model.free_prefix(options.source.name, taken)
     root = None if options.rig else solved_model.root(prefix)
     return [*([root] if root else []), *solved_model.new_bones(prefix, root)]
 

@@ -44,12 +44,6 @@ class NewBone:
         return {"location": 1, "rotation_quaternion": 2 * self.skin_radius, "scale": self.skin_radius}[curve]
 
 
-def free_prefix(stem: str, taken: Collection[str]) -> str:
-    stem = stem.encode()[:_LONGEST_PREFIX].decode(errors="ignore")
-    prefixes = (f"{stem}{f'_{n}' if n > 1 else ''}" for n in range(1, len(taken) + 2))
-    return next(p for p in prefixes if not any(name.rpartition("_")[0] == p for name in taken))
-
-
 class SolvedModel:
     """The library's result, converted to the armature's space. Its nodes from `first_new` on are new bones."""
 
@@ -62,6 +56,11 @@ class SolvedModel:
         self._size = float(np.linalg.norm(np.ptp(model.meshes[-1].positions, axis=0))) / scale
         self._length = _RELATIVE_LENGTH * self._size
         self._identity = np.broadcast_to(np.eye(4), (frame_count(clips), 4, 4))
+
+    def free_prefix(self, stem: str, taken: Collection[str]) -> str:
+        """A prefix for the new bones that gives none of them a name in `taken`, and none that Blender would cut."""
+        stem = stem.encode()[:_LONGEST_PREFIX].decode(errors="ignore")
+        return bonewright.find_free_prefix(stem, len(self._new), taken)
 
     def root(self, prefix: str) -> NewBone:
         return NewBone(f"{prefix}_Root", None, np.eye(4), 2 * self._length, False, self._identity)

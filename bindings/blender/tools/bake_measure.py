@@ -19,7 +19,7 @@ from ..scene.steps import Refusal, Steps
 from ..scene.versions import channelbag_of
 from .bake_source import shape_frames
 from .page import Page, triangles_of
-from .results import Row, RunSettings, ToolResult, compare_for_page, in_blender_terms, plural, summarize
+from .results import Row, RunSettings, ToolResult, compare_for_page, plural, summarize
 
 
 def measure_again(made: records.Bake, run_settings: RunSettings) -> Steps[ToolResult]:
@@ -112,6 +112,6 @@ def with_solver_report(
         rows.append(Row("Pinned", report.pinned_mm))
     curve = [(step.bones, step.worst_mm) for step in report.curve]
     page = result.page and result.page.after(report)
-    # The library's start is a copy that holds only what is to be solved, so nothing is lost with its keys.
-    found = [in_blender_terms(note) for note in report.notes if not note.startswith("The start's clip")]
+    # The library's warm start is only a copy of the scene's rig, so the user loses nothing if a clip of it is replaced.
+    found = [note for note in report.note_details if note.code != "clip_replaced"]
     return replace(result, rows=rows, curve=curve, page=page, notes=[*found, *notes])

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A bake's options, and the checks that are made before any frame is played."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from bpy.types import Object
@@ -66,6 +66,7 @@ class BakeOptions:
     importance_group: str = ""
     importance: float = 1  # of a vertex with full weight in that group
     warm_start: WarmStart | None = None
+    more: Mapping[str, Any] = field(default_factory=dict)  # further keywords for the library
 
     @property
     def source(self) -> Object:
@@ -96,7 +97,8 @@ class BakeOptions:
             "key_tolerance_mm": self.key_tolerance_mm - self._interpolation_mm,
             "loop_seconds": self.loop * self.loop_frames / frames_per_second(),
             "device": self.run_settings.device,
-            "max_memory": self.run_settings.memory_bytes,
+            **self.run_settings.keywords,
+            **self.more,
         }
 
 
@@ -134,8 +136,7 @@ def check(options: BakeOptions) -> None:
             raise Refusal(
                 f'Add to Rig is "{rig.name}", but Start From is on "{warm_start.rig.name}": clear one of them'
             )
-    if 0 < options.max_gap_mm <= options.key_tolerance_mm:
-        raise Refusal("Key Tolerance is as large as Max Gap, which leaves the bones no room: lower it")
+    _check_with_library(options)
     _check_memory(options)
 
 
@@ -145,6 +146,22 @@ def check_against(options: BakeOptions, earlier: records.Bake) -> None:
         raise Refusal(f'The skeleton to keep is in "{earlier.rig.name}": set Add to Rig as it was, or do not keep it')
     if earlier.record["own_rig"] and options.rig == earlier.rig:
         raise Refusal(f'"{earlier.rig.name}" belongs to the bake that this one replaces: clear Add to Rig')
+
+
+def _check_with_library(options: BakeOptions) -> None:
+    """Max Gap and Key Tolerance are checked as the user gave them, before a part is set aside for Blender."""
+    warm_start = options.warm_start
+    inputs = {
+        "rig": bool(options.rig and not warm_start),
+        "start": bool(warm_start),
+        "keep": (warm_start and warm_start.keep) or "nothing",
+        "shapes": options.shapes,
+        "targets": bool(options.target_meshes),
+        "importance": bool(options.importance_group),
+        "rest_mesh": options.keep_rest,
+    }
+    as_given = {"max_gap_mm": options.max_gap_mm, "key_tolerance_mm": options.key_tolerance_mm}
+    bonewright.check_options("bake", **options.for_solver() | as_given | inputs)
 
 
 def _check_clips(options: BakeOptions) -> None:

@@ -2,9 +2,9 @@
 """Engine Budget."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import bpy
@@ -26,7 +26,7 @@ from ..scene.steps import Refusal, Steps, quoted_list, wait_for
 from .budget_helpers import added_helpers, clips_to_key
 from .delta_mush import delta_mush, up_axis, up_to_skinning, with_uneven_scale
 from .page import Page, triangles_of
-from .results import RunSettings, ToolResult, compare_for_page, gaps_between, in_blender_terms, plural, summarize
+from .results import RunSettings, ToolResult, compare_for_page, gaps_between, plural, summarize
 
 _WEIGHT_CHANGERS = ("VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY", "DATA_TRANSFER")
 _AGAINST = {"none": "", "delta_mush": ", against Delta Mush", "dual_quaternion": ", against Preserve Volume"}
@@ -44,6 +44,7 @@ class BudgetOptions:
     deformer: str = "none"  # as the library names them
     smoothing: int = 20
     smoothing_type: str = "simple"
+    more: Mapping[str, Any] = field(default_factory=dict)  # further keywords for the library
 
     @property
     def suffix(self) -> str:
@@ -54,12 +55,17 @@ def budget(options: BudgetOptions) -> Steps[ToolResult]:
     mesh = options.mesh
     with preserved_scene():
         rig = _check(mesh)
+        bonewright.check_options("budget", **_solver_options(options))
         clips = chosen_clips(rig, options.clips)
         keyed = clips_to_key(rig) if options.helper_bones else []
         options.run_settings.require_memory_for([mesh], clips, 4)
         read = [*clips, *(clip for clip in keyed if clip not in clips)]
         character = yield from read_character(rig, skeleton_of(rig), [mesh], read, with_shear=True)
-    solved = yield from wait_for(bonewright.start_budget(character.model, **_solver_options(options, character, clips)))
+    solved = yield from wait_for(
+        bonewright.start_budget(
+            character.model, **_solver_options(options), clips=[clip.name for clip in clips], fps=character.fps
+        )
+    )
     removed = [name for name in json.loads(solved.report.json)["removed_bones"] if name != NO_BONE]
     original, has_helpers = character.meshes[0].skin, len(solved.model.nodes) > len(character.model.nodes)
 
@@ -82,7 +88,7 @@ def budget(options: BudgetOptions) -> Steps[ToolResult]:
         baseline = gaps_between(reference, limited_frames, clips, options.run_settings)
         delete([limited, limited.data])
 
-    notes = [in_blender_terms(note) for note in solved.report.notes]
+    notes: list[str | bonewright.Message] = [*solved.report.note_details]
     notes += checks.bendy_bone_notes(rig, original.used_bones)
     if removed:
         notes.append(f'In "{new_rig.name}" these no longer deform: {quoted_list(removed)}.')
@@ -98,15 +104,14 @@ def budget(options: BudgetOptions) -> Steps[ToolResult]:
     return ToolResult(summary, gaps, [(copy, reference.shape[1])], summarize(baseline, clips), notes, page=page)
 
 
-def _solver_options(options: BudgetOptions, character: Character, clips: Sequence[Clip]) -> Any:
+def _solver_options(options: BudgetOptions) -> Any:
     same = ("engine", "influences", "remove_bones", "helper_bones", "deformer")
     keywords = {name: getattr(options, name) for name in same}
     if options.deformer == "delta_mush":
         keywords |= {"smoothing": options.smoothing, "smoothing_type": options.smoothing_type}
     elif skinning_of(options.mesh).use_deform_preserve_volume:
         keywords |= {"deformer": "dual_quaternion"}
-    names = [clip.name for clip in clips]
-    return keywords | {"clips": names, "fps": character.fps, "max_memory": options.run_settings.memory_bytes}
+    return {**keywords, **options.more, **options.run_settings.keywords}
 
 
 def _play(

@@ -14,7 +14,7 @@ from ..scene.character import Character, model_scale
 from ..scene.clips import Clip, action_clips, frame_slices
 from ..scene.skins import skinning_of
 from ..scene.steps import Refusal
-from .bake_bones import SolvedModel, add_bones, free_prefix
+from .bake_bones import SolvedModel, add_bones
 from .bake_keyframes import write_keyframes
 from .bake_removal import undone_on_failure
 from .keyframe_destination import ActionSpan, require_editable_action
@@ -42,13 +42,12 @@ def added_helpers(
     """Adds the helper bones to the armature of `copy`, and gives their names. A failure in the block removes them."""
     rig = skinning_of(copy).object
     solved_model = SolvedModel(model, len(character.model.nodes), clips, model_scale(rig))
+    # An earlier fit shares the actions, so the bones of every armature count.
     taken = {name for armature in bpy.data.armatures for name in armature.bones.keys()}  # noqa: SIM118
     made = records.Bake.create(rig, source=mesh, own_rig=False, tool="budget")
     with undone_on_failure(made):
         made.record["mesh"] = copy
-        bones = add_bones(
-            made, solved_model.new_bones(free_prefix("Helper", taken))
-        )  # an earlier fit shares the actions
+        bones = add_bones(made, solved_model.new_bones(solved_model.free_prefix("Helper", taken)))
         made.record["names"] = dict.fromkeys(bones, True)
         for clip, rows in zip(clips, frame_slices(clips), strict=True):
             assert clip.channelbag

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Correctives: finding the joints, building the shape keys and measuring them."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -36,12 +35,9 @@ from .results import (
     ToolResult,
     compare_for_page,
     gaps_between,
-    in_blender_terms,
     plural,
     summarize,
 )
-
-_WORSE_MM = 0.001  # below this, a frame's gap differs only by rounding
 
 
 @dataclass(frozen=True)
@@ -49,14 +45,8 @@ class CorrectiveOptions:
     rig: Object
     clips: Sequence[str] | None  # None for all
     skip_joints: Sequence[str]
-    sample_every: float  # radians
-    twist: bool
-    smoothing: int
-    smoothing_type: str
-    skip_below_mm: float
-    mixed_poses: int
-    max_keys: int  # 0 for no limit
-    every: int
+    every: int  # Blender skips the frames, so the library is not given this
+    keywords: Mapping[str, Any]  # for the library, with at least `smoothing` and `smoothing_type`
     run_settings: RunSettings
 
 
@@ -88,7 +78,7 @@ def build(options: CorrectiveOptions) -> Steps[ToolResult]:
             rig, _corrective_set(options, character, corrected, dict(zip(skins, spaces, strict=True)))
         ):
             result = yield from _measure(options, skins, clips)
-    notes = [in_blender_terms(note) for note in corrected.report.notes]
+    notes = corrected.report.note_details
     return replace(result, notes=[*result.notes, *notes], page=result.page and result.page.after(corrected.report))
 
 
@@ -124,6 +114,7 @@ def skins_of(rig: Object) -> list[Object]:
 
 
 def _check(options: CorrectiveOptions) -> tuple[list[Object], list[Clip]]:
+    bonewright.check_options("correct", **options.keywords)
     rig, skins = options.rig, skins_of(options.rig)
     checks.require_editable(rig)
     checks.require_posable(rig)
@@ -159,14 +150,13 @@ def _read(rig: Object, skins: list[Object], clips: list[Clip], *recorders: MeshR
 
 def _solver_options(options: CorrectiveOptions, character: Character, skins: Sequence[Object]) -> Any:
     names = character.skeleton.names
-    same = ("twist", "smoothing", "smoothing_type", "skip_below_mm", "mixed_poses", "max_keys")
-    return {name: getattr(options, name) for name in same} | {
-        "sample_every": round(math.degrees(options.sample_every), 3),
+    return {
+        **options.keywords,
+        **options.run_settings.keywords,
         "skip_joints": [names[0], *(name for name in options.skip_joints if name in names)],
         "skinning": "dual_quaternion" if skinning_of(skins[0]).use_deform_preserve_volume else "linear",
         "twist_axis": "y",
         "fps": character.fps,
-        "max_memory": options.run_settings.memory_bytes,
     }
 
 
@@ -180,7 +170,7 @@ def _corrective_set(
             shapes[mesh] = {shape.name: Offsets(np.asarray(shape.vertices), shape.offsets @ back) for shape in added}
     joints = [corrected.drivers.joints[joint] for joint in sorted({key.joint for key in corrected.drivers.keys})]
     proxies = {j.bone: j.parent for j in joints if _needs_proxy_bone(options.rig, character, j.bone, j.parent)}
-    reference = {"smoothing": options.smoothing, "smoothing_type": options.smoothing_type}
+    reference = {name: options.keywords[name] for name in ("smoothing", "smoothing_type")}
     return with_short_names(CorrectiveSet(corrected.drivers.json, shapes, proxies, reference))
 
 
@@ -223,7 +213,7 @@ def _measure(options: CorrectiveOptions, skins: list[Object], clips: list[Clip])
             f"went from {whole[0].worst_mm:.3g} to {whole[1].worst_mm:.3g} mm and the typical from "
             f"{whole[0].typical_mm:.3g} to {whole[1].typical_mm:.3g} mm."
         )
-    worse = int((after.frame_worst_mm > before.frame_worst_mm + _WORSE_MM).sum())
+    worse = bonewright.count_worse_frames(after.frame_worst_mm, before.frame_worst_mm)
     counts = list(zip(skins, plain.counts, strict=True))
     fields = {"tool": "correct", "target": "delta mush", "keys": len(table.keys)}
     over_moved = gap_fields(after, vertices=int(moved.sum()), baseline=gap_fields(before))

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The settings and the result that all tools share, and measuring one set of frames against another."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from bpy.types import Object
 
@@ -17,29 +17,21 @@ from ..scene.meshes import evaluated
 from ..scene.recorders import BYTES_PER_POSITION
 from .page import PREVIEW_BYTES, Page
 
-_SETTING_OF_FLAG = {
-    "--bones": "Bones",
-    "--engine": "Engine",
-    "--every": "Every Nth Frame",
-    "--influences": "Bones per Vertex",
-    "--key-tolerance": "Key Tolerance",
-    "--loop": "Loop",
-    "--max-gap": "Max Gap",
-    "--max-keys": "Most Keys",
-    "--max-memory": "the Memory Limit",
-    "--mixed-poses": "Mixed Poses",
-    "--sample-every": "Sample Every",
-}
-
 
 @dataclass(frozen=True)
 class RunSettings:
     device: str
     memory_limit: float  # gigabytes
+    more: Mapping[str, Any]  # further keywords for every job
 
     @property
     def memory_bytes(self) -> int:
         return int(self.memory_limit * GIGABYTE)
+
+    @property
+    def keywords(self) -> Any:
+        """For any of the library's jobs. Only a bake is given `device`."""
+        return {"max_memory": self.memory_bytes, **self.more}
 
     def require_memory_for(self, meshes: Sequence[Object], clips: Sequence[Clip], copies: int) -> None:
         """Refuses if that many recordings of the meshes would exceed the memory limit."""
@@ -71,7 +63,7 @@ class ToolResult:
     gaps: GapSummary
     meshes: Sequence[tuple[Object, int]]  # whose vertices the figures count, and how many of each
     baseline: GapSummary | None = None
-    notes: Sequence[str] = field(default_factory=list)
+    notes: Sequence[str | bonewright.Message] = ()  # the UI words the library's with its own labels
     frames_worse: int = 0
     page: Page | None = None
     rows: Sequence[Row] = ()
@@ -84,27 +76,19 @@ def vertex_count(meshes: Sequence[Object]) -> int:
 
 def gaps_between(reference: Array, played: Array, clips: Sequence[Clip], run_settings: RunSettings) -> bonewright.Gaps:
     problems = problem_of(reference, clips), problem_of(played, clips)
-    return bonewright.compare(*problems, max_memory=run_settings.memory_bytes).gaps
+    return bonewright.compare(*problems, **run_settings.keywords).gaps
 
 
 def compare_for_page(
     reference: Array, played: Array, triangles: Array, clips: Sequence[Clip], run_settings: RunSettings
 ) -> bonewright.Report:
     problems = problem_of(reference, clips, triangles), problem_of(played, clips)
-    return bonewright.compare(*problems, max_memory=run_settings.memory_bytes, preview_bytes=PREVIEW_BYTES)
+    return bonewright.compare(*problems, **run_settings.keywords, preview_bytes=PREVIEW_BYTES)
 
 
 def summarize(gaps: bonewright.Gaps, clips: Sequence[Clip]) -> GapSummary:
     clip = clips[gaps.worst_clip]
     return GapSummary(gaps.worst_mm, gaps.typical_mm, clip, clip.frames[gaps.worst_frame], gaps.vertex_worst_mm)
-
-
-def in_blender_terms(message: str) -> str:
-    """The library's advice names the program's options. Here they are settings, or do not apply."""
-    message = re.sub(r"^The largest gap of \S+ mm", "Max Gap", message)  # the library is given a little less
-    message = re.sub(r"(?<=cap of )(\d+ bones) \(--bones\)", r"\1 (Most Bones)", message)
-    message = re.sub(r"--[a-z-]+", lambda flag: _SETTING_OF_FLAG.get(flag[0], flag[0]), message)
-    return re.sub(r" \([^()]*--[^()]*\)|(?<=\.) [^.]*--[^.]*\.", "", message)
 
 
 def plural(number: int, noun: str) -> str:

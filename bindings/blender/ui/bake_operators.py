@@ -13,6 +13,7 @@ from ..tools.results import ToolResult, vertex_count
 from . import options
 from .bake_settings import BakeSettings, clip_options
 from .job import InstantOperator
+from .properties import int_property, string_property
 from .reporting import SECONDS_TO_PLAY, ReportingOperator
 from .settings import settings
 
@@ -91,7 +92,7 @@ class BONEWRIGHT_OT_unlist_clip(InstantOperator):
 
     bl_idname, bl_label = "bonewright.unlist_clip", "Leave Out"
 
-    index: options.int_property("Clip", "The clip's index in the list", min=0)
+    index: int_property("Clip", "The clip's index in the list", min=0)
 
     def act(self) -> None:
         if self.index >= len(clips := settings().bake.clips):
@@ -100,7 +101,7 @@ class BONEWRIGHT_OT_unlist_clip(InstantOperator):
 
 
 class OfOneBake:
-    bake: options.string_property("Bake", "The bake's key. If empty, the bake of the active object or of the source")
+    bake: string_property("Bake", "The bake's key. If empty, the bake of the active object or of the source")
 
     def find(self) -> records.Bake:
         return bake_removal.find_bake(self.bake, bpy.context.view_layer.objects.active, settings().bake.source)
@@ -111,7 +112,7 @@ class BONEWRIGHT_OT_add_clip(options.ClipOptions, OfOneBake, ReportingOperator):
 
     bl_idname, bl_label, tool = "bonewright.add_clip", "Add Source as a Clip", "bake"
 
-    clip_name: options.string_property("Name", "The new action's name. If empty, it is named after the source")
+    clip_name: string_property("Name", "The new action's name. If empty, it is named after the source")
 
     def steps(self) -> Steps[ToolResult]:
         job = clip_options(self.settings)

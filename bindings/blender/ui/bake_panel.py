@@ -9,15 +9,15 @@ from ..scene import records
 from ..scene.skins import rig_of
 from ..tools.bake_options import earlier_bake
 from ..tools.bake_source import live_candidates
-from .bake_settings import unused_settings
 from .settings import settings
-from .widgets import draw_props, draw_report, main_button, section
+from .unused import unused_bake_settings
+from .widgets import draw_more_options, draw_props, draw_report, main_button, section
 
 
 class BakePanel:
     def __init__(self) -> None:
         self._bake = settings().bake
-        self._hidden = unused_settings(self._bake)
+        self._hidden = unused_bake_settings(self._bake)
 
     def draw(self, layout: UILayout) -> None:
         bake = self._bake
@@ -51,6 +51,7 @@ class BakePanel:
             idle = self._bake.shapes and label not in ("Mesh", "Solver")
             if not idle and (body := section(layout, label, in_use=bool(in_use))):
                 draw(body)
+        draw_more_options(layout, self._bake, "bake", self._hidden)
 
     def _keys(self, layout: UILayout) -> None:
         self._props(layout, "every", "key_tolerance_mm", "loop", *["loop_frames"] * self._bake.loop)

@@ -11,46 +11,15 @@ from ..scene.clips import TIMELINE, Clip, action_clips, scene_frames
 from ..scene.skins import rig_of
 from ..scene.steps import Refusal
 from ..tools.bake_options import BakeOptions, SourceClip, WarmStart, earlier_bake
-from .options import OperatorSettings
+from .operator_settings import OperatorSettings, more_keywords
 from .settings import settings
-
-_OF_TIME = ("use_scene_range", "frame_start", "frame_end", "every", "loop", "loop_frames", "key_tolerance_mm", "clips")
-_OF_A_START = ("keep", "new_bones", "locked_bones", "locked_group")
-_OF_NEW_BONES = ("bones", "new_bones", "most_bones", "max_gap_mm")
-
-
-def unused_settings(values: Any) -> dict[str, str]:
-    """The settings that have no meaning now, each with the one that is the cause. The panel leaves them out."""
-    if values.shapes:
-        timed = (*_OF_TIME, *_OF_A_START, "rig", "start", "keep_rest", "modifiers", "keep_skeleton")
-        return dict.fromkeys(timed, "Shape Keys to Bones")
-    if not values.start:
-        found = dict.fromkeys(_OF_A_START, "an empty Start From")
-        kept = values.keep_skeleton and earlier_bake(values.source)
-        return found | dict.fromkeys(("max_gap_mm", "most_bones") if kept else (), "Keep Skeleton")
-    found = dict.fromkeys(("keep_rest", "keep_skeleton", "pin_group"), "Start From")
-    if values.keep == "BONES":
-        idle = (*_OF_NEW_BONES, "locked_bones", "loop", "loop_frames", "key_tolerance_mm")
-        return found | dict.fromkeys(idle, "Keep: Bones")
-    if values.keep == "WEIGHTS":
-        return found | dict.fromkeys((*_OF_NEW_BONES, "locked_group", "engine", "influences"), "Keep: Weights")
-    return found
+from .unused import unused_bake_settings
 
 
 class BakeSettings(OperatorSettings):
-    """A setting that is overruled has its default. If a script passed another value for it, that is refused."""
-
     def __init__(self, operator: Any) -> None:
         super().__init__(operator, settings().bake)
-        self._unused = unused_settings(plain := OperatorSettings(operator, self._settings))
-        for name, cause in self._unused.items():
-            if self.was_given(name) and getattr(plain, name) != getattr(self, name):
-                raise Refusal(f"{self._settings.bl_rna.properties[name].name} cannot go with {cause}: drop one of them")
-
-    def __getattr__(self, name: str) -> Any:
-        if name in self._unused:
-            return getattr(self._settings.bl_rna.properties[name], "default", None)
-        return super().__getattr__(name)
+        self.ignore(unused_bake_settings(self))
 
     def options(self) -> BakeOptions:
         start, source = self._warm_start(), _source(self)
@@ -75,6 +44,7 @@ class BakeSettings(OperatorSettings):
             target_meshes=self._target_meshes([first, *more]),
             pin_group=self.pin_group,
             warm_start=start,
+            more=more_keywords("bake", self),
             **_of_any_clip(self),
         )
 

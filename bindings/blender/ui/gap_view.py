@@ -16,8 +16,8 @@ from ..scene.skins import rig_of
 from ..scene.state import select_only, set_mode
 from ..scene.steps import Refusal
 from ..scene.versions import assign
-from . import options
 from .job import InstantOperator, RunningJob
+from .properties import enum_property
 from .settings import settings
 
 _RAMP = np.array([(0.1, 0.15, 0.55), (0.1, 0.6, 0.75), (0.95, 0.9, 0.25), (0.95, 0.5, 0.1), (0.8, 0.05, 0.05)])
@@ -141,7 +141,7 @@ def scene_changed(*_: Any) -> None:
 
 
 class OfOneReport(InstantOperator):
-    tool: options.enum_property("Tool", "The tool whose report is used", items=_TOOLS)
+    tool: enum_property("Tool", "The tool whose report is used", items=_TOOLS)
 
     def find(self) -> Any:
         report = getattr(settings(), self.tool.lower()).report

@@ -11,7 +11,7 @@ from bpy.types import Context, Event, Operator
 import bonewright
 
 from ..scene.steps import Progress, Refusal, Steps
-from ..tools.results import in_blender_terms
+from .messages import worded
 
 _SECONDS_PER_SLICE = 0.1  # of work between two redraws
 _TIMER_SECONDS = 0.01
@@ -21,10 +21,10 @@ _LOOKING_AROUND = ("MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "MOUSEMOVE",
 _EXPECTED = (Refusal, bonewright.Error, OSError, ReferenceError, MemoryError)
 
 
-def message_of(error: BaseException) -> str:
+def message_of(error: BaseException, tool: str) -> str:
     if isinstance(error, ReferenceError):
         return "An object was deleted while the job ran"
-    return in_blender_terms(str(error)) if isinstance(error, bonewright.Error) else str(error) or "Out of memory"
+    return worded(error.message, tool) if isinstance(error, bonewright.Error) else str(error) or "Out of memory"
 
 
 def duration(seconds: float) -> str:
@@ -108,7 +108,7 @@ class InstantOperator(Operator):
         return {"FINISHED"}
 
     def refuse(self, error: BaseException) -> set[str]:
-        self.report({"ERROR"}, message_of(error))
+        self.report({"ERROR"}, message_of(error, getattr(self, "tool", "").lower()))
         return {"CANCELLED"}
 
 

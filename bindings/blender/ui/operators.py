@@ -15,8 +15,11 @@ from ..tools import bake_removal, budget, correctives, export, unity
 from ..tools.results import ToolResult, plural, vertex_count
 from . import options
 from .job import InstantOperator
+from .operator_settings import more_keywords
+from .properties import bool_property, enum_property, library_value, string_property
 from .reporting import SECONDS_TO_PLAY, ReportingOperator
 from .settings import active_rig, refill, settings
+from .unused import unused_budget_settings
 
 _SECONDS_TO_CORRECT = 4e-6  # as `SECONDS_TO_PLAY`
 _SECONDS_PER_HELPER = 0.3
@@ -42,10 +45,9 @@ class BONEWRIGHT_OT_budget(options.BudgetOptions, ReportingOperator):
         mesh, values = bpy.context.view_layer.objects.active, self.settings
         if mesh is None or mesh.type != "MESH":
             raise Refusal("Select a mesh that an armature deforms")
-        parts = [part.strip() for part in values.remove_bones.split(",") if part.strip()]
+        values.ignore(unused_budget_settings(values))
+        parts = library_value(options.BUDGET["remove_bones"], values.remove_bones)
         engine, influences = values.engine_and_influences()
-        if values.deformer != "DELTA_MUSH" and (values.was_given("smoothing") or values.was_given("smoothing_type")):
-            raise Refusal("Smoothing is Delta Mush's, and Target is not that: drop one of them")
         return budget.budget(
             budget.BudgetOptions(
                 *(mesh, engine, influences, parts, settings().enabled_actions, settings().run_settings),
@@ -53,6 +55,7 @@ class BONEWRIGHT_OT_budget(options.BudgetOptions, ReportingOperator):
                 deformer=values.deformer.lower(),
                 smoothing=values.smoothing,
                 smoothing_type=values.smoothing_type.lower(),
+                more=more_keywords("budget", values),
             )
         )
 
@@ -66,7 +69,7 @@ class BONEWRIGHT_OT_remove_budget(InstantOperator):
 
     bl_idname, bl_label = "bonewright.remove_budget", "Remove Fit"
 
-    fit: options.string_property("Fit", "The fit's key. If empty, the fit of the active object, or the only one")
+    fit: string_property("Fit", "The fit's key. If empty, the fit of the active object, or the only one")
 
     def act(self) -> None:
         bake_removal.remove_bake(bake_removal.find_bake(self.fit, bpy.context.view_layer.objects.active, tool="budget"))
@@ -79,14 +82,15 @@ class Corrective(options.CorrectiveOptions, ReportingOperator):
 
     def gather(self) -> correctives.CorrectiveOptions:
         rig, values = _rig(), self.settings
-        same = ("sample_every", "twist", "smoothing", "skip_below_mm", "mixed_poses", "max_keys", "every")
+        same = ("sample_every", "twist", "smoothing", "smoothing_type", "skip_below_mm", "mixed_poses", "max_keys")
+        keywords = {name: library_value(options.CORRECT[name], getattr(values, name)) for name in same}
         return correctives.CorrectiveOptions(
             rig=rig,
             clips=settings().enabled_actions,
             skip_joints=[joint.name for joint in values.joints if not joint.use and values.joints_of == rig],
-            smoothing_type=values.smoothing_type.lower(),
+            every=values.every,
+            keywords=keywords | more_keywords("correct", values),
             run_settings=settings().run_settings,
-            **{name: getattr(values, name) for name in same},
         )
 
     def expected_seconds(self) -> float:
@@ -211,10 +215,8 @@ class BONEWRIGHT_OT_tick_all(InstantOperator):
 
     bl_idname, bl_label = "bonewright.tick_all", "Tick All"
 
-    items: options.enum_property(
-        "List", "The list to change", items=[("JOINTS", "Joints", ""), ("ACTIONS", "Actions", "")]
-    )
-    use: options.bool_property("Use", "Tick them", default=True)
+    items: enum_property("List", "The list to change", items=[("JOINTS", "Joints", ""), ("ACTIONS", "Actions", "")])
+    use: bool_property("Use", "Tick them", default=True)
 
     def act(self) -> None:
         for item in settings().correctives.joints if self.items == "JOINTS" else settings().actions:

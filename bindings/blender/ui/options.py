@@ -1,30 +1,49 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The options of each tool. The scene's settings have them, and so do the operators, where they override those."""
+"""The options of each tool. The scene's settings have them, and so do the operators, where they override those.
 
-import functools
-import math
-from typing import Any
+A new row in the library's table needs no change here: it becomes a property of the same name, which the panel shows
+under More Options and the job receives. Declare it below to give it a label and a place of its own.
+"""
 
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import bonewright
 
 from ..exchange.formats import DESTINATIONS
+from ..scene.checks import GIGABYTE
+from .properties import bool_property, enum_property, float_property, int_property, string_property, table_property
 
 CUSTOM = "CUSTOM"
 ENGINES = bonewright.engines()
+BAKE, BUDGET, CORRECT, RUN = map(bonewright.option_table, ("bake", "budget", "correct", "run"))
 
-_NOT_REMEMBERED = {"options": {"SKIP_SAVE"}}  # nor animated
+# The rows that get no property of their name: the extension works them out from the scene, or has no use for them.
+WITHOUT_PROPERTY = {
+    "bake": ("rest", "rest_frame", "prefix", "out_fps", "loop_seconds"),
+    "budget": ("clips", "fps", "metres_per_unit"),
+    "correct": ("clips", "skip_joints", "fps", "metres_per_unit", "twist_axis", "amounts", "skinning", "deformer"),
+    "run": ("max_memory", "threads", "simd", "cuda_module", "preview_bytes"),
+}
+
+# For each of the library's tools, the rows that are not declared below.
+MORE_OPTIONS: dict[str, list[bonewright.Option]] = {}
+
+Declarations = TypeVar("Declarations", bound=type)
 
 
-def _setting(kind: Any, name: str, description: str, **more: Any) -> Any:
-    return kind(name=name, description=description, **_NOT_REMEMBERED, **more)
+def with_more_options(tool: bonewright.options.Tool) -> Callable[[Declarations], Declarations]:
+    """Adds a property to the class for each of the tool's rows that it does not declare."""
 
+    def add(cls: Declarations) -> Declarations:
+        known = {name for base in cls.__mro__ for name in inspect.get_annotations(base)}.union(WITHOUT_PROPERTY[tool])
+        rows = (row for row in bonewright.option_table(tool).values() if row.tool == tool and not row.is_input)
+        more = MORE_OPTIONS[tool] = [row for row in rows if row.name not in known]
+        cls.__annotations__ = inspect.get_annotations(cls) | {row.name: table_property(row) for row in more}
+        return cls
 
-int_property, float_property, bool_property, string_property, enum_property = (
-    functools.partial(_setting, kind)
-    for kind in (IntProperty, FloatProperty, BoolProperty, StringProperty, EnumProperty)
-)
+    return add
 
 
 def _engine_chosen(settings: Any, _context: Any) -> None:
@@ -45,178 +64,190 @@ def _engine_items() -> list[tuple[str, str, str]]:
 class EngineOptions:
     engine: enum_property(
         "Engine",
-        "Its limit on bones per vertex, and its rounding of weights",
+        "The engine whose limit on bones per vertex, and whose rounding of weights, the result must fit",
         items=_engine_items(),
         update=_engine_chosen,
     )
-    influences: int_property(
+    influences: table_property(
+        BAKE["influences"],
         "Bones per Vertex",
-        "The most bones that a vertex may follow. Another number than the engine's makes it Custom",
+        "The most bones that a vertex may follow. Any number but the engine's own sets Engine to Custom",
         default=ENGINES["unity"].influences,
         min=1,
-        max=ENGINES["custom"].most_influences,
         update=_number_typed,
     )
 
 
 class ClipOptions:
-    """Those of a bake that one more clip for it has too."""
+    """The options of a bake that Add Source as a Clip has too."""
 
     use_scene_range: bool_property("Scene Frame Range", "Bake the scene's frames", default=True)
     frame_start: int_property("Start", "The first frame to bake", default=1)
     frame_end: int_property("End", "The last frame to bake", default=250)
-    every: int_property("Every Nth Frame", "Frames from one key to the next. All frames are measured", default=1, min=1)
-    iterations: int_property("Iterations", "Rounds of the solver. With 0 it goes on while they pay", min=0, max=10000)
-    quality: enum_property(
+    every: table_property(BAKE["every"], "Every Nth Frame", "Frames from one keyframe to the next. All are measured")
+    iterations: table_property(
+        BAKE["iterations"], "Iterations", "How many iterations the solver makes. With 0 it stops when they gain little"
+    )
+    quality: table_property(
+        BAKE["quality"],
         "Quality",
-        "How long the solver looks for a closer fit",
-        items=[
-            ("FAST", "Fast", "For a first look"),
-            ("NORMAL", "Normal", ""),
-            ("BEST", "Best", "Several times slower"),
-        ],
-        default="NORMAL",
+        choices={"fast": ("Fast", "For a first look"), "best": ("Best", "Several times slower")},
     )
-    key_tolerance_mm: float_property(
-        "Key Tolerance", "Drop keys while no vertex moves by more than this, in mm. With 0 all are kept", min=0, step=50
+    key_tolerance_mm: table_property(
+        BAKE["key_tolerance_mm"],
+        "Key Tolerance",
+        "Remove keyframes as long as no vertex moves by more than this, in mm. With 0 all are kept",
+        step=50,
     )
-    loop: bool_property("Loop", "Blend the end into the start: the last key is the first, and the speed does not jump")
+    loop: table_property(BAKE["loop"], "Loop")
     loop_frames: int_property(
-        "Blend", "Frames over which the loop is closed. With 0, half a second or half the clip", min=0
+        "Blend", "How many frames blend into the loop's start. With 0, half a second or half the clip", min=0
     )
     importance_group: string_property(
         "Important", "A vertex group of the source whose vertices are to be followed more closely"
     )
     importance: float_property(
         "Factor",
-        "How much a vertex with full weight counts, against one outside the group",
+        "How many times as much a vertex with full weight counts as one outside the group",
         default=10,
         min=0,
         max=1000,
     )
 
 
+@with_more_options("bake")
 class BakeOptions(ClipOptions, EngineOptions):
-    bones: int_property("Bones", "How many new bones the motion may use", default=16, min=1, max=4096, soft_max=256)
-    max_gap_mm: float_property(
+    # The library's `bones` is three properties here, since its default depends on the other options.
+    bones: table_property(BAKE["bones"], "Bones", "How many new bones to use", default=16, min=1, soft_max=256)
+    most_bones: table_property(
+        BAKE["bones"], "Most Bones", "Stop adding bones here, even if Max Gap is not met", default=256, min=1
+    )
+    new_bones: table_property(
+        BAKE["bones"], "New Bones", "How many bones to add to those of Start From", default=0, min=0, soft_max=256
+    )
+    max_gap_mm: table_property(
+        BAKE["max_gap_mm"],
         "Max Gap (mm)",
-        "Use the fewest bones that keep the worst gap within this. With 0, Bones decides",
-        min=0,
+        "Use the fewest bones that keep the worst gap within this. With 0, Bones sets their number",
         step=100,
     )
-    most_bones: int_property("Most Bones", "Stop there, even if Max Gap is not met", default=256, min=1, max=4096)
     shapes: bool_property(
         "Shape Keys to Bones", "Bake the neutral and one pose for each shape key, in place of the timeline"
     )
     pin_group: string_property(
-        "Pinned", "A vertex group of the source whose vertices of full weight must follow exactly"
+        "Pinned", "A vertex group of the source. Its vertices with full weight must follow the source exactly"
     )
-    keep: enum_property(
+    keep: table_property(
+        BAKE["keep"],
         "Keep",
-        "What stays as the start has it",
-        items=[
-            ("NOTHING", "Nothing", "Refine both the weights and the bones' motion"),
-            ("BONES", "Bones", "Solve only the weights"),
-            ("WEIGHTS", "Weights", "Solve only the bones' motion"),
-        ],
+        "The part of Start From that the solver must not change",
+        choices={
+            "nothing": ("Nothing", "Refine both the weights and the bones' motion"),
+            "bones": ("Bones", "Solve only the weights"),
+            "weights": ("Weights", "Solve only the bones' motion"),
+        },
     )
-    new_bones: int_property("New Bones", "How many bones may join those of the start", min=0, max=4096, soft_max=256)
-    locked_bones: string_property("Locked Bones", "A bone collection of the start whose bones keep their motion")
+    locked_bones: string_property("Locked Bones", "A bone collection of Start From whose bones keep their motion")
     locked_group: string_property(
-        "Locked Vertices", "A vertex group of the start: from half weight up, vertices keep their weights"
+        "Locked Vertices", "A vertex group of Start From. Vertices with at least half weight in it keep their weights"
     )
     modifiers: enum_property(
         "Modifiers",
-        "What becomes of Solidify and Subdivision at the end of the source's stack",
+        "What to do with Solidify and Subdivision at the end of the source's stack",
         items=[
             ("APPLY", "Apply", "Solve weights for the final mesh, which is what an engine gets"),
             ("LIVE", "Keep Live", "Solve the mesh without them, and put them below the Armature modifier"),
         ],
     )
     keep_rest: bool_property(
-        "Keep Rest Shape", "Bind the mesh exactly as it was modelled. Otherwise it may move, to fit closer"
+        "Keep Rest Shape", "Bind the mesh exactly as it was modelled. Otherwise the solver may change it to fit closer"
     )
     keep_skeleton: bool_property(
-        "Keep Skeleton", "Bake again with the bone names, the parents and the bind pose that the engine already has"
+        "Keep Skeleton", "Reuse the earlier bake's bone names, parents and bind pose, which the engine already has"
     )
 
 
 class SmoothingOptions:
-    smoothing: int_property("Smoothing", "Delta Mush iterations of the reference", default=20, min=1, max=1000)
-    smoothing_type: enum_property(
+    smoothing: table_property(CORRECT["smoothing"], "Smoothing")
+    smoothing_type: table_property(
+        CORRECT["smoothing_type"],
         "Smooth Type",
-        "As in the Corrective Smooth modifier",
-        items=[("SIMPLE", "Simple", "Neighbours count alike"), ("LENGTH_WEIGHT", "Length Weight", "By edge length")],
+        "How Delta Mush smooths, as in the Corrective Smooth modifier",
+        choices={
+            "simple": ("Simple", "All neighbours count equally"),
+            "length_weight": ("Length Weight", "Neighbours count by the length of their edge"),
+        },
     )
 
 
+@with_more_options("budget")
 class BudgetOptions(EngineOptions, SmoothingOptions):
-    remove_bones: string_property(
-        "Remove Bones", "Parts of the names of bones to take off the skin, with commas between"
+    remove_bones: table_property(
+        BUDGET["remove_bones"], "Remove Bones", "Parts of the names of bones to take off the skin, with commas between"
     )
-    helper_bones: int_property(
-        "Helper Bones", "The most bones to add where they close the gap. They are keyed in every action", min=0, max=256
+    helper_bones: table_property(
+        BUDGET["helper_bones"],
+        "Helper Bones",
+        "The most bones to add where they reduce the gap. Every action keys them",
     )
-    deformer: enum_property(
+    deformer: table_property(
+        BUDGET["deformer"],
         "Target",
         "The deformation that the weights are fitted to",
-        items=[
-            ("NONE", "Original", "The mesh as Blender deforms it now"),
-            ("DELTA_MUSH", "Delta Mush", "Its linear skin, as Corrective Smooth would leave it"),
-            ("DUAL_QUATERNION", "Preserve Volume", "Its skin, as the Armature modifier plays it with Preserve Volume"),
-        ],
+        choices={
+            "none": ("Original", "The mesh as Blender deforms it now"),
+            "delta_mush": ("Delta Mush", "The mesh with linear blend skinning and then Corrective Smooth"),
+            "dual_quaternion": ("Preserve Volume", "The mesh as the Armature modifier deforms it with Preserve Volume"),
+        },
     )
 
 
+@with_more_options("correct")
 class CorrectiveOptions(SmoothingOptions):
-    sample_every: float_property(
+    sample_every: table_property(
+        CORRECT["sample_every"],
         "Sample Every",
-        "The angle between two keys of a joint. Less follows the reference more closely, with more keys",
-        subtype="ANGLE",
-        default=math.radians(30),
-        min=math.radians(5),
-        max=math.radians(90),
+        "The angle between two shape keys of a joint. A smaller angle fits more closely, with more shape keys",
         step=500,
     )
-    twist: bool_property("Twist", "Also correct twist along the bone", default=True)
-    skip_below_mm: float_property(
-        "Skip Below (mm)", "A joint whose keys move nothing further gets none", default=0.1, min=0
+    twist: table_property(CORRECT["twist"], "Twist")
+    skip_below_mm: table_property(CORRECT["skip_below_mm"], "Skip Below (mm)")
+    mixed_poses: table_property(CORRECT["mixed_poses"], "Mixed Poses")
+    max_keys: table_property(
+        CORRECT["max_keys"], "Most Keys", "Keep only this many of the most useful shape keys. With 0, all are kept"
     )
-    mixed_poses: int_property(
-        "Mixed Poses", "Random poses that teach the keys what your actions do not show", default=300, min=0, max=100000
+    every: table_property(CORRECT["every"], "Every Nth Frame", "Fit and measure only one frame in this many")
+
+
+@with_more_options("run")
+class RunOptions:
+    device: table_property(
+        RUN["device"],
+        "Device",
+        "Where Motion to Bones is solved",
+        choices={
+            "auto": ("Automatic", "On a CUDA GPU if there is one and the job is large enough to gain"),
+            "cpu": ("CPU", "On the processor"),
+            "cuda": ("CUDA", "On an NVIDIA GPU"),
+        },
     )
-    max_keys: int_property("Most Keys", "Keep only the most useful. With 0, all are kept", min=0)
-    every: int_property("Every Nth Frame", "Frames from one that is fitted and measured to the next", default=1, min=1)
+    memory_limit: float_property(
+        "Memory Limit (GB)",
+        "A job that would need more is refused",
+        default=RUN["max_memory"].default / GIGABYTE,
+        min=0.001,
+    )
 
 
 class FileOptions:
     directory: string_property("Folder", "Where the files go", subtype="DIR_PATH")
-    filename: string_property("Name", "Of the file, without its ending. If empty, the armature's")
+    filename: string_property("Name", "The file's name, without its ending. If empty, the armature's name")
 
 
 class ExportOptions(FileOptions):
     engine: enum_property(
         "Engine",
-        "It sets the format, the unit and the root",
+        "The engine to export for. It sets the format, the unit and the root bone",
         items=[(key.upper(), d.label, f"Write a {d.suffix} file") for key, d in DESTINATIONS.items()],
     )
     overwrite: bool_property("Overwrite", "Replace a file of that name")
-
-
-class OperatorSettings:
-    """What a script passed to an operator, and otherwise the scene's settings."""
-
-    def __init__(self, operator: Any, settings: Any) -> None:
-        self._given, self._settings = operator.properties, settings
-
-    def was_given(self, name: str) -> bool:
-        return name in self._given.bl_rna.properties and self._given.is_property_set(name)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._given if self.was_given(name) else self._settings, name)
-
-    def engine_and_influences(self) -> tuple[str, int]:
-        engine = self.engine.lower()
-        if self.was_given("engine") and engine != "custom":
-            return engine, self.influences if self.was_given("influences") else ENGINES[engine].influences
-        return engine if self.influences == ENGINES[engine].influences else "custom", self.influences

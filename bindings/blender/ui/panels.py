@@ -14,7 +14,8 @@ from ..tools.export import exported_meshes
 from .bake_panel import BakePanel
 from .job import RunningJob
 from .settings import active_rig, settings
-from .widgets import draw_props, draw_report, main_button, millimetres, paragraph, section
+from .unused import unused_budget_settings
+from .widgets import draw_more_options, draw_props, draw_report, main_button, millimetres, paragraph, section
 
 
 def draw_choices(layout: UILayout, items: str, owner: Any, collection: str, active: str) -> UILayout:
@@ -91,9 +92,10 @@ class BONEWRIGHT_PT_budget(Sidebar):
         if active and active.type == "MESH" and active_rig():
             layout.label(text=active.name, icon="OUTLINER_OB_MESH", translate=False)
             budget = settings().budget
-            self.props(budget, "engine", "influences", "remove_bones", "helper_bones", "deformer")
-            if budget.deformer == "DELTA_MUSH":
-                self.props(budget, "smoothing", "smoothing_type")
+            names = ("engine", "influences", "remove_bones", "helper_bones", "deformer", "smoothing", "smoothing_type")
+            hidden = unused_budget_settings(budget)
+            self.props(budget, *(name for name in names if name not in hidden))
+            draw_more_options(layout, budget, "budget", hidden)
             main_button(layout, "budget", "MOD_VERTEX_WEIGHT")
         else:
             paragraph(layout, "Select a mesh that an armature deforms.")
@@ -117,6 +119,7 @@ class BONEWRIGHT_PT_correctives(Sidebar):
             names = ("sample_every", "twist", "smoothing", "smoothing_type", "skip_below_mm", "mixed_poses", "max_keys")
             if body := section(layout, "Settings"):
                 draw_props(body, correctives, *names, "every")
+            draw_more_options(layout, correctives, "correct")
             main_button(layout, "build_correctives", "SHAPEKEY_DATA")
         if rig and drivers.SWITCH in rig:
             column, on = layout.column(align=True), bool(rig[drivers.SWITCH])
@@ -163,6 +166,7 @@ class BONEWRIGHT_PT_machine(Sidebar):
 
     def fill(self, layout: UILayout) -> None:
         self.props(settings(), "device", "memory_limit")
+        draw_more_options(layout, settings(), "run")
         for line in _devices():
             paragraph(layout, line)
 

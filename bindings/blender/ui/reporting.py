@@ -3,7 +3,8 @@
 
 from ..tools.results import ToolResult
 from .job import JobOperator
-from .options import OperatorSettings
+from .messages import worded
+from .operator_settings import OperatorSettings
 from .settings import settings
 
 SECONDS_TO_PLAY = 5e-7  # for one vertex on one frame, on two cores. It is only for a rough estimate
@@ -19,6 +20,7 @@ class ReportingOperator(JobOperator):
         return OperatorSettings(self, getattr(settings(), self.tool))
 
     def finish(self, result: ToolResult) -> None:
-        getattr(settings(), self.tool).report.fill(result)
+        notes = [note if isinstance(note, str) else worded(note, self.tool) for note in result.notes]
+        getattr(settings(), self.tool).report.fill(result, notes)
         gaps = f"worst gap {result.gaps.worst_mm:.3g} mm, typical {result.gaps.typical_mm:.3g} mm"
         self.report({"INFO"}, f"{result.summary}: {gaps}")

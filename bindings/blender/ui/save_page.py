@@ -10,8 +10,8 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event
 
 from ..scene.steps import Refusal
-from . import options
 from .job import InstantOperator
+from .properties import enum_property
 from .settings import PAGES, settings
 
 TOOLS = ("bake", "budget", "correctives")
@@ -23,7 +23,7 @@ class BONEWRIGHT_OT_save_page(InstantOperator):
     bl_idname, bl_label = "bonewright.save_page", "Save Page"
     bl_options: ClassVar = set()
 
-    tool: options.enum_property(
+    tool: enum_property(
         "Tool", "The tool whose report is saved", items=[(name.upper(), name.title(), "") for name in TOOLS]
     )
     filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})

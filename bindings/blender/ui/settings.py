@@ -16,7 +16,8 @@ from ..scene.skins import rig_of
 from ..tools.page import Page
 from ..tools.results import RunSettings, ToolResult
 from . import options
-from .options import bool_property, enum_property, float_property, int_property, string_property
+from .operator_settings import more_keywords
+from .properties import bool_property, enum_property, float_property, int_property, string_property
 
 PAGES: dict[str, Page] = {}  # of the latest reports. They are too large to go in the .blend file
 _MOST_PAGES = 6
@@ -62,10 +63,10 @@ class BonewrightReport(PropertyGroup):
         for items in (self.meshes, self.rows, self.curve):
             items.clear()
 
-    def fill(self, result: ToolResult) -> None:
+    def fill(self, result: ToolResult, notes: Sequence[str]) -> None:
         self.clear()
         gaps, baseline = result.gaps, result.baseline
-        self.summary, self.notes, self.frames_worse = result.summary, "\n".join(result.notes), result.frames_worse
+        self.summary, self.notes, self.frames_worse = result.summary, "\n".join(notes), result.frames_worse
         self.worst_mm, self.typical_mm, self.worst_frame = gaps.worst_mm, gaps.typical_mm, gaps.worst_frame
         self.worst_clip = gaps.worst_clip.name if gaps.worst_clip.channelbag else ""
         self.has_baseline = baseline is not None
@@ -184,7 +185,7 @@ def _list_actions(settings: Any, _context: Any) -> None:
         settings.list_actions(rig)
 
 
-class BonewrightSettings(PropertyGroup):
+class BonewrightSettings(options.RunOptions, PropertyGroup):
     bake: PointerProperty(type=BonewrightBakeSettings)
     budget: PointerProperty(type=BonewrightBudgetSettings)
     correctives: PointerProperty(type=BonewrightCorrectiveSettings)
@@ -199,20 +200,10 @@ class BonewrightSettings(PropertyGroup):
         "The report whose gaps are shown on the mesh",
         items=[(name.upper(), name.title(), "") for name in ("none", "bake", "budget", "correctives", "export")],
     )
-    device: enum_property(
-        "Device",
-        "Where Motion to Bones is solved",
-        items=[
-            ("AUTO", "Automatic", "On a CUDA GPU if there is one and the job is large enough to gain"),
-            ("CPU", "CPU", "On the processor"),
-            ("CUDA", "CUDA", "On an NVIDIA GPU"),
-        ],
-    )
-    memory_limit: float_property("Memory Limit (GB)", "A job that would need more is refused", default=3, min=0.001)
 
     @property
     def run_settings(self) -> RunSettings:
-        return RunSettings(self.device.lower(), self.memory_limit)
+        return RunSettings(self.device.lower(), self.memory_limit, more_keywords("run", self))
 
     @property
     def enabled_actions(self) -> list[str] | None:

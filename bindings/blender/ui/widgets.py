@@ -3,13 +3,15 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 import bpy
 from bpy.types import UILayout
 
 from . import save_page
+from .operator_settings import has_default
+from .options import MORE_OPTIONS
 from .settings import settings
 
 _PIXELS_PER_LETTER = 6.3
@@ -42,13 +44,21 @@ def draw_props(layout: UILayout, owner: Any, *names: str) -> None:
         column.prop(owner, name, **({"text": _SHORT_LABELS[name]} if name in _SHORT_LABELS else {}))
 
 
-def section(layout: UILayout, label: str, *, in_use: bool = False) -> UILayout | None:
-    """A sub-panel that starts closed. Returns its body while it is open."""
-    header, body = layout.panel(f"bonewright_{label}", default_closed=True)
+def section(layout: UILayout, label: str, *, in_use: bool = False, tool: str = "") -> UILayout | None:
+    """A sub-panel that starts closed. Returns its body while it is open. `tool` tells equal labels apart."""
+    header, body = layout.panel(f"bonewright_{tool}{label}", default_closed=True)
     header.label(text=label)
     if in_use:
         header.label(text="", icon="CHECKMARK")
     return body
+
+
+def draw_more_options(layout: UILayout, owner: Any, tool: str, hidden: Container[str] = ()) -> None:
+    """A section for the rows of the library's table that have no place of their own in the panel, if there are any."""
+    names = [row.name for row in MORE_OPTIONS[tool] if row.name not in hidden]
+    in_use = not all(has_default(owner, name) for name in names)
+    if names and (body := section(layout, "More Options", in_use=in_use, tool=tool)):
+        draw_props(body, owner, *names)
 
 
 def _table(layout: UILayout, rows: Iterable[Sequence[str]]) -> None:

@@ -10,13 +10,25 @@ from .correctives import Corrected, correct, delta_mush, find_joints, list_poses
 from .devices import Device, devices
 from .drivers import DriverJoint, DriverKey, DriverTable, drive
 from .jobs import Job, Solved, bake, budget, compare, estimate_memory, measure, start_bake, start_budget
-from .model import Model
-from .options import BudgetOptions, CorrectOptions, Engine, Options, RunOptions, engines
+from .messages import Argument, Message
+from .model import Model, find_free_prefix
+from .options import (
+    BudgetOptions,
+    CorrectOptions,
+    Engine,
+    Option,
+    Options,
+    RunOptions,
+    check_options,
+    engines,
+    option_table,
+)
 from .parts import Channel, Clip, Mesh, Node, Shape
 from .problem import Problem, Pulled
-from .report import Gaps, GrowthStep, Joint, Report
+from .report import Gaps, GrowthStep, Joint, Report, count_worse_frames
 
 __all__ = [
+    "Argument",
     "BudgetOptions",
     "Cancelled",
     "Channel",
@@ -37,8 +49,10 @@ __all__ = [
     "Joint",
     "MemoryLimitError",
     "Mesh",
+    "Message",
     "Model",
     "Node",
+    "Option",
     "Options",
     "Problem",
     "Pulled",
@@ -48,16 +62,20 @@ __all__ = [
     "Solved",
     "bake",
     "budget",
+    "check_options",
     "compare",
     "correct",
+    "count_worse_frames",
     "delta_mush",
     "devices",
     "drive",
     "engines",
     "estimate_memory",
+    "find_free_prefix",
     "find_joints",
     "list_poses",
     "measure",
+    "option_table",
     "start_bake",
     "start_budget",
     "start_correct",

@@ -1,4 +1,7 @@
-"""bonewright.h as ctypes, in the header's order and with its names. tests/python/test_abi.py compares the two."""
+"""bonewright.h as ctypes, in the header's order and with its names. tests/python/test_abi.py compares the two.
+
+The options' structs may lack the header's last fields: options are set by name, so a new one needs no change here.
+"""
 
 from ctypes import (
     CFUNCTYPE,
@@ -20,20 +23,17 @@ from typing import Any
 # An enumerator's value is its place in its tuple.
 STATUSES = ("ok", "bad_input", "over_memory_limit", "cancelled", "out_of_memory", "unavailable", "failed")
 NUMBERS = ("float", "double")
-QUALITIES = ("fast", "normal", "best")
-RESTS = ("auto", "solve", "keep")
 DEVICES = ("auto", "cpu", "cuda")
 PROPERTIES = ("translation", "rotation", "scale", "amounts")
 INTERPOLATIONS = ("linear", "step", "cubic")
 KEEPS = ("nothing", "bones", "weights")
-DEFORMERS = ("none", "delta_mush", "dual_quaternion")
-SMOOTHINGS = ("simple", "length_weight")
-SKINNINGS = ("linear", "dual_quaternion")
-TWIST_AXES = ("auto", "y")
-AMOUNTS = ("keyed", "driven")
 AXES = ("swing_x", "twist", "swing_z")
 UPS = ("y", "z")
+ARGUMENT_TYPES = ("text", "number", "option")
+TOOLS = ("bake", "budget", "correct", "run")
+OPTION_TYPES = ("integer", "number", "switch", "choice", "text", "names")
 NO_CLIP = -1
+MAX_ARGUMENTS = 12
 
 Floats = POINTER(c_float)
 Doubles = POINTER(c_double)
@@ -56,6 +56,19 @@ def _sized_struct(name: str, /, **fields: Any) -> Any:
 
 
 bw_error = _struct("bw_error", message=c_char * 1024)
+bw_argument = _struct(
+    "bw_argument",
+    type=c_int32,
+    start=c_uint32,
+    end=c_uint32,
+    reserved=c_uint32,
+    name=c_char_p,
+    value=c_char_p,
+    number=c_double,
+)
+bw_message = _sized_struct(
+    "bw_message", code=c_char_p, text=c_char_p, argument_count=c_size_t, arguments=bw_argument * MAX_ARGUMENTS
+)
 bw_vectors = _struct("bw_vectors", data=c_void_p, count=c_size_t, stride=c_size_t, type=c_int32)
 bw_faces = _struct("bw_faces", corners=Indices, corner_count=c_size_t, starts=Indices, count=c_size_t)
 bw_target = _sized_struct(
@@ -202,6 +215,32 @@ bw_driver_joint = _sized_struct(
     "bw_driver_joint", bone=c_char_p, parent=c_char_p, node=c_size_t, rest=c_double * 4, frame=c_double * 4
 )
 bw_driver_key = _sized_struct("bw_driver_key", shape=c_char_p, joint=c_uint32, axis=c_int32, angles=c_double * 4)
+bw_option = _sized_struct(
+    "bw_option",
+    name=c_char_p,
+    tool=c_int32,
+    type=c_int32,
+    is_input=c_int32,
+    reserved=c_int32,
+    help=c_char_p,
+    section=c_char_p,
+    unit=c_char_p,
+    least=c_double,
+    most=c_double,
+    default_number=c_double,
+    default_text=c_char_p,
+    default_help=c_char_p,
+    choices=POINTER(c_char_p),
+    choice_count=c_size_t,
+)
+bw_option_structs = _sized_struct(
+    "bw_option_structs",
+    solve=POINTER(bw_solve_options),
+    keys=POINTER(bw_key_options),
+    budget=POINTER(bw_budget_options),
+    correct=POINTER(bw_correct_options),
+    run=POINTER(bw_run_options),
+)
 bw_gaps = _sized_struct(
     "bw_gaps",
     worst_mm=c_double,
@@ -231,6 +270,7 @@ bw_figures = _sized_struct(
     keys=c_size_t,
     frames_worse=c_size_t,
     moved_vertices=c_size_t,
+    note_count=c_size_t,
 )
 bw_bake_figures = _sized_struct(
     "bw_bake_figures",
@@ -266,6 +306,7 @@ _OPTIONS = (POINTER(bw_solve_options), POINTER(bw_key_options), _RUN)
 
 SIGNATURES: dict[str, Signature] = {
     "bw_version": (c_char_p, []),
+    "bw_error_get_message": (c_int32, [POINTER(bw_error), POINTER(bw_message)]),
     "bw_problem_create": _checked(c_size_t, POINTER(bw_faces), _MADE),
     "bw_problem_destroy": (None, [Handle]),
     "bw_problem_set_rest": _checked(Handle, POINTER(bw_vectors), POINTER(bw_vectors)),
@@ -299,12 +340,14 @@ SIGNATURES: dict[str, Signature] = {
     "bw_model_pose": _checked(Handle, c_int64, c_double, Doubles, Doubles),
     "bw_model_play": _checked(Handle, c_int64, c_double, Floats, Floats),
     "bw_problem_set_rig": _checked(Handle, POINTER(bw_rig)),
+    "bw_find_free_prefix": _checked(c_char_p, c_size_t, POINTER(c_char_p), c_size_t, POINTER(c_size_t)),
     "bw_problem_set_start": _checked(Handle, POINTER(bw_start)),
     "bw_default_budget_options": (None, [POINTER(bw_budget_options), c_size_t]),
     "bw_default_correct_options": (None, [_CORRECT, c_size_t]),
     "bw_list_poses": _checked(Handle, _CORRECT, _RUN, _MADE),
     "bw_delta_mush": _checked(Handle, _CORRECT, _RUN, Floats, c_size_t, c_size_t),
     "bw_model_get_drivers": _checked(Handle, _MADE),
+    "bw_model_set_drivers": _checked(Handle, Handle),
     "bw_drivers_from_json": _checked(c_char_p, c_size_t, _MADE),
     "bw_drivers_destroy": (None, [Handle]),
     "bw_drivers_get_info": _checked(Handle, POINTER(bw_drivers_info)),
@@ -313,6 +356,14 @@ SIGNATURES: dict[str, Signature] = {
     "bw_drivers_evaluate": _checked(Handle, Doubles, Floats),
     "bw_drivers_play": _checked(Handle, Handle, c_int64, c_double, Floats),
     "bw_drive": _checked(Handle, Handle, Handle, _CORRECT, _MADE),
+    "bw_get_option": _checked(c_int32, c_size_t, POINTER(bw_option)),
+    "bw_options_create": _checked(c_int32, _MADE),
+    "bw_options_destroy": (None, [Handle]),
+    "bw_options_set_number": _checked(Handle, c_char_p, c_double),
+    "bw_options_set_text": _checked(Handle, c_char_p, c_char_p),
+    "bw_options_set_names": _checked(Handle, c_char_p, POINTER(c_char_p), c_size_t),
+    "bw_options_check": _checked(Handle),
+    "bw_options_get_structs": _checked(Handle, POINTER(bw_option_structs)),
     "bw_report_get_gaps": _checked(Handle, POINTER(bw_gaps)),
     "bw_report_get_baseline": _checked(Handle, POINTER(bw_gaps)),
     "bw_report_get_moved": _checked(Handle, POINTER(bw_gaps), POINTER(bw_gaps)),
@@ -323,6 +374,8 @@ SIGNATURES: dict[str, Signature] = {
     "bw_report_get_target": _checked(Handle, c_size_t, POINTER(bw_gaps)),
     "bw_report_get_unlooped": _checked(Handle, POINTER(bw_gaps)),
     "bw_report_get_mixes": _checked(Handle, POINTER(bw_gaps)),
+    "bw_report_get_note": _checked(Handle, c_size_t, POINTER(bw_message)),
+    "bw_count_worse_frames": _checked(Floats, Floats, c_size_t, POINTER(c_size_t)),
     "bw_report_get_json": _checked(Handle, POINTER(c_char_p)),
     "bw_report_destroy": (None, [Handle]),
     "bw_default_page_options": (None, [POINTER(bw_page_options), c_size_t]),

@@ -1,22 +1,43 @@
 """Loads the native library, and turns its statuses into exceptions."""
 
+import contextlib
 import ctypes
 import functools
 import os
 import sys
 import weakref
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from . import _abi
+from .messages import Argument, Message, message_from
 
 
 class Error(Exception):
-    """Anything that the library reports. The message names the cause."""
+    """Anything that the library reports. Its text names the cause, and `message` has the same as data."""
+
+    _CODE = "failed"  # for an error that the package raises itself
+
+    def __init__(self, *args: object) -> None:
+        given = args[0] if args and isinstance(args[0], Message) else None
+        super().__init__(*([str(given)] if given else args))
+        self.message = given or Message(self._CODE, str(self))
+
+    @property
+    def code(self) -> str:
+        """Such as "conflicting_options". docs/messages.md lists them."""
+        return self.message.code
+
+    @property
+    def arguments(self) -> tuple[Argument, ...]:
+        return self.message.arguments
 
 
 class InputError(Error, ValueError):
     """An argument, an option or the data is at fault."""
+
+    _CODE = "bad_input"
 
 
 class MemoryLimitError(Error):
@@ -35,7 +56,6 @@ _EXCEPTIONS = {
     "bad_input": InputError,
     "over_memory_limit": MemoryLimitError,
     "cancelled": Cancelled,
-    "out_of_memory": MemoryError,
     "unavailable": DeviceError,
 }
 
@@ -72,6 +92,11 @@ def encode(text: str) -> bytes:
     return text.encode()
 
 
+def encode_all(texts: Iterable[str]) -> "ctypes.Array[ctypes.c_char_p]":
+    encoded = [encode(text) for text in texts]
+    return (ctypes.c_char_p * len(encoded))(*encoded)
+
+
 def decode(text: bytes) -> str:
     return text.decode(errors="replace")
 
@@ -87,7 +112,11 @@ def call(function: str, *arguments: Any) -> None:
     """Calls a function of the C API, passing the bw_error itself, and raises an exception if it fails."""
     error = _abi.bw_error()
     if status := getattr(library(), function)(*arguments, error):
-        raise _EXCEPTIONS.get(_abi.STATUSES[status], Error)(decode(error.message))
+        name, struct = _abi.STATUSES[status], sized(_abi.bw_message)
+        if name == "out_of_memory":
+            raise MemoryError(decode(error.message))
+        has_code = library().bw_error_get_message(error, struct)
+        raise _EXCEPTIONS.get(name, Error)(message_from(struct) if has_code else Message(name, decode(error.message)))
 
 
 def sized(struct: Any, **fields: Any) -> Any:
@@ -100,6 +129,15 @@ def get(struct: Any, function: str, *arguments: Any) -> Any:
     value = sized(struct)
     call(function, *arguments, value)
     return value
+
+
+def get_all(struct: Any, function: str, *arguments: Any) -> list[Any]:
+    """Calls `get` with the indices from 0 as its last argument, until the library refuses one."""
+    found: list[Any] = []
+    with contextlib.suppress(InputError):
+        while True:
+            found.append(get(struct, function, *arguments, len(found)))
+    return found
 
 
 class Owned:

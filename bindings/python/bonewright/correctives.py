@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _abi
 from ._arrays import Floats, pointer
 from ._library import InputError, Owned, call
 from .drivers import DriverTable
@@ -25,28 +24,24 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Corrected:
-    model: Model  # the character, with the keys as each mesh's last shapes
+    model: Model  # the character, with the shape keys as each mesh's last shapes
     report: Report
-    drivers: DriverTable
-
-
-def _structs(options: Mapping[str, Any], target: Problem | None = None) -> list[Any]:
-    structs = option_structs(options, CorrectOptions, _abi.bw_correct_options, _abi.bw_run_options)
-    structs[0].target = target._handle._as_parameter_ if target else None
-    return structs
+    drivers: DriverTable  # as `model.drivers` has it
 
 
 def _start(function: str, character: Model, target: Problem | None, options: Mapping[str, Any]) -> Owned:
-    job = Owned("job")
+    job, structs = Owned("job"), option_structs("correct", options)
     job.keeps.append(character)
-    call(function, character._handle, *_structs(options, target), job.out)
+    structs.correct.contents.target = target._handle._as_parameter_ if target else None
+    call(function, character._handle, structs.correct, structs.run, job.out)
     return job
 
 
-def _corrected(model: Owned, report: Owned) -> Corrected:
-    drivers = Owned("drivers")
-    call("bw_model_get_drivers", model, drivers.out)
-    return Corrected(Model._adopt(model), read_report(report, with_baseline=True), DriverTable(drivers))
+def _corrected(handle: Owned, report: Owned) -> Corrected:
+    model = Model._adopt(handle)
+    drivers = model.drivers
+    assert drivers
+    return Corrected(model, read_report(report, with_baseline=True), drivers)
 
 
 def start_correct(
@@ -63,7 +58,7 @@ def correct(
     progress: Progress | None = None,
     **options: Unpack[CorrectOptions],
 ) -> Corrected:
-    """Fits the keys. `target` is a deformation of your own, with a frame for each of `list_poses`."""
+    """Fits the shape keys. `target` is a deformation of your own, with a frame for each of `list_poses`."""
     return start_correct(character, target=target, **options).result(progress)
 
 
@@ -88,8 +83,8 @@ def find_joints(
 
 def list_poses(character: Model, **options: Unpack[CorrectOptions]) -> Model:
     """The character with one clip, which has a pose at each whole second: those that a `target` must give."""
-    model = Owned("model")
-    call("bw_list_poses", character._handle, *_structs(options), model.out)
+    model, structs = Owned("model"), option_structs("correct", options)
+    call("bw_list_poses", character._handle, structs.correct, structs.run, model.out)
     return Model._adopt(model)
 
 
@@ -98,5 +93,6 @@ def delta_mush(character: Model, frames: ArrayLike, **options: Unpack[CorrectOpt
     moved = np.array(frames, np.float32, order="C")
     if moved.ndim != 3 or moved.shape[2] != 3:
         raise InputError(f"frames has the shape {moved.shape}; it must be frames x vertices x 3")
-    call("bw_delta_mush", character._handle, *_structs(options), pointer(moved), *moved.shape[:2])
+    structs = option_structs("correct", options)
+    call("bw_delta_mush", character._handle, structs.correct, structs.run, pointer(moved), *moved.shape[:2])
     return moved

@@ -24,11 +24,11 @@ class Device:
 
 def devices(**run: Unpack[RunOptions]) -> list[Device]:
     """The CPU, then each NVIDIA card, or one entry that says why none was found. Each card takes about a second."""
-    (options,) = option_structs(run, RunOptions, _abi.bw_run_options)
+    structs = option_structs("run", run)
     found: list[Device] = []
     while True:
         try:
-            d = get(_abi.bw_device_info, "bw_get_device", len(found), options)
+            d = get(_abi.bw_device_info, "bw_get_device", len(found), structs.run)
         except InputError:
             if not found:
                 raise

@@ -1,7 +1,10 @@
-"""The driver table: how bones set the amounts of corrective keys. docs/driver-table.md defines it."""
+"""The driver table: how bones set the amounts of corrective shape keys. docs/driver-table.md defines it."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,8 +12,10 @@ from numpy.typing import ArrayLike
 from . import _abi
 from ._arrays import Floats, pointer
 from ._library import InputError, Owned, call, decode, get
-from .model import Model
-from .options import CorrectOptions, option_structs
+from .options import option_structs
+
+if TYPE_CHECKING:
+    from .model import Model
 
 
 @dataclass(frozen=True)
@@ -19,7 +24,7 @@ class DriverJoint:
     parent: str
     node: int  # in the corrected model
     rest: tuple[float, ...]  # in the parent's space; quaternions are (x, y, z, w)
-    frame: tuple[float, ...]  # turns Y to the bone's length
+    frame: tuple[float, ...]  # the rotation that takes Y to the bone's direction
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class DriverKey:
 
 
 class DriverTable:
-    """Get one from `correct`, or from `from_json`."""
+    """Get one from `correct`, from a model's `drivers`, or from `from_json`."""
 
     def __init__(self, handle: Owned) -> None:
         self._handle = handle
@@ -43,7 +48,7 @@ class DriverTable:
         self.keys = [DriverKey(decode(k.shape), k.joint, _abi.AXES[k.axis], (*k.angles,)) for k in keys]
 
     @classmethod
-    def from_json(cls, json: str | bytes) -> "DriverTable":
+    def from_json(cls, json: str | bytes) -> DriverTable:
         data, handle = json.encode() if isinstance(json, str) else json, Owned("drivers")
         call("bw_drivers_from_json", data, len(data), handle.out)
         return cls(handle)
@@ -67,7 +72,7 @@ def drive(
     corrected: Model, drivers: DriverTable, animations: Model, *, clips: Sequence[str] = (), fps: float = 30
 ) -> Model:
     """The corrected character with the clips of `animations` in place of its own, and the amounts keyed in them."""
-    (options,) = option_structs({"clips": clips, "fps": fps}, CorrectOptions, _abi.bw_correct_options)
+    structs = option_structs("correct", {"clips": clips, "fps": fps})
     model = Owned("model")
-    call("bw_drive", corrected._handle, drivers._handle, animations._handle, options, model.out)
-    return Model._adopt(model)
+    call("bw_drive", corrected._handle, drivers._handle, animations._handle, structs.correct, model.out)
+    return corrected._adopt(model)

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 Progress = Callable[[str, float], object]
 
-_BAKE_OPTIONS = (_abi.bw_solve_options, _abi.bw_key_options, _abi.bw_run_options)
 _SECONDS_BETWEEN_POLLS = 0.05
 
 
@@ -88,8 +87,8 @@ def _measured(_model: Owned, report: Owned) -> Report:
 
 def start_bake(problem: Problem, **options: Unpack[Options]) -> Job[Solved]:
     """Starts `bake`, and returns at once."""
-    job = Owned("job")
-    call("bw_bake_start", problem._handle, *option_structs(options, Options, *_BAKE_OPTIONS), job.out)
+    job, structs = Owned("job"), option_structs("bake", options)
+    call("bw_bake_start", problem._handle, structs.solve, structs.keys, structs.run, job.out)
     return Job(job, _solved, problem)
 
 
@@ -102,9 +101,9 @@ def start_budget(character: Model, *, target: Problem | None = None, **options: 
     """Starts `budget`, and returns at once."""
     job = Owned("job")
     job.keeps.append(character)
-    fit, run = option_structs(options, BudgetOptions, _abi.bw_budget_options, _abi.bw_run_options)
-    fit.target = target._handle._as_parameter_ if target else None
-    call("bw_budget_start", character._handle, fit, run, job.out)
+    structs = option_structs("budget", options)
+    structs.budget.contents.target = target._handle._as_parameter_ if target else None
+    call("bw_budget_start", character._handle, structs.budget, structs.run, job.out)
     return Job(job, _solved, target)
 
 
@@ -123,16 +122,16 @@ def measure(problem: Problem, model: Model, *, progress: Progress | None = None,
     """Plays a model on the problem's frames. Clips go together by name; the problem's unnamed ones, by place."""
     job = Owned("job")
     job.keeps.append(model)
-    (options,) = option_structs(run, RunOptions, _abi.bw_run_options)
-    call("bw_measure_start", problem._handle, model._handle, options, job.out)
+    structs = option_structs("run", run)
+    call("bw_measure_start", problem._handle, model._handle, structs.run, job.out)
     return Job(job, _measured, problem).result(progress)
 
 
 def compare(source: Problem, played: Problem, *, progress: Progress | None = None, **run: Unpack[RunOptions]) -> Report:
     """The gaps between two problems with as many vertices, clips and frames: for a result as its host plays it."""
     job = Owned("job")
-    (options,) = option_structs(run, RunOptions, _abi.bw_run_options)
-    call("bw_compare_start", source._handle, played._handle, options, job.out)
+    structs = option_structs("run", run)
+    call("bw_compare_start", source._handle, played._handle, structs.run, job.out)
     return Job(job, _measured, source, played).result(progress)
 
 
@@ -141,7 +140,7 @@ def estimate_memory(
 ) -> int:
     """The peak memory, in bytes, of a bake of this size with its frames. Above `max_memory` it is refused."""
     size = sized(_abi.bw_problem_size, vertices=vertices, corners=corners, frames=frames, pulled_frames=frames * pulled)
-    needed = ctypes.c_uint64()
+    needed, structs = ctypes.c_uint64(), option_structs("bake", options)
     with contextlib.suppress(MemoryLimitError):
-        call("bw_estimate_bake", size, *option_structs(options, Options, *_BAKE_OPTIONS), needed)
+        call("bw_estimate_bake", size, structs.solve, structs.keys, structs.run, needed)
     return needed.value

@@ -1,24 +1,32 @@
-"""What an engine plays: nodes, meshes and clips."""
+"""What an engine plays: nodes, meshes, clips and drivers."""
 
-from collections.abc import Sequence
+import ctypes
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from . import _abi, parts
-from ._arrays import Doubles, Floats, matrices_from, pointer
-from ._library import Owned, call, choice, decode, encode, get
+from ._arrays import Doubles, Floats, indices, matrices_from, pointer
+from ._library import InputError, Owned, call, choice, decode, encode, encode_all, get
+from .drivers import DriverTable
 from .parts import Clip, Mesh, Node
 
 
 class Model:
-    """A bake's result, or a host's own data to play or measure. It does not change once it is made.
+    """A bake's result, or a host's own data to play or measure. Only its `drivers` can change later.
 
     Where a method takes a clip, that is its name or its number, or None for the rest pose.
     """
 
-    def __init__(self, nodes: Sequence[Node], meshes: Sequence[Mesh] = (), clips: Sequence[Clip] = ()) -> None:
+    def __init__(
+        self,
+        nodes: Sequence[Node],
+        meshes: Sequence[Mesh] = (),
+        clips: Sequence[Clip] = (),
+        drivers: DriverTable | None = None,
+    ) -> None:
         self._handle = handle = Owned("model")
         structs = [parts.node_struct(node) for node in nodes]
         call("bw_model_create", (_abi.bw_node * len(structs))(*structs), len(structs), handle.out)
@@ -30,6 +38,7 @@ class Model:
             call("bw_model_add_clip", handle, encode(clip.name))
             for channel in clip.channels:
                 call("bw_model_add_channel", handle, parts.channel_struct(channel))
+        self.drivers = drivers
 
     @classmethod
     def _adopt(cls, handle: Owned) -> "Model":
@@ -54,6 +63,20 @@ class Model:
             Clip(decode(clip.name), [parts.channel_from(c) for c in self._all("channel", clip.channel_count, i)])
             for i, clip in enumerate(self._all("clip", self._counts.clips))
         ]
+
+    @property
+    def drivers(self) -> DriverTable | None:
+        """A copy of the table by which bones set its shapes' amounts, if it has one. Do not set it during a job."""
+        handle = Owned("drivers")
+        try:
+            call("bw_model_get_drivers", self._handle, handle.out)
+        except InputError:
+            return None
+        return DriverTable(handle)
+
+    @drivers.setter
+    def drivers(self, table: DriverTable | None) -> None:
+        call("bw_model_set_drivers", self._handle, table._handle if table else None)
 
     def pose(self, clip: int | str | None = 0, seconds: float = 0, *, local: bool = False) -> Doubles:
         """Nodes x 4 x 4: each node's matrix into the world, or into its parent's space."""
@@ -88,3 +111,10 @@ class Model:
         if isinstance(clip, str):
             return choice("clip", clip, tuple(c.name for c in self.clips))
         return _abi.NO_CLIP if clip is None else clip
+
+
+def find_free_prefix(prefix: str, bones: int, taken: Iterable[str]) -> str:
+    """The first of PREFIX, PREFIX2, PREFIX3... that gives a root and that many numbered bones no name in `taken`."""
+    names, number = encode_all(taken), ctypes.c_size_t()
+    call("bw_find_free_prefix", encode(prefix), int(indices("bones", [bones])[0]), names, len(names), number)
+    return f"{prefix}{number.value or ''}"

@@ -1,74 +1,31 @@
-"""The keyword arguments of the jobs. Their defaults and ranges are the library's: see bonewright.h."""
+"""The jobs' keyword arguments. Their names, types, ranges, defaults and conflicts come from the library's table."""
 
 import ctypes
-import itertools
+import functools
 import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict
+from types import MappingProxyType
+from typing import Any, Literal
 
 from . import _abi
-from ._library import InputError, choice, decode, encode, get, library
+from ._keywords import BudgetOptions, CorrectOptions, Options, RunOptions
+from ._library import Owned, call, choice, decode, encode, encode_all, get, get_all
 
+__all__ = [
+    "BudgetOptions",
+    "CorrectOptions",
+    "Engine",
+    "Option",
+    "Options",
+    "RunOptions",
+    "check_options",
+    "engines",
+    "option_table",
+]
 
-class RunOptions(TypedDict, total=False):
-    max_memory: int  # bytes
-    threads: int
-    device: Literal["auto", "cpu", "cuda"]
-    cuda_module: str | os.PathLike[str]
-    simd: str
-    preview_bytes: int  # the most motion that the report keeps for its `html`
-
-
-class Options(RunOptions, total=False):
-    bones: int
-    influences: int
-    engine: str  # a key of `engines()`
-    quality: Literal["fast", "normal", "best"]
-    iterations: int
-    smoothness: float
-    rest: Literal["auto", "solve", "keep"]
-    rest_frame: int
-    every: int
-    prefix: str
-    out_fps: float
-    max_gap_mm: float
-    key_tolerance_mm: float
-    loop: bool
-    loop_seconds: float
-
-
-class BudgetOptions(RunOptions, total=False):
-    influences: int
-    engine: str
-    clips: Sequence[str]
-    remove_bones: Sequence[str]
-    fps: float
-    metres_per_unit: float
-    helper_bones: int
-    deformer: Literal["none", "delta_mush", "dual_quaternion"]
-    smoothing: int
-    smoothing_type: Literal["simple", "length_weight"]
-
-
-class CorrectOptions(RunOptions, total=False):
-    clips: Sequence[str]
-    skip_joints: Sequence[str]
-    fps: float
-    metres_per_unit: float
-    sample_every: float  # degrees
-    skip_below_mm: float
-    every: int
-    mixed_poses: int
-    max_keys: int
-    twist: bool
-    twist_axis: Literal["auto", "y"]
-    amounts: Literal["keyed", "driven"]
-    skinning: Literal["linear", "dual_quaternion"]
-    deformer: Literal["delta_mush", "dual_quaternion"]
-    smoothing: int
-    smoothing_type: Literal["simple", "length_weight"]
+Tool = Literal["bake", "budget", "correct", "run"]
 
 
 @dataclass(frozen=True)
@@ -82,58 +39,95 @@ class Engine:
 
 
 def engines() -> dict[str, Engine]:
-    found = {}
-    for index in itertools.count():
-        try:
-            p = get(_abi.bw_engine_profile, "bw_get_engine", index)
-        except InputError:
-            break
-        found[decode(p.name)] = Engine(p.influences, p.most_influences, p.rounding, p.least_weight)
-    return found
+    profiles = get_all(_abi.bw_engine_profile, "bw_get_engine")
+    return {decode(p.name): Engine(p.influences, p.most_influences, p.rounding, p.least_weight) for p in profiles}
 
 
-_COUNTS = {"clips": "clip_count", "remove_bones": "remove_count", "skip_joints": "skip_count"}
-_FIELDS = {"out_fps": "fps", "key_tolerance_mm": "tolerance_mm", "sample_every": "sample_every_deg"}
-_WORDS = {
-    "quality": _abi.QUALITIES,
-    "rest": _abi.RESTS,
-    "device": _abi.DEVICES,
-    "twist_axis": _abi.TWIST_AXES,
-    "amounts": _abi.AMOUNTS,
-    "skinning": _abi.SKINNINGS,
-    "deformer": _abi.DEFORMERS,
-    "smoothing_type": _abi.SMOOTHINGS,
-}
+@dataclass(frozen=True)
+class Option:
+    """A row of the library's table of options."""
+
+    name: str
+    tool: str  # "run" for one that every job has
+    type: str  # "integer", "number", "switch", "choice", "text" or "names"
+    is_input: bool  # it says what the problem has, such as a rig. Only `check_options` takes it as a keyword
+    help: str  # a sentence without its full stop
+    section: str  # a heading to list it under
+    unit: str  # "mm", "seconds", "degrees", "bytes" or ""
+    least: float  # the range of an integer or a number. The default is allowed too, even if it lies outside
+    most: float
+    default: Any
+    default_help: str  # the default as a user should read it, such as "off"
+    choices: tuple[str, ...]
 
 
-def _set(struct: Any, name: str, value: Any) -> None:
-    words = {"engine": tuple(engines()), **_WORDS}
-    kind = dict(struct._fields_)[name]
-    if name in words:
-        value = choice(name, value, words[name])
-    elif kind is ctypes.c_char_p:
-        value = encode(os.fspath(value))
-    elif name in _COUNTS:
-        names = [encode(word) for word in ([value] if isinstance(value, str) else value)]
-        value = (ctypes.c_char_p * len(names))(*names)
-        setattr(struct, _COUNTS[name], len(names))
-    elif kind not in (ctypes.c_float, ctypes.c_double) and kind(value).value != operator.index(
-        value
-    ):  # ctypes would wrap it round
-        raise InputError(f"{name} is {value}, which is out of range")
-    setattr(struct, name, value)
+@functools.cache
+def option_table(tool: Tool) -> Mapping[str, Option]:
+    """A tool's options by name. Those of "run" belong to every job, and end each of the other tables too."""
+    rows = get_all(_abi.bw_option, "bw_get_option", choice("tool", tool, _abi.TOOLS))
+    return MappingProxyType({option.name: option for option in map(_option_from, rows)})
 
 
-def option_structs(options: Mapping[str, Any], known: Any, *kinds: Any) -> list[Any]:
-    """One struct of each kind, with the options that belong to it. `known` lists the names allowed."""
-    if unknown := set(options) - known.__optional_keys__:
-        raise TypeError(f"unknown option {', '.join(sorted(unknown))}")
-    structs = []
-    for kind in kinds:
-        struct = kind()
-        getattr(library(), kind.__name__.replace("bw_", "bw_default_"))(struct, ctypes.sizeof(kind))
-        for name, value in options.items():
-            if hasattr(kind, field := _FIELDS.get(name, name)):
-                _set(struct, field, value)
-        structs.append(struct)
+def _option_from(row: Any) -> Option:
+    kind, choices = _abi.OPTION_TYPES[row.type], tuple(map(decode, row.choices[: row.choice_count]))
+    defaults = {
+        "integer": int(row.default_number),
+        "number": row.default_number,
+        "switch": bool(row.default_number),
+        "text": decode(row.default_text or b""),
+        "names": (),
+    }
+    return Option(
+        name=decode(row.name),
+        tool=_abi.TOOLS[row.tool],
+        type=kind,
+        is_input=bool(row.is_input),
+        help=decode(row.help),
+        section=decode(row.section),
+        unit=decode(row.unit),
+        least=row.least,
+        most=row.most,
+        default=choices[int(row.default_number)] if kind == "choice" else defaults[kind],
+        default_help=decode(row.default_help),
+        choices=choices,
+    )
+
+
+def check_options(tool: Tool, **options: Any) -> None:
+    """Raises the `InputError` that a job would for options that are out of range or contradict each other.
+
+    It needs no data, so a host can call it before it reads any. The table's inputs are keywords here too:
+    `check_options("bake", shapes=True, loop=True)` is refused.
+    """
+    call("bw_options_check", _create(tool, options, with_inputs=True))
+
+
+def option_structs(tool: Tool, options: Mapping[str, Any]) -> Any:
+    """A `bw_option_structs` that points to the tool's structs, with these options set. It keeps them alive."""
+    handle = _create(tool, options, with_inputs=False)
+    structs = get(_abi.bw_option_structs, "bw_options_get_structs", handle)
+    structs.keeps = handle
     return structs
+
+
+def _create(tool: Tool, options: Mapping[str, Any], *, with_inputs: bool) -> Owned:
+    table = option_table(tool)
+    if unknown := [name for name in options if name not in table or (table[name].is_input and not with_inputs)]:
+        raise TypeError(f"unknown option {', '.join(sorted(unknown))}")
+    handle = Owned("options")
+    call("bw_options_create", _abi.TOOLS.index(tool), handle.out)
+    for name, value in options.items():
+        _set(handle, table[name], value)
+    return handle
+
+
+def _set(handle: Owned, option: Option, value: Any) -> None:
+    name = encode(option.name)
+    if option.type == "names":
+        names = encode_all([value] if isinstance(value, str) else value)
+        call("bw_options_set_names", handle, name, names, len(names))
+    elif option.type in ("choice", "text"):
+        call("bw_options_set_text", handle, name, encode(os.fspath(value) if option.type == "text" else str(value)))
+    else:
+        number = ctypes.c_double(operator.index(value) if option.type == "integer" else value).value
+        call("bw_options_set_number", handle, name, bool(number) if option.type == "switch" else number)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import _abi
 from ._arrays import Faces, Indices, faces_struct, indices, pointer, shaped, vectors
-from ._library import InputError, Owned, call, choice, encode, sized
+from ._library import InputError, Owned, call, choice, encode, encode_all, sized
 from .model import Model
 
 
@@ -55,7 +55,7 @@ class Problem:
     `frames` is an array of frames x vertices x 3, which is read in place and must not change while the problem
     is in use; or any other iterable of frames, which are copied as they come; or `Pulled`. `faces` is an array
     of faces x corners, or a list of polygons. `rest` is the pose to start from, in place of the first frame.
-    `start` is the frame at the clip's time zero: those before it are a run-up.
+    `start` is the frame at the clip's time zero: those before it are pre-roll.
     """
 
     def __init__(
@@ -163,7 +163,7 @@ class Problem:
 
     def set_shapes(self, names: Sequence[str]) -> None:
         """Declares that the only clip holds blend shapes: the neutral, and then each of these at its full amount."""
-        call("bw_problem_set_shapes", self._handle, (ctypes.c_char_p * len(names))(*map(encode, names)), len(names))
+        call("bw_problem_set_shapes", self._handle, encode_all(names), len(names))
 
     def _begin_clip(self, vertices: int, name: str, fps: float, start: int) -> None:
         if not self._vertices:  # the first frame tells the mesh's size

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _abi
-from ._arrays import Doubles, Floats, copy_of
+from ._arrays import Doubles, Floats, copy_of, pointer, shaped
 from ._library import Owned, call, decode, get, sized
 from ._page import Page
+from .messages import Message, message_from
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +54,7 @@ class Report:
     bones: int
     influences: int
     solve_seconds: float
-    notes: list[str]
+    notes: list[str]  # they name Python's keywords and methods
     joints: list[Joint] = field(repr=False)  # this and the next four are of `correct`
     keys: int
     frames_worse: int
@@ -68,6 +70,7 @@ class Report:
     mixes: Gaps | None  # of a problem with shapes, also from `measure`
     json: str = field(repr=False)  # as `--report` writes it
     _page: Page = field(repr=False)
+    note_details: list[Message] = field(default_factory=list, repr=False)  # each note's code and arguments
 
     def html(self, title: str = "", *, up: Literal["y", "z"] = "y", json: str | None = None) -> str:
         """One page that needs no other file. If the job had `preview_bytes`, it plays the source and the result.
@@ -75,6 +78,14 @@ class Report:
         `up` is the axis that is drawn upwards. `json` is the report's own with your changes, to show in its place.
         """
         return self._page.html(title, up, json)
+
+
+def count_worse_frames(worst_mm: ArrayLike, baseline_worst_mm: ArrayLike) -> int:
+    """From two `Gaps.frame_worst_mm`: how many frames are worse than their baseline, by the rule of `frames_worse`."""
+    frames, count = np.size(worst_mm), ctypes.c_size_t()
+    ours, baseline = shaped("worst_mm", worst_mm, frames), shaped("baseline_worst_mm", baseline_worst_mm, frames)
+    call("bw_count_worse_frames", pointer(ours), pointer(baseline), frames, count)
+    return count.value
 
 
 def _gaps(g: Any) -> Gaps:
@@ -105,6 +116,7 @@ def read_report(handle: Owned, *, with_baseline: bool) -> Report:
         call("bw_report_get_moved", handle, *moved)
     bake = get(_abi.bw_bake_figures, "bw_report_get_bake", handle)
     steps = (get(_abi.bw_growth_step, "bw_report_get_growth", handle, index) for index in range(bake.growth_steps))
+    notes = [message_from(get(_abi.bw_message, "bw_report_get_note", handle, i)) for i in range(figures.note_count)]
     return Report(
         _gaps(get(_abi.bw_gaps, "bw_report_get_gaps", handle)),
         _gaps(get(_abi.bw_gaps, "bw_report_get_baseline", handle)) if with_baseline else None,
@@ -115,7 +127,7 @@ def read_report(handle: Owned, *, with_baseline: bool) -> Report:
         figures.bones,
         figures.influences,
         figures.solve_seconds,
-        decode(figures.notes).splitlines(),
+        [str(note) for note in notes],
         [Joint(decode(j.name), j.node, j.gap_mm, j.keys) for j in joints],
         figures.keys,
         figures.frames_worse,
@@ -131,4 +143,5 @@ def read_report(handle: Owned, *, with_baseline: bool) -> Report:
         _gaps(get(_abi.bw_gaps, "bw_report_get_mixes", handle)) if bake.shapes else None,
         decode(json.value or b""),
         Page(handle),
+        notes,
     )

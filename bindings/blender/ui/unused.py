@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Finds the settings that have no meaning beside the others, each with a message that says why.
+
+The panel hides them, a job ignores them, and an operator refuses them as arguments. The library's table of options
+decides, apart from the few that only the extension has.
+"""
+
+import functools
+from collections.abc import Collection
+from typing import Any
+
+import bonewright
+
+from ..tools.bake_options import earlier_bake
+from .messages import SETTING_OF_OPTION, label, worded
+from .options import MORE_OPTIONS
+
+_BONE_COUNTS = ("bones", "new_bones", "most_bones")
+_OPTION_OF_SETTING = {
+    **{setting: option for option, setting in SETTING_OF_OPTION.items()},
+    **dict.fromkeys(_BONE_COUNTS, "bones"),
+    "loop_frames": "loop",  # it is used whenever Loop is
+}
+
+
+def unused_bake_settings(values: Any) -> dict[str, str]:
+    asked = [*_BONE_COUNTS, "max_gap_mm", "every", "loop", "loop_frames", "key_tolerance_mm"]
+    asked += ["locked_bones", "locked_group", "pin_group", "keep_rest"]
+    state: dict[str, Any]
+    if values.start and not values.shapes:
+        state = {"start": True, "keep": values.keep.lower()}
+    else:
+        state = {"shapes": values.shapes}
+        asked += ["keep", "rig"]  # with Start From, Add to Rig only says where the result goes
+    return _refused_by_library("bake", state, asked) | _unused_in_blender(values)
+
+
+def unused_budget_settings(values: Any) -> dict[str, str]:
+    return _refused_by_library("budget", {"deformer": values.deformer.lower()}, ["smoothing", "smoothing_type"])
+
+
+def _unused_in_blender(values: Any) -> dict[str, str]:
+    """The library would take these, or does not know them. They have no part in what the extension builds."""
+
+    def because_of(cause: str, *names: str) -> dict[str, str]:
+        return {name: f"{label('bake', name)} cannot go with {cause}: drop one of them" for name in names}
+
+    if values.shapes:  # no frame is played, and the result is a new armature
+        timeline = ("use_scene_range", "frame_start", "frame_end", "clips", "modifiers")
+        return because_of("Shape Keys to Bones", *timeline, "start", "new_bones", "keep_skeleton")
+    if not values.start:
+        kept = values.keep_skeleton and earlier_bake(values.source)
+        fixed_count = because_of("Keep Skeleton", "max_gap_mm", "most_bones") if kept else {}
+        return because_of("an empty Start From", "new_bones") | fixed_count
+    found = because_of("Start From", "keep_skeleton")
+    if values.keep == "BONES":  # the given armature is not changed
+        return found | because_of("Keep: Bones", *_BONE_COUNTS, "max_gap_mm")
+    if values.keep == "WEIGHTS":
+        return found | because_of("Keep: Weights", "engine", "influences")
+    return found
+
+
+def _refused_by_library(tool: bonewright.options.Tool, state: dict[str, Any], names: Collection[str]) -> dict[str, str]:
+    """Those of the named settings, and of the tool's More Options, that cannot be used with the options in `state`."""
+    found = {}
+    for name in (*names, *(row.name for row in MORE_OPTIONS[tool])):
+        option = _OPTION_OF_SETTING.get(name, name)
+        if message := _conflict(tool, option, **state):
+            needs_another = message.code == "option_needs_another"
+            if not (needs_another and name not in names):  # the other one may be set too: the job's check decides
+                found[name] = worded(message, tool, SETTING_OF_OPTION | {option: name})
+    return found
+
+
+@functools.cache
+def _conflict(tool: bonewright.options.Tool, name: str, /, **state: Any) -> bonewright.Message | None:
+    """Why the library refuses any value of that option but its default, or None if it does not."""
+    option = bonewright.option_table(tool)[name]
+    others: dict[str, list[Any]] = {
+        "integer": [int(option.most)],
+        "number": [option.most],
+        "switch": [not option.default],
+        "choice": [word for word in option.choices if word != option.default],
+    }
+    message = None
+    for value in others.get(option.type, ["any"]):
+        try:
+            bonewright.check_options(tool, **state, **{name: value})
+        except bonewright.InputError as error:
+            message = message or error.message
+        else:
+            return None
+    return message
