@@ -9,10 +9,10 @@
 
 #include "bonewright/bonewright.h"
 #include "core/limits.hpp"
-#include "core/problem.hpp"
+#include "evaluate/report.hpp"
 #include "messages.hpp"
-#include "report/report.hpp"
-#include "rig/play.hpp"
+#include "model/play.hpp"
+#include "model/problem.hpp"
 
 struct bw_problem {
     bw::Problem problem;

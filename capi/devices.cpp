@@ -1,4 +1,4 @@
-#include "solve/devices.hpp"
+#include "tools/devices.hpp"
 
 #include "cpu/cpu_backend.hpp"
 #include "options.hpp"

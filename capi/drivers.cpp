@@ -1,10 +1,10 @@
 // Driver tables: reading and writing them, and the amounts that they give.
 #include <cmath>
 
+#include "model/drivers_json.hpp"
+#include "model/play.hpp"
 #include "options.hpp"
-#include "report/drivers_json.hpp"
-#include "rig/drive.hpp"
-#include "rig/play.hpp"
+#include "skeleton/driven_amounts.hpp"
 
 using namespace bw;
 using namespace bw::capi;
@@ -56,7 +56,7 @@ void bw_drivers_destroy(bw_drivers* drivers) { delete drivers; }
 bw_status bw_drivers_get_info(const bw_drivers* drivers, bw_drivers_info* info, bw_error* error) {
     return guarded(error, [&] {
         const DriverTable& table = table_of(drivers);
-        write_struct(info, "info", {0, table.joints.size(), table.keys.size(), drivers->json.c_str()});
+        write_struct(info, "info", {0, table.joints.size(), table.shape_keys.size(), drivers->json.c_str()});
     });
 }
 
@@ -70,7 +70,7 @@ bw_status bw_drivers_get_joint(const bw_drivers* drivers, size_t index, bw_drive
 
 bw_status bw_drivers_get_key(const bw_drivers* drivers, size_t index, bw_driver_key* key, bw_error* error) {
     return guarded(error, [&] {
-        const auto& [shape, joint, axis, a] = item(table_of(drivers).keys, index, "key");
+        const auto& [shape, joint, axis, a] = item(table_of(drivers).shape_keys, index, "key");
         write_struct(key, "key", {0, shape.c_str(), joint, bw_axis(axis), {a[0], a[1], a[2], a[3]}});
     });
 }

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "arrays.hpp"
-#include "rig/bone_names.hpp"
+#include "skeleton/bone_names.hpp"
 
 using namespace bw;
 using namespace bw::capi;
@@ -62,7 +62,7 @@ bw_status bw_problem_set_start(bw_problem* problem, const bw_start* start, bw_er
         };
         const auto meshes = read_indices(given.meshes, given.mesh_count, model.meshes.size(), "the start", "mesh");
         require(without_repeats(meshes).size() == meshes.size(), "bad_argument", "start.meshes names a mesh twice");
-        target.start = Start{
+        target.start = StartModel{
             std::make_shared<const Model>(model),
             Keep(given.keep),
             meshes,

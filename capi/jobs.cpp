@@ -1,11 +1,13 @@
 // The jobs that a host can ask for.
 #include "core/bounds.hpp"
 #include "cpu/dispatch.hpp"
-#include "solve/correct/correct.hpp"
-#include "solve/deform/reference.hpp"
-#include "solve/measure/compare.hpp"
-#include "solve/measure/film.hpp"
-#include "solve/memory.hpp"
+#include "evaluate/compare.hpp"
+#include "evaluate/record_preview.hpp"
+#include "geometry/reference.hpp"
+#include "tools/bake/bake.hpp"
+#include "tools/correct/correct.hpp"
+#include "tools/measure_model.hpp"
+#include "tools/memory.hpp"
 #include "work.hpp"
 
 using namespace bw;
@@ -29,8 +31,8 @@ Results results_on_cpu(Solved solved, const Machine& machine) {
 Work bake_work(const bw_problem* problem, const bw_solve_options* solve, const bw_key_options* keys, bool with_report) {
     needed(problem, "problem");
     return [held = *problem, options = read_options(solve, keys, &problem->problem),
-            with_report](const Machine& machine, const Progress& progress) {
-        return results_of(bake(held.problem, options.solve, options.keys, with_report, machine, progress));
+            with_report](const Machine& machine, const Progress& progress) mutable {
+        return results_of(bake(std::move(held.problem), options, with_report, machine, progress));
     };
 }
 
@@ -101,8 +103,8 @@ bw_status bw_estimate_bake(const bw_problem_size* size, const bw_solve_options* 
         require(s.pulled_frames <= s.frames, "bad_argument", "there are more pulled frames than frames");
         const RunOptions options = read_options(run);
         const BakeOptions bake = read_options(solve, keys, nullptr);
-        const MemoryPlan plan = plan_bake({s.vertices, s.corners, s.frames, s.pulled_frames}, bake.solve, bake.keys,
-                                          options.threads, options.max_memory);
+        const MemoryPlan plan = plan_bake({s.vertices, s.corners, s.frames, s.pulled_frames}, bake.solve,
+                                          bake.keyframes, options.threads, options.max_memory);
         needed(bytes, "bytes") = plan.bytes;
         plan.require_fit();
     });

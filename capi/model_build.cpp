@@ -128,11 +128,11 @@ Channel read_channel(const bw_channel& given, const Model& model) {
                     {&needed(given.times, "channel.times"), given.times + given.key_count},
                     {&needed(given.values, "channel.values"), given.values + numbers}};
     const size_t stride = numbers / given.key_count;
-    for (size_t key = 0; key < given.key_count; ++key) {
-        require(std::isfinite(channel.times[key]) && all_finite(&channel.values[key * stride], stride), "bad_channel",
-                "{place}, key {keyframe} is not finite", what, key);
-        require(key == 0 || channel.times[key] >= channel.times[key - 1], "bad_channel",
-                "{place}, key {keyframe} is earlier than the key before it", what, key);
+    for (size_t keyframe = 0; keyframe < given.key_count; ++keyframe) {
+        require(std::isfinite(channel.times[keyframe]) && all_finite(&channel.values[keyframe * stride], stride),
+                "bad_channel", "{place}, key {keyframe} is not finite", what, keyframe);
+        require(keyframe == 0 || channel.times[keyframe] >= channel.times[keyframe - 1], "bad_channel",
+                "{place}, key {keyframe} is earlier than the key before it", what, keyframe);
     }
     return channel;
 }
@@ -154,7 +154,7 @@ bw_status bw_model_create(const bw_node* nodes, size_t count, bw_model** model, 
             const auto* node = reinterpret_cast<const bw_node*>(reinterpret_cast<const char*>(nodes) + i * stride);
             read.push_back(read_node(read_struct(node, "nodes"), i));
         }
-        *model = new bw_model(make_skeleton(std::move(read)));
+        *model = new bw_model(model_of_nodes(std::move(read)));
     });
 }
 

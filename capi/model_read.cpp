@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "boundary.hpp"
-#include "rig/keys.hpp"
-#include "rig/play.hpp"
+#include "model/play.hpp"
+#include "model/transform.hpp"
 
 using namespace bw;
 using namespace bw::capi;
@@ -94,8 +94,8 @@ bw_status bw_model_get_euler(const bw_model* model, size_t clip, size_t channel,
         require(c.property == Property::rotation, "bad_argument", "channel {value} is not a rotation", channel);
         double* out = &needed(angles, "angles");
         std::vector<Quaternion<double>> rotations;
-        for (size_t key = 0; key < c.times.size(); ++key) {
-            const float* q = &c.values[4 * (c.interpolation == Interpolation::cubic ? 3 * key + 1 : key)];
+        for (size_t keyframe = 0; keyframe < c.times.size(); ++keyframe) {
+            const float* q = &c.values[4 * (c.interpolation == Interpolation::cubic ? 3 * keyframe + 1 : keyframe)];
             rotations.push_back({q[0], q[1], q[2], q[3]});
         }
         for (const Vec3d& euler : continuous_euler(rotations)) emit(out, euler);

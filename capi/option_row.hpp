@@ -7,8 +7,9 @@
 #include <tuple>
 
 #include "boundary.hpp"
-#include "solve/budget/budget.hpp"
-#include "solve/correct/options.hpp"
+#include "solver/correctives/options.hpp"
+#include "solver/options.hpp"
+#include "tools/budget/budget.hpp"
 
 namespace bw::capi {
 
@@ -24,7 +25,7 @@ using PublicStructs =
     std::tuple<bw_solve_options, bw_key_options, bw_budget_options, bw_correct_options, bw_run_options, Inputs>;
 
 /// And as the tools take it.
-using ToolOptions = std::tuple<SolveOptions, KeyOptions, BudgetOptions, CorrectOptions>;
+using ToolOptions = std::tuple<SolveOptions, KeyframeOptions, BudgetOptions, CorrectOptions>;
 
 /// The option's type says which member counts.
 struct OptionValue {

@@ -2,7 +2,7 @@
 #include "options.hpp"
 
 #include "arrays.hpp"
-#include "core/figures.hpp"
+#include "backend/frame_figures.hpp"
 #include "cpu/dispatch.hpp"
 #include "option_values.hpp"
 
@@ -19,7 +19,7 @@ Inputs inputs_of(const Problem& problem) {
         inputs.rig = 1;
         inputs.rig_bones = int32_t(!rig->bones.empty());
     }
-    if (const std::optional<Start>& start = problem.start) {
+    if (const std::optional<StartModel>& start = problem.start) {
         inputs.start = 1;
         inputs.keep = bw_keep(start->keep);
         inputs.locked_bones = int32_t(!start->locked_bones.empty());
@@ -29,7 +29,7 @@ Inputs inputs_of(const Problem& problem) {
     inputs.importance = int32_t(!problem.importance.empty());
     inputs.targets = int32_t(!problem.targets.empty());
     inputs.shapes = int32_t(!problem.shapes.empty());
-    inputs.clip_start = int32_t(!problem.clips.empty() && problem.clips[0].start > 0);
+    inputs.clip_start = int32_t(!problem.clips.empty() && problem.clips[0].first_frame > 0);
     return inputs;
 }
 
@@ -81,7 +81,7 @@ BakeOptions read_options(const bw_solve_options* solve, const bw_key_options* ke
 
     constexpr uint32_t usual_bones = 16, usual_cap = 256;
     const bw_solve_options& given = values.get<bw_solve_options>();
-    BakeOptions options{std::get<SolveOptions>(checked), std::get<KeyOptions>(checked)};
+    BakeOptions options{std::get<SolveOptions>(checked), std::get<KeyframeOptions>(checked)};
     set_engine(given, options.solve);
     options.solve.bones_given = given.bones >= 0;
     options.solve.bones = given.bones >= 0 ? uint32_t(given.bones) : given.max_gap_mm > 0 ? usual_cap : usual_bones;

@@ -2,8 +2,9 @@
 
 #include "boundary.hpp"
 #include "cpu/kernels.hpp"
-#include "solve/budget/budget.hpp"
-#include "solve/correct/options.hpp"
+#include "solver/correctives/options.hpp"
+#include "solver/options.hpp"
+#include "tools/budget/budget.hpp"
 
 namespace bw::capi {
 

@@ -1,5 +1,5 @@
 #include "boundary.hpp"
-#include "report/html.hpp"
+#include "evaluate/html.hpp"
 
 using namespace bw;
 using namespace bw::capi;

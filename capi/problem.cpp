@@ -57,7 +57,7 @@ bw_vectors next_frame(bw_problem& handle, const bw_vectors* positions) {
 
 void add_frame(bw_problem& handle, Frame frame) {
     SourceClip& clip = handle.problem.clips.back();
-    if (handle.run_up < clip.start) ++handle.run_up;
+    if (handle.run_up < clip.first_frame) ++handle.run_up;
     else clip.frames.push_back(std::move(frame));
     ++handle.frames;
 }
@@ -109,7 +109,7 @@ bw_status bw_problem_set_clip_start(bw_problem* problem, size_t frame, bw_error*
         SourceClip& clip = open_clip(needed(problem, "problem"), 0);
         require(clip.frames.empty() && problem->run_up == 0, "wrong_call_order",
                 "set a clip's start before adding its frames");
-        clip.start = frame;
+        clip.first_frame = frame;
     });
 }
 
@@ -143,7 +143,7 @@ bw_status bw_problem_pull_frames(bw_problem* problem, size_t count, bw_frame_cal
                 if (callback(user, frame, &out->x) == 0)
                     throw Error(message("callback_failed", "frame {frame} could not be read", frame));
             };
-        const size_t skipped = std::min(count, clip.start - problem->run_up);
+        const size_t skipped = std::min(count, clip.first_frame - problem->run_up);
         clip.frames.insert(clip.frames.end(), frames.begin() + ptrdiff_t(skipped), frames.end());
         problem->run_up += skipped;
         problem->frames += count;

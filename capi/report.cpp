@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "boundary.hpp"
-#include "solve/measure/gap_sheet.hpp"
+#include "evaluate/gaps.hpp"
 
 using namespace bw;
 using namespace bw::capi;
@@ -103,9 +103,9 @@ bw_status bw_report_get_figures(const bw_report* report, bw_figures* figures, bw
         const Report& r = needed(report, "report").report;
         write_struct(figures, "figures",
                      {0,
-                      r.looks.facet_deg.value_or(NAN),
-                      r.looks.shading_deg.value_or(NAN),
-                      r.looks.rest_stretch.value_or(NAN),
+                      r.surface.facet_deg.value_or(NAN),
+                      r.surface.shading_deg.value_or(NAN),
+                      r.surface.rest_stretch.value_or(NAN),
                       {r.low.x, r.low.y, r.low.z},
                       {r.high.x, r.high.y, r.high.z},
                       r.bones,

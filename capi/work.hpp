@@ -15,7 +15,7 @@ struct Results {
     }
 };
 
-/// It holds its own copy of any problem, which shares the frames.
+/// It is run once. It holds its own copy of any problem, which shares the frames.
 using Work = std::function<Results(const Machine&, const Progress&)>;
 
 /// Either output may be NULL.

@@ -13,11 +13,12 @@ if [[ ${1-} == --fix ]]; then
 fi
 
 sources '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
+build/venv/bin/python scripts/layers.py
 build/venv/bin/ruff format --check
 build/venv/bin/ruff check
 build/venv/bin/mypy
 build/venv/bin/mypy scripts/gpu-check.py
-tsc --project src/report/page
+tsc --project src/evaluate/page
 sources '*.sh' .ci/run | xargs shellcheck
 build/toolchains/actionlint/bin/actionlint
 

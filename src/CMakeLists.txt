@@ -1,36 +1,17 @@
-# Everything below the C API. What joins the solver to a card is listed in cuda/.
-add_library(bonewright_solver STATIC)
-
-function(bonewright_sources folder)
-  list(TRANSFORM ARGN PREPEND ${folder}/)
-  target_sources(bonewright_solver PRIVATE ${ARGN})
-endfunction()
-
-bonewright_sources(core frames.cpp message.cpp skin.cpp threads.cpp)
-bonewright_sources(cpu bodies.cpp candidates.cpp cpu_backend.cpp dispatch.cpp packed.cpp)
-bonewright_sources(rig bone_names.cpp drive.cpp drivers.cpp exercise.cpp keys.cpp loop.cpp mix.cpp model.cpp play.cpp reduce.cpp)
-bonewright_sources(solve clip_frames.cpp memory.cpp survey.cpp)
-bonewright_sources(solve/decompose clusters.cpp decompose.cpp draft.cpp finish.cpp grow.cpp level.cpp pins.cpp
-  polish.cpp prepare.cpp refiner.cpp rest_guard.cpp rest_normals.cpp resume.cpp roster.cpp sample.cpp schedule.cpp
-  sketch.cpp spread.cpp surface.cpp unpose.cpp)
-bonewright_sources(solve/bake assemble.cpp attach.cpp bake.cpp bake_facts.cpp baked.cpp bone_roles.cpp brief.cpp face.cpp
-  footing.cpp graft.cpp jumps.cpp parenting.cpp quick_method.cpp rig_bones.cpp rig_check.cpp rig_motion.cpp ship.cpp
-  targets.cpp wrap.cpp)
-bonewright_sources(solve/measure compare.cpp film.cpp gap_sheet.cpp measure.cpp stretch.cpp)
-bonewright_sources(solve/budget budget.cpp kinship.cpp refit.cpp)
-bonewright_sources(solve/helpers grow.cpp keying.cpp motion.cpp sample.cpp)
-bonewright_sources(solve/deform deformed.cpp delta_mush.cpp reference.cpp skinner.cpp welded_mesh.cpp)
-bonewright_sources(solve/correct assess.cpp correct.cpp fit.cpp joints.cpp memory.cpp normals.cpp patches.cpp prune.cpp
-  shapes.cpp syllabus.cpp)
-bonewright_sources(report drivers_json.cpp html.cpp json.cpp json_tree.cpp preview.cpp thinning.cpp)
-target_include_directories(bonewright_solver PUBLIC .)
+# Everything below the C API: each source in these folders. What joins it to a card is listed in cuda/.
+set(patterns core model backend cpu geometry skeleton solver evaluate tools)
+list(TRANSFORM patterns APPEND /*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+list(FILTER sources EXCLUDE REGEX "/cpu/(kernel_table|[a-z]+_kernels)\\.cpp$")
+add_library(bonewright_solver STATIC ${sources})
+target_include_directories(bonewright_solver PUBLIC . PRIVATE ../runtime)
 target_link_libraries(bonewright_solver PUBLIC bonewright_settings deps::eigen Threads::Threads PRIVATE deps::json)
 
 # The report's page, as bytes for the library to hold.
-file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
+file(GLOB page_files CONFIGURE_DEPENDS evaluate/page/*)
 set(page_bytes ${CMAKE_CURRENT_BINARY_DIR}/generated/page_bytes.inc)
 add_custom_command(OUTPUT ${page_bytes} DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake VERBATIM
-  COMMAND ${CMAKE_COMMAND} -DPAGE=${CMAKE_CURRENT_SOURCE_DIR}/report/page -DOUT=${page_bytes}
+  COMMAND ${CMAKE_COMMAND} -DPAGE=${CMAKE_CURRENT_SOURCE_DIR}/evaluate/page -DOUT=${page_bytes}
           -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake)
 target_sources(bonewright_solver PRIVATE ${page_bytes})
 target_include_directories(bonewright_solver PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

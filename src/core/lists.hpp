@@ -14,6 +14,13 @@ inline std::vector<uint32_t> first_indices(size_t count) {
     return indices;
 }
 
+/// For each number below `count`, whether it is among the indices.
+inline std::vector<uint8_t> flags_for(std::span<const uint32_t> indices, size_t count) {
+    std::vector<uint8_t> flags(count);
+    for (const uint32_t index : indices) flags[index] = 1;
+    return flags;
+}
+
 /// Many short lists of indices in one array: a mesh's faces, each point's neighbours.
 struct Lists {
     std::vector<uint32_t> starts{0}; ///< list `i` is `items[starts[i]]` up to `items[starts[i + 1]]`

@@ -31,7 +31,7 @@ template <class T> BW_INLINE Mat3<T> small_rotation(const Vec3<T>& turn) {
 }
 
 /// The axis, times twice the sine of the angle, of `transpose(from) * to`.
-template <class T> BW_INLINE Vec3<T> turn_between(const Mat3<T>& from, const Mat3<T>& to) {
+template <class T> BW_INLINE Vec3<T> small_rotation_between(const Mat3<T>& from, const Mat3<T>& to) {
     return {dot(from.z, to.y) - dot(from.y, to.z), dot(from.x, to.z) - dot(from.z, to.x),
             dot(from.y, to.x) - dot(from.x, to.y)};
 }

@@ -4,8 +4,8 @@
 
 #include <Eigen/Core>
 
+#include "backend/pose_step.hpp"
 #include "core/lists.hpp"
-#include "core/pose_step.hpp"
 
 namespace bw::cpu {
 namespace {
@@ -15,7 +15,8 @@ std::vector<Body> centres(const Scene& scene, size_t points, std::span<const uin
     std::vector<double> masses(scene.bones);
     for (size_t point = 0; point < points; ++point) {
         for (const auto [bone, weight] : std::span(scene.skin + point * scene.skin_width, scene.skin_width)) {
-            const double mass = scene.importance[point] * scene.stress[point] * weight * (squared_weights ? weight : 1);
+            const double mass =
+                scene.importance[point] * scene.weight_cap[point] * weight * (squared_weights ? weight : 1);
             sums[bone] += as<double>(scene.rest[point]) * mass;
             masses[bone] += mass;
         }
@@ -39,7 +40,7 @@ public:
         size_t count = 0;
         for (const uint32_t slot : slots) {
             const size_t point = slot / uint32_t(scene.skin_width);
-            const float share = scene.importance[point] * scene.stress[point] * scene.skin[slot].weight;
+            const float share = scene.importance[point] * scene.weight_cap[point] * scene.skin[slot].weight;
             const Eigen::Vector4f own = with(scene.rest[point] - bodies[bone].centre, 1) * share;
             const Eigen::Vector4f normal =
                 normal_weight > 0 ? with(scene.rest_normals[point], 0) : Eigen::Vector4f::Zero();

@@ -1,6 +1,6 @@
 #include "cpu/candidates.hpp"
 
-#include "core/weight_step.hpp"
+#include "backend/weight_step.hpp"
 
 namespace bw::cpu {
 

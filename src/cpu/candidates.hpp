@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend.hpp"
+#include "backend/backend.hpp"
 #include "cpu/kernels.hpp"
 
 namespace bw::cpu {

@@ -29,18 +29,18 @@ struct MushTask {
     float* scratch;      ///< the same; out: the smoothed points
 };
 
-struct KeyAmount {
-    uint32_t key;
+struct ShapeKeyAmount {
+    uint32_t shape_key;
     float amount;
 };
 
 /// One point for each lane, all with the same keys. Finds the offsets that minimise, over the poses,
 /// `weight * |matrix * (sum of amount * offset) - gap|^2`, plus `ridge * |offset|^2` for each key.
 struct ShapeTask {
-    size_t keys;
+    size_t shape_keys;
     size_t poses;
     const uint32_t* amount_starts; ///< of each pose's keys that are on
-    const KeyAmount* amounts;
+    const ShapeKeyAmount* amounts;
     const float* weights;
     float ridge;
     float least_volume;   ///< where a matrix keeps less, the offset's own length is weighed in by the difference
@@ -57,6 +57,6 @@ struct ShapeTask {
     float* scratch;        ///< `shape_scratch` for each lane
 };
 
-BW_INLINE size_t shape_scratch(size_t keys, size_t poses) { return 9 * keys + 2 * poses; }
+BW_INLINE size_t shape_scratch(size_t shape_keys, size_t poses) { return 9 * shape_keys + 2 * poses; }
 
 } // namespace bw::cpu

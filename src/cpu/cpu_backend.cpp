@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/weight_step.hpp"
+#include "backend/weight_step.hpp"
 #include "cpu/bodies.hpp"
 #include "cpu/candidates.hpp"
 #include "cpu/packed.hpp"
@@ -22,11 +22,11 @@ public:
     CpuFit(const Points& points, Frames& frames, const UnitSpace& space, const Kernels& kernels, Threads& threads)
         : points_(points), kernels_(kernels), threads_(threads), packing_{frames.size(), kernels.lanes},
           paths_(pack_paths(points, frames, space, kernels, threads)), rest_(points.rest), offsets_(points.size()),
-          importance_(points.size(), 1), stress_(points.size(), 1), scratch_(threads.count()) {}
+          importance_(points.size(), 1), weight_cap_(points.size(), 1), scratch_(threads.count()) {}
 
     void set_skin(Skin skin) override { skin_ = std::move(skin); }
     void set_importance(std::vector<float> importance) override { importance_ = std::move(importance); }
-    void set_stress(std::vector<float> stress) override { stress_ = std::move(stress); }
+    void set_weight_caps(std::vector<float> weight_cap) override { weight_cap_ = std::move(weight_cap); }
     void set_locked(std::vector<uint8_t> locked) override { locked_ = std::move(locked); }
 
     void set_offsets(std::vector<Vec3f> offsets) override {
@@ -135,9 +135,9 @@ public:
 
 private:
     [[nodiscard]] Scene view() const {
-        return {packing_.frames,       packing_.blocks(), fixed_.size(),      paths_.positions.data(),
-                paths_.normals.data(), poses_.data(),     rest_.data(),       points_.rest_normals.data(),
-                importance_.data(),    stress_.data(),    skin_.slots.data(), skin_.width};
+        return {packing_.frames,       packing_.blocks(),  fixed_.size(),      paths_.positions.data(),
+                paths_.normals.data(), poses_.data(),      rest_.data(),       points_.rest_normals.data(),
+                importance_.data(),    weight_cap_.data(), skin_.slots.data(), skin_.width};
     }
 
     [[nodiscard]] float usable(float normal_weight) const { return points_.stencils.empty() ? 0 : normal_weight; }
@@ -217,7 +217,7 @@ private:
     std::vector<Vec3f> rest_;
     std::vector<Vec3f> offsets_;
     std::vector<float> importance_;
-    std::vector<float> stress_;
+    std::vector<float> weight_cap_;
     std::vector<uint8_t> locked_;
     std::vector<uint8_t> fixed_;
     Floats poses_;

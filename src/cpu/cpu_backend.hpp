@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/backend.hpp"
+#include "backend/backend.hpp"
 #include "core/threads.hpp"
 #include "cpu/kernels.hpp"
 

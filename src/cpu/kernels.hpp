@@ -10,10 +10,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "backend/simplex.hpp"
+#include "backend/step_data.hpp"
 #include "core/math.hpp"
-#include "core/simplex.hpp"
-#include "core/skin.hpp"
-#include "core/steps.hpp"
+#include "model/skin.hpp"
 
 namespace bw::cpu {
 
@@ -38,7 +38,7 @@ struct Scene {
     const Vec3f* rest;
     const Vec3f* rest_normals;
     const float* importance;
-    const float* stress;
+    const float* weight_cap;
     const Influence* skin;
     size_t skin_width;
 };

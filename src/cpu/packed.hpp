@@ -4,7 +4,7 @@
 #include <memory>
 #include <new>
 
-#include "core/backend.hpp"
+#include "backend/backend.hpp"
 #include "core/threads.hpp"
 #include "cpu/kernels.hpp"
 

@@ -1,5 +1,5 @@
 // Kernels that follow one point through the frames, a frame in each lane.
-#include "core/weight_step.hpp"
+#include "backend/weight_step.hpp"
 #include "cpu/lanes.hpp"
 
 namespace bw::cpu::BW_SIMD {

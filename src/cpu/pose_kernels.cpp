@@ -1,5 +1,5 @@
 // Kernels that move the bones. Each lane solves one frame.
-#include "core/pose_step.hpp"
+#include "backend/pose_step.hpp"
 #include "cpu/lanes.hpp"
 
 namespace bw::cpu::BW_SIMD {
@@ -19,7 +19,7 @@ void sum_targets(const Scene& scene, const MomentTask& task, Pose* sums) {
     for (size_t point = task.first_point; point < task.end_point; ++point) {
         const Influence* slots = scene.skin + point * scene.skin_width;
         for (size_t k = 0; k < scene.skin_width && slots[k].weight > 0; ++k) {
-            const float share = slots[k].weight * scene.importance[point] * scene.stress[point];
+            const float share = slots[k].weight * scene.importance[point] * scene.weight_cap[point];
             const Vec force = path_at(scene.paths, scene, point, task.block) * Lanes(share);
             Pose& sum = sums[slots[k].bone];
             Mat linear = sum.linear + outer(force, as<Lanes>(scene.rest[point] - task.bodies[slots[k].bone].centre));
@@ -38,7 +38,7 @@ template <bool with_normals> Lanes sum_gaps(const Scene& scene, const MomentTask
         const Pose pose = blended_pose(scene, point, task.block);
         const Vec gap = path_at(scene.paths, scene, point, task.block) - pose * as<Lanes>(scene.rest[point]);
         const Lanes square = squared(gap), importance(scene.importance[point]);
-        const Lanes share = importance * stressed(square, scene.stress[point], task.tail_weight);
+        const Lanes share = importance * capped_gap_weight(square, scene.weight_cap[point], task.tail_weight);
         error += square * importance;
 
         Pose moment{{}, gap * share};

@@ -2,6 +2,7 @@
 //
 // The gap is measured in the pose, through the point's own blended matrix, which is never inverted: it is nearly
 // singular where skin collapses. Elsewhere it is nearly a rotation, so one inverse preconditions all the points.
+#include "backend/objective.hpp"
 #include "cpu/corrective_kernels.hpp"
 #include "cpu/lanes.hpp"
 
@@ -11,18 +12,17 @@ namespace {
 constexpr int most_steps = 12;
 constexpr float enough = 1e-4F; // of the squared error that there was to remove
 
-constexpr float least_raise = 1.3F, most_raise = 3; // of a weight in one round: more would swing between the poses
-
 class ShapeFit {
 public:
     explicit ShapeFit(const ShapeTask& task)
         : task_(task), matrices_(reinterpret_cast<const Mat*>(task.matrices)),
           gaps_(reinterpret_cast<const Vec*>(task.gaps)), offsets_(reinterpret_cast<Vec*>(task.offsets)),
-          slope_(reinterpret_cast<Vec*>(task.scratch)), direction_(slope_ + task.keys), image_(direction_ + task.keys),
-          weights_(reinterpret_cast<Lanes*>(image_ + task.keys)), damping_(weights_ + task.poses) {}
+          slope_(reinterpret_cast<Vec*>(task.scratch)), direction_(slope_ + task.shape_keys),
+          image_(direction_ + task.shape_keys), weights_(reinterpret_cast<Lanes*>(image_ + task.shape_keys)),
+          damping_(weights_ + task.poses) {}
 
     void run() {
-        for (size_t key = 0; key < task_.keys; ++key) offsets_[key] = Vec::zero();
+        for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key) offsets_[shape_key] = Vec::zero();
         for (size_t pose = 0; pose < task_.poses; ++pose) {
             weights_[pose] = Lanes(task_.weights[pose]);
             damping_[pose] = larger(Lanes(0), task_.least_volume - abs(determinant(matrices_[pose])));
@@ -37,14 +37,14 @@ private:
     [[nodiscard]] BW_INLINE Vec blend(const Vec* offsets, size_t pose) const {
         Vec sum = Vec::zero();
         for (uint32_t i = task_.amount_starts[pose]; i < task_.amount_starts[pose + 1]; ++i)
-            sum += offsets[task_.amounts[i].key] * Lanes(task_.amounts[i].amount);
+            sum += offsets[task_.amounts[i].shape_key] * Lanes(task_.amounts[i].amount);
         return sum;
     }
 
     BW_INLINE void hand_back(const Vec& posed, const Vec& unposed, size_t pose, Vec* sums) const {
         const Vec pull = (transposed(matrices_[pose]) * posed + unposed * damping_[pose]) * weights_[pose];
         for (uint32_t i = task_.amount_starts[pose]; i < task_.amount_starts[pose + 1]; ++i)
-            sums[task_.amounts[i].key] += pull * Lanes(task_.amounts[i].amount);
+            sums[task_.amounts[i].shape_key] += pull * Lanes(task_.amounts[i].amount);
     }
 
     /// Lawson's rule, for the gaps above their bounds alone. Returns whether there are any.
@@ -54,16 +54,16 @@ private:
             Lanes bound(bounds[pose] * bounds[pose]);
             if (pose >= task_.firm_poses) bound = larger(bound, squared(gaps_[pose]));
             const Lanes excess = ratio(squared(gaps_[pose] - matrices_[pose] * blend(offsets_, pose)), bound);
-            const auto over = excess > Lanes(1);
-            weights_[pose] *= select(over, smaller(excess * least_raise, Lanes(most_raise)), Lanes(1));
-            raised = raised || any(over);
+            weights_[pose] *= lawson_factor(excess);
+            raised = raised || any(excess > Lanes(1));
         }
         return raised;
     }
 
     /// Returns the weighted squared error.
     Lanes find_slope() {
-        for (size_t key = 0; key < task_.keys; ++key) slope_[key] = offsets_[key] * Lanes(-task_.ridge);
+        for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key)
+            slope_[shape_key] = offsets_[shape_key] * Lanes(-task_.ridge);
         Lanes error(0);
         for (size_t pose = 0; pose < task_.poses; ++pose) {
             const Vec offset = blend(offsets_, pose), left = gaps_[pose] - matrices_[pose] * offset;
@@ -76,10 +76,10 @@ private:
     /// Writes the preconditioned slope to the image, and returns their product.
     Lanes precondition() {
         Lanes product(0);
-        for (size_t row = 0; row < task_.keys; ++row) {
+        for (size_t row = 0; row < task_.shape_keys; ++row) {
             Vec sum = Vec::zero();
-            for (size_t key = 0; key < task_.keys; ++key)
-                sum += slope_[key] * Lanes(task_.inverse[row * task_.keys + key]);
+            for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key)
+                sum += slope_[shape_key] * Lanes(task_.inverse[row * task_.shape_keys + shape_key]);
             image_[row] = sum;
             product += dot(sum, slope_[row]);
         }
@@ -88,28 +88,31 @@ private:
 
     /// Writes the normal equations times the direction to the image, and returns their product.
     Lanes curve() {
-        for (size_t key = 0; key < task_.keys; ++key) image_[key] = direction_[key] * Lanes(task_.ridge);
+        for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key)
+            image_[shape_key] = direction_[shape_key] * Lanes(task_.ridge);
         for (size_t pose = 0; pose < task_.poses; ++pose) {
             const Vec offset = blend(direction_, pose);
             hand_back(matrices_[pose] * offset, offset, pose, image_);
         }
         Lanes product(0);
-        for (size_t key = 0; key < task_.keys; ++key) product += dot(image_[key], direction_[key]);
+        for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key)
+            product += dot(image_[shape_key], direction_[shape_key]);
         return product;
     }
 
     void descend() {
         const Lanes error = find_slope();
         Lanes last_gain(0);
-        for (size_t key = 0; key < task_.keys; ++key) direction_[key] = Vec::zero();
+        for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key) direction_[shape_key] = Vec::zero();
         for (int step = 0; step < most_steps; ++step) {
             const Lanes gain = precondition(), kept = ratio(gain, last_gain);
             if (!any(gain > error * enough)) return;
-            for (size_t key = 0; key < task_.keys; ++key) direction_[key] = image_[key] + direction_[key] * kept;
+            for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key)
+                direction_[shape_key] = image_[shape_key] + direction_[shape_key] * kept;
             const Lanes stride = ratio(gain, curve());
-            for (size_t key = 0; key < task_.keys; ++key) {
-                offsets_[key] += direction_[key] * stride;
-                slope_[key] -= image_[key] * stride;
+            for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key) {
+                offsets_[shape_key] += direction_[shape_key] * stride;
+                slope_[shape_key] -= image_[shape_key] * stride;
             }
             last_gain = gain;
         }

@@ -1,6 +1,6 @@
 // The kernel that solves weights. It sums over the frames with a frame in each lane, then turns the sums
 // on their side and solves with a point in each lane.
-#include "core/weight_step.hpp"
+#include "backend/weight_step.hpp"
 #include "cpu/lanes.hpp"
 
 namespace bw::cpu::BW_SIMD {
@@ -56,7 +56,7 @@ template <int N> void sum_grams(const Scene& scene, const WeightTask& task, Lane
             const Vec target = path_at(scene.paths, scene, point, block);
 #pragma GCC unroll 16
             for (int c = 0; c < N; ++c) gaps[c] = poses[p][c][block] * rest - target;
-            if (task.tail_weight > 0) stress_tail(task.candidates[p].weights, task.tail_weight, small_tail, gaps);
+            if (task.tail_weight > 0) reweight_tail(task.candidates[p].weights, task.tail_weight, small_tail, gaps);
             add_products(gaps, sums[p]);
             if (normal_length == 0) continue;
 

@@ -5,10 +5,10 @@
 
 #include <tuple>
 
-#include "core/figures.hpp"
-#include "core/simplex.hpp"
-#include "core/skin.hpp"
-#include "core/steps.hpp"
+#include "backend/frame_figures.hpp"
+#include "backend/simplex.hpp"
+#include "backend/step_data.hpp"
+#include "model/skin.hpp"
 
 namespace bw::cuda {
 
@@ -73,7 +73,7 @@ struct Scene {
     In<Vec3f> offsets;
     In<Vec3f> rest_normals;
     In<float> importance; ///< these three may be missing: one, one and zero for every point
-    In<float> stress;
+    In<float> weight_cap;
     In<uint8_t> locked;
     In<Influence> skin;
     size_t skin_width;

@@ -32,7 +32,7 @@ Pose blend(const State& state, Index point, size_t frame) {
 Vector3d apply(const Pose& pose, const Vector3d& point) { return pose.leftCols<3>() * point + pose.col(3); }
 
 VectorXd masses(const State& state, const VectorXd& weights) {
-    return state.importance.cwiseProduct(state.stress).cwiseProduct(weights);
+    return state.importance.cwiseProduct(state.weight_cap).cwiseProduct(weights);
 }
 
 Vector3d centre_of(const Eigen::Matrix3Xd& points, const VectorXd& mass) { return points * mass / mass.sum(); }
@@ -57,8 +57,8 @@ VectorXd twists(const State& state, const std::vector<Vector3d>& centres, size_t
             normal_length * (state.target_normals[frame].col(point) -
                              blend(state, point, frame).leftCols<3>() * state.rest_normals.col(point));
         const double counted =
-            std::min(state.stress[point], 1 + step.tail_weight * std::pow(residual.head<3>().norm(), 4));
-        hessian += state.importance[point] * state.stress[point] * jacobian.transpose() * jacobian;
+            std::min(state.weight_cap[point], 1 + step.tail_weight * std::pow(residual.head<3>().norm(), 4));
+        hessian += state.importance[point] * state.weight_cap[point] * jacobian.transpose() * jacobian;
         gradient += state.importance[point] * counted * jacobian.transpose() * residual;
     }
     for (Index b = 0; b < bones; ++b) hessian.block<6, 6>(6 * b, 6 * b) *= 1 + step.damping;

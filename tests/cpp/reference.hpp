@@ -5,7 +5,7 @@
 
 #include <Eigen/Core>
 
-#include "core/backend.hpp"
+#include "backend/backend.hpp"
 
 namespace reference {
 
@@ -20,7 +20,7 @@ struct State {
     Eigen::Matrix3Xd rest_normals;
     Eigen::MatrixXd weights; ///< points x bones
     Eigen::VectorXd importance;
-    Eigen::VectorXd stress;
+    Eigen::VectorXd weight_cap;
     PoseTable poses;
     std::vector<uint8_t> fixed;
 };

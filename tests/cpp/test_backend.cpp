@@ -52,7 +52,7 @@ public:
         }
         s.weights = to_eigen(fit->skin(), bones);
         s.importance = Eigen::VectorXf::Map(importance_.data(), Index(points.size())).cast<double>();
-        s.stress = Eigen::VectorXf::Map(stress_.data(), Index(points.size())).cast<double>();
+        s.weight_cap = Eigen::VectorXf::Map(weight_cap_.data(), Index(points.size())).cast<double>();
         s.poses = to_eigen(fit->poses());
         s.fixed = fit->poses().fixed;
         return s;
@@ -106,19 +106,19 @@ private:
             sort_by_weight(skin[i]);
             offsets.push_back(Vec3f{1, -2, 3} * (0.001F * std::sin(float(i))));
             importance_.push_back(1 + float(i % 5));
-            stress_.push_back(1 + float(i % 3));
+            weight_cap_.push_back(1 + float(i % 3));
         }
         fit->set_skin(skin);
         fit->set_offsets(offsets);
         fit->set_importance(importance_);
-        fit->set_stress(stress_);
+        fit->set_weight_caps(weight_cap_);
         fit->set_poses(Poses(bones, cloth_.frames.size()));
         fit->fit_rigid(0);
     }
 
     Cloth cloth_ = banner(43, 13, 19);
     UnitSpace space_{{}, {0.5F, 0.3F, 0}, 0.8F};
-    std::vector<float> importance_, stress_;
+    std::vector<float> importance_, weight_cap_;
 };
 
 double largest_difference(const reference::PoseTable& a, const reference::PoseTable& b) {

@@ -3,9 +3,10 @@
 
 #include <catch2/catch.hpp>
 
-#include "core/simplex.hpp"
+#include "backend/simplex.hpp"
+#include "model/transform.hpp"
 #include "reference.hpp"
-#include "rig/keys.hpp"
+#include "skeleton/keyframes.hpp"
 
 using namespace bw;
 
@@ -116,7 +117,7 @@ TEST_CASE("keys stay continuous through many turns and through gimbal lock", "[m
         keys.push_back({{}, rotations.back()});
     }
     Clip clip;
-    add_keys(clip, 0, std::vector<float>(keys.size()), keys, {});
+    add_keyframes(clip, 0, std::vector<float>(keys.size()), keys, {});
     const std::vector<float>& q = clip.channels.at(1).values;
     const std::vector<Vec3d> euler = continuous_euler(rotations);
     for (size_t i = 1; i < keys.size(); ++i) {

@@ -5,7 +5,7 @@
 #include <catch2/catch.hpp>
 
 #include "arm.hpp"
-#include "report/thinning.hpp"
+#include "evaluate/thinning.hpp"
 
 using namespace bw;
 

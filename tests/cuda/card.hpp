@@ -1,7 +1,7 @@
 // The card that a test runs on: a real one, or the emulated one, by the module in BONEWRIGHT_TEST_MODULE.
 #pragma once
 
-#include "core/accelerator.hpp"
+#include "backend/accelerator.hpp"
 
 /// Null if none is named.
 const char* test_module();

@@ -3,6 +3,7 @@
 #include "card.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cpu/dispatch.hpp"
+#include "tools/measure_model.hpp"
 
 using namespace bw;
 
@@ -20,7 +21,7 @@ public:
     void set_offsets(std::vector<Vec3f> offsets) override { both(&Fit::set_offsets, offsets); }
     void set_poses(const Poses& poses) override { both(&Fit::set_poses, poses); }
     void set_importance(std::vector<float> importance) override { both(&Fit::set_importance, importance); }
-    void set_stress(std::vector<float> stress) override { card_->set_stress(stress); }
+    void set_weight_caps(std::vector<float> weight_cap) override { card_->set_weight_caps(weight_cap); }
     void set_locked(std::vector<uint8_t> locked) override { card_->set_locked(locked); }
 
     const Skin& skin() override { return card_->skin(); }
@@ -85,7 +86,7 @@ Job::Job(const std::vector<std::vector<Vec3f>>& frames, const std::vector<uint32
 }
 
 Solved Job::bake(DeviceKind device) const {
-    return bw::bake(problem, options, {}, true, Host().machine(*this, device), Progress(listener));
+    return bw::bake(problem, {options, {}}, true, Host().machine(*this, device), Progress(listener));
 }
 
 Report Job::measure(const Model& model, DeviceKind device) const {
@@ -95,7 +96,7 @@ Report Job::measure(const Model& model, DeviceKind device) const {
 Solved Job::bake_from_same_clusters() const {
     Host host;
     TwinBackend twins(*host.cpu);
-    return bw::bake(problem, options, {}, true, {host.threads, twins, "cuda", "", memory_limit}, {});
+    return bw::bake(problem, {options, {}}, true, {host.threads, twins, "cuda", "", memory_limit}, {});
 }
 
 bool same_bits(const Solved& a, const Solved& b) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../cpp/motions.hpp"
-#include "solve/bake/bake.hpp"
+#include "tools/bake/bake.hpp"
 
 struct Job {
     bw::Problem problem;

@@ -20,9 +20,9 @@ void check_same_figures(const Report& found, const Report& expected) {
     CHECK_THAT(found.gaps.frame_worst_mm, Catch::Approx(expected.gaps.frame_worst_mm));
     CHECK_THAT(found.gaps.frame_typical_mm, Catch::Approx(expected.gaps.frame_typical_mm));
     CHECK_THAT(found.gaps.vertex_worst_mm, Catch::Approx(expected.gaps.vertex_worst_mm).margin(1e-5F));
-    CHECK(found.looks.facet_deg.value() == near(expected.looks.facet_deg.value()));
-    CHECK(found.looks.shading_deg.value_or(0) == near(expected.looks.shading_deg.value_or(0)));
-    CHECK(found.looks.rest_stretch.value() == near(expected.looks.rest_stretch.value()));
+    CHECK(found.surface.facet_deg.value() == near(expected.surface.facet_deg.value()));
+    CHECK(found.surface.shading_deg.value_or(0) == near(expected.surface.shading_deg.value_or(0)));
+    CHECK(found.surface.rest_stretch.value() == near(expected.surface.rest_stretch.value()));
     CHECK(length(found.low - expected.low) + length(found.high - expected.high) < 1e-8); // shapes add up in floats
 }
 
@@ -150,8 +150,8 @@ TEST_CASE("a card meets the accuracy thresholds, and follows the CPU", "[.baseli
         CHECK(own.gaps.typical_mm <= std::max(0.65 * of("dem_bones", "typical_mm"), 1.0));
         CHECK(own.gaps.typical_mm <= std::max(1.3 * of("trial", "typical_mm"), 1.5));
         CHECK(own.gaps.worst_mm <= 0.8 * of("dem_bones", "worst_mm"));
-        CHECK(own.looks.facet_deg.value() <= of("dem_bones", "facet_deg"));
-        CHECK(own.looks.shading_deg.value() <= 1.2 * of("dem_bones", "shading_deg"));
-        CHECK(own.looks.rest_stretch.value() <= 1.5);
+        CHECK(own.surface.facet_deg.value() <= of("dem_bones", "facet_deg"));
+        CHECK(own.surface.shading_deg.value() <= 1.2 * of("dem_bones", "shading_deg"));
+        CHECK(own.surface.rest_stretch.value() <= 1.5);
     }
 }

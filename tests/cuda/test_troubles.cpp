@@ -4,7 +4,7 @@
 #include "card.hpp"
 #include "core/shared_library.hpp"
 #include "jobs.hpp"
-#include "solve/memory.hpp"
+#include "tools/memory.hpp"
 
 using namespace bw;
 using Catch::Contains;
@@ -58,7 +58,7 @@ TEST_CASE("frames that fit neither the card nor the host's limit pass through in
     CHECK(fetches > cloth.frames.size());
     CHECK(cramped.gaps.rms_mm == Approx(roomy.gaps.rms_mm).epsilon(1e-3));
     CHECK(cramped.gaps.typical_mm == Approx(roomy.gaps.typical_mm).epsilon(1e-3));
-    CHECK(cramped.looks.rest_stretch.value() == Approx(roomy.looks.rest_stretch.value()).epsilon(1e-3));
+    CHECK(cramped.surface.rest_stretch.value() == Approx(roomy.surface.rest_stretch.value()).epsilon(1e-3));
     CHECK_THAT(cramped.gaps.vertex_worst_mm, Catch::Approx(roomy.gaps.vertex_worst_mm).margin(0.5));
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/accelerator.hpp"
+#include "backend/accelerator.hpp"
 #include "cuda/host/module.hpp"
 
 namespace bw::cuda {

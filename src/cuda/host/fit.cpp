@@ -54,7 +54,7 @@ public:
     }
 
     void set_importance(std::vector<float> importance) override { importance_ = {device_, importance}; }
-    void set_stress(std::vector<float> stress) override { stress_ = {device_, stress}; }
+    void set_weight_caps(std::vector<float> weight_cap) override { weight_cap_ = {device_, weight_cap}; }
     void set_locked(std::vector<uint8_t> locked) override { locked_ = {device_, locked}; }
 
     const Skin& skin() override {
@@ -142,7 +142,7 @@ private:
                 offsets_.address(),
                 rest_normals_.address(),
                 importance_.address(),
-                stress_.address(),
+                weight_cap_.address(),
                 locked_.address(),
                 skin_.address(),
                 host_skin_.width,
@@ -174,7 +174,7 @@ private:
     size_t points_, frames_, channels_;
     Buffer<float> paths_;
     Buffer<Vec3f> given_rest_, rest_normals_, offsets_;
-    Buffer<float> spacing_, importance_, stress_;
+    Buffer<float> spacing_, importance_, weight_cap_;
     ListsBuffer neighbours_;
     Buffer<uint8_t> locked_, fixed_;
     Buffer<Influence> skin_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend.hpp"
+#include "backend/backend.hpp"
 #include "cuda/host/frame_store.hpp"
 
 namespace bw::cuda {

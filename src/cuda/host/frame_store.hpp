@@ -4,8 +4,8 @@
 #include <future>
 #include <unordered_map>
 
-#include "core/frames.hpp"
 #include "cuda/host/device.hpp"
+#include "model/frames.hpp"
 
 namespace bw::cuda {
 

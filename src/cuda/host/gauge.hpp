@@ -1,7 +1,7 @@
 // The launches that measure. These are `Accelerator`'s functions of the same names.
 #pragma once
 
-#include "core/accelerator.hpp"
+#include "backend/accelerator.hpp"
 #include "cuda/host/frame_store.hpp"
 
 namespace bw::cuda {

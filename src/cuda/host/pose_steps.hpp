@@ -1,7 +1,7 @@
 // The launches that move the bones.
 #pragma once
 
-#include "core/backend.hpp"
+#include "backend/backend.hpp"
 #include "cuda/host/device.hpp"
 
 namespace bw::cuda {

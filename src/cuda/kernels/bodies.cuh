@@ -1,7 +1,7 @@
 // The sparse sums over each bone's points: the part of the poses' system that is the same on every frame.
 #pragma once
 
-#include "core/pose_step.hpp"
+#include "backend/pose_step.hpp"
 #include "cuda/kernels/scene.cuh"
 
 namespace bw::cuda {

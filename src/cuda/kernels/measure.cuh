@@ -41,17 +41,17 @@ struct Played {
 };
 
 BW_DEVICE Played play(const PlayVertices& task, size_t frame, size_t vertex) {
-    Vec3f moved = Vec3f::zero(), turned = Vec3f::zero();
+    Vec3f moved = Vec3f::zero(), rotated = Vec3f::zero();
     if (task.shape_starts) {
         for (size_t at = task.shape_starts[vertex]; at < task.shape_starts[vertex + 1]; ++at) {
             const ShapeOffset& offset = task.shape_offsets[at];
             const auto amount = float(task.amounts[frame * task.amounts_each + offset.shape]);
             moved += offset.position * amount;
-            turned += offset.normal * amount;
+            rotated += offset.normal * amount;
         }
     }
     const Vec3d position = as<double>(task.positions[vertex]) + as<double>(moved);
-    const Vec3d normal = as<double>(task.normals ? task.normals[vertex] : Vec3f::zero()) + as<double>(turned);
+    const Vec3d normal = as<double>(task.normals ? task.normals[vertex] : Vec3f::zero()) + as<double>(rotated);
     Affine<double> blend = Affine<double>::zero();
     double sum = 0;
     for (size_t k = 0; k < task.skin_width; ++k) {

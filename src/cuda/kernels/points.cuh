@@ -1,7 +1,7 @@
 // Kernels in which a thread follows one point through the frames.
 #pragma once
 
-#include "core/weight_step.hpp"
+#include "backend/weight_step.hpp"
 #include "cuda/kernels/scene.cuh"
 
 namespace bw::cuda {
@@ -88,7 +88,7 @@ BW_DEVICE void add_frame(const WeightTask& task, size_t point, size_t frame, con
     Vec3f gaps[N];
     BW_UNROLL
     for (int c = 0; c < N; ++c) gaps[c] = pose_of(scene, candidates.bones[c], frame) * rest - target;
-    if (task.tail_weight > 0) stress_tail(candidates.weights, task.tail_weight, 0, gaps);
+    if (task.tail_weight > 0) reweight_tail(candidates.weights, task.tail_weight, 0, gaps);
     add_products(gaps, sums);
     if (task.normal_length == 0) return;
 

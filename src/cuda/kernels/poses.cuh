@@ -1,7 +1,7 @@
 // Kernels that move the bones: before and after cuBLAS sums the moments, and around cuSOLVER's factorisations.
 #pragma once
 
-#include "core/pose_step.hpp"
+#include "backend/pose_step.hpp"
 #include "cuda/kernels/scene.cuh"
 
 namespace bw::cuda {
@@ -32,7 +32,7 @@ BW_DEVICE void run(const WeighGaps& task, Team team) {
         const Affine<float> pose = blended_pose(scene, point, frame);
         const Vec3f gap = target_of(scene, point, frame) - pose * rest_of(scene, point);
         const float importance = importance_of(scene, point);
-        const float share = importance * stressed(squared(gap), stress_of(scene, point), task.tail_weight);
+        const float share = importance * capped_gap_weight(squared(gap), weight_cap_of(scene, point), task.tail_weight);
         error += importance * squared(gap);
         set_entry(task.gaps.get(), rows, in_tile * scene.channels, frame, gap * share);
         if (scene.channels == 1) continue;

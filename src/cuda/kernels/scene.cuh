@@ -44,9 +44,11 @@ BW_DEVICE Vec3f rest_of(const Scene& scene, size_t point) { return scene.given_r
 BW_DEVICE float importance_of(const Scene& scene, size_t point) {
     return scene.importance ? scene.importance[point] : 1;
 }
-BW_DEVICE float stress_of(const Scene& scene, size_t point) { return scene.stress ? scene.stress[point] : 1; }
+BW_DEVICE float weight_cap_of(const Scene& scene, size_t point) {
+    return scene.weight_cap ? scene.weight_cap[point] : 1;
+}
 BW_DEVICE float mass_of(const Scene& scene, size_t point) {
-    return importance_of(scene, point) * stress_of(scene, point);
+    return importance_of(scene, point) * weight_cap_of(scene, point);
 }
 BW_DEVICE bool is_locked(const Scene& scene, size_t point) { return scene.locked && scene.locked[point] != 0; }
 BW_DEVICE const Influence* slots_of(const Scene& scene, size_t point) { return &scene.skin[point * scene.skin_width]; }

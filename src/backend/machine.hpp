@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "backend/backend.hpp"
+#include "core/threads.hpp"
+
+namespace bw {
+
+/// In the order of `bw_device`.
+enum class DeviceKind { automatic, cpu, cuda };
+
+struct DeviceRequest {
+    DeviceKind kind = DeviceKind::cpu;
+    std::string cuda_module; ///< empty for the one beside the library
+
+    /// `automatic` takes a GPU for a job whose steps would keep one core busy for this long. Starting one takes
+    /// about a second, in which a usual processor does as much.
+    double least_core_seconds = 6;
+};
+
+class Accelerator;
+
+/// What a job runs on.
+struct Machine {
+    Threads& threads;
+    Backend& backend;
+    std::string device; ///< for the report
+    std::string simd;
+    uint64_t memory_limit;
+    DeviceRequest request{};
+    Accelerator* accelerator = nullptr; ///< the backend, if it is one
+    uint64_t preview_bytes = 0;         ///< for the report; zero for no preview
+};
+
+} // namespace bw

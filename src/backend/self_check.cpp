@@ -1,0 +1,109 @@
+#include "backend/self_check.hpp"
+
+#include "core/faces.hpp"
+
+namespace bw {
+namespace {
+
+constexpr uint32_t columns = 50, rows = 3, frame_count = 5, bones = 3;
+
+/// Of the largest number of its kind. Rounding gives a few millionths, and another choice of bones a few thousandths.
+constexpr float tolerance = 0.02F;
+
+/// A ribbon that curls up.
+struct Ribbon {
+    std::vector<std::vector<Vec3f>> positions{frame_count};
+    Points points;
+    std::vector<uint32_t> clusters;
+
+    Ribbon() {
+        for (uint32_t v = 0; v < columns * rows; ++v) {
+            const uint32_t column = v / rows, row = v % rows;
+            const float along = float(column) / columns, across = 0.1F * float(row);
+            for (uint32_t frame = 0; frame < frame_count; ++frame) {
+                const float bend = 0.3F + 0.5F * float(frame), radius = 1 / bend + across * along;
+                positions[frame].push_back(
+                    {radius * std::sin(bend * along), across, 1 / bend - radius * std::cos(bend * along)});
+            }
+            points.vertices.push_back(v);
+            points.stencils.push_back({v, column > 0 ? v - rows : v + rows, row > 0 ? v - 1 : v + 1});
+            points.neighbours.items.insert(points.neighbours.items.end(), points.stencils[v].begin() + 1,
+                                           points.stencils[v].end());
+            points.neighbours.close_list();
+            clusters.push_back(column * bones / columns);
+        }
+        points.rest = positions[0];
+        points.spacing.assign(points.size(), 0.01F);
+        for (const auto [a, b, c] : points.stencils)
+            points.rest_normals.push_back(normalized(face_normal(points.rest.data(), a, b, c)));
+    }
+
+    [[nodiscard]] Frames frames() const {
+        std::vector<Frame> all(frame_count);
+        for (size_t frame = 0; frame < frame_count; ++frame) all[frame].positions = positions[frame].data();
+        return {all, points.size(), 0};
+    }
+};
+
+struct Findings {
+    std::vector<float> rigid_errors, frame_errors;
+    Poses poses;
+    Skin skin;
+    PointGaps gaps;
+};
+
+Findings solve(const Ribbon& ribbon, Backend& backend) {
+    Lists every_bone;
+    for (uint32_t i = 0; i < bones * bones; ++i) {
+        every_bone.items.push_back(i % bones);
+        if (i % bones == bones - 1) every_bone.close_list();
+    }
+    Frames frames = ribbon.frames();
+    const std::unique_ptr<Fit> fit = backend.load(ribbon.points, frames, {std::vector<Vec3f>(frame_count), {}, 1});
+    fit->set_skin(Skin::rigid(ribbon.clusters));
+    fit->set_poses(Poses(bones, frame_count));
+    fit->fit_rigid(1e-4F);
+
+    Findings found;
+    found.rigid_errors = fit->single_errors(std::array{0U, columns * rows / 2, columns * rows - 1}, every_bone);
+    const WeightStep weights{.least_gain = 1e-12F, .smoothness = 1e-5F, .trial_bones = &every_bone};
+    fit->solve_weights(weights);
+    found.frame_errors = fit->solve_poses({.normal_weight = 1e-4F, .effort = 50});
+    found.gaps = fit->solve_weights(weights);
+    found.poses = fit->poses();
+    found.skin = fit->skin();
+    return found;
+}
+
+/// Each vertex's worst squared gap.
+std::vector<float> measure(const Ribbon& ribbon, const Findings& solved, Accelerator& accelerator) {
+    Playback playback{{{ribbon.points.rest, {}, &solved.skin, bones, {}}}, [&](size_t frame) {
+                          Playback::Pose pose;
+                          for (size_t bone = 0; bone < bones; ++bone)
+                              pose.joints.push_back(as<double>(solved.poses[bone][frame]));
+                          return pose;
+                      }};
+    Frames frames = ribbon.frames();
+    std::vector<float> worst = accelerator.measure(playback, frames, {}).vertex_worst_mm;
+    for (float& gap : worst) gap = float(std::pow(gap / mm_per_unit, 2));
+    return worst;
+}
+
+void compare(const char* what, const std::vector<float>& expected, const std::vector<float>& found) {
+    const float allowed = tolerance * std::ranges::max(expected);
+    if (!std::ranges::equal(expected, found, [&](float a, float b) { return std::abs(a - b) <= allowed; }))
+        throw Unavailable(text("the card failed the CUDA self-check: its ", what, " differ from the CPU's"));
+}
+
+} // namespace
+
+void check_against(Backend& cpu, Accelerator& accelerator) {
+    const Ribbon ribbon;
+    const Findings expected = solve(ribbon, cpu), found = solve(ribbon, accelerator);
+    compare("rigid fits", expected.rigid_errors, found.rigid_errors);
+    compare("weights", expected.frame_errors, found.frame_errors);
+    compare("poses", expected.gaps.error, found.gaps.error);
+    compare("measured gaps", expected.gaps.worst, measure(ribbon, expected, accelerator));
+}
+
+} // namespace bw

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "core/math.hpp"
+
+namespace bw {
+
+/// Takes the frames to where float arithmetic is at its best: about the origin, and of about unit size.
+struct UnitSpace {
+    std::vector<Vec3f> origins; ///< of each frame
+    Vec3f rest_origin{};
+    float scale = 1;
+
+    [[nodiscard]] Vec3f place(const Vec3f& position, size_t frame) const { return (position - origins[frame]) * scale; }
+    [[nodiscard]] Vec3f place_rest(const Vec3f& position) const { return (position - rest_origin) * scale; }
+
+    /// A transform from the rest pose to a frame, into unit space and back.
+    [[nodiscard]] Affine<float> place(const Affine<double>& pose, size_t frame) const {
+        return as<float>(
+            Affine<double>{pose.linear, (pose * as<double>(rest_origin) - as<double>(origins[frame])) * double(scale)});
+    }
+    [[nodiscard]] Affine<double> unplace(const Affine<float>& pose, size_t frame) const {
+        const Mat3<double> linear = as<double>(pose.linear);
+        return {linear, as<double>(origins[frame]) + as<double>(pose.translation) * (1.0 / scale) -
+                            linear * as<double>(rest_origin)};
+    }
+};
+
+} // namespace bw

@@ -1,0 +1,35 @@
+// Turns as quaternions, and as vectors that can be added and scaled: the axis times the angle.
+#pragma once
+
+#include <cmath>
+
+#include "core/rotation.hpp"
+
+namespace bw {
+
+/// First `b`, then `a`.
+inline Quaternion<double> product(const Quaternion<double>& a, const Quaternion<double>& b) {
+    const Vec3d u{a.x, a.y, a.z}, v{b.x, b.y, b.z}, axis = v * a.w + u * b.w + cross(u, v);
+    return {axis.x, axis.y, axis.z, a.w * b.w - dot(u, v)};
+}
+
+inline Quaternion<double> conjugate(const Quaternion<double>& q) { return {-q.x, -q.y, -q.z, q.w}; }
+
+/// The turn, in the parent's space, that takes one quaternion to the other, sign included: up to a whole turn.
+inline Vec3d rotation_vector_between(const Quaternion<double>& from, const Quaternion<double>& to) {
+    const Quaternion<double> turn = product(to, conjugate(from));
+    const Vec3d axis{turn.x, turn.y, turn.z};
+    return normalized(axis) * (2 * std::atan2(length(axis), turn.w));
+}
+
+/// The same rotation, with the sign that is nearer to `other`.
+inline Quaternion<double> signed_like(const Quaternion<double>& q, const Quaternion<double>& other) {
+    return dot(q, other) < 0 ? q * -1.0 : q;
+}
+
+inline Quaternion<double> rotated(const Quaternion<double>& q, const Vec3d& turn) {
+    const Vec3d axis = normalized(turn) * std::sin(length(turn) / 2);
+    return product({axis.x, axis.y, axis.z, std::cos(length(turn) / 2)}, q);
+}
+
+} // namespace bw

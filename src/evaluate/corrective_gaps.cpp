@@ -1,0 +1,116 @@
+#include "evaluate/corrective_gaps.hpp"
+
+#include "evaluate/gaps.hpp"
+#include "evaluate/record_preview.hpp"
+
+namespace bw {
+namespace {
+
+/// The gaps of some vertices, with the keys and without.
+struct Comparison {
+    std::vector<uint32_t> vertices;
+    GapAccumulator before, after;
+
+    Comparison(std::vector<uint32_t> measured, size_t frames, size_t workers)
+        : vertices(std::move(measured)), before(frames, vertices.size(), workers),
+          after(frames, vertices.size(), workers) {}
+
+    [[nodiscard]] Gaps sum_up(const GapAccumulator& accumulator, std::span<const ClipFacts> clips,
+                              size_t all_vertices) const {
+        Gaps gaps = accumulator.sum_up(clips);
+        gaps.worst_vertex = vertices[gaps.worst_vertex];
+        std::vector<float> worst(all_vertices);
+        for (size_t i = 0; i < vertices.size(); ++i) worst[vertices[i]] = gaps.vertex_worst_mm[i];
+        gaps.vertex_worst_mm = std::move(worst);
+        return gaps;
+    }
+};
+
+std::vector<uint32_t> moved_vertices(const WeldedMesh& body, std::span<const Corrective> correctives) {
+    std::vector<uint8_t> moves(body.size());
+    for (const Corrective& corrective : correctives)
+        for (const uint32_t point : corrective.points) moves[point] = 1;
+    std::vector<uint32_t> vertices = first_indices(body.vertices());
+    std::erase_if(vertices, [&](uint32_t vertex) { return moves[body.point_of_vertex[vertex]] == 0; });
+    return vertices;
+}
+
+/// How far the keys move each point, in the pose.
+std::vector<Vec3f> keyed_moves(const ReferencePose& posed, std::span<const Corrective> correctives,
+                               std::span<const float> amounts) {
+    std::vector<Vec3f> moves(posed.gaps.size());
+    for (size_t shape_key = 0; shape_key < correctives.size(); ++shape_key)
+        for (size_t i = 0; amounts[shape_key] > 0 && i < correctives[shape_key].points.size(); ++i)
+            moves[correctives[shape_key].points[i]] += correctives[shape_key].offsets[i] * amounts[shape_key];
+    for (size_t point = 0; point < moves.size(); ++point) moves[point] = posed.skinner[point].linear * moves[point];
+    return moves;
+}
+
+} // namespace
+
+CorrectiveGaps measure_correctives(const FitTask& task, const Reference& reference,
+                                   std::span<const Corrective> correctives, const DriverTable& table, double unit_mm,
+                                   const Progress& progress) {
+    const WeldedMesh& body = task.body;
+    const TrainingSet& training = task.training;
+    const size_t workers = Reference::workers(body.size(), task.threads.count());
+    std::vector<Comparison> comparisons{{first_indices(body.vertices()), training.frames, workers}};
+    if (std::vector<uint32_t> moved = moved_vertices(body, correctives); !moved.empty())
+        comparisons.emplace_back(std::move(moved), training.frames, workers);
+
+    const std::vector<uint32_t> nodes = table.nodes_in(body.model, "the character");
+    std::vector<FrameFigures> bounds(workers);
+    reference.for_each(first_indices(training.frames), progress, [&](const ReferencePose& posed, size_t worker) {
+        const std::vector<Vec3f> moves =
+            keyed_moves(posed, correctives, table.amounts(nodes, training.poses[posed.pose]));
+        for (Comparison& comparison : comparisons) {
+            const auto point = [&](size_t i) { return body.point_of_vertex[comparison.vertices[i]]; };
+            comparison.before.add(posed.pose, worker, [&](size_t i) { return posed.gaps[point(i)] * float(unit_mm); });
+            comparison.after.add(posed.pose, worker,
+                                 [&](size_t i) { return (posed.gaps[point(i)] - moves[point(i)]) * float(unit_mm); });
+        }
+        FrameFigures box;
+        for (size_t point = 0; point < moves.size(); ++point) {
+            const Vec3d place = posed.skinner.origin() + as<double>(posed.plain[point] + moves[point]);
+            box.low = smaller(box.low, place);
+            box.high = larger(box.high, place);
+        }
+        bounds[worker].add(box);
+    });
+
+    for (const FrameFigures& box : std::span(bounds).subspan(1)) bounds[0].add(box);
+    const Comparison &all = comparisons.front(), &moved = comparisons.back();
+    CorrectiveGaps measured{
+        all.before.sum_up(training.clips), all.after.sum_up(training.clips), {}, bounds[0].low, bounds[0].high};
+    if (comparisons.size() > 1)
+        measured.moved = {moved.vertices.size(), moved.sum_up(moved.after, training.clips, body.vertices()),
+                          moved.sum_up(moved.before, training.clips, body.vertices())};
+    return measured;
+}
+
+std::string preview_of(const FitTask& task, const Reference& reference, std::span<const Corrective> correctives,
+                       const DriverTable& table, double unit_mm, const Report& report, uint64_t bytes,
+                       const Progress& progress) {
+    if (bytes == 0) return {};
+    const Model& character = task.body.model;
+    const std::vector<uint32_t> nodes = table.nodes_in(character, "the character");
+    const auto fill = [&](PreviewFrames& preview) {
+        reference.for_each(preview.frames, progress.part(1, 1), [&](const ReferencePose& posed, size_t) {
+            const auto place = size_t(std::ranges::lower_bound(preview.frames, posed.pose) - preview.frames.begin());
+            const std::vector<Vec3f> moves =
+                keyed_moves(posed, correctives, table.amounts(nodes, task.training.poses[posed.pose]));
+            for (size_t i = 0; i < preview.vertices.size(); ++i) {
+                const uint32_t point = task.body.point_of_vertex[preview.vertices[i]];
+                const Vec3f gap = posed.gaps[point],
+                            layers[] = {as<float>(posed.skinner.origin()) + posed.plain[point] + gap,
+                                        moves[point] - gap, Vec3f::zero() - gap};
+                for (size_t layer = 0; layer < preview.layers.size(); ++layer)
+                    preview.at(layer, place)[i] = layers[layer];
+            }
+        });
+    };
+    const Lists faces = faces_of(character, first_indices(character.meshes.size()));
+    return make_preview({faces, correctives.empty() ? 2U : 3U, fill, unit_mm}, report, bytes);
+}
+
+} // namespace bw

@@ -1,0 +1,47 @@
+// From each vertex's gap on each frame to the figures of a report.
+#pragma once
+
+#include <span>
+
+#include "backend/frame_figures.hpp"
+#include "evaluate/report.hpp"
+
+namespace bw {
+
+/// Sets a frame's worst and typical gap, and raises each vertex's worst. Reorders `gaps_mm`.
+void rank_gaps(std::span<float> gaps_mm, std::span<float> vertex_worst_mm, FrameFigures& frame);
+
+/// Over all frames, which are those of the clips one after another.
+Gaps gaps_of(std::span<const FrameFigures> frames, std::vector<float> vertex_worst_mm,
+             std::span<const ClipFacts> clips);
+
+/// The frames whose worst gap is larger than the baseline's, by more than rounding.
+size_t count_worse_frames(std::span<const float> worst_mm, std::span<const float> baseline_worst_mm);
+
+/// Takes frames in any order, from several workers at once.
+class GapAccumulator {
+public:
+    GapAccumulator(size_t frames, size_t vertices, size_t workers)
+        : frames_(frames), gaps_mm_(workers, std::vector<float>(vertices)), worst_mm_(gaps_mm_) {}
+
+    /// `gap_mm(vertex)` is a vector.
+    template <class Gap> void add(size_t frame, size_t worker, const Gap& gap_mm) {
+        std::vector<float>& gaps = gaps_mm_[worker];
+        double squares = 0;
+        for (size_t vertex = 0; vertex < gaps.size(); ++vertex) {
+            const float square = squared(gap_mm(vertex));
+            squares += square;
+            gaps[vertex] = std::sqrt(square);
+        }
+        frames_[frame].squares = squares;
+        if (std::isfinite(squares)) rank_gaps(gaps, worst_mm_[worker], frames_[frame]);
+    }
+
+    [[nodiscard]] Gaps sum_up(std::span<const ClipFacts> clips) const;
+
+private:
+    std::vector<FrameFigures> frames_;
+    std::vector<std::vector<float>> gaps_mm_, worst_mm_; ///< for each worker
+};
+
+} // namespace bw

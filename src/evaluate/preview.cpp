@@ -1,0 +1,131 @@
+#include "evaluate/preview.hpp"
+
+#include <cmath>
+
+#include "core/json_tree.hpp"
+#include "evaluate/packer.hpp"
+#include "evaluate/thinning.hpp"
+
+namespace bw {
+namespace {
+
+/// About what a vertex takes in one take on one frame. If it turns out to be more, fewer frames are kept.
+constexpr size_t bytes_per_vertex = 2;
+
+/// What a frame takes beside its vertices: its number and its origin.
+constexpr size_t bytes_per_frame = 40;
+
+/// A picture a few hundred pixels wide gains nothing from more vertices than the first. Frames give way before a
+/// mesh falls below the second.
+constexpr size_t most_preview_vertices = 100'000, ample_preview_vertices = 25'000;
+
+/// Positions are rounded to this share of the mesh's radius: a tenth of a millimetre on a person.
+constexpr double position_share = 1.0 / 8192;
+
+PreviewFrames record(const PreviewSource& source, std::vector<uint32_t> frames, std::vector<uint32_t> vertices,
+                     size_t layers) {
+    PreviewFrames preview{std::move(frames), std::move(vertices), {}};
+    while (preview.layers.size() < layers) preview.layers.emplace_back(preview.frames.size() * preview.vertices.size());
+    source.fill(preview);
+    return preview;
+}
+
+ThinMesh preview_mesh(const PreviewSource& source, const Report& report, size_t most) {
+    const PreviewFrames still = record(source, thin_frames(report, 1), first_indices(report.vertices), 1);
+    return thin_mesh(source.faces, still.layers[0], report.gaps.vertex_worst_mm, most);
+}
+
+/// Moves each frame of the source to its centroid, and returns those in micrometres.
+JsonTree centre_frames(PreviewFrames& preview, double unit_mm) {
+    JsonTree origins;
+    for (size_t place = 0; place < preview.frames.size(); ++place) {
+        const std::span<Vec3f> positions = preview.at(0, place);
+        Vec3d sum = Vec3d::zero();
+        for (const Vec3f& position : positions) sum += as<double>(position);
+        const Vec3d origin = sum * (1.0 / double(positions.size())), um = origin * (1000 * unit_mm);
+        for (Vec3f& position : positions) position = as<float>(as<double>(position) - origin);
+        origins.push_back({std::llround(um.x), std::llround(um.y), std::llround(um.z)});
+    }
+    return origins;
+}
+
+double longest_of(std::span<const Vec3f> vectors) {
+    double longest = 0;
+    for (const Vec3f& vector : vectors) longest = larger(longest, squared(as<double>(vector)));
+    return std::sqrt(longest);
+}
+
+const Gaps* baseline_of(const PreviewFrames& preview, const Report& report) {
+    return preview.layers.size() > 2 && report.solve ? &report.solve->baseline : nullptr;
+}
+
+/// Fine enough to show the typical gap and the worst, and not so fine that any number is too large to pack.
+double gap_step_mm(const PreviewFrames& preview, const Report& report) {
+    constexpr double least_mm = 1e-6, most_steps = 1e6;
+    const Gaps &gaps = report.gaps, *baseline = baseline_of(preview, report);
+    return std::max({least_mm, std::clamp(gaps.typical_mm / 30, gaps.worst_mm / 4000, gaps.worst_mm / 500),
+                     baseline != nullptr ? baseline->worst_mm / most_steps : 0});
+}
+
+std::vector<int32_t> in_steps(std::span<const Vec3f> vectors, double step) {
+    std::vector<int32_t> steps;
+    steps.reserve(3 * vectors.size());
+    for (const Vec3f& vector : vectors)
+        for (const float number : {vector.x, vector.y, vector.z}) steps.push_back(int32_t(std::lround(number / step)));
+    return steps;
+}
+
+std::string preview_json(const ThinMesh& mesh, PreviewFrames preview, const Report& report, double unit_mm) {
+    JsonTree origins = centre_frames(preview, unit_mm);
+    const double position_step = std::max(1e-9, longest_of(preview.layers[0]) * unit_mm * position_share),
+                 gap_step = gap_step_mm(preview, report);
+
+    Packer packer;
+    const auto add_list = [&](std::span<const uint32_t> list, size_t width) {
+        packer.add_rows(std::vector<int32_t>(list.begin(), list.end()), list.size(), width);
+    };
+    const auto add_worst = [&](const Gaps& gaps) {
+        std::vector<uint32_t> steps;
+        for (const uint32_t vertex : mesh.vertices)
+            steps.push_back(uint32_t(std::lround(gaps.vertex_worst_mm[vertex] / gap_step)));
+        add_list(steps, 1);
+    };
+    add_list(preview.frames, 1);
+    add_list(mesh.vertices, 1);
+    add_list(mesh.triangles, 3);
+    add_worst(report.gaps);
+    if (const Gaps* baseline = baseline_of(preview, report)) add_worst(*baseline);
+    for (size_t layer = 0; layer < preview.layers.size(); ++layer)
+        packer.add_rows(in_steps(preview.layers[layer], (layer == 0 ? position_step : gap_step) / unit_mm),
+                        3 * mesh.vertices.size(), 3);
+
+    JsonTree json{{"takes", preview.layers.size()},         {"vertices", mesh.vertices.size()},
+                  {"triangles", mesh.triangles.size() / 3}, {"whole_mesh", mesh.whole},
+                  {"position_step_mm", position_step},      {"gap_step_mm", gap_step}};
+    json["origins_um"] = std::move(origins);
+    json["packed"] = packer.finish();
+    return json.dump();
+}
+
+} // namespace
+
+std::string make_preview(const PreviewSource& source, const Report& report, uint64_t bytes) {
+    constexpr size_t least_frames = 10; // however small the preview is to be
+    const size_t samples = size_t(bytes) / bytes_per_vertex / source.layers;
+    size_t most_vertices =
+        std::min(std::clamp(samples / frames_to_follow(report), ample_preview_vertices, most_preview_vertices),
+                 samples / least_frames);
+    for (;; most_vertices /= 2) {
+        const ThinMesh mesh = preview_mesh(source, report, most_vertices);
+        for (size_t room = size_t(bytes) / (mesh.vertices.size() * source.layers * bytes_per_vertex + bytes_per_frame);
+             room > 0;) {
+            const std::vector<uint32_t> frames = thin_frames(report, room);
+            std::string json =
+                preview_json(mesh, record(source, frames, mesh.vertices, source.layers), report, source.unit_mm);
+            if (json.size() <= bytes) return json;
+            room = size_t(0.95 * double(frames.size()) * double(bytes) / double(json.size()));
+        }
+    }
+}
+
+} // namespace bw

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "solver/decomposition/decompose.hpp"
+
+namespace bw {
+
+/// The baseline that a bake is set beside: bones glued to vertices that lie far apart, which move but do not
+/// turn, with weights by inverse squared distance.
+Decomposition quick_method(Motion& motion, const SolveOptions& options, Threads& threads);
+
+} // namespace bw

@@ -1,0 +1,143 @@
+// The figures, as docs/report.md defines them. Lengths are millimetres, with one unit taken as a metre.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/math.hpp"
+#include "core/message.hpp"
+#include "model/problem.hpp"
+#include "skeleton/baked_clips.hpp"
+#include "solver/growth_step.hpp"
+
+namespace bw {
+
+struct Gaps {
+    double worst_mm = 0;
+    uint32_t worst_clip = 0;
+    uint32_t worst_frame = 0; ///< within that clip
+    uint32_t worst_vertex = 0;
+    double typical_mm = 0;
+    double rms_mm = 0;
+
+    std::vector<float> frame_worst_mm; ///< over all clips, one after another
+    std::vector<float> frame_typical_mm;
+    std::vector<float> vertex_worst_mm;
+};
+
+/// How the surface looks, beyond where it is. A refit has none of these, and shading needs normals.
+struct SurfaceFigures {
+    std::optional<double> facet_deg;
+    std::optional<double> shading_deg;
+    std::optional<double> rest_stretch;
+};
+
+struct SolveFacts {
+    std::string baseline_method;
+    Gaps baseline;
+    std::string engine;
+    std::string device;
+    std::string simd;
+    uint32_t threads = 0;
+    double seconds = 0;
+};
+
+struct GpuFacts {
+    std::string name;
+    double startup_seconds = 0; ///< loading NVIDIA's libraries, making a context and checking the card
+};
+
+struct GrowthFacts {
+    double limit_mm = 0;
+    bool met = false;
+    std::vector<GrowthStep> curve; ///< by rising bones
+};
+
+struct TargetFacts {
+    std::string name;
+    Gaps gaps; ///< against the mesh as the source's surface carries it
+};
+
+struct PinFacts {
+    size_t vertices;
+    double worst_mm;
+};
+
+struct StartFacts {
+    std::string keep;
+    std::vector<std::string> locked_bones;
+    size_t locked_vertices;
+};
+
+struct FaceFacts {
+    std::vector<std::string> shapes;
+    Gaps mixes; ///< each is a frame
+    std::vector<std::pair<std::string, double>> worst_mix;
+};
+
+struct BakeFacts {
+    uint32_t bones_requested = 0;
+    bool rest_solved = false;
+    std::vector<std::string> rig_bones; ///< that carry a vertex, beside the new ones
+    std::optional<GrowthFacts> growth;
+    std::vector<TargetFacts> targets;
+    std::optional<Gaps> unlooped;
+    std::optional<ReductionFacts> reduction;
+    std::optional<PinFacts> pins;
+    std::optional<StartFacts> start;
+};
+
+struct BudgetFacts {
+    size_t vertices_over_limit = 0;
+    size_t vertices_improved = 0;
+    std::vector<std::string> removed_bones;
+    std::vector<std::string> helper_bones;
+    std::string target;
+};
+
+struct JointFacts {
+    std::string name;
+    uint32_t node;
+    double gap_mm; ///< the largest of plain skinning, with it alone bent
+    size_t keys;
+};
+
+/// Over the vertices that a key moves.
+struct MovedFacts {
+    size_t vertices;
+    Gaps gaps, baseline;
+};
+
+struct CorrectFacts {
+    std::string target;
+    size_t keys;
+    size_t frames_worse;
+    uint64_t memory_estimate;
+    std::vector<JointFacts> joints;
+    std::optional<MovedFacts> moved;
+};
+
+struct Report {
+    std::string tool = "measure";
+    Gaps gaps;
+    SurfaceFigures surface;
+    Vec3d low{}, high{}; ///< the result's bounds over all frames, in its own units
+    size_t vertices = 0;
+    uint32_t bones = 0;      ///< that carry a vertex
+    uint32_t influences = 0; ///< the most on one vertex
+    std::vector<ClipFacts> clips;
+    Notes notes;
+    std::optional<SolveFacts> solve;
+    std::optional<GpuFacts> gpu;
+    std::optional<BakeFacts> bake;
+    std::optional<FaceFacts> face;
+    std::optional<BudgetFacts> budget;
+    std::optional<CorrectFacts> correct;
+    std::string preview; ///< from `make_preview`, if one was asked for
+};
+
+std::string to_json(const Report& report);
+
+} // namespace bw

@@ -1,0 +1,48 @@
+#include "geometry/edge_stretch.hpp"
+
+#include <atomic>
+
+namespace bw {
+namespace {
+
+constexpr float most_stretch = 1.45F;
+constexpr double tolerated_edges = 0.006; // as a share of all
+constexpr int most_guard_passes = 40;
+
+} // namespace
+
+void limit_stretch(const Surface& surface, std::span<const Vec3f> rest, std::vector<Vec3f>& offsets, Threads& threads,
+                   std::span<const uint32_t> pinned) {
+    const auto pin = [&] {
+        for (const uint32_t point : pinned) offsets[point] = Vec3f::zero();
+    };
+    pin();
+    std::vector<Vec3f> eased(offsets.size());
+    for (int pass = 0; pass < most_guard_passes; ++pass) {
+        std::atomic<size_t> strained_edges = 0;
+        threads.tiles(surface.size(), 1024, [&](size_t begin, size_t end, unsigned) {
+            size_t strained_here = 0;
+            for (size_t point = begin; point < end; ++point) {
+                Vec3f sum = Vec3f::zero();
+                size_t strained = 0;
+                for (const uint32_t other : surface.neighbours[point]) {
+                    const Vec3f edge = rest[surface.vertex_of_point[other]] - rest[surface.vertex_of_point[point]];
+                    const Vec3f change = offsets[other] - offsets[point];
+                    const float before = squared(edge), after = squared(edge + change);
+                    if (before == 0 || larger(before, after) <= most_stretch * most_stretch * smaller(before, after))
+                        continue;
+                    sum += change;
+                    ++strained;
+                }
+                eased[point] = offsets[point] + sum * ratio(0.25F, float(strained));
+                strained_here += strained;
+            }
+            strained_edges += strained_here;
+        });
+        if (double(strained_edges) <= tolerated_edges * double(surface.neighbours.items.size())) return;
+        offsets.swap(eased);
+        pin();
+    }
+}
+
+} // namespace bw

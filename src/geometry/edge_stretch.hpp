@@ -1,0 +1,12 @@
+#pragma once
+
+#include "geometry/welding.hpp"
+
+namespace bw {
+
+/// Smooths the points' rest offsets where they stretch or squash an edge of the given rest pose too much, so
+/// that the bind mesh still looks like the artist's. `pinned` points get none.
+void limit_stretch(const Surface& surface, std::span<const Vec3f> rest, std::vector<Vec3f>& offsets, Threads& threads,
+                   std::span<const uint32_t> pinned = {});
+
+} // namespace bw

@@ -1,0 +1,50 @@
+// What a fit aims at: the better deformation, as its gap from plain skinning.
+#pragma once
+
+#include "core/progress.hpp"
+#include "core/threads.hpp"
+#include "geometry/delta_mush.hpp"
+
+namespace bw {
+
+/// One pose of the body, with each point relative to the skinner's origin.
+struct ReferencePose {
+    size_t pose;
+    const Skinner& skinner;
+    std::span<const Vec3f> plain;
+    std::span<const Vec3f> gaps; ///< from there to the target
+};
+
+class Reference {
+public:
+    /// `given` has the host's own target for each pose, vertex by vertex, or nothing.
+    Reference(const WeldedMesh& body, std::span<const ModelPose> poses, std::vector<const Vec3f*> given,
+              const Deformer& deformer, const cpu::Kernels& kernels, Threads& threads);
+
+    /// Calls `visit(posed, worker)` for each of these poses, in parallel. `worker` is below `workers`.
+    void for_each(std::span<const uint32_t> poses, const Progress& progress,
+                  const std::function<void(const ReferencePose&, size_t worker)>& visit) const;
+
+    /// Each takes about 50 bytes for each point and SIMD lane, so a large body gets fewer than there are threads.
+    static size_t workers(size_t points, size_t threads);
+
+private:
+    class Worker;
+
+    const WeldedMesh& body_;
+    std::span<const ModelPose> poses_;
+    std::vector<const Vec3f*> given_;
+    Skinning skinning_;
+    size_t lanes_;
+    Threads& threads_;
+    std::optional<DeltaMush> mush_;
+};
+
+/// Refuses a pose with this sum over its points, if that is not finite.
+void require_finite_pose(float sum);
+
+/// Moves each frame of posed vertices to its Delta Mush.
+void apply_delta_mush(const Model& character, std::span<Vec3f> frames, const Deformer& deformer,
+                      const cpu::Kernels& kernels, Threads& threads, const Progress& progress);
+
+} // namespace bw

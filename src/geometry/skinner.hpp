@@ -1,0 +1,38 @@
+#pragma once
+
+#include "geometry/deformer.hpp"
+#include "geometry/welded_mesh.hpp"
+
+namespace bw {
+
+/// A body's bones in one pose. Its matrices leave the points near `origin()`, where floats are at their finest.
+class Skinner {
+public:
+    Skinner(const WeldedMesh& body, const ModelPose& pose, Skinning skinning);
+
+    [[nodiscard]] const Vec3d& origin() const { return origin_; }
+
+    /// From the point's mesh into the pose.
+    [[nodiscard]] Affine<float> operator[](size_t point) const {
+        const std::span<const Influence> slots = (*skin_)[point];
+        Affine<float> sum = bones_[slots[0].bone] * slots[0].weight;
+        for (size_t i = 1; i < slots.size() && slots[i].weight > 0; ++i)
+            sum = sum + bones_[slots[i].bone] * slots[i].weight;
+        return motions_.empty() ? sum : blended_motion(slots) * sum;
+    }
+
+private:
+    /// A rigid motion: its rotation, and half its translation times that (Kavan et al. 2007).
+    struct DualQuaternion {
+        Quaternion<float> real, dual;
+    };
+
+    [[nodiscard]] Affine<float> blended_motion(std::span<const Influence> slots) const;
+
+    const Skin* skin_;
+    Vec3d origin_;
+    std::vector<Affine<float>> bones_;    ///< with dual quaternions, only each bone's stretch about its own head
+    std::vector<DualQuaternion> motions_; ///< and here the rest; empty for linear skinning
+};
+
+} // namespace bw

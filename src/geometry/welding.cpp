@@ -1,0 +1,149 @@
+#include "geometry/welding.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <utility>
+
+#include "core/gather.hpp"
+
+namespace bw {
+namespace {
+
+/// Copies may differ by this much in unit space: a few roundings of a float.
+constexpr float copy_tolerance = 5e-7F;
+constexpr float feature_tolerance = 4 * copy_tolerance;
+
+struct WeldCandidate {
+    uint32_t vertex;
+    uint32_t original;
+};
+
+/// Pairs each of `vertices`, which are in rising order, with the first of them that has the same sketch.
+std::vector<WeldCandidate> find_weld_candidates(std::span<const uint32_t> vertices,
+                                                std::span<const TrajectoryFeatures> features, Threads& threads) {
+    // Seen along two slanted lines, equal sketches fall in the same or in neighbouring cells of a hashed grid.
+    constexpr uint32_t none = UINT32_MAX;
+    struct Entry {
+        float along, across;
+        uint32_t next; ///< in its bucket
+    };
+    const TrajectoryFeatures slant = TrajectoryFeatures::LinSpaced(1, 40).sin() / 16,
+                             other_slant = TrajectoryFeatures::LinSpaced(2, 30).cos() / 16;
+    std::vector<uint32_t> buckets(std::bit_ceil(vertices.size()), none);
+    const auto bucket = [&](float along, float across) {
+        const auto cell = [](float x) { return uint64_t(int64_t(double(x) * (1 / (64.0 * feature_tolerance)) + 1e9)); };
+        return uint32_t((cell(along) * 0x9E3779B97F4A7C15ULL + cell(across) * 0xC2B2AE3D27D4EB4FULL) >> 32) &
+               uint32_t(buckets.size() - 1);
+    };
+
+    std::vector<Entry> entries(vertices.size());
+    threads.each(entries.size(), 2048, [&](size_t i) {
+        const float along = (features[vertices[i]] * slant).sum(), across = (features[vertices[i]] * other_slant).sum();
+        entries[i] = {along, across, bucket(along, across)};
+    });
+    for (auto i = uint32_t(entries.size()); i-- > 0;) entries[i].next = std::exchange(buckets[entries[i].next], i);
+
+    std::vector<uint32_t> firsts(entries.size());
+    threads.each(entries.size(), 2048, [&](size_t i) {
+        const auto [along, across, next] = entries[i];
+        auto first = uint32_t(i);
+        uint32_t searched = none;
+        for (const float a : {along - feature_tolerance, along + feature_tolerance}) {
+            for (const float b : {across - feature_tolerance, across + feature_tolerance}) {
+                if (std::exchange(searched, bucket(a, b)) == bucket(a, b)) continue;
+                for (uint32_t at = buckets[searched]; at < first; at = entries[at].next)
+                    if (std::abs(entries[at].across - across) <= feature_tolerance &&
+                        (features[vertices[at]] - features[vertices[i]]).abs().maxCoeff() <= feature_tolerance)
+                        first = at;
+            }
+        }
+        firsts[i] = first;
+    });
+
+    std::vector<WeldCandidate> candidates;
+    for (size_t i = 0; i < firsts.size(); ++i)
+        if (firsts[i] != i) candidates.push_back({vertices[i], vertices[firsts[i]]});
+    return candidates;
+}
+
+/// Flags the suspects that leave their originals on some frame.
+std::vector<uint8_t> parting(std::span<const WeldCandidate> candidates, Frames& frames, float scale, Threads& threads) {
+    std::vector<uint8_t> parts(candidates.size());
+    frames.for_each_group([&](const FrameGroup& group) {
+        threads.tiles(candidates.size(), 512, [&](size_t begin, size_t end, unsigned) {
+            for (const Vec3f* positions : group.positions) {
+                for (size_t i = begin; i < end; ++i) {
+                    const Vec3f apart = (positions[candidates[i].vertex] - positions[candidates[i].original]) * scale;
+                    parts[i] |= uint8_t(squared(apart) > copy_tolerance * copy_tolerance);
+                }
+            }
+        });
+    });
+    return parts;
+}
+
+/// For each vertex, the first one that it is a copy of: itself, for most.
+std::vector<uint32_t> find_originals(Frames& frames, float scale, std::span<const TrajectoryFeatures> features,
+                                     Threads& threads) {
+    constexpr int most_passes = 8; // each sorts out one more path that the sketches cannot tell from another
+
+    std::vector<uint32_t> originals(features.size());
+    std::iota(originals.begin(), originals.end(), 0U);
+    std::vector<uint32_t> open = originals;
+    for (int pass = 0; pass < most_passes && !open.empty(); ++pass) {
+        const std::vector<WeldCandidate> candidates = find_weld_candidates(open, features, threads);
+        if (candidates.empty()) break;
+        const std::vector<uint8_t> parts = parting(candidates, frames, scale, threads);
+        open.clear();
+        for (size_t i = 0; i < candidates.size(); ++i) {
+            if (parts[i] != 0) open.push_back(candidates[i].vertex);
+            else originals[candidates[i].vertex] = candidates[i].original;
+        }
+    }
+    return originals;
+}
+
+Lists link_points(const Surface& surface, const Lists& faces, Threads& threads) {
+    const Lists faces_at = Lists::collect(surface.size(), [&](const auto& add) {
+        for (uint32_t face = 0; face < faces.size(); ++face)
+            for (const uint32_t corner : faces[face]) add(surface.point_of_vertex[corner], face);
+    });
+    return gather_neighbours(surface.size(), threads, [&](uint32_t point, const auto& add) {
+        for (const uint32_t face : faces_at[point]) {
+            uint32_t from = surface.point_of_vertex[faces[face].back()];
+            for (const uint32_t corner : faces[face]) {
+                const uint32_t to = surface.point_of_vertex[corner];
+                if (from == point || to == point) add(from == point ? to : from);
+                from = to;
+            }
+        }
+    });
+}
+
+} // namespace
+
+Surface weld(Frames& frames, float scale, const Lists& faces, std::vector<TrajectoryFeatures>& features,
+             Threads& threads) {
+    Surface surface;
+    surface.point_of_vertex = find_originals(frames, scale, features, threads);
+    surface.vertex_of_point.reserve(features.size());
+    surface.copies.reserve(features.size());
+    for (uint32_t vertex = 0; vertex < features.size(); ++vertex) {
+        uint32_t& point = surface.point_of_vertex[vertex];
+        if (point == vertex) {
+            point = uint32_t(surface.size());
+            surface.vertex_of_point.push_back(vertex);
+            surface.copies.push_back(1);
+            if (point != vertex) features[point] = features[vertex];
+        } else {
+            point = surface.point_of_vertex[point];
+            ++surface.copies[point];
+        }
+    }
+    features.resize(surface.size());
+    surface.neighbours = link_points(surface, faces, threads);
+    return surface;
+}
+
+} // namespace bw

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "core/lists.hpp"
+#include "core/threads.hpp"
+#include "geometry/features.hpp"
+#include "model/frames.hpp"
+#include "model/skin.hpp"
+
+namespace bw {
+
+/// The mesh with its seams shut: vertices that travel together on every frame are one *point*. They get the
+/// same weights and the same rest offset, and so cannot part.
+struct Surface {
+    std::vector<uint32_t> point_of_vertex;
+    std::vector<uint32_t> vertex_of_point; ///< the first of its copies
+    std::vector<float> copies;             ///< of each point, by their importance
+    Lists neighbours;                      ///< over the faces' edges
+    bool weighed = false;                  ///< whether the vertices differ in importance
+    Skin locked;                           ///< weights that must stay, and none for a free point; may be empty
+
+    [[nodiscard]] size_t size() const { return vertex_of_point.size(); }
+};
+
+/// `features` are the vertices' on the way in, and the points' on the way out. `scale` takes the frames to unit size.
+Surface weld(Frames& frames, float scale, const Lists& faces, std::vector<TrajectoryFeatures>& features,
+             Threads& threads);
+
+} // namespace bw

@@ -1,0 +1,80 @@
+#include "model/drivers.hpp"
+
+#include <cmath>
+
+#include "bonewright_runtime.h"
+#include "core/error.hpp"
+#include "core/quaternion.hpp"
+#include "model/play.hpp"
+
+namespace bw {
+namespace {
+
+using Rotation = Quaternion<double>;
+
+bwr_quaternion for_runtime(const Rotation& q) { return {q.x, q.y, q.z, q.w}; }
+
+Rotation twist_by(double angle) { return {0, std::sin(angle / 2), 0, std::cos(angle / 2)}; }
+
+} // namespace
+
+SwingTwist DriverJoint::swing_twist_of(const Rotation& rotation) const {
+    SwingTwist angles{};
+    bwr_swing_twist(for_runtime(rest), for_runtime(frame), for_runtime(rotation), angles.data());
+    return angles;
+}
+
+Rotation DriverJoint::rotation_of(const SwingTwist& bend) const {
+    const double x = std::sin(bend[0] / 2), z = std::sin(bend[2] / 2);
+    const Rotation swing{x, 0, z, std::sqrt(std::max(0.0, 1 - x * x - z * z))};
+    const Rotation rotation =
+        product(product(product(rest, frame), product(swing, twist_by(bend[twist_axis]))), conjugate(frame));
+    return rotation * (1 / std::sqrt(dot(rotation, rotation)));
+}
+
+float ShapeKeyDriver::amount(const SwingTwist& joint_angles) const {
+    return bwr_shape_key_amount(angles.data(), joint_angles[axis]);
+}
+
+std::vector<uint32_t> DriverTable::nodes_in(const Model& model, const char* owner) const {
+    std::vector<uint32_t> nodes;
+    for (const DriverJoint& joint : joints) {
+        const std::optional<uint32_t> node = find_node(model, joint.bone, joint.node);
+        const auto namesakes = std::ranges::count(model.nodes, joint.bone, &Node::name);
+        if (!node)
+            refuse("driver_bone_missing", "{owner}{} \"{bone}\", which the driver table reads", owner,
+                   namesakes == 0 ? " has no bone" : " has several bones named", joint.bone);
+        const int32_t above = model.nodes[*node].parent;
+        const std::string parent = above < 0 ? "" : model.nodes[size_t(above)].name;
+        require(parent == joint.parent, "driver_bone_moved",
+                "in {owner} the bone \"{bone}\" hangs from \"{parent}\", but in the driver table from "
+                "\"{table_parent}\": it is another skeleton",
+                owner, joint.bone, parent, joint.parent);
+        nodes.push_back(*node);
+    }
+    return nodes;
+}
+
+std::vector<float> DriverTable::amounts(std::span<const Rotation> rotations) const {
+    std::vector<SwingTwist> bends(joints.size());
+    for (size_t joint = 0; joint < joints.size(); ++joint)
+        bends[joint] = joints[joint].swing_twist_of(rotations[joint]);
+    std::vector<float> result(shape_keys.size());
+    std::ranges::transform(shape_keys, result.begin(),
+                           [&](const ShapeKeyDriver& shape_key) { return shape_key.amount(bends[shape_key.joint]); });
+    return result;
+}
+
+std::vector<float> DriverTable::amounts(std::span<const uint32_t> nodes, const ModelPose& pose) const {
+    std::vector<Rotation> rotations;
+    for (const uint32_t node : nodes) rotations.push_back(pose.local[node].rotation);
+    return amounts(rotations);
+}
+
+std::optional<uint32_t> find_node(const Model& model, const std::string& name, size_t place) {
+    if (place < model.nodes.size() && model.nodes[place].name == name) return uint32_t(place);
+    if (std::ranges::count(model.nodes, name, &Node::name) != 1) return std::nullopt;
+    return uint32_t(std::ranges::find(model.nodes, name, &Node::name) - model.nodes.begin());
+}
+
+} // namespace bw

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/math.hpp"
+
+namespace bw {
+
+/// One frame of a vertex animation: in memory, or fetched when it is needed.
+struct Frame {
+    const Vec3f* positions = nullptr;
+    std::function<void(Vec3f*)> fetch; ///< used when there are no `positions`
+};
+
+/// A run of frames that are in memory together.
+struct FrameGroup {
+    size_t first;
+    std::span<const Vec3f* const> positions;
+};
+
+/// The frames that a job works on. They are read in passes from first to last, so that they need not all
+/// fit in memory.
+class Frames {
+public:
+    /// Holds at most `room` fetched frames at a time. If that is all of them, each is fetched only once.
+    Frames(std::vector<Frame> frames, size_t vertices, size_t room);
+
+    [[nodiscard]] size_t size() const { return frames_.size(); }
+    [[nodiscard]] size_t vertices() const { return vertices_; }
+    [[nodiscard]] bool streamed() const { return streamed_; }
+
+    /// Some of these frames, in the same memory. Take it after a first pass.
+    [[nodiscard]] Frames subset(std::span<const uint32_t> indices) const;
+
+    /// One pass. A group's memory lasts until `visit` returns.
+    void for_each_group(const std::function<void(const FrameGroup&)>& visit);
+
+    /// Is told of each fetch, as a share of a pass: fetching can take longer than all the rest.
+    void watch(std::function<void(double done)> watcher) { fetching_->watcher = std::move(watcher); }
+    [[nodiscard]] double fetch_seconds() const { return fetching_->seconds; }
+
+private:
+    struct Fetching {
+        std::vector<std::vector<Vec3f>> buffers;
+        std::function<void(double)> watcher;
+        double seconds = 0;
+    };
+
+    const Vec3f* fetch(size_t frame, size_t buffer);
+
+    std::vector<Frame> frames_;
+    size_t vertices_;
+    bool streamed_;
+    size_t group_size_;
+    std::shared_ptr<Fetching> fetching_ = std::make_shared<Fetching>();
+};
+
+} // namespace bw

@@ -1,0 +1,82 @@
+#include "skeleton/baked_clips.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/units.hpp"
+#include "skeleton/keyframe_reduction.hpp"
+#include "skeleton/keyframes.hpp"
+#include "skeleton/loop.hpp"
+
+namespace bw {
+namespace {
+
+/// Or half the clip, if that is less. A longer blend is gentler, but leaves the source on more frames.
+constexpr double usual_blend_seconds = 0.5;
+
+float loop_end(const BakedModel& baked, const Clip& clip, double fps) {
+    constexpr double same_frame = 0.015;
+    float others = 0;
+    for (const Channel& channel : clip.channels)
+        if (!baked.owns(channel)) others = std::max(others, channel.times.back());
+    return (clip.duration() - others) * fps < same_frame ? others : float(clip.duration());
+}
+
+size_t own_keyframes(const BakedModel& baked) {
+    size_t keyframes = 0;
+    for (const uint32_t clip : baked.pairing.clips)
+        for (const Channel& channel : baked.model.clips[clip].channels)
+            keyframes += baked.owns(channel) ? channel.times.size() : 0;
+    return keyframes;
+}
+
+} // namespace
+
+void close_loops(BakedModel& baked, const Problem& problem, const KeyframeOptions& options) {
+    for (size_t c = 0; c < problem.clips.size(); ++c) {
+        Clip& clip = baked.model.clips[baked.pairing.clips[c]];
+        const float end = loop_end(baked, clip, problem.clips[c].fps);
+        const double blend = options.loop_seconds > 0 ? options.loop_seconds : std::min(usual_blend_seconds, end / 2.0);
+        std::vector<Channel*> moving;
+        for (Channel& channel : clip.channels) {
+            if (!baked.owns(channel) || channel.times.size() == 1) continue;
+            require(channel.times.size() >= least_loop_keyframes, "loop_too_short",
+                    "the clip \"{clip}\" has {keyframes} keys, and [a loop](loop) needs at least {least}", clip.name,
+                    channel.times.size(), least_loop_keyframes);
+            moving.push_back(&channel);
+        }
+        close_loop(moving, end, blend);
+    }
+}
+
+ReductionFacts reduce_baked_keyframes(BakedModel& baked, const Problem& problem, const KeyframeOptions& options,
+                                      const Progress& progress) {
+    constexpr double for_rounding = 0.999;
+    const size_t before = own_keyframes(baked);
+    for (size_t c = 0; c < problem.clips.size(); ++c) {
+        progress.report(double(c) / double(problem.clips.size()));
+        std::vector<double> moments;
+        while (moments.size() < problem.clips[c].frames.size())
+            moments.push_back(double(moments.size()) / problem.clips[c].fps);
+        // A loop's first and last steps are what makes its speeds agree.
+        reduce_keyframes(
+            baked.model, baked.pairing.clips[c],
+            {baked.keyed, moments, for_rounding * options.tolerance_mm / mm_per_unit, options.loop ? 2U : 1U},
+            progress);
+    }
+    return {options.tolerance_mm, own_keyframes(baked), before};
+}
+
+void hold_still_on_neutral(BakedModel& baked) {
+    for (Channel& channel : baked.model.clips.front().channels) {
+        const auto& [t, q, scale] = baked.model.nodes[channel.target].rest;
+        if (channel.property == Property::translation) {
+            std::ranges::copy(std::array{float(t.x), float(t.y), float(t.z)}, channel.values.begin());
+        } else {
+            std::ranges::copy(std::array{float(q.x), float(q.y), float(q.z), float(q.w)}, channel.values.begin());
+            keep_signs(channel.values);
+        }
+    }
+}
+
+} // namespace bw

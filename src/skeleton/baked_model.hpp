@@ -1,0 +1,28 @@
+// A bake's model, with what the stages after the solve must know of it.
+#pragma once
+
+#include "model/pairing.hpp"
+#include "skeleton/skin_binding.hpp"
+
+namespace bw {
+
+struct BakedModel {
+    Model model;
+    Pairing pairing;
+    std::vector<uint8_t> keyed; ///< flags of the nodes whose channels in the paired clips are the bake's
+    SkinBinding binding;        ///< for a mesh that lies in the world, in the solve's rest pose
+    size_t first_new_node = 0;
+    bool own_is_new = false; ///< whether the problem's mesh was added
+
+    [[nodiscard]] bool owns(const Channel& channel) const {
+        return channel.property != Property::amounts && keyed[channel.target] != 0;
+    }
+
+    /// Binds the problem's mesh, and adds it last.
+    void add_own(Mesh mesh);
+
+    /// Binds a target and returns its place: before the problem's mesh if that is new, which so stays last.
+    size_t add_target(Mesh mesh);
+};
+
+} // namespace bw

@@ -1,0 +1,71 @@
+#include "skeleton/build_model.hpp"
+
+#include <algorithm>
+
+#include "skeleton/bone_keyframes.hpp"
+#include "skeleton/bone_names.hpp"
+#include "skeleton/parenting.hpp"
+
+namespace bw {
+namespace {
+
+/// Adds a node for each bone of `poses` that the skeleton lacks, at its pivot and with its parent's axes.
+void add_new_bones(BakedModel& baked, std::vector<Bone>& bones, std::vector<Affine<double>>& binds,
+                   const Skeleton& skeleton, std::span<const Vec3f> pivots, const Poses& poses, const UnitSpace& space,
+                   const std::string& given_prefix) {
+    const size_t given = skeleton.bones.size();
+    const std::string prefix = free_prefix(baked.model, given_prefix, poses.bones() - given);
+    for (size_t bone = given; bone < poses.bones(); ++bone) {
+        const uint32_t parent = choose_parent(skeleton, poses, bone, pivots[bone], space);
+        const Trs rest{as<double>(as<float>(inverse(binds[parent]) * as<double>(pivots[bone])))};
+        const uint32_t node = add_node(baked.model, bone_name(prefix, bone - given), parent, rest);
+        bones.push_back({node, parent, BoneRole::solved, given > 0 ? all_freedoms : rigid_freedoms});
+        binds.push_back(binds[parent] * to_matrix(rest));
+    }
+}
+
+void add_joints(BakedModel& baked, std::span<const Bone> bones, std::span<const Affine<double>> binds) {
+    for (const Bone& bone : bones) {
+        Affine<double> inverse_bind = inverse(binds[bone.node]);
+        if (bone.node >= baked.first_new_node) inverse_bind.translation += Vec3d::zero(); // leaves no negative zero
+        baked.binding.joint_of_bone.push_back(baked.binding.add_joint(bone.node, inverse_bind));
+    }
+}
+
+/// `skin` is of the paired meshes' vertices, one mesh after another.
+void replace_paired_skins(BakedModel& baked, const Skeleton& skeleton, const Skin& skin) {
+    auto next = skin.slots.begin();
+    for (size_t i = 0; i < skeleton.pairing.meshes.size(); ++i) {
+        const uint32_t mesh = skeleton.pairing.meshes[i];
+        Skin part(baked.model.meshes[mesh].positions.size(), skin.width);
+        next = std::ranges::copy_n(next, std::ssize(part.slots), part.slots.begin()).in;
+        replace_skin(baked, mesh, std::move(part), skeleton.mesh_binds[i]);
+    }
+}
+
+} // namespace
+
+BakedModel build_model(const Skeleton& skeleton, Mesh mesh, const Poses& poses, const UnitSpace& space,
+                       const Problem& problem, const KeyframeOptions& options) {
+    BakedModel baked{*skeleton.model, skeleton.pairing, {}, skeleton.first_joints, skeleton.model->nodes.size()};
+    std::vector<Bone> bones = skeleton.bones;
+    std::vector<Affine<double>> binds = skeleton.binds;
+    add_new_bones(baked, bones, binds, skeleton, pivots_of(mesh, poses.bones()), poses, space, options.prefix);
+    add_joints(baked, bones, binds);
+    if (skeleton.pairing.meshes.empty()) baked.add_own(std::move(mesh));
+    else if (!skeleton.keeps_weights) replace_paired_skins(baked, skeleton, mesh.skin);
+    key_bones(baked, bones, binds, poses, space, problem, options);
+    return baked;
+}
+
+void replace_skin(BakedModel& baked, uint32_t mesh, Skin skin, const Affine<double>& mesh_bind) {
+    Mesh& replaced = baked.model.meshes[mesh];
+    SkinBinding binding = replaced.skinned ? SkinBinding{replaced.joints, replaced.inverse_binds, {}} : SkinBinding();
+    for (const uint32_t joint : baked.binding.joint_of_bone)
+        binding.joint_of_bone.push_back(
+            binding.add_joint(baked.binding.joints[joint], as<double>(baked.binding.inverse_binds[joint]) * mesh_bind));
+    replaced.skin = std::move(skin);
+    binding.apply(replaced);
+}
+
+} // namespace bw

@@ -1,0 +1,29 @@
+#include "skeleton/source_sample.hpp"
+
+#include "core/bounds.hpp"
+#include "core/subsampling.hpp"
+
+namespace bw {
+namespace {
+
+constexpr size_t sampled_vertices = 1024;
+constexpr size_t sampled_frames = 6;
+
+} // namespace
+
+SourceSample sample_source(const Frames& frames) {
+    SourceSample source{spread_frames(frames.size(), sampled_frames), {}};
+    source.frames.front() = 0;
+    const std::vector<uint32_t> vertices = scattered(frames.vertices(), sampled_vertices);
+    frames.subset(source.frames).for_each_group([&](const FrameGroup& group) {
+        for (const Vec3f* positions : group.positions) {
+            if (source.positions.empty())
+                source.size = checked_box({positions, frames.vertices()}, "frame 0").diagonal();
+            std::vector<Vec3d>& taken = source.positions.emplace_back();
+            for (const uint32_t vertex : vertices) taken.push_back(as<double>(positions[vertex]));
+        }
+    });
+    return source;
+}
+
+} // namespace bw

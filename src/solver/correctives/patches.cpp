@@ -1,0 +1,62 @@
+#include "solver/correctives/patches.hpp"
+
+#include <map>
+
+#include "solver/correctives/joints.hpp"
+
+namespace bw {
+namespace {
+
+/// A patch is one task, so a large one is cut up: into pieces that repay their own normal equations.
+constexpr size_t most_blocks = 32;
+
+} // namespace
+
+std::vector<Patch> make_patches(const WeldedMesh& body, const TrainingSet& training, std::span<const uint8_t> skipped,
+                                size_t lanes) {
+    const Lists reaching = joints_reaching(body.model, training.joints);
+    std::map<std::vector<uint32_t>, std::vector<uint32_t>> points_by_joints;
+    std::vector<uint32_t> joints;
+    for (uint32_t point = 0; point < body.size(); ++point) {
+        joints.clear();
+        for (const auto [bone, weight] : body.skin[point])
+            for (const uint32_t joint : reaching[body.bones[bone].node])
+                if (weight > 0 && skipped[joint] == 0 && std::ranges::count(joints, joint) == 0)
+                    joints.push_back(joint);
+        std::ranges::sort(joints);
+        if (!joints.empty() && body.model.meshes[body.mesh_of(body.copies[point][0])].skinned)
+            points_by_joints[joints].push_back(point);
+    }
+
+    std::vector<Patch> patches;
+    for (const auto& [own_joints, points] : points_by_joints) {
+        std::vector<uint32_t> poses = training.shared;
+        for (size_t shape_key = 0; shape_key < training.shape_keys.size(); ++shape_key)
+            if (std::ranges::binary_search(own_joints, training.shape_keys[shape_key].joint))
+                poses.push_back(training.pose_of(shape_key));
+        for (size_t first = 0; first < points.size(); first += most_blocks * lanes) {
+            const auto piece = std::span(points).subspan(first, std::min(most_blocks * lanes, points.size() - first));
+            patches.push_back({own_joints, {piece.begin(), piece.end()}, poses, {}});
+        }
+    }
+    return patches;
+}
+
+void keep_gaps(std::span<Patch> patches, const ReferencePose& posed, size_t lanes) {
+    for (Patch& patch : patches) {
+        const auto place = std::ranges::lower_bound(patch.poses, posed.pose);
+        if (place == patch.poses.end() || *place != posed.pose) continue;
+        for (size_t block = 0; block < patch.blocks(lanes); ++block) {
+            float* out =
+                patch.gaps.data() + (block * patch.poses.size() + size_t(place - patch.poses.begin())) * 3 * lanes;
+            for (size_t lane = 0, i = block * lanes; lane < lanes; ++lane, ++i) {
+                const Vec3f gap = i < patch.points.size() ? posed.gaps[patch.points[i]] : Vec3f::zero();
+                out[lane] = gap.x;
+                out[lanes + lane] = gap.y;
+                out[2 * lanes + lane] = gap.z;
+            }
+        }
+    }
+}
+
+} // namespace bw

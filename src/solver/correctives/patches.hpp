@@ -1,0 +1,26 @@
+#pragma once
+
+#include "geometry/reference.hpp"
+#include "solver/correctives/training_set.hpp"
+
+namespace bw {
+
+/// Points that the same joints may move, and their gaps in the poses that bend one of those.
+struct Patch {
+    std::vector<uint32_t> joints; ///< rising
+    std::vector<uint32_t> points;
+    std::vector<uint32_t> poses; ///< rising: the shared ones, then its joints' single bends
+    cpu::Floats gaps;            ///< [block of points][pose][3][lane]
+
+    [[nodiscard]] size_t blocks(size_t lanes) const { return (points.size() + lanes - 1) / lanes; }
+    [[nodiscard]] size_t gap_count(size_t lanes) const { return 3 * blocks(lanes) * poses.size() * lanes; }
+};
+
+/// Without their gaps. Points that no joint may move are in none.
+std::vector<Patch> make_patches(const WeldedMesh& body, const TrainingSet& training, std::span<const uint8_t> skipped,
+                                size_t lanes);
+
+/// Keeps a pose's gaps in the patches that have it. Poses may come in parallel.
+void keep_gaps(std::span<Patch> patches, const ReferencePose& posed, size_t lanes);
+
+} // namespace bw

@@ -1,0 +1,134 @@
+#include "solver/correctives/shapes.hpp"
+
+#include <set>
+#include <string_view>
+
+#include "geometry/shape_normals.hpp"
+#include "skeleton/driven_amounts.hpp"
+
+namespace bw {
+namespace {
+
+/// Offsets under this share of plain skinning's worst gap are left out: about a hundredth of a millimetre.
+constexpr float least_offset = 1e-4F;
+
+constexpr std::string_view name_start = "BW_";
+
+/// Of a bone's name in a shape's. Blender cuts the whole at 63.
+constexpr size_t longest_bone_bytes = 40;
+
+/// As "BW_forearm.L_swing_x_p60". `taken` keeps the names of bones that are alike, or cut alike, apart.
+std::string shape_name(const DriverJoint& joint, const ShapeKeyAngle& shape_key, std::set<std::string>& taken) {
+    size_t bytes = std::min(joint.bone.size(), longest_bone_bytes);
+    while (bytes > 0 && (joint.bone[bytes] & 0xC0) == 0x80) --bytes; // not inside a character of UTF-8
+    const std::string stem =
+        text(name_start, bytes == 0 ? text(joint.node) : joint.bone.substr(0, bytes), "_", axis_names[shape_key.axis],
+             shape_key.angle < 0 ? "_n" : "_p", std::lround(std::abs(shape_key.angle) / degree));
+    std::string name = stem;
+    for (size_t attempt = 2; !taken.insert(name).second; ++attempt) name = text(stem, "_", attempt);
+    return name;
+}
+
+/// For each mesh; without vertices where it moves none.
+std::vector<Shape> shapes_of(const WeldedMesh& body, const Corrective& corrective) {
+    std::vector<std::pair<uint32_t, Vec3f>> moved;
+    for (size_t i = 0; i < corrective.points.size(); ++i)
+        for (const uint32_t vertex : body.copies[corrective.points[i]])
+            moved.emplace_back(vertex, corrective.offsets[i]);
+    std::ranges::sort(moved, {}, [](const auto& entry) { return entry.first; });
+
+    std::vector<Shape> shapes(body.model.meshes.size());
+    for (const auto& [vertex, offset] : moved) {
+        const size_t mesh = body.mesh_of(vertex);
+        shapes[mesh].vertices.push_back(vertex - body.first_vertex[mesh]);
+        shapes[mesh].offsets.push_back(offset);
+    }
+    return shapes;
+}
+
+} // namespace
+
+std::vector<Corrective> gather_correctives(const FitTask& task, std::span<const ShapeKeyAngle> shape_keys,
+                                           std::span<const PatchFit> fits) {
+    const Skinner bound(task.body, task.training.bound, Skinning::linear);
+    std::vector<Corrective> correctives;
+    for (const ShapeKeyDriver& ramp : ramps_of(shape_keys))
+        correctives.push_back({shape_keys[correctives.size()], ramp.angles, {}, {}});
+    for (size_t patch = 0; patch < fits.size(); ++patch) {
+        const Vec3f* offset = fits[patch].offsets.data();
+        for (const uint32_t point : task.patches[patch].points) {
+            const float shrink = ratio(1.0F, scale_of(bound, point));
+            for (const uint32_t shape_key : fits[patch].shape_keys) {
+                Corrective& corrective = correctives[shape_key];
+                if (const float distance = length(*offset); distance > least_offset * task.worst_gap) {
+                    corrective.points.push_back(point);
+                    corrective.offsets.push_back(*offset * shrink);
+                    corrective.largest = std::max(corrective.largest, distance);
+                }
+                ++offset;
+            }
+        }
+    }
+    return correctives;
+}
+
+void drop_idle(std::vector<Corrective>& correctives, float least) {
+    std::set<uint32_t> busy;
+    for (const Corrective& corrective : correctives)
+        if (corrective.largest > least) busy.insert(corrective.shape_key.joint);
+    std::erase_if(correctives,
+                  [&](const Corrective& one) { return one.points.empty() || !busy.contains(one.shape_key.joint); });
+}
+
+bool is_corrective_name(std::string_view name) {
+    const auto has_side = [&](const char* axis, const char* side) {
+        const std::string mark = text("_", axis, side);
+        const size_t at = name.rfind(mark);
+        return at != std::string_view::npos && name.find_first_of("0123456789", at) == at + mark.size();
+    };
+    return name.starts_with(name_start) && std::ranges::any_of(axis_names, [&](const char* axis) {
+               return has_side(axis, "_n") || has_side(axis, "_p");
+           });
+}
+
+DriverTable table_for(std::span<const Corrective> correctives, std::span<const DriverJoint> joints) {
+    DriverTable table;
+    std::set<std::string> names;
+    for (const Corrective& corrective : correctives) {
+        const DriverJoint& joint = joints[corrective.shape_key.joint];
+        if (table.joints.empty() || table.joints.back().node != joint.node) table.joints.push_back(joint);
+        table.shape_keys.push_back({shape_name(joint, corrective.shape_key, names), uint32_t(table.joints.size() - 1),
+                                    corrective.shape_key.axis, corrective.ramp});
+    }
+    return table;
+}
+
+Model with_shapes(const FitTask& task, std::span<const Corrective> correctives, const DriverTable& table) {
+    const ShapeNormals normals(task.body);
+    std::vector<std::vector<Shape>> shapes(correctives.size());
+    task.threads.run(shapes.size(), [&](size_t i, unsigned) {
+        shapes[i] = shapes_of(task.body, correctives[i]);
+        const Skinner bent(task.body, task.training.bent_alone(task.body.model, correctives[i].shape_key),
+                           task.skinning);
+        normals.add_to(shapes[i], bent);
+    });
+
+    Model model = task.body.model;
+    model.drivers = table;
+    const std::vector<float> amounts =
+        table.amounts(table.nodes_in(model, "the character"), pose_at(model, nullptr, 0));
+    for (size_t shape_key = 0; shape_key < shapes.size(); ++shape_key) {
+        for (size_t mesh = 0; mesh < model.meshes.size(); ++mesh) {
+            Shape& shape = shapes[shape_key][mesh];
+            shape.name = table.shape_keys[shape_key].shape;
+            shape.amount = amounts[shape_key];
+            if (!shape.vertices.empty()) model.meshes[mesh].shapes.push_back(std::move(shape));
+        }
+    }
+    for (Clip& clip : model.clips)
+        for (Channel& channel : clip.channels)
+            if (channel.property == Property::amounts) widen(channel, model.meshes[channel.target]);
+    return model;
+}
+
+} // namespace bw

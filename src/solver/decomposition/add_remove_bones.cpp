@@ -1,0 +1,220 @@
+#include "solver/decomposition/add_remove_bones.hpp"
+
+#include <algorithm>
+
+#include "core/statistics.hpp"
+
+namespace bw {
+namespace {
+
+/// A bone's loss counts on the bones most like it staying.
+constexpr size_t likely_replacements = 4;
+
+/// Of a point's error, and a patch's, in multiples of the input's rounding: below this no bone is spent on it.
+constexpr float worth_a_bone = 16;
+
+std::vector<double> bone_losses(const Alternation& alternation) {
+    const Level& level = alternation.level();
+    WeightStep step = alternation.weight_step(false);
+    step.first_trial = 0;
+    step.smoothness = 0;
+    const std::vector<float> losses = level.fit->losses(step);
+    const Skin& skin = level.fit->skin();
+    std::vector<double> sums(alternation.bones());
+    for (size_t slot = 0; slot < losses.size(); ++slot)
+        sums[skin.slots[slot].bone] += double(level.sample.vertices[slot / skin.width]) * losses[slot];
+    std::fill_n(sums.begin(), level.given.bones(), INFINITY);
+    return sums;
+}
+
+void remove_bones(Alternation& alternation, std::span<const uint8_t> kept, Skin skin) {
+    Fit& fit = *alternation.level().fit;
+    Poses poses = fit.poses();
+    keep_bones(kept, skin, poses);
+    fit.set_skin(std::move(skin));
+    fit.set_poses(poses);
+    alternation.set_bones(poses.bones());
+}
+
+/// A bone's skin, as a body in the rest pose that is heavier where the gaps are larger.
+struct GapMoments {
+    double sum = 0;
+    Vec3d moment{};
+    Mat3<double> spread{};
+
+    [[nodiscard]] Vec3d centre() const { return moment * ratio(1.0, sum); }
+
+    /// Of its longest extent, by repeated squaring.
+    [[nodiscard]] Vec3d direction() const {
+        Mat3<double> m = spread - outer(moment, centre());
+        for (int pass = 0; pass < 4; ++pass) m = m * m * ratio(1.0, dot(m, m));
+        return std::max({m.x, m.y, m.z}, [](const Vec3d& a, const Vec3d& b) { return squared(a) < squared(b); });
+    }
+};
+
+std::vector<GapMoments> gap_moments_of(const Alternation& alternation) {
+    const Level& level = alternation.level();
+    const Skin& skin = level.fit->skin();
+    std::vector<GapMoments> bone_moments(alternation.bones());
+    for (size_t point = 0; point < level.size(); ++point) {
+        const float worst = alternation.gaps().worst[point];
+        if (level.is_locked(point) || worst <= worth_a_bone * level.exact_error) continue;
+        const Vec3d place = as<double>(level.points.rest[point]);
+        for (const auto [bone, weight] : skin[point]) {
+            const double share = double(weight * weight) * level.sample.vertices[point] * worst / alternation.error();
+            GapMoments& moments = bone_moments[bone];
+            moments = {moments.sum + share, moments.moment + place * share,
+                       moments.spread + outer(place, place) * share};
+        }
+    }
+    return bone_moments;
+}
+
+/// Cuts the skins of up to `count` free bones in two, where the gaps are largest. Both halves keep the bone's poses, so
+/// nothing moves until the next step. Returns how many.
+size_t split_bones(Alternation& alternation, size_t count) {
+    constexpr double bad_enough = 0.4; // of the worst bone's burden
+    const Level& level = alternation.level();
+    const std::vector<GapMoments> bone_moments = gap_moments_of(alternation);
+    Skin skin = level.fit->skin();
+    Poses poses = level.fit->poses();
+    const double worst = std::ranges::max(bone_moments, {}, &GapMoments::sum).sum;
+
+    std::vector<uint32_t> twins(bone_moments.size());
+    std::vector<Vec3d> directions(bone_moments.size());
+    for (const uint32_t bone : ranked(bone_moments.size(), [&](uint32_t b) { return -bone_moments[b].sum; })) {
+        if (poses.bones() == bone_moments.size() + count || bone_moments[bone].sum <= bad_enough * worst) break;
+        directions[bone] = bone_moments[bone].direction();
+        if (poses.fixed[bone] != 0 || directions[bone] == Vec3d::zero()) continue;
+        twins[bone] = uint32_t(poses.bones());
+        poses.add(1);
+        std::ranges::copy(poses[bone], poses[twins[bone]].begin());
+    }
+    if (poses.bones() == bone_moments.size()) return 0;
+
+    for (size_t point = 0; point < level.size(); ++point)
+        for (auto& [bone, weight] : skin[point])
+            if (twins[bone] != 0 && !level.is_locked(point) &&
+                dot(as<double>(level.points.rest[point]) - bone_moments[bone].centre(), directions[bone]) > 0)
+                bone = twins[bone];
+    level.fit->set_skin(std::move(skin));
+    level.fit->set_poses(poses);
+    alternation.set_bones(poses.bones());
+    return poses.bones() - bone_moments.size();
+}
+
+} // namespace
+
+std::vector<uint8_t> used_bones(const Skin& skin, size_t bones, size_t given) {
+    std::vector<uint8_t> used(given, 1);
+    used.resize(bones);
+    for (const auto [bone, weight] : skin.slots) used[bone] |= uint8_t(weight > 0);
+    return used;
+}
+
+void keep_bones(std::span<const uint8_t> kept, Skin& skin, Poses& poses) {
+    Poses fewer(size_t(std::ranges::count(kept, 1)), poses.frames);
+    std::vector<uint32_t> numbers(kept.size());
+    for (uint32_t bone = 0, next = 0; bone < kept.size(); ++bone) {
+        if (kept[bone] == 0) continue;
+        std::ranges::copy(poses[bone], fewer[next].begin());
+        fewer.fixed[next] = poses.fixed[bone];
+        numbers[bone] = next++;
+    }
+    poses = std::move(fewer);
+    for (Influence& slot : skin.slots) slot.bone = numbers[slot.bone];
+}
+
+void reuse_idle_bones(Alternation& alternation, size_t bones) {
+    const Skin& skin = alternation.level().fit->skin();
+    const std::vector<uint8_t> used = used_bones(skin, alternation.bones(), alternation.level().given.bones());
+    if (std::ranges::count(used, 0) > 0) remove_bones(alternation, used, skin);
+    if (alternation.bones() < bones && seed_bones(alternation, bones - alternation.bones()) > 0)
+        alternation.solve_weights();
+}
+
+void prune_bones(Alternation& alternation, size_t count) {
+    const std::vector<double> losses = bone_losses(alternation);
+    const std::vector<uint32_t> cheapest = ranked(losses.size(), [&](uint32_t bone) { return losses[bone]; });
+    std::vector<uint8_t> kept(losses.size(), 1), needed(losses.size());
+    for (const uint32_t bone : std::span(cheapest).first(count)) {
+        const std::span<const uint32_t> similar = alternation.similar_bones()[bone];
+        const std::span<const uint32_t> replacements = similar.first(std::min(likely_replacements, similar.size()));
+        if (needed[bone] != 0 ||
+            std::ranges::any_of(replacements, [&](uint32_t replacement) { return kept[replacement] == 0; }))
+            continue;
+        kept[bone] = 0;
+        for (const uint32_t replacement : replacements) needed[replacement] = 1;
+    }
+
+    Skin skin = alternation.level().fit->skin();
+    WeightTally tally(kept.size());
+    for (size_t point = 0; point < skin.size(); ++point) {
+        for (Influence& slot : skin[point])
+            if (kept[slot.bone] == 0) slot.bone = alternation.similar_bones()[slot.bone].front();
+        tally.add(skin[point], 1);
+        tally.take_into(skin[point]);
+    }
+    remove_bones(alternation, kept, std::move(skin));
+}
+
+size_t seed_bones(Alternation& alternation, size_t count) {
+    const Level& level = alternation.level();
+    const std::vector<float>& errors = alternation.gaps().error;
+    const Lists& neighbours = level.sample.neighbours;
+    std::vector<float> patch_errors(level.size());
+    for (size_t point = 0; point < level.size(); ++point) {
+        patch_errors[point] = level.sample.vertices[point] * errors[point];
+        for (const uint32_t other : neighbours[point])
+            patch_errors[point] += level.sample.vertices[other] * errors[other];
+    }
+
+    // A patch is a point and those of its neighbours that fit nearly as badly. Each old bone gives up one at most.
+    Skin skin = level.fit->skin();
+    std::vector<uint8_t> robbed(alternation.bones() + count);
+    auto bones = uint32_t(alternation.bones());
+    for (const uint32_t seed :
+         ranked(level.size(), [&](uint32_t point) { return -patch_errors[point] * errors[point]; })) {
+        if (bones == robbed.size() || errors[seed] <= worth_a_bone * level.exact_error) break;
+        if (level.is_locked(seed) || std::exchange(robbed[skin[seed][0].bone], 1) != 0) continue;
+        const auto take = [&](uint32_t point) {
+            if (level.is_locked(point)) return;
+            std::ranges::fill(skin[point], Influence{});
+            skin[point][0] = {bones, 1};
+        };
+        take(seed);
+        for (const uint32_t other : neighbours[seed])
+            if (errors[other] > 0.1F * errors[seed]) take(other);
+        robbed[bones++] = 1;
+    }
+    const size_t added = bones - alternation.bones();
+    if (added == 0) return 0;
+
+    // Only the new bones are fitted; the old ones are held still meanwhile.
+    Poses poses = level.fit->poses();
+    std::ranges::fill(poses.fixed, 1);
+    poses.add(added);
+    level.fit->set_skin(std::move(skin));
+    level.fit->set_poses(poses);
+    level.fit->fit_rigid(alternation.error());
+    poses = level.fit->poses();
+    std::fill(std::ranges::copy(level.given.fixed, poses.fixed.begin()).out, poses.fixed.end(), 0);
+    level.fit->set_poses(poses);
+    alternation.set_bones(bones);
+    return added;
+}
+
+bool add_bones(Alternation& alternation, size_t bones, const Progress& progress) {
+    constexpr int settling_rounds = 2;
+    while (alternation.bones() < bones) {
+        const size_t missing = bones - alternation.bones();
+        if (split_bones(alternation, missing) == 0) {
+            if (seed_bones(alternation, missing) == 0) return false;
+            alternation.solve_weights();
+        }
+        alternate(alternation, alternation.bones() < bones ? settling_rounds : 1, progress);
+    }
+    return true;
+}
+
+} // namespace bw

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "solver/decomposition/level.hpp"
+#include "solver/decomposition/schedule.hpp"
+
+namespace bw {
+
+/// Improves a level's fit by alternating its two steps, and holds what carries over from round to round.
+class Alternation {
+public:
+    /// Starts from rigid clusters with that error, and decides whether to solve the rest pose.
+    Alternation(const Level& level, const SolveOptions& options, const Schedule& schedule, size_t bones, float error);
+
+    [[nodiscard]] const Level& level() const { return *level_; }
+    [[nodiscard]] size_t bones() const { return similar_bones_.size(); }
+    [[nodiscard]] const Lists& similar_bones() const { return similar_bones_; }
+    [[nodiscard]] bool solves_rest() const { return objective_.solves_rest; }
+
+    /// As the last weights step left them.
+    [[nodiscard]] const PointGaps& gaps() const { return gaps_; }
+    [[nodiscard]] float error() const { return error_; }
+    [[nodiscard]] bool exact() const { return error_ <= level_->exact_error; }
+
+    /// Goes on with another level, whose fit has been started from this one's.
+    void move_to(const Level& level);
+
+    /// Call when bones were added or removed, or have moved far.
+    void set_bones(size_t bones);
+
+    /// `ahead` goes on past the solution, the way the rounds are heading: only a weights step may follow it.
+    std::vector<float> solve_poses(bool ahead);
+    void solve_weights(const WeightStep& step);
+    void solve_weights() { solve_weights(weight_step(false)); }
+
+    /// From now on the largest gaps count for more in the poses.
+    void weight_worst_gaps();
+
+    /// `rounded` is as the engine will store the weights.
+    [[nodiscard]] WeightStep weight_step(bool rounded) const;
+
+private:
+    const Level* level_;
+    const SolveOptions* options_;
+    Objective objective_;
+    Lists similar_bones_;
+
+    PointGaps gaps_;
+    float error_;
+    bool error_rose_ = false;
+    uint32_t rounds_ = 0;
+};
+
+/// Rounds of both steps, with momentum.
+void alternate(Alternation& alternation, int rounds, const Progress& progress);
+
+} // namespace bw

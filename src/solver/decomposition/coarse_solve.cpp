@@ -1,0 +1,169 @@
+#include "solver/decomposition/coarse_solve.hpp"
+
+#include "core/statistics.hpp"
+#include "solver/decomposition/add_remove_bones.hpp"
+#include "solver/decomposition/clustering.hpp"
+
+namespace bw {
+namespace {
+
+/// All that is needed to come back to a state of the solve.
+class Snapshot {
+public:
+    explicit Snapshot(const Alternation& alternation)
+        : alternation_(alternation), skin_(fit().skin()), offsets_(fit().offsets()), poses_(fit().poses()) {}
+
+    [[nodiscard]] float error() const { return alternation_.error(); }
+
+    [[nodiscard]] Alternation restore() const {
+        fit().set_skin(skin_);
+        fit().set_offsets(offsets_);
+        fit().set_poses(poses_);
+        return alternation_;
+    }
+
+private:
+    [[nodiscard]] Fit& fit() const { return *alternation_.level().fit; }
+
+    Alternation alternation_;
+    Skin skin_;
+    std::vector<Vec3f> offsets_;
+    Poses poses_;
+};
+
+/// Whether most points fit far better than the mean: the sign of a bone that is missing in one place and
+/// idle in another, as on a character. Cloth's error is everywhere.
+bool error_is_local(const Alternation& alternation) {
+    std::vector<float> errors = alternation.gaps().error;
+    return percentile(errors, 50) < 0.25 * alternation.error();
+}
+
+/// Adds bones where the error is, and then removes as many of the least missed. Undoes that, and returns false,
+/// if it gained nothing.
+bool exchange_bones(Alternation& alternation, size_t bones, const Progress& progress) {
+    constexpr int settling_rounds = 4;
+    const Snapshot before(alternation);
+    if (seed_bones(alternation, (bones - alternation.level().given.bones()) / 6 + 1) == 0) return false;
+    alternation.solve_weights();
+    alternate(alternation, settling_rounds, progress);
+    while (alternation.bones() > bones) {
+        prune_bones(alternation, alternation.bones() - bones);
+        alternation.solve_weights();
+        alternate(alternation, 1, progress);
+    }
+    alternate(alternation, settling_rounds, progress);
+    if (alternation.error() < before.error()) return true;
+    alternation = before.restore();
+    return false;
+}
+
+Alternation find_bones(const Level& level, const Samples& samples, const SolveOptions& options,
+                       const Schedule& schedule, const Progress& progress) {
+    const size_t bones = level.given.bones() + options.bones;
+    const auto start = [&](size_t index) {
+        const double each = 0.7 / double(schedule.cluster_ratios.size());
+        const Progress part = progress.part(each * double(index), each * double(index + 1));
+        level.fit->set_offsets(std::vector<Vec3f>(level.size()));
+        const Clustering clusters = cluster(level, samples.coarse_features, samples.coarse_shells, options.bones,
+                                            schedule.cluster_ratios[index], part.part(0, 0.3));
+        Alternation alternation(level, options, schedule, clusters.bones, clusters.error);
+        converge(alternation, bones, schedule, part.part(0.3, 1));
+        return alternation;
+    };
+
+    Alternation alternation = start(0);
+    for (size_t index = 1; index < schedule.cluster_ratios.size() && !alternation.exact(); ++index) {
+        const Snapshot best(alternation);
+        alternation = start(index);
+        if (best.error() <= alternation.error()) alternation = best.restore();
+    }
+
+    // Clusters know nothing of a rig, so some of them only repeat its bones.
+    const int exchanges = level.given.bones() > 0       ? 2 * schedule.exchanges
+                          : error_is_local(alternation) ? schedule.exchanges
+                                                        : schedule.blind_exchanges;
+    for (int i = 0; i < exchanges && !alternation.exact(); ++i) {
+        progress.report(0.7 + 0.3 * i / exchanges);
+        if (!exchange_bones(alternation, bones, progress)) break;
+    }
+    return alternation;
+}
+
+/// Whether the frames that a draft saw stand for the others. They do not where each frame is a shape of its
+/// own, or where something happens briefly.
+bool representative(std::span<const uint32_t> seen, std::span<const float> errors, double negligible) {
+    constexpr double mean_tolerance = 2, worst_tolerance = 4;
+    double seen_sum = 0, seen_worst = 0;
+    for (const uint32_t frame : seen) {
+        seen_sum += errors[frame];
+        seen_worst = std::max<double>(seen_worst, errors[frame]);
+    }
+    const double mean = std::accumulate(errors.begin(), errors.end(), 0.0) / double(errors.size());
+    return mean <= mean_tolerance * seen_sum / double(seen.size()) + negligible &&
+           std::ranges::max(errors) <= worst_tolerance * seen_worst + 16 * negligible;
+}
+
+/// Mostly spread evenly, with those that fit worst.
+std::vector<uint32_t> more_frames(std::span<const float> errors, size_t count) {
+    std::vector<uint32_t> frames = spread_frames(errors.size(), count * 3 / 4);
+    for (const uint32_t frame : ranked(errors.size(), [&](uint32_t f) { return -errors[f]; }))
+        if (frames.size() < count && std::ranges::find(frames, frame) == frames.end()) frames.push_back(frame);
+    std::ranges::sort(frames);
+    return frames;
+}
+
+} // namespace
+
+void converge(Alternation& alternation, size_t bones, const Schedule& schedule, const Progress& progress) {
+    constexpr int stride = 3; // rounds between looks at the error, which momentum makes uneven
+    for (int done = 0; done < schedule.most_rounds && !alternation.exact(); done += stride) {
+        progress.report(double(done) / std::min(schedule.most_rounds, done + schedule.least_rounds));
+        const float before = alternation.error();
+        alternate(alternation, std::min(stride, schedule.most_rounds - done), progress);
+        if (done == 0) alternation.set_bones(alternation.bones());
+        reuse_idle_bones(alternation, bones);
+        if (done + stride >= schedule.least_rounds && alternation.error() > (1 - schedule.least_gain) * before) return;
+    }
+}
+
+std::vector<float> pose_every_frame(LevelFit& coarse, const Surface& surface, const Motion& motion,
+                                    const Machine& machine) {
+    constexpr int steps_from_rigid = 3;
+    const size_t frames = motion.frames.size();
+    if (coarse.level->frames == frames) return {};
+    const Level level(coarse.level->sample, surface, motion, spread_frames(frames, frames), machine);
+    Alternation alternation = coarse.alternation;
+    alternation.move_to(level);
+    level.fit->set_skin(coarse.level->fit->skin());
+    level.fit->set_offsets(coarse.level->fit->offsets());
+    Poses poses = level.given;
+    poses.add(alternation.bones() - poses.bones());
+    level.fit->set_poses(poses);
+    level.fit->fit_rigid(alternation.error());
+    std::vector<float> errors;
+    for (int step = 0; step < steps_from_rigid; ++step) errors = alternation.solve_poses(false);
+    coarse.poses = level.fit->poses();
+    return errors;
+}
+
+LevelFit solve_coarse(const Samples& samples, const Motion& motion, const SolveOptions& options,
+                      const Schedule& schedule, const Machine& machine, const Progress& progress) {
+    const auto solve_on = [&](std::span<const uint32_t> frames, const Progress& part) {
+        auto level = std::make_unique<Level>(samples.coarse, samples.surface, motion, frames, machine);
+        const Alternation alternation = find_bones(*level, samples, options, schedule, part);
+        return LevelFit{std::move(level), alternation, {}};
+    };
+
+    const std::vector<uint32_t> few = spread_frames(motion.frames.size(), schedule.coarse_frames);
+    LevelFit coarse = solve_on(few, progress.part(0, 0.7));
+    const std::vector<float> errors = pose_every_frame(coarse, samples.surface, motion, machine);
+    if (errors.empty() || representative(few, errors, double(motion.exact_error) * double(motion.rest.size())))
+        return coarse;
+
+    coarse.level.reset();
+    coarse = solve_on(more_frames(errors, schedule.most_coarse_frames), progress.part(0.7, 1));
+    pose_every_frame(coarse, samples.surface, motion, machine);
+    return coarse;
+}
+
+} // namespace bw

@@ -1,0 +1,37 @@
+// What the artist has decided, as a decomposition sees it.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "core/math.hpp"
+#include "model/skin.hpp"
+
+namespace bw {
+
+struct Decomposition;
+
+/// A start, on the motion's given bones and in unit space.
+struct WarmStart {
+    Skin skin;                   ///< of each vertex; with no weight where it has none
+    std::vector<uint8_t> locked; ///< flags of vertices; may be empty
+    std::vector<Vec3f> pivots;   ///< of each bone
+    bool animated = false;       ///< whether the free bones' poses are worth starting from
+};
+
+struct WorstGaps {
+    double worst_mm;
+    std::vector<float> vertex_worst_mm;
+};
+
+struct Constraints {
+    std::span<const float> importance;     ///< of each vertex; may be empty
+    std::span<const uint32_t> pinned;      ///< vertices
+    const WarmStart* warm_start = nullptr; ///< without it, a motion's given bones are a rig's
+
+    /// The gaps of a decomposition as it would be written. A solve that has a largest gap to meet needs this.
+    std::function<WorstGaps(Decomposition)> measure_gaps;
+};
+
+} // namespace bw

@@ -1,0 +1,27 @@
+// Skinning decomposition: the bones, weights and rest pose that best play a motion. docs/method.md gives the
+// reasons for its shape.
+#pragma once
+
+#include "solver/decomposition/constraints.hpp"
+#include "solver/growth_step.hpp"
+#include "solver/motion.hpp"
+#include "solver/options.hpp"
+
+namespace bw {
+
+/// In unit space. The motion's given bones come first; every other bone carries some vertex.
+struct Decomposition {
+    Skin skin;
+    Poses poses;
+    std::vector<Vec3f> offsets;            ///< of each vertex from the given rest pose; empty if that was kept
+    std::vector<Vec3f> normals;            ///< empty for those of the bind mesh's faces
+    std::vector<uint32_t> point_of_vertex; ///< seam copies have the same one
+    WeightStep step;                       ///< that gave the vertices their weights
+    std::vector<GrowthStep> growth;        ///< on the way to a largest gap
+};
+
+/// The last pass, over all vertices, loads `batch_points` of them at a time.
+Decomposition decompose(Motion& motion, const Lists& faces, const SolveOptions& options, size_t batch_points,
+                        const Machine& machine, const Progress& progress, const Constraints& constraints = {});
+
+} // namespace bw

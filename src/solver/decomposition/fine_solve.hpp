@@ -1,0 +1,37 @@
+// The stages after the draft, which work on every frame.
+#pragma once
+
+#include "solver/decomposition/coarse_solve.hpp"
+#include "solver/decomposition/upsampling.hpp"
+
+namespace bw {
+
+/// What all stages of one decomposition share.
+struct SolverContext {
+    Motion& motion;
+    Samples& samples;
+    const SolveOptions& options;
+    const Schedule& schedule;
+    size_t batch_points; ///< that the last pass, over all points, loads at a time
+    const Machine& machine;
+};
+
+struct Solution {
+    PointSkin points; ///< with no offsets if the rest pose was kept
+    Poses poses;
+    WeightStep step; ///< that gave the points their weights
+};
+
+/// The fit as it is, on another sample's points. `frames` are the level's own, or all.
+LevelFit moved(const LevelFit& from, Sample sample, std::span<const uint32_t> frames, const SolverContext& context);
+LevelFit on_every_frame(const LevelFit& from, Sample sample, const SolverContext& context);
+
+/// Rounds in which the largest gaps count for more. Idle bones are put to use, up to `bones` in all.
+void solve_fine(Alternation& alternation, size_t bones, int rounds, const Progress& progress);
+
+bool has_every_point(const Level& level, const Surface& surface);
+
+/// Weights for every point, as the engine will store them. The solve can go on afterwards.
+Solution final_weights(Alternation& alternation, const SolverContext& context, const Progress& progress);
+
+} // namespace bw

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "solver/objective.hpp"
+#include "solver/options.hpp"
+
+namespace bw {
+
+/// How much work each stage of a solve gets. It depends on the options and the problem's size alone.
+struct Schedule {
+    // The draft: few points, few frames, many rounds.
+    size_t coarse_points;
+    size_t coarse_frames;
+    size_t most_coarse_frames = 128; ///< for a second draft, if those did not stand for the others
+    std::vector<float>
+        cluster_ratios; ///< each makes this many clusters for a bone and drops the surplus; the best goes on
+    int least_rounds;
+    int most_rounds;
+    float least_gain;    ///< of the error in three rounds; below it they stop
+    int exchanges;       ///< tries at moving bones to where the error is, for a fit whose error is in few places
+    int blind_exchanges; ///< and for any other
+
+    // The polish: more points, every frame, few rounds.
+    size_t fine_points;
+    int fine_rounds;
+
+    NormalTerms normals;
+};
+
+/// More shells than this are taken as one. Each of them brings samples of its own, whatever the schedule says.
+inline size_t most_shells(size_t bones) { return 4 * bones + 64; }
+
+/// In the last stage, where each thread takes a batch of its own.
+constexpr size_t small_batch_points = 512;
+
+/// The frames on which a garment is first fitted to its rig alone.
+constexpr size_t unposing_frames = 12;
+
+Schedule make_schedule(const SolveOptions& options, size_t vertices, size_t frames);
+
+} // namespace bw

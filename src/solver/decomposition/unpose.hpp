@@ -1,0 +1,13 @@
+// A garment is simulated on a moving character, but must be bound in the character's rest pose.
+#pragma once
+
+#include "solver/decomposition/pins.hpp"
+
+namespace bw {
+
+/// Finds the points that the rig's bones carry alone, beside those that are `pinned` to it in any case. Unless the
+/// rest pose is to be kept, replaces the motion's with the source as it would lie on the rig at rest.
+Pins unpose(Motion& motion, const Samples& samples, std::span<const uint8_t> pinned, const SolveOptions& options,
+            size_t batch_points, const Machine& machine, const Progress& progress);
+
+} // namespace bw

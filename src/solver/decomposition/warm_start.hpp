@@ -1,0 +1,19 @@
+// In place of a draft: going on from the bones and weights that the artist gave.
+#pragma once
+
+#include "solver/decomposition/constraints.hpp"
+#include "solver/decomposition/fine_solve.hpp"
+
+namespace bw {
+
+/// The weights of the points that must keep theirs, as `Surface::locked` holds them.
+Skin locked_weights(const WarmStart& given, const Surface& surface, size_t influences);
+
+/// Gives each locked vertex its own weights back, bit for bit.
+void restore_locked(const WarmStart& given, Skin& skin);
+
+/// Refines what is not locked on every frame, and adds `new_bones`.
+LevelFit solve_from_warm_start(const WarmStart& given, size_t new_bones, const SolverContext& context,
+                               const Progress& progress);
+
+} // namespace bw

@@ -1,0 +1,248 @@
+// One helper at a time is tried at the worst spots, on a sample of the vertices and poses, and the best is kept. Its
+// weights and its motion are solved in turn, as are all helpers' at the end.
+#include "solver/helper_bones/growth.hpp"
+
+#include <utility>
+
+#include "core/subsampling.hpp"
+#include "skeleton/bone_names.hpp"
+#include "solver/helper_bones/pose_fit.hpp"
+#include "solver/helper_bones/sampled_task.hpp"
+
+namespace bw {
+namespace {
+
+constexpr size_t least_sample = 3000, sample_per_helper = 100;
+constexpr size_t trial_frames = 96, trial_random_poses = 32;
+
+constexpr size_t seed_vertices = 16; ///< that a new helper first follows: enough to fix a turn, and still one spot
+constexpr int most_trials = 3;       ///< for each helper
+constexpr int trial_rounds = 5, last_rounds = 8;
+
+/// A helper must take this share off the squared gaps, and more than the rounding of a character of this size.
+constexpr double least_helper_gain = 2e-3, rounding_of_size = 1e-5;
+
+size_t sample_size(size_t helpers) { return std::max(least_sample, sample_per_helper * helpers); }
+
+/// At rest it plays as its parent does. `pivot` is in the parent's space.
+Bone add_helper(Model& model, uint32_t parent, const Vec3f& pivot) {
+    std::string name;
+    for (size_t number = 0; name.empty() || std::ranges::count(model.nodes, name, &Node::name) > 0; ++number)
+        name = bone_name("Helper", number);
+    const uint32_t node = add_node(model, name, parent, {as<double>(pivot)});
+    for (Mesh& mesh : model.meshes) {
+        const std::optional<uint32_t> joint = joint_of(mesh, parent);
+        if (!joint) continue;
+        const Affine<float> bind = mesh.inverse_binds[*joint];
+        mesh.joints.push_back(node);
+        mesh.inverse_binds.push_back({bind.linear, bind.translation - pivot});
+    }
+    return {node, parent, BoneRole::helper, rigid_freedoms};
+}
+
+/// A vertex of the sample.
+struct Spot {
+    uint32_t mesh, vertex;
+    uint32_t home;               ///< the kept node that it has most weight on
+    Vec3f place;                 ///< in that node's space
+    std::vector<uint32_t> reach; ///< the nodes whose helpers it can follow
+};
+
+/// The sample with some helpers.
+struct Attempt {
+    Model model;
+    std::vector<ModelPose> poses;
+    std::vector<float> errors; ///< of each spot
+
+    [[nodiscard]] double error() const { return std::accumulate(errors.begin(), errors.end(), 0.0); }
+};
+
+class HelperGrower {
+public:
+    HelperGrower(const RefitTask& task, std::vector<ModelPose> poses, Threads& threads, const Progress& progress)
+        : task_(task), threads_(threads), progress_(progress), best_{task.character, std::move(poses), {}},
+          hopes_(task.character.nodes.size()) {
+        for (const uint32_t mesh : task.meshes) list_spots(mesh);
+        for (Mesh& mesh : best_.model.meshes) mesh.skin = Skin(mesh.positions.size(), task.influences);
+        best_.errors.resize(spots_.size());
+        fit_weights(best_, first_indices(spots_.size()));
+        for (uint32_t node = 0; node < hopes_.size(); ++node) hopes_[node] = error_at(node);
+    }
+
+    /// Returns false if no further helper is worth its keys.
+    bool grow() {
+        const double least = std::max(least_helper_gain * best_.error(), rounding_error());
+        std::optional<Attempt> winner;
+        std::vector<double> untried = hopes_;
+        double most_gain = least;
+        for (int trial = 0; trial < most_trials || !winner; ++trial) {
+            const auto parent = uint32_t(std::ranges::max_element(untried) - untried.begin());
+            if (!(std::exchange(untried[parent], 0) > most_gain)) break;
+            Attempt attempt = with_helper_on(parent);
+            hopes_[parent] = best_.error() - attempt.error();
+            if (hopes_[parent] <= most_gain) continue;
+            most_gain = hopes_[parent];
+            winner = std::move(attempt);
+        }
+        if (!winner) return false;
+        best_ = std::move(*winner);
+        const auto parent = uint32_t(best_.model.nodes.back().parent);
+        hopes_[parent] = error_at(parent);
+        return true;
+    }
+
+    /// The sample's model, after all its helpers have made room for each other.
+    Model finish() {
+        for (int round = 0; round < last_rounds; ++round) {
+            pose_helpers(task_, best_.model, task_.character.nodes.size(), best_.poses, threads_);
+            fit_weights(best_, first_indices(spots_.size()));
+        }
+        return std::move(best_.model);
+    }
+
+private:
+    void list_spots(uint32_t index) {
+        const Mesh& mesh = task_.character.meshes[index];
+        for (uint32_t vertex = 0; vertex < mesh.positions.size(); ++vertex) {
+            std::vector<uint32_t> reach = task_.hierarchies[index].candidates(mesh.skin[vertex], max_influences);
+            const Vec3f place = mesh.inverse_binds[reach.front()] * mesh.positions[vertex];
+            for (uint32_t& joint : reach) joint = mesh.joints[joint];
+            spots_.push_back({index, vertex, reach.front(), place, reach});
+        }
+    }
+
+    template <class Test> [[nodiscard]] std::vector<uint32_t> spots_where(const Test& test) const {
+        std::vector<uint32_t> found = first_indices(spots_.size());
+        std::erase_if(found, [&](uint32_t spot) { return !test(spots_[spot]); });
+        return found;
+    }
+
+    [[nodiscard]] double error_at(uint32_t node) const {
+        double sum = 0;
+        for (size_t spot = 0; spot < spots_.size(); ++spot) sum += spots_[spot].home == node ? best_.errors[spot] : 0;
+        return sum;
+    }
+
+    [[nodiscard]] double rounding_error() const {
+        double sum = 0;
+        for (const Spot& spot : spots_) {
+            const Affine<double>& home = best_.poses.front().world[spot.home];
+            sum += squared(home.translation) + squared(home.linear * as<double>(spot.place));
+        }
+        return sum * rounding_of_size * rounding_of_size;
+    }
+
+    void fit_weights(Attempt& attempt, std::span<const uint32_t> spots) const {
+        progress_.check();
+        for (const uint32_t mesh : task_.meshes) {
+            std::vector<uint32_t> vertices;
+            for (const uint32_t spot : spots)
+                if (spots_[spot].mesh == mesh) vertices.push_back(spots_[spot].vertex);
+            const Refit result = refit(task_, attempt.poses, attempt.model, mesh, vertices, threads_, Progress());
+            const size_t first_spot = task_.first_vertex(mesh);
+            for (size_t i = 0; i < vertices.size(); ++i) attempt.errors[first_spot + vertices[i]] = result.errors[i];
+        }
+    }
+
+    /// The new helper starts by carrying the parent's worst vertex and those nearest to it.
+    [[nodiscard]] Attempt with_helper_on(uint32_t parent) const {
+        std::vector<uint32_t> seed = spots_where([&](const Spot& spot) { return spot.home == parent; });
+        const Vec3f pivot = spots_[std::ranges::max(seed, {}, [&](uint32_t spot) { return best_.errors[spot]; })].place;
+        std::ranges::stable_sort(seed, {}, [&](uint32_t spot) { return squared(spots_[spot].place - pivot); });
+        seed.resize(std::min(seed.size(), seed_vertices));
+
+        Attempt attempt = best_;
+        add_helper(attempt.model, parent, pivot);
+        extend_poses(attempt.model, attempt.poses);
+        for (const uint32_t spot : seed) {
+            Mesh& mesh = attempt.model.meshes[spots_[spot].mesh];
+            const std::span<Influence> slots = mesh.skin[spots_[spot].vertex];
+            std::ranges::fill(slots, Influence{});
+            slots.front() = {uint32_t(mesh.joints.size() - 1), 1};
+        }
+        const std::vector<uint32_t> region =
+            spots_where([&](const Spot& spot) { return std::ranges::count(spot.reach, parent) > 0; });
+        for (int round = 0; round < trial_rounds; ++round) {
+            pose_helpers(task_, attempt.model, best_.model.nodes.size(), attempt.poses, threads_);
+            fit_weights(attempt, region);
+        }
+        return attempt;
+    }
+
+    const RefitTask& task_;
+    Threads& threads_;
+    const Progress& progress_;
+    std::vector<Spot> spots_; ///< mesh after mesh
+    Attempt best_;
+    std::vector<double> hopes_; ///< for each node, what a helper on it gained when last tried, or else the most it can
+};
+
+/// Evenly spread among the clips' frames, and then among the made-up poses.
+std::vector<uint32_t> trial_poses(size_t clip_frames, size_t poses) {
+    std::vector<uint32_t> chosen = spread_frames(clip_frames, trial_frames);
+    for (const uint32_t pose : spread_frames(poses - clip_frames, trial_random_poses))
+        chosen.push_back(uint32_t(clip_frames + pose));
+    return chosen;
+}
+
+/// The centre of a helper's skin, in its parent's space. Keys interpolate a turn about it, which keeps that skin on its
+/// path.
+Vec3f centre_of_skin(const Model& model, uint32_t node) {
+    Vec3d sum{};
+    double mass = 0;
+    for (const Mesh& mesh : model.meshes) {
+        for (size_t vertex = 0; vertex < mesh.positions.size(); ++vertex) {
+            for (const auto [joint, weight] : mesh.skin[vertex]) {
+                if (mesh.joints[joint] != node) continue;
+                sum += as<double>(mesh.inverse_binds[joint] * mesh.positions[vertex]) * double(weight * weight);
+                mass += weight * weight;
+            }
+        }
+    }
+    return as<float>(model.nodes[node].rest.translation + sum * ratio(1.0, mass));
+}
+
+} // namespace
+
+std::vector<Bone> add_helpers(const RefitTask& task, size_t count, Model& fitted, std::span<ModelPose> poses,
+                              Threads& threads, const Progress& progress) {
+    const SampledTask sample(task, sample_size(count));
+    std::vector<ModelPose> few_poses;
+    std::vector<const Vec3f*> few_references;
+    for (const uint32_t pose : trial_poses(task.clip_frames, poses.size())) {
+        few_poses.push_back(poses[pose]);
+        if (pose < task.references.size()) few_references.push_back(sample.task().references[pose]);
+    }
+    RefitTask trials = sample.task();
+    trials.clip_frames = std::min(task.clip_frames, trial_frames);
+    trials.references = few_references;
+
+    HelperGrower grower(trials, std::move(few_poses), threads, progress);
+    size_t added = 0;
+    while (added < count && grower.grow()) progress.report(0.8 * double(++added) / double(count));
+    if (added == 0) return {};
+    const Model grown = grower.finish();
+
+    Model centred = sample.task().character;
+    std::vector<Bone> helpers;
+    for (auto node = uint32_t(task.character.nodes.size()); node < grown.nodes.size(); ++node) {
+        const auto parent = uint32_t(grown.nodes[node].parent);
+        const Vec3f pivot = centre_of_skin(grown, node);
+        add_helper(centred, parent, pivot);
+        helpers.push_back(add_helper(fitted, parent, pivot));
+    }
+    for (size_t mesh = 0; mesh < grown.meshes.size(); ++mesh) centred.meshes[mesh].skin = grown.meshes[mesh].skin;
+    extend_poses(fitted, poses);
+    pose_helpers(sample.task(), centred, task.character.nodes.size(), poses, threads);
+    return helpers;
+}
+
+double helper_bytes(const Model& character, size_t count, size_t poses) {
+    if (count == 0) return 0;
+    constexpr double node_bytes = sizeof(Trs) + sizeof(Affine<double>), attempts = 3;
+    const double trial_nodes = double(character.nodes.size() + count) * (trial_frames + trial_random_poses);
+    return (attempts * trial_nodes + 2 * double(count * poses)) * node_bytes +
+           double(sample_size(count)) * (1000 + 12 * double(poses));
+}
+
+} // namespace bw

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "geometry/deformed_frames.hpp"
+#include "model/problem.hpp"
+#include "skeleton/bone.hpp"
+#include "solver/refit/refit.hpp"
+
+namespace bw {
+
+/// What helper bones follow in a clip: a host's own frames if it has some, else the deformer, else the character's
+/// skin.
+struct HelperReference {
+    const Problem* given;            ///< its frames are the task's targets
+    std::span<const uint32_t> clips; ///< the character's, for each of those
+    DeformedFrames* deformed;
+    double fps;
+};
+
+/// Keys the helper bones of `fitted` in every clip, with its weights as they are.
+void key_helpers(const RefitTask& task, const HelperReference& reference, std::span<const Bone> helpers, Model& fitted,
+                 Threads& threads, const Progress& progress);
+
+} // namespace bw

@@ -1,0 +1,93 @@
+#include "solver/motion.hpp"
+
+#include <algorithm>
+#include <cfloat>
+
+namespace bw {
+namespace {
+
+/// A gap of this share of the mesh's size is no gap: no bone or weight is spent on it.
+constexpr float negligible_gap = 2e-6F;
+
+float reach_of(const Box& box) { return std::max(length(box.low), length(box.high)); }
+
+} // namespace
+
+FrameSummary summarize_frames(const Problem& problem, Frames& frames, std::optional<uint32_t> rest_frame,
+                              Threads& threads, const Progress& progress) {
+    const size_t vertices = frames.vertices();
+    if (!rest_frame && problem.rest.empty()) rest_frame = 0;
+
+    FrameSummary summary;
+    if (!rest_frame) summary.rest = problem.rest;
+    summary.probes = scattered(vertices, most_probes);
+
+    frames.watch([&](double done) { progress.report(done); });
+    frames.for_each_group([&](const FrameGroup& group) {
+        std::vector<std::optional<Box>> boxes(group.positions.size());
+        threads.each(boxes.size(), 1, [&](size_t i) { boxes[i] = box_of({group.positions[i], vertices}); });
+        for (size_t i = 0; i < boxes.size(); ++i) {
+            const std::span<const Vec3f> positions(group.positions[i], vertices);
+            const std::optional<Box>& box = boxes[i];
+            summary.boxes.push_back(box ? *box : checked_box(positions, problem.describe(group.first + i)));
+            for (const uint32_t probe : summary.probes) summary.probe_paths.push_back(positions[probe]);
+            if (rest_frame == group.first + i) summary.rest.assign(positions.begin(), positions.end());
+        }
+    });
+    frames.watch([progress](double) { progress.check(); });
+    summary.rest_box = checked_box(summary.rest, "the rest pose");
+    return summary;
+}
+
+FrameSubset subset_of(const Motion& motion, std::span<const uint32_t> frames) {
+    UnitSpace space{{}, motion.space.rest_origin, motion.space.scale};
+    for (const uint32_t frame : frames) space.origins.push_back(motion.space.origins[frame]);
+    Poses given(motion.given.bones(), frames.size());
+    given.fixed = motion.given.fixed;
+    for (size_t bone = 0; bone < given.bones(); ++bone)
+        for (size_t i = 0; i < frames.size(); ++i) given[bone][i] = motion.given[bone][frames[i]];
+    return {motion.frames.subset(frames), space, given};
+}
+
+Frames frames_over(std::span<const std::vector<Vec3f>> positions) {
+    std::vector<Frame> frames;
+    for (const std::vector<Vec3f>& frame : positions) frames.push_back({frame.data(), {}});
+    return {frames, positions.front().size(), 0};
+}
+
+UnitSpace unit_space_of(const FrameSummary& summary, std::span<const uint32_t> keyframes) {
+    UnitSpace space{{}, summary.rest_box.centre(), 1};
+    float size = summary.rest_box.diagonal();
+    for (const uint32_t keyframe : keyframes) {
+        space.origins.push_back(summary.boxes[keyframe].centre());
+        size = std::max(size, summary.boxes[keyframe].diagonal());
+    }
+    if (size > 1e-20F) space.scale = 1 / size;
+    return space;
+}
+
+Motion select_motion(const FrameSummary& summary, const Frames& frames, std::span<const uint32_t> keyframes) {
+    const UnitSpace space = unit_space_of(summary, keyframes);
+    float reach = reach_of(summary.rest_box);
+    for (const uint32_t keyframe : keyframes) reach = std::max(reach, reach_of(summary.boxes[keyframe]));
+
+    const float exact_gap = std::min(1.0F, std::max(negligible_gap, FLT_EPSILON / 2 * reach * space.scale));
+    Motion motion{frames.subset(keyframes), space, summary.rest, {}, exact_gap * exact_gap, {}};
+    for (Vec3f& position : motion.rest) position = space.place_rest(position);
+    for (size_t frame = 0; frame < keyframes.size(); ++frame)
+        for (size_t probe = 0; probe < summary.probes.size(); ++probe)
+            motion.probe_moves.push_back(
+                space.place(summary.probe_paths[keyframes[frame] * summary.probes.size() + probe], frame) -
+                motion.rest[summary.probes[probe]]);
+    return motion;
+}
+
+std::vector<const Vec3f*> hold_reference(const Problem& target, Frames& frames, Threads& threads,
+                                         const Progress& progress) {
+    summarize_frames(target, frames, {}, threads, progress);
+    std::vector<const Vec3f*> held;
+    frames.for_each_group([&](const FrameGroup& all) { held.assign(all.positions.begin(), all.positions.end()); });
+    return held;
+}
+
+} // namespace bw

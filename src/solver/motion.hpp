@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "core/bounds.hpp"
+#include "core/progress.hpp"
+#include "core/subsampling.hpp"
+#include "core/threads.hpp"
+#include "model/problem.hpp"
+
+namespace bw {
+
+constexpr size_t most_probes = 128;
+
+/// What one pass over all frames finds out.
+struct FrameSummary {
+    std::vector<Box> boxes;  ///< of each frame
+    std::vector<Vec3f> rest; ///< the mesh that the solve starts from
+    Box rest_box;
+    std::vector<uint32_t> probes;   ///< a few scattered vertices
+    std::vector<Vec3f> probe_paths; ///< their positions, frame by frame
+};
+
+/// The rest mesh is `rest_frame` if there is one, else the problem's rest pose, else its first frame.
+FrameSummary summarize_frames(const Problem& problem, Frames& frames, std::optional<uint32_t> rest_frame,
+                              Threads& threads, const Progress& progress);
+
+/// The frames that a solve fits, and how it sees them.
+struct Motion {
+    Frames frames;
+    UnitSpace space;
+    std::vector<Vec3f> rest;        ///< in unit space
+    std::vector<Vec3f> probe_moves; ///< each probe's offset from its rest position, frame by frame, in unit space
+    float exact_error;              ///< a squared gap below this is the input's rounding
+    Poses given;                    ///< a rig's, a start's or the pins' bones: they come first in a solve, and stay
+};
+
+/// Some of a motion's frames, in the same unit space.
+struct FrameSubset {
+    Frames frames;
+    UnitSpace space;
+    Poses given;
+};
+
+FrameSubset subset_of(const Motion& motion, std::span<const uint32_t> frames);
+
+/// They must outlive the result.
+Frames frames_over(std::span<const std::vector<Vec3f>> positions);
+
+/// The space in which those frames, and the rest pose, are about the origin and of about unit size.
+UnitSpace unit_space_of(const FrameSummary& summary, std::span<const uint32_t> keyframes);
+
+Motion select_motion(const FrameSummary& summary, const Frames& frames, std::span<const uint32_t> keyframes);
+
+/// Reads and checks a host's own target, and returns where each frame is. `frames` must have room for them all.
+std::vector<const Vec3f*> hold_reference(const Problem& target, Frames& frames, Threads& threads,
+                                         const Progress& progress);
+
+} // namespace bw

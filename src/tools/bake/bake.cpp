@@ -1,0 +1,129 @@
+#include "tools/bake/bake.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "skeleton/baked_clips.hpp"
+#include "skeleton/build_model.hpp"
+#include "skeleton/rig_bones.hpp"
+#include "skeleton/rig_check.hpp"
+#include "solver/decomposition/bind_mesh.hpp"
+#include "tools/bake/bake_report.hpp"
+#include "tools/bake/start_inputs.hpp"
+#include "tools/bake/target_meshes.hpp"
+
+namespace bw {
+namespace {
+
+/// Checks the source against a start's mesh, and binds the target meshes to it.
+void match_meshes(BakeJob& job, Threads& threads) {
+    const Problem& problem = job.inputs.problem;
+    if (!problem.start && problem.targets.empty()) return;
+    job.frames.subset(std::array{0U}).for_each_group([&](const FrameGroup& group) {
+        const std::span first_frame(group.positions[0], problem.vertices);
+        check_start_mesh(job.inputs, first_frame);
+        bind_target_meshes(job, first_frame, threads);
+    });
+}
+
+/// The part of the skeleton that depends on the frames: which of a rig's bones are used, or where a new root stands.
+void complete_skeleton(BakeJob& job, Threads& threads) {
+    BakeInputs& inputs = job.inputs;
+    if (inputs.problem.rig) {
+        const SourceSample source = sample_source(job.frames);
+        check_agreement(inputs.problem, inputs.skeleton, source, inputs.notes);
+        choose_rig_bones(inputs.skeleton, inputs.problem, source, job.keyframes, threads);
+    } else if (!inputs.problem.start) {
+        inputs.skeleton =
+            root_skeleton(inputs.problem, inputs.keyframes.prefix, unit_space_of(job.summary, job.keyframes));
+    }
+}
+
+BakedModel model_of(const BakeJob& job, Decomposition solved, const UnitSpace& space) {
+    const Problem& problem = job.inputs.problem;
+    const std::span<const Vec3f> normals = job.rest_frame() ? std::span<const Vec3f>() : problem.rest_normals;
+    Mesh mesh = bind_mesh(problem.faces, solved, space, job.summary.rest, normals);
+    return build_model(job.inputs.skeleton, std::move(mesh), solved.poses, space, problem, job.inputs.keyframes);
+}
+
+/// How much of a largest gap the bones leave to keyframe reduction. More would cost more keyframes, in further bones,
+/// than it removes.
+double reserved_for_reduction_mm(const BakeInputs& inputs) {
+    return std::min(inputs.keyframes.tolerance_mm, inputs.solve.max_gap_mm / 4);
+}
+
+/// Solves the bones and the weights, and makes a model of them. It is run again on the CPU if a GPU fails.
+BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progress) {
+    const BakeInputs& inputs = job.inputs;
+    const Problem& problem = inputs.problem;
+    Motion motion = select_motion(job.summary, job.frames, job.keyframes);
+    motion.given = sample_poses(inputs.skeleton, problem, job.keyframes, motion.space);
+
+    const WarmStart warm_start = problem.start ? warm_start_of(inputs, motion.space) : WarmStart();
+    const auto measure_gaps = [&](Decomposition tried) {
+        const BakedModel baked = model_of(job, std::move(tried), motion.space);
+        Gaps gaps = measure(problem, job.frames, baked.model, baked.pairing, false, machine.threads,
+                            progress.part(0, 0, "Adding bones"), machine.accelerator)
+                        .gaps;
+        return WorstGaps{gaps.worst_mm, std::move(gaps.vertex_worst_mm)};
+    };
+    SolveOptions options = inputs.solve;
+    options.max_gap_mm -= reserved_for_reduction_mm(inputs);
+    const double solved_at = job.target_meshes.empty() ? 1 : 0.8;
+    Decomposition solved =
+        decompose(motion, *problem.faces, options, job.batch_points(machine), machine, progress.part(0, solved_at),
+                  {problem.importance, problem.pinned, problem.start ? &warm_start : nullptr, measure_gaps});
+    std::vector<Mesh> target_meshes =
+        skin_target_meshes(job, solved, motion, machine, progress.part(solved_at, 1, "Skinning the targets"));
+
+    BakeResult result;
+    result.solved_bones = uint32_t(solved.poses.bones() - (problem.rig ? inputs.skeleton.bones.size() : 0));
+    result.facts.rest_solved = !solved.offsets.empty();
+    if (inputs.solve.max_gap_mm > 0) result.facts.growth = {inputs.solve.max_gap_mm, false, solved.growth};
+    result.baked = model_of(job, std::move(solved), motion.space);
+    result.target_meshes = add_target_meshes(job, std::move(target_meshes), result.baked);
+    return result;
+}
+
+/// The keyframe options, with no more tolerance than the bones have left of a largest gap.
+KeyframeOptions within_largest_gap(const BakeInputs& inputs, const BakeResult& result) {
+    KeyframeOptions options = inputs.keyframes;
+    if (!result.facts.growth) return options;
+    double left_mm = reserved_for_reduction_mm(inputs);
+    for (const GrowthStep& step : result.facts.growth->curve)
+        if (step.measured && step.bones == result.solved_bones)
+            left_mm = std::max(left_mm, inputs.solve.max_gap_mm - step.worst_mm);
+    options.tolerance_mm = std::min(options.tolerance_mm, left_mm);
+    return options;
+}
+
+/// Closes loops, and removes keyframes.
+void finish_clips(const BakeInputs& inputs, BakeResult& result, bool with_report, const Progress& progress) {
+    if (!inputs.problem.shapes.empty() && !inputs.problem.start) hold_still_on_neutral(result.baked);
+    if (inputs.keyframes.loop && with_report) result.unlooped = result.baked.model.clips;
+    if (inputs.keyframes.loop) close_loops(result.baked, inputs.problem, inputs.keyframes);
+    if (inputs.keyframes.tolerance_mm > 0)
+        result.facts.reduction =
+            reduce_baked_keyframes(result.baked, inputs.problem, within_largest_gap(inputs, result), progress);
+}
+
+} // namespace
+
+Solved bake(Problem problem, const BakeOptions& options, bool with_report, const Machine& machine,
+            const Progress& progress) {
+    const double solved_at = with_report ? 0.6 : 1;
+    const Progress solving = progress.part(0.02, solved_at);
+
+    BakeJob job(check_inputs(std::move(problem), options), with_report, machine, progress.part(0, 0.02, "Reading"));
+    match_meshes(job, machine.threads);
+    complete_skeleton(job, machine.threads);
+    BakeResult result = job.device.run([&](const Machine& on) { return solve_on(on, job, solving.part(0, 0.95)); });
+    finish_clips(job.inputs, result, with_report, solving.part(0.95, 1, "Dropping keys"));
+    result.seconds = job.stopwatch.seconds() - job.frames.fetch_seconds();
+
+    std::optional<Report> report;
+    if (with_report) report = report_bake(job, result, progress.part(solved_at, 1, "Measuring"));
+    return {std::move(result.baked.model), std::move(report)};
+}
+
+} // namespace bw

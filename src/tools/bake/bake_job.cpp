@@ -1,0 +1,58 @@
+#include "tools/bake/bake_job.hpp"
+
+#include <algorithm>
+
+#include "skeleton/keyframes.hpp"
+#include "solver/decomposition/schedule.hpp"
+
+namespace bw {
+namespace {
+
+MemoryPlan plan_memory(const BakeInputs& inputs, const Machine& machine) {
+    SolveOptions solve = inputs.solve;
+    solve.bones += uint32_t(inputs.skeleton.bones.size());
+    MemoryPlan memory =
+        plan_bake(JobSize::of(inputs.problem), solve, inputs.keyframes, machine.threads.count(), machine.memory_limit);
+    memory.require_fit();
+    return memory;
+}
+
+/// About how long the steps that a GPU can take over keep one core busy, from the benchmark's cases. This only decides
+/// whether a GPU is worth starting.
+double solving_seconds(const Frames& frames, const SolveOptions& solve, const KeyframeOptions& keyframes) {
+    const size_t keyframe_count = frames.size() / keyframes.every + 1;
+    SolveOptions usual = solve;
+    if (solve.max_gap_mm > 0) usual.bones = std::min(solve.bones, 64U); // the cap is seldom reached
+    const Schedule schedule = make_schedule(usual, frames.vertices(), keyframe_count);
+    const double coarse = double(schedule.cluster_ratios.size() * schedule.coarse_points * schedule.coarse_frames) *
+                          (schedule.least_rounds + 30);
+    const double later = double(keyframe_count) *
+                         (double(schedule.fine_points) * (schedule.fine_rounds + 1) + double(frames.vertices()));
+    return 10e-9 * solve.influences * (coarse + later);
+}
+
+} // namespace
+
+BakeJob::BakeJob(BakeInputs checked, bool with_report, const Machine& machine, const Progress& progress)
+    : inputs(std::move(checked)), memory(plan_memory(inputs, machine)),
+      frames(inputs.problem.frames(), inputs.problem.vertices, memory.frames_held),
+      device(machine, solving_seconds(frames, inputs.solve, inputs.keyframes) +
+                          (with_report ? 1.5 * measuring_seconds(frames) : 0)),
+      summary(summarize_frames(inputs.problem, frames, rest_frame(), machine.threads, progress)),
+      keyframes(keyframes_of(inputs.problem, inputs.keyframes.every)) {
+    device.hold(frames);
+}
+
+std::optional<uint32_t> BakeJob::rest_frame() const {
+    if (inputs.solve.rest_frame) return *inputs.solve.rest_frame - uint32_t(inputs.problem.clips[0].first_frame);
+    // On a rig the problem's own rest pose counts only where it is to be kept.
+    return inputs.problem.rig && inputs.solve.rest != RestMode::keep ? std::optional(0U) : std::nullopt;
+}
+
+size_t BakeJob::batch_points(const Machine& machine) const {
+    if (machine.accelerator == nullptr) return memory.batch_points;
+    return std::min(batch_without_paths(memory, inputs.solve, machine.memory_limit),
+                    machine.accelerator->batch_points(keyframes.size() + unposing_frames));
+}
+
+} // namespace bw

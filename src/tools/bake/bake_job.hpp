@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/stopwatch.hpp"
+#include "geometry/bound_mesh.hpp"
+#include "skeleton/baked_model.hpp"
+#include "solver/motion.hpp"
+#include "tools/bake/bake_inputs.hpp"
+#include "tools/devices.hpp"
+#include "tools/memory.hpp"
+
+namespace bw {
+
+/// What the stages of a bake share. Making it plans the memory, opens the device, and reads the frames once.
+struct BakeJob {
+    BakeJob(BakeInputs checked, bool with_report, const Machine& machine, const Progress& progress);
+    BakeJob(const BakeJob&) = delete; // its members refer to each other
+    BakeJob& operator=(const BakeJob&) = delete;
+    ~BakeJob() = default;
+
+    /// The frame that is the rest pose, counted from the first clip's time zero. Empty for the problem's own rest pose.
+    [[nodiscard]] std::optional<uint32_t> rest_frame() const;
+
+    /// How many points the last pass of the solve loads at a time.
+    [[nodiscard]] size_t batch_points(const Machine& machine) const;
+
+    BakeInputs inputs;
+    MemoryPlan memory;
+    Frames frames;
+    DeviceChoice device; ///< after the frames, which it reads until it ends
+    Stopwatch stopwatch;
+    FrameSummary summary;
+    std::vector<uint32_t> keyframes; ///< the frames that are solved
+    std::vector<BoundMesh> target_meshes;
+};
+
+/// A bake's model, and what its stages leave for the report.
+struct BakeResult {
+    BakedModel baked;
+    uint32_t solved_bones = 0;         ///< all but the rig's
+    std::vector<size_t> target_meshes; ///< the place of each in the model
+    std::vector<Clip> unlooped;        ///< the clips before their ends were blended
+    BakeFacts facts;
+    double seconds = 0;
+};
+
+} // namespace bw

@@ -1,0 +1,152 @@
+#include "tools/bake/bake_report.hpp"
+
+#include <array>
+#include <iomanip>
+
+#include "evaluate/loop_jumps.hpp"
+#include "evaluate/quick_method.hpp"
+#include "evaluate/record_preview.hpp"
+#include "evaluate/shape_mixes.hpp"
+#include "skeleton/build_model.hpp"
+#include "solver/decomposition/bind_mesh.hpp"
+#include "tools/bake/start_inputs.hpp"
+#include "tools/bake/target_meshes.hpp"
+
+namespace bw {
+namespace {
+
+/// What no viewer would see.
+constexpr double exact_pin_mm = 0.1;
+
+MessageValue in_mm(double mm) { return {mm, text(std::setprecision(3), mm < 1000 ? mm : std::round(mm), " mm")}; }
+
+bool skips_frames(const KeyframeOptions& options) { return options.every > 1 || options.fps > 0; }
+
+/// Returns how many of the bones that carry a vertex are new.
+uint32_t sort_bones(const BakeInputs& inputs, const BakedModel& baked, BakeFacts& facts) {
+    const size_t old = baked.first_new_node;
+    const std::vector<uint8_t> used = used_nodes(baked.model, baked.pairing.meshes);
+    for (size_t node = 0; node < old && inputs.problem.rig; ++node)
+        if (used[node] != 0) facts.rig_bones.push_back(baked.model.nodes[node].name);
+    return uint32_t(std::ranges::count(std::span(used).subspan(old), 1));
+}
+
+PinFacts pin_facts(const BakeInputs& inputs, Report& report) {
+    const std::vector<uint32_t>& pinned = inputs.problem.pinned;
+    const auto worst_of = [&](const Gaps& gaps) {
+        double worst = 0;
+        for (const uint32_t vertex : pinned) worst = std::max<double>(worst, gaps.vertex_worst_mm[vertex]);
+        return worst;
+    };
+    const PinFacts facts{pinned.size(), worst_of(report.gaps)};
+    const bool by_loop = worst_of(report.bake.value().unlooped.value_or(report.gaps)) < facts.worst_mm - exact_pin_mm;
+    const Message cause =
+        by_loop ? phrase("the loop blends them too.")
+        : inputs.problem.rig
+            ? phrase("they follow [the rig's nearest bones](rig_bones), and the source's do not quite.")
+        : skips_frames(inputs.keyframes) || inputs.keyframes.tolerance_mm > 0
+            ? phrase("not every frame has a key.")
+            : phrase("they bend, and half of the bones could not follow that exactly.");
+    if (facts.worst_mm > exact_pin_mm)
+        report.notes.push_back(message("pins_not_exact", "The pinned vertices stray by up to {worst_mm}: {}",
+                                       in_mm(facts.worst_mm), cause));
+    return facts;
+}
+
+StartFacts start_facts(const BakeInputs& inputs) {
+    constexpr std::array words{"nothing", "bones", "weights"};
+    StartFacts facts{words.at(size_t(inputs.problem.start.value().keep)),
+                     {},
+                     size_t(std::ranges::count(locked_vertices(inputs.problem), 1))};
+    for (const Bone& bone : inputs.skeleton.bones)
+        if (bone.role == BoneRole::locked) facts.locked_bones.push_back(inputs.skeleton.model->nodes[bone.node].name);
+    return facts;
+}
+
+/// Completes a report from its gaps: the bones, the pins, whether the largest gap was met, and notes on these.
+void sum_up_bake(const BakeInputs& inputs, const BakedModel& baked, Report& report) {
+    BakeFacts& facts = report.bake.value();
+    const uint32_t asked = facts.bones_requested = inputs.solve.bones, added = sort_bones(inputs, baked, facts);
+    report.bones -= uint32_t(facts.rig_bones.size());
+    if (inputs.problem.start) facts.start = start_facts(inputs);
+    note_jumps(inputs.problem, inputs.skeleton, baked, inputs.keyframes.loop, report.notes);
+    if (!inputs.problem.pinned.empty()) facts.pins = pin_facts(inputs, report);
+
+    if (!facts.growth) {
+        if (added < asked && !(facts.pins && facts.pins->vertices == report.vertices))
+            report.notes.push_back(message(
+                "unused_bones", "Used {bones} of the {cap} bones: more would bring it no closer.", added, asked));
+        return;
+    }
+    const double limit = facts.growth->limit_mm, worst = facts.unlooped.value_or(report.gaps).worst_mm;
+    facts.growth->met = worst <= limit;
+    if (facts.reduction && facts.reduction->tolerance_mm < inputs.keyframes.tolerance_mm)
+        report.notes.push_back(
+            message("key_tolerance_reduced",
+                    "Keys were dropped within {tolerance_mm}, which is what the bones left of the largest gap.",
+                    in_mm(facts.reduction->tolerance_mm)));
+    if (worst > limit)
+        report.notes.push_back(message("max_gap_not_met",
+                                       "The largest gap of {limit_mm} was not met within the cap of {cap} "
+                                       "[bones](bones). This is the closest result: {worst_mm}, with {bones}.{}",
+                                       in_mm(limit), asked, in_mm(worst), added,
+                                       skips_frames(inputs.keyframes)
+                                           ? phrase(" Bones cannot close a gap between two keys: try without [skipping "
+                                                    "frames](every) and without [another frame rate](out_fps).")
+                                           : Message()));
+    else if (report.gaps.worst_mm > limit)
+        report.notes.push_back(message("max_gap_met_outside_loop",
+                                       "The largest gap of {limit_mm} is met, except where the loop blends.",
+                                       in_mm(limit)));
+}
+
+Gaps measure_gaps_of(BakeJob& job, const BakedModel& baked, const Progress& progress) {
+    return job.device.measure(job.inputs.problem, job.frames, baked.model, baked.pairing, false, progress).gaps;
+}
+
+/// With the bones that were asked for; where their number was left to the solve, with as many as it took. It uses up
+/// the job's rest pose.
+BakedModel quick_model(BakeJob& job, uint32_t solved_bones) {
+    const BakeInputs& inputs = job.inputs;
+    SolveOptions options = inputs.solve;
+    if (inputs.problem.start || options.max_gap_mm > 0) options.bones = std::max(1U, solved_bones);
+    Motion motion = select_motion(job.summary, job.frames, job.keyframes);
+    Decomposition quick = quick_method(motion, options, job.device.machine().threads);
+    Mesh mesh = bind_mesh(inputs.problem.faces, quick, motion.space, std::move(job.summary.rest), {});
+    return build_model(root_skeleton(inputs.problem, inputs.keyframes.prefix, motion.space), std::move(mesh),
+                       quick.poses, motion.space, inputs.problem, inputs.keyframes);
+}
+
+} // namespace
+
+Report report_bake(BakeJob& job, BakeResult& result, const Progress& progress) {
+    const Problem& problem = job.inputs.problem;
+    BakedModel& baked = result.baked;
+    const Machine solved_on = job.device.machine();
+    Gaps baseline = measure_gaps_of(job, quick_model(job, result.solved_bones), progress.part(0, 0.2));
+    Report report = job.device.measure(problem, job.frames, baked.model, baked.pairing, true, progress.part(0.2, 0.8));
+    report.preview =
+        preview_of(problem, job.frames, {&baked.model}, baked.pairing, report, solved_on.preview_bytes, progress);
+    report.tool = "bake";
+    report.solve = {"quick",          std::move(baseline), job.inputs.solve.engine.name,
+                    solved_on.device, solved_on.simd,      solved_on.threads.count(),
+                    result.seconds};
+
+    const Progress extras = progress.part(0.8, 1);
+    if (job.inputs.keyframes.loop) {
+        baked.model.clips.swap(result.unlooped);
+        result.facts.unlooped = measure_gaps_of(job, baked, extras);
+        baked.model.clips.swap(result.unlooped);
+    }
+    measure_target_meshes(job, result, solved_on.threads, extras);
+    if (!problem.shapes.empty())
+        report.face = measure_mixes(problem, job.frames, baked.model, baked.pairing, solved_on.threads, extras);
+
+    report.bake = std::move(result.facts);
+    report.notes = std::move(job.inputs.notes);
+    sum_up_bake(job.inputs, baked, report);
+    job.device.add_to(report);
+    return report;
+}
+
+} // namespace bw

@@ -1,0 +1,60 @@
+#include "tools/budget/budget.hpp"
+
+#include "solver/helper_bones/growth.hpp"
+#include "solver/helper_bones/keying.hpp"
+#include "tools/budget/budget_report.hpp"
+
+namespace bw {
+namespace {
+
+/// Returns how many vertices were over the limit, and how many were improved.
+BudgetFacts refit_meshes(const BudgetJob& job, const RefitTask& task, Model& fitted, const Progress& progress) {
+    BudgetFacts facts;
+    for (const uint32_t mesh : job.pairing.meshes) {
+        if (!job.character.meshes[mesh].skinned) continue;
+        const std::vector<uint32_t> vertices = first_indices(job.character.meshes[mesh].positions.size());
+        const auto first = double(task.first_vertex(mesh)), all = double(job.motion.vertices);
+        const Progress part = progress.part(first / all, (first + double(vertices.size())) / all);
+        facts.vertices_improved += refit(task, job.poses, fitted, mesh, vertices, job.machine.threads, part).improved;
+        for (const uint32_t vertex : vertices) facts.vertices_over_limit += size_t(task.over_limit(mesh, vertex));
+    }
+    return facts;
+}
+
+void key_helper_bones(const BudgetJob& job, const RefitTask& task, std::span<const Bone> helpers, Model& fitted,
+                      const Progress& progress) {
+    // A deformer of its own, since the job's frames are still to be measured against.
+    const std::unique_ptr<DeformedFrames> deformed = job.has_deformer() ? job.new_deformer() : nullptr;
+    key_helpers(task, {job.given_reference, job.pairing.clips, deformed.get(), job.options.fps}, helpers, fitted,
+                job.machine.threads, progress);
+}
+
+} // namespace
+
+Solved budget(const Model& character, const Problem* reference, const BudgetOptions& options, bool with_report,
+              const Machine& machine, const Progress& progress) {
+    const bool with_helpers = options.helper_bones > 0;
+    const double refit_at = with_helpers ? 0.6 : 0.1, keying_at = with_helpers ? 0.8 : 0.55,
+                 fitted_at = with_helpers ? 0.85 : 0.55;
+
+    BudgetJob job(character, reference, options, machine);
+    pose_character(job, progress.part(0, 0.1, reference != nullptr ? "Reading" : "Posing"));
+    const RefitTask task{job.character,  job.pairing.meshes, job.hierarchies, options.influences,
+                         options.engine, job.frames->size(), job.references};
+
+    Solved solved{job.limited, {}};
+    Model& fitted = solved.model;
+    std::vector<Bone> helpers;
+    if (with_helpers)
+        helpers = add_helpers(task, options.helper_bones, fitted, job.poses, machine.threads,
+                              progress.part(0.1, refit_at, "Adding bones"));
+    BudgetFacts facts = refit_meshes(job, task, fitted, progress.part(refit_at, keying_at, "Fitting"));
+    if (!helpers.empty()) key_helper_bones(job, task, helpers, fitted, progress.part(keying_at, fitted_at, "Keying"));
+
+    if (with_report)
+        solved.report = report_budget(job, fitted, helpers, std::move(facts), progress.part(fitted_at, 1, "Measuring"));
+    fitted.clips.resize(character.clips.size()); // leaves out a generated range of motion
+    return solved;
+}
+
+} // namespace bw

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "skeleton/bone.hpp"
+#include "tools/budget/budget_job.hpp"
+
+namespace bw {
+
+/// Measures the fitted character beside Limit Total. `facts` has the counts of vertices.
+Report report_budget(BudgetJob& job, const Model& fitted, std::span<const Bone> helpers, BudgetFacts facts,
+                     const Progress& progress);
+
+} // namespace bw

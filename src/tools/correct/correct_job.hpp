@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/stopwatch.hpp"
+#include "solver/correctives/fit.hpp"
+#include "tools/correct/correct.hpp"
+
+namespace bw {
+
+/// Refuses a character that has correctives already, or more poses than the memory allows. Call it before anything is
+/// made.
+void check_character(const Model& character, const CorrectOptions& options, uint64_t memory_limit);
+
+/// What the stages of Correctives share. Making it welds the character, lists the poses and plans the memory.
+struct CorrectJob {
+    /// With `fitting` false, only the joints are looked for.
+    CorrectJob(const Model& character, const Problem* given_reference, const CorrectOptions& given_options,
+               bool fitting, const Machine& given_machine, const Progress& progress);
+    CorrectJob(const CorrectJob&) = delete; // its members refer to each other
+    CorrectJob& operator=(const CorrectJob&) = delete;
+    ~CorrectJob() = default;
+
+    /// Call after `find_plain_gaps`.
+    [[nodiscard]] FitTask task() const;
+
+    /// A smaller gap is rounding.
+    [[nodiscard]] float least_gap() const;
+
+    Stopwatch stopwatch;
+    const CorrectOptions& options;
+    const Machine& machine;
+    const cpu::Kernels& kernels;
+    Notes notes;
+    std::optional<Frames> frames; ///< of the host's own reference
+    WeldedMesh body;
+    TrainingSet training;
+    std::vector<uint8_t> skipped; ///< flags of its joints
+    std::vector<Patch> patches;
+    uint64_t memory_estimate;
+    Reference reference;
+
+    // From `find_plain_gaps`.
+    std::vector<float> worst_gaps; ///< in each pose that is fitted on
+    std::vector<float> joint_gaps; ///< each joint's largest, when it alone is bent
+};
+
+/// Finds the gaps between plain skinning and the reference, and keeps them in the patches.
+void find_plain_gaps(CorrectJob& job, const Progress& progress);
+
+} // namespace bw

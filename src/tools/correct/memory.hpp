@@ -1,0 +1,23 @@
+#pragma once
+
+#include "solver/correctives/patches.hpp"
+
+namespace bw {
+
+/// Refuses a job that would not fit, from its poses alone: before they are made.
+void require_room_for_poses(const Model& character, const CorrectOptions& options, uint64_t limit);
+
+struct CorrectSizes {
+    const WeldedMesh& body;
+    const TrainingSet& training;
+    std::span<const Patch> patches;
+    const CorrectOptions& options;
+    bool given_reference;
+    size_t lanes;
+    size_t threads;
+};
+
+/// The most that the job will take, in bytes. Refuses more than `limit`, and says what to lower.
+uint64_t require_room(const CorrectSizes& job, uint64_t limit);
+
+} // namespace bw

@@ -1,0 +1,187 @@
+// The byte counts here follow the arrays that each stage holds at its peak, with room for what the allocator
+// keeps back. The benchmark sets the estimate beside the real peak.
+#include "tools/memory.hpp"
+
+#include <algorithm>
+#include <array>
+#include <iomanip>
+
+#include "evaluate/measure.hpp"
+#include "solver/decomposition/schedule.hpp"
+
+namespace bw {
+namespace {
+
+constexpr double megabyte = 1 << 20;
+constexpr double thread_bytes = 0.4 * megabyte;
+constexpr double batch_bytes = 2 * megabyte;     // stays in the cache
+constexpr double most_kept_back = 20 * megabyte; // of freed memory: larger blocks go back to the system
+constexpr uint64_t most_frames_streamed = 16;    // at a time: more would save nothing
+
+MessageValue amount(double bytes) {
+    const bool large = bytes >= 1024 * megabyte;
+    return {bytes, text(std::fixed, std::setprecision(large ? 2 : 1), bytes / megabyte / (large ? 1024 : 1),
+                        large ? " GB" : " MB")};
+}
+
+/// A job's sizes, as numbers that cannot overflow.
+struct Sizes {
+    double vertices, corners, frames, threads;
+
+    Sizes(const JobSize& size, unsigned thread_count)
+        : vertices(double(size.vertices)), corners(double(size.corners)), frames(double(size.frames)),
+          threads(thread_count) {}
+
+    /// Held from start to end: the faces, the rest pose, and the survey.
+    [[nodiscard]] double problem() const {
+        return program_bytes + thread_bytes * threads + 5.4 * corners + 26 * vertices +
+               frames * (400 + 24 * std::min(vertices, 128.0));
+    }
+
+    [[nodiscard]] double measurers(double bytes_per_vertex) const {
+        return bytes_per_vertex * vertices *
+               std::min(frames, double(measure_workers(size_t(vertices), size_t(threads))));
+    }
+    [[nodiscard]] double measuring() const {
+        return 8 * vertices + std::max(measurers(32), 12 * vertices + 8 * corners);
+    }
+};
+
+/// `fixed` is all but the frames.
+MemoryPlan plan_frames(const JobSize& size, double fixed, uint64_t limit) {
+    const auto frame = double(size.vertices * sizeof(Vec3f));
+    fixed += frame * double(size.frames - size.pulled_frames);
+    const double spare = double(limit) - fixed;
+
+    MemoryPlan plan;
+    plan.frames_held = size.pulled_frames;
+    if (frame * double(size.pulled_frames) > spare)
+        plan.frames_held =
+            std::min(size.pulled_frames, uint64_t(std::clamp(spare / 2 / frame, 1.0, double(most_frames_streamed))));
+    plan.bytes = uint64_t(fixed + frame * double(plan.frames_held));
+    return plan;
+}
+
+} // namespace
+
+double bytes_of(const Model& model) {
+    double bytes = 200 * double(model.nodes.size());
+    for (const Mesh& mesh : model.meshes) {
+        bytes += double(mesh.positions.size() * (24 + 8 * mesh.skin.width));
+        for (const Shape& shape : mesh.shapes) bytes += 28 * double(shape.vertices.size());
+    }
+    for (const Clip& clip : model.clips)
+        for (const Channel& channel : clip.channels)
+            bytes += double(128 + 4 * (channel.times.size() + channel.values.size()));
+    return bytes;
+}
+
+void refuse_if_over(MemoryPlan& plan, uint64_t limit, const std::string& remedy) {
+    if (plan.bytes <= limit) return;
+    plan.refusal = message(
+        "over_memory_limit",
+        "this job needs {bytes} of memory, and the limit is {limit_bytes}; raise [the limit](max_memory), or {}",
+        amount(double(plan.bytes)), amount(double(limit)), remedy);
+}
+
+JobSize JobSize::of(const Problem& problem) {
+    JobSize size{problem.vertices, problem.faces->items.size(), 0, 0};
+    for (const SourceClip& clip : problem.clips) {
+        size.frames += clip.frames.size();
+        size.pulled_frames += uint64_t(std::ranges::count(clip.frames, nullptr, &Frame::positions));
+    }
+    if (problem.rig) size.rig_bytes = uint64_t(bytes_of(*problem.rig->model));
+    if (problem.start) size.extra_bytes = uint64_t(3 * bytes_of(*problem.start->model)) + 200 * size.vertices;
+    for (const TargetMesh& target : problem.targets) size.extra_bytes += 400 * target.positions.size();
+    if (!problem.targets.empty())
+        size.extra_bytes += 50 * size.corners + 24 * size.vertices + 2 * uint64_t(batch_bytes);
+    return size;
+}
+
+MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const KeyframeOptions& keyframes, unsigned threads,
+                     uint64_t limit) {
+    const Sizes n(size, threads);
+    const size_t keyframe_count = std::min(size.frames, size.frames / keyframes.every + 2);
+    const Schedule schedule = make_schedule(solve, size.vertices, keyframe_count);
+    const auto padded = [](size_t frames) { return std::ceil(double(frames) / 16) * 16; };
+    const double bones = std::min(n.vertices, double(solve.bones)), slots = 8.0 * solve.influences;
+
+    // The draft is loaded on all frames just before the polish is. Its memory is reused if they are as large.
+    const auto level = [&](size_t points, size_t frames) {
+        return double(points) * (24 * padded(frames) + 300 + 3 * slots);
+    };
+    const double coarse =
+        schedule.coarse_points < schedule.fine_points
+            ? std::min(level(schedule.coarse_points, keyframe_count), most_kept_back)
+            : level(schedule.coarse_points, keyframe_count > schedule.most_coarse_frames ? schedule.most_coarse_frames
+                                                                                         : schedule.coarse_frames);
+    const double levels = coarse + level(schedule.fine_points, keyframe_count) +
+                          bones * (48 * (5 * padded(keyframe_count) + 256) + 4000 + 3072 * n.threads);
+    const double batch_point = 12 * padded(keyframe_count) + 120 + 2 * slots;
+    const double batch_points = std::min(n.vertices, std::max(256.0, batch_bytes / batch_point));
+    const double batches = schedule.fine_points == size.vertices ? 0
+                           : 16 * bones > small_batch_points
+                               ? batch_points
+                               : std::min(n.vertices, n.threads * std::min<double>(batch_points, small_batch_points));
+    const double model = (24 + slots) * n.vertices + 32 * bones * double(keyframe_count);
+
+    const double sampling = 96 * n.vertices + 12 * n.corners;
+    const double solving = (48 + slots) * n.vertices + 4 * n.corners + levels + batches * batch_point;
+    const double reporting =
+        model + std::max(model + n.measurers(8) + 48 * bones * double(keyframe_count), n.measuring());
+    const double unposing =
+        size.rig_bytes == 0 ? 0
+                            : (12.0 * unposing_frames + 240 + 2 * slots) * n.vertices + 4 * n.corners + 2 * batch_bytes;
+    const double reducing =
+        keyframes.tolerance_mm > 0 ? model + (16 + 3 * slots) * n.vertices + 190 * bones * n.frames : 0;
+    // A growing solve keeps its sketches, a second level and its best result, and measures as it goes.
+    const double growing = solve.max_gap_mm > 0 ? sampling + solving + levels + reporting : 0;
+    std::array stages{sampling, unposing, solving, reporting, reducing, growing};
+    std::ranges::sort(stages, std::greater());
+    const double peak =
+        stages[0] + std::min(stages[1] * 0.6, most_kept_back) + 3 * double(size.rig_bytes) + double(size.extra_bytes);
+    MemoryPlan plan = plan_frames(size, n.problem() + peak, limit);
+
+    // Each batch is a pass over the frames, so a streamed job makes them as large as it can.
+    plan.batch_points = size_t(batch_points);
+    if (plan.frames_held < size.pulled_frames && plan.bytes < limit) {
+        const double room = 0.9 * double(limit - plan.bytes) + stages[0] - solving;
+        plan.batch_points = size_t(std::min(n.vertices, std::max(256.0, batches + room / batch_point)));
+        plan.bytes +=
+            uint64_t(std::max(0.0, solving + (double(plan.batch_points) - batches) * batch_point - stages[0]));
+        plan.bytes = std::min(plan.bytes, limit);
+    }
+    refuse_if_over(plan, limit,
+                   size.pulled_frames < size.frames
+                       ? "use fewer frames, or have them pulled so that they can be streamed"
+                   : levels > peak / 2 ? "use fewer bones, or key every second or third frame"
+                                       : "use a mesh with fewer vertices");
+    return plan;
+}
+
+size_t batch_without_paths(const MemoryPlan& plan, const SolveOptions& solve, uint64_t limit) {
+    const uint64_t point_bytes = 160 + 24 * solve.influences; // with the copies of what the device sends back
+    return plan.batch_points + size_t((limit - plan.bytes) / point_bytes);
+}
+
+MemoryPlan plan_budget(const JobSize& size, const Model& character, bool given_reference, unsigned threads,
+                       uint64_t limit) {
+    const Sizes n(size, threads);
+    const double poses = (n.frames + 300) * (230 * double(character.nodes.size()) + 256 * n.threads);
+    MemoryPlan plan;
+    plan.frames_held = given_reference ? size.pulled_frames : std::min(size.frames, 4 * uint64_t(threads));
+    const double frames = 12 * n.vertices * double(plan.frames_held + size.frames - size.pulled_frames);
+    plan.bytes = uint64_t(n.problem() + 4 * bytes_of(character) + poses + n.measurers(8) + frames);
+    refuse_if_over(plan, limit, "fit on fewer clips");
+    return plan;
+}
+
+MemoryPlan plan_measure(const JobSize& size, unsigned threads, uint64_t limit) {
+    const Sizes n(size, threads);
+    const double model = 56 * n.vertices + 5.4 * n.corners;
+    MemoryPlan plan = plan_frames(size, n.problem() + model + n.measuring(), limit);
+    refuse_if_over(plan, limit, "measure a smaller source");
+    return plan;
+}
+
+} // namespace bw
