@@ -10,7 +10,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 
 import bonewright
 
-_LARGEST_INT = 2**31 - 1  # of an IntProperty
+_NO_PRACTICAL_LIMIT = 1e6  # a property does not clamp to so large a limit: the library refuses what is above it
 
 
 def _property(kind: Any, name: str, description: str, **more: Any) -> Any:
@@ -45,14 +45,11 @@ def table_property(
     if option.type in ("text", "names"):
         return string_property(label, description, default=option.default or "", **overrides)
 
-    numbers = {
-        "default": option.default,
-        "min": min(option.least, option.default),
-        "max": max(option.most, option.default),
-    }
+    numbers = {"default": option.default, "min": min(option.least, option.default)}
+    if option.most < _NO_PRACTICAL_LIMIT:
+        numbers["max"] = max(option.most, option.default)
     if option.type == "integer":
-        numbers = {field: min(int(number), _LARGEST_INT) for field, number in numbers.items()}
-        return int_property(label, description, **numbers | overrides)
+        return int_property(label, description, **{field: int(n) for field, n in numbers.items()} | overrides)
     if option.unit == "degrees":
         numbers = {field: math.radians(number) for field, number in numbers.items()} | {"subtype": "ANGLE"}
     return float_property(label, description, **numbers | overrides)

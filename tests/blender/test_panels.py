@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the panels show, drawn into a stand-in for Blender's layout. in_window.py draws them in a real window."""
+
+from unittest.mock import MagicMock
+
+import pytest
+
+from judging import part, settings
+from scenes import character, select
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    """Draws a panel with all its sections open, and returns the names of the settings in it."""
+    monkeypatch.setattr(part("ui.panels"), "paragraph", lambda *_: None)  # it needs a region's width
+
+    def draw(name):
+        layout, panel = MagicMock(), MagicMock()
+        layout.column.return_value = layout.row.return_value = layout
+        layout.panel.return_value = MagicMock(), layout
+        panel.props = lambda owner, *names: part("ui.widgets").draw_props(layout, owner, *names)
+        getattr(part("ui.panels"), f"BONEWRIGHT_PT_{name}").fill(panel, layout)
+        drawn = [call.args[:2] for call in layout.prop.call_args_list]
+        assert all(name in owner.bl_rna.properties for owner, name in drawn)
+        return {name for _, name in drawn}
+
+    return draw
+
+
+def test_the_bake_panel_shows_undeclared_rows_and_hides_what_the_library_refuses(shown):
+    assert {"smoothness", "loop", "every", "rig"} <= shown("bake")
+    settings().bake.shapes = True
+    assert shown("bake") & {"smoothness", "loop", "every", "rig"} == {"smoothness"}
+
+
+def test_the_budget_panel_shows_smoothing_only_for_delta_mush(shown):
+    select(character()[1])
+    without = shown("budget")
+    settings().budget.deformer = "DELTA_MUSH"
+    assert shown("budget") - without == {"smoothing", "smoothing_type"}
+
+
+def test_the_other_panels_show_their_settings(shown):
+    character()
+    assert {"sample_every", "max_keys", "every"} <= shown("correctives")
+    assert {"device", "memory_limit"} <= shown("machine")
