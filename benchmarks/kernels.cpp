@@ -23,7 +23,7 @@ constexpr double transform = 18 + 3; // and take the target away
 constexpr double blend = 24 * influences - 12;
 constexpr double weights_work = candidates * transform + 3 * candidates * (candidates + 1);
 constexpr double moments_work =
-    blend + transform + 18 + 5 + 7 + 7 + 27 + 24 * influences; // normal, square, share, forces, products, sums
+    blend + transform + 18 + 5 + 7 + 7 + 27 + 24 * influences; // normal, square, weight, scaling, products, sums
 constexpr double residual_work = blend + transform + 7 + 3 * 18;
 
 template <class Work> double best_seconds(const Work& work) {
@@ -53,7 +53,7 @@ Json kernel_suite(const Settings& settings) {
     const Floats poses = noise(bones * packing.floats(12)), sums = noise((bones * 12 + 1) * kernels.lanes);
     const std::vector<Vec3f> rest(points, {0.1F, 0.2F, 0.3F});
     const std::vector<float> ones(points, 1);
-    const std::vector<Body> bodies(bones);
+    const std::vector<BoneMass> bone_masses(bones);
     Skin skin(points, influences);
     std::vector<Candidates> choices(points, {{}, {}, {}, candidates, influences});
     for (size_t point = 0; point < points; ++point) {
@@ -63,7 +63,7 @@ Json kernel_suite(const Settings& settings) {
     }
     std::vector<uint32_t> all(points);
     std::iota(all.begin(), all.end(), 0U);
-    const Scene scene{frames,      packing.blocks(), bones,       paths.data(), normals.data(),    poses.data(),
+    const FitView fit{frames,      packing.blocks(), bones,       paths.data(), normals.data(),    poses.data(),
                       rest.data(), rest.data(),      ones.data(), ones.data(),  skin.slots.data(), influences};
 
     double operations = 0;
@@ -81,23 +81,23 @@ Json kernel_suite(const Settings& settings) {
     measure("weights", weights_work, [&] {
         float out[max_lanes][max_candidates];
         for (size_t first = 0; first < points; first += kernels.lanes)
-            kernels.solve_weights(scene, {&all[first],
-                                          kernels.lanes,
-                                          &choices[first],
-                                          candidates,
-                                          {influences, 1e-4F, 1e-12F},
-                                          0,
-                                          0,
-                                          0,
-                                          false,
-                                          out});
+            kernels.solve_weights(fit, {&all[first],
+                                        kernels.lanes,
+                                        &choices[first],
+                                        candidates,
+                                        {influences, 1e-4F, 1e-12F},
+                                        0,
+                                        0,
+                                        0,
+                                        false,
+                                        out});
     });
     measure("moments", moments_work, [&] {
-        for (size_t block = 0; block < scene.blocks; ++block)
-            kernels.sum_moments(scene, {block, 0, points, true, 1, 1, bodies.data(), sums.data()});
+        for (size_t block = 0; block < fit.blocks; ++block)
+            kernels.sum_moments(fit, {block, 0, points, true, 1, 1, bone_masses.data(), sums.data()});
     });
     measure("residual", residual_work, [&] {
-        for (size_t point = 0; point < points; ++point) kernels.residual(scene, point);
+        for (size_t point = 0; point < points; ++point) kernels.residual(fit, point);
     });
     return result;
 }

@@ -1,4 +1,4 @@
-// A backend with memory of its own: it keeps a copy of a job's frames, and measures there too.
+// A backend with memory of its own, such as a GPU. It keeps a copy of a job's frames, and can also measure the gaps.
 #pragma once
 
 #include "backend/backend.hpp"
@@ -7,10 +7,10 @@
 
 namespace bw {
 
-/// A model's meshes, as a measure plays them. Their vertices, one mesh after another, are the frames'.
+/// What is needed to play a model back and measure it. The meshes' vertices, one mesh after another, match the frames'.
 struct Playback {
     struct Shape {
-        std::span<const uint32_t> vertices; ///< that the offsets belong to
+        std::span<const uint32_t> vertices; ///< the vertex of each offset
         std::span<const Vec3f> offsets;
         std::span<const Vec3f> normal_offsets; ///< may be empty
     };
@@ -21,7 +21,7 @@ struct Playback {
         size_t joints;
         std::vector<Shape> shapes;
     };
-    /// Both lists run through one mesh after another.
+    /// Each list holds the values of the first mesh, then those of the second, and so on.
     struct Pose {
         std::vector<Affine<double>> joints; ///< from bind space to the world
         std::vector<double> amounts;
@@ -29,20 +29,20 @@ struct Playback {
 
     std::vector<Mesh> meshes;
     std::function<Pose(size_t frame)> pose;
-    const Lists* faces = nullptr; ///< to measure the angles too
+    const Lists* faces = nullptr; ///< if given, the angles between normals are measured too
 };
 
-/// For the side that ends at each corner of the faces: the least and the greatest of its squared lengths.
+/// The least and the greatest squared length, over the frames, of the edge that ends at each face corner.
 struct SideRanges {
     std::vector<float> shortest;
     std::vector<float> longest;
 };
 
-/// Any of its calls, or of its fits', may throw `Unavailable`. It is of no further use then.
+/// Any call to an accelerator or to one of its fits may throw `Unavailable`. The accelerator cannot be used after that.
 class Accelerator : public Backend {
 public:
-    /// Starts to copy frames that have had their first pass, if there is room; else each use copies them again.
-    /// They must outlive the accelerator.
+    /// Begins to copy the frames to the device, if there is room. Otherwise every use copies them again. The frames
+    /// must have been read once already, and must outlive the accelerator.
     virtual void hold(Frames& frames) = 0;
 
     /// How many points a fit on that many frames should take at once.

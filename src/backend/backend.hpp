@@ -1,7 +1,12 @@
-// What a device does for the solver: single steps, over data that stays on the device. Which steps run, on
-// which points and how often is decided in solve/.
+// The interface between the solver and a device. A backend runs single steps of the skinning decomposition, on data
+// that stays on the device. The code in solver/ decides which steps run, on which points and how often.
 //
-// Everything is in unit space. A point's *error* is its squared gap, as a mean over the frames.
+// The model is linear blend skinning, and two steps alternate:
+//   - `Fit::solve_poses` solves the bones' rotations and translations. Its arithmetic is in backend/pose_step.hpp.
+//   - `Fit::solve_weights` solves the weights and the rest pose. Its arithmetic is in backend/weight_step.hpp.
+//
+// Everything is in unit space. A point's *target* is where the source has it on a frame, its *gap* is the vector from
+// its skinned position to that target, and its *error* is its squared gap, as a mean over the frames.
 #pragma once
 
 #include <array>
@@ -23,9 +28,9 @@ struct Points {
     std::vector<uint32_t> vertices;
     std::vector<Vec3f> rest;             ///< the given rest pose; a fit solves offsets from it
     std::vector<float> spacing;          ///< squared distance to the neighbours
-    Lists neighbours;                    ///< among these points; one with none is its own neighbour
+    Lists neighbours;                    ///< as indices of these points; a point with none is its own neighbour
     std::vector<NormalStencil> stencils; ///< empty for a fit to positions alone
-    std::vector<Vec3f> rest_normals;     ///< with `stencils`
+    std::vector<Vec3f> rest_normals;     ///< empty if `stencils` is
 
     [[nodiscard]] size_t size() const { return vertices.size(); }
 };
@@ -33,8 +38,9 @@ struct Points {
 /// Every bone's transform from the rest pose to every frame.
 struct Poses {
     size_t frames = 0;
-    std::vector<Affine<float>> transforms; ///< bone by bone
-    std::vector<uint8_t> fixed;            ///< flags of bones whose motion is given; only they need not be rigid
+    std::vector<Affine<float>> transforms; ///< [bone][frame]
+    /// Flags the bones whose motion is given. Only these may have transforms that are not rigid.
+    std::vector<uint8_t> fixed;
 
     Poses() = default;
     Poses(size_t bones, size_t frame_count)
@@ -55,11 +61,16 @@ struct Poses {
 };
 
 struct PoseStep {
-    float normal_weight = 0; ///< of a squared difference between unit normals, against a squared gap
-    float tail_weight = 0;   ///< a gap g counts `1 + tail_weight * g^4` times, up to its point's stress
-    float damping = 1e-3F;   ///< added to each bone's own block of the system, as a share of it
-    int effort = 8;          ///< for a backend that solves the system by iterating: how often
-    float momentum = 0;      ///< then go on by this share of the way from the previous step's result
+    /// The cost of a squared difference between unit normals, relative to that of a squared gap.
+    float normal_weight = 0;
+    /// A gap g has the weight `1 + tail_weight * g^4`, up to its point's weight cap. See backend/objective.hpp.
+    float tail_weight = 0;
+    /// Levenberg-Marquardt damping: this fraction of each bone's diagonal block is added to the normal equations.
+    float damping = 1e-3F;
+    /// The most iterations of conjugate gradients, for a backend that solves the normal equations that way.
+    int effort = 8;
+    /// The result is extrapolated by this fraction of its difference from the previous step's result.
+    float momentum = 0;
 };
 
 /// How many bones a point chooses its influences from.
@@ -70,14 +81,17 @@ constexpr int candidate_count(int influences) {
 struct WeightStep {
     int influences = 4;
     float least_weight = 1e-4F;
-    uint32_t rounding = 0;   ///< weights become multiples of one over this; zero for none
-    float least_gain = 0;    ///< the error that a further bone must remove; above zero
-    float smoothness = 0;    ///< the error that a unit of squared distance from the neighbours' mean weights costs
+    /// Weights are rounded to multiples of `1 / rounding`. Zero leaves them unrounded.
+    uint32_t rounding = 0;
+    /// A further influence is added only if it lowers the error by this much. It must be above zero.
+    float least_gain = 0;
+    /// The cost of the squared distance between a point's weights and the mean of its neighbours' weights.
+    float smoothness = 0;
     float normal_weight = 0; ///< as in `PoseStep`
-    float tail_weight = 0;   ///< as in `PoseStep`, with no limit; one Newton step is taken on it
+    float tail_weight = 0;   ///< as in `PoseStep`, but with no cap; one Newton step is taken on that loss
 
-    /// Candidates are a point's own bones, its neighbours', and then some from its heaviest bone's list
-    /// here, beginning at `first_trial`.
+    /// A point's candidate bones are its own influences, then its neighbours', and then bones from the list that its
+    /// heaviest bone has here, beginning at index `first_trial`.
     const Lists* trial_bones = nullptr;
     uint32_t first_trial = 0;
 
@@ -102,8 +116,8 @@ public:
     virtual void set_poses(const Poses& poses) = 0;
     /// How much each point counts in the fit of the poses.
     virtual void set_importance(std::vector<float> importance) = 0;
-    /// How many times that a point may count on its worst frames; one at first. The system is built for
-    /// this most, so that a step never overshoots, and so that all frames can share it.
+    /// The largest weight that each point's gap may get on its worst frames. It is one by default. The matrix of the
+    /// normal equations is built with these caps, so that a step never overshoots and all frames can use one matrix.
     virtual void set_weight_caps(std::vector<float> weight_cap) = 0;
     /// Flags the points whose weights and offsets must stay; empty for none.
     virtual void set_locked(std::vector<uint8_t> locked) = 0;
@@ -112,7 +126,8 @@ public:
     [[nodiscard]] virtual const std::vector<Vec3f>& offsets() = 0;
     [[nodiscard]] virtual Poses poses() = 0;
 
-    /// Moves each bone that is not fixed to where it carries its own points best alone, from no start.
+    /// Gives each bone that is not fixed the rigid transform that best fits its own points, ignoring the other bones
+    /// (the orthogonal Procrustes problem). It needs no initial poses.
     virtual void fit_rigid(float normal_weight) = 0;
 
     /// The error of each of `points` if it followed just one bone, for each bone in its list.
@@ -122,10 +137,11 @@ public:
     /// squared gaps, summed by importance, from before the step.
     virtual std::vector<float> solve_poses(const PoseStep& step) = 0;
 
-    /// New weights for every point, then its rest offset. Returns the gaps between those two.
+    /// Solves every point's weights, and then its rest offset. Returns the gaps after the first and before the second.
     virtual const PointGaps& solve_weights(const WeightStep& step) = 0;
 
-    /// For each slot of the skin, how much the point's error would rise if it had to do without that bone.
+    /// For each influence in the skin, how much its point's error would rise if the weights were solved without that
+    /// bone.
     [[nodiscard]] virtual std::vector<float> losses(const WeightStep& step) = 0;
 };
 
@@ -136,7 +152,7 @@ public:
     /// Whether several small fits are best run at once, each from a thread of its own.
     [[nodiscard]] virtual bool fits_side_by_side() const = 0;
 
-    /// Takes the points' paths through the frames. `points` must outlive the fit.
+    /// Makes a fit, and copies the points' positions on every frame to it. `points` must outlive the fit.
     [[nodiscard]] virtual std::unique_ptr<Fit> load(const Points& points, Frames& frames, const UnitSpace& space) = 0;
 };
 

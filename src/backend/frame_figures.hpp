@@ -1,4 +1,4 @@
-// What a measure finds on one frame, summed in the same way on any device.
+// The figures that are measured on one frame. Every device sums them in the same way.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace bw {
 
-/// The share of the vertices that stay within a frame's typical gap.
+/// A frame's typical gap is this percentile of its vertices' gaps.
 constexpr double typical_percent = 95;
 
 /// `atan2` for a sine that is not negative, within 0.001 degrees and several times as fast (a minimax
@@ -51,7 +51,7 @@ struct FrameFigures {
     MeanAngle facet, shading;
     Vec3d low{1e300, 1e300, 1e300}, high{-1e300, -1e300, -1e300};
 
-    /// Takes in the sums and the bounds of other frames, or of other vertices.
+    /// Merges the sums and the bounds of other frames, or of other vertices.
     BW_INLINE void add(const FrameFigures& other) {
         squares += other.squares;
         facet.add(other.facet);

@@ -15,8 +15,8 @@ struct DeviceRequest {
     DeviceKind kind = DeviceKind::cpu;
     std::string cuda_module; ///< empty for the one beside the library
 
-    /// `automatic` takes a GPU for a job whose steps would keep one core busy for this long. Starting one takes
-    /// about a second, in which a usual processor does as much.
+    /// `automatic` uses a GPU for a job whose steps would keep one core busy for at least this long. Starting a GPU
+    /// takes about a second, and a typical processor does this much work in that time.
     double least_core_seconds = 6;
 };
 

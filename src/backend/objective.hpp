@@ -10,7 +10,7 @@
 
 namespace bw {
 
-/// The tail's slope against that of the plain squared gap.
+/// The derivative of the tail term divided by the derivative of the plain squared gap.
 template <class T> BW_INLINE T tail_ratio(const T& squared_gap, float tail_weight) {
     return T(tail_weight) * squared_gap * squared_gap;
 }
@@ -24,9 +24,9 @@ template <class T> BW_INLINE T capped_gap_weight(const T& squared_gap, float cap
     return smaller(gap_weight(squared_gap, tail_weight), T(cap));
 }
 
-/// Turns the gaps into those of a least-squares problem with the same slope as the loss `g^2 + tail g^6 / 3` at the
-/// current weights, and about its curvature. Merely weighting the frames would overshoot. Does nothing where the
-/// tail is `negligible` against the plain loss.
+/// Replaces a point's gaps to each bone with those of a least-squares problem that has the same gradient as the loss
+/// `g^2 + tail_weight * g^6 / 3` at the current weights, and about the same curvature. Only weighting the frames would
+/// overshoot. It does nothing if the `tail_ratio` is at most `negligible`.
 template <class T, int N>
 BW_INLINE void reweight_tail(const float* weights, float tail_weight, float negligible, Vec3<T> (&gaps)[N]) {
     Vec3<T> gap = Vec3<T>::zero();

@@ -7,7 +7,8 @@ namespace {
 
 constexpr uint32_t columns = 50, rows = 3, frame_count = 5, bones = 3;
 
-/// Of the largest number of its kind. Rounding gives a few millionths, and another choice of bones a few thousandths.
+/// A fraction of the largest expected value. Rounding causes differences of a few millionths, and a different choice of
+/// bones a few thousandths.
 constexpr float tolerance = 0.02F;
 
 /// A ribbon that curls up.
@@ -45,14 +46,14 @@ struct Ribbon {
     }
 };
 
-struct Findings {
+struct StepResults {
     std::vector<float> rigid_errors, frame_errors;
     Poses poses;
     Skin skin;
     PointGaps gaps;
 };
 
-Findings solve(const Ribbon& ribbon, Backend& backend) {
+StepResults solve(const Ribbon& ribbon, Backend& backend) {
     Lists every_bone;
     for (uint32_t i = 0; i < bones * bones; ++i) {
         every_bone.items.push_back(i % bones);
@@ -64,7 +65,7 @@ Findings solve(const Ribbon& ribbon, Backend& backend) {
     fit->set_poses(Poses(bones, frame_count));
     fit->fit_rigid(1e-4F);
 
-    Findings found;
+    StepResults found;
     found.rigid_errors = fit->single_errors(std::array{0U, columns * rows / 2, columns * rows - 1}, every_bone);
     const WeightStep weights{.least_gain = 1e-12F, .smoothness = 1e-5F, .trial_bones = &every_bone};
     fit->solve_weights(weights);
@@ -76,7 +77,7 @@ Findings solve(const Ribbon& ribbon, Backend& backend) {
 }
 
 /// Each vertex's worst squared gap.
-std::vector<float> measure(const Ribbon& ribbon, const Findings& solved, Accelerator& accelerator) {
+std::vector<float> measure(const Ribbon& ribbon, const StepResults& solved, Accelerator& accelerator) {
     Playback playback{{{ribbon.points.rest, {}, &solved.skin, bones, {}}}, [&](size_t frame) {
                           Playback::Pose pose;
                           for (size_t bone = 0; bone < bones; ++bone)
@@ -99,7 +100,7 @@ void compare(const char* what, const std::vector<float>& expected, const std::ve
 
 void check_against(Backend& cpu, Accelerator& accelerator) {
     const Ribbon ribbon;
-    const Findings expected = solve(ribbon, cpu), found = solve(ribbon, accelerator);
+    const StepResults expected = solve(ribbon, cpu), found = solve(ribbon, accelerator);
     compare("rigid fits", expected.rigid_errors, found.rigid_errors);
     compare("weights", expected.frame_errors, found.frame_errors);
     compare("poses", expected.gaps.error, found.gaps.error);

@@ -4,7 +4,8 @@
 
 namespace bw {
 
-/// Runs the steps and a measure on a tiny problem, and throws `Unavailable` if the CPU finds other numbers.
+/// Runs the solver's steps and a measurement on a tiny problem, and throws `Unavailable` if the accelerator's results
+/// differ from the CPU's.
 void check_against(Backend& cpu, Accelerator& accelerator);
 
 } // namespace bw

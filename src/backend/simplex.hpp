@@ -1,9 +1,9 @@
-// One vertex's weights: minimise `w' G w` over weights that are never negative, sum to one, and of
-// which only a few are not zero.
+// Solves one vertex's weights: minimises `w' G w` over weights that are never negative, sum to one, and of which only a
+// few are not zero.
 //
-// Scaled by 1 / (w' G w), the weights are the solution of a non-negative least-squares problem, and the
-// choice of bones is stepwise regression on it with the sweep operator (Goodnight 1979). Every choice
-// is a `select`, so that a SIMD batch solves one vertex in each lane.
+// Scaled by 1 / (w' G w), the weights are the solution of a non-negative least-squares (NNLS) problem. The bones are
+// chosen by stepwise regression on that problem, with the sweep operator (Goodnight 1979). Every branch is a `select`,
+// so that a SIMD batch solves one vertex in each lane.
 #pragma once
 
 #include "core/math.hpp"
@@ -11,11 +11,11 @@
 
 namespace bw {
 
-/// N candidate bones. Flags are numbers: one or zero.
+/// A problem with N candidate bones. Flags are stored as numbers: one or zero.
 template <class T, int N> struct SimplexProblem {
-    T gram[N][N]; ///< symmetric; only `gram[i][j]` with `j <= i` is read
-    T usable[N];  ///< flags: the candidates that may be chosen, at least one
-    T start[N];   ///< flags: the candidates to begin with
+    T gram[N][N];    ///< symmetric; only `gram[i][j]` with `j <= i` is read
+    T usable[N];     ///< flags: the candidates that may be chosen, at least one
+    T warm_start[N]; ///< flags: the candidates to begin with
 };
 
 struct SimplexLimits {
@@ -31,42 +31,43 @@ template <class T, int N> struct SimplexSolution {
 
 namespace detail {
 
-/// The normal equations `G u = 1`, solved for a changing set of members.
+/// The normal equations `G u = 1`, solved for the *members*: the candidates whose weights are free to be above zero.
 template <class T, int N> struct Tableau {
     T matrix[N][N]; ///< lower triangle
-    T rhs[N];       ///< a member's unscaled weight; for the others, the pull towards joining
+    T rhs[N];       ///< for a member, its unscaled weight; for another candidate, its residual
     T member[N];
 
-    /// Brings in, or takes out, the candidate numbered `pivot`. A pivot of -1 changes nothing.
+    /// Adds the candidate numbered `pivot` to the members, or removes it if it is one. A pivot of -1 changes nothing.
     BW_INLINE void sweep(const T& pivot) {
-        T is[N], column[N];
+        T is_pivot[N], column[N];
         T diagonal(0), pivot_rhs(0), leaving(0);
-        for (int i = 0; i < N; ++i) is[i] = select(pivot == T(float(i)), T(1), T(0));
+        for (int i = 0; i < N; ++i) is_pivot[i] = select(pivot == T(float(i)), T(1), T(0));
         for (int i = 0; i < N; ++i) {
             column[i] = T(0);
-            for (int j = 0; j < N; ++j) column[i] += is[j] * (j <= i ? matrix[i][j] : matrix[j][i]);
-            diagonal += is[i] * column[i];
-            pivot_rhs += is[i] * rhs[i];
-            leaving += is[i] * member[i];
+            for (int j = 0; j < N; ++j) column[i] += is_pivot[j] * (j <= i ? matrix[i][j] : matrix[j][i]);
+            diagonal += is_pivot[i] * column[i];
+            pivot_rhs += is_pivot[i] * rhs[i];
+            leaving += is_pivot[i] * member[i];
         }
         const auto idle = diagonal == T(0);
         const T reciprocal = select(idle, T(0), T(1) / select(idle, T(1), diagonal));
         const T sign = T(1) - T(2) * leaving;
 
-        T edge[N], keep[N];
+        T pivot_row[N], keep[N];
         for (int i = 0; i < N; ++i) {
             const T scaled = column[i] * reciprocal;
-            keep[i] = T(1) - is[i];
-            edge[i] = keep[i] * sign * scaled - is[i] * T(0.5F) * reciprocal;
+            keep[i] = T(1) - is_pivot[i];
+            pivot_row[i] = keep[i] * sign * scaled - is_pivot[i] * T(0.5F) * reciprocal;
             for (int j = 0; j <= i; ++j)
-                matrix[i][j] =
-                    (matrix[i][j] - scaled * column[j]) * keep[i] * keep[j] + is[i] * edge[j] + is[j] * edge[i];
-            rhs[i] = keep[i] * (rhs[i] - scaled * pivot_rhs) + is[i] * sign * pivot_rhs * reciprocal;
-            member[i] += is[i] * sign;
+                matrix[i][j] = (matrix[i][j] - scaled * column[j]) * keep[i] * keep[j] + is_pivot[i] * pivot_row[j] +
+                               is_pivot[j] * pivot_row[i];
+            rhs[i] = keep[i] * (rhs[i] - scaled * pivot_rhs) + is_pivot[i] * sign * pivot_rhs * reciprocal;
+            member[i] += is_pivot[i] * sign;
         }
     }
 
-    /// The same for a candidate that is not a member and that all lanes share, at a fifth of the cost.
+    /// Does what `sweep` does at a fifth of the cost, for a candidate that is not a member and is the same in all
+    /// lanes.
     template <class Mask> BW_INLINE void bring_in(int pivot, const Mask& wanted) {
         const T reciprocal = select(wanted, T(1) / select(wanted, matrix[pivot][pivot], T(1)), T(0));
         const auto entry = [&](int i) -> T& { return i < pivot ? matrix[pivot][i] : matrix[i][pivot]; };
@@ -95,7 +96,7 @@ template <class T, int N> BW_INLINE T quadratic_form(const T (&gram)[N][N], cons
     return sum * T(2);
 }
 
-/// The best single bone: the answer to beat.
+/// The best solution with a single bone. The search must improve on it.
 template <class T, int N> BW_INLINE SimplexSolution<T, N> best_single(const SimplexProblem<T, N>& problem) {
     SimplexSolution<T, N> best;
     best.error = T(1e30F);
@@ -113,8 +114,8 @@ template <class T, int N> BW_INLINE SimplexSolution<T, N> best_single(const Simp
 
 template <class T, int N>
 BW_INLINE SimplexSolution<T, N> solve_simplex(const SimplexProblem<T, N>& problem, const SimplexLimits& limits) {
-    constexpr float worth_trying = 2e-3F; // of the error: a bone that cannot gain this much is not tried
-    constexpr float dependent = 2e-6F;    // of a candidate's diagonal: what is left below this is rounding
+    constexpr float worth_trying = 2e-3F; // a bone that cannot remove this fraction of the error is not tried
+    constexpr float dependent = 2e-6F;    // a pivot below this fraction of its first value is rounding error
 
     SimplexSolution<T, N> best = detail::best_single(problem);
     if (limits.influences == 1) return best;
@@ -123,18 +124,18 @@ BW_INLINE SimplexSolution<T, N> solve_simplex(const SimplexProblem<T, N>& proble
 
     // Adding one to every entry leaves the minimum where it is, and keeps an exact fit from being singular.
     detail::Tableau<T, N> tableau;
-    T floor[N], untried[N];
+    T least_pivot[N], untried[N];
     const T scale = T(1) / best_cost;
     for (int i = 0; i < N; ++i) {
         for (int j = 0; j <= i; ++j) tableau.matrix[i][j] = problem.gram[i][j] * scale + T(1);
         tableau.rhs[i] = T(1);
         tableau.member[i] = T(0);
-        floor[i] = tableau.matrix[i][i] * T(dependent);
+        least_pivot[i] = tableau.matrix[i][i] * T(dependent);
         untried[i] = problem.usable[i];
     }
     BW_UNROLL
     for (int i = 0; i < N; ++i) {
-        const auto joins = (problem.start[i] * problem.usable[i] > T(0)) & (tableau.matrix[i][i] > floor[i]);
+        const auto joins = (problem.warm_start[i] * problem.usable[i] > T(0)) & (tableau.matrix[i][i] > least_pivot[i]);
         if (any(joins)) tableau.bring_in(i, joins);
     }
 
@@ -145,7 +146,8 @@ BW_INLINE SimplexSolution<T, N> solve_simplex(const SimplexProblem<T, N>& proble
             sum += tableau.member[i] * tableau.rhs[i];
         }
 
-        // The member to drop (one that is too light, else the least missed), and the best to add.
+        // Find the member to drop and the best candidate to add. A member whose weight is too small is dropped first,
+        // and otherwise the one whose removal raises the error least.
         T weights[N], drop(-1), drop_rank(1e30F), add(-1), too_light(0);
         T add_gain = T(worth_trying) * sum * larger(T(1) - sum, T(0)); // the sum is 1 / (1 + the scaled error)
         const T to_weight = ratio(T(1), sum);
@@ -162,7 +164,7 @@ BW_INLINE SimplexSolution<T, N> solve_simplex(const SimplexProblem<T, N>& proble
             drop_rank = select(drops, rank, drop_rank);
             drop = select(drops, T(float(i)), drop);
 
-            const auto adds = (untried[i] > tableau.member[i]) & (tableau.rhs[i] > T(0)) & (diagonal > floor[i]) &
+            const auto adds = (untried[i] > tableau.member[i]) & (tableau.rhs[i] > T(0)) & (diagonal > least_pivot[i]) &
                               (change > add_gain);
             add_gain = select(adds, change, add_gain);
             add = select(adds, T(float(i)), add);

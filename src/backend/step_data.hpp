@@ -7,22 +7,24 @@
 
 namespace bw {
 
-/// How a bone's skin resists its motion: the bone's own block of the poses' system.
-struct Body {
+/// A bone's diagonal block of the normal equations in backend/pose_step.hpp. It has the form of a rigid body's mass
+/// properties, where each of the bone's points has a mass that comes from its weight and its importance.
+struct BoneMass {
     Vec3f centre;
     float mass; ///< zero for a bone that must not move
     Mat3<float> inertia;
     Mat3<float> inverse_inertia;
 };
 
-/// How moving one bone moves another's skin: the sum of `w_a w_b q_a q_b'` over their shared points, where
-/// `q` is the point's place relative to that bone's centre, with a fourth coordinate of one.
+/// The block of the normal equations for two bones a and b, without their rotations. It is the sum of `w_a w_b q_a
+/// q_b'` over the points that both influence, where `q` is the point's rest position relative to that bone's centre,
+/// with a fourth coordinate of one.
 struct Coupling {
     float sums[4][4];
     uint32_t other;
 };
 
-/// The numbers that the poses' system needs for each bone, on each frame.
+/// How many numbers of scratch memory `PoseSystem` needs for each bone on each frame.
 constexpr size_t pose_scratch = 48;
 
 constexpr int max_candidates = 16;
@@ -30,18 +32,19 @@ constexpr int max_candidates = 16;
 /// The bones that one point chooses from.
 struct Candidates {
     uint32_t bones[max_candidates];
-    float weights[max_candidates]; ///< as they are now
+    float weights[max_candidates]; ///< the current weights
     float prior[max_candidates];   ///< the weights that smoothness pulls towards
     int count;
-    int own; ///< this many, at the front, are where the search starts
+    int own; ///< the first this many are the point's own influences, which warm-start the search
 };
 
-/// Means over the frames for one point, where M is its blended matrix and r its gap.
+/// One point's error, and the normal equations of its rest offset, as means over the frames. M is the linear part of
+/// the point's blended transform, and r is its gap.
 struct Residual {
-    float error;           ///< r'r
-    float worst;           ///< the largest r'r
-    Vec3f pull;            ///< M'r
-    Mat3<float> stiffness; ///< M'M
+    float error;      ///< r'r
+    float worst;      ///< the largest r'r
+    Vec3f rhs;        ///< M'r
+    Mat3<float> gram; ///< M'M
 };
 
 } // namespace bw

@@ -6,7 +6,8 @@
 
 namespace bw {
 
-/// Takes the frames to where float arithmetic is at its best: about the origin, and of about unit size.
+/// Moves and scales the frames so that they lie about the origin and have about unit size, where floats are most
+/// precise.
 struct UnitSpace {
     std::vector<Vec3f> origins; ///< of each frame
     Vec3f rest_origin{};
@@ -15,7 +16,7 @@ struct UnitSpace {
     [[nodiscard]] Vec3f place(const Vec3f& position, size_t frame) const { return (position - origins[frame]) * scale; }
     [[nodiscard]] Vec3f place_rest(const Vec3f& position) const { return (position - rest_origin) * scale; }
 
-    /// A transform from the rest pose to a frame, into unit space and back.
+    /// These convert a transform from the rest pose to a frame into unit space, and back.
     [[nodiscard]] Affine<float> place(const Affine<double>& pose, size_t frame) const {
         return as<float>(
             Affine<double>{pose.linear, (pose * as<double>(rest_origin) - as<double>(origins[frame])) * double(scale)});

@@ -1,4 +1,4 @@
-// Boxes around positions, and the check that they are numbers worth solving for.
+// Bounding boxes, and the check that positions are finite and not too large.
 #pragma once
 
 #include <algorithm>
@@ -30,7 +30,7 @@ inline bool usable(const Vec3f& p) {
 /// Empty if a position is not usable.
 inline std::optional<Box> box_of(std::span<const Vec3f> positions) {
     constexpr size_t run = 8; // positions at a time, as plain numbers, which the compiler vectorises
-    float low[3 * run], high[3 * run], poison[3 * run] = {};
+    float low[3 * run], high[3 * run], non_finite[3 * run] = {};
     std::ranges::fill(low, 1e38F);
     std::ranges::fill(high, -1e38F);
     size_t done = 0;
@@ -40,12 +40,12 @@ inline std::optional<Box> box_of(std::span<const Vec3f> positions) {
         for (size_t i = 0; i < 3 * run; ++i) {
             low[i] = smaller(low[i], numbers[i]);
             high[i] = larger(high[i], numbers[i]);
-            poison[i] += numbers[i] * 0; // stays zero unless a number is not finite
+            non_finite[i] += numbers[i] * 0; // stays zero unless a number is not finite
         }
     }
 
     Box box;
-    bool finite = std::ranges::count(poison, 0.0F) == 3 * run;
+    bool finite = std::ranges::count(non_finite, 0.0F) == 3 * run;
     for (size_t i = 0; i < 3 * run; i += 3)
         box = {smaller(box.low, {low[i], low[i + 1], low[i + 2]}),
                larger(box.high, {high[i], high[i + 1], high[i + 2]})};

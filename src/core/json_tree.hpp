@@ -36,7 +36,7 @@ public:
     /// Throws `BadInput`, in which `name` stands for the text.
     static JsonTree parse(std::string_view json, const char* name);
 
-    /// These three make a list or an object of null. An object keeps its order.
+    /// These three change a null value into a list or an object. An object keeps the order of its members.
     void push_back(JsonTree item);
     JsonTree& operator[](std::string_view name);
     void update(const JsonTree& object);

@@ -12,13 +12,13 @@ namespace bw {
 /// Tells the host how far a job is, and lets it cancel. Used on the job's own thread only.
 class Progress {
 public:
-    /// Takes the stage's name and the share of the job that is done; returns false to cancel.
+    /// Takes the stage's name and the fraction of the job that is done. Returns false to cancel.
     using Listener = std::function<bool(const char* stage, double done)>;
 
     Progress() : Progress(Listener()) {}
     explicit Progress(Listener listener) : job_(std::make_shared<Job>(Job{std::move(listener)})) {}
 
-    /// The stretch of this work between two shares of it, under a name that outlives the job.
+    /// The part of this work between two fractions of it. The name `stage` must outlive the job.
     [[nodiscard]] Progress part(double from, double to, const char* stage = nullptr) const {
         Progress part = *this;
         part.from_ = at(from);
@@ -46,7 +46,7 @@ private:
         double done = 0;
     };
 
-    [[nodiscard]] double at(double share) const { return share >= 1 ? to_ : from_ + (to_ - from_) * share; }
+    [[nodiscard]] double at(double fraction) const { return fraction >= 1 ? to_ : from_ + (to_ - from_) * fraction; }
 
     std::shared_ptr<Job> job_;
     const char* stage_ = "";

@@ -1,4 +1,4 @@
-// Turns as quaternions, and as vectors that can be added and scaled: the axis times the angle.
+// Rotations as quaternions, and as rotation vectors (the axis times the angle), which can be added and scaled.
 #pragma once
 
 #include <cmath>
@@ -15,11 +15,12 @@ inline Quaternion<double> product(const Quaternion<double>& a, const Quaternion<
 
 inline Quaternion<double> conjugate(const Quaternion<double>& q) { return {-q.x, -q.y, -q.z, q.w}; }
 
-/// The turn, in the parent's space, that takes one quaternion to the other, sign included: up to a whole turn.
+/// The rotation vector, in the parent's space, that takes one quaternion to the other. Their signs count, so its angle
+/// can be up to 360 degrees.
 inline Vec3d rotation_vector_between(const Quaternion<double>& from, const Quaternion<double>& to) {
-    const Quaternion<double> turn = product(to, conjugate(from));
-    const Vec3d axis{turn.x, turn.y, turn.z};
-    return normalized(axis) * (2 * std::atan2(length(axis), turn.w));
+    const Quaternion<double> relative = product(to, conjugate(from));
+    const Vec3d axis{relative.x, relative.y, relative.z};
+    return normalized(axis) * (2 * std::atan2(length(axis), relative.w));
 }
 
 /// The same rotation, with the sign that is nearer to `other`.
@@ -27,9 +28,9 @@ inline Quaternion<double> signed_like(const Quaternion<double>& q, const Quatern
     return dot(q, other) < 0 ? q * -1.0 : q;
 }
 
-inline Quaternion<double> rotated(const Quaternion<double>& q, const Vec3d& turn) {
-    const Vec3d axis = normalized(turn) * std::sin(length(turn) / 2);
-    return product({axis.x, axis.y, axis.z, std::cos(length(turn) / 2)}, q);
+inline Quaternion<double> rotated(const Quaternion<double>& q, const Vec3d& rotation_vector) {
+    const Vec3d axis = normalized(rotation_vector) * std::sin(length(rotation_vector) / 2);
+    return product({axis.x, axis.y, axis.z, std::cos(length(rotation_vector) / 2)}, q);
 }
 
 } // namespace bw

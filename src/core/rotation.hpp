@@ -25,9 +25,9 @@ template <class T> BW_INLINE Mat3<T> to_matrix(const Quaternion<T>& q) {
             {s * (x * z + y * w), s * (y * z - x * w), T(1) - s * (x * x + y * y)}};
 }
 
-/// The rotation about `turn` by about its length in radians (the Cayley map; always under half a turn).
-template <class T> BW_INLINE Mat3<T> small_rotation(const Vec3<T>& turn) {
-    return to_matrix(Quaternion<T>{turn.x, turn.y, turn.z, T(2)});
+/// The rotation about the vector by roughly its length in radians (the Cayley map). It is always under 180 degrees.
+template <class T> BW_INLINE Mat3<T> small_rotation(const Vec3<T>& rotation_vector) {
+    return to_matrix(Quaternion<T>{rotation_vector.x, rotation_vector.y, rotation_vector.z, T(2)});
 }
 
 /// The axis, times twice the sine of the angle, of `transpose(from) * to`.
@@ -37,7 +37,7 @@ template <class T> BW_INLINE Vec3<T> small_rotation_between(const Mat3<T>& from,
 }
 
 /// Takes the rounding errors out of a product of rotations: one Newton step towards its polar factor.
-template <class T> BW_INLINE Mat3<T> straightened(const Mat3<T>& m) {
+template <class T> BW_INLINE Mat3<T> orthonormalized(const Mat3<T>& m) {
     return m * (Mat3<T>::diagonal(T(1.5F)) - transposed(m) * m * T(0.5F));
 }
 

@@ -7,15 +7,15 @@ namespace bw {
 namespace {
 
 // A solve is thousands of short steps, and waking a sleeping thread takes longer than most of them.
-constexpr std::chrono::microseconds stay_awake{1000};
+constexpr std::chrono::microseconds spin_before_sleep{1000};
 
 } // namespace
 
 Threads::Threads(unsigned count, Scheduler scheduler)
-    : count_(count), scheduler_(std::move(scheduler)), shares_(count) {
+    : count_(count), scheduler_(std::move(scheduler)), ranges_(count) {
     if (scheduler_) return;
     try {
-        for (unsigned worker = 1; worker < count_; ++worker) workers_.emplace_back(&Threads::serve, this, worker);
+        for (unsigned worker = 1; worker < count_; ++worker) workers_.emplace_back(&Threads::worker_loop, this, worker);
     } catch (...) {
         stop();
         throw;
@@ -31,18 +31,18 @@ void Threads::run(size_t tasks, const std::function<void(size_t, unsigned)>& tas
     }
     task_ = &task;
     for (unsigned worker = 0; worker < count_; ++worker) {
-        shares_[worker].next = (tasks * worker + count_ - 1) / count_;
-        shares_[worker].end = (tasks * (worker + 1) + count_ - 1) / count_;
+        ranges_[worker].next = (tasks * worker + count_ - 1) / count_;
+        ranges_[worker].end = (tasks * (worker + 1) + count_ - 1) / count_;
     }
     running_ = true;
     if (scheduler_) {
         scheduler_(unsigned(std::min<size_t>(count_, tasks)), [this](unsigned worker) { take_tasks(worker); });
     } else {
-        open_ = true;
-        announce();
+        task_ready_ = true;
+        wake_workers();
         take_tasks(0);
-        open_ = false;
-        while (inside_ != 0) std::this_thread::yield();
+        task_ready_ = false;
+        while (active_workers_ != 0) std::this_thread::yield();
     }
     running_ = false;
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -51,42 +51,42 @@ void Threads::run(size_t tasks, const std::function<void(size_t, unsigned)>& tas
 void Threads::take_tasks(unsigned worker) {
     try {
         for (unsigned offset = 0; offset < count_; ++offset) {
-            Share& share = shares_[(worker + offset) % count_];
-            for (size_t i = 0; share.next < share.end && (i = share.next++) < share.end;) (*task_)(i, worker);
+            TaskRange& range = ranges_[(worker + offset) % count_];
+            for (size_t i = 0; range.next < range.end && (i = range.next++) < range.end;) (*task_)(i, worker);
         }
     } catch (...) {
         const std::scoped_lock lock(mutex_);
         failure_ = std::current_exception();
-        for (Share& share : shares_) share.next = share.end;
+        for (TaskRange& range : ranges_) range.next = range.end;
     }
 }
 
-void Threads::serve(unsigned worker) {
+void Threads::worker_loop(unsigned worker) {
     for (unsigned seen = 0; !stopping_;) {
-        const auto bedtime = std::chrono::steady_clock::now() + stay_awake;
-        while (announcements_ == seen && std::chrono::steady_clock::now() < bedtime) std::this_thread::yield();
-        if (announcements_ == seen) {
+        const auto spin_until = std::chrono::steady_clock::now() + spin_before_sleep;
+        while (generation_ == seen && std::chrono::steady_clock::now() < spin_until) std::this_thread::yield();
+        if (generation_ == seen) {
             std::unique_lock lock(mutex_);
-            wake_.wait(lock, [&] { return announcements_ != seen; });
+            wake_.wait(lock, [&] { return generation_ != seen; });
         }
-        seen = announcements_;
-        ++inside_;
-        if (open_) take_tasks(worker);
-        --inside_;
+        seen = generation_;
+        ++active_workers_;
+        if (task_ready_) take_tasks(worker);
+        --active_workers_;
     }
 }
 
-void Threads::announce() {
+void Threads::wake_workers() {
     {
         const std::scoped_lock lock(mutex_);
-        ++announcements_;
+        ++generation_;
     }
     wake_.notify_all();
 }
 
 void Threads::stop() {
     stopping_ = true;
-    announce();
+    wake_workers();
     for (std::thread& worker : workers_) worker.join();
 }
 

@@ -48,16 +48,16 @@ public:
     }
 
 private:
-    /// A run of the tasks. A worker starts on its own, so that from step to step the same data meets the same
-    /// cache, and then helps with the others'.
-    struct alignas(64) Share {
+    /// A range of the tasks. A worker begins with its own range, so that the same data stays in the same core's cache
+    /// from step to step, and then steals from the other ranges.
+    struct alignas(64) TaskRange {
         std::atomic<size_t> next{0};
         size_t end = 0;
     };
 
-    void serve(unsigned worker);
+    void worker_loop(unsigned worker);
     void take_tasks(unsigned worker);
-    void announce();
+    void wake_workers();
     void stop();
 
     unsigned count_;
@@ -65,15 +65,15 @@ private:
     std::vector<std::thread> workers_;
 
     const std::function<void(size_t, unsigned)>* task_ = nullptr;
-    std::vector<Share> shares_; ///< one for each worker
+    std::vector<TaskRange> ranges_; ///< one for each worker
     bool running_ = false;
     std::exception_ptr failure_;
-    std::atomic<bool> open_{false};   ///< workers may read `task_`
-    std::atomic<unsigned> inside_{0}; ///< workers that may be reading it
+    std::atomic<bool> task_ready_{false};     ///< workers may read `task_`
+    std::atomic<unsigned> active_workers_{0}; ///< workers that may be reading it
 
     std::mutex mutex_;
     std::condition_variable wake_;
-    std::atomic<unsigned> announcements_{0};
+    std::atomic<unsigned> generation_{0};
     std::atomic<bool> stopping_{false};
 };
 

@@ -1,4 +1,5 @@
-// What the kernels of Correctives take. The rules of kernels.hpp hold: plain data, and arrays aligned for any lanes.
+// The arguments of the kernels that fit corrective shape keys. As in kernels.hpp, they are plain data, and the arrays
+// are aligned for any SIMD width.
 #pragma once
 
 #include "cpu/kernels.hpp"
@@ -22,11 +23,12 @@ struct MushTask {
     uint32_t iterations;
     bool length_weight;
 
-    const Vec3f* detail; ///< for each corner: what smoothing took from its point at rest, in the corner's own axes
-    Vec3f* new_detail;   ///< if not null, the first lane is the rest pose, and its detail is written here instead
-    const float* posed;  ///< [point][3][lane]
-    float* moves;        ///< the same; out: from the posed points to their targets
-    float* scratch;      ///< the same; out: the smoothed points
+    /// For each corner, the offset from its smoothed point to its point at rest, in the corner's own axes.
+    const Vec3f* detail;
+    Vec3f* new_detail;  ///< if not null, the first lane is the rest pose, and its detail is written here instead
+    const float* posed; ///< [point][3][lane]
+    float* moves;       ///< [point][3][lane]; out: from the posed points to their targets
+    float* scratch;     ///< [point][3][lane]; out: the smoothed points
 };
 
 struct ShapeKeyAmount {
@@ -34,26 +36,29 @@ struct ShapeKeyAmount {
     float amount;
 };
 
-/// One point for each lane, all with the same keys. Finds the offsets that minimise, over the poses,
-/// `weight * |matrix * (sum of amount * offset) - gap|^2`, plus `ridge * |offset|^2` for each key.
+/// One point for each lane, all with the same shape keys. Finds the offsets that minimise, over the poses, `weight *
+/// |matrix * (sum of amount * offset) - gap|^2`, plus `ridge * |offset|^2` for each shape key.
 struct ShapeTask {
     size_t shape_keys;
     size_t poses;
-    const uint32_t* amount_starts; ///< of each pose's keys that are on
+    const uint32_t* amount_starts; ///< each pose's range in `amounts`, which lists its active shape keys
     const ShapeKeyAmount* amounts;
     const float* weights;
     float ridge;
-    float least_volume;   ///< where a matrix keeps less, the offset's own length is weighed in by the difference
-    const float* inverse; ///< keys x keys: of the normal equations, were all matrices rotations
+    /// Where a matrix's determinant is smaller than this, the offset's squared length is penalised by the difference.
+    float least_volume;
+    /// The preconditioner, shape keys x shape keys: the inverse of the normal equations if all matrices were rotations.
+    const float* inverse;
 
-    /// For each pose: while a point's gap there stays above it, its weight is raised. First the aims, then the limits.
+    /// Two bounds for each pose. While a point's gap in a pose is above the bound, that pose's weight is raised. This
+    /// is done first for the aims, and then for the limits.
     const float *aims, *limits;
-    size_t firm_poses; ///< in those after this many, a point's bound is no lower than its gap without keys
-    int rounds;        ///< of raising, at most, for each of the two
+    size_t firm_poses; ///< in later poses than this many, a bound is at least the point's uncorrected gap
+    int rounds;        ///< the most times that the weights are raised, for each of the two bounds
 
     const float* matrices; ///< [pose][9][lane]
     const float* gaps;     ///< [pose][3][lane]
-    float* offsets;        ///< [key][3][lane]; out
+    float* offsets;        ///< [shape key][3][lane]; out
     float* scratch;        ///< `shape_scratch` for each lane
 };
 

@@ -6,15 +6,15 @@
 #include <cmath>
 
 #include "backend/weight_step.hpp"
-#include "cpu/bodies.hpp"
 #include "cpu/candidates.hpp"
+#include "cpu/couplings.hpp"
 #include "cpu/packed.hpp"
 
 namespace bw::cpu {
 namespace {
 
 constexpr size_t points_per_tile = 32;
-constexpr size_t wanted_moment_lanes = 256; // over all tasks, each of which has sums of its own
+constexpr size_t wanted_moment_lanes = 256; // in total over the tasks, each of which has its own sums
 constexpr size_t least_points_per_moment_task = 256;
 
 class CpuFit final : public Fit {
@@ -52,39 +52,39 @@ public:
     }
 
     void fit_rigid(float normal_weight) override {
-        const Scene scene = view();
-        const std::vector<Body> bodies = rigid_bodies(scene, points_.size(), fixed_);
-        with_moments({0, 0, 0, false, usable(normal_weight), 0, bodies.data(), nullptr},
+        const FitView fit = view();
+        const std::vector<BoneMass> bone_masses = rigid_bone_masses(fit, points_.size(), fixed_);
+        with_moments({0, 0, 0, false, usable(normal_weight), 0, bone_masses.data(), nullptr},
                      [&](size_t block, const float* moments, unsigned) {
-                         kernels_.fit_rigid(scene, block, bodies.data(), moments);
+                         kernels_.fit_rigid(fit, block, bone_masses.data(), moments);
                      });
         has_previous_ = false;
     }
 
     std::vector<float> single_errors(std::span<const uint32_t> points, const Lists& bones) override {
-        const Scene scene = view();
+        const FitView fit = view();
         std::vector<float> errors(bones.items.size());
         threads_.each(points.size(), points_per_tile, [&](size_t i) {
             for (uint32_t at = bones.starts[i]; at < bones.starts[i + 1]; ++at)
-                errors[at] = kernels_.single_error(scene, points[i], bones.items[at]);
+                errors[at] = kernels_.single_error(fit, points[i], bones.items[at]);
         });
         return errors;
     }
 
     std::vector<float> solve_poses(const PoseStep& step) override {
-        const Scene scene = view();
+        const FitView fit = view();
         const float normal_weight = usable(step.normal_weight);
-        const Bodies system = coupled_bodies(scene, points_.size(), fixed_, normal_weight, threads_);
-        previous_poses_.reserve(scene.bones * packing_.floats(12));
+        const CpuCouplingMatrix system = build_coupling_matrix(fit, points_.size(), fixed_, normal_weight, threads_);
+        previous_poses_.reserve(fit.bones * packing_.floats(12));
 
         std::vector<float> frame_errors(packing_.floats(1));
-        const MomentTask sums{0, 0, 0, true, normal_weight, step.tail_weight, system.bodies.data(), nullptr};
+        const MomentTask sums{0, 0, 0, true, normal_weight, step.tail_weight, system.bone_masses.data(), nullptr};
         with_moments(sums, [&](size_t block, const float* moments, unsigned worker) {
             const size_t lanes = packing_.lanes;
-            std::copy_n(moments + scene.bones * 12 * lanes, lanes, &frame_errors[block * lanes]);
-            scratch_[worker].reserve(pose_scratch * scene.bones * lanes);
-            kernels_.refine_poses(scene,
-                                  {block, system.bodies.data(), moments, system.coupling_starts.data(),
+            std::copy_n(moments + fit.bones * 12 * lanes, lanes, &frame_errors[block * lanes]);
+            scratch_[worker].reserve(pose_scratch * fit.bones * lanes);
+            kernels_.refine_poses(fit,
+                                  {block, system.bone_masses.data(), moments, system.coupling_starts.data(),
                                    system.couplings.data(), step.damping, step.effort,
                                    has_previous_ ? step.momentum : 0, previous_poses_.data(), scratch_[worker].data()});
         });
@@ -99,7 +99,7 @@ public:
         std::vector<Vec3f> offsets = offsets_;
         gaps_.error.resize(points_.size());
         gaps_.worst.resize(points_.size());
-        Scene solved = view();
+        FitView solved = view();
         solved.skin = skin.slots.data();
         solved.skin_width = skin.width;
 
@@ -134,7 +134,7 @@ public:
     }
 
 private:
-    [[nodiscard]] Scene view() const {
+    [[nodiscard]] FitView view() const {
         return {packing_.frames,       packing_.blocks(),  fixed_.size(),      paths_.positions.data(),
                 paths_.normals.data(), poses_.data(),      rest_.data(),       points_.rest_normals.data(),
                 importance_.data(),    weight_cap_.data(), skin_.slots.data(), skin_.width};
@@ -144,24 +144,24 @@ private:
 
     /// Calls `use(block, moments, worker)` for each block of frames, with the `wanted` sums over all points.
     template <class Use> void with_moments(const MomentTask& wanted, const Use& use) {
-        const Scene scene = view();
+        const FitView fit = view();
         const size_t points = points_.size();
         const size_t parts = std::max<size_t>(
             1, std::min(wanted_moment_lanes / packing_.floats(1), points / least_points_per_moment_task));
-        const size_t floats = (scene.bones * 12 + 1) * packing_.lanes;
-        moments_.reserve(scene.blocks * parts * floats);
+        const size_t floats = (fit.bones * 12 + 1) * packing_.lanes;
+        moments_.reserve(fit.blocks * parts * floats);
         const auto sums = [&](size_t block, size_t part) { return moments_.data() + (block * parts + part) * floats; };
 
-        threads_.run(scene.blocks * parts, [&](size_t index, unsigned) {
-            const size_t part = index / scene.blocks;
+        threads_.run(fit.blocks * parts, [&](size_t index, unsigned) {
+            const size_t part = index / fit.blocks;
             MomentTask task = wanted;
-            task.block = index % scene.blocks;
+            task.block = index % fit.blocks;
             task.first_point = points * part / parts;
             task.end_point = points * (part + 1) / parts;
             task.sums = sums(task.block, part);
-            kernels_.sum_moments(scene, task);
+            kernels_.sum_moments(fit, task);
         });
-        threads_.run(scene.blocks, [&](size_t block, unsigned worker) {
+        threads_.run(fit.blocks, [&](size_t block, unsigned worker) {
             float* total = sums(block, 0);
             for (size_t part = 1; part < parts; ++part)
                 std::transform(total, total + floats, sums(block, part), total, std::plus());
@@ -174,8 +174,8 @@ private:
     /// Calls `use(point, candidates, a number for each candidate)` for each point of a tile that is not locked.
     template <class Use>
     void choose_weights(const WeightStep& step, bool losses, size_t begin, size_t end, const Use& use) {
-        const Scene scene = view();
-        WeightTally tally(scene.bones);
+        const FitView fit = view();
+        WeightTally tally(fit.bones);
         uint32_t points[max_lanes];
         Candidates candidates[max_lanes];
         float out[max_lanes][max_candidates];
@@ -196,7 +196,7 @@ private:
                 candidates[task.count] = choose_candidates(skin_, point, points_.neighbours[point], step, tally);
                 task.width = std::max(task.width, candidates[task.count++].count);
             }
-            if (task.count > 0) kernels_.solve_weights(scene, task);
+            if (task.count > 0) kernels_.solve_weights(fit, task);
             for (size_t i = 0; i < task.count; ++i) use(points[i], candidates[i], out[i]);
         }
     }

@@ -19,16 +19,17 @@ namespace bw::cpu {
 
 constexpr int max_lanes = 16;
 
-/// Paths are stored in tiles of points, so that they read well both along the frames and across the points.
+/// A point's *path* is its target position on every frame. Paths are stored in tiles of this many points, so that
+/// reading is fast both along the frames and across the points.
 constexpr size_t path_tile = 16;
 
-/// Where a point's block lies in the paths, counted in threes of SIMD registers.
+/// The index of a point's block in the paths, in units of three SIMD registers.
 BW_INLINE size_t path_index(size_t point, size_t block, size_t blocks) {
     return (point / path_tile * blocks + block) * path_tile + point % path_tile;
 }
 
 /// A fit as the kernels see it.
-struct Scene {
+struct FitView {
     size_t frames;
     size_t blocks;
     size_t bones;
@@ -43,28 +44,28 @@ struct Scene {
     size_t skin_width;
 };
 
-/// The sums of `w r q'` for each bone, and of `r'r`, over some points on one block of frames.
+/// Sums each bone's moment `w r q'` (see backend/pose_step.hpp), and `r'r`, over some points on one block of frames.
 struct MomentTask {
     size_t block;
     size_t first_point;
     size_t end_point;
-    bool of_gaps; ///< `r` is the gap to the target, else the target itself
+    bool of_gaps; ///< whether `r` is the gap; otherwise it is the target position
     float normal_weight;
     float tail_weight;
-    const Body* bodies;
+    const BoneMass* bone_masses;
     float* sums; ///< out: [bone][12][lane], then [lane]
 };
 
 struct PoseTask {
     size_t block;
-    const Body* bodies;
+    const BoneMass* bone_masses;
     const float* moments;            ///< [bone][12][lane]
     const uint32_t* coupling_starts; ///< each bone's range in `couplings`
     const Coupling* couplings;
     float damping;
     int iterations;
     float momentum;
-    float* previous; ///< like `Scene::poses`: the result of the step before; replaced
+    float* previous; ///< laid out like `FitView::poses`: the previous step's result, which is replaced
     float* scratch;  ///< `pose_scratch * bones * lanes` floats
 };
 
@@ -73,11 +74,11 @@ struct WeightTask {
     const uint32_t* points;
     size_t count;
     const Candidates* candidates;
-    int width; ///< no point has more candidates
+    int width; ///< the most candidates that any of the points has
     SimplexLimits limits;
     float smoothness;
     float tail_weight;
-    float normal_length;          ///< the root of the normals' weight
+    float normal_length;          ///< the square root of `WeightStep::normal_weight`
     bool losses;                  ///< instead of weights, find the error's rise without each own bone
     float (*out)[max_candidates]; ///< for each point and candidate
 };
@@ -90,12 +91,12 @@ struct Kernels {
     size_t lanes;
     /// A triangle's unit normals on one block of frames.
     void (*triangle_normals)(const float* a, const float* b, const float* c, float* normals);
-    float (*single_error)(const Scene&, size_t point, size_t bone);
-    void (*sum_moments)(const Scene&, const MomentTask&);
-    void (*fit_rigid)(const Scene&, size_t block, const Body* bodies, const float* moments);
-    void (*refine_poses)(const Scene&, const PoseTask&);
-    void (*solve_weights)(const Scene&, const WeightTask&);
-    Residual (*residual)(const Scene&, size_t point);
+    float (*single_error)(const FitView&, size_t point, size_t bone);
+    void (*sum_moments)(const FitView&, const MomentTask&);
+    void (*fit_rigid)(const FitView&, size_t block, const BoneMass* bone_masses, const float* moments);
+    void (*refine_poses)(const FitView&, const PoseTask&);
+    void (*solve_weights)(const FitView&, const WeightTask&);
+    Residual (*residual)(const FitView&, size_t point);
     void (*delta_mush)(const MushTask&);
     void (*fit_shapes)(const ShapeTask&);
 };

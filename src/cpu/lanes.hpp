@@ -1,4 +1,4 @@
-// The SIMD type of the instruction set that this file is compiled for, and a scene's arrays seen through it.
+// The SIMD type of the instruction set that this file is compiled for, and access to a fit's arrays as that type.
 #pragma once
 
 #include <xsimd/xsimd.hpp>
@@ -23,38 +23,38 @@ BW_INLINE float sum_of(const Lanes& values) {
 #endif
 }
 
-BW_INLINE const Vec& path_at(const float* paths, const Scene& scene, size_t point, size_t block) {
-    return reinterpret_cast<const Vec*>(paths)[path_index(point, block, scene.blocks)];
+BW_INLINE const Vec& path_at(const float* paths, const FitView& fit, size_t point, size_t block) {
+    return reinterpret_cast<const Vec*>(paths)[path_index(point, block, fit.blocks)];
 }
 
-BW_INLINE Pose* poses_of(float* poses, const Scene& scene, size_t bone) {
-    return reinterpret_cast<Pose*>(poses) + bone * scene.blocks;
+BW_INLINE Pose* poses_of(float* poses, const FitView& fit, size_t bone) {
+    return reinterpret_cast<Pose*>(poses) + bone * fit.blocks;
 }
 
 /// The weighted sum of a point's bones.
-BW_INLINE Pose blended_pose(const Scene& scene, size_t point, size_t block) {
-    const Influence* slots = scene.skin + point * scene.skin_width;
-    Pose sum = poses_of(scene.poses, scene, slots[0].bone)[block] * Lanes(slots[0].weight);
-    for (size_t k = 1; k < scene.skin_width && slots[k].weight > 0; ++k)
-        sum = sum + poses_of(scene.poses, scene, slots[k].bone)[block] * Lanes(slots[k].weight);
+BW_INLINE Pose linear_blend(const FitView& fit, size_t point, size_t block) {
+    const Influence* slots = fit.skin + point * fit.skin_width;
+    Pose sum = poses_of(fit.poses, fit, slots[0].bone)[block] * Lanes(slots[0].weight);
+    for (size_t k = 1; k < fit.skin_width && slots[k].weight > 0; ++k)
+        sum = sum + poses_of(fit.poses, fit, slots[k].bone)[block] * Lanes(slots[k].weight);
     return sum;
 }
 
 /// One in the lanes of a block that hold a frame, zero in the rest.
-BW_INLINE Lanes frame_mask(const Scene& scene, size_t block) {
+BW_INLINE Lanes frame_mask(const FitView& fit, size_t block) {
     float mask[lanes];
-    for (size_t lane = 0; lane < lanes; ++lane) mask[lane] = block * lanes + lane < scene.frames ? 1.0F : 0.0F;
+    for (size_t lane = 0; lane < lanes; ++lane) mask[lane] = block * lanes + lane < fit.frames ? 1.0F : 0.0F;
     return Lanes::load_unaligned(mask);
 }
 
 // Defined in the *_kernels.cpp files; `Kernels` says what each is for.
 void triangle_normals(const float* a, const float* b, const float* c, float* normals);
-float single_error(const Scene& scene, size_t point, size_t bone);
-Residual residual(const Scene& scene, size_t point);
-void sum_moments(const Scene& scene, const MomentTask& task);
-void fit_rigid(const Scene& scene, size_t block, const Body* bodies, const float* moments);
-void refine_poses(const Scene& scene, const PoseTask& task);
-void solve_weights(const Scene& scene, const WeightTask& task);
+float single_error(const FitView& fit, size_t point, size_t bone);
+Residual residual(const FitView& fit, size_t point);
+void sum_moments(const FitView& fit, const MomentTask& task);
+void fit_rigid(const FitView& fit, size_t block, const BoneMass* bone_masses, const float* moments);
+void refine_poses(const FitView& fit, const PoseTask& task);
+void solve_weights(const FitView& fit, const WeightTask& task);
 void delta_mush(const MushTask& task);
 void fit_shapes(const ShapeTask& task);
 

@@ -34,8 +34,8 @@ void smooth_by_length(const MushTask& task, const Vec* from, Vec* to, size_t beg
 /// Several iterations sweep the points together, each close behind the one before, and so find them in the cache.
 void smooth_all(const MushTask& task) {
     constexpr uint32_t together = 5;
-    constexpr size_t stride = 64;
-    const auto result_of = [&](uint32_t iteration) { // back and forth, to end in the scratch
+    constexpr size_t chunk = 64;
+    const auto result_of = [&](uint32_t iteration) { // two buffers alternate, and the last is `scratch`
         return reinterpret_cast<Vec*>((task.iterations - iteration) % 2 == 1 ? task.scratch : task.moves);
     };
     for (uint32_t first = 0; first < task.iterations; first += together) {
@@ -45,7 +45,7 @@ void smooth_all(const MushTask& task) {
             for (uint32_t i = 0; i < count; ++i) {
                 size_t stop = done[i];
                 while (stop < task.points &&
-                       (i == 0 ? stop < done[0] + stride : task.last_neighbours[stop] < done[i - 1]))
+                       (i == 0 ? stop < done[0] + chunk : task.last_neighbours[stop] < done[i - 1]))
                     ++stop;
                 const Vec* from = first + i == 0 ? reinterpret_cast<const Vec*>(task.posed) : result_of(first + i - 1);
                 (task.length_weight ? smooth_by_length : smooth_simple)(task, from, result_of(first + i), done[i],
@@ -65,7 +65,7 @@ BW_INLINE Lanes arc_cosine(const Lanes& cosine) {
 
 struct CornerAxes {
     Mat axes;
-    Lanes turn; ///< the angle between its edges' directions: its share of the point
+    Lanes angle; ///< the angle between its edges' directions, which is its weight at the point
 };
 
 BW_INLINE CornerAxes axes_at(const Vec* smooth, size_t point, Corner corner) {
@@ -88,13 +88,13 @@ void keep_detail(const MushTask& task, const Vec* rest, const Vec* smooth) {
 void restore_detail(const MushTask& task, const Vec* posed, const Vec* smooth, Vec* moves) {
     for (size_t point = 0; point < task.points; ++point) {
         Vec sum = Vec::zero();
-        Lanes turns(0);
+        Lanes angle_sum(0);
         for (uint32_t i = task.corner_starts[point]; i < task.corner_starts[point + 1]; ++i) {
             const CornerAxes corner = axes_at(smooth, point, task.corners[i]);
-            sum += corner.axes * as<Lanes>(task.detail[i]) * corner.turn;
-            turns += corner.turn;
+            sum += corner.axes * as<Lanes>(task.detail[i]) * corner.angle;
+            angle_sum += corner.angle;
         }
-        moves[point] = smooth[point] - posed[point] + sum * ratio(Lanes(1), turns);
+        moves[point] = smooth[point] - posed[point] + sum * ratio(Lanes(1), angle_sum);
     }
 }
 

@@ -9,29 +9,29 @@ void triangle_normals(const float* a, const float* b, const float* c, float* nor
     *reinterpret_cast<Vec*>(normals) = normalized(cross(at(b) - at(a), at(c) - at(a)));
 }
 
-float single_error(const Scene& scene, size_t point, size_t bone) {
-    const Pose* poses = poses_of(scene.poses, scene, bone);
-    const Vec rest = as<Lanes>(scene.rest[point]);
+float single_error(const FitView& fit, size_t point, size_t bone) {
+    const Pose* poses = poses_of(fit.poses, fit, bone);
+    const Vec rest = as<Lanes>(fit.rest[point]);
     Lanes sum(0);
-    for (size_t block = 0; block < scene.blocks; ++block)
-        sum += squared(poses[block] * rest - path_at(scene.paths, scene, point, block));
-    return sum_of(sum) / float(scene.frames);
+    for (size_t block = 0; block < fit.blocks; ++block)
+        sum += squared(poses[block] * rest - path_at(fit.paths, fit, point, block));
+    return sum_of(sum) / float(fit.frames);
 }
 
-Residual residual(const Scene& scene, size_t point) {
-    const Vec rest = as<Lanes>(scene.rest[point]);
+Residual residual(const FitView& fit, size_t point) {
+    const Vec rest = as<Lanes>(fit.rest[point]);
     ResidualSums<Lanes> sums;
-    for (size_t block = 0; block < scene.blocks; ++block) {
-        const Pose pose = blended_pose(scene, point, block);
-        sums.add(pose.linear, path_at(scene.paths, scene, point, block) - pose * rest);
+    for (size_t block = 0; block < fit.blocks; ++block) {
+        const Pose pose = linear_blend(fit, point, block);
+        sums.add(pose.linear, path_at(fit.paths, fit, point, block) - pose * rest);
     }
 
     const auto total = [](const Vec& v) { return Vec3f{sum_of(v.x), sum_of(v.y), sum_of(v.z)}; };
-    ResidualSums<float> all{sum_of(sums.error), 0, total(sums.pull), total(sums.diagonal), total(sums.mixed)};
+    ResidualSums<float> all{sum_of(sums.error), 0, total(sums.rhs), total(sums.diagonal), total(sums.off_diagonal)};
     float worst_lanes[lanes];
     sums.worst.store_unaligned(worst_lanes);
     for (const float lane : worst_lanes) all.worst = larger(all.worst, lane);
-    return mean_of(all, scene.frames);
+    return mean_of(all, fit.frames);
 }
 
 } // namespace bw::cpu::BW_SIMD

@@ -1,7 +1,7 @@
-// The offsets of corrective keys, by conjugate gradients with a point in each lane.
+// Solves the offsets of corrective shape keys by preconditioned conjugate gradients, with a point in each lane.
 //
-// The gap is measured in the pose, through the point's own blended matrix, which is never inverted: it is nearly
-// singular where skin collapses. Elsewhere it is nearly a rotation, so one inverse preconditions all the points.
+// The gap is measured in the pose, through the point's own blended matrix. That matrix is never inverted, because it is
+// nearly singular where the skin collapses. Elsewhere it is nearly a rotation, so one preconditioner serves all points.
 #include "backend/objective.hpp"
 #include "cpu/corrective_kernels.hpp"
 #include "cpu/lanes.hpp"
@@ -9,16 +9,16 @@
 namespace bw::cpu::BW_SIMD {
 namespace {
 
-constexpr int most_steps = 12;
-constexpr float enough = 1e-4F; // of the squared error that there was to remove
+constexpr int most_iterations = 12;
+constexpr float relative_tolerance = 1e-4F; // of the squared error before the solve
 
 class ShapeFit {
 public:
     explicit ShapeFit(const ShapeTask& task)
         : task_(task), matrices_(reinterpret_cast<const Mat*>(task.matrices)),
           gaps_(reinterpret_cast<const Vec*>(task.gaps)), offsets_(reinterpret_cast<Vec*>(task.offsets)),
-          slope_(reinterpret_cast<Vec*>(task.scratch)), direction_(slope_ + task.shape_keys),
-          image_(direction_ + task.shape_keys), weights_(reinterpret_cast<Lanes*>(image_ + task.shape_keys)),
+          residual_(reinterpret_cast<Vec*>(task.scratch)), direction_(residual_ + task.shape_keys),
+          product_(direction_ + task.shape_keys), weights_(reinterpret_cast<Lanes*>(product_ + task.shape_keys)),
           damping_(weights_ + task.poses) {}
 
     void run() {
@@ -27,10 +27,10 @@ public:
             weights_[pose] = Lanes(task_.weights[pose]);
             damping_[pose] = larger(Lanes(0), task_.least_volume - abs(determinant(matrices_[pose])));
         }
-        descend();
+        conjugate_gradients();
         for (int stage = 0; stage < 2; ++stage)
             for (int round = 0; round < task_.rounds && raise_weights(stage == 0 ? task_.aims : task_.limits); ++round)
-                descend();
+                conjugate_gradients();
     }
 
 private:
@@ -41,13 +41,13 @@ private:
         return sum;
     }
 
-    BW_INLINE void hand_back(const Vec& posed, const Vec& unposed, size_t pose, Vec* sums) const {
-        const Vec pull = (transposed(matrices_[pose]) * posed + unposed * damping_[pose]) * weights_[pose];
+    BW_INLINE void add_transposed(const Vec& posed, const Vec& unposed, size_t pose, Vec* sums) const {
+        const Vec term = (transposed(matrices_[pose]) * posed + unposed * damping_[pose]) * weights_[pose];
         for (uint32_t i = task_.amount_starts[pose]; i < task_.amount_starts[pose + 1]; ++i)
-            sums[task_.amounts[i].shape_key] += pull * Lanes(task_.amounts[i].amount);
+            sums[task_.amounts[i].shape_key] += term * Lanes(task_.amounts[i].amount);
     }
 
-    /// Lawson's rule, for the gaps above their bounds alone. Returns whether there are any.
+    /// Applies Lawson's reweighting to the gaps that are above their bounds. Returns whether there are any.
     bool raise_weights(const float* bounds) {
         bool raised = false;
         for (size_t pose = 0; pose < task_.poses; ++pose) {
@@ -60,68 +60,68 @@ private:
         return raised;
     }
 
-    /// Returns the weighted squared error.
-    Lanes find_slope() {
+    /// Sets `residual_` to the residual of the normal equations, and returns the weighted squared error.
+    Lanes find_residual() {
         for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key)
-            slope_[shape_key] = offsets_[shape_key] * Lanes(-task_.ridge);
+            residual_[shape_key] = offsets_[shape_key] * Lanes(-task_.ridge);
         Lanes error(0);
         for (size_t pose = 0; pose < task_.poses; ++pose) {
-            const Vec offset = blend(offsets_, pose), left = gaps_[pose] - matrices_[pose] * offset;
-            hand_back(left, offset * Lanes(-1), pose, slope_);
-            error += squared(left) * weights_[pose];
+            const Vec offset = blend(offsets_, pose), gap = gaps_[pose] - matrices_[pose] * offset;
+            add_transposed(gap, offset * Lanes(-1), pose, residual_);
+            error += squared(gap) * weights_[pose];
         }
         return error;
     }
 
-    /// Writes the preconditioned slope to the image, and returns their product.
+    /// Sets `product_` to the preconditioner times `residual_`, and returns the dot product of those two vectors.
     Lanes precondition() {
-        Lanes product(0);
+        Lanes inner_product(0);
         for (size_t row = 0; row < task_.shape_keys; ++row) {
             Vec sum = Vec::zero();
             for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key)
-                sum += slope_[shape_key] * Lanes(task_.inverse[row * task_.shape_keys + shape_key]);
-            image_[row] = sum;
-            product += dot(sum, slope_[row]);
+                sum += residual_[shape_key] * Lanes(task_.inverse[row * task_.shape_keys + shape_key]);
+            product_[row] = sum;
+            inner_product += dot(sum, residual_[row]);
         }
-        return product;
+        return inner_product;
     }
 
-    /// Writes the normal equations times the direction to the image, and returns their product.
-    Lanes curve() {
+    /// Sets `product_` to the system's matrix times `direction_`, and returns the dot product of those two vectors.
+    Lanes multiply_direction() {
         for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key)
-            image_[shape_key] = direction_[shape_key] * Lanes(task_.ridge);
+            product_[shape_key] = direction_[shape_key] * Lanes(task_.ridge);
         for (size_t pose = 0; pose < task_.poses; ++pose) {
             const Vec offset = blend(direction_, pose);
-            hand_back(matrices_[pose] * offset, offset, pose, image_);
+            add_transposed(matrices_[pose] * offset, offset, pose, product_);
         }
-        Lanes product(0);
+        Lanes inner_product(0);
         for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key)
-            product += dot(image_[shape_key], direction_[shape_key]);
-        return product;
+            inner_product += dot(product_[shape_key], direction_[shape_key]);
+        return inner_product;
     }
 
-    void descend() {
-        const Lanes error = find_slope();
-        Lanes last_gain(0);
+    void conjugate_gradients() {
+        const Lanes error = find_residual();
+        Lanes last_rho(0);
         for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key) direction_[shape_key] = Vec::zero();
-        for (int step = 0; step < most_steps; ++step) {
-            const Lanes gain = precondition(), kept = ratio(gain, last_gain);
-            if (!any(gain > error * enough)) return;
+        for (int iteration = 0; iteration < most_iterations; ++iteration) {
+            const Lanes rho = precondition(), beta = ratio(rho, last_rho);
+            if (!any(rho > error * relative_tolerance)) return;
             for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key)
-                direction_[shape_key] = image_[shape_key] + direction_[shape_key] * kept;
-            const Lanes stride = ratio(gain, curve());
+                direction_[shape_key] = product_[shape_key] + direction_[shape_key] * beta;
+            const Lanes alpha = ratio(rho, multiply_direction());
             for (size_t shape_key = 0; shape_key < task_.shape_keys; ++shape_key) {
-                offsets_[shape_key] += direction_[shape_key] * stride;
-                slope_[shape_key] -= image_[shape_key] * stride;
+                offsets_[shape_key] += direction_[shape_key] * alpha;
+                residual_[shape_key] -= product_[shape_key] * alpha;
             }
-            last_gain = gain;
+            last_rho = rho;
         }
     }
 
     const ShapeTask& task_;
     const Mat* matrices_;
     const Vec* gaps_;
-    Vec *offsets_, *slope_, *direction_, *image_;
+    Vec *offsets_, *residual_, *direction_, *product_;
     Lanes *weights_, *damping_;
 };
 

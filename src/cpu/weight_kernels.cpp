@@ -1,12 +1,13 @@
-// The kernel that solves weights. It sums over the frames with a frame in each lane, then turns the sums
-// on their side and solves with a point in each lane.
+// The kernel that solves weights. It sums the Gram matrices with a frame in each lane, then transposes the sums and
+// solves with a point in each lane.
 #include "backend/weight_step.hpp"
 #include "cpu/lanes.hpp"
 
 namespace bw::cpu::BW_SIMD {
 namespace {
 
-/// A block of frames on which no gap's tail is larger is not worth the time.
+/// A block of frames is not reweighted unless some gap's `tail_ratio` is above this, since it would not be worth the
+/// time.
 constexpr float small_tail = 0.25F;
 
 template <int N> constexpr int pairs = N*(N + 1) / 2;
@@ -37,37 +38,37 @@ BW_INLINE Lanes sums_of(const Lanes (&rows)[lanes]) {
     return Lanes::load_unaligned(sums);
 }
 
-template <int N> void sum_grams(const Scene& scene, const WeightTask& task, Lanes (&gram)[N][N]) {
+template <int N> void sum_grams(const FitView& fit, const WeightTask& task, Lanes (&gram)[N][N]) {
     Lanes sums[lanes][pairs<N>];
     const Pose* poses[lanes][N];
     for (size_t p = 0; p < lanes; ++p) {
         for (Lanes& sum : sums[p]) sum = Lanes(0);
         for (int c = 0; c < N && p < task.count; ++c)
-            poses[p][c] = poses_of(scene.poses, scene, task.candidates[p].bones[c]);
+            poses[p][c] = poses_of(fit.poses, fit, task.candidates[p].bones[c]);
     }
 
     // Block by block: neighbouring points share most of their bones, whose poses then stay in the cache.
     const float normal_length = task.normal_length;
-    for (size_t block = 0; block < scene.blocks; ++block) {
+    for (size_t block = 0; block < fit.blocks; ++block) {
         for (size_t p = 0; p < task.count; ++p) {
             const size_t point = task.points[p];
             Vec gaps[N];
-            const Vec rest = as<Lanes>(scene.rest[point]);
-            const Vec target = path_at(scene.paths, scene, point, block);
+            const Vec rest = as<Lanes>(fit.rest[point]);
+            const Vec target = path_at(fit.paths, fit, point, block);
 #pragma GCC unroll 16
             for (int c = 0; c < N; ++c) gaps[c] = poses[p][c][block] * rest - target;
             if (task.tail_weight > 0) reweight_tail(task.candidates[p].weights, task.tail_weight, small_tail, gaps);
             add_products(gaps, sums[p]);
             if (normal_length == 0) continue;
 
-            const Vec normal = as<Lanes>(scene.rest_normals[point] * normal_length);
-            const Vec target_normal = path_at(scene.normal_paths, scene, point, block) * Lanes(normal_length);
+            const Vec normal = as<Lanes>(fit.rest_normals[point] * normal_length);
+            const Vec target_normal = path_at(fit.normal_paths, fit, point, block) * Lanes(normal_length);
             for (int c = 0; c < N; ++c) gaps[c] = poses[p][c][block].linear * normal - target_normal;
             add_products(gaps, sums[p]);
         }
     }
 
-    const Lanes per_frame(1 / float(scene.frames));
+    const Lanes per_frame(1 / float(fit.frames));
     for (int i = 0, pair = 0; i < N; ++i) {
         for (int j = 0; j <= i; ++j, ++pair) {
             Lanes of_points[lanes];
@@ -84,8 +85,8 @@ template <class Value> BW_INLINE Lanes across_points(const WeightTask& task, con
     return Lanes::load_unaligned(values);
 }
 
-template <int N> void pose_problem(const Scene& scene, const WeightTask& task, SimplexProblem<Lanes, N>& problem) {
-    sum_grams(scene, task, problem.gram);
+template <int N> void build_problem(const FitView& fit, const WeightTask& task, SimplexProblem<Lanes, N>& problem) {
+    sum_grams(fit, task, problem.gram);
 
     const Lanes count = across_points(task, [](const Candidates& c) { return c.count; });
     const Lanes own = across_points(task, [](const Candidates& c) { return c.own; });
@@ -104,15 +105,15 @@ template <int N> SimplexSolution<Lanes, N> solve(const SimplexProblem<Lanes, N>&
     return solve_simplex(problem, limits);
 }
 
-template <int N> void solve_weights(const Scene& scene, const WeightTask& task) {
+template <int N> void solve_weights(const FitView& fit, const WeightTask& task) {
     SimplexProblem<Lanes, N> problem;
-    pose_problem(scene, task, problem);
+    build_problem(fit, task, problem);
     const SimplexSolution<Lanes, N> solution = solve(problem, task.limits);
     if (!task.losses) {
         for (int i = 0; i < N; ++i) write_out(task, i, solution.weights[i]);
         return;
     }
-    for (int i = 0; i < N && any(problem.start[i] > Lanes(0)); ++i) {
+    for (int i = 0; i < N && any(problem.warm_start[i] > Lanes(0)); ++i) {
         const Lanes usable = problem.usable[i];
         problem.usable[i] = Lanes(0);
         write_out(task, i, solve(problem, task.limits).error - solution.error);
@@ -122,12 +123,12 @@ template <int N> void solve_weights(const Scene& scene, const WeightTask& task) 
 
 } // namespace
 
-void solve_weights(const Scene& scene, const WeightTask& task) {
-    if (task.width <= 4) solve_weights<4>(scene, task);
-    else if (task.width <= 6) solve_weights<6>(scene, task);
-    else if (task.width <= 8) solve_weights<8>(scene, task);
-    else if (task.width <= 12) solve_weights<12>(scene, task);
-    else solve_weights<max_candidates>(scene, task);
+void solve_weights(const FitView& fit, const WeightTask& task) {
+    if (task.width <= 4) solve_weights<4>(fit, task);
+    else if (task.width <= 6) solve_weights<6>(fit, task);
+    else if (task.width <= 8) solve_weights<8>(fit, task);
+    else if (task.width <= 12) solve_weights<12>(fit, task);
+    else solve_weights<max_candidates>(fit, task);
 }
 
 } // namespace bw::cpu::BW_SIMD

@@ -1,7 +1,7 @@
 # The CUDA backend. host/ is in the library and needs no toolkit; module/ and kernels/ make the module.
 set(module_name ${CMAKE_SHARED_MODULE_PREFIX}bonewright_cuda${CMAKE_SHARED_MODULE_SUFFIX})
 add_library(bonewright_cuda_host OBJECT
-  host/cuda_backend.cpp host/fit.cpp host/frame_store.cpp host/gauge.cpp host/module.cpp host/pose_steps.cpp)
+  host/cuda_backend.cpp host/fit.cpp host/frame_store.cpp host/measure.cpp host/module.cpp host/pose_steps.cpp)
 target_include_directories(bonewright_cuda_host PRIVATE ..)
 target_compile_definitions(bonewright_cuda_host PRIVATE BW_VERSION="${PROJECT_VERSION}" BW_CUDA_MODULE="${module_name}")
 target_link_libraries(bonewright_cuda_host PRIVATE bonewright_settings)

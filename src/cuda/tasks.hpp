@@ -1,6 +1,7 @@
-// What each kernel is given. The library fills these in, and kernels/ has a function `run` for each.
+// The arguments of each kernel. The library fills these in, and kernels/ has a function `run` for each.
 //
-// A task is run either for each *item*, by one thread, or for each *piece*, by a team of threads.
+// A task runs either one thread for each *item*, or, if it has `per_block`, one thread block for each unit of work. Its
+// comment says what the items or the blocks are.
 #pragma once
 
 #include <tuple>
@@ -31,9 +32,9 @@ private:
 template <class T> using In = Address<const T>;
 template <class T> using Out = Address<T>;
 
-constexpr unsigned team_size = 128;
+constexpr unsigned block_size = 128;
 
-/// With the fixed ones: a team marks the bones that it meets in its shared memory.
+/// Includes the fixed bones. The limit comes from a block's shared memory, which holds one bit for each bone.
 constexpr size_t most_bones = 32768;
 
 /// Aligned, so that a thread reads it in three loads.
@@ -64,15 +65,16 @@ struct FrameRun {
 ///
 /// `paths` is the frame matrix. It has a column for each frame and axis, and `channels` rows for each point: its
 /// position, and perhaps its normal. So the threads of neighbouring points read neighbouring numbers.
-struct Scene {
+struct FitView {
     size_t points, frames, bones;
     size_t channels;
     Out<float> paths;
-    Out<StoredPose> poses; ///< bone by bone
+    Out<StoredPose> poses; ///< [bone][frame]
     In<Vec3f> given_rest;
     In<Vec3f> offsets;
     In<Vec3f> rest_normals;
-    In<float> importance; ///< these three may be missing: one, one and zero for every point
+    /// These three may be null. Every point then has an importance of one and a cap of one, and is not locked.
+    In<float> importance;
     In<float> weight_cap;
     In<uint8_t> locked;
     In<Influence> skin;
@@ -84,7 +86,7 @@ struct Scene {
 
 /// Items: frames of the run x points.
 struct GatherPaths {
-    Scene scene;
+    FitView fit;
     FrameRun run;
     In<uint32_t> vertices;
     In<Triangle> stencils;
@@ -98,14 +100,14 @@ struct Trial {
 
 /// Items: trials.
 struct SingleErrors {
-    Scene scene;
+    FitView fit;
     In<Trial> trials;
     Out<float> errors;
 };
 
 /// As in `WeightStep`. It gives either a new skin or the losses of the present one's slots.
 struct WeightTask {
-    Scene scene;
+    FitView fit;
     ListsView trial_bones;
     uint32_t first_trial;
     int candidates;
@@ -121,7 +123,7 @@ template <int N> struct SolveWeights : WeightTask {};
 
 /// Items: points.
 struct SolveRest {
-    Scene scene;
+    FitView fit;
     In<float> spacing;
     float rest_stiffness;
     Out<float> gaps;    ///< each point's error, then each point's worst
@@ -130,48 +132,49 @@ struct SolveRest {
 
 // ---- Poses
 
-/// Each bone's share of two pools: its slots in the skin, and its couplings.
+/// Each bone's ranges in two pools: the points that it influences, and its couplings.
 struct BoneLists {
-    Out<uint32_t> used; ///< of each pool; zero at first
-    Out<uint32_t> member_starts, member_ends, members;
+    Out<uint32_t> used; ///< how much of each pool is allocated; zero at first
+    Out<uint32_t> point_starts, point_ends, points;
     Out<uint32_t> coupling_starts, coupling_ends;
     Out<Coupling> couplings;
 };
 
-/// Pieces: bones. With `lists`, masses go by squared weight and the lists are filled, all but the couplings' sums.
-struct WeighBones {
-    static constexpr bool for_teams = true;
-    Scene scene;
+/// Blocks: bones. If `lists` is given, masses go with the squared weights, and the lists are filled in, except for the
+/// couplings' sums.
+struct SumBoneMasses {
+    static constexpr bool per_block = true;
+    FitView fit;
     In<uint8_t> fixed;
-    Out<Body> bodies;
+    Out<BoneMass> bone_masses;
     BoneLists lists;
 };
 
-/// Pieces: bones x `shares`. Also sets the inertias.
+/// Blocks: bones x `blocks_per_bone`. Also sets the inertias.
 struct SumCouplings {
-    static constexpr bool for_teams = true;
-    static constexpr size_t shares = 8;
-    Scene scene;
-    Out<Body> bodies;
+    static constexpr bool per_block = true;
+    static constexpr size_t blocks_per_bone = 8;
+    FitView fit;
+    Out<BoneMass> bone_masses;
     BoneLists lists;
     float normal_weight;
 };
 
-/// Items: points of a tile x bones. The matrix that takes the tile's rows of the frame matrix, or of the gaps, to the
-/// bones' moments. It has four rows for each bone.
-struct FillLevers {
-    Scene scene;
+/// Items: points of a tile x bones. Fills the linear blend skinning matrix, which has four rows for each bone. Its
+/// product with the tile's rows of the frame matrix, or of the gaps, is the bones' moments.
+struct FillSkinningMatrix {
+    FitView fit;
     size_t first_point;
-    In<Body> bodies;
+    In<BoneMass> bone_masses;
     float normal_weight;
-    bool of_gaps; ///< which bring the points' importance with them
-    Out<float> levers;
+    bool of_gaps; ///< whether it will multiply the gaps, which already include the points' importance
+    Out<float> skinning_matrix;
 };
 
-/// Pieces: frames. A tile's gaps, each times how much it counts, laid out as the frame matrix is.
+/// Blocks: frames. Finds a tile's gaps, each times its weight, in the layout of the frame matrix.
 struct WeighGaps {
-    static constexpr bool for_teams = true;
-    Scene scene;
+    static constexpr bool per_block = true;
+    FitView fit;
     size_t first_point, points;
     float tail_weight;
     Out<float> gaps;
@@ -180,16 +183,16 @@ struct WeighGaps {
 
 /// Items: bones x frames.
 struct FitRigid {
-    Scene scene;
-    In<Body> bodies;
+    FitView fit;
+    In<BoneMass> bone_masses;
     In<float> moments;
 };
 
 /// The Gauss-Newton systems of a run of frames.
 struct PoseTask {
-    Scene scene;
+    FitView fit;
     size_t first_frame;
-    In<Body> bodies;
+    In<BoneMass> bone_masses;
     BoneLists lists;
     In<float> moments;
     float damping;
@@ -203,9 +206,9 @@ struct BuildSystems {
     Out<float*> matrix_list, vector_list;
 };
 
-/// Pieces: frames of the run. Iterates where there is no solution yet, then moves the bones.
+/// Blocks: frames of the run. Runs conjugate gradients where the factorisation gave no solution, then moves the bones.
 struct MoveBones {
-    static constexpr bool for_teams = true;
+    static constexpr bool per_block = true;
     static constexpr size_t scratch_floats = pose_scratch + 12; ///< for each frame and bone
     PoseTask pose;
     In<int32_t> failures; ///< as in `bw_cuda_systems`
@@ -218,17 +221,18 @@ struct MoveBones {
 
 // ---- Measuring
 
-/// The vertices, triangles or gaps that one team takes.
-constexpr size_t piece_items = 16 * team_size;
-BW_INLINE size_t pieces_of(size_t items) { return (items + piece_items - 1) / piece_items; }
+/// How many vertices, triangles or gaps one thread block takes.
+constexpr size_t items_per_block = 16 * block_size;
+BW_INLINE size_t blocks_for(size_t items) { return (items + items_per_block - 1) / items_per_block; }
 
-/// What is known so far of a run of frames. Each array goes frame by frame.
-struct Gauging {
+/// The intermediate results of measuring a run of frames. Each array is ordered by frame.
+struct MeasureView {
     FrameRun run;
     Out<float> gaps_mm;
-    Out<FrameFigures> parts; ///< from each piece
+    Out<FrameFigures> parts; ///< one from each block
     size_t parts_each;
-    Out<Vec3f> played; ///< about the frame's first vertex. This and the rest are missing without the angles
+    /// Relative to the frame's first vertex. This and the fields below are null unless angles are measured.
+    Out<Vec3f> played;
     In<Triangle> triangles;
     size_t triangle_count;
     ListsView triangles_of_vertex;
@@ -239,10 +243,10 @@ struct ShapeOffset {
     Vec3f position, normal;
 };
 
-/// Pieces: frames of the run x `pieces_of(vertices)`, for one mesh.
+/// Blocks: frames of the run x `blocks_for(vertices)`, for one mesh.
 struct PlayVertices {
-    static constexpr bool for_teams = true;
-    Gauging gauging;
+    static constexpr bool per_block = true;
+    MeasureView view;
     size_t first_vertex, vertices, first_part;
     In<Vec3f> positions, normals;
     In<Influence> skin;
@@ -251,64 +255,65 @@ struct PlayVertices {
     In<ShapeOffset> shape_offsets;
     In<Affine<double>> joints;
     In<double> amounts;
-    size_t joints_each, amounts_each; ///< from one frame's to the next
+    size_t joints_each, amounts_each; ///< the strides from one frame to the next
 };
 
-/// Pieces: frames of the run x `pieces_of(triangles)`.
+/// Blocks: frames of the run x `blocks_for(triangles)`.
 struct CompareFacets {
-    static constexpr bool for_teams = true;
-    Gauging gauging;
+    static constexpr bool per_block = true;
+    MeasureView view;
     size_t first_part;
 };
 
-/// The search for the gap of some rank on one frame, a byte at a time from the highest.
+/// The state of a radix selection of one frame's gap of a given rank. It finds a byte at a time, from the highest.
 struct RankSearch {
     uint32_t rank; ///< among the gaps that begin with `bits`
     uint32_t bits;
 };
 constexpr size_t byte_values = 256;
 
-/// Pieces: searches x `pieces_of(vertices)`. Each frame has two searches.
-struct CountBytes {
-    static constexpr bool for_teams = true;
-    Gauging gauging;
+/// Blocks: searches x `blocks_for(vertices)`. Each frame has two searches.
+struct RadixHistogram {
+    static constexpr bool per_block = true;
+    MeasureView view;
     In<RankSearch> searches;
     int shift;
     Out<uint32_t> counts; ///< `byte_values` for each search; zero at first
 };
 
 /// Items: searches. Leaves the counts zero again.
-struct PickByte {
+struct RadixSelect {
     Out<RankSearch> searches;
     int shift;
     Out<uint32_t> counts;
 };
 
-/// Pieces: frames of the run.
+/// Blocks: frames of the run.
 struct SumFigures {
-    static constexpr bool for_teams = true;
-    Gauging gauging;
+    static constexpr bool per_block = true;
+    MeasureView view;
     In<RankSearch> searches;
-    double between; ///< where the typical gap lies from the first search's to the second's
+    double between; ///< the fraction that interpolates the typical gap between the two searches' results
     Out<FrameFigures> figures;
 };
 
 /// Items: vertices.
 struct KeepWorst {
-    Gauging gauging;
-    Out<float> worst_mm; ///< raised, after the first run
+    MeasureView view;
+    Out<float> worst_mm; ///< the first run sets it, and later runs raise it
 };
 
-/// Items: sides.
-struct WidenSides {
+/// Items: edges.
+struct TrackEdgeLengths {
     FrameRun run;
     In<uint32_t> from, to;
-    Out<float> shortest, longest; ///< widened, after the first run
+    Out<float> shortest, longest; ///< the first run sets them, and later runs widen the range
 };
 
-using Tasks = std::tuple<GatherPaths, SingleErrors, SolveWeights<8>, SolveWeights<12>, SolveWeights<16>, SolveRest,
-                         WeighBones, SumCouplings, FillLevers, WeighGaps, FitRigid, BuildSystems, MoveBones,
-                         PlayVertices, CompareFacets, CountBytes, PickByte, SumFigures, KeepWorst, WidenSides>;
+using Tasks =
+    std::tuple<GatherPaths, SingleErrors, SolveWeights<8>, SolveWeights<12>, SolveWeights<16>, SolveRest, SumBoneMasses,
+               SumCouplings, FillSkinningMatrix, WeighGaps, FitRigid, BuildSystems, MoveBones, PlayVertices,
+               CompareFacets, RadixHistogram, RadixSelect, SumFigures, KeepWorst, TrackEdgeLengths>;
 
 template <class Task, uint32_t place = 0> constexpr uint32_t kernel_of() {
     if constexpr (std::is_same_v<Task, std::tuple_element_t<place, Tasks>>) return place;

@@ -37,8 +37,8 @@ VectorXd masses(const State& state, const VectorXd& weights) {
 
 Vector3d centre_of(const Eigen::Matrix3Xd& points, const VectorXd& mass) { return points * mass / mass.sum(); }
 
-/// Each bone's turn about its centre, in its own axes, and its shift.
-VectorXd twists(const State& state, const std::vector<Vector3d>& centres, size_t frame, const bw::PoseStep& step) {
+/// The Gauss-Newton step: each bone's rotation vector about its centre, in its own axes, and then its translation.
+VectorXd bone_deltas(const State& state, const std::vector<Vector3d>& centres, size_t frame, const bw::PoseStep& step) {
     const auto bones = Index(centres.size());
     const double normal_length = std::sqrt(step.normal_weight);
     MatrixXd hessian = MatrixXd::Zero(6 * bones, 6 * bones);
@@ -129,13 +129,14 @@ PoseTable gauss_newton(const State& state, const bw::PoseStep& step) {
 
     PoseTable poses = state.poses;
     for (size_t frame = 0; frame < state.targets.size(); ++frame) {
-        const VectorXd twist = twists(state, centres, frame, step);
+        const VectorXd deltas = bone_deltas(state, centres, frame, step);
         for (size_t bone = 0; bone < poses.size(); ++bone) {
             const Pose& before = state.poses[bone][frame];
-            const Vector3d turn = twist.segment<3>(Index(6 * bone)), shift = twist.segment<3>(Index(6 * bone + 3));
+            const Vector3d omega = deltas.segment<3>(Index(6 * bone)),
+                           translation = deltas.segment<3>(Index(6 * bone + 3));
             const Matrix3d rotation =
-                before.leftCols<3>() * Eigen::Quaterniond(2, turn.x(), turn.y(), turn.z()).normalized().matrix();
-            poses[bone][frame] << rotation, apply(before, centres[bone]) + shift - rotation * centres[bone];
+                before.leftCols<3>() * Eigen::Quaterniond(2, omega.x(), omega.y(), omega.z()).normalized().matrix();
+            poses[bone][frame] << rotation, apply(before, centres[bone]) + translation - rotation * centres[bone];
         }
     }
     return poses;
@@ -153,7 +154,7 @@ MatrixXd weight_gram(const State& state, Index point, std::span<const uint32_t> 
             normal_gaps.col(b) =
                 pose.leftCols<3>() * state.rest_normals.col(point) - state.target_normals[frame].col(point);
         }
-        // A parabola with the tailed loss's slope at the current gap.
+        // A parabola with the same gradient at the current gap as the loss with its tail term.
         const Vector3d current = gaps * state.weights.row(point).transpose();
         const double tail = std::min(100.0, step.tail_weight * std::pow(current.norm(), 4)), curvature = 1 + 3 * tail;
         gaps.colwise() -= current * (1 - (1 + tail) / curvature);

@@ -21,13 +21,13 @@ namespace {
 constexpr size_t bones = 6;
 
 /// A fit part of the way through a solve, with sizes that fill no tile and no block of frames.
-class Bench {
+class FitFixture {
     Threads threads_{2};
     std::unique_ptr<Backend> backend_; ///< first, to outlive the fit
 
 public:
     /// With no `kernels`, on the card.
-    explicit Bench(const cpu::Kernels* kernels, size_t frames_held = 100) {
+    explicit FitFixture(const cpu::Kernels* kernels, size_t frames_held = 100) {
         if (kernels != nullptr) backend_ = cpu::make_backend(*kernels, threads_);
         else backend_ = open_card();
         std::vector<Frame> pulled;
@@ -139,19 +139,19 @@ const cpu::Kernels* each_backend() {
 } // namespace
 
 TEST_CASE("rigid fits match Kabsch, however the frames arrive", "[backend]") {
-    const Bench bench(each_backend(), GENERATE(100U, 3U));
+    const FitFixture fixture(each_backend(), GENERATE(100U, 3U));
     const float normal_weight = GENERATE(0.0F, 0.01F);
-    bench.fix_bone(2);
-    const reference::PoseTable expected = reference::fit_rigid(bench.state(), normal_weight);
-    bench.fit->fit_rigid(normal_weight);
-    CHECK(largest_difference(to_eigen(bench.fit->poses()), expected) < 2e-5);
+    fixture.fix_bone(2);
+    const reference::PoseTable expected = reference::fit_rigid(fixture.state(), normal_weight);
+    fixture.fit->fit_rigid(normal_weight);
+    CHECK(largest_difference(to_eigen(fixture.fit->poses()), expected) < 2e-5);
 }
 
 TEST_CASE("single bones' errors are their mean squared gaps", "[backend]") {
-    const Bench bench(each_backend());
+    const FitFixture fixture(each_backend());
     const std::vector<uint32_t> points{0, 17, 100, 333, 557, 558};
-    const std::vector<float> errors = bench.fit->single_errors(points, bench.all_bones);
-    const reference::State state = bench.state();
+    const std::vector<float> errors = fixture.fit->single_errors(points, fixture.all_bones);
+    const reference::State state = fixture.state();
     for (size_t i = 0; i < errors.size(); ++i) {
         const Eigen::MatrixXd gram = reference::weight_gram(state, points[i / bones], {}, {});
         CHECK(errors[i] == Approx(gram.diagonal()[Index(i % bones)]).epsilon(1e-4));
@@ -159,15 +159,15 @@ TEST_CASE("single bones' errors are their mean squared gaps", "[backend]") {
 }
 
 TEST_CASE("a pose step is one damped Gauss-Newton step", "[backend]") {
-    const Bench bench(each_backend());
+    const FitFixture fixture(each_backend());
     const PoseStep step{GENERATE(0.0F, 0.002F), GENERATE(0.0F, 1e7F), 1e-2F, 100, 0};
-    if (GENERATE(false, true)) bench.fix_bone(0);
-    const reference::State before = bench.state();
+    if (GENERATE(false, true)) fixture.fix_bone(0);
+    const reference::State before = fixture.state();
     const reference::PoseTable expected = reference::gauss_newton(before, step);
-    const std::vector<float> frame_errors = bench.fit->solve_poses(step);
+    const std::vector<float> frame_errors = fixture.fit->solve_poses(step);
 
     REQUIRE(largest_difference(before.poses, expected) > 0.02);
-    CHECK(largest_difference(to_eigen(bench.fit->poses()), expected) < 1e-4);
+    CHECK(largest_difference(to_eigen(fixture.fit->poses()), expected) < 1e-4);
     double error = 0;
     for (Index point = 0; point < before.rest.cols(); ++point)
         error += before.importance[point] * reference::gap(before, point, 18).squaredNorm();
@@ -176,7 +176,7 @@ TEST_CASE("a pose step is one damped Gauss-Newton step", "[backend]") {
 
 TEST_CASE("momentum goes on the way that the steps went", "[backend]") {
     const cpu::Kernels* kernels = each_backend();
-    const Bench plain(kernels), eager(kernels);
+    const FitFixture plain(kernels), eager(kernels);
     plain.fit->solve_poses({});
     const reference::PoseTable first = to_eigen(plain.fit->poses());
     plain.fit->solve_poses({});
@@ -191,25 +191,25 @@ TEST_CASE("momentum goes on the way that the steps went", "[backend]") {
 }
 
 TEST_CASE("weights come close to the best of all subsets, and the rest pose is least squares", "[backend]") {
-    const Bench bench(each_backend());
+    const FitFixture fixture(each_backend());
     WeightStep step{.influences = GENERATE(1, 2, 4, 8, 12),
                     .least_gain = 1e-12F,
                     .smoothness = 1e-4F,
-                    .trial_bones = &bench.all_bones,
+                    .trial_bones = &fixture.all_bones,
                     .solve_rest = true,
                     .rest_stiffness = 0.001F};
     if (GENERATE(false, true)) step.normal_weight = 1e-3F, step.tail_weight = 1e7F;
-    const reference::State before = bench.state();
-    const PointGaps gaps = bench.fit->solve_weights(step);
+    const reference::State before = fixture.state();
+    const PointGaps gaps = fixture.fit->solve_weights(step);
     reference::State after = before;
-    after.weights = to_eigen(bench.fit->skin(), bones);
+    after.weights = to_eigen(fixture.fit->skin(), bones);
 
     CHECK(after.weights.minCoeff() == 0);
     CHECK((after.weights.rowwise().sum().array() - 1).abs().maxCoeff() < 1e-6);
     CHECK((after.weights.array() > 0).rowwise().count().maxCoeff() <= step.influences);
     double cost = 0, least_cost = 0;
     for (Index point = 0; point < before.rest.cols(); point += 7) {
-        const std::span<const uint32_t> neighbours = bench.points.neighbours[size_t(point)];
+        const std::span<const uint32_t> neighbours = fixture.points.neighbours[size_t(point)];
         const Eigen::MatrixXd gram = reference::weight_gram(before, point, neighbours, step);
         cost += after.weights.row(point).dot(after.weights.row(point) * gram);
         least_cost += reference::least_on_simplex(gram, step.influences);
@@ -220,34 +220,34 @@ TEST_CASE("weights come close to the best of all subsets, and the rest pose is l
         CHECK(gaps.error[size_t(point)] == Approx(squares.mean()).epsilon(1e-3));
         CHECK(gaps.worst[size_t(point)] == Approx(squares.maxCoeff()).epsilon(1e-3));
         const Eigen::Vector3d offset = reference::best_offset(after, point, neighbours, 0.001 / 0.002 + 1e-3);
-        CHECK((to_eigen(bench.fit->offsets()[size_t(point)]) - offset).norm() < 1e-6);
+        CHECK((to_eigen(fixture.fit->offsets()[size_t(point)]) - offset).norm() < 1e-6);
     }
     CHECK(cost == Approx(least_cost).epsilon(0.01));
 }
 
 TEST_CASE("a bone's loss is the rise in error without it", "[backend]") {
-    const Bench bench(each_backend());
-    const WeightStep step{.influences = 6, .least_gain = 1e-12F, .trial_bones = &bench.all_bones};
-    const reference::State state = bench.state();
-    const std::vector<float> losses = bench.fit->losses(step);
+    const FitFixture fixture(each_backend());
+    const WeightStep step{.influences = 6, .least_gain = 1e-12F, .trial_bones = &fixture.all_bones};
+    const reference::State state = fixture.state();
+    const std::vector<float> losses = fixture.fit->losses(step);
     for (size_t slot = 0; slot < losses.size(); slot += 23) {
         const Eigen::MatrixXd gram = reference::weight_gram(state, Index(slot / 2), {}, step);
         std::vector<Index> others(bones);
         std::iota(others.begin(), others.end(), 0);
-        std::erase(others, bench.fit->skin().slots[slot].bone);
+        std::erase(others, fixture.fit->skin().slots[slot].bone);
         const double without = reference::least_on_simplex(gram(others, others), 6);
         CHECK(losses[slot] == Approx(without - reference::least_on_simplex(gram, 6)).margin(0.01 * without));
     }
 }
 
 TEST_CASE("locked points keep their weights and offsets", "[backend]") {
-    const Bench bench(each_backend());
-    std::vector<uint8_t> locked(bench.points.size());
+    const FitFixture fixture(each_backend());
+    std::vector<uint8_t> locked(fixture.points.size());
     for (size_t point = 0; point < locked.size(); point += 3) locked[point] = 1;
-    const reference::State before = bench.state();
-    bench.fit->set_locked(locked);
-    bench.fit->solve_weights({.least_gain = 1e-12F, .trial_bones = &bench.all_bones, .solve_rest = true});
-    const reference::State after = bench.state();
+    const reference::State before = fixture.state();
+    fixture.fit->set_locked(locked);
+    fixture.fit->solve_weights({.least_gain = 1e-12F, .trial_bones = &fixture.all_bones, .solve_rest = true});
+    const reference::State after = fixture.state();
     for (Index point = 20; point < 120; ++point) {
         CHECK((after.offsets.col(point) == before.offsets.col(point)) == (point % 3 == 0));
         CHECK((after.weights.row(point) == before.weights.row(point)) == (point % 3 == 0));

@@ -66,7 +66,7 @@ TEST_CASE("the simplex solver on plain floats matches trying every subset", "[ma
         SimplexProblem<float, 8> problem{};
         Eigen::Matrix<float, 8, 8>::Map(problem.gram[0]) = gram.cast<float>();
         std::ranges::fill(problem.usable, 1);
-        std::fill_n(problem.start, influences, 1);
+        std::fill_n(problem.warm_start, influences, 1);
         const SimplexSolution<float, 8> solution = solve_simplex(problem, {influences, 1e-4F, 1e-9F});
 
         const Eigen::VectorXd weights = Eigen::VectorXf::Map(solution.weights, 8).cast<double>();

@@ -63,7 +63,7 @@ TEST_CASE("a card bakes more bones than it factorises", "[.cuda][sanitize]") {
     check_bake(job);
 }
 
-TEST_CASE("a card bakes more bones than a team has threads", "[.cuda][large]") {
+TEST_CASE("a card bakes more bones than a thread block has threads", "[.cuda][large]") {
     const Cloth cloth = banner(41, 23, 5);
     Job job(cloth, 135);
     job.options.quality = Quality::fast;

@@ -1,7 +1,7 @@
 #include "cuda/host/cuda_backend.hpp"
 
 #include "cuda/host/fit.hpp"
-#include "cuda/host/gauge.hpp"
+#include "cuda/host/measure.hpp"
 
 namespace bw::cuda {
 namespace {
@@ -14,12 +14,13 @@ public:
 
     void hold(Frames& frames) override { store_.hold(frames); }
 
-    /// Where each batch costs a pass of uploads, batches are as large as they can be. Else they only need to fill the
-    /// card, and the host's allocator can reuse the memory of smaller ones.
+    /// If the frames are not held on the card, every batch uploads them again, so batches are as large as they can be.
+    /// Otherwise a batch only needs to keep the card busy, and the host's allocator can reuse the memory of smaller
+    /// ones.
     [[nodiscard]] size_t batch_points(size_t frames) const override {
-        constexpr size_t enough = 128 << 10, point_bytes = 256; // beside its path
+        constexpr size_t enough = 128 << 10, point_bytes = 256; // for each point, apart from its path
         const size_t room = (device_.free_bytes() - store_.held_bytes()) / 3;
-        const size_t most = std::max<size_t>(team_size, room / (frames * sizeof(Vec3f) + point_bytes));
+        const size_t most = std::max<size_t>(block_size, room / (frames * sizeof(Vec3f) + point_bytes));
         return store_.held_bytes() > 0 ? std::min(most, enough) : most;
     }
 

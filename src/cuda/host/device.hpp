@@ -20,10 +20,10 @@ public:
     Device(const Device&) = delete;
     Device& operator=(const Device&) = delete;
 
-    /// As the job began.
+    /// The memory that was free when the job began.
     [[nodiscard]] size_t free_bytes() const { return free_bytes_; }
 
-    /// What a step may spend on memory that it only works in. A step that would need more goes in parts.
+    /// How much scratch memory a step may use. A step that would need more runs in several parts.
     [[nodiscard]] size_t scratch_bytes() const { return std::min<size_t>(256 << 20, free_bytes_ / 16); }
 
     /// Calls one of the table's functions for this session.
@@ -32,12 +32,12 @@ public:
         call(table_.*function, session_, arguments...);
     }
 
-    /// `count` is of the task's items or pieces.
+    /// `count` is the number of the task's items or blocks.
     template <class Task> void launch(const Task& task, size_t count) {
         if (count > 0) ask(&bw_cuda_table::launch, kernel_of<Task>(), &task, sizeof task, count);
     }
 
-    /// A failure is kept for the next call.
+    /// It cannot throw, so a failure is reported by the next call.
     void release(void* memory) noexcept {
         bw_cuda_failure failure;
         if (memory != nullptr && table_.release_memory(session_, memory, &failure) != 0) failed_release_ = failure;
@@ -55,7 +55,7 @@ template <class T> class Buffer {
 public:
     Buffer() = default;
 
-    /// With anything in it.
+    /// The contents are not initialised.
     Buffer(Device& device, size_t size) : size_(size), memory_(nullptr, {&device}) {
         void* memory = nullptr;
         if (size > 0) device.ask(&bw_cuda_table::allocate, size * sizeof(T), &memory);

@@ -131,7 +131,7 @@ public:
     }
 
 private:
-    [[nodiscard]] Scene view() const {
+    [[nodiscard]] FitView view() const {
         return {points_,
                 frames_,
                 host_fixed_.size(),
@@ -180,7 +180,7 @@ private:
     Buffer<Influence> skin_;
     Buffer<StoredPose> poses_, previous_poses_;
 
-    Skin host_skin_; ///< its width is always right
+    Skin host_skin_; ///< its width is up to date even when its slots are not
     std::vector<Vec3f> host_offsets_;
     bool skin_known_ = true, offsets_known_ = false;
     std::vector<uint8_t> host_fixed_;

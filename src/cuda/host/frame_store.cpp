@@ -5,7 +5,7 @@
 namespace bw::cuda {
 namespace {
 
-/// Of the free memory. The rest is for the fits and the measure.
+/// The fraction of the free memory that the frames may take. The rest is for fitting and measuring.
 constexpr double most_held = 0.6;
 
 } // namespace
@@ -38,20 +38,20 @@ void FrameStore::wait() {
 
 void FrameStore::for_each_run(Frames& frames, size_t most, const std::function<void(const FrameRun&)>& visit) {
     const size_t vertices = frames.vertices();
-    const size_t most_passing = std::max<size_t>(1, device_.scratch_bytes() / (vertices * sizeof(Vec3f)));
+    const size_t most_temporary = std::max<size_t>(1, device_.scratch_bytes() / (vertices * sizeof(Vec3f)));
     frames.for_each_group([&](const FrameGroup& group) {
         const bool held = std::ranges::all_of(group.positions, [&](const Vec3f* at) { return slots_.contains(at); });
-        const size_t stride = std::min({most, group.positions.size(), held ? most : most_passing});
-        Buffer<Vec3f> passing(device_, held ? 0 : stride * vertices);
-        for (size_t first = 0; first < group.positions.size(); first += stride) {
-            std::vector<uint32_t> slots(std::min(stride, group.positions.size() - first));
+        const size_t run_length = std::min({most, group.positions.size(), held ? most : most_temporary});
+        Buffer<Vec3f> temporary(device_, held ? 0 : run_length * vertices);
+        for (size_t first = 0; first < group.positions.size(); first += run_length) {
+            std::vector<uint32_t> slots(std::min(run_length, group.positions.size() - first));
             for (uint32_t i = 0; i < slots.size(); ++i) {
                 slots[i] = held ? slots_.at(group.positions[first + i]) : i;
-                if (!held) passing.upload({group.positions[first + i], vertices}, i * vertices);
+                if (!held) temporary.upload({group.positions[first + i], vertices}, i * vertices);
             }
             const Buffer<uint32_t> on_device(device_, slots);
-            visit(
-                {(held ? held_ : passing).address(), on_device.address(), vertices, group.first + first, slots.size()});
+            visit({(held ? held_ : temporary).address(), on_device.address(), vertices, group.first + first,
+                   slots.size()});
         }
     });
 }

@@ -23,13 +23,13 @@ public:
 
     [[nodiscard]] size_t held_bytes() const { return held_.size() * sizeof(Vec3f); }
 
-    /// One pass, in runs of at most `most` frames.
+    /// Visits every frame once, in runs of at most `most` frames.
     void for_each_run(Frames& frames, size_t most, const std::function<void(const FrameRun&)>& visit);
 
 private:
     Device& device_;
     Buffer<Vec3f> held_;
-    std::unordered_map<const Vec3f*, uint32_t> slots_; ///< a held frame is known by its place in the host's memory
+    std::unordered_map<const Vec3f*, uint32_t> slots_; ///< from a frame's host address to its index in `held_`
     std::atomic<bool> abandoned_{false};
     std::future<void> copying_;
 };

@@ -1,4 +1,4 @@
-// The launches that move the bones.
+// Launches the kernels that solve the bones' poses. The method is described in backend/pose_step.hpp.
 #pragma once
 
 #include "backend/backend.hpp"
@@ -10,11 +10,11 @@ namespace bw::cuda {
 /// system grows ever more sparse, so conjugate gradients solve it as on the CPU.
 constexpr size_t most_bones_factorised = 64;
 
-/// As `Fit` has them. `fixed` flags the bones.
-void fit_rigid(Device& device, const Scene& scene, In<uint8_t> fixed, float normal_weight);
+/// These implement `Fit`'s functions of the same names. `fixed` has a flag for each bone.
+void fit_rigid(Device& device, const FitView& fit, In<uint8_t> fixed, float normal_weight);
 
-/// `previous` has the result of the step before, if there is momentum, and gets this one's.
-std::vector<float> solve_poses(Device& device, const Scene& scene, In<uint8_t> fixed, const PoseStep& step,
+/// `previous` holds the previous step's result if there is momentum, and receives this step's.
+std::vector<float> solve_poses(Device& device, const FitView& fit, In<uint8_t> fixed, const PoseStep& step,
                                Out<StoredPose> previous);
 
 } // namespace bw::cuda

@@ -1,7 +1,7 @@
 // All device code, and the only file that needs nvcc.
 #include "cuda/kernels/kernels.hpp"
 
-#include "cuda/kernels/bodies.cuh"
+#include "cuda/kernels/couplings.cuh"
 #include "cuda/kernels/measure.cuh"
 #include "cuda/kernels/points.cuh"
 #include "cuda/kernels/poses.cuh"
@@ -10,22 +10,22 @@ namespace bw::cuda {
 
 // Asking for only two blocks on a multiprocessor keeps the compiler from spilling registers to make room for a third.
 template <class Task>
-__global__ void __launch_bounds__(team_size, 2) for_each_item(const Task __grid_constant__ task, size_t count) {
-    const size_t item = size_t(blockIdx.x) * team_size + threadIdx.x;
+__global__ void __launch_bounds__(block_size, 2) for_each_item(const Task __grid_constant__ task, size_t count) {
+    const size_t item = size_t(blockIdx.x) * block_size + threadIdx.x;
     if (item < count) run(task, item);
 }
 
 template <class Task>
-__global__ void __launch_bounds__(team_size) for_each_piece(const Task __grid_constant__ task, size_t /*count*/) {
-    run(task, Team());
+__global__ void __launch_bounds__(block_size) for_each_block(const Task __grid_constant__ task, size_t /*count*/) {
+    run(task, ThreadBlock());
 }
 
 namespace {
 
 template <class Task> Kernel kernel_for() {
-    if constexpr (requires { Task::for_teams; })
-        return {reinterpret_cast<const void*>(&for_each_piece<Task>), sizeof(Task), 1, shared_bytes};
-    else return {reinterpret_cast<const void*>(&for_each_item<Task>), sizeof(Task), team_size, 0};
+    if constexpr (requires { Task::per_block; })
+        return {reinterpret_cast<const void*>(&for_each_block<Task>), sizeof(Task), 1, shared_bytes};
+    else return {reinterpret_cast<const void*>(&for_each_item<Task>), sizeof(Task), block_size, 0};
 }
 
 template <class... Task> std::span<const Kernel> kernels_for(const std::tuple<Task...>* /*tasks*/) {

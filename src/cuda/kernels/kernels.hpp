@@ -5,7 +5,7 @@
 
 namespace bw::cuda {
 
-/// Its arguments are its task and a `size_t`, the count of items or pieces. Its blocks have `team_size` threads.
+/// A kernel's arguments are its task and a `size_t`, the count of items or blocks. Each block has `block_size` threads.
 struct Kernel {
     const void* function;
     size_t task_bytes;

@@ -65,19 +65,19 @@ void require_suitable(int card) {
         throw Unavailable("the card's driver has no CUDA memory pools");
 }
 
-Visit::Visit(const Driver& driver, int card) : driver_(driver) {
+ContextGuard::ContextGuard(const Driver& driver, int card) : driver_(driver) {
     check(driver, driver.get_context(&before_), "cuCtxGetCurrent");
     const cudaError_t status = cudaSetDevice(card);
     if (status != cudaSuccess) driver.set_context(before_);
     check(status, "cudaSetDevice");
 }
 
-Visit::~Visit() {
-    if (!left_) driver_.set_context(before_);
+ContextGuard::~ContextGuard() {
+    if (!restored_) driver_.set_context(before_);
 }
 
-void Visit::leave() {
-    left_ = true;
+void ContextGuard::restore() {
+    restored_ = true;
     check(driver_, driver_.set_context(before_), "cuCtxSetCurrent");
 }
 

@@ -18,21 +18,21 @@ bw_cuda_card describe_card(int card);
 /// Refuses a card that the kernels cannot run on.
 void require_suitable(int card);
 
-/// Makes a card's context current on this thread. The host may use CUDA too, so `leave` gives it its own back.
-class Visit {
+/// Makes a card's context current on this thread. The host may use CUDA too, so `restore` makes its own current again.
+class ContextGuard {
 public:
-    Visit(const Driver& driver, int card);
-    ~Visit();
-    Visit(const Visit&) = delete;
-    Visit& operator=(const Visit&) = delete;
+    ContextGuard(const Driver& driver, int card);
+    ~ContextGuard();
+    ContextGuard(const ContextGuard&) = delete;
+    ContextGuard& operator=(const ContextGuard&) = delete;
 
     /// The destructor does the same, but cannot report a failure.
-    void leave();
+    void restore();
 
 private:
     const Driver& driver_;
     CUcontext before_ = nullptr;
-    bool left_ = false;
+    bool restored_ = false;
 };
 
 } // namespace bw::cuda

@@ -128,7 +128,7 @@ void Session::launch(uint32_t index, const void* task, size_t bytes, size_t coun
     const size_t blocks = (count + kernel.items_in_block - 1) / kernel.items_in_block;
     if (blocks > most_blocks) throw Unavailable("the job is too large for one CUDA launch");
     void* arguments[] = {const_cast<void*>(task), &count};
-    check(cudaLaunchKernel(kernel.function, dim3(unsigned(blocks)), dim3(team_size), arguments, kernel.shared_bytes,
+    check(cudaLaunchKernel(kernel.function, dim3(unsigned(blocks)), dim3(block_size), arguments, kernel.shared_bytes,
                            stream_.get()),
           "cudaLaunchKernel");
 }

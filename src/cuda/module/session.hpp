@@ -7,8 +7,8 @@
 
 namespace bw::cuda {
 
-/// One job's stream, memory pool and handles, so that jobs share nothing but the card. Its functions are those of
-/// `bw_cuda_table`. It must be made, used and destroyed during a `Visit` to its card.
+/// One job's stream, memory pool and handles, so that jobs have only the card in common. Its functions are those of
+/// `bw_cuda_table`. It must be made, used and destroyed under a `ContextGuard` for its card.
 class Session {
 public:
     explicit Session(int card);

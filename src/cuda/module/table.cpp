@@ -24,17 +24,17 @@ template <class Body> int guarded(bw_cuda_failure* failure, const Body& body) no
     }
 }
 
-template <class Body> int visiting(bw_cuda_session* of, bw_cuda_failure* failure, const Body& body) noexcept {
+template <class Body> int with_context(bw_cuda_session* of, bw_cuda_failure* failure, const Body& body) noexcept {
     return guarded(failure, [&] {
-        Visit visit(of->driver, of->card);
+        ContextGuard guard(of->driver, of->card);
         body(of->session);
-        visit.leave();
+        guard.restore();
     });
 }
 
 void close_session(bw_cuda_session* session) {
     bw_cuda_failure ignored; // handles can be destroyed without their context too
-    visiting(session, &ignored, [](auto& s) { s.reset(); });
+    with_context(session, &ignored, [](auto& s) { s.reset(); });
     delete session;
 }
 
@@ -43,10 +43,10 @@ int open_session(int32_t card, bw_cuda_session** opened, uint64_t* free_bytes, b
         require_suitable(card);
         std::unique_ptr<bw_cuda_session, void (*)(bw_cuda_session*)> session(new bw_cuda_session{{}, card, {}},
                                                                              close_session);
-        Visit visit(session->driver, card);
+        ContextGuard guard(session->driver, card);
         session->session.emplace(card);
         *free_bytes = Session::free_bytes();
-        visit.leave();
+        guard.restore();
         *opened = session.release();
     });
 }
@@ -61,31 +61,32 @@ constexpr bw_cuda_table table{
     open_session,
     close_session,
     [](bw_cuda_session* session, size_t bytes, void** memory, bw_cuda_failure* failure) {
-        return visiting(session, failure, [&](auto& s) { *memory = s->allocate(bytes); });
+        return with_context(session, failure, [&](auto& s) { *memory = s->allocate(bytes); });
     },
     [](bw_cuda_session* session, void* memory, bw_cuda_failure* failure) {
-        return visiting(session, failure, [&](auto& s) { s->release(memory); });
+        return with_context(session, failure, [&](auto& s) { s->release(memory); });
     },
     [](bw_cuda_session* session, void* memory, size_t bytes, bw_cuda_failure* failure) {
-        return visiting(session, failure, [&](auto& s) { s->zero(memory, bytes); });
+        return with_context(session, failure, [&](auto& s) { s->zero(memory, bytes); });
     },
     [](bw_cuda_session* session, void* to, const void* from, size_t bytes, bw_cuda_failure* failure) {
-        return visiting(session, failure,
-                        [&](auto& s) { s->upload(static_cast<char*>(to), static_cast<const char*>(from), bytes); });
+        return with_context(session, failure,
+                            [&](auto& s) { s->upload(static_cast<char*>(to), static_cast<const char*>(from), bytes); });
     },
     [](bw_cuda_session* session, void* to, const void* from, size_t bytes, bw_cuda_failure* failure) {
-        return visiting(session, failure,
-                        [&](auto& s) { s->download(static_cast<char*>(to), static_cast<const char*>(from), bytes); });
+        return with_context(session, failure, [&](auto& s) {
+            s->download(static_cast<char*>(to), static_cast<const char*>(from), bytes);
+        });
     },
     [](bw_cuda_session* session, uint32_t kernel, const void* task, size_t bytes, size_t count,
        bw_cuda_failure* failure) {
-        return visiting(session, failure, [&](auto& s) { s->launch(kernel, task, bytes, count); });
+        return with_context(session, failure, [&](auto& s) { s->launch(kernel, task, bytes, count); });
     },
     [](bw_cuda_session* session, const bw_cuda_product* product, bw_cuda_failure* failure) {
-        return visiting(session, failure, [&](auto& s) { s->multiply(*product); });
+        return with_context(session, failure, [&](auto& s) { s->multiply(*product); });
     },
     [](bw_cuda_session* session, const bw_cuda_systems* systems, bw_cuda_failure* failure) {
-        return visiting(session, failure, [&](auto& s) { s->solve(*systems); });
+        return with_context(session, failure, [&](auto& s) { s->solve(*systems); });
     }};
 
 } // namespace

@@ -210,7 +210,7 @@ private:
                                      nearness * usual_error * from_original;
             }
             problem.usable[i] = 1;
-            problem.start[i] = float(i < task_.influences && original[Index(i)] > 0);
+            problem.warm_start[i] = float(i < task_.influences && original[Index(i)] > 0);
         }
         const auto solution =
             solve_simplex(problem, {int(task_.influences), task_.engine.least_weight, 1e-4F * usual_error + 1e-20F});

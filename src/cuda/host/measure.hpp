@@ -1,4 +1,4 @@
-// The launches that measure. These are `Accelerator`'s functions of the same names.
+// Launches the kernels that measure. These implement `Accelerator`'s functions of the same names.
 #pragma once
 
 #include "backend/accelerator.hpp"

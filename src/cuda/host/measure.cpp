@@ -1,4 +1,4 @@
-#include "cuda/host/gauge.hpp"
+#include "cuda/host/measure.hpp"
 
 #include <algorithm>
 
@@ -49,21 +49,21 @@ struct DeviceMesh {
 };
 
 /// Measures one run of frames after another.
-class Gauge {
+class Measurer {
 public:
-    Gauge(Device& device, const Playback& playback, const Frames& frames)
+    Measurer(Device& device, const Playback& playback, const Frames& frames)
         : device_(device), playback_(playback), figures_(Buffer<FrameFigures>::zeros(device, frames.size())),
           worst_mm_(device, frames.vertices()) {
         for (const Playback::Mesh& mesh : playback.meshes) {
             meshes_.emplace_back(device, mesh);
-            vertex_pieces_ += pieces_of(mesh.positions.size());
+            vertex_blocks_ += blocks_for(mesh.positions.size());
             joints_ += mesh.joints;
             amounts_ += mesh.shapes.size();
         }
         if (playback.faces != nullptr) upload_faces(*playback.faces);
     }
 
-    /// The poses of a run are in the host's memory too, so they get little room.
+    /// The most frames in one run. A run's poses are held in the host's memory too, so they have a small limit.
     [[nodiscard]] size_t longest_run() const {
         constexpr size_t pose_room = 4 << 20;
         const size_t frame_bytes =
@@ -73,25 +73,26 @@ public:
     }
 
     void measure(const FrameRun& run) {
-        const size_t parts_each = vertex_pieces_ + pieces_of(triangles_.size());
+        const size_t parts_each = vertex_blocks_ + blocks_for(triangles_.size());
         const Buffer<float> gaps_mm(device_, run.count * run.vertices);
-        const auto parts = Buffer<FrameFigures>::zeros(device_, run.count * parts_each); // for their padding's sake
+        // Zeroed so that the padding bytes are initialised.
+        const auto parts = Buffer<FrameFigures>::zeros(device_, run.count * parts_each);
         const Buffer<Vec3f> played(device_, playback_.faces != nullptr ? gaps_mm.size() : 0);
-        const Gauging gauging{run,
-                              gaps_mm.address(),
-                              parts.address(),
-                              parts_each,
-                              played.address(),
-                              triangles_.address(),
-                              triangles_.size(),
-                              triangles_of_vertex_.view()};
-        play(gauging);
-        device_.launch(CompareFacets{gauging, vertex_pieces_}, run.count * pieces_of(triangles_.size()));
-        device_.launch(KeepWorst{gauging, worst_mm_.address()}, run.vertices);
+        const MeasureView view{run,
+                               gaps_mm.address(),
+                               parts.address(),
+                               parts_each,
+                               played.address(),
+                               triangles_.address(),
+                               triangles_.size(),
+                               triangles_of_vertex_.view()};
+        play(view);
+        device_.launch(CompareFacets{view, vertex_blocks_}, run.count * blocks_for(triangles_.size()));
+        device_.launch(KeepWorst{view, worst_mm_.address()}, run.vertices);
 
         const double rank = double(run.vertices - 1) * typical_percent / 100;
-        const Buffer<RankSearch> searches = find_ranks(gauging, uint32_t(rank));
-        device_.launch(SumFigures{gauging, searches.address(), rank - std::floor(rank), figures_.address()}, run.count);
+        const Buffer<RankSearch> searches = find_ranks(view, uint32_t(rank));
+        device_.launch(SumFigures{view, searches.address(), rank - std::floor(rank), figures_.address()}, run.count);
     }
 
     [[nodiscard]] Measured result() const { return {figures_.download(), worst_mm_.download()}; }
@@ -110,10 +111,10 @@ private:
                                 })};
     }
 
-    void play(const Gauging& gauging) {
+    void play(const MeasureView& view) {
         Playback::Pose poses;
-        for (size_t frame = 0; frame < gauging.run.count; ++frame) {
-            const Playback::Pose pose = playback_.pose(gauging.run.first + frame);
+        for (size_t frame = 0; frame < view.run.count; ++frame) {
+            const Playback::Pose pose = playback_.pose(view.run.first + frame);
             poses.joints.insert(poses.joints.end(), pose.joints.begin(), pose.joints.end());
             poses.amounts.insert(poses.amounts.end(), pose.amounts.begin(), pose.amounts.end());
         }
@@ -124,30 +125,30 @@ private:
         for (size_t i = 0; i < meshes_.size(); ++i) {
             const DeviceMesh& mesh = meshes_[i];
             const size_t vertices = mesh.positions.size();
-            device_.launch(PlayVertices{gauging, vertex, vertices, part, mesh.positions.address(),
-                                        mesh.normals.address(), mesh.skin.address(), playback_.meshes[i].skin->width,
+            device_.launch(PlayVertices{view, vertex, vertices, part, mesh.positions.address(), mesh.normals.address(),
+                                        mesh.skin.address(), playback_.meshes[i].skin->width,
                                         mesh.shape_starts.address(), mesh.shape_offsets.address(),
                                         joints.address() + joint, amounts.address() + amount, joints_, amounts_},
-                           gauging.run.count * pieces_of(vertices));
+                           view.run.count * blocks_for(vertices));
             vertex += vertices;
-            part += pieces_of(vertices);
+            part += blocks_for(vertices);
             joint += playback_.meshes[i].joints;
             amount += playback_.meshes[i].shapes.size();
         }
     }
 
-    /// Each frame's gaps of that rank and the next.
-    Buffer<RankSearch> find_ranks(const Gauging& gauging, uint32_t rank) {
-        const auto last = uint32_t(gauging.run.vertices - 1);
+    /// Finds each frame's gap of that rank, and its gap of the next rank.
+    Buffer<RankSearch> find_ranks(const MeasureView& view, uint32_t rank) {
+        const auto last = uint32_t(view.run.vertices - 1);
         std::vector<RankSearch> wanted;
-        for (size_t frame = 0; frame < gauging.run.count; ++frame)
+        for (size_t frame = 0; frame < view.run.count; ++frame)
             wanted.insert(wanted.end(), {{rank, 0}, {std::min(rank + 1, last), 0}});
         Buffer<RankSearch> searches(device_, wanted);
         const auto counts = Buffer<uint32_t>::zeros(device_, wanted.size() * byte_values);
         for (const int shift : {24, 16, 8, 0}) {
-            device_.launch(CountBytes{gauging, searches.address(), shift, counts.address()},
-                           wanted.size() * pieces_of(gauging.run.vertices));
-            device_.launch(PickByte{searches.address(), shift, counts.address()}, wanted.size());
+            device_.launch(RadixHistogram{view, searches.address(), shift, counts.address()},
+                           wanted.size() * blocks_for(view.run.vertices));
+            device_.launch(RadixSelect{searches.address(), shift, counts.address()}, wanted.size());
         }
         return searches;
     }
@@ -155,7 +156,7 @@ private:
     Device& device_;
     const Playback& playback_;
     std::vector<DeviceMesh> meshes_;
-    size_t vertex_pieces_ = 0, joints_ = 0, amounts_ = 0; ///< of all meshes
+    size_t vertex_blocks_ = 0, joints_ = 0, amounts_ = 0; ///< of all meshes
     Buffer<Triangle> triangles_;
     ListsBuffer triangles_of_vertex_;
     Buffer<FrameFigures> figures_;
@@ -166,19 +167,20 @@ private:
 
 Measured measure(Device& device, FrameStore& store, const Playback& playback, Frames& frames,
                  const Progress& progress) {
-    Gauge gauge(device, playback, frames);
-    store.for_each_run(frames, gauge.longest_run(), [&](const FrameRun& run) {
+    Measurer measurer(device, playback, frames);
+    store.for_each_run(frames, measurer.longest_run(), [&](const FrameRun& run) {
         progress.report(double(run.first) / double(frames.size()));
-        gauge.measure(run);
+        measurer.measure(run);
     });
-    return gauge.result();
+    return measurer.result();
 }
 
 SideRanges side_ranges(Device& device, FrameStore& store, const Lists& faces, Frames& frames) {
     const Buffer<uint32_t> from(device, corners_before(faces)), to(device, faces.items);
     const Buffer<float> shortest(device, to.size()), longest(device, to.size());
     store.for_each_run(frames, frames.size(), [&](const FrameRun& run) {
-        device.launch(WidenSides{run, from.address(), to.address(), shortest.address(), longest.address()}, to.size());
+        device.launch(TrackEdgeLengths{run, from.address(), to.address(), shortest.address(), longest.address()},
+                      to.size());
     });
     return {shortest.download(), longest.download()};
 }

@@ -1,0 +1,111 @@
+#include "cpu/couplings.hpp"
+
+#include <utility>
+
+#include <Eigen/Core>
+
+#include "backend/pose_step.hpp"
+#include "core/lists.hpp"
+
+namespace bw::cpu {
+namespace {
+
+std::vector<BoneMass> centres(const FitView& fit, size_t points, std::span<const uint8_t> fixed, bool squared_weights) {
+    std::vector<Vec3d> sums(fit.bones);
+    std::vector<double> masses(fit.bones);
+    for (size_t point = 0; point < points; ++point) {
+        for (const auto [bone, weight] : std::span(fit.skin + point * fit.skin_width, fit.skin_width)) {
+            const double mass = fit.importance[point] * fit.weight_cap[point] * weight * (squared_weights ? weight : 1);
+            sums[bone] += as<double>(fit.rest[point]) * mass;
+            masses[bone] += mass;
+        }
+    }
+    std::vector<BoneMass> bone_masses(fit.bones);
+    for (size_t bone = 0; bone < fit.bones; ++bone) {
+        bone_masses[bone].centre = as<float>(sums[bone] * ratio(1.0, masses[bone]));
+        bone_masses[bone].mass = fixed[bone] != 0 ? 0 : float(masses[bone]);
+    }
+    return bone_masses;
+}
+
+/// Sums the coupling matrix one row at a time, and reuses its memory from row to row.
+class CouplingAccumulator {
+public:
+    /// Returns the bone's coupling with itself, and then those with the other free bones. `slots` are the indices of
+    /// the bone's influences in the skin.
+    std::vector<Coupling> sum_row(const FitView& fit, std::span<const BoneMass> bone_masses, uint32_t bone,
+                                  std::span<const uint32_t> slots, float normal_weight) {
+        sums_.resize(fit.bones, Eigen::Matrix4f::Zero());
+        coupled_bones_.resize(fit.bones + 1);
+        size_t count = 0;
+        for (const uint32_t slot : slots) {
+            const size_t point = slot / uint32_t(fit.skin_width);
+            const float mass = fit.importance[point] * fit.weight_cap[point] * fit.skin[slot].weight;
+            const Eigen::Vector4f own = to_vec4(fit.rest[point] - bone_masses[bone].centre, 1) * mass;
+            const Eigen::Vector4f normal =
+                normal_weight > 0 ? to_vec4(fit.rest_normals[point], 0) : Eigen::Vector4f::Zero();
+            const Eigen::Matrix4f of_normal = normal * (mass * normal_weight) * normal.transpose();
+
+            for (const auto [other, weight] : std::span(fit.skin + point * fit.skin_width, fit.skin_width)) {
+                Eigen::Matrix4f& sum = sums_[other];
+                coupled_bones_[count] = other;
+                count += size_t(sum(3, 3) == 0) & size_t(mass * weight > 0);
+                const Vec3f from_centre = fit.rest[point] - bone_masses[other].centre;
+                sum.col(0) += (of_normal.col(0) + own * from_centre.x) * weight;
+                sum.col(1) += (of_normal.col(1) + own * from_centre.y) * weight;
+                sum.col(2) += (of_normal.col(2) + own * from_centre.z) * weight;
+                sum.col(3) += own * weight;
+            }
+        }
+
+        std::vector<Coupling> row{take(bone)};
+        row.reserve(count);
+        for (const uint32_t other : std::span(coupled_bones_).first(count))
+            if (const Coupling coupling = take(other); other != bone && bone_masses[other].mass > 0)
+                row.push_back(coupling);
+        return row;
+    }
+
+private:
+    static Eigen::Vector4f to_vec4(const Vec3f& v, float fourth) { return {v.x, v.y, v.z, fourth}; }
+
+    Coupling take(uint32_t other) {
+        Coupling coupling{{}, other};
+        Eigen::Matrix4f::Map(coupling.sums[0]) = std::exchange(sums_[other], Eigen::Matrix4f::Zero());
+        return coupling;
+    }
+
+    std::vector<Eigen::Matrix4f> sums_; ///< for each other bone; all zero between rows
+    std::vector<uint32_t> coupled_bones_;
+};
+
+} // namespace
+
+std::vector<BoneMass> rigid_bone_masses(const FitView& fit, size_t points, std::span<const uint8_t> fixed) {
+    return centres(fit, points, fixed, false);
+}
+
+CpuCouplingMatrix build_coupling_matrix(const FitView& fit, size_t points, std::span<const uint8_t> fixed,
+                                        float normal_weight, Threads& threads) {
+    CpuCouplingMatrix result{centres(fit, points, fixed, true), {0}, {}};
+    const Lists slots = Lists::collect(fit.bones, [&](const auto& add) {
+        for (uint32_t slot = 0; slot < points * fit.skin_width; ++slot)
+            if (fit.skin[slot].weight > 0) add(fit.skin[slot].bone, slot);
+    });
+
+    std::vector<std::vector<Coupling>> rows(fit.bones);
+    std::vector<CouplingAccumulator> accumulators(threads.count());
+    threads.run(fit.bones, [&](size_t bone, unsigned worker) {
+        if (result.bone_masses[bone].mass == 0) return;
+        rows[bone] = accumulators[worker].sum_row(fit, result.bone_masses, uint32_t(bone), slots[bone], normal_weight);
+        set_inertia(result.bone_masses[bone], rows[bone].front());
+    });
+
+    for (const std::vector<Coupling>& row : rows) {
+        result.couplings.insert(result.couplings.end(), row.begin(), row.end());
+        result.coupling_starts.push_back(uint32_t(result.couplings.size()));
+    }
+    return result;
+}
+
+} // namespace bw::cpu
