@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <map>
 
-#include "io/gltf_model.hpp"
+#include "io/character.hpp"
 #include "suites.hpp"
 
 namespace bench {
@@ -74,7 +74,7 @@ ModelHandle variant_of(const bw_model* from, const Variant& variant) {
 }
 
 Json correct_once(const std::filesystem::path& file, const Variant& variant, const Settings& settings) {
-    const ModelHandle character = variant_of(read_gltf_model({file}, false).model.get(), variant);
+    const ModelHandle character = variant_of(open_character(file, {}).model.get(), variant);
     bw_correct_options options;
     bw_default_correct_options(&options, sizeof options);
     options.sample_every_deg = variant.sample_every_deg;

@@ -1,39 +1,49 @@
+// Each command's flags. Most come from the library's table of options; only those that name files are written here.
 #include "arguments.hpp"
 
 #include <charconv>
-#include <map>
 
-#include "deformer_flags.hpp"
 #include "flags.hpp"
-#include "guidance_flags.hpp"
-#include "io/library.hpp"
 #include "source_flags.hpp"
 
 namespace bw::cli {
 namespace {
 
-constexpr const char* character_kinds = ".glb or .gltf; or through Blender, .fbx, .usd or .blend";
+constexpr const char* character_kinds = "A .glb or .gltf file; or through Blender, .fbx, .usd or .blend";
+constexpr const char* character_units_help =
+    "The character's unit, which gaps are measured by; the output keeps it [m]";
 
-Choices<bw_engine> engines() {
-    Choices<bw_engine> choices;
-    auto profile = io::sized<bw_engine_profile>();
-    for (bw_engine engine = BW_ENGINE_UNITY; bw_get_engine(engine, &profile, nullptr) == BW_OK; ++engine)
-        choices.emplace_back(profile.name, engine);
-    return choices;
-}
-
-void set_rest(Arguments& arguments, const std::string& word) {
-    if (word == "auto") return;
-    arguments.solve.rest = word == "solve" ? BW_REST_SOLVE : BW_REST_KEEP;
-    if (word == "solve" || word == "keep") return;
+/// --rest stands for three of the library's options: the mode, a frame, and a mesh.
+void set_rest_pose(Arguments& arguments, const std::string& word) {
+    const bool is_mode = word == "auto" || word == "solve" || word == "keep";
+    arguments.options.set_text("rest", is_mode ? word : "keep");
+    if (is_mode) return;
     int32_t frame = 0;
     const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), frame);
     if (*end != '\0') {
-        arguments.rest_file = word;
+        arguments.bake.rest_mesh = word;
         return;
     }
     require(error == std::errc() && frame >= 0, "--rest is \"", word, "\"; frames count from 0");
-    arguments.solve.rest_frame = frame;
+    arguments.options.set_number("rest_frame", frame);
+}
+
+/// Tells the table which inputs a bake will have, so that it finds their conflicts before any is read.
+void declare_inputs(Arguments& arguments) {
+    const BakeInputs& inputs = arguments.bake;
+    const auto declare = [&](const char* name, bool given) { arguments.options.set_number(name, given ? 1 : 0); };
+    declare("rest_mesh", !inputs.rest_mesh.empty());
+    declare("targets", !inputs.target_meshes.empty());
+    declare("rig", !inputs.rig.empty());
+    declare("rig_bones", !inputs.rig_bones.empty());
+    declare("start", !inputs.warm_start.empty());
+    declare("locked_bones", !inputs.locked_bones.empty());
+    declare("locked_vertices", !inputs.locked_vertices.empty());
+    declare("importance", !inputs.importance.empty());
+    declare("pins", !inputs.pins.empty());
+    declare("shapes", arguments.reading.shapes);
+    declare("clip_start", arguments.reading.first_frame > 0);
+    arguments.options.set_text("keep", option_named(BW_TOOL_BAKE, "keep").choices[inputs.keep]);
 }
 
 void add_only_source(CLI::App& app, Arguments& arguments, const std::string& name, const std::string& help) {
@@ -44,113 +54,106 @@ void add_only_source(CLI::App& app, Arguments& arguments, const std::string& nam
 }
 
 CLI::Option* add_output(CLI::App& app, Arguments& arguments) {
-    return app.add_option("-o,--output", arguments.result, "The file to write: .glb, or .fbx")->type_name("FILE");
+    return app.add_option("-o,--output", arguments.result, "The file to write: .glb or .fbx")->type_name("FILE");
 }
 
-void add_target(CLI::App& app, Arguments& arguments) {
-    add_output(app, arguments)->required();
-    add_choice(app, "--engine", arguments.solve.engine, engines(), "Solve within this engine's limits and rounding");
-    add_count(app, "--influences", arguments.solve.influences, "Bones per vertex, 1 to 12 [the engine's, or 4]");
-}
-
-void add_cuda_module(CLI::App& app, Arguments& arguments) {
-    app.add_option("--cuda-module", arguments.cuda_module, "The CUDA backend's file [the one beside the library]")
-        ->type_name("FILE");
-}
-
-void add_running(CLI::App& app, Arguments& arguments) {
-    app.option_defaults()->group("Running");
-    app.add_option("--report", arguments.reports, "Write every figure, or a page that shows them; twice for both")
+/// For every command that runs a job and has a report.
+void add_run_flags(CLI::App& app, Arguments& arguments) {
+    list_beside(app, BW_TOOL_RUN, "threads");
+    app.add_option("--report", arguments.reports,
+                   "Write all figures as JSON, or a page that shows them; give it twice for both")
         ->allow_extra_args(false)
         ->type_name("FILE.json|FILE.html");
-    add_size(app, "--preview-size", arguments.preview_bytes, "The most motion that the page holds; 0 for none [8M]", 0);
+    add_size(
+        app, "--preview-size", [&](double bytes) { arguments.options.set_number("preview_bytes", bytes); },
+        "The most animation data that the report's page holds; 0 for none [8M]");
     add_file_flags(app, arguments);
-    add_choice(app, "--device", arguments.run.device,
-               {{"auto", BW_DEVICE_AUTO}, {"cpu", BW_DEVICE_CPU}, {"cuda", BW_DEVICE_CUDA}}, "Where to solve [auto]");
-    add_cuda_module(app, arguments);
-    add_count(app, "--threads", arguments.run.threads, "[all that the processor has]");
-    app.add_option("--simd", arguments.simd, "The instruction set [the best here]")
-        ->type_name("avx512|avx2|sse4|sse2|neon");
-    add_size(app, "--max-memory", arguments.run.max_memory, "Stream the frames, or refuse, above this [3G]");
+    add_option_flags(app, arguments.options, BW_TOOL_RUN, {"preview_bytes"});
+}
+
+void add_rest_flag(CLI::App& app, Arguments& arguments) {
+    list_beside(app, BW_TOOL_BAKE, "rest");
+    app.add_option_function<std::string>(
+           "--rest", [&](const std::string& word) { set_rest_pose(arguments, word); },
+           "The bind mesh: a frame, a mesh file, the source's own rest pose (keep), or a solved one [auto]")
+        ->type_name("FRAME|FILE|keep|solve|auto");
+}
+
+void add_mesh_flags(CLI::App& app, BakeInputs& inputs) {
+    app.option_defaults()->group("Meshes and vertices");
+    app.add_option("--target", inputs.target_meshes, "Skin this mesh to the same bones too; may be repeated")
+        ->allow_extra_args(false)
+        ->type_name("MESH");
+    app.add_option("--importance", inputs.importance, "A file with a number for each vertex: how much its gap counts")
+        ->type_name("FILE.txt");
+    app.add_option("--pin", inputs.pins, "A file that lists the vertices which must follow the source exactly")
+        ->type_name("FILE.txt");
+}
+
+void add_rig_flags(CLI::App& app, BakeInputs& inputs) {
+    app.option_defaults()->group("On a character");
+    app.add_option("--rig", inputs.rig, "Add the new bones and the mesh to this character")->type_name("CHARACTER");
+    add_names(app, "--rig-bones", inputs.rig_bones, "The rig's bones that the mesh may follow [those near it]");
+}
+
+void add_warm_start_flags(CLI::App& app, BakeInputs& inputs) {
+    app.option_defaults()->group("From an earlier result");
+    app.add_option("--start", inputs.warm_start, "Start from this file's bones, weights and motion")->type_name("FILE");
+    add_choice(app, "--keep", inputs.keep, {{"bones", BW_KEEP_BONES}, {"weights", BW_KEEP_WEIGHTS}},
+               "Keep the start's bones or its weights, and solve only the other [refine both]");
+    const auto onto = [&](const std::string& file) {
+        inputs.warm_start = file;
+        inputs.keep = BW_KEEP_WEIGHTS;
+    };
+    app.add_option_function<std::string>("--onto", onto,
+                                         "Add the source as a clip to an earlier result: --start FILE --keep weights")
+        ->excludes("--start", "--keep")
+        ->type_name("FILE");
+    add_names(app, "--lock-bones", inputs.locked_bones, "The start's bones that keep their motion");
+    app.add_option("--lock-vertices", inputs.locked_vertices,
+                   "A file that lists the vertices which keep the start's weights")
+        ->type_name("FILE.txt");
 }
 
 void add_bake(CLI::App& app, Arguments& arguments) {
-    bw_solve_options& solve = arguments.solve;
-    app.add_option("source", arguments.sources, "A cache, a sequence or an animated scene; several give a clip each")
+    app.add_option("source", arguments.sources,
+                   "A cache, a sequence of meshes or an animated scene; each one becomes a clip")
         ->required()
         ->type_name("FILE");
-    add_target(app, arguments);
-    add_count(app, "--bones", solve.bones, "The most bones to use [16]; with --start, to add [0]");
-    add_choice(app, "--quality", solve.quality,
-               {{"fast", BW_QUALITY_FAST}, {"normal", BW_QUALITY_NORMAL}, {"best", BW_QUALITY_BEST}}, "[normal]");
-    add_count(app, "--iterations", solve.iterations, "Rounds of the solver [while they pay]");
-    app.add_option("--smoothness", solve.smoothness, "The weights' pull towards their neighbours' [1]")->type_name("X");
-    app.add_option_function<std::string>(
-           "--rest", [&](const std::string& word) { set_rest(arguments, word); },
-           "Keep this frame or mesh, or the source's own, as the bind mesh; or solve it [auto]")
-        ->type_name("FRAME|FILE|keep|solve|auto");
-    add_count(app, "--every", arguments.keys.every, "Key every Nth frame, and the last [1]");
-    app.add_option("--prefix", arguments.prefix, text("The start of the bones' names [", arguments.prefix, "]"));
-    app.add_option("--out-fps", arguments.keys.fps, "Key at this rate [the source's]")
-        ->type_name("N")
-        ->check(CLI::PositiveNumber.description(""));
-    app.add_option("--rig", arguments.rig, "Add the bones and the mesh to this character")->type_name("CHARACTER");
-    add_names(app, "--rig-bones", arguments.rig_bones, "The rig's bones that the mesh may follow [those near it]");
-    app.get_option("--rig-bones")->needs("--rig");
-    add_guidance(app, arguments);
-    add_reading(app, arguments);
-    add_running(app, arguments);
+    add_output(app, arguments)->required();
+    add_option_flags(app, arguments.options, BW_TOOL_BAKE, {"rest", "rest_frame"});
+    add_rest_flag(app, arguments);
+    add_mesh_flags(app, arguments.bake);
+    add_rig_flags(app, arguments.bake);
+    add_warm_start_flags(app, arguments.bake);
+    add_source_flags(app, arguments);
+    add_run_flags(app, arguments);
+    app.callback([&] { declare_inputs(arguments); });
+}
+
+/// For the commands that change a character.
+void add_character_flags(CLI::App& app, Arguments& arguments, bw_tool tool) {
+    add_only_source(app, arguments, "character", character_kinds);
+    add_option_flags(app, arguments.options, tool, {"metres_per_unit"});
+    list_beside(app, tool, "metres_per_unit");
+    add_units(app, arguments, character_units_help);
+    add_run_flags(app, arguments);
 }
 
 void add_budget(CLI::App& app, Arguments& arguments) {
-    add_only_source(app, arguments, "character", character_kinds);
-    add_target(app, arguments);
-    add_names(app, "--clips", arguments.reading.clips, "The clips to fit on [all]");
-    add_names(app, "--remove-bones", arguments.remove_bones,
-              "Take the weights off bones with any of these in their names");
-    add_count(app, "--helper-bones", arguments.budget.helper_bones,
-              "Add up to this many keyed bones, where they close the gap most [0]", 0);
-    add_fps(app, arguments, "The rate to play the clips at [30]");
-    add_units(app, arguments, "The character's unit, for the millimetres; the file keeps it [m]");
-    add_deformer(app, arguments.budget, "Fit this in place of the character's own skin");
-    add_running(app, arguments);
-    app.callback([&] { check_deformer(app, arguments.budget.deformer); });
+    add_output(app, arguments)->required();
+    add_character_flags(app, arguments, BW_TOOL_BUDGET);
 }
 
 void add_correct(CLI::App& app, Arguments& arguments) {
-    bw_correct_options& options = arguments.correct;
-    add_only_source(app, arguments, "character", character_kinds);
     CLI::Option* output = add_output(app, arguments);
-    app.add_flag("--list-joints")->description("Only list the bones that bend skin, with their gaps")->excludes(output);
-    add_names(app, "--skip-joints", arguments.skip_joints, "Bones that get no keys, by their whole names");
-    add_count(app, "--max-keys", options.max_keys, "Keep the keys that help most, and refit them [all]");
-    app.add_option("--sample-every", options.sample_every_deg,
-                   text("The angle between keys [", options.sample_every_deg, "]"))
-        ->type_name("DEG");
-    app.add_flag_callback(
-        "--no-twist", [&] { options.twist = 0; }, "Make no keys for twist");
-    app.add_option("--skip-below", options.skip_below_mm,
-                   text("Skip joints that would move less [", options.skip_below_mm, "]"))
-        ->type_name("MM");
-    add_choice(app, "--amounts", options.amounts, {{"keyed", BW_AMOUNTS_KEYED}, {"driven", BW_AMOUNTS_DRIVEN}},
-               "Key them in every clip, or leave them to a driver [keyed]");
-
-    add_deformer(app, options, "What the keys aim at");
-
-    app.option_defaults()->group("Poses");
-    add_names(app, "--clips", arguments.reading.clips, "The clips to fit on [all]");
-    add_count(app, "--every", options.every, "Fit on every Nth frame, and the last [1]");
-    add_count(app, "--mixed-poses", options.mixed_poses,
-              text("Seeded poses with every joint bent [", options.mixed_poses, "]"), 0);
-    add_fps(app, arguments, "The rate to play the clips at [30]");
-    add_units(app, arguments, "The character's unit, for the millimetres; the file keeps it [m]");
-    add_running(app, arguments);
-
+    app.add_flag("--list-joints")
+        ->description("Only list the joints that bend the skin, each with its largest gap")
+        ->excludes(output);
+    add_character_flags(app, arguments, BW_TOOL_CORRECT);
     app.callback([&, output] {
-        const bool listing = app.count("--list-joints") > 0;
-        require(listing || output->count() > 0, "--output is required, unless with --list-joints (see --help)");
-        check_deformer(app, options.deformer);
-        arguments.command = listing ? Command::joints : Command::correct;
+        if (app.count("--list-joints") > 0) arguments.command = Command::list_joints;
+        else require(output->count() > 0, "--output is required, unless with --list-joints (see --help)");
     });
 }
 
@@ -160,44 +163,62 @@ void add_drive(CLI::App& app, Arguments& arguments) {
         ->expected(2)
         ->type_name("FILE");
     add_output(app, arguments)->required();
-    app.add_option("--drivers", arguments.drivers, "The driver table [the one beside the character]")
+    app.add_option("--drivers", arguments.driver_table, "The driver table [the one beside the character]")
         ->type_name("FILE.json");
-    add_names(app, "--clips", arguments.reading.clips, "The clips to take [all]");
-    add_fps(app, arguments, "Key the amounts at this rate, and on the bones' keys [30]");
+    add_option_flag(app, arguments.options, option_named(BW_TOOL_CORRECT, "clips"))
+        ->description("The clips to add [all]");
+    add_option_flag(app, arguments.options, option_named(BW_TOOL_CORRECT, "fps"))
+        ->description("Key the shape keys' amounts at this rate, and at the bones' keyframes [30]");
     add_file_flags(app, arguments);
 }
 
 void add_measure(CLI::App& app, Arguments& arguments) {
-    add_only_source(app, arguments, "source", "As for bake");
+    add_only_source(app, arguments, "source", "A cache, a sequence of meshes or an animated scene");
     app.add_option("result", arguments.result, character_kinds)->required()->type_name("FILE");
-    add_reading(app, arguments);
-    add_running(app, arguments);
+    add_source_flags(app, arguments);
+    add_run_flags(app, arguments);
+    app.callback([&] { declare_inputs(arguments); });
 }
+
+void add_devices(CLI::App& app, Arguments& arguments) {
+    add_option_flag(app, arguments.options, option_named(BW_TOOL_RUN, "cuda_module"));
+}
+
+struct Subcommand {
+    const char* name;
+    Command command;
+    bw_tool tool; ///< whose options it sets
+    void (*add_flags)(CLI::App&, Arguments&);
+    const char* help;
+};
+
+constexpr Subcommand subcommands[]{
+    {"bake", Command::bake, BW_TOOL_BAKE, add_bake, "Solve bones, weights and keyframes for a vertex animation"},
+    {"budget", Command::budget, BW_TOOL_BUDGET, add_budget, "Refit a character's skin to an engine's bones per vertex"},
+    {"correct", Command::correct, BW_TOOL_CORRECT, add_correct, "Fit corrective shape keys that the bones drive"},
+    {"drive", Command::drive, BW_TOOL_CORRECT, add_drive, "Add clips to a corrected character, and key its shape keys"},
+    {"measure", Command::measure, BW_TOOL_BAKE, add_measure, "Compare a result with its source"},
+    {"devices", Command::devices, BW_TOOL_RUN, add_devices, "List the CPU and the GPUs, and say if each can be used"}};
 
 } // namespace
 
 std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     Arguments arguments;
-    bw_default_solve_options(&arguments.solve, sizeof arguments.solve);
-    bw_default_key_options(&arguments.keys, sizeof arguments.keys);
-    bw_default_budget_options(&arguments.budget, sizeof arguments.budget);
-    bw_default_correct_options(&arguments.correct, sizeof arguments.correct);
-    bw_default_run_options(&arguments.run, sizeof arguments.run);
-    arguments.prefix = arguments.keys.prefix;
-
     CLI::App app(
         "Turns deformation into the bones and shape keys that a game engine plays, and says how close it came.",
         "bonewright");
     app.set_version_flag("--version", text("bonewright ", bw_version()));
-    app.allow_windows_style_options(false); // or there a path that begins with a slash would be an option
+    app.allow_windows_style_options(false); // or on Windows a path that begins with a slash would be an option
     app.require_subcommand(0, 1);
     app.get_formatter()->column_width(44);
-    add_bake(*app.add_subcommand("bake", "Solve bones, weights and keys for a vertex animation"), arguments);
-    add_budget(*app.add_subcommand("budget", "Refit a character's skin to an engine's bones per vertex"), arguments);
-    add_correct(*app.add_subcommand("correct", "Fit Delta Mush into shape keys that the bones drive"), arguments);
-    add_drive(*app.add_subcommand("drive", "Add clips to a corrected character, with their amounts"), arguments);
-    add_measure(*app.add_subcommand("measure", "Compare a result with its source"), arguments);
-    add_cuda_module(*app.add_subcommand("devices", "List what this computer can solve on, or why not"), arguments);
+    for (const Subcommand& subcommand : subcommands) {
+        CLI::App* added = app.add_subcommand(subcommand.name, subcommand.help);
+        added->preparse_callback([&arguments, subcommand](size_t) {
+            arguments.command = subcommand.command;
+            arguments.options = Options(subcommand.tool);
+        });
+        subcommand.add_flags(*added, arguments);
+    }
 
     try {
         app.parse(count, words);
@@ -209,12 +230,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     }
     require(!app.get_subcommands().empty(),
             "name a command: bake, budget, correct, drive, measure or devices (see --help)");
-    require(arguments.rest_file.empty() || !arguments.reading.shapes,
-            "shapes (--shapes) cannot go with another rest pose (--rest): the neutral is the rest pose");
-    if (app.got_subcommand("budget")) arguments.command = Command::budget;
-    if (app.got_subcommand("drive")) arguments.command = Command::drive;
-    if (app.got_subcommand("measure")) arguments.command = Command::measure;
-    if (app.got_subcommand("devices")) arguments.command = Command::devices;
+    arguments.options.check();
     return arguments;
 }
 

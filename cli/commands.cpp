@@ -1,47 +1,103 @@
 #include "commands.hpp"
 
 #include "input.hpp"
-#include "io/glb_editor.hpp"
 #include "terminal.hpp"
 
 namespace bw::cli {
+namespace {
 
-io::ReportHandle bake(Arguments& arguments, Outputs& outputs) {
-    Input input(arguments);
-    const std::optional<io::GltfModel>& character = input.character();
-    if (character) outputs.model->carry_over(*character);
-    io::NewMeshes meshes;
-    for (const io::Source& target : input.targets()) {
-        outputs.model->carry_over(target);
-        meshes.push_back(target.parts);
-    }
-    outputs.model->carry_over(input.source());
-    const ProgressBar bar(arguments.run);
-    Solved solved;
-    input.run([&] { solved = solve(bw_bake, input.problem(), &arguments.solve, &arguments.keys, &arguments.run); });
+struct Solved {
+    io::ModelHandle model;
+    io::ReportHandle report;
+};
 
-    const bw_model* model = solved.model.get();
-    const size_t known = (character ? character->mesh_nodes.size() : 0) + meshes.size();
-    const bool source_is_new = io::get<bw_model_counts>(bw_model_get_counts, model).meshes > known;
-    if (source_is_new) meshes.push_back(input.source().parts);
-    outputs.model->write([&](std::ostream& out) {
-        if (character) io::write_changed(out, *character, model, std::move(meshes), !source_is_new);
-        else io::write_glb(out, model, std::move(meshes));
+template <class Function, class... Inputs> Solved solve(Function function, Inputs... inputs) {
+    bw_model* model = nullptr;
+    bw_report* report = nullptr;
+    io::call(function, inputs..., &model, &report);
+    return {io::ModelHandle(model), io::ReportHandle(report)};
+}
+
+/// The options, with the unit that the character turned out to have.
+template <class ToolOptions> ToolOptions with_unit(ToolOptions options, const io::Character& character) {
+    options.metres_per_unit = character.metres_per_unit;
+    return options;
+}
+
+/// Opens the character, runs `bw_budget` or `bw_correct` on it, and saves it.
+template <class Tool, class ToolOptions>
+io::ReportHandle change_character(Tool tool, const ToolOptions& given, const Arguments& arguments, Outputs& outputs) {
+    io::Character character = open_input_character(arguments);
+    const ToolOptions options = with_unit(given, character);
+    ProgressBar bar(*arguments.options.structs().run);
+    return io::in_file(arguments.sources.front(), [&] {
+        Solved solved = solve(tool, character.model.get(), &options, bar.run_options());
+        character.model = std::move(solved.model);
+        outputs.character->write(character);
+        return std::move(solved.report);
     });
+}
+
+} // namespace
+
+io::ReportHandle bake(const Arguments& arguments, Outputs& outputs) {
+    const bw_option_structs& options = arguments.options.structs();
+    Input input(arguments);
+    ProgressBar bar(*options.run);
+    Solved solved;
+    input.run([&] { solved = solve(bw_bake, input.problem(), options.solve, options.keys, bar.run_options()); });
+    outputs.character->write(
+        io::baked_character(input.character(), std::move(solved.model), input.target_meshes(), input.source()));
     return std::move(solved.report);
 }
 
-io::ReportHandle measure(Arguments& arguments) {
+io::ReportHandle budget(const Arguments& arguments, Outputs& outputs) {
+    return change_character(bw_budget, *arguments.options.structs().budget, arguments, outputs);
+}
+
+io::ReportHandle correct(const Arguments& arguments, Outputs& outputs) {
+    return change_character(bw_correct, *arguments.options.structs().correct, arguments, outputs);
+}
+
+io::ReportHandle list_joints(const Arguments& arguments) {
+    const io::Character character = open_input_character(arguments);
+    const bw_correct_options options = with_unit(*arguments.options.structs().correct, character);
+    ProgressBar bar(*arguments.options.structs().run);
+    return io::in_file(arguments.sources.front(), [&] {
+        return io::make<io::ReportHandle>(bw_find_joints, character.model.get(), &options, bar.run_options());
+    });
+}
+
+io::ReportHandle measure(const Arguments& arguments) {
     Input input(arguments);
-    const io::GltfModel result = input.open_result(arguments);
-    const ProgressBar bar(arguments.run);
+    const io::Character result = input.open_result(arguments);
+    ProgressBar bar(*arguments.options.structs().run);
     io::ReportHandle report;
     io::in_file(arguments.result, [&] {
         input.run([&] {
-            report = io::make<io::ReportHandle>(bw_measure, input.problem(), result.model.get(), &arguments.run);
+            report = io::make<io::ReportHandle>(bw_measure, input.problem(), result.model.get(), bar.run_options());
         });
     });
     return report;
+}
+
+std::string drive(const Arguments& arguments, Outputs& outputs) {
+    const std::string &file = arguments.sources[0], &clips_file = arguments.sources[1];
+    io::Character character = io::open_character(file, arguments.reading);
+    const io::Character animations = io::open_character(clips_file, arguments.reading, {.needs_mesh = false});
+    io::load_drivers(character,
+                     arguments.driver_table.empty() ? io::driver_table_beside(file).string() : arguments.driver_table);
+    const auto drivers = io::make<io::DriversHandle>(bw_model_get_drivers, character.model.get());
+    const bw_correct_options options = with_unit(*arguments.options.structs().correct, character);
+    io::in_file(text(file, " with ", clips_file), [&] {
+        character.model =
+            io::make<io::ModelHandle>(bw_drive, character.model.get(), drivers.get(), animations.model.get(), &options);
+        character.clips_are_imported = true;
+        outputs.character->write(character);
+    });
+    return text(arguments.result, ": the amounts of ",
+                io::get<bw_drivers_info>(bw_drivers_get_info, drivers.get()).keys, " keys, in ",
+                listed(io::clip_names(character.model.get())), "\n");
 }
 
 } // namespace bw::cli

@@ -1,63 +1,50 @@
-// The kinds of flag that the commands share.
+// Flags that are made from the library's table of options, and the kinds of flag that are written by hand.
 #pragma once
 
 #include <algorithm>
-#include <charconv>
-#include <map>
+#include <functional>
 #include <utility>
 
 #include <CLI/CLI.hpp>
 
-#include "arguments.hpp"
+#include "options.hpp"
 
 namespace bw::cli {
 
-template <class Value> using Choices = std::vector<std::pair<std::string, Value>>;
+/// A flag for each of the tool's own options, with the table's help, range and default. It leaves out the inputs, which
+/// stand for files, and the options in `by_hand`.
+void add_option_flags(CLI::App& app, Options& options, bw_tool tool, std::initializer_list<std::string_view> by_hand);
+
+CLI::Option* add_option_flag(CLI::App& app, Options& options, const bw_option& option);
+
+/// The flags that are added next are listed under this option's heading.
+void list_beside(CLI::App& app, bw_tool tool, std::string_view option);
+
+/// One of `words`, in any case. `set` gets its index.
+CLI::Option* add_word(CLI::App& app, const std::string& flag, const std::vector<std::string>& words,
+                      const std::function<void(size_t)>& set, const std::string& help);
 
 template <class Value>
-void add_choice(CLI::App& app, const std::string& flag, Value& value, const Choices<Value>& choices,
-                const std::string& help) {
-    std::string names;
-    for (const auto& choice : choices) names += (names.empty() ? "" : "|") + choice.first;
-    const auto choose = [=, &value](const std::string& word) {
-        const auto found = std::ranges::find(choices, CLI::detail::to_lower(word), &Choices<Value>::value_type::first);
-        require(found != choices.end(), flag, " is \"", word, "\"; it must be one of ", names);
-        value = found->second;
-    };
-    app.add_option_function<std::string>(flag, choose, help)->type_name(names);
+void add_choice(CLI::App& app, const std::string& flag, Value& value,
+                const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
+    std::vector<std::string> words(choices.size());
+    std::ranges::transform(choices, words.begin(), [](const auto& choice) { return choice.first; });
+    add_word(
+        app, flag, words, [choices, &value](size_t index) { value = choices[index].second; }, help);
 }
 
-/// In decimal, and as a rule from one: to the library, zero would mean its default.
-template <class Number>
-void add_count(CLI::App& app, const std::string& flag, Number& value, const std::string& help, unsigned least = 1) {
-    const auto parse = [=, &value](const std::string& word) {
-        const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-        require(error == std::errc() && *end == '\0' && std::cmp_greater_equal(value, least), flag, " is \"", word,
-                "\"; it must be a whole number from ", least);
-    };
-    app.add_option_function<std::string>(flag, parse, help)->type_name("N");
-}
+/// In decimal, even with a leading zero.
+CLI::Option* add_integer(CLI::App& app, const std::string& flag, const std::function<void(int64_t)>& set,
+                         const std::string& help);
 
 /// A number of bytes, with or without a unit.
-template <class Size>
-void add_size(CLI::App& app, const std::string& flag, Size& value, const std::string& help, double least = 1) {
-    std::map<std::string, double> units{{"b", 1}};
-    double bytes = 1;
-    for (const std::string letter : {"k", "m", "g", "t"})
-        units[letter] = units[letter + "b"] = units[letter + "ib"] = bytes *= 1024;
-    const auto set = [=, &value](double size) {
-        require(size >= least && size<1e19, flag, " must be a size", least> 0 ? " above zero" : "",
-                ", such as 20M or 3G");
-        value = uint64_t(size);
-    };
-    app.add_option_function<double>(flag, set, help)
-        ->transform(CLI::AsNumberWithUnit(units).description(""))
-        ->type_name("SIZE");
-}
+CLI::Option* add_size(CLI::App& app, const std::string& flag, const std::function<void(double)>& set,
+                      const std::string& help);
 
-inline void add_names(CLI::App& app, const std::string& flag, std::vector<std::string>& names,
-                      const std::string& help) {
-    app.add_option(flag, names, help)->delimiter(',')->allow_extra_args(false)->type_name("A,B");
-}
+/// Names with commas between them. The flag may be repeated.
+CLI::Option* add_names(CLI::App& app, const std::string& flag,
+                       const std::function<void(const std::vector<std::string>&)>& set, const std::string& help);
+CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<std::string>& names,
+                       const std::string& help);
 
 } // namespace bw::cli

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <iomanip>
 
+#include "bake_inputs.hpp"
 #include "core/bounds.hpp"
-#include "guidance.hpp"
-#include "io/blender_files.hpp"
 #include "io/character.hpp"
-#include "io/sequence.hpp"
+#include "io/meshes/sequence.hpp"
 
 namespace bw::cli {
 namespace {
@@ -23,18 +22,18 @@ void set_rest(bw_problem* problem, const io::Source& source) {
 
 void note_unlikely_size(std::span<const Vec3f> positions, double metres_per_unit, const std::string& file,
                         const io::SourceOptions& options) {
-    constexpr double least_metres = 0.01, most_metres = 20; // a button, and a sail
+    constexpr double min_metres = 0.01, max_metres = 20; // a button, and a sail
     const std::optional<Box> box = box_of(positions);
     if (!box) return; // the job says what is wrong with them
     const Vec3f sides = box->high - box->low;
     const double metres = metres_per_unit * std::max({sides.x, sides.y, sides.z});
-    if (metres > most_metres || (metres > 0 && metres < least_metres))
+    if (metres > max_metres || (metres > 0 && metres < min_metres))
         options.note(text(file, " is ", std::setprecision(4), metres,
                           " m across, which is unlikely. If it is in another ",
                           "unit, give that with --units: the millimetres depend on it."));
 }
 
-std::vector<Vec3f> first_frame(const io::Source& source, const io::SourceOptions& options) {
+std::vector<Vec3f> read_first_frame(const io::Source& source, const io::SourceOptions& options) {
     std::vector<Vec3f> frame(source.vertices);
     source.clips.front().read(options.first_frame, frame);
     return frame;
@@ -56,20 +55,20 @@ bool needs_welding(const std::string& file, const io::Source& source, const Argu
            io::needs_blender(file);
 }
 
-std::optional<io::GltfModel> open_rig_or_start(const io::Source& source, const Arguments& arguments) {
-    if (!arguments.rig.empty()) return io::open_character(arguments.rig, arguments.reading);
-    const std::string& start = arguments.guidance.start;
-    if (start.empty()) return std::nullopt;
-    return io::open_character(start, arguments.reading,
-                              {.needs_mesh = false, .welded = needs_welding(start, source, arguments)});
+io::Character open_rig_or_warm_start(const io::Source& source, const Arguments& arguments) {
+    if (!arguments.bake.rig.empty()) return io::open_character(arguments.bake.rig, arguments.reading);
+    const std::string& file = arguments.bake.warm_start;
+    if (file.empty()) return {};
+    return io::open_character(file, arguments.reading,
+                              {.needs_mesh = false, .welded = needs_welding(file, source, arguments)});
 }
 
 } // namespace
 
-io::GltfModel open_subject(const Arguments& arguments) {
-    io::GltfModel character = io::open_character(arguments.sources.front(), arguments.reading);
+io::Character open_input_character(const Arguments& arguments) {
+    io::Character character = io::open_character(arguments.sources.front(), arguments.reading);
     size_t vertices = 0;
-    for (size_t mesh = 0; mesh < character.mesh_nodes.size(); ++mesh)
+    for (size_t mesh = 0; mesh < io::get<bw_model_counts>(bw_model_get_counts, character.model.get()).meshes; ++mesh)
         vertices += io::get<bw_mesh>(bw_model_get_mesh, character.model.get(), mesh).vertex_count;
     std::vector<Vec3f> rest(vertices);
     call(bw_model_play, character.model.get(), BW_NO_CLIP, 0, &rest[0].x, nullptr);
@@ -79,7 +78,7 @@ io::GltfModel open_subject(const Arguments& arguments) {
 
 Input::Input(const Arguments& arguments) {
     io::SourceOptions reading = arguments.reading;
-    if (!arguments.rig.empty()) reading.clips.clear(); // they are the rig's
+    if (!arguments.bake.rig.empty()) reading.clips.clear(); // they are the rig's
     std::vector<io::Source> sources = io::open_sources(arguments.sources, reading);
     const io::Source& first = sources.front();
     in_file(first.file, [&] {
@@ -87,7 +86,7 @@ Input::Input(const Arguments& arguments) {
         problem_ = io::make<io::ProblemHandle>(bw_problem_create, first.vertices, &faces);
         set_rest(problem_.get(), first);
     });
-    character_ = open_rig_or_start(first, arguments);
+    character_ = open_rig_or_warm_start(first, arguments);
     size_t all_clips = 0;
     for (const io::Source& source : sources) all_clips += source.clips.size();
     for (const io::Source& source : sources) {
@@ -101,28 +100,27 @@ Input::Input(const Arguments& arguments) {
             add_clips(source, all_clips, arguments);
         });
     }
-    std::vector<const char*> shapes(first.shapes.size());
-    std::ranges::transform(first.shapes, shapes.begin(), [](const std::string& name) { return name.c_str(); });
+    const std::vector<const char*> shapes = io::c_strings(first.shapes);
     if (reading.shapes)
         in_file(first.file, [&] { call(bw_problem_set_shapes, problem_.get(), shapes.data(), shapes.size()); });
-    const std::vector<Vec3f> frame = first_frame(first, reading);
+    const std::vector<Vec3f> frame = read_first_frame(first, reading);
     note_unlikely_size(frame, 1, first.file, reading);
-    if (const std::string& file = arguments.rest_file; !file.empty()) {
+    if (const std::string& file = arguments.bake.rest_mesh; !file.empty()) {
         const io::Source rest = io::open_mesh(file, reading);
         in_file(file, [&] { set_rest(problem_.get(), rest); });
         note_other_unit(rest.rest, frame, file, reading);
     }
     source_ = std::move(sources.front());
 
-    if (character_ && !arguments.rig.empty())
-        in_file(arguments.rig, [&] { set_rig(problem_.get(), *character_, all_clips, arguments); });
-    else if (character_)
-        in_file(arguments.guidance.start, [&] { set_start(problem_.get(), *character_, source_, arguments); });
-    set_vertices(problem_.get(), source_.vertices, arguments);
-    targets_ = add_targets(problem_.get(), arguments);
+    if (!arguments.bake.rig.empty())
+        in_file(arguments.bake.rig, [&] { set_rig(problem_.get(), character_, all_clips, arguments); });
+    else if (character_.model)
+        in_file(arguments.bake.warm_start, [&] { set_warm_start(problem_.get(), character_, source_, arguments); });
+    set_pins_and_importance(problem_.get(), source_.vertices, arguments);
+    target_meshes_ = add_target_meshes(problem_.get(), arguments);
 }
 
-io::GltfModel Input::open_result(const Arguments& arguments) const {
+io::Character Input::open_result(const Arguments& arguments) const {
     // A lone mesh is found by its size, since a rig may have its name.
     const bool by_name = parts().size() > 1 || !arguments.reading.objects.empty();
     return io::open_character(arguments.result, arguments.reading,
@@ -130,15 +128,15 @@ io::GltfModel Input::open_result(const Arguments& arguments) const {
                                .parts = by_name ? parts() : std::span<const io::Part>()});
 }
 
-// A clip with no name goes with the clip in the same place: in the rig, the start, or the result to measure.
+// A clip with no name goes with the clip in the same place: in the rig, the warm start, or the result to measure.
 std::string Input::clip_name(const io::Source& source, const std::string& own, size_t all_clips,
                              const Arguments& arguments) const {
     const std::vector<std::string>& asked = arguments.reading.clips;
-    const bool on_rig = !arguments.rig.empty(), names_itself = source.names_its_clips && !on_rig;
+    const bool on_rig = !arguments.bake.rig.empty(), names_itself = source.names_its_clips && !on_rig;
     if (!names_itself && clips_.size() < asked.size()) return asked[clips_.size()];
     if (on_rig || (!names_itself && arguments.command == Command::measure)) return "";
-    if (!character_ || arguments.guidance.keep == BW_KEEP_WEIGHTS) return own;
-    const std::vector<std::string> given = io::clip_names(character_->model.get());
+    if (!character_.model || arguments.bake.keep == BW_KEEP_WEIGHTS) return own;
+    const std::vector<std::string> given = io::clip_names(character_.model.get());
     return given.size() == all_clips && std::ranges::count(given, own) == 0 ? "" : own;
 }
 

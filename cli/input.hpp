@@ -4,7 +4,7 @@
 #include <exception>
 
 #include "arguments.hpp"
-#include "io/gltf_model.hpp"
+#include "io/character.hpp"
 
 namespace bw::cli {
 
@@ -15,14 +15,14 @@ public:
 
     [[nodiscard]] const bw_problem* problem() const { return problem_.get(); }
     [[nodiscard]] std::span<const io::Part> parts() const { return source_.parts; }
-    /// The first, as it was opened.
+    /// The first source.
     [[nodiscard]] const io::Source& source() const { return source_; }
-    /// The rig, or the start.
-    [[nodiscard]] const std::optional<io::GltfModel>& character() const { return character_; }
-    [[nodiscard]] const std::vector<io::Source>& targets() const { return targets_; }
+    /// The rig or the warm start; else it has no model.
+    [[nodiscard]] const io::Character& character() const { return character_; }
+    [[nodiscard]] const std::vector<io::Source>& target_meshes() const { return target_meshes_; }
 
     /// The result to measure, with its meshes and vertices as the source has them.
-    [[nodiscard]] io::GltfModel open_result(const Arguments& arguments) const;
+    [[nodiscard]] io::Character open_result(const Arguments& arguments) const;
 
     /// Runs a job on the problem. If a frame could not be read, its own error is thrown in place of the job's.
     void run(const std::function<void()>& job);
@@ -40,13 +40,13 @@ private:
                                         const Arguments& arguments) const;
 
     io::ProblemHandle problem_;
-    std::optional<io::GltfModel> character_;
-    std::vector<io::Source> targets_;
+    io::Character character_;
+    std::vector<io::Source> target_meshes_;
     io::Source source_;
     std::deque<Clip> clips_; ///< the library holds their addresses
 };
 
 /// The character that `budget` or `correct` works on.
-io::GltfModel open_subject(const Arguments& arguments);
+io::Character open_input_character(const Arguments& arguments);
 
 } // namespace bw::cli

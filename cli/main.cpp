@@ -2,32 +2,30 @@
 
 #include "commands.hpp"
 #include "devices.hpp"
-#include "summary.hpp"
+#include "flag_names.hpp"
+#include "report.hpp"
 #include "terminal.hpp"
 
 namespace bw::cli {
 namespace {
 
-/// The page then still goes by mail.
-constexpr uint64_t usual_preview_bytes = 8 << 20;
+/// Small enough to send the page by mail.
+constexpr double default_preview_bytes = 8 << 20;
 
-io::ReportHandle report_of(Arguments& arguments, Outputs& outputs) {
+io::ReportHandle run_job(const Arguments& arguments, Outputs& outputs) {
     switch (arguments.command) {
     case Command::bake: return bake(arguments, outputs);
     case Command::budget: return budget(arguments, outputs);
     case Command::correct: return correct(arguments, outputs);
-    case Command::joints: return find_joints(arguments);
+    case Command::list_joints: return list_joints(arguments);
     default: return measure(arguments);
     }
 }
 
 void run(Arguments& arguments) {
-    arguments.keys.prefix = arguments.prefix.c_str();
-    arguments.run.simd = arguments.simd.c_str();
-    arguments.run.cuda_module = arguments.cuda_module.c_str();
     arguments.reading.note = print_note;
     arguments.reading.poll = stop_if_interrupted;
-    if (arguments.command == Command::devices) return print_devices(std::cout, arguments.run);
+    if (arguments.command == Command::devices) return print_devices(std::cout, *arguments.options.structs().run);
 
     Outputs outputs(arguments);
     if (arguments.command == Command::drive) {
@@ -38,8 +36,9 @@ void run(Arguments& arguments) {
         return;
     }
 
-    if (outputs.page) arguments.run.preview_bytes = arguments.preview_bytes.value_or(usual_preview_bytes);
-    const io::ReportHandle report = report_of(arguments, outputs);
+    if (outputs.page && !arguments.options.was_set("preview_bytes"))
+        arguments.options.set_number("preview_bytes", default_preview_bytes);
+    const io::ReportHandle report = run_job(arguments, outputs);
     outputs.write_report(report.get(), arguments);
     stop_if_interrupted();
     outputs.commit();
@@ -61,11 +60,13 @@ int main(int count, char** words) {
         if (std::optional<Arguments> arguments = parse_arguments(count, words)) run(*arguments);
         return 0;
     } catch (const bw::io::BadInput& error) {
-        return fail(2, error.what());
+        return fail(2, with_flags(error));
     } catch (const bw::io::OverMemoryLimit& error) {
-        return fail(2, bw::text(error.what(), " (the limit is --max-memory)"));
+        return fail(2, with_flags(error));
     } catch (const bw::io::Cancelled&) {
         return fail(1, "stopped; nothing was written");
+    } catch (const bw::io::Error& error) {
+        return fail(1, with_flags(error));
     } catch (const std::bad_alloc&) {
         return fail(1, "the system is out of memory");
     } catch (const std::exception& error) {

@@ -1,6 +1,6 @@
 #include "outputs.hpp"
 
-#include "io/library.hpp"
+#include "report.hpp"
 
 namespace bw::cli {
 namespace {
@@ -16,30 +16,50 @@ std::string page_title(const Arguments& arguments) {
     return arguments.result.empty() ? sources : text(sources, " → ", name(arguments.result));
 }
 
+std::vector<std::string> input_files(const Arguments& arguments) {
+    const BakeInputs& inputs = arguments.bake;
+    std::vector<std::string> files{arguments.driver_table, arguments.reading.mesh, inputs.rest_mesh,  inputs.rig,
+                                   inputs.warm_start,      inputs.locked_vertices, inputs.importance, inputs.pins};
+    files.insert(files.end(), arguments.sources.begin(), arguments.sources.end());
+    files.insert(files.end(), inputs.target_meshes.begin(), inputs.target_meshes.end());
+    if (arguments.command == Command::measure) files.push_back(arguments.result);
+    return files;
+}
+
+io::SaveOptions save_options(const Arguments& arguments) {
+    const bw_option_structs& structs = arguments.options.structs();
+    io::SaveOptions saving{.replace = arguments.force, .with_drivers = arguments.command == Command::correct};
+    if (arguments.options.was_set("out_fps")) saving.fps = structs.keys->fps;
+    if (arguments.options.was_set("fps"))
+        saving.fps = structs.budget != nullptr ? structs.budget->fps : structs.correct->fps;
+    if (structs.solve != nullptr) saving.engine = structs.solve->engine;
+    if (structs.budget != nullptr) saving.engine = structs.budget->engine;
+    return saving;
+}
+
 } // namespace
 
 Outputs::Outputs(const Arguments& arguments) {
     // Not even --force lets an output take the place of an input, or of another output.
-    std::vector<std::string> taken = arguments.sources;
-    taken.insert(taken.end(), {arguments.rest_file, arguments.rig, arguments.drivers, arguments.reading.mesh});
-    const Guidance& guidance = arguments.guidance;
-    taken.insert(taken.end(), {guidance.start, guidance.locked_vertices, guidance.importance, guidance.pins});
-    taken.insert(taken.end(), guidance.targets.begin(), guidance.targets.end());
-    const auto place = [](const std::string& file) {
+    std::vector<std::string> taken = input_files(arguments);
+    const auto canonical = [](const std::string& file) {
         return std::filesystem::weakly_canonical(std::filesystem::absolute(file));
     };
     const auto claim = [&](const std::string& file) {
         for (const std::string& other : taken)
-            require(other.empty() || place(file) != place(other), file,
+            require(other.empty() || canonical(file) != canonical(other), file,
                     " is named twice: an output needs a file of its own");
         taken.push_back(file);
         return file;
     };
 
-    if (arguments.command == Command::measure) taken.push_back(arguments.result);
-    else if (arguments.command != Command::joints) model.emplace(claim(arguments.result), arguments);
-    if (arguments.command == Command::correct)
-        drivers.emplace(claim(drivers_beside(arguments.result)), arguments.force);
+    if (arguments.command != Command::measure && arguments.command != Command::list_joints) {
+        const io::SaveOptions saving = save_options(arguments);
+        claim(arguments.result);
+        if (saving.with_drivers) claim(io::driver_table_beside(arguments.result).string());
+        character.emplace(arguments.result, saving, arguments.reading);
+        if (!io::needs_blender(arguments.sources.front())) character->check_blender(); // else reading it is the check
+    }
     for (const std::string& file : arguments.reports) {
         const std::string extension = io::extension_of(file);
         require(extension == ".json" || extension == ".html", file, ": the report must be a .json or an .html file");
@@ -47,17 +67,17 @@ Outputs::Outputs(const Arguments& arguments) {
         require(!output, "--report names two ", extension, " files; give at most one of each kind");
         output.emplace(claim(file), arguments.force);
     }
-    require(page || !arguments.preview_bytes, "--preview-size needs --report FILE.html");
+    require(page || !arguments.options.was_set("preview_bytes"), "--preview-size needs --report FILE.html");
 }
 
 void Outputs::write_report(const bw_report* figures, const Arguments& arguments) {
-    const char* json = nullptr;
-    io::call(bw_report_get_json, figures, &json);
+    if (!report && !page) return;
+    const std::string json = report_json(figures);
     if (report) report->write([&](std::ostream& out) { out << json; });
     if (!page) return;
 
     const std::string title = page_title(arguments);
-    const bw_page_options options{sizeof options, BW_UP_Y, title.c_str(), nullptr};
+    const bw_page_options options{sizeof options, BW_UP_Y, title.c_str(), json.c_str()};
     const bw_write_callback write = [](void* out, const void* bytes, size_t count) {
         static_cast<std::ostream*>(out)->write(static_cast<const char*>(bytes), std::streamsize(count));
         return 1; // the file itself reports a failure, with its name
@@ -66,13 +86,9 @@ void Outputs::write_report(const bw_report* figures, const Arguments& arguments)
 }
 
 void Outputs::commit() {
-    if (model) model->commit();
-    for (std::optional<io::OutputFile>* output : {&drivers, &report, &page})
-        if (*output) (*output)->commit();
-}
-
-std::string drivers_beside(const std::string& model) {
-    return std::filesystem::path(model).replace_extension(".drivers.json").string();
+    if (character) character->commit();
+    if (report) report->commit();
+    if (page) page->commit();
 }
 
 } // namespace bw::cli

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "model_output.hpp"
+#include "arguments.hpp"
+#include "io/character_output.hpp"
 
 namespace bw::cli {
 
 /// The files that a command writes. They are opened before the job, so that a bad name costs no time.
 struct Outputs {
-    std::optional<ModelOutput> model;
-    std::optional<io::OutputFile> drivers;
+    std::optional<io::CharacterOutput> character;
     std::optional<io::OutputFile> report; ///< as JSON
     std::optional<io::OutputFile> page;
 
@@ -16,8 +16,5 @@ struct Outputs {
     void write_report(const bw_report* figures, const Arguments& arguments);
     void commit();
 };
-
-/// OUT.drivers.json for OUT.glb.
-std::string drivers_beside(const std::string& model);
 
 } // namespace bw::cli

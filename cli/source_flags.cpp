@@ -1,5 +1,6 @@
 #include "source_flags.hpp"
 
+#include <charconv>
 #include <string_view>
 
 namespace bw::cli {
@@ -24,12 +25,6 @@ void set_frames(io::SourceOptions& reading, std::string_view word) {
 
 } // namespace
 
-void add_fps(CLI::App& app, Arguments& arguments, const std::string& help) {
-    app.add_option_function<double>(
-           "--fps", [&](double fps) { arguments.reading.fps = fps; }, help)
-        ->type_name("N");
-}
-
 void add_units(CLI::App& app, Arguments& arguments, const std::string& help) {
     add_choice<std::optional<double>>(app, "--units", arguments.reading.metres_per_unit,
                                       {{"m", 1}, {"cm", 0.01}, {"mm", 0.001}, {"in", 0.0254}}, help);
@@ -37,30 +32,38 @@ void add_units(CLI::App& app, Arguments& arguments, const std::string& help) {
 
 void add_file_flags(CLI::App& app, Arguments& arguments) {
     app.add_flag("--force", arguments.force, "Replace outputs that exist");
-    app.add_flag("--outside-files", arguments.reading.outside_files, "Let a file refer to others outside its folder");
-    app.add_option("--blender", arguments.reading.blender, "Blender, or a Python with bpy [one on the PATH]")
+    app.add_flag("--outside-files", arguments.reading.outside_files, "Let an input refer to files outside its folder");
+    app.add_option("--blender", arguments.reading.blender,
+                   "Blender, or a Python with bpy, for FBX, USD, Alembic and .blend [one on the PATH]")
         ->type_name("PROGRAM");
 }
 
-void add_reading(CLI::App& app, Arguments& arguments) {
+void add_source_flags(CLI::App& app, Arguments& arguments) {
     io::SourceOptions& reading = arguments.reading;
     app.option_defaults()->group("Source");
     add_names(app, "--clips", reading.clips, "The clips to use [all]; with --rig, the rig's clip for each source");
-    app.add_option("--mesh", reading.mesh, "The mesh that the source's vertices belong to")->type_name("BASE");
-    app.add_option("--object", reading.objects, "A mesh to take, with * and ?; repeat it for more [all]")
+    app.add_option("--mesh", reading.mesh, "The mesh that has the faces for a cache of points")->type_name("FILE");
+    app.add_option("--object", reading.objects, "Take only meshes of this name, with * and ?; may be repeated [all]")
         ->allow_extra_args(false)
         ->type_name("NAME");
-    add_count(app, "--clip-start", reading.first_frame, "The source's frame at the clip's time zero [0]", 0);
+    const auto set_first_frame = [&](int64_t frame) {
+        require(frame >= 0, "--clip-start is ", frame, "; frames count from 0");
+        reading.first_frame = size_t(frame);
+    };
+    add_integer(app, "--clip-start", set_first_frame, "Skip a run-up: the source's frame where the clip begins [0]");
     app.add_option_function<std::string>(
            "--frames", [&](const std::string& word) { set_frames(reading, word); },
-           "The first and the last to take, counted from 0 [all]")
+           "The first and the last frame to take, counted from 0 [all]")
         ->excludes("--clip-start")
         ->type_name("A:B");
-    app.add_flag("--shapes", reading.shapes, "Take the neutral and each shape key, in place of the motion")
-        ->excludes("--frames", "--clip-start");
-    add_units(app, arguments, "The source's unit; results are in metres [its own, or m]");
+    app.add_flag("--shapes", reading.shapes, "Take the neutral mesh and each shape key, in place of the animation")
+        ->excludes("--frames");
+    add_units(app, arguments, "The source's unit; results are in metres [the file's own, or m]");
     add_choice(app, "--up", reading.z_up, {{"y", false}, {"z", true}}, "The source's up axis; results have Y up [y]");
-    add_fps(app, arguments, "A cache's frame rate [its own], or the rate to play glTF at [30]");
+    app.add_option_function<double>(
+           "--fps", [&](double fps) { reading.fps = fps; },
+           "A cache's frame rate [the file's own], or the rate to sample glTF at [30]")
+        ->type_name("N");
 }
 
 } // namespace bw::cli

@@ -6,13 +6,12 @@
 
 namespace bw::cli {
 
-void add_fps(CLI::App& app, Arguments& arguments, const std::string& help);
 void add_units(CLI::App& app, Arguments& arguments, const std::string& help);
 
 /// For every command that reads or writes a file.
 void add_file_flags(CLI::App& app, Arguments& arguments);
 
 /// For the commands that read a vertex animation.
-void add_reading(CLI::App& app, Arguments& arguments);
+void add_source_flags(CLI::App& app, Arguments& arguments);
 
 } // namespace bw::cli

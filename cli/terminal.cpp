@@ -42,9 +42,9 @@ void print_note(const std::string& note) {
     std::fprintf(stderr, "Note: %s\n", note.c_str());
 }
 
-ProgressBar::ProgressBar(bw_run_options& run) : visible_(isatty(fileno(stderr)) != 0) {
-    run.progress_user = this;
-    run.progress = [](void* bar, const char* stage, double done) {
+ProgressBar::ProgressBar(const bw_run_options& run) : run_(run), visible_(isatty(fileno(stderr)) != 0) {
+    run_.progress_user = this;
+    run_.progress = [](void* bar, const char* stage, double done) {
         static_cast<ProgressBar*>(bar)->draw(stage, done);
         return int32_t(!interrupted);
     };

@@ -8,26 +8,30 @@
 
 namespace bw::cli {
 
-/// From here on, Ctrl-C and a request to terminate only raise a flag.
+/// From here on, Ctrl-C and a request to terminate are only recorded.
 void catch_interrupts();
 
-/// Throws `Cancelled` if that flag is up.
+/// Throws `Cancelled` if either has come.
 void stop_if_interrupted();
 
 /// On stderr, over the progress bar if there is one.
 void print_note(const std::string& note);
 
-/// Draws on stderr, if that is a terminal, and wipes itself away at the end. It cancels the job on Ctrl-C.
+/// Draws on stderr, if that is a terminal, and erases itself at the end. It cancels the job on Ctrl-C.
 class ProgressBar {
 public:
-    explicit ProgressBar(bw_run_options& run);
+    explicit ProgressBar(const bw_run_options& run);
     ~ProgressBar();
     ProgressBar(const ProgressBar&) = delete;
     ProgressBar& operator=(const ProgressBar&) = delete;
 
+    /// Those that it was made with, and its own callback.
+    [[nodiscard]] const bw_run_options* run_options() const { return &run_; }
+
 private:
     void draw(const char* stage, double done);
 
+    bw_run_options run_;
     bool visible_;
     std::chrono::steady_clock::time_point next_drawing_;
 };

@@ -10,7 +10,7 @@ foreach(script IN LISTS scripts)
   math(EXPR index "${index} + 1")
 endforeach()
 
-file(WRITE ${OUTPUT} "#include \"io/blender_scripts.hpp\"
+file(WRITE ${OUTPUT} "#include \"io/blender/scripts.hpp\"
 namespace bw::io {
 namespace {
 ${texts}const BlenderScript all_scripts[] = {

@@ -23,6 +23,6 @@ sources '*.sh' .ci/run | xargs shellcheck
 build/toolchains/actionlint/bin/actionlint
 
 # Those two only compile a library. Without NVIDIA's toolkit, the CUDA module and its emulator cannot be read.
-skipped=(':!src/io/tinygltf.cpp' ':!tests/cpp/main.cpp')
+skipped=(':!src/io/gltf/tinygltf.cpp' ':!tests/cpp/main.cpp')
 grep -q tests/cuda/emulator build/compile_commands.json || skipped+=(':!src/cuda/module' ':!tests/cuda/emulator')
 sources '*.c' '*.cpp' "${skipped[@]}" | xargs build/venv/bin/python scripts/tidy.py

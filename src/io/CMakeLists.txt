@@ -5,19 +5,23 @@ file(GLOB scripts CONFIGURE_DEPENDS ${blender}/exchange/*.py ${blender}/scene/*.
 add_custom_command(OUTPUT blender_scripts.cpp DEPENDS ${embed} ${scripts} VERBATIM
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${blender} -DOUTPUT=blender_scripts.cpp -P ${embed})
 
+# The files that use the JSON library come first, so that a unity build compiles it once.
 add_library(bonewright_io STATIC
-  bytes.cpp output_file.cpp process.cpp temporary.cpp transposed.cpp vertex_lists.cpp words.cpp zip.cpp
-  character.cpp first_frame.cpp parts.cpp source.cpp
-  maya_cache.cpp maya_description.cpp npz.cpp npz_source.cpp obj.cpp ply.cpp point_cache.cpp sequence.cpp
-  gltf_file.cpp gltf_model.cpp gltf_source.cpp tinygltf.cpp
-  glb_clips.cpp glb_weights.cpp glb_builder.cpp glb_correctives.cpp glb_editor.cpp glb_materials.cpp glb_writer.cpp
-  seams.cpp triangulate.cpp
-  blender.cpp blender_files.cpp blender_scripts.cpp)
+  blender/formats.cpp blender/session.cpp
+  gltf/builder.cpp gltf/clips.cpp gltf/materials.cpp gltf/meshes.cpp gltf/morph_targets.cpp gltf/weights.cpp
+  gltf/writer.cpp gltf/file.cpp gltf/reader.cpp gltf/seams.cpp gltf/source.cpp gltf/tinygltf.cpp gltf/triangulate.cpp
+  character.cpp character_output.cpp parts.cpp source.cpp vertex_lists.cpp
+  caches/maya_cache.cpp caches/maya_description.cpp caches/npz.cpp caches/npz_source.cpp caches/point_cache.cpp
+  files/bytes.cpp files/column_major_table.cpp files/output_file.cpp files/process.cpp files/temporary.cpp
+  files/tokenizer.cpp files/zip.cpp
+  meshes/obj.cpp meshes/ply.cpp meshes/sequence.cpp meshes/sequence_topology.cpp
+  blender_scripts.cpp)
 target_include_directories(bonewright_io PUBLIC ..)
 target_compile_definitions(bonewright_io PRIVATE
   TINYGLTF_NO_INCLUDE_JSON TINYGLTF_NO_STB_IMAGE TINYGLTF_NO_STB_IMAGE_WRITE)
 target_link_libraries(bonewright_io PUBLIC bonewright bonewright_settings PRIVATE deps::json deps::tinygltf deps::zlib)
-set_source_files_properties(process.cpp tinygltf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # they bring macros
+# These two bring macros.
+set_source_files_properties(files/process.cpp gltf/tinygltf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # With a target of its own, that file does not wait for the library to be linked, and nor do those of this folder.
 add_custom_target(bonewright_blender_scripts DEPENDS blender_scripts.cpp)

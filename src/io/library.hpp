@@ -1,7 +1,8 @@
-// The C API with C++ manners: handles that free themselves, and statuses that throw.
+// The C API for C++: handles that free themselves, and calls that throw when they fail.
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ template <auto destroy> struct Destroy {
 using ProblemHandle = std::unique_ptr<bw_problem, Destroy<bw_problem_destroy>>;
 using ModelHandle = std::unique_ptr<bw_model, Destroy<bw_model_destroy>>;
 using DriversHandle = std::unique_ptr<bw_drivers, Destroy<bw_drivers_destroy>>;
+using OptionsHandle = std::unique_ptr<bw_options, Destroy<bw_options_destroy>>;
 using ReportHandle = std::unique_ptr<bw_report, Destroy<bw_report_destroy>>;
 
 /// Calls a function of the C API, adding its last argument.
@@ -49,6 +51,13 @@ template <class Handle, class Function, class... Arguments> Handle make(Function
     typename Handle::pointer made = nullptr;
     call(function, arguments..., &made);
     return Handle(made);
+}
+
+/// A list of names as the C API takes it. The names must outlive it.
+inline std::vector<const char*> c_strings(std::span<const std::string> names) {
+    std::vector<const char*> pointers(names.size());
+    for (size_t i = 0; i < names.size(); ++i) pointers[i] = names[i].c_str();
+    return pointers;
 }
 
 inline std::vector<std::string> clip_names(const bw_model* model) {

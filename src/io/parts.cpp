@@ -94,14 +94,14 @@ double coarseness(const Lists& faces, std::span<const Vec3f> positions) {
     return edges / double(faces.size()) / (radius / double(positions.size()));
 }
 
-/// Some OBJ exporters renumber the vertices, and the faces would then be a tangle.
+/// Some OBJ exporters renumber the vertices, and the faces would then join unrelated vertices.
 void check_vertex_order(const Source& source, const Source& mesh, size_t frame) {
-    constexpr double least_of_a_tangle = 0.5, most_growth = 3;
+    constexpr double min_scrambled_coarseness = 0.5, max_growth = 3;
     if (source.clips.empty() || mesh.faces.size() == 0) return;
     std::vector<Vec3f> positions(source.vertices);
     source.clips.front().read(frame, positions);
     const double found = coarseness(mesh.faces, positions);
-    require(!(found > least_of_a_tangle && found > most_growth * coarseness(mesh.faces, mesh.rest)), mesh.file,
+    require(!(found > min_scrambled_coarseness && found > max_growth * coarseness(mesh.faces, mesh.rest)), mesh.file,
             " has as many vertices, but in another order; export the mesh with its order kept, as FBX does");
 }
 
@@ -137,23 +137,23 @@ bool matches_pattern(std::string_view name, std::string_view pattern) {
     return pattern.find_first_not_of('*', in_pattern) == std::string_view::npos;
 }
 
-bool is_picked(std::string_view name, std::span<const std::string> patterns) {
+bool is_selected(std::string_view name, std::span<const std::string> patterns) {
     return patterns.empty() ||
            std::ranges::any_of(patterns, [&](const std::string& p) { return matches_pattern(name, p); });
 }
 
-void pick_parts(Source& source, std::span<const std::string> patterns) {
+void select_parts(Source& source, std::span<const std::string> patterns) {
     for (const std::string& pattern : patterns)
         require(std::ranges::any_of(source.parts, [&](const Part& p) { return matches_pattern(p.name, pattern); }),
                 "--object \"", pattern, "\" names none of its meshes; it has ", listed(source.parts, &Part::name));
     std::vector<uint32_t> kept = first_indices(source.parts.size());
-    std::erase_if(kept, [&](uint32_t part) { return !is_picked(source.parts[part].name, patterns); });
+    std::erase_if(kept, [&](uint32_t part) { return !is_selected(source.parts[part].name, patterns); });
     keep_parts(source, kept);
 }
 
-void put_on_mesh(Source& source, Source mesh, const SourceOptions& options) {
+void take_faces_from(Source& source, Source mesh, const SourceOptions& options) {
     const bool named = pair_by_name(source, mesh);
-    if (source.vertices != mesh.vertices) pick_parts(mesh, options.objects);
+    if (source.vertices != mesh.vertices) select_parts(mesh, options.objects);
     require(source.vertices == mesh.vertices, "it has ", parts_text(source), ", but ", mesh.file, " has ",
             parts_text(mesh), mesh.parts.size() > 1 ? "; --object picks among those" : "",
             is_gltf(mesh.file) ? ". glTF splits vertices at seams, so try the mesh as OBJ or FBX" : "");

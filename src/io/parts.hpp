@@ -11,12 +11,12 @@ namespace bw::io {
 bool matches_pattern(std::string_view name, std::string_view pattern);
 
 /// Whether any of the patterns matches it, or there are none.
-bool is_picked(std::string_view name, std::span<const std::string> patterns);
+bool is_selected(std::string_view name, std::span<const std::string> patterns);
 
 /// Keeps the parts that a pattern names, or all if there is no pattern. Each pattern must name one.
-void pick_parts(Source& source, std::span<const std::string> patterns);
+void select_parts(Source& source, std::span<const std::string> patterns);
 
 /// Gives the source the faces and parts of `mesh`. Where both name their parts alike, they go together by name.
-void put_on_mesh(Source& source, Source mesh, const SourceOptions& options);
+void take_faces_from(Source& source, Source mesh, const SourceOptions& options);
 
 } // namespace bw::io

@@ -1,18 +1,19 @@
 #include "io/source.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "core/bounds.hpp"
 #include "core/limits.hpp"
-#include "io/blender_files.hpp"
-#include "io/gltf_source.hpp"
+#include "io/blender/formats.hpp"
+#include "io/caches/maya_cache.hpp"
+#include "io/caches/npz_source.hpp"
+#include "io/caches/point_cache.hpp"
+#include "io/gltf/source.hpp"
 #include "io/library.hpp"
-#include "io/maya_cache.hpp"
-#include "io/npz_source.hpp"
+#include "io/meshes/sequence.hpp"
 #include "io/parts.hpp"
-#include "io/point_cache.hpp"
-#include "io/sequence.hpp"
 
 namespace bw::io {
 namespace {
@@ -28,12 +29,12 @@ Source read_points(const fs::path& file, const SourceOptions& options) {
                    "cache, .abc, .usd, .fbx or .blend");
 }
 
-Source read_source(const fs::path& file, const SourceOptions& options, Wanted wanted) {
+Source read_source(const fs::path& file, const SourceOptions& options, SourceContent content) {
     if (names_sequence(file)) return open_sequence(files_of_sequence(file), options);
     require(fs::is_regular_file(file), "there is no such file");
     if (is_mesh_file(file)) return open_mesh_file(file, options);
     if (is_gltf(file)) return open_gltf(file, options);
-    if (needs_blender(file)) return open_in_blender(file, options, wanted);
+    if (needs_blender(file)) return open_in_blender(file, options, content);
     if (extension_of(file) == ".npz") return open_npz(file, options);
     Source points = read_points(file, options);
     require(!options.mesh.empty(), "it holds only the positions of ", points.vertices,
@@ -86,8 +87,8 @@ template <class Read> Source opened(const std::string& file, const SourceOptions
         source.file = file;
         keep_frames(source, options);
         if (options.shapes) keep_shapes(source, options);
-        if (!options.mesh.empty()) put_on_mesh(source, open_mesh(options.mesh, options.for_other_file()), options);
-        pick_parts(source, options.objects);
+        if (!options.mesh.empty()) take_faces_from(source, open_mesh(options.mesh, options.for_other_file()), options);
+        select_parts(source, options.objects);
         convert_source(source, options);
         return source;
     });
@@ -132,8 +133,13 @@ std::string extension_of(const fs::path& file) {
 
 bool is_gltf(const fs::path& file) { return extension_of(file) == ".glb" || extension_of(file) == ".gltf"; }
 
+bool needs_blender(const fs::path& file) {
+    constexpr std::array extensions{".abc", ".usd", ".usda", ".usdc", ".usdz", ".fbx", ".blend"};
+    return std::ranges::count(extensions, extension_of(file)) > 0;
+}
+
 Source open_source(const fs::path& file, const SourceOptions& options) {
-    return opened(file.string(), options, [&] { return read_source(file, options, Wanted::motion); });
+    return opened(file.string(), options, [&] { return read_source(file, options, SourceContent::motion); });
 }
 
 std::vector<Source> open_sources(std::span<const std::string> files, const SourceOptions& options) {
@@ -153,8 +159,8 @@ Source open_mesh(const fs::path& file, const SourceOptions& options) {
     SourceOptions still = options.for_other_file();
     still.fps = default_fps; // it plays no part, and so a file need not give one
     still.note = [](const std::string&) {};
-    Source source = opened(file.string(), still, [&] { return read_source(file, still, Wanted::mesh); });
-    if (source.parts.size() > 1) in_file(source.file, [&] { pick_parts(source, options.objects); });
+    Source source = opened(file.string(), still, [&] { return read_source(file, still, SourceContent::mesh); });
+    if (source.parts.size() > 1) in_file(source.file, [&] { select_parts(source, options.objects); });
     if (source.rest.empty()) {
         source.rest.resize(source.vertices);
         source.clips.front().read(0, source.rest);

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "core/math.hpp"
+#include "io/files/temporary.hpp"
 #include "io/rows.hpp"
-#include "io/temporary.hpp"
 
 namespace bw::io {
 
@@ -19,11 +19,11 @@ constexpr double default_fps = 30;
 
 struct Material {
     std::string name;
-    HeldFile gltf{}; ///< the file that defines it; with none, it is only a name
+    RetainedFile gltf{}; ///< the file that defines it; with none, it is only a name
     size_t index = 0;
 };
 
-/// One of a file's meshes: a run of the source's vertices and faces, and what a result needs of it besides.
+/// One of a file's meshes: a range of the source's vertices and faces, with the attributes that a result keeps.
 struct Part {
     std::string name;
     size_t vertices = 0;
@@ -72,7 +72,7 @@ struct SourceOptions {
     /// Called during long waits. It may throw to end them.
     std::function<void()> poll = [] {};
 
-    /// For another file of the same job: with its unit and axes, and without what picks from the source.
+    /// For another file of the same job: with its unit and axes, and without the options that select from the source.
     [[nodiscard]] SourceOptions for_other_file() const;
     /// The `fps`, or else the default, with a note that `file` gave none.
     [[nodiscard]] double fps_for(const std::filesystem::path& file) const;
@@ -81,13 +81,16 @@ struct SourceOptions {
 /// Refuses a frame that the library would refuse, while its file is still known: a position is not finite, or is huge.
 void require_usable(std::span<const Vec3f> positions, size_t frame);
 
-/// For a shape that has none in its file.
+/// The name for a shape key that has none in its file.
 std::string name_of_shape(size_t index);
 
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& file);
 
 bool is_gltf(const std::filesystem::path& file);
+
+/// Alembic, USD, FBX and .blend.
+bool needs_blender(const std::filesystem::path& file);
 
 /// Chooses the reader by the file's extension. The source is in metres, with Y up. Errors name the file.
 Source open_source(const std::filesystem::path& file, const SourceOptions& options);

@@ -1,4 +1,5 @@
-// Text files that say something of a mesh's vertices. Blanks and line ends separate their words; # begins a comment.
+// Text files that list vertices, or give a value for each. Blanks and line ends separate their words; # begins a
+// comment.
 #pragma once
 
 #include <cstdint>

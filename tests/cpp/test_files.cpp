@@ -11,10 +11,11 @@
 
 #include <catch2/catch.hpp>
 
-#include "io/glb_writer.hpp"
+#include "io/character_output.hpp"
+#include "io/files/column_major_table.hpp"
+#include "io/files/output_file.hpp"
+#include "io/gltf/writer.hpp"
 #include "io/library.hpp"
-#include "io/output_file.hpp"
-#include "io/transposed.hpp"
 #include "motions.hpp"
 
 using namespace bw;
@@ -33,7 +34,7 @@ struct Folder {
     }
 };
 
-ModelHandle baked(const Cloth& cloth) {
+Character baked(const Cloth& cloth) {
     const bw_faces faces{cloth.triangles.data(), cloth.triangles.size(), nullptr, cloth.triangles.size() / 3};
     const auto problem = make<ProblemHandle>(bw_problem_create, cloth.vertices(), &faces);
     call(bw_problem_add_clip, problem.get(), "Wind", 30.0);
@@ -43,12 +44,12 @@ ModelHandle baked(const Cloth& cloth) {
     }
     bw_model* made = nullptr;
     call(bw_bake, problem.get(), nullptr, nullptr, nullptr, &made, nullptr);
-    return ModelHandle(made);
+    return {.model = ModelHandle(made), .new_meshes = {{Part{"Banner", cloth.vertices(), cloth.triangles.size() / 3}}}};
 }
 
-std::string as_glb(const ModelHandle& model, const Cloth& cloth) {
+std::string as_glb(const Character& character) {
     std::ostringstream out;
-    write_glb(out, model.get(), {{Part{"Banner", cloth.vertices(), cloth.triangles.size() / 3}}});
+    write_glb(out, character);
     return out.str();
 }
 
@@ -65,17 +66,38 @@ std::vector<Vec3f> read_all(const fs::path& file) {
 TEST_CASE("a written bake plays as its model", "[files]") {
     const Cloth cloth = banner(8, 4, 6);
     const Folder folder;
-    const ModelHandle model = baked(cloth);
+    const Character character = baked(cloth);
     std::vector<Vec3f> last(cloth.vertices());
-    call(bw_model_play, model.get(), 0, 5 / 30.0, &last[0].x, nullptr);
-    const std::vector<Vec3f> played = read_all(folder.save("banner.glb", as_glb(model, cloth)));
+    call(bw_model_play, character.model.get(), 0, 5 / 30.0, &last[0].x, nullptr);
+    const std::vector<Vec3f> played = read_all(folder.save("banner.glb", as_glb(character)));
     for (size_t vertex = 0; vertex < cloth.vertices(); ++vertex) CHECK(length(played[vertex] - last[vertex]) < 1e-6F);
     CHECK(length(played.back() - cloth.frames.back().back()) < 0.01F);
 }
 
+TEST_CASE("a character that is opened and saved with no change gives the same file", "[files]") {
+    const Folder folder;
+    const std::string bytes = as_glb(baked(banner(8, 4, 6)));
+    CharacterOutput output(folder.path / "again.glb", {}, {});
+    output.write(open_character(folder.save("banner.glb", bytes), {}));
+    CHECK(!fs::exists(folder.path / "again.glb"));
+    output.commit();
+    CHECK((read_whole(folder.path / "again.glb") == bytes));
+}
+
+TEST_CASE("an error of the library's keeps its code when a file's name is put before it", "[files]") {
+    try {
+        in_file("mesh.obj", [] { make<ProblemHandle>(bw_problem_create, size_t(0), nullptr); });
+        FAIL("a problem with no vertices was accepted");
+    } catch (const BadFile& error) {
+        auto message = sized<bw_message>();
+        REQUIRE(bw_error_get_message(error.library_error.get(), &message) != 0);
+        CHECK(error.what() == text("mesh.obj: ", message.text));
+    }
+}
+
 TEST_CASE("a damaged .glb is refused by name, or read within its bounds", "[files]") {
     const Cloth cloth = banner(4, 2, 3);
-    const std::string whole = as_glb(baked(cloth), cloth);
+    const std::string whole = as_glb(baked(cloth));
     const Folder folder;
     for (size_t length = 0; length < whole.size(); length += 97)
         CHECK_THROWS_WITH(read_all(folder.save("cut.glb", whole.substr(0, length))), Catch::Contains("cut.glb"));
@@ -135,7 +157,7 @@ TEST_CASE("a table of columns gives its rows, from memory or from tiles on disk"
     const uint64_t tile_bytes = GENERATE(1U, 12U, 100U);
     std::istringstream columns("a0b0c0a1b1c1a2b2c2a3b3c3a4b4c4");
     const auto fill = [&](std::span<char> next) { columns.read(next.data(), std::streamsize(next.size())); };
-    Transposed table(3, 5, 2, fill, tile_bytes);
+    ColumnMajorTable table(3, 5, 2, fill, tile_bytes);
     CHECK(table.row(2) == "c0c1c2c3c4");
     CHECK(table.row(0) == "a0a1a2a3a4");
 }

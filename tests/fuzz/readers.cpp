@@ -3,17 +3,18 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
+#include <sstream>
 #include <string_view>
 
+#include "io/caches/maya_cache.hpp"
+#include "io/caches/point_cache.hpp"
 #include "io/character.hpp"
-#include "io/glb_editor.hpp"
-#include "io/glb_materials.hpp"
-#include "io/maya_cache.hpp"
-#include "io/output_file.hpp"
+#include "io/files/output_file.hpp"
+#include "io/gltf/materials.hpp"
+#include "io/gltf/seams.hpp"
+#include "io/gltf/writer.hpp"
+#include "io/meshes/sequence.hpp"
 #include "io/parts.hpp"
-#include "io/point_cache.hpp"
-#include "io/seams.hpp"
-#include "io/sequence.hpp"
 #include "io/vertex_lists.hpp"
 
 using namespace bw;
@@ -68,7 +69,8 @@ void read_shapes_and_motion(const fs::path& file) {
 void read_gltf(const fs::path& file) {
     read_shapes_and_motion(file);
     open_character(file, {}, {.welded = true, .parts = std::vector<Part>{{"Body", 5}}});
-    open_for_editing(file);
+    std::ostringstream saved_again;
+    write_glb(saved_again, open_character(file, {}, {.needs_mesh = false}));
 }
 
 /// The description, a zero, and the data.

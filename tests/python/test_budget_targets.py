@@ -203,7 +203,7 @@ def test_the_program_takes_a_deformer_and_refuses_smoothing_without_delta_mush(t
     assert (report["target"], report["rms_mm"]) == ("delta mush", pytest.approx(expected.gaps.rms_mm, abs=0.001))
     for others in ([], ["--deformer", "dual-quaternion"]):
         message = run("budget", source, "-o", tmp_path / "no.glb", "--smoothing", 5, *others, status=2).stderr
-        assert "--smoothing is Delta Mush's, and --deformer" in message
+        assert "--smoothing needs Delta Mush as the deformer (--deformer)" in message
 
 
 @needs_shared

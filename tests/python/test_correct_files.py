@@ -131,7 +131,7 @@ def test_refusals_name_the_cause_and_leave_nothing(tmp_path):
         (["correct", source, "-o", output, "--list-joints"], "excludes"),
         (
             ["correct", source, "--list-joints", "--smoothing", 5, "--deformer", "dual-quaternion"],
-            "--smoothing is Delta Mush's, and --deformer",
+            "--smoothing needs Delta Mush as the deformer (--deformer)",
         ),
         (["drive", source, source, "-o", output], "in.drivers.json: there is no such driver table"),
         (["drive", source, source, "-o", output, "--drivers", table], "out.drivers.json: the driver table is not JSON"),

@@ -131,7 +131,7 @@ def with_value(array, index, value):
         ({"positions": POSITIONS[0]}, "frames x vertices x 3"),
         ({"positions": POSITIONS[:0]}, "at least one"),
         ({"positions": POSITIONS.astype("f2")}, "float32"),
-        ({"fps": 0}, "frame rate is 0"),
+        ({"fps": 0}, "frame rate (--fps) is 0"),
     ],
 )
 def test_bad_data_is_named_and_nothing_is_written(tmp_path, changes, words):
@@ -177,7 +177,7 @@ def test_a_flipped_bit_fails_the_checksum(cache):
         (["--bones", -3], "--bones"),
         (["--bones", 5000], "from 0 to 4096"),
         (["--influences", 13], "from 1 to 12"),
-        (["--engine", "rigid", "--influences", 2], "influences is 2, but the engine rigid"),
+        (["--engine", "rigid", "--influences", 2], "--influences is 2, but the engine (--engine) rigid"),
         (["--engine", "quake"], "unity|unreal|godot|roblox|rigid"),
         (["--smoothness", "nan"], "smoothness"),
         (["--rest", 24], "frames are 0 to 23"),

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The jobs that the `bonewright` program asks of Blender. src/io/blender_files.cpp is the other side."""
+"""The jobs that the `bonewright` program asks of Blender. src/io/blender/formats.cpp is the other side."""
 
 from pathlib import Path
 from typing import Any

@@ -1,0 +1,125 @@
+#include "report.hpp"
+
+#include <iomanip>
+
+#include <nlohmann/json.hpp>
+
+#include "flag_names.hpp"
+#include "io/character.hpp"
+
+namespace bw::cli {
+namespace {
+
+using ReportJson = nlohmann::ordered_json;
+
+const char* library_json(const bw_report* report) {
+    const char* json = nullptr;
+    io::call(bw_report_get_json, report, &json);
+    return json;
+}
+
+std::vector<std::string> notes_of(const bw_report* report) {
+    std::vector<std::string> notes(io::get<bw_figures>(bw_report_get_figures, report).note_count);
+    for (size_t i = 0; i < notes.size(); ++i) notes[i] = with_flags(io::get<bw_message>(bw_report_get_note, report, i));
+    return notes;
+}
+
+std::string counted(size_t count, const char* one, const char* many) {
+    return text(count, " ", count == 1 ? one : many);
+}
+
+std::string mm_text(double mm) { return text(std::fixed, std::setprecision(mm < 1 ? 3 : 2), mm, " mm"); }
+std::string mm_column(double mm) { return text(std::setw(12), mm_text(mm)); }
+
+void print_joints(std::ostream& out, const bw_report* report, size_t count) {
+    out << "  Largest gap  Joint\n";
+    for (size_t index = 0; index < count; ++index) {
+        const auto joint = io::get<bw_joint>(bw_report_get_joint, report, index);
+        out << " " << mm_column(joint.gap_mm) << "  "
+            << (joint.name[0] == '\0' ? text("(node ", joint.node, ")") : joint.name) << "\n";
+    }
+}
+
+void print_shape_keys(std::ostream& out, const bw_figures& figures, const Arguments& arguments) {
+    out << counted(figures.keys, "key moves ", "keys move ") << counted(figures.moved_vertices, "vertex", "vertices")
+        << "; the driver table is " << io::driver_table_beside(arguments.result).string() << ".\n"
+        << "Worse than plain skinning on " << counted(figures.frames_worse, "frame", "frames") << ".\n";
+}
+
+std::string worst_and_typical(const ReportJson& gaps) {
+    return text("worst gap ", mm_text(gaps["worst_mm"]), ", typical ", mm_text(gaps["typical_mm"]), ".\n");
+}
+
+/// A line or a table for each of a bake's options that has figures of its own.
+void print_bake_options(std::ostream& out, const ReportJson& json) {
+    if (json.contains("max_gap")) {
+        out << "  Bones     Worst gap\n";
+        for (const auto& step : json["max_gap"]["curve"])
+            out << std::setw(7) << step["bones"].get<size_t>() << "  " << mm_column(step["worst_mm"])
+                << (step["measured"] == true ? "\n" : "  (estimated)\n");
+    }
+    for (const auto& mesh : json.value("targets", ReportJson::array()))
+        out << "Target " << mesh["name"].get<std::string>() << ": " << worst_and_typical(mesh);
+    if (json.contains("loop")) out << "Without the loop: " << worst_and_typical(json["loop"]["unlooped"]);
+    if (json.contains("key_reduction")) {
+        const size_t before = json["key_reduction"]["keys_before"], left = json["key_reduction"]["keys"];
+        out << "Dropped " << before - left << " of " << counted(before, "key", "keys") << ".\n";
+    }
+    if (json.contains("pinned"))
+        out << "The pinned vertices stay within " << mm_text(json["pinned"]["worst_mm"]) << ".\n";
+    if (json.contains("mixes"))
+        out << "On " << json["mixes"]["count"] << " mixes of the " << counted(json["shapes"].size(), "shape", "shapes")
+            << ": " << worst_and_typical(json["mixes"]);
+}
+
+} // namespace
+
+std::string report_json(const bw_report* report) {
+    const std::vector<std::string> notes = notes_of(report);
+    if (notes.empty()) return library_json(report);
+    auto json = ReportJson::parse(library_json(report));
+    json["notes"] = notes;
+    return json.dump(2, ' ', false, ReportJson::error_handler_t::replace) + "\n";
+}
+
+void print_summary(std::ostream& out, std::ostream& messages, const bw_report* report, const Arguments& arguments) {
+    const Command command = arguments.command;
+    const bool solved = command != Command::measure && command != Command::list_joints;
+    const char* baseline_name = command == Command::bake     ? "    quick method"
+                                : command == Command::budget ? "    Limit Total"
+                                                             : "    plain skinning";
+    const auto json = ReportJson::parse(library_json(report));
+    const auto figures = io::get<bw_figures>(bw_report_get_figures, report);
+    const auto gaps = io::get<bw_gaps>(bw_report_get_gaps, report);
+    const bw_gaps other = solved ? io::get<bw_gaps>(bw_report_get_baseline, report) : bw_gaps{};
+
+    out << (command == Command::list_joints ? arguments.sources.front() : arguments.result) << ": "
+        << counted(gaps.vertex_count, "vertex", "vertices") << ", " << counted(gaps.frame_count, "frame", "frames")
+        << ", " << counted(figures.bones, "bone", "bones") << ", " << figures.influences << " per vertex";
+    if (solved) out << ", solved in " << std::fixed << std::setprecision(3) << figures.solve_seconds << " s";
+    if (json.contains("gpu")) out << ", on " << json["gpu"]["name"].get<std::string>();
+    out << "\n";
+
+    const auto row = [&](const char* name, double ours, double baseline) {
+        out << "  " << name << mm_column(ours) << (solved ? baseline_name + mm_column(baseline) : "") << "\n";
+    };
+    const std::string clip = json["clips"].size() > 1 ? " of " + json["worst_clip"].get<std::string>() : "";
+    row("Worst gap  ", gaps.worst_mm, other.worst_mm);
+    row("Typical gap", gaps.typical_mm, other.typical_mm);
+    row("RMS gap    ", gaps.rms_mm, other.rms_mm);
+    out << "The worst gap is on frame " << gaps.worst_frame << clip << ", at vertex " << gaps.worst_vertex << ".\n";
+    const auto list = [&](const char* field, const char* words) {
+        if (const auto names = json.value(field, std::vector<std::string>()); !names.empty())
+            out << words << listed(names) << ".\n";
+    };
+    list("rig_bones", "It also follows the rig's ");
+    list("helper_bones", "These helper bones are new: ");
+    list("removed_bones", "These no longer deform: ");
+    print_bake_options(out, json);
+    if (command == Command::correct) print_shape_keys(out, figures, arguments);
+    if (command == Command::list_joints) print_joints(out, report, figures.joints);
+    out.flush();
+    for (const std::string& note : notes_of(report)) messages << "Note: " << note << "\n";
+}
+
+} // namespace bw::cli

@@ -1,0 +1,16 @@
+// A job's report as the program gives it, with its own flags in the notes.
+#pragma once
+
+#include <ostream>
+
+#include "arguments.hpp"
+
+namespace bw::cli {
+
+/// For the report's file and its page.
+std::string report_json(const bw_report* report);
+
+/// The main figures, for a person. The notes go to `messages`.
+void print_summary(std::ostream& out, std::ostream& messages, const bw_report* report, const Arguments& arguments);
+
+} // namespace bw::cli

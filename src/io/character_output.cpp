@@ -1,0 +1,44 @@
+#include "io/character_output.hpp"
+
+#include "io/blender/formats.hpp"
+#include "io/gltf/writer.hpp"
+
+namespace bw::io {
+
+CharacterOutput::CharacterOutput(const std::filesystem::path& file, const SaveOptions& options, SourceOptions reading)
+    : path_(file), options_(options), reading_(std::move(reading)), file_(file, options.replace) {
+    require(extension_of(file) == ".glb" || is_fbx(), file.string(), ": the output must be a .glb or an .fbx file");
+    if (options.with_drivers) driver_table_.emplace(driver_table_beside(file), options.replace);
+}
+
+void CharacterOutput::check_blender() const {
+    if (is_fbx()) in_file(path_.string(), [&] { require_blender(reading_); });
+}
+
+void CharacterOutput::write(const Character& character) {
+    const Content glb = [&](std::ostream& out) { write_glb(out, character); };
+    if (is_fbx()) {
+        const TemporaryFolder folder;
+        const std::filesystem::path converted = folder.path() / "result.glb";
+        write_whole(converted, glb);
+        const FbxSettings settings{options_.fps.value_or(character.fps.value_or(default_fps)), options_.fps.has_value(),
+                                   get<bw_engine_profile>(bw_get_engine, options_.engine).name, character.polygons};
+        file_.write([&](std::ostream& out) {
+            in_file(path_.string(), [&] { write_fbx(out, converted, settings, reading_); });
+        });
+    } else {
+        file_.write(glb);
+    }
+
+    if (!driver_table_) return;
+    const auto drivers = make<DriversHandle>(bw_model_get_drivers, character.model.get());
+    driver_table_->write(
+        [&](std::ostream& out) { out << get<bw_drivers_info>(bw_drivers_get_info, drivers.get()).json; });
+}
+
+void CharacterOutput::commit() {
+    file_.commit();
+    if (driver_table_) driver_table_->commit();
+}
+
+} // namespace bw::io

@@ -1,0 +1,42 @@
+// Saving a character, in the format that the file's extension names.
+#pragma once
+
+#include "io/character.hpp"
+#include "io/files/output_file.hpp"
+
+namespace bw::io {
+
+struct SaveOptions {
+    bool replace = false;      ///< files that exist
+    bool with_drivers = false; ///< also write the model's driver table, beside the file
+    /// FBX has a keyframe on every frame, at this rate. The default is the character's, or one that suits its clips.
+    std::optional<double> fps{};
+    bw_engine engine = BW_ENGINE_CUSTOM; ///< the one that an FBX file is meant for
+};
+
+/// A .glb, or an .fbx that Blender makes of one. Make this before the job, so that a bad name costs no time.
+class CharacterOutput {
+public:
+    /// `reading` says where Blender is.
+    CharacterOutput(const std::filesystem::path& file, const SaveOptions& options, SourceOptions reading);
+
+    /// If the format needs Blender, starts it once, to fail now and not after the job.
+    void check_blender() const;
+
+    /// A character that was opened from a file keeps all else that was in it.
+    void write(const Character& character);
+
+    /// Only now do the files appear.
+    void commit();
+
+private:
+    [[nodiscard]] bool is_fbx() const { return extension_of(path_) == ".fbx"; }
+
+    std::filesystem::path path_;
+    SaveOptions options_;
+    SourceOptions reading_;
+    OutputFile file_;
+    std::optional<OutputFile> driver_table_;
+};
+
+} // namespace bw::io

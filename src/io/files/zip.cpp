@@ -1,0 +1,121 @@
+// The offsets in the records are those of PKWARE's APPNOTE, section 4.3.
+#include "io/files/zip.hpp"
+
+#include <zlib.h>
+
+#include "io/files/tokenizer.hpp"
+
+namespace bw::io {
+namespace {
+
+constexpr uint64_t max_compression_ratio = 1100; // of deflate, at its best
+constexpr size_t unpacked_at_once = 1 << 18;
+constexpr uint16_t zip_stored = 0;
+constexpr const char* zip_cut_off = "the archive is damaged: its table of contents is cut off";
+
+template <class Number> Number zip_field(std::string_view record, size_t offset) {
+    require(offset + sizeof(Number) <= record.size(), zip_cut_off);
+    return number_at<Number>(&record[offset], std::endian::little);
+}
+
+std::string table_of_contents(BinaryFile& file) {
+    constexpr uint64_t longest_end = 22 + 65535, locator_bytes = 20; // the end record may have a comment
+    const uint64_t tail_bytes = std::min(file.size(), longest_end + locator_bytes);
+    const std::string tail = file.bytes(file.size() - tail_bytes, tail_bytes);
+    const size_t end = tail.rfind("PK\5\6");
+    require(end != std::string::npos && end + 22 <= tail.size(),
+            "the file is cut off, or is not a .npz archive: its table of contents is missing");
+    if (end < locator_bytes || tail.compare(end - locator_bytes, 4, "PK\6\7") != 0)
+        return file.bytes(zip_field<uint32_t>(tail, end + 16), zip_field<uint32_t>(tail, end + 12));
+    const std::string wide = file.bytes(zip_field<uint64_t>(tail, end - locator_bytes + 8), 56);
+    return file.bytes(zip_field<uint64_t>(wide, 48), zip_field<uint64_t>(wide, 40));
+}
+
+/// Numbers that do not fit their fields stand in one of the extras.
+void read_zip64_fields(ZipEntry& entry, std::string_view extras) {
+    for (size_t at = 0; at + 4 <= extras.size(); at += 4 + size_t(zip_field<uint16_t>(extras, at + 2))) {
+        if (zip_field<uint16_t>(extras, at) != 1) continue;
+        size_t next = at + 4;
+        for (uint64_t* number : {&entry.bytes, &entry.packed_bytes, &entry.header}) {
+            if (*number != UINT32_MAX) continue;
+            *number = zip_field<uint64_t>(extras, next);
+            next += 8;
+        }
+    }
+}
+
+void end_inflating(z_stream* stream) {
+    inflateEnd(stream);
+    delete stream;
+}
+
+} // namespace
+
+std::vector<ZipEntry> zip_entries(const std::filesystem::path& file) {
+    constexpr size_t fixed_bytes = 46;
+    BinaryFile opened(file);
+    const std::string table = table_of_contents(opened);
+    std::vector<ZipEntry> entries;
+    for (std::string_view record = table; record.starts_with("PK\1\2");) {
+        const size_t name = zip_field<uint16_t>(record, 28), extras = zip_field<uint16_t>(record, 30),
+                     whole = fixed_bytes + name + extras + zip_field<uint16_t>(record, 32);
+        require(whole <= record.size(), zip_cut_off);
+        entries.push_back({std::string(record.substr(fixed_bytes, name)), zip_field<uint16_t>(record, 10),
+                           zip_field<uint32_t>(record, 16), zip_field<uint32_t>(record, 24),
+                           zip_field<uint32_t>(record, 20), zip_field<uint32_t>(record, 42)});
+        read_zip64_fields(entries.back(), record.substr(fixed_bytes + name, extras));
+        record.remove_prefix(whole);
+    }
+    return entries;
+}
+
+ZipReader::ZipReader(const std::filesystem::path& file, ZipEntry entry)
+    : file_(file), entry_(std::move(entry)), stream_(new z_stream{}, end_inflating) {
+    const std::string header = file_.bytes(entry_.header, 30), name = in_quotes(entry_.name);
+    require(header.starts_with("PK\3\4"), "the archive is damaged: ", name, " is not where its table says");
+    require((entry_.method == zip_stored || entry_.method == Z_DEFLATED) && (header[6] & 1) == 0, name,
+            " is encrypted, or packed by a method other than deflate");
+    require(entry_.packed_bytes <= file_.size() &&
+                entry_.bytes / (entry_.method == zip_stored ? 1 : max_compression_ratio) <= entry_.packed_bytes,
+            "the archive is damaged: ", name, " claims more bytes than the file can hold");
+    begin_ = entry_.header + header.size() + zip_field<uint16_t>(header, 26) + zip_field<uint16_t>(header, 28);
+    if (inflateInit2(stream_.get(), -MAX_WBITS) != Z_OK) throw std::bad_alloc();
+}
+
+void ZipReader::rewind() {
+    packed_done_ = done_ = checksum_ = stream_->avail_in = 0;
+    inflateReset(stream_.get());
+}
+
+void ZipReader::unpack(std::span<char> out) {
+    if (entry_.method == zip_stored) return file_.read(begin_ + done_, out);
+    stream_->next_out = reinterpret_cast<Bytef*>(out.data());
+    stream_->avail_out = uInt(out.size());
+    while (stream_->avail_out > 0) {
+        if (stream_->avail_in == 0) {
+            packed_.resize(std::min<uint64_t>(unpacked_at_once, entry_.packed_bytes - packed_done_));
+            file_.read(begin_ + packed_done_, packed_);
+            packed_done_ += packed_.size();
+            stream_->next_in = reinterpret_cast<Bytef*>(packed_.data());
+            stream_->avail_in = uInt(packed_.size());
+        }
+        const int status = inflate(stream_.get(), Z_NO_FLUSH);
+        if (status == Z_MEM_ERROR) throw std::bad_alloc();
+        if (status != Z_OK && (status != Z_STREAM_END || stream_->avail_out > 0))
+            throw BadInput(text(in_quotes(entry_.name), " is damaged or cut off"));
+    }
+}
+
+void ZipReader::read(std::span<char> out) {
+    if (out.size() > left()) throw BadInput(text(in_quotes(entry_.name), " is cut off"));
+    for (std::span<char> piece; !out.empty(); out = out.subspan(piece.size())) {
+        piece = out.first(std::min(out.size(), unpacked_at_once));
+        unpack(piece);
+        checksum_ = uint32_t(crc32(checksum_, reinterpret_cast<const Bytef*>(piece.data()), uInt(piece.size())));
+        done_ += piece.size();
+    }
+    if (left() == 0)
+        require(checksum_ == entry_.checksum, in_quotes(entry_.name), " is damaged: its checksum is wrong");
+}
+
+} // namespace bw::io

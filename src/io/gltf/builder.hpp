@@ -1,0 +1,44 @@
+// A .glb file that is being built: a JSON tree, and a buffer that accessors are appended to.
+#pragma once
+
+#include <ostream>
+#include <span>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+namespace bw::io {
+
+using Json = nlohmann::ordered_json;
+
+class GlbBuilder {
+public:
+    enum class Use { other = 0, vertices = 34962, indices = 34963 };
+
+    /// Adds to the buffer, and returns where.
+    uint64_t append(std::span<const std::byte> bytes);
+
+    /// Returns the view's index.
+    size_t add_view(std::span<const std::byte> bytes, Use use = Use::other);
+
+    [[nodiscard]] Json& json() { return json_; }
+
+    /// Appends to one of the tree's top-level arrays, and returns the new item's index.
+    size_t add(const char* array, Json item);
+
+    /// Returns the accessor's index. Positions and keyframe times need `with_bounds`.
+    template <class Number>
+    size_t add_accessor(std::span<const Number> numbers, size_t width, Use use = Use::other, bool with_bounds = false);
+
+    /// `count` vectors that are zero but for those at `indices`, which must rise. Returns the accessor's index.
+    size_t add_sparse(std::span<const uint32_t> indices, std::span<const float> vectors, size_t count);
+
+    void write(std::ostream& out);
+
+private:
+    Json json_ = Json::object();
+    std::vector<std::vector<char>> pieces_; ///< of the buffer, each a multiple of four bytes
+    uint64_t buffer_bytes_ = 0;
+};
+
+} // namespace bw::io

@@ -1,0 +1,235 @@
+#include "io/gltf/file.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "core/limits.hpp"
+#include "io/files/bytes.hpp"
+#include "io/files/tokenizer.hpp"
+
+namespace bw::io {
+namespace {
+
+constexpr size_t max_json_depth = 200; // of the JSON, which tinygltf walks by recursion
+
+// Accessors may be sparse or shared, and meshes instanced, so a small file can stand for a vast one. A face with
+// hundreds of sparse shapes comes to about 50 numbers for each byte.
+constexpr double max_numbers_per_byte = 500, numbers_always_allowed = 4e6;
+
+/// Whether vertices play the same without it.
+bool can_be_ignored(const std::string& extension) {
+    return extension == "KHR_mesh_quantization" || extension == "KHR_lights_punctual" ||
+           extension.find("_materials_") != std::string::npos || extension.find("_texture_") != std::string::npos;
+}
+
+/// Which files a glTF file's URIs may name. A file from someone else could otherwise have any of the user's copied into
+/// it.
+struct UriPolicy {
+    std::filesystem::path folder;
+    bool outside_allowed;
+    std::string refused;
+
+    bool allows(const std::filesystem::path& file) {
+        if (file.is_relative()) return false; // tinygltf tries the working directory next
+        std::error_code error;
+        const std::filesystem::path real = std::filesystem::weakly_canonical(file, error);
+        if (outside_allowed || std::ranges::mismatch(folder, real).in1 == folder.end())
+            return std::filesystem::is_regular_file(real, error);
+        refused = real.string();
+        return false;
+    }
+};
+
+/// Where a run of elements lies in the buffers.
+struct Elements {
+    int view;
+    size_t offset;
+    size_t count;
+    size_t width;
+    int component;
+    bool normalized;
+};
+
+template <class Stored, class Number>
+void read_stored(const tinygltf::Model& gltf, const Elements& elements, std::vector<Number>& out) {
+    const std::span<const unsigned char> bytes = view_bytes(gltf, elements.view);
+    const size_t element_bytes = elements.width * sizeof(Stored),
+                 given_stride = gltf.bufferViews[size_t(elements.view)].byteStride,
+                 stride = given_stride == 0 ? element_bytes : given_stride;
+    require(elements.offset <= bytes.size() &&
+                (elements.count - 1) * stride + element_bytes <= bytes.size() - elements.offset,
+            "buffer view ", elements.view, " is too short for its data: the file is cut off or damaged");
+
+    out.resize(elements.count * elements.width);
+    const unsigned char* first = &bytes[elements.offset];
+    for (size_t i = 0; i < out.size(); ++i) {
+        Stored value;
+        std::memcpy(&value, first + i / elements.width * stride + i % elements.width * sizeof value, sizeof value);
+        const bool scaled = std::is_integral_v<Stored> && elements.normalized;
+        out[i] = scaled ? Number(std::max(-1.0, double(value) / std::numeric_limits<Stored>::max())) : Number(value);
+    }
+}
+
+template <class Number> std::vector<Number> read_elements(const tinygltf::Model& gltf, const Elements& elements) {
+    std::vector<Number> out;
+    if (elements.count == 0) return out;
+    require(std::is_floating_point_v<Number> ||
+                (elements.component != TINYGLTF_COMPONENT_TYPE_FLOAT && !elements.normalized),
+            "buffer view ", elements.view, " holds indices that are not whole numbers");
+    switch (elements.component) {
+    case TINYGLTF_COMPONENT_TYPE_BYTE: read_stored<int8_t>(gltf, elements, out); break;
+    case TINYGLTF_COMPONENT_TYPE_UNSIGNED_BYTE: read_stored<uint8_t>(gltf, elements, out); break;
+    case TINYGLTF_COMPONENT_TYPE_SHORT: read_stored<int16_t>(gltf, elements, out); break;
+    case TINYGLTF_COMPONENT_TYPE_UNSIGNED_SHORT: read_stored<uint16_t>(gltf, elements, out); break;
+    case TINYGLTF_COMPONENT_TYPE_UNSIGNED_INT: read_stored<uint32_t>(gltf, elements, out); break;
+    case TINYGLTF_COMPONENT_TYPE_FLOAT: read_stored<float>(gltf, elements, out); break;
+    default: throw BadInput(text("the component type ", elements.component, " is not part of glTF"));
+    }
+    return out;
+}
+
+void check_nesting(std::string_view tree) {
+    size_t depth = 0;
+    bool in_string = false;
+    for (size_t at = 0; at < tree.size(); ++at) {
+        const char letter = tree[at];
+        if (letter == '"') in_string = !in_string;
+        else if (in_string) at += size_t(letter == '\\');
+        else if (letter == '[' || letter == '{') ++depth;
+        else if ((letter == ']' || letter == '}') && depth > 0) --depth;
+        require(depth <= max_json_depth, "its JSON is nested more than ", max_json_depth, " deep");
+    }
+}
+
+/// How many numbers reading every node's mesh and every clip would give.
+double unpacked_numbers(const tinygltf::Model& gltf) {
+    const auto count = [&](int index) {
+        return index < 0 || size_t(index) >= gltf.accessors.size() ? 0.0 : double(gltf.accessors[size_t(index)].count);
+    };
+    std::vector<double> of_mesh;
+    for (const tinygltf::Mesh& mesh : gltf.meshes) {
+        double vertices = 0, corners = 0, arrays = 0; // a mesh's arrays are as long as all its primitives together
+        for (const tinygltf::Primitive& primitive : mesh.primitives) {
+            double longest = 1;
+            for (const auto& attribute : primitive.attributes) longest = std::max(longest, count(attribute.second));
+            for (const auto& morph : primitive.targets)
+                for (const auto& attribute : morph) longest = std::max(longest, count(attribute.second));
+            vertices += longest;
+            corners += count(primitive.indices);
+            arrays = std::max(arrays, double(primitive.attributes.size() + 2 * primitive.targets.size()));
+        }
+        of_mesh.push_back(4 * vertices * arrays + corners);
+    }
+    double numbers = 0;
+    for (const tinygltf::Node& node : gltf.nodes) {
+        if (node.mesh >= 0) numbers += gltf_item(of_mesh, node.mesh, "mesh");
+        if (node.mesh < 0 || node.skin < 0) continue;
+        const tinygltf::Skin& skin = gltf_item(gltf.skins, node.skin, "skin");
+        numbers += 16 * std::max(double(skin.joints.size()), count(skin.inverseBindMatrices));
+    }
+    for (const tinygltf::Animation& animation : gltf.animations) {
+        for (const tinygltf::AnimationChannel& channel : animation.channels) {
+            const tinygltf::AnimationSampler& sampler = gltf_item(animation.samplers, channel.sampler, "sampler");
+            numbers += count(sampler.input) + 4 * count(sampler.output);
+        }
+    }
+    return numbers;
+}
+
+void check_unpacked_size(const tinygltf::Model& gltf, size_t tree_bytes) {
+    size_t bytes = tree_bytes;
+    for (const tinygltf::Buffer& buffer : gltf.buffers) bytes += buffer.data.size();
+    const double numbers = unpacked_numbers(gltf);
+    require(numbers <= numbers_always_allowed + max_numbers_per_byte * double(bytes), "it is too short for the ",
+            numbers, " numbers that its meshes and clips claim; the most is ", max_numbers_per_byte, " for each byte");
+}
+
+} // namespace
+
+std::string_view json_text_of(std::string_view bytes) {
+    if (!bytes.starts_with("glTF")) return as_utf8(bytes);
+    constexpr size_t header = 20; // the magic, version and length, then the tree's length and type
+    require(bytes.size() >= header, "the file is cut off");
+    const auto version = number_at<uint32_t>(&bytes[4], std::endian::little);
+    require(version == 2, "it is glTF ", version, ", and only glTF 2 can be read");
+    return bytes.substr(header, number_at<uint32_t>(&bytes[12], std::endian::little));
+}
+
+tinygltf::Model load_gltf(const std::filesystem::path& file, bool outside_files) {
+    require(BinaryFile(file).size() <= UINT32_MAX, "it is larger than 4 GB, the most for a glTF file");
+    const std::string bytes = read_whole(file);
+    const std::string_view tree = json_text_of(bytes);
+    check_nesting(tree);
+
+    tinygltf::TinyGLTF loader;
+    loader.SetImageLoader(
+        [](tinygltf::Image* image, int, std::string*, std::string*, int, int, const unsigned char* data, int size,
+           void*) {
+            if (!image->uri.empty()) image->image.assign(data, data + size);
+            return true;
+        },
+        nullptr);
+    const std::filesystem::path whole = std::filesystem::absolute(file);
+    UriPolicy policy{std::filesystem::canonical(whole.parent_path()), outside_files, {}};
+    loader.SetFsCallbacks(
+        {[](const std::string& path, void* user) { return static_cast<UriPolicy*>(user)->allows(path); },
+         [](const std::string& path, void*) { return path; }, tinygltf::ReadWholeFile, nullptr, &policy});
+    tinygltf::Model gltf;
+    std::string error, warning;
+    const std::string folder = whole.parent_path().string();
+    const bool loaded =
+        bytes.starts_with("glTF")
+            ? loader.LoadBinaryFromMemory(&gltf, &error, &warning, reinterpret_cast<const unsigned char*>(bytes.data()),
+                                          unsigned(bytes.size()), folder)
+            : loader.LoadASCIIFromString(&gltf, &error, &warning, tree.data(), unsigned(tree.size()), folder);
+    require(policy.refused.empty(), "it refers to ", policy.refused,
+            ", which is outside its folder; --outside-files allows that");
+    for (const std::string& extension : gltf.extensionsRequired)
+        require(can_be_ignored(extension), "it needs the extension ", extension,
+                ", which cannot be read; export it without");
+    require(loaded, "the file is cut off, damaged or not glTF: ", error.substr(0, error.find('\n')));
+    check_unpacked_size(gltf, tree.size());
+    return gltf;
+}
+
+std::span<const unsigned char> view_bytes(const tinygltf::Model& gltf, int index) {
+    const tinygltf::BufferView& view = gltf_item(gltf.bufferViews, index, "buffer view");
+    const std::vector<unsigned char>& buffer = gltf_item(gltf.buffers, view.buffer, "buffer").data;
+    require(view.byteOffset <= buffer.size() && view.byteLength <= buffer.size() - view.byteOffset, "buffer view ",
+            index, " is too long for its buffer: the file is cut off or damaged");
+    return std::span(buffer).subspan(view.byteOffset, view.byteLength);
+}
+
+template <class Number> std::vector<Number> read_accessor(const tinygltf::Model& gltf, int index, size_t width) {
+    const tinygltf::Accessor& accessor = gltf_item(gltf.accessors, index, "accessor");
+    require(size_t(tinygltf::GetNumComponentsInType(uint32_t(accessor.type))) == width &&
+                accessor.count <= most_corners,
+            "accessor ", index, " has the wrong type or count for its use");
+    const auto values_at = [&](int view, size_t offset, size_t count) {
+        return read_elements<Number>(gltf, {view, offset, count, width, accessor.componentType, accessor.normalized});
+    };
+    std::vector<Number> values = accessor.bufferView < 0
+                                     ? std::vector<Number>(accessor.count * width)
+                                     : values_at(accessor.bufferView, accessor.byteOffset, accessor.count);
+    const auto& sparse = accessor.sparse;
+    if (!sparse.isSparse) return values;
+
+    const auto count = size_t(sparse.count);
+    require(count <= accessor.count, "accessor ", index, " has more sparse elements than elements");
+    const std::vector<uint32_t> indices =
+        read_elements<uint32_t>(gltf, {sparse.indices.bufferView, size_t(sparse.indices.byteOffset), count, 1,
+                                       sparse.indices.componentType, false});
+    const std::vector<Number> changed = values_at(sparse.values.bufferView, size_t(sparse.values.byteOffset), count);
+    for (size_t i = 0; i < count; ++i) {
+        require(indices[i] < accessor.count, "accessor ", index, " has the sparse index ", indices[i],
+                ", past its end");
+        std::copy_n(&changed[i * width], width, &values[indices[i] * width]);
+    }
+    return values;
+}
+
+template std::vector<float> read_accessor(const tinygltf::Model&, int, size_t);
+template std::vector<uint32_t> read_accessor(const tinygltf::Model&, int, size_t);
+
+} // namespace bw::io

@@ -1,0 +1,104 @@
+#include "io/gltf/materials.hpp"
+
+#include "io/files/bytes.hpp"
+#include "io/gltf/file.hpp"
+#include "io/library.hpp"
+
+namespace bw::io {
+
+/// A glTF file that materials are copied from. The files that it refers to were checked when it was first read.
+class MaterialWriter::SourceFile {
+public:
+    SourceFile(GlbBuilder& glb, const std::filesystem::path& file)
+        : glb_(glb), gltf_(load_gltf(file, true)), tree_(Json::parse(json_text_of(read_whole(file)))) {}
+
+    /// Copies an item of a top-level array, and all that it refers to. Returns its new index.
+    size_t copy(const std::string& array, size_t index) {
+        if (const auto done = copies_.find({array, index}); done != copies_.end()) return done->second;
+        require(tree_[array].is_array() && index < tree_[array].size(), "it refers to item ", index, " of its ", array,
+                ", which it lacks");
+        Json item = tree_[array][index];
+        if (array == "materials") copy_textures_in(item);
+        if (array == "textures") copy_parts_of_texture(item);
+        if (array == "images") copy_pixels(item, gltf_item(gltf_.images, int(index), "image"));
+        declare_extensions(item);
+        return copies_[{array, index}] = glb_.add(array.c_str(), std::move(item));
+    }
+
+private:
+    /// Extensions name their textures as glTF itself does. Those on another UV set go: only the first is kept.
+    void copy_textures_in(Json& object) {
+        for (auto field = object.begin(); object.is_object() && field != object.end();) {
+            const bool texture = field.key().ends_with("Texture") && field->contains("index");
+            if (texture && field->value("texCoord", 0) != 0) {
+                field = object.erase(field);
+                continue;
+            }
+            if (texture) (*field)["index"] = copy("textures", (*field)["index"]);
+            if (texture) declare_extensions(*field);
+            else if (field.key() != "extras") copy_textures_in(*field);
+            ++field;
+        }
+    }
+
+    void copy_parts_of_texture(Json& texture) {
+        if (texture.contains("sampler")) texture["sampler"] = copy("samplers", texture["sampler"]);
+        if (texture.contains("source")) texture["source"] = copy("images", texture["source"]);
+        if (!texture.contains("extensions")) return;
+        for (Json& extension : texture["extensions"])
+            if (extension.contains("source")) extension["source"] = copy("images", extension["source"]);
+    }
+
+    void copy_pixels(Json& image, const tinygltf::Image& read) {
+        if (!read.image.empty()) embed_image(glb_, image, read.image);
+        if (read.bufferView >= 0)
+            image["bufferView"] = glb_.add_view(std::as_bytes(view_bytes(gltf_, read.bufferView)));
+    }
+
+    void declare_extensions(const Json& item) {
+        if (!item.contains("extensions")) return;
+        for (const auto& extension : item["extensions"].items()) {
+            const auto lists = [&](const Json& list) {
+                return std::count(list.begin(), list.end(), extension.key()) > 0;
+            };
+            for (const char* list : {"extensionsUsed", "extensionsRequired"})
+                if (lists(tree_[list]) && !lists(glb_.json()[list])) glb_.json()[list].push_back(extension.key());
+        }
+    }
+
+    GlbBuilder& glb_;
+    tinygltf::Model gltf_;
+    Json tree_;
+    std::map<std::pair<std::string, size_t>, size_t> copies_;
+};
+
+MaterialWriter::MaterialWriter(GlbBuilder& glb) : glb_(glb) {}
+MaterialWriter::~MaterialWriter() = default;
+
+std::optional<size_t> MaterialWriter::add(const Material& material) {
+    const std::filesystem::path& file = material.gltf.path;
+    if (file.empty()) {
+        if (material.name.empty()) return {};
+        if (!named_.contains(material.name)) // glTF's default is all metal
+            named_[material.name] =
+                glb_.add("materials", {{"name", material.name}, {"pbrMetallicRoughness", {{"metallicFactor", 0}}}});
+        return named_[material.name];
+    }
+    return in_file(file.string(), [&] {
+        try {
+            if (!source_files_[file]) source_files_[file] = std::make_unique<SourceFile>(glb_, file);
+            return source_files_[file]->copy("materials", material.index);
+        } catch (const Json::exception& error) {
+            throw BadInput(text("material ", material.index, " is damaged: ", error.what()));
+        }
+    });
+}
+
+void embed_image(GlbBuilder& glb, Json& image, std::span<const unsigned char> bytes) {
+    const std::string extension = extension_of(image.value("uri", ""));
+    image.erase("uri");
+    image["bufferView"] = glb.add_view(std::as_bytes(bytes));
+    image["mimeType"] = extension == ".jpg" ? "image/jpeg" : "image/" + extension.substr(extension.empty() ? 0 : 1);
+}
+
+} // namespace bw::io

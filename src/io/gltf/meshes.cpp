@@ -1,0 +1,157 @@
+#include "io/gltf/meshes.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "io/gltf/materials.hpp"
+#include "io/gltf/reader.hpp"
+#include "io/gltf/seams.hpp"
+
+namespace bw::io {
+namespace {
+
+using Use = GlbBuilder::Use;
+
+/// Writes a baked mesh as its parts, one after another.
+class PartWriter {
+public:
+    PartWriter(GlbBuilder& glb, const bw_mesh& mesh, MaterialWriter& materials)
+        : glb_(glb), mesh_(mesh), materials_(materials) {}
+
+    /// Returns the glTF mesh's index.
+    size_t add_next(const Part& part) {
+        const PartMesh own = slice_of_mesh(part);
+        const std::vector<Primitive> primitives = split_at_seams(part, own);
+        std::vector<uint32_t> order;
+        for (const Primitive& next : primitives) order.insert(order.end(), next.vertices.begin(), next.vertices.end());
+        const bool in_order = order == first_indices(part.vertices);
+        require(in_order || part.vertices <= max_vertex_ids, '"', part.name, "\" has seams and more than ",
+                max_vertex_ids, " vertices, which glTF cannot number");
+
+        Json written = Json::array();
+        for (const Primitive& next : primitives) written.push_back(add_primitive(part, own, next, !in_order));
+        first_vertex_ += part.vertices;
+        first_face_ += part.faces;
+        return glb_.add("meshes", {{"name", part.name}, {"primitives", written}});
+    }
+
+private:
+    static constexpr size_t max_vertex_ids = 1 << 24; // the attribute is a float, which is exact up to here
+
+    [[nodiscard]] PartMesh slice_of_mesh(const Part& part) const {
+        const auto vectors = [&](const float* all) {
+            return std::span(reinterpret_cast<const Vec3f*>(all) + first_vertex_, part.vertices);
+        };
+        PartMesh own{vectors(mesh_.positions), vectors(mesh_.normals), {}};
+        append_faces(own.faces, *mesh_.faces, first_face_, part.faces, -int64_t(first_vertex_));
+        return own;
+    }
+
+    Json add_primitive(const Part& part, const PartMesh& own, const Primitive& from, bool numbered) {
+        const auto add_vectors = [&](const std::vector<Vec3f>& vectors, bool with_bounds) {
+            return glb_.add_accessor(std::span(&vectors[0].x, 3 * vectors.size()), 3, Use::vertices, with_bounds);
+        };
+        Json attributes{{"POSITION", add_vectors(gather_rows(own.positions, from.vertices, 1), true)},
+                        {"NORMAL", add_vectors(from.normals, false)}};
+        if (!from.uvs.empty()) attributes["TEXCOORD_0"] = glb_.add_accessor<float>(from.uvs, 2, Use::vertices);
+        const std::span skin(mesh_.skin + first_vertex_ * mesh_.influences, part.vertices * mesh_.influences);
+        attributes.update(add_weights(glb_, gather_rows(skin, from.vertices, mesh_.influences), mesh_.influences));
+        if (numbered)
+            attributes[vertex_id_attribute] = glb_.add_accessor<float>(
+                std::vector<float>(from.vertices.begin(), from.vertices.end()), 1, Use::vertices);
+
+        Json primitive{{"attributes", attributes}};
+        if (from.triangles.empty()) primitive["mode"] = 0; // points
+        else primitive["indices"] = glb_.add_accessor<uint32_t>(from.triangles, 1, Use::indices);
+        if (const auto material = part.materials.empty() ? std::nullopt : materials_.add(part.materials[from.material]))
+            primitive["material"] = *material;
+        return primitive;
+    }
+
+    GlbBuilder& glb_;
+    const bw_mesh& mesh_;
+    MaterialWriter& materials_;
+    size_t first_vertex_ = 0, first_face_ = 0;
+};
+
+/// Adds a number to each name that is taken. The last mesh, which is the source's, chooses first: its parts are found
+/// again by their names.
+void make_names_unique(MeshParts& meshes, const Json& nodes) {
+    std::set<std::string> taken;
+    for (const Json& node : nodes) taken.insert(node.value("name", ""));
+    for (size_t i = 0; i < meshes.size(); ++i) {
+        for (Part& part : meshes[(i + meshes.size() - 1) % meshes.size()]) {
+            const std::string wanted = part.name;
+            for (size_t attempt = 2; !taken.insert(part.name).second; ++attempt) part.name = text(wanted, attempt);
+        }
+    }
+}
+
+} // namespace
+
+void add_nodes(GlbBuilder& glb, const bw_model* model, size_t first) {
+    for (size_t index = first; index < get<bw_model_counts>(bw_model_get_counts, model).nodes; ++index) {
+        const auto node = get<bw_node>(bw_model_get_node, model, index);
+        glb.add("nodes", {{"name", node.name}, {"translation", node.translation}});
+        if (node.rotation[3] != 1) glb.json()["nodes"].back()["rotation"] = node.rotation;
+        if (node.parent >= 0) glb.json()["nodes"][size_t(node.parent)]["children"].push_back(index);
+    }
+}
+
+Json skin_of(GlbBuilder& glb, const bw_mesh& mesh) {
+    std::vector<float> matrices;
+    for (size_t column = 0; column < 4 * mesh.joint_count; ++column) {
+        matrices.insert(matrices.end(), mesh.inverse_binds + 3 * column, mesh.inverse_binds + 3 * column + 3);
+        matrices.push_back(column % 4 == 3 ? 1 : 0);
+    }
+    return {{"joints", std::vector(mesh.joints, mesh.joints + mesh.joint_count)},
+            {"inverseBindMatrices", glb.add_accessor<float>(matrices, 16)}};
+}
+
+std::map<std::string, size_t> add_weights(GlbBuilder& glb, std::span<const bw_influence> skin, size_t influences) {
+    std::map<std::string, size_t> attributes;
+    const size_t vertices = skin.size() / influences;
+    for (size_t set = 0; 4 * set < influences; ++set) {
+        std::vector<uint16_t> joints(4 * vertices);
+        std::vector<float> weights(4 * vertices);
+        for (size_t vertex = 0; vertex < vertices; ++vertex) {
+            for (size_t slot = 4 * set; slot < std::min(4 * set + 4, influences); ++slot) {
+                joints[4 * vertex + slot % 4] = uint16_t(skin[vertex * influences + slot].joint);
+                weights[4 * vertex + slot % 4] = skin[vertex * influences + slot].weight;
+            }
+        }
+        if (std::ranges::max(weights) == 0) break;
+        attributes[text("JOINTS_", set)] = glb.add_accessor<uint16_t>(joints, 4, Use::vertices);
+        attributes[text("WEIGHTS_", set)] = glb.add_accessor<float>(weights, 4, Use::vertices);
+    }
+    return attributes;
+}
+
+std::vector<size_t> add_meshes(GlbBuilder& glb, const bw_model* model, MeshParts meshes) {
+    if (meshes.empty()) return {};
+    make_names_unique(meshes, glb.json()["nodes"]);
+    const size_t first = get<bw_model_counts>(bw_model_get_counts, model).meshes - meshes.size();
+    const size_t skin = glb.add("skins", skin_of(glb, get<bw_mesh>(bw_model_get_mesh, model, first)));
+    std::vector<size_t> nodes;
+    MaterialWriter materials(glb);
+    for (size_t i = 0; i < meshes.size(); ++i) {
+        const auto mesh = get<bw_mesh>(bw_model_get_mesh, model, first + i);
+        PartWriter writer(glb, mesh, materials);
+        for (const Part& part : meshes[i]) {
+            const size_t index = writer.add_next(part);
+            nodes.push_back(glb.add("nodes", {{"name", part.name}, {"mesh", index}, {"skin", skin}}));
+        }
+    }
+    return nodes;
+}
+
+size_t unshare_mesh(GlbBuilder& glb, size_t node) {
+    Json& nodes = glb.json()["nodes"];
+    const size_t mesh = nodes[node]["mesh"];
+    if (std::count_if(nodes.begin(), nodes.end(),
+                      [&](const Json& other) { return other.value("mesh", SIZE_MAX) == mesh; }) > 1)
+        nodes[node]["mesh"] = glb.add("meshes", glb.json()["meshes"][mesh]);
+    return nodes[node]["mesh"];
+}
+
+} // namespace bw::io

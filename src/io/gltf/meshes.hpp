@@ -1,0 +1,28 @@
+// New nodes, skins and skinned meshes in a glTF file.
+#pragma once
+
+#include <map>
+
+#include "io/character.hpp"
+#include "io/gltf/builder.hpp"
+
+namespace bw::io {
+
+/// The model's nodes from `first` on.
+void add_nodes(GlbBuilder& glb, const bw_model* model, size_t first);
+
+/// The model's last meshes, as a glTF mesh for each part. They share one skin. A part whose name is taken gets a
+/// number. Returns the parts' nodes.
+std::vector<size_t> add_meshes(GlbBuilder& glb, const bw_model* model, MeshParts meshes);
+
+/// The mesh's joints and inverse binds, as an item of "skins".
+Json skin_of(GlbBuilder& glb, const bw_mesh& mesh);
+
+/// Returns a primitive's JOINTS_n and WEIGHTS_n attributes by name: four bones to a set, and no set of zeros.
+std::map<std::string, size_t> add_weights(GlbBuilder& glb, std::span<const bw_influence> skin, size_t influences);
+
+/// The node's mesh, to be changed. It is copied first if another node uses it too, since their bones, and so their
+/// weights and shape keys, may differ.
+size_t unshare_mesh(GlbBuilder& glb, size_t node);
+
+} // namespace bw::io

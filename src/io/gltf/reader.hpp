@@ -1,0 +1,52 @@
+// A glTF file's nodes, meshes and clips, as a model of the library's.
+#pragma once
+
+#include <vector>
+
+#include "io/character.hpp"
+
+namespace bw::io {
+
+/// The field in a node's extras that marks a mesh which a bake added to a character. Its value has a `version`.
+constexpr const char* added_mark = "bonewright";
+
+/// A field in that value, for a target mesh that was added to a file after the bake's source. It is read as coming
+/// first, like other target meshes, because the last mesh of a source's size is taken to be the source's.
+constexpr const char* target_mesh_mark = "target";
+
+/// Where a mesh's vertices were split or reordered for glTF, this attribute has the original index of each.
+constexpr const char* vertex_id_attribute = "_ID";
+
+/// The faces that one primitive adds to its mesh.
+struct MaterialRun {
+    size_t faces;
+    int material; ///< below zero for none
+};
+
+/// What the file says of one of the model's meshes, and the model does not.
+struct GltfMesh {
+    uint32_t node;
+    bool is_body;           ///< it is skinned, and no bake added it
+    std::vector<float> uvs; ///< two for each vertex, or none
+    std::vector<MaterialRun> materials;
+    std::vector<uint32_t> weld; ///< the model's vertex for each of the file's; none if they are not welded
+};
+
+/// Nodes and clips keep their indices. Each node that has a mesh gives one, in the nodes' order, with its primitives
+/// joined.
+struct GltfModel {
+    std::shared_ptr<bw_model> model;
+    RetainedFile file;
+    std::vector<GltfMesh> meshes{};
+    std::vector<std::string> ignored_features{}; ///< what the file has that would make a viewer show something else
+};
+
+/// Every character is read from glTF: Blender converts the other formats to it.
+struct OriginalFile : GltfModel {};
+
+/// With `outside_files`, its buffers and images may lie outside its folder.
+GltfModel read_gltf_model(const RetainedFile& file, bool outside_files, const CharacterOptions& how = {});
+
+Character character_from_gltf(const RetainedFile& file, bool outside_files, const CharacterOptions& how);
+
+} // namespace bw::io
