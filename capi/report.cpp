@@ -15,9 +15,9 @@ void write_gaps(const Gaps& g, bw_gaps* out) {
                   g.vertex_worst_mm.data()});
 }
 
-const BakeFacts& bake_of(const bw_report* report) {
-    static const BakeFacts none;
-    const std::optional<BakeFacts>& bake = needed(report, "report").report.bake;
+const BakeReport& bake_of(const bw_report* report) {
+    static const BakeReport none;
+    const std::optional<BakeReport>& bake = needed(report, "report").report.bake;
     return bake ? *bake : none;
 }
 
@@ -33,7 +33,7 @@ bw_status bw_report_get_gaps(const bw_report* report, bw_gaps* gaps, bw_error* e
 
 bw_status bw_report_get_baseline(const bw_report* report, bw_gaps* gaps, bw_error* error) {
     return guarded(error, [&] {
-        const std::optional<SolveFacts>& solve = needed(report, "report").report.solve;
+        const std::optional<SolveReport>& solve = needed(report, "report").report.solve;
         if (!solve) refuse("not_in_report", "a report that only measures has no baseline");
         write_gaps(solve->baseline, gaps);
     });
@@ -41,7 +41,7 @@ bw_status bw_report_get_baseline(const bw_report* report, bw_gaps* gaps, bw_erro
 
 bw_status bw_report_get_moved(const bw_report* report, bw_gaps* gaps, bw_gaps* baseline, bw_error* error) {
     return guarded(error, [&] {
-        const std::optional<CorrectFacts>& correct = needed(report, "report").report.correct;
+        const std::optional<CorrectReport>& correct = needed(report, "report").report.correct;
         if (!correct || !correct->moved) refuse("not_in_report", "no key moves a vertex in this report");
         write_gaps(correct->moved->gaps, gaps);
         write_gaps(correct->moved->baseline, baseline);
@@ -50,16 +50,16 @@ bw_status bw_report_get_moved(const bw_report* report, bw_gaps* gaps, bw_gaps* b
 
 bw_status bw_report_get_joint(const bw_report* report, size_t index, bw_joint* joint, bw_error* error) {
     return guarded(error, [&] {
-        const std::optional<CorrectFacts>& correct = needed(report, "report").report.correct;
+        const std::optional<CorrectReport>& correct = needed(report, "report").report.correct;
         if (!correct) refuse("not_in_report", "only a report of Correctives has joints");
-        const JointFacts& facts = item(correct->joints, index, "joint");
-        write_struct(joint, "joint", {0, facts.name.c_str(), facts.node, facts.gap_mm, facts.keys});
+        const JointReport& facts = item(correct->joints, index, "joint");
+        write_struct(joint, "joint", {0, facts.name.c_str(), facts.node, facts.gap_mm, facts.shape_keys});
     });
 }
 
 bw_status bw_report_get_growth(const bw_report* report, size_t index, bw_growth_step* step, bw_error* error) {
     return guarded(error, [&] {
-        const std::optional<GrowthFacts>& growth = bake_of(report).growth;
+        const std::optional<GrowthReport>& growth = bake_of(report).growth;
         if (!growth) refuse("not_in_report", "only a bake with a largest gap has a curve");
         const GrowthStep& point = item(growth->curve, index, "step");
         write_struct(step, "step", {0, point.worst_mm, point.bones, uint32_t(point.measured)});
@@ -80,7 +80,7 @@ bw_status bw_report_get_unlooped(const bw_report* report, bw_gaps* gaps, bw_erro
 
 bw_status bw_report_get_mixes(const bw_report* report, bw_gaps* gaps, bw_error* error) {
     return guarded(error, [&] {
-        const std::optional<FaceFacts>& face = needed(report, "report").report.face;
+        const std::optional<FaceReport>& face = needed(report, "report").report.face;
         if (!face) refuse("not_in_report", "this report is not of shapes");
         write_gaps(face->mixes, gaps);
     });
@@ -88,13 +88,13 @@ bw_status bw_report_get_mixes(const bw_report* report, bw_gaps* gaps, bw_error* 
 
 bw_status bw_report_get_bake(const bw_report* report, bw_bake_figures* figures, bw_error* error) {
     return guarded(error, [&] {
-        const BakeFacts& bake = bake_of(report);
-        const ReductionFacts keys = bake.reduction.value_or(ReductionFacts{0, 0, 0});
-        const std::optional<FaceFacts>& face = report->report.face;
+        const BakeReport& bake = bake_of(report);
+        const ReductionReport reduction = bake.reduction.value_or(ReductionReport{0, 0, 0});
+        const std::optional<FaceReport>& face = report->report.face;
         write_struct(figures, "figures",
                      {0, bake.growth ? bake.growth->curve.size() : 0, uint32_t(bake.growth && bake.growth->met),
                       uint32_t(bake.unlooped.has_value()), bake.targets.size(), face ? face->shapes.size() : 0,
-                      keys.keys, keys.keys_before, bake.pins ? bake.pins->worst_mm : NAN});
+                      reduction.keyframes, reduction.keyframes_before, bake.pins ? bake.pins->worst_mm : NAN});
     });
 }
 
@@ -113,7 +113,7 @@ bw_status bw_report_get_figures(const bw_report* report, bw_figures* figures, bw
                       r.solve ? r.solve->seconds : 0,
                       report->notes.c_str(),
                       r.correct ? r.correct->joints.size() : 0,
-                      r.correct ? r.correct->keys : 0,
+                      r.correct ? r.correct->shape_keys : 0,
                       r.correct ? r.correct->frames_worse : 0,
                       r.correct && r.correct->moved ? r.correct->moved->vertices : 0,
                       r.notes.size()});

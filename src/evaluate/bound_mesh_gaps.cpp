@@ -23,7 +23,7 @@ Gaps measure_bound_mesh(const BoundMesh& bound, const Problem& problem, Frames& 
             });
         }
     });
-    return accumulator.sum_up(clip_facts(problem));
+    return accumulator.sum_up(clip_infos(problem));
 }
 
 } // namespace bw

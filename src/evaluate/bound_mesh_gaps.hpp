@@ -5,7 +5,8 @@
 
 namespace bw {
 
-/// Between one of a model's meshes, and where the source's surface carries the mesh that it was made from.
+/// The gaps between one of the model's meshes and the target mesh that it was made from, as the source's surface
+/// carries that.
 Gaps measure_bound_mesh(const BoundMesh& bound, const Problem& problem, Frames& frames, const Model& model,
                         const Pairing& pairing, size_t mesh, Threads& threads, const Progress& progress);
 

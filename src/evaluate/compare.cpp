@@ -8,9 +8,9 @@ namespace bw {
 namespace {
 
 /// Holds a few frames at a time, however they are given.
-class FrameRun {
+class FrameWindow {
 public:
-    FrameRun(const Problem& problem, size_t length)
+    FrameWindow(const Problem& problem, size_t length)
         : frames_(problem.frames()), vertices_(problem.vertices), held_(length) {}
 
     void fetch(size_t frame) {
@@ -40,7 +40,7 @@ Report compare(const Problem& source, const Problem& played, Threads& threads, c
             "the source has {clips} clips, but the result has {found}", source.clips.size(), played.clips.size());
     Report report;
     report.vertices = source.vertices;
-    report.clips = clip_facts(source);
+    report.clips = clip_infos(source);
     size_t frames = 0;
     for (size_t clip = 0; clip < source.clips.size(); ++clip) {
         const size_t count = report.clips[clip].frames;
@@ -51,19 +51,19 @@ Report compare(const Problem& source, const Problem& played, Threads& threads, c
     }
 
     const size_t workers = measure_workers(source.vertices, threads.count());
-    FrameRun wanted(source, workers), got(played, workers);
+    FrameWindow source_frames(source, workers), played_frames(played, workers);
     GapAccumulator accumulator(frames, source.vertices, workers);
     std::vector<Box> boxes(frames);
     for (size_t first = 0; first < frames; first += workers) {
         progress.report(double(first) / double(frames));
         const size_t count = std::min(workers, frames - first);
         for (size_t frame = first; frame < first + count; ++frame) {
-            wanted.fetch(frame);
-            got.fetch(frame);
+            source_frames.fetch(frame);
+            played_frames.fetch(frame);
         }
         threads.run(count, [&](size_t worker, unsigned) {
             const size_t frame = first + worker;
-            const std::span<const Vec3f> from = wanted[frame], to = got[frame];
+            const std::span<const Vec3f> from = source_frames[frame], to = played_frames[frame];
             checked_box(from, "the source's " + source.describe(frame));
             boxes[frame] = checked_box(to, "the result's " + played.describe(frame));
             accumulator.add(frame, worker,

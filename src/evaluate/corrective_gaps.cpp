@@ -6,7 +6,7 @@
 namespace bw {
 namespace {
 
-/// The gaps of some vertices, with the keys and without.
+/// The gaps of some vertices, with the shape keys and without.
 struct Comparison {
     std::vector<uint32_t> vertices;
     GapAccumulator before, after;
@@ -15,7 +15,7 @@ struct Comparison {
         : vertices(std::move(measured)), before(frames, vertices.size(), workers),
           after(frames, vertices.size(), workers) {}
 
-    [[nodiscard]] Gaps sum_up(const GapAccumulator& accumulator, std::span<const ClipFacts> clips,
+    [[nodiscard]] Gaps sum_up(const GapAccumulator& accumulator, std::span<const ClipInfo> clips,
                               size_t all_vertices) const {
         Gaps gaps = accumulator.sum_up(clips);
         gaps.worst_vertex = vertices[gaps.worst_vertex];
@@ -35,9 +35,9 @@ std::vector<uint32_t> moved_vertices(const WeldedMesh& body, std::span<const Cor
     return vertices;
 }
 
-/// How far the keys move each point, in the pose.
-std::vector<Vec3f> keyed_moves(const ReferencePose& posed, std::span<const Corrective> correctives,
-                               std::span<const float> amounts) {
+/// How far the shape keys move each point, in the pose.
+std::vector<Vec3f> corrective_offsets(const ReferencePose& posed, std::span<const Corrective> correctives,
+                                      std::span<const float> amounts) {
     std::vector<Vec3f> moves(posed.gaps.size());
     for (size_t shape_key = 0; shape_key < correctives.size(); ++shape_key)
         for (size_t i = 0; amounts[shape_key] > 0 && i < correctives[shape_key].points.size(); ++i)
@@ -62,7 +62,7 @@ CorrectiveGaps measure_correctives(const FitTask& task, const Reference& referen
     std::vector<FrameFigures> bounds(workers);
     reference.for_each(first_indices(training.frames), progress, [&](const ReferencePose& posed, size_t worker) {
         const std::vector<Vec3f> moves =
-            keyed_moves(posed, correctives, table.amounts(nodes, training.poses[posed.pose]));
+            corrective_offsets(posed, correctives, table.amounts(nodes, training.poses[posed.pose]));
         for (Comparison& comparison : comparisons) {
             const auto point = [&](size_t i) { return body.point_of_vertex[comparison.vertices[i]]; };
             comparison.before.add(posed.pose, worker, [&](size_t i) { return posed.gaps[point(i)] * float(unit_mm); });
@@ -98,7 +98,7 @@ std::string preview_of(const FitTask& task, const Reference& reference, std::spa
         reference.for_each(preview.frames, progress.part(1, 1), [&](const ReferencePose& posed, size_t) {
             const auto place = size_t(std::ranges::lower_bound(preview.frames, posed.pose) - preview.frames.begin());
             const std::vector<Vec3f> moves =
-                keyed_moves(posed, correctives, table.amounts(nodes, task.training.poses[posed.pose]));
+                corrective_offsets(posed, correctives, table.amounts(nodes, task.training.poses[posed.pose]));
             for (size_t i = 0; i < preview.vertices.size(); ++i) {
                 const uint32_t point = task.body.point_of_vertex[preview.vertices[i]];
                 const Vec3f gap = posed.gaps[point],

@@ -7,16 +7,16 @@ namespace bw {
 
 struct CorrectiveGaps {
     Gaps before, after;
-    std::optional<MovedFacts> moved; ///< if any vertex is
+    std::optional<MovedVerticesReport> moved; ///< empty if the shape keys move no vertex
     Vec3d low, high;
 };
 
-/// Plays every frame of the clips with the keys and without, and compares both with the target.
+/// Plays every frame of the clips with the shape keys and without, and compares both with the reference.
 CorrectiveGaps measure_correctives(const FitTask& task, const Reference& reference,
                                    std::span<const Corrective> correctives, const DriverTable& table, double unit_mm,
                                    const Progress& progress);
 
-/// The target, the result and plain skinning, for the report's page. Empty if `bytes` is zero.
+/// The reference, the result and plain skinning, for the report's page. Empty if `bytes` is zero.
 std::string preview_of(const FitTask& task, const Reference& reference, std::span<const Corrective> correctives,
                        const DriverTable& table, double unit_mm, const Report& report, uint64_t bytes,
                        const Progress& progress);

@@ -15,7 +15,7 @@ void rank_gaps(std::span<float> gaps_mm, std::span<float> vertex_worst_mm, Frame
 }
 
 Gaps gaps_of(std::span<const FrameFigures> frames, std::vector<float> vertex_worst_mm,
-             std::span<const ClipFacts> clips) {
+             std::span<const ClipInfo> clips) {
     Gaps gaps;
     double squares = 0;
     for (uint32_t clip = 0; clip < clips.size(); ++clip) {
@@ -41,14 +41,14 @@ Gaps gaps_of(std::span<const FrameFigures> frames, std::vector<float> vertex_wor
 }
 
 size_t count_worse_frames(std::span<const float> worst_mm, std::span<const float> baseline_worst_mm) {
-    constexpr float rounding_mm = 0.005F; // a frame at rest has no gap either way, but for this
+    constexpr float rounding_mm = 0.005F; // a frame at rest has no gap either way, apart from rounding
     size_t count = 0;
     for (size_t frame = 0; frame < worst_mm.size(); ++frame)
         count += size_t(worst_mm[frame] > baseline_worst_mm[frame] + rounding_mm);
     return count;
 }
 
-Gaps GapAccumulator::sum_up(std::span<const ClipFacts> clips) const {
+Gaps GapAccumulator::sum_up(std::span<const ClipInfo> clips) const {
     std::vector<float> worst = worst_mm_.front();
     for (const std::vector<float>& other : worst_mm_)
         std::ranges::transform(worst, other, worst.begin(), std::ranges::max);

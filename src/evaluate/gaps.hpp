@@ -11,9 +11,8 @@ namespace bw {
 /// Sets a frame's worst and typical gap, and raises each vertex's worst. Reorders `gaps_mm`.
 void rank_gaps(std::span<float> gaps_mm, std::span<float> vertex_worst_mm, FrameFigures& frame);
 
-/// Over all frames, which are those of the clips one after another.
-Gaps gaps_of(std::span<const FrameFigures> frames, std::vector<float> vertex_worst_mm,
-             std::span<const ClipFacts> clips);
+/// Sums up the figures of all frames. `frames` are those of the clips, one clip after another.
+Gaps gaps_of(std::span<const FrameFigures> frames, std::vector<float> vertex_worst_mm, std::span<const ClipInfo> clips);
 
 /// The frames whose worst gap is larger than the baseline's, by more than rounding.
 size_t count_worse_frames(std::span<const float> worst_mm, std::span<const float> baseline_worst_mm);
@@ -37,7 +36,7 @@ public:
         if (std::isfinite(squares)) rank_gaps(gaps, worst_mm_[worker], frames_[frame]);
     }
 
-    [[nodiscard]] Gaps sum_up(std::span<const ClipFacts> clips) const;
+    [[nodiscard]] Gaps sum_up(std::span<const ClipInfo> clips) const;
 
 private:
     std::vector<FrameFigures> frames_;

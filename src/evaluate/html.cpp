@@ -32,8 +32,8 @@ JsonTree with_chart_points(JsonTree owner, size_t step) {
 JsonTree figures_for_page(std::string_view json, const Report& report, size_t step) {
     JsonTree figures = JsonTree::parse(json, "the page's JSON");
     const JsonTree::List* given = figures.field("clips").list();
-    const auto same_length = [](const JsonTree& clip, const ClipFacts& facts) {
-        return clip.field("frames").number() == double(facts.frames);
+    const auto same_length = [](const JsonTree& clip, const ClipInfo& info) {
+        return clip.field("frames").number() == double(info.frames);
     };
     require(given != nullptr && std::ranges::equal(*given, report.clips, same_length), "bad_page_json",
             "the page's JSON must have the report's clips, with as many frames");
@@ -49,7 +49,8 @@ JsonTree figures_for_page(std::string_view json, const Report& report, size_t st
     return figures;
 }
 
-/// With no `<`, so that no name can end the element that holds it. JSON has that letter only within strings.
+/// Writes JSON with no `<` in it, so that no name can end the element that holds it. That character occurs only within
+/// strings, where it can be escaped.
 std::string json_for_page(const JsonTree& tree) {
     std::string safe;
     for (const char letter : tree.dump()) {

@@ -14,7 +14,7 @@ struct PageOptions {
     std::string_view json; ///< the report's own, or the host's version of it
 };
 
-/// Hands the page to `write`, piece by piece. Refuses bad JSON before the first.
+/// Hands the page to `write`, piece by piece. Refuses bad JSON before it writes anything.
 void write_html(const Report& report, const PageOptions& options, const std::function<void(std::string_view)>& write);
 
 } // namespace bw

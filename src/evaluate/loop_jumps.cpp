@@ -1,29 +1,30 @@
 #include "evaluate/loop_jumps.hpp"
 
-#include "backend/frame_figures.hpp"
+#include "core/units.hpp"
 
 namespace bw {
 namespace {
 
-/// Of the mesh's size: a jump that no viewer would see.
-constexpr double unseen_jump = 0.01;
+/// No viewer would see a jump below this fraction of the mesh's size.
+constexpr double invisible_jump = 0.01;
 
-/// A clip of a bake, as it moves the problem's mesh.
-class Replay {
+/// Plays one clip of a bake on the problem's mesh.
+class ClipPlayer {
 public:
-    Replay(const BakedModel& baked, const Clip& clip)
+    ClipPlayer(const BakedModel& baked, const Clip& clip)
         : baked_(baked), clip_(clip), first_(pose_at(baked.model, &clip, 0)) {
         const std::vector<uint8_t> used = used_nodes(baked.model, baked.pairing.meshes);
         below_ = flagged_below(baked.model, used);
-        all_ = size_t(std::ranges::count(used, 1));
+        bone_count_ = size_t(std::ranges::count(used, 1));
         const PosedMesh posed(baked.model, baked.pairing.meshes.front(), first_);
         for (size_t vertex = 0; vertex < posed.size(); ++vertex)
-            unseen_ = larger(unseen_, unseen_jump * length(posed[vertex].position - posed[0].position));
+            invisible_distance_ =
+                larger(invisible_distance_, invisible_jump * length(posed[vertex].position - posed[0].position));
     }
 
-    [[nodiscard]] double unseen() const { return unseen_; }
+    [[nodiscard]] double invisible_distance() const { return invisible_distance_; }
 
-    /// Whether the bones that the bake did not key end as they began, but for root motion.
+    /// Whether the bones that the bake did not animate end as they began, apart from root motion.
     [[nodiscard]] bool given_bones_loop() const {
         constexpr double same_rotation = 0.998; // about seven degrees: hand-made loops are seldom exact
         const ModelPose last = pose_at(baked_.model, &clip_, clip_.duration());
@@ -31,20 +32,21 @@ public:
             if (baked_.keyed[node] != 0) continue;
             const Trs &a = first_.local[node], &b = last.local[node];
             const double lengths = std::sqrt(dot(a.rotation, a.rotation) * dot(b.rotation, b.rotation));
-            const double slid = length(first_.world[node].linear * (a.translation - b.translation));
-            const bool carries_some = below_[node] > 0 && below_[node] < all_;
-            if (std::abs(dot(a.rotation, b.rotation)) < same_rotation * lengths || (carries_some && slid > unseen_))
+            const double shift = length(first_.world[node].linear * (a.translation - b.translation));
+            const bool carries_some = below_[node] > 0 && below_[node] < bone_count_;
+            if (std::abs(dot(a.rotation, b.rotation)) < same_rotation * lengths ||
+                (carries_some && shift > invisible_distance_))
                 return false;
         }
         return true;
     }
 
-    /// The farthest that a vertex lies from its start at that time. The bones that carry all of them are held still,
-    /// so that root motion does not count.
-    [[nodiscard]] double strayed(double seconds) const {
+    /// The farthest that a vertex lies from its place on the first frame, at that time. The bones that carry all of
+    /// them are held still, so that root motion does not count.
+    [[nodiscard]] double distance_from_first_frame(double seconds) const {
         ModelPose later = pose_at(baked_.model, &clip_, seconds);
         for (size_t node = 0; node < below_.size(); ++node)
-            if (below_[node] == all_) later.local[node] = first_.local[node];
+            if (below_[node] == bone_count_) later.local[node] = first_.local[node];
         update_world(baked_.model, later);
 
         double farthest = 0;
@@ -61,8 +63,8 @@ private:
     const Clip& clip_;
     ModelPose first_;
     std::vector<size_t> below_; ///< for each node, how many of the mesh's bones it is or has below it
-    size_t all_ = 0;
-    double unseen_ = 0;
+    size_t bone_count_ = 0;
+    double invisible_distance_ = 0;
 };
 
 } // namespace
@@ -74,16 +76,16 @@ void note_jumps(const Problem& problem, const Skeleton& skeleton, const BakedMod
     for (size_t c = 0; c < baked.pairing.clips.size(); ++c) {
         const SourceClip& source = problem.clips[c];
         const Clip& clip = baked.model.clips[baked.pairing.clips[c]];
-        const Replay replay(baked, clip);
-        const bool given_loops = given.clips[baked.pairing.clips[c]].duration() > 0 && replay.given_bones_loop();
+        const ClipPlayer player(baked, clip);
+        const bool given_loops = given.clips[baked.pairing.clips[c]].duration() > 0 && player.given_bones_loop();
         if (looped && problem.rig && given_loops) continue; // what is left is the character's own
         if (!looped && (!given_loops || source.frames.size() < 3)) continue;
 
         // A source that loops often lacks its last frame, which is its first. That step is no jump.
         const double missing = clip.duration() * source.fps - double(source.frames.size() - 1);
-        const double step = !looped && missing < 1.5 ? missing * replay.strayed(1 / source.fps) : 0;
-        const double jump = replay.strayed(clip.duration());
-        if (jump <= 1.5 * step + replay.unseen()) continue;
+        const double step = !looped && missing < 1.5 ? missing * player.distance_from_first_frame(1 / source.fps) : 0;
+        const double jump = player.distance_from_first_frame(clip.duration());
+        if (jump <= 1.5 * step + player.invisible_distance()) continue;
         const long jump_mm = std::lround(jump * mm_per_unit);
         notes.push_back(looped ? message("loop_still_jumps",
                                          "The clip \"{clip}\" still jumps by up to {jump_mm} mm each time round: [a "

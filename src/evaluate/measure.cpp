@@ -10,7 +10,7 @@
 namespace bw {
 namespace {
 
-/// Measures one frame after another, in memory of its own.
+/// Measures one frame after another. Each thread has its own, with its own memory.
 class FrameMeasurer {
 public:
     FrameMeasurer(const Problem& problem, const Model& model, const Pairing& pairing, bool with_surface)
@@ -118,7 +118,7 @@ Report measure(const Problem& problem, Frames& frames, const Model& model, const
                Threads& threads, const Progress& progress, Accelerator* accelerator) {
     Report report;
     report.vertices = problem.vertices;
-    report.clips = clip_facts(problem);
+    report.clips = clip_infos(problem);
     count_bones(model, pairing.meshes, report);
 
     const Progress playing = progress.part(0, with_surface ? 0.9 : 1);

@@ -1,3 +1,4 @@
+// Plays a model on the source's frames, and measures the gaps between them.
 #pragma once
 
 #include "core/progress.hpp"

@@ -6,13 +6,14 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace bw {
 
 /// Writes rows of whole numbers in few bits, as base 64. page/unpack.js reads them.
 ///
-/// A number is guessed from the one before it and from the row before. What the guess misses is written in an
-/// exponential Golomb code whose order follows the latest misses.
+/// Each number is predicted from the one before it and from the row before. The residual is written in an exponential
+/// Golomb code whose order adapts to the latest residuals.
 class Packer {
 public:
     /// Each row has `width` numbers for each of its items. All are within 2^28 of zero.
@@ -32,14 +33,14 @@ public:
 private:
     static constexpr int letter_bits = 6;
 
-    void add(int64_t miss) {
-        const auto folded = uint64_t(miss < 0 ? -2 * miss - 1 : 2 * miss);
+    void add(int64_t residual) {
+        const auto zigzag = uint64_t(residual < 0 ? -2 * residual - 1 : 2 * residual);
         const auto order = int(std::bit_width(recent_ / 16));
-        const uint64_t code = folded + (uint64_t(1) << order);
+        const uint64_t code = zigzag + (uint64_t(1) << order);
         const auto length = int(std::bit_width(code));
         add_bits(0, length - 1 - order);
         add_bits(code, length);
-        recent_ = recent_ - recent_ / 8 + std::min<uint64_t>(folded, 1 << 24);
+        recent_ = recent_ - recent_ / 8 + std::min<uint64_t>(zigzag, 1 << 24);
     }
 
     void add_bits(uint64_t bits, int count) {
@@ -52,7 +53,7 @@ private:
     std::string letters_;
     uint64_t pending_ = 0;
     int pending_count_ = 0;
-    uint64_t recent_ = 0; ///< about eight times the mean of the latest folded misses
+    uint64_t recent_ = 0; ///< about eight times the mean of the latest zigzag-coded residuals
 };
 
 } // namespace bw

@@ -9,18 +9,18 @@
 namespace bw {
 namespace {
 
-/// About what a vertex takes in one take on one frame. If it turns out to be more, fewer frames are kept.
+/// About what a vertex takes in one layer on one frame. If it turns out to be more, fewer frames are kept.
 constexpr size_t bytes_per_vertex = 2;
 
 /// What a frame takes beside its vertices: its number and its origin.
 constexpr size_t bytes_per_frame = 40;
 
-/// A picture a few hundred pixels wide gains nothing from more vertices than the first. Frames give way before a
-/// mesh falls below the second.
+/// A picture a few hundred pixels wide gains nothing from more vertices than the first number. Frames are left out
+/// before a mesh is thinned below the second.
 constexpr size_t most_preview_vertices = 100'000, ample_preview_vertices = 25'000;
 
-/// Positions are rounded to this share of the mesh's radius: a tenth of a millimetre on a person.
-constexpr double position_share = 1.0 / 8192;
+/// Positions are rounded to this fraction of the mesh's radius: a tenth of a millimetre on a person.
+constexpr double position_fraction = 1.0 / 8192;
 
 PreviewFrames record(const PreviewSource& source, std::vector<uint32_t> frames, std::vector<uint32_t> vertices,
                      size_t layers) {
@@ -31,8 +31,8 @@ PreviewFrames record(const PreviewSource& source, std::vector<uint32_t> frames, 
 }
 
 ThinMesh preview_mesh(const PreviewSource& source, const Report& report, size_t most) {
-    const PreviewFrames still = record(source, thin_frames(report, 1), first_indices(report.vertices), 1);
-    return thin_mesh(source.faces, still.layers[0], report.gaps.vertex_worst_mm, most);
+    const PreviewFrames worst_frame = record(source, thin_frames(report, 1), first_indices(report.vertices), 1);
+    return thin_mesh(source.faces, worst_frame.layers[0], report.gaps.vertex_worst_mm, most);
 }
 
 /// Moves each frame of the source to its centroid, and returns those in micrometres.
@@ -77,7 +77,7 @@ std::vector<int32_t> in_steps(std::span<const Vec3f> vectors, double step) {
 
 std::string preview_json(const ThinMesh& mesh, PreviewFrames preview, const Report& report, double unit_mm) {
     JsonTree origins = centre_frames(preview, unit_mm);
-    const double position_step = std::max(1e-9, longest_of(preview.layers[0]) * unit_mm * position_share),
+    const double position_step = std::max(1e-9, longest_of(preview.layers[0]) * unit_mm * position_fraction),
                  gap_step = gap_step_mm(preview, report);
 
     Packer packer;

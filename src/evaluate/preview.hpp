@@ -10,8 +10,8 @@
 
 namespace bw {
 
-/// Some vertices on some frames. Take 0 has the source's positions. Take 1 has the result's offsets from them, and
-/// take 2, if there is one, the baseline's.
+/// Some vertices on some frames. Layer 0 has the source's positions. Layer 1 has the result's offsets from them, and
+/// layer 2, if there is one, the baseline's.
 struct PreviewFrames {
     std::vector<uint32_t> frames;   ///< rising, counted over all clips
     std::vector<uint32_t> vertices; ///< rising
@@ -23,16 +23,16 @@ struct PreviewFrames {
     }
 };
 
-/// What a job can play again.
+/// How a job plays its motion again for the preview.
 struct PreviewSource {
     const Lists& faces;
     size_t layers;
-    std::function<void(PreviewFrames&)> fill; ///< writes every take that the reel has
+    std::function<void(PreviewFrames&)> fill; ///< writes every layer that the frames have
     double unit_mm = mm_per_unit;
 };
 
-/// A JSON object of at most `bytes`, which page/motion.js unpacks. It always holds the worst gap. The report must
-/// have its gaps, and its baseline if the footage has.
+/// A JSON object of at most `bytes`, which page/motion.js unpacks. It always holds the worst gap. The report must have
+/// its gaps, and its baseline if the source has a layer for one.
 std::string make_preview(const PreviewSource& source, const Report& report, uint64_t bytes);
 
 } // namespace bw

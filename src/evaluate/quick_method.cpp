@@ -7,15 +7,15 @@ namespace {
 
 constexpr size_t vertices_per_tile = 4096;
 
-/// Picks each anchor as far as can be from those before. Leaves in `skin` each vertex's nearest anchors, with
-/// inverse squared distances for weights.
-std::vector<uint32_t> place_anchors(std::span<const Vec3f> rest, size_t count, Skin& skin, Threads& threads) {
+/// Farthest-point sampling: picks a vertex for each bone, as far as can be from those before. Leaves in `skin` each
+/// vertex's nearest bones, with inverse squared distances for weights.
+std::vector<uint32_t> pick_bone_vertices(std::span<const Vec3f> rest, size_t count, Skin& skin, Threads& threads) {
     constexpr float softening = 1e-18F;
-    std::vector<uint32_t> anchors, farthest((rest.size() + vertices_per_tile - 1) / vertices_per_tile);
+    std::vector<uint32_t> bone_vertices, farthest((rest.size() + vertices_per_tile - 1) / vertices_per_tile);
     const auto nearness = [&](uint32_t vertex) { return skin[vertex][0].weight; };
-    for (uint32_t next = 0; anchors.size() < count && nearness(next) < 0.5F / softening;) {
-        const auto bone = uint32_t(anchors.size());
-        anchors.push_back(next);
+    for (uint32_t next = 0; bone_vertices.size() < count && nearness(next) < 0.5F / softening;) {
+        const auto bone = uint32_t(bone_vertices.size());
+        bone_vertices.push_back(next);
         threads.tiles(rest.size(), vertices_per_tile, [&](size_t begin, size_t end, unsigned) {
             auto far = uint32_t(begin);
             for (auto v = uint32_t(begin); v < end; ++v) {
@@ -30,7 +30,7 @@ std::vector<uint32_t> place_anchors(std::span<const Vec3f> rest, size_t count, S
         });
         next = *std::ranges::min_element(farthest, {}, nearness);
     }
-    return anchors;
+    return bone_vertices;
 }
 
 } // namespace
@@ -38,15 +38,16 @@ std::vector<uint32_t> place_anchors(std::span<const Vec3f> rest, size_t count, S
 Decomposition quick_method(Motion& motion, const SolveOptions& options, Threads& threads) {
     Decomposition result;
     result.skin = Skin(motion.rest.size(), options.influences);
-    const std::vector<uint32_t> anchors = place_anchors(motion.rest, options.bones, result.skin, threads);
+    const std::vector<uint32_t> bone_vertices = pick_bone_vertices(motion.rest, options.bones, result.skin, threads);
     threads.each(motion.rest.size(), vertices_per_tile, [&](size_t vertex) { normalize(result.skin[vertex]); });
 
-    result.poses = Poses(anchors.size(), motion.frames.size());
+    result.poses = Poses(bone_vertices.size(), motion.frames.size());
     motion.frames.for_each_group([&](const FrameGroup& group) {
         for (size_t i = 0; i < group.positions.size(); ++i)
-            for (size_t bone = 0; bone < anchors.size(); ++bone)
+            for (size_t bone = 0; bone < bone_vertices.size(); ++bone)
                 result.poses[bone][group.first + i].translation =
-                    motion.space.place(group.positions[i][anchors[bone]], group.first + i) - motion.rest[anchors[bone]];
+                    motion.space.place(group.positions[i][bone_vertices[bone]], group.first + i) -
+                    motion.rest[bone_vertices[bone]];
     });
     return result;
 }

@@ -3,7 +3,7 @@
 namespace bw {
 namespace {
 
-/// Take 0 gets the frames' positions, and any other their offsets from that.
+/// Layer 0 gets the frames' positions, and any other layer their offsets from that.
 void record_frames(const Frames& frames, size_t layer, PreviewFrames& preview, const Progress& progress) {
     frames.subset(preview.frames).for_each_group([&](const FrameGroup& group) {
         progress.check();

@@ -34,7 +34,7 @@ struct SurfaceFigures {
     std::optional<double> rest_stretch;
 };
 
-struct SolveFacts {
+struct SolveReport {
     std::string baseline_method;
     Gaps baseline;
     std::string engine;
@@ -44,52 +44,52 @@ struct SolveFacts {
     double seconds = 0;
 };
 
-struct GpuFacts {
+struct GpuReport {
     std::string name;
     double startup_seconds = 0; ///< loading NVIDIA's libraries, making a context and checking the card
 };
 
-struct GrowthFacts {
+struct GrowthReport {
     double limit_mm = 0;
     bool met = false;
     std::vector<GrowthStep> curve; ///< by rising bones
 };
 
-struct TargetFacts {
+struct TargetMeshReport {
     std::string name;
     Gaps gaps; ///< against the mesh as the source's surface carries it
 };
 
-struct PinFacts {
+struct PinReport {
     size_t vertices;
     double worst_mm;
 };
 
-struct StartFacts {
+struct StartReport {
     std::string keep;
     std::vector<std::string> locked_bones;
     size_t locked_vertices;
 };
 
-struct FaceFacts {
+struct FaceReport {
     std::vector<std::string> shapes;
-    Gaps mixes; ///< each is a frame
+    Gaps mixes; ///< each mix counts as a frame
     std::vector<std::pair<std::string, double>> worst_mix;
 };
 
-struct BakeFacts {
+struct BakeReport {
     uint32_t bones_requested = 0;
     bool rest_solved = false;
     std::vector<std::string> rig_bones; ///< that carry a vertex, beside the new ones
-    std::optional<GrowthFacts> growth;
-    std::vector<TargetFacts> targets;
+    std::optional<GrowthReport> growth;
+    std::vector<TargetMeshReport> targets;
     std::optional<Gaps> unlooped;
-    std::optional<ReductionFacts> reduction;
-    std::optional<PinFacts> pins;
-    std::optional<StartFacts> start;
+    std::optional<ReductionReport> reduction;
+    std::optional<PinReport> pins;
+    std::optional<StartReport> start;
 };
 
-struct BudgetFacts {
+struct BudgetReport {
     size_t vertices_over_limit = 0;
     size_t vertices_improved = 0;
     std::vector<std::string> removed_bones;
@@ -97,26 +97,26 @@ struct BudgetFacts {
     std::string target;
 };
 
-struct JointFacts {
+struct JointReport {
     std::string name;
     uint32_t node;
-    double gap_mm; ///< the largest of plain skinning, with it alone bent
-    size_t keys;
+    double gap_mm; ///< the largest of plain skinning, with only this joint rotated
+    size_t shape_keys;
 };
 
-/// Over the vertices that a key moves.
-struct MovedFacts {
+/// Over the vertices that a shape key moves.
+struct MovedVerticesReport {
     size_t vertices;
     Gaps gaps, baseline;
 };
 
-struct CorrectFacts {
+struct CorrectReport {
     std::string target;
-    size_t keys;
+    size_t shape_keys;
     size_t frames_worse;
     uint64_t memory_estimate;
-    std::vector<JointFacts> joints;
-    std::optional<MovedFacts> moved;
+    std::vector<JointReport> joints;
+    std::optional<MovedVerticesReport> moved;
 };
 
 struct Report {
@@ -127,14 +127,14 @@ struct Report {
     size_t vertices = 0;
     uint32_t bones = 0;      ///< that carry a vertex
     uint32_t influences = 0; ///< the most on one vertex
-    std::vector<ClipFacts> clips;
+    std::vector<ClipInfo> clips;
     Notes notes;
-    std::optional<SolveFacts> solve;
-    std::optional<GpuFacts> gpu;
-    std::optional<BakeFacts> bake;
-    std::optional<FaceFacts> face;
-    std::optional<BudgetFacts> budget;
-    std::optional<CorrectFacts> correct;
+    std::optional<SolveReport> solve;
+    std::optional<GpuReport> gpu;
+    std::optional<BakeReport> bake;
+    std::optional<FaceReport> face;
+    std::optional<BudgetReport> budget;
+    std::optional<CorrectReport> correct;
     std::string preview; ///< from `make_preview`, if one was asked for
 };
 

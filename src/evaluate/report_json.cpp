@@ -34,7 +34,7 @@ Json frames_json(const Gaps& gaps, size_t first, size_t count) {
 Json clips_json(const Report& report) {
     Json clips = Json::array();
     size_t first = 0;
-    for (const ClipFacts& clip : report.clips) {
+    for (const ClipInfo& clip : report.clips) {
         Json json{{"name", clip.name}, {"first_frame", clip.first_frame}, {"frames", clip.frames}, {"fps", clip.fps}};
         json.update(frames_json(report.gaps, first, clip.frames));
         if (report.solve) json["baseline"] = frames_json(report.solve->baseline, first, clip.frames);
@@ -44,31 +44,33 @@ Json clips_json(const Report& report) {
     return clips;
 }
 
-Json correct_json(const CorrectFacts& correct, const Report& report) {
+Json correct_json(const CorrectReport& correct, const Report& report) {
     Json joints = Json::array(), moved;
-    for (const JointFacts& joint : correct.joints)
-        joints.push_back(
-            {{"name", joint.name}, {"node", joint.node}, {"gap_mm", rounded(joint.gap_mm)}, {"keys", joint.keys}});
+    for (const JointReport& joint : correct.joints)
+        joints.push_back({{"name", joint.name},
+                          {"node", joint.node},
+                          {"gap_mm", rounded(joint.gap_mm)},
+                          {"keys", joint.shape_keys}});
     if (correct.moved) {
         moved = gaps_json(correct.moved->gaps, report);
         moved.update({{"vertices", correct.moved->vertices}, {"baseline", gaps_json(correct.moved->baseline, report)}});
     }
     return {{"target", correct.target},
-            {"keys", correct.keys},
+            {"keys", correct.shape_keys},
             {"frames_worse", correct.frames_worse},
             {"moved", moved},
             {"memory_estimate", correct.memory_estimate},
             {"joints", joints}};
 }
 
-Json growth_json(const GrowthFacts& growth) {
+Json growth_json(const GrowthReport& growth) {
     Json curve = Json::array();
     for (const GrowthStep& step : growth.curve)
         curve.push_back({{"bones", step.bones}, {"worst_mm", rounded(step.worst_mm)}, {"measured", step.measured}});
     return {{"limit_mm", growth.limit_mm}, {"met", growth.met}, {"curve", curve}};
 }
 
-Json mixes_json(const FaceFacts& face) {
+Json mixes_json(const FaceReport& face) {
     Json worst = Json::array();
     for (const auto& [shape, amount] : face.worst_mix) worst.push_back({{"shape", shape}, {"amount", rounded(amount)}});
     const Gaps& gaps = face.mixes;
@@ -77,12 +79,12 @@ Json mixes_json(const FaceFacts& face) {
             {"typical_mm", rounded(gaps.typical_mm)}, {"rms_mm", rounded(gaps.rms_mm)}};
 }
 
-Json bake_json(const BakeFacts& bake, const Report& report) {
+Json bake_json(const BakeReport& bake, const Report& report) {
     Json json{{"bones_requested", bake.bones_requested},
               {"rig_bones", bake.rig_bones},
               {"rest_pose", bake.rest_solved ? "solved" : "kept"}};
     if (bake.growth) json["max_gap"] = growth_json(*bake.growth);
-    for (const TargetFacts& target : bake.targets) {
+    for (const TargetMeshReport& target : bake.targets) {
         Json one{{"name", target.name}, {"vertices", target.gaps.vertex_worst_mm.size()}};
         one.update(gaps_json(target.gaps, report));
         json["targets"].push_back(one);
@@ -92,8 +94,8 @@ Json bake_json(const BakeFacts& bake, const Report& report) {
                         {"unlooped", gaps_json(*unlooped, report)}};
     if (const auto& reduction = bake.reduction)
         json["key_reduction"] = {{"tolerance_mm", reduction->tolerance_mm},
-                                 {"keys", reduction->keys},
-                                 {"keys_before", reduction->keys_before}};
+                                 {"keys", reduction->keyframes},
+                                 {"keys_before", reduction->keyframes_before}};
     if (const auto& pins = bake.pins)
         json["pinned"] = {{"vertices", pins->vertices}, {"worst_mm", rounded(pins->worst_mm)}};
     if (const auto& start = bake.start)
@@ -103,7 +105,7 @@ Json bake_json(const BakeFacts& bake, const Report& report) {
     return json;
 }
 
-/// Words that speak of an option are for a host to name in its own way, so they are left out.
+/// Arguments that name an option are left out, because each host has its own names for options.
 Json note_json(const Message& note) {
     Json arguments = Json::object();
     for (const auto& [type, name, start, end, value, number] : note.arguments) {
@@ -113,7 +115,7 @@ Json note_json(const Message& note) {
     return {{"code", note.code}, {"arguments", arguments}};
 }
 
-Json solve_json(const SolveFacts& solve, const Report& report) {
+Json solve_json(const SolveReport& solve, const Report& report) {
     Json baseline{{"method", solve.baseline_method}};
     baseline.update(gaps_json(solve.baseline, report));
     return {{"engine", solve.engine}, {"baseline", baseline},     {"device", solve.device},

@@ -28,8 +28,8 @@ std::vector<Vec3f> mixed_shapes(const Frames& frames, const Mix& mix) {
 
 } // namespace
 
-FaceFacts measure_mixes(const Problem& problem, const Frames& frames, const Model& model, const Pairing& pairing,
-                        Threads& threads, const Progress& progress) {
+FaceReport measure_mixes(const Problem& problem, const Frames& frames, const Model& model, const Pairing& pairing,
+                         Threads& threads, const Progress& progress) {
     const std::vector<Mix> mixes = seeded_mixes(problem.shapes.size(), mix_count);
     const size_t workers = measure_workers(problem.vertices, threads.count());
     GapAccumulator accumulator(mixes.size(), problem.vertices, workers);
@@ -51,10 +51,10 @@ FaceFacts measure_mixes(const Problem& problem, const Frames& frames, const Mode
         });
     }
 
-    FaceFacts facts{problem.shapes, accumulator.sum_up(std::array{ClipFacts{"mixes", 0, mixes.size(), 1}}), {}};
-    for (const auto [shape, amount] : mixes[facts.mixes.worst_frame])
-        facts.worst_mix.emplace_back(problem.shapes[shape - 1], amount);
-    return facts;
+    FaceReport face{problem.shapes, accumulator.sum_up(std::array{ClipInfo{"mixes", 0, mixes.size(), 1}}), {}};
+    for (const auto [shape, amount] : mixes[face.mixes.worst_frame])
+        face.worst_mix.emplace_back(problem.shapes[shape - 1], amount);
+    return face;
 }
 
 } // namespace bw

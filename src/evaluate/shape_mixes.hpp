@@ -6,7 +6,7 @@
 namespace bw {
 
 /// Plays seeded mixes of the shapes with the bones, against the sum of the shapes' own offsets.
-FaceFacts measure_mixes(const Problem& problem, const Frames& frames, const Model& model, const Pairing& pairing,
-                        Threads& threads, const Progress& progress);
+FaceReport measure_mixes(const Problem& problem, const Frames& frames, const Model& model, const Pairing& pairing,
+                         Threads& threads, const Progress& progress);
 
 } // namespace bw

@@ -9,7 +9,7 @@
 namespace bw {
 namespace {
 
-/// Below about this rate the eye sees stills rather than motion.
+/// Below about this rate the eye sees separate pictures rather than motion.
 constexpr double least_preview_fps = 8;
 
 constexpr uint32_t unreached = UINT32_MAX;
@@ -27,7 +27,7 @@ std::vector<ClipSampling> sample_clips(const Report& report, size_t step) {
     const std::span<const float> gaps = report.gaps.frame_worst_mm;
     std::vector<ClipSampling> clips;
     size_t first = 0;
-    for (const ClipFacts& clip : report.clips) {
+    for (const ClipInfo& clip : report.clips) {
         const std::span<const float> own = gaps.subspan(first, clip.frames);
         const auto longest_step = size_t(std::clamp(clip.fps / least_preview_fps, 1.0, double(clip.frames)));
         clips.push_back(
@@ -58,18 +58,18 @@ void ration_frames(std::span<ClipSampling> clips, size_t room) {
 
 /// For each vertex, the first that has its position and its gap: copies at a seam have both.
 std::vector<uint32_t> first_copies(std::span<const Vec3f> positions, std::span<const float> worst_mm) {
-    const auto key = [&](uint32_t v) {
+    const auto sort_order = [&](uint32_t v) {
         return std::tuple(positions[v].x, positions[v].y, positions[v].z, worst_mm[v]);
     };
     std::vector<uint32_t> order = first_indices(positions.size()), first(order.size());
-    std::ranges::sort(order, {}, [&](uint32_t vertex) { return std::pair(key(vertex), vertex); });
+    std::ranges::sort(order, {}, [&](uint32_t vertex) { return std::pair(sort_order(vertex), vertex); });
     for (size_t i = 0; i < order.size(); ++i)
-        first[order[i]] = i > 0 && key(order[i]) == key(order[i - 1]) ? first[order[i - 1]] : order[i];
+        first[order[i]] = i > 0 && sort_order(order[i]) == sort_order(order[i - 1]) ? first[order[i - 1]] : order[i];
     return first;
 }
 
-/// Cuts a surface into regions. Each point in turn, unless it is within `radius` edges of an earlier seed, is a seed.
-/// Regions follow the edges, so that layers of cloth that touch stay apart.
+/// Cuts a surface into regions. The points are taken in order, and each becomes a seed unless it is within `radius`
+/// edges of an earlier one. Regions follow the edges, so that layers of cloth that touch stay apart.
 struct SeedRegions {
     std::vector<uint32_t> seeds;
     std::vector<uint32_t> seed_of; ///< the nearest to each point

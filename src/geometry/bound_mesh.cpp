@@ -1,6 +1,7 @@
 #include "geometry/bound_mesh.hpp"
 
 #include <tuple>
+#include <utility>
 
 #include "core/bounds.hpp"
 #include "core/statistics.hpp"

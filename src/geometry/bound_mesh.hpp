@@ -1,4 +1,4 @@
-// Another mesh that follows the source's surface, such as a retopology, a thick version or a level of detail.
+// A target mesh that follows the source's surface, such as a retopology, a thick version or a level of detail.
 #pragma once
 
 #include <functional>
@@ -19,14 +19,14 @@ public:
     [[nodiscard]] const TargetMesh& mesh() const { return mesh_; }
     /// Copies at a seam are one point, so that it stays shut.
     [[nodiscard]] const std::vector<uint32_t>& point_of_vertex() const { return point_of_vertex_; }
-    /// Of each point. Empty if the source has no face with any area.
+    /// Where each point is bound. Empty if the source has no face with any area.
     [[nodiscard]] std::span<const SurfacePoint> bindings() const { return bindings_; }
     [[nodiscard]] bool is_on_rest_pose() const { return on_first_pose_; }
 
     [[nodiscard]] double source_size() const { return size_; }
-    /// From the source's surface, as a mean over the points.
+    /// The points' mean distance from the source's surface.
     [[nodiscard]] double distance() const;
-    /// If not, it is in another pose, place or unit.
+    /// False for a mesh that is in another pose, place or unit.
     [[nodiscard]] bool lies_on_source() const;
 
     /// Where a vertex is when the source has these positions.

@@ -1,7 +1,5 @@
 #include "geometry/deformed_frames.hpp"
 
-#include "core/error.hpp"
-
 namespace bw {
 
 std::vector<const Vec3f*> DeformedFrames::in(std::span<const ModelPose> poses, const Progress& progress) {

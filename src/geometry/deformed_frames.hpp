@@ -13,7 +13,7 @@ public:
     /// A frame for each pose, mesh after mesh. They last until the next call.
     std::vector<const Vec3f*> in(std::span<const ModelPose> poses, const Progress& progress);
 
-    /// What it takes beside its frames.
+    /// The memory that it needs beside its frames.
     static double working_bytes(const Model& character, size_t lanes, size_t threads);
 
 private:

@@ -6,7 +6,7 @@ namespace bw {
 
 enum class Skinning { linear, dual_quaternion };
 
-/// A better deformation than the skin's own, for a fit to aim at.
+/// How the reference is made: a better deformation than the skin's own, which Engine Budget and Correctives fit.
 struct Deformer {
     /// In the order of `bw_deformer`.
     enum class Kind { none, delta_mush, dual_quaternion };

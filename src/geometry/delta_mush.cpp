@@ -1,5 +1,7 @@
 #include "geometry/delta_mush.hpp"
 
+#include <utility>
+
 #include "core/bounds.hpp"
 #include "geometry/shells.hpp"
 #include "model/bind_pose.hpp"
@@ -7,7 +9,7 @@
 namespace bw {
 namespace {
 
-/// A shell that smoothing shrinks below this share of the body has corners whose axes are only rounding errors.
+/// A shell that smoothing shrinks below this fraction of the body has corners whose axes are only rounding errors.
 constexpr float least_shell = 2e-4F;
 
 std::vector<uint32_t> collapsed_points(const Lists& neighbours, std::span<const Vec3f> smooth) {
@@ -37,7 +39,7 @@ void DeltaMush::Batch::set_pose(size_t lane, std::span<const Vec3f> positions) {
     for (size_t i = 0; i < 3 * positions.size(); ++i) posed_.data()[i * lanes_ + lane] = numbers[i];
 }
 
-void DeltaMush::Batch::get_moves(size_t lane, std::span<Vec3f> moves) const {
+void DeltaMush::Batch::get_offsets(size_t lane, std::span<Vec3f> moves) const {
     auto* numbers = reinterpret_cast<float*>(moves.data());
     for (size_t i = 0; i < 3 * moves.size(); ++i) numbers[i] = moves_.data()[i * lanes_ + lane];
 }
@@ -72,7 +74,7 @@ DeltaMush::DeltaMush(const WeldedMesh& body, const Deformer& deformer, const cpu
     kernels.delta_mush(task);
 
     std::swap(batch.moves_, batch.scratch_);
-    batch.get_moves(0, rest);
+    batch.get_offsets(0, rest);
     collapsed_ = collapsed_points(neighbours_, rest);
 }
 

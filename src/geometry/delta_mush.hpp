@@ -6,7 +6,8 @@
 
 namespace bw {
 
-/// Smooths a posed body, and puts back the detail that the same smoothing takes from it at rest.
+/// Delta Mush (Mancewicz et al. 2014): smooths a posed body, and puts back the detail that the same smoothing takes
+/// from it at rest.
 class DeltaMush {
 public:
     /// One thread's memory, for as many poses as the kernels have lanes.
@@ -14,8 +15,8 @@ public:
     public:
         Batch(size_t points, size_t lanes);
         void set_pose(size_t lane, std::span<const Vec3f> positions);
-        /// From each point to its target.
-        void get_moves(size_t lane, std::span<Vec3f> moves) const;
+        /// The offset from each skinned point to its place after Delta Mush.
+        void get_offsets(size_t lane, std::span<Vec3f> moves) const;
 
     private:
         friend DeltaMush;

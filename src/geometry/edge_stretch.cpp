@@ -6,8 +6,8 @@ namespace bw {
 namespace {
 
 constexpr float most_stretch = 1.45F;
-constexpr double tolerated_edges = 0.006; // as a share of all
-constexpr int most_guard_passes = 40;
+constexpr double tolerated_edges = 0.006; // as a fraction of all
+constexpr int most_smoothing_passes = 40;
 
 } // namespace
 
@@ -17,8 +17,8 @@ void limit_stretch(const Surface& surface, std::span<const Vec3f> rest, std::vec
         for (const uint32_t point : pinned) offsets[point] = Vec3f::zero();
     };
     pin();
-    std::vector<Vec3f> eased(offsets.size());
-    for (int pass = 0; pass < most_guard_passes; ++pass) {
+    std::vector<Vec3f> smoothed(offsets.size());
+    for (int pass = 0; pass < most_smoothing_passes; ++pass) {
         std::atomic<size_t> strained_edges = 0;
         threads.tiles(surface.size(), 1024, [&](size_t begin, size_t end, unsigned) {
             size_t strained_here = 0;
@@ -34,13 +34,13 @@ void limit_stretch(const Surface& surface, std::span<const Vec3f> rest, std::vec
                     sum += change;
                     ++strained;
                 }
-                eased[point] = offsets[point] + sum * ratio(0.25F, float(strained));
+                smoothed[point] = offsets[point] + sum * ratio(0.25F, float(strained));
                 strained_here += strained;
             }
             strained_edges += strained_here;
         });
         if (double(strained_edges) <= tolerated_edges * double(surface.neighbours.items.size())) return;
-        offsets.swap(eased);
+        offsets.swap(smoothed);
         pin();
     }
 }

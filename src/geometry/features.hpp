@@ -4,10 +4,10 @@
 
 namespace bw {
 
-/// A vertex's whole path in a few numbers: vertices that are near and move alike have near sketches.
+/// A vertex's whole trajectory in a few numbers: vertices that lie close together and move alike have similar features.
 ///
-/// The first three are its rest position. The next twelve are its offset from there, summed over the frames
-/// with each of the motion's four principal curves over time. The last is zero.
+/// The first three are its rest position. The next twelve are its offset from there, projected on the motion's four
+/// principal components over time. The last is zero.
 using TrajectoryFeatures = Eigen::Array<float, 16, 1>;
 
 } // namespace bw

@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "core/error.hpp"
+
 namespace bw {
 namespace {
 
@@ -25,19 +27,19 @@ void in_batches(size_t items, size_t lanes, size_t workers, Threads& threads, co
 class Reference::Worker {
 public:
     explicit Worker(const Reference& reference)
-        : of_(reference), body_(reference.body_), batch_(of_.mush_ ? body_.size() : 0, of_.lanes_), plain_(of_.lanes_),
-          gaps_(body_.size()) {}
+        : reference_(reference), body_(reference.body_), batch_(reference_.mush_ ? body_.size() : 0, reference_.lanes_),
+          plain_(reference_.lanes_), gaps_(body_.size()) {}
 
     template <class Visit> void run(std::span<const uint32_t> poses, const Visit& visit) {
         std::vector<Skinner> skinners;
         for (size_t lane = 0; lane < poses.size(); ++lane) {
-            const ModelPose& pose = of_.poses_[poses[lane]];
-            play(pose, skinners.emplace_back(body_, pose, of_.skinning_), plain_[lane]);
-            if (of_.mush_) batch_.set_pose(lane, plain_[lane]);
+            const ModelPose& pose = reference_.poses_[poses[lane]];
+            play(pose, skinners.emplace_back(body_, pose, reference_.skinning_), plain_[lane]);
+            if (reference_.mush_) batch_.set_pose(lane, plain_[lane]);
         }
-        if (of_.mush_) of_.mush_->run(batch_);
+        if (reference_.mush_) reference_.mush_->run(batch_);
         for (size_t lane = 0; lane < poses.size(); ++lane) {
-            if (of_.mush_) batch_.get_moves(lane, gaps_);
+            if (reference_.mush_) batch_.get_offsets(lane, gaps_);
             else find_gaps(poses[lane], skinners[lane].origin(), plain_[lane]);
             visit(ReferencePose{poses[lane], skinners[lane], plain_[lane], gaps_});
         }
@@ -50,16 +52,16 @@ private:
     }
 
     void find_gaps(size_t pose, const Vec3d& origin, std::span<const Vec3f> plain) {
-        if (of_.given_.empty())
-            play(of_.poses_[pose], Skinner(body_, of_.poses_[pose], Skinning::dual_quaternion), gaps_);
+        if (reference_.given_.empty())
+            play(reference_.poses_[pose], Skinner(body_, reference_.poses_[pose], Skinning::dual_quaternion), gaps_);
         for (size_t point = 0; point < gaps_.size(); ++point) {
-            if (!of_.given_.empty())
-                gaps_[point] = as<float>(as<double>(of_.given_[pose][body_.copies[point][0]]) - origin);
+            if (!reference_.given_.empty())
+                gaps_[point] = as<float>(as<double>(reference_.given_[pose][body_.copies[point][0]]) - origin);
             gaps_[point] -= plain[point];
         }
     }
 
-    const Reference& of_;
+    const Reference& reference_;
     const WeldedMesh& body_;
     DeltaMush::Batch batch_;
     std::vector<std::vector<Vec3f>> plain_; ///< for each lane
@@ -80,10 +82,10 @@ size_t Reference::workers(size_t points, size_t threads) {
 
 void Reference::for_each(std::span<const uint32_t> poses, const Progress& progress,
                          const std::function<void(const ReferencePose&, size_t)>& visit) const {
-    std::deque<Worker> crew;
-    while (crew.size() < workers(body_.size(), threads_.count())) crew.emplace_back(*this);
-    in_batches(poses.size(), lanes_, crew.size(), threads_, progress, [&](size_t first, size_t count, size_t worker) {
-        crew[worker].run(poses.subspan(first, count), [&](const ReferencePose& posed) { visit(posed, worker); });
+    std::deque<Worker> pool;
+    while (pool.size() < workers(body_.size(), threads_.count())) pool.emplace_back(*this);
+    in_batches(poses.size(), lanes_, pool.size(), threads_, progress, [&](size_t first, size_t count, size_t worker) {
+        pool[worker].run(poses.subspan(first, count), [&](const ReferencePose& posed) { visit(posed, worker); });
     });
 }
 
@@ -111,7 +113,7 @@ void apply_delta_mush(const Model& character, std::span<Vec3f> frames, const Def
                    }
                    mush.run(batches[worker]);
                    for (size_t lane = 0; lane < count; ++lane) {
-                       batches[worker].get_moves(lane, points);
+                       batches[worker].get_offsets(lane, points);
                        for (size_t vertex = 0; vertex < vertices; ++vertex)
                            frames[(first + lane) * vertices + vertex] += points[body.point_of_vertex[vertex]];
                    }

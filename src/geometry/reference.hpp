@@ -1,4 +1,4 @@
-// What a fit aims at: the better deformation, as its gap from plain skinning.
+// The reference: the better deformation that a fit is to match, given as its gap from plain skinning.
 #pragma once
 
 #include "core/progress.hpp"
@@ -12,12 +12,12 @@ struct ReferencePose {
     size_t pose;
     const Skinner& skinner;
     std::span<const Vec3f> plain;
-    std::span<const Vec3f> gaps; ///< from there to the target
+    std::span<const Vec3f> gaps; ///< from there to the reference
 };
 
 class Reference {
 public:
-    /// `given` has the host's own target for each pose, vertex by vertex, or nothing.
+    /// `given` has the host's own reference for each pose, vertex by vertex, or nothing.
     Reference(const WeldedMesh& body, std::span<const ModelPose> poses, std::vector<const Vec3f*> given,
               const Deformer& deformer, const cpu::Kernels& kernels, Threads& threads);
 
@@ -25,7 +25,8 @@ public:
     void for_each(std::span<const uint32_t> poses, const Progress& progress,
                   const std::function<void(const ReferencePose&, size_t worker)>& visit) const;
 
-    /// Each takes about 50 bytes for each point and SIMD lane, so a large body gets fewer than there are threads.
+    /// How many workers to use. Each takes about 50 bytes for each point and SIMD lane, so a large body gets fewer than
+    /// there are threads.
     static size_t workers(size_t points, size_t threads);
 
 private:
@@ -40,7 +41,7 @@ private:
     std::optional<DeltaMush> mush_;
 };
 
-/// Refuses a pose with this sum over its points, if that is not finite.
+/// Refuses a pose that is not finite. `sum` is of any value over all its points.
 void require_finite_pose(float sum);
 
 /// Moves each frame of posed vertices to its Delta Mush.

@@ -8,7 +8,7 @@ namespace {
 /// Copies of a point whose normals are this alike are shaded smooth (the cosine of 2 degrees).
 constexpr float same_normal = 0.9994F;
 
-/// A normal that a key would turn further than this (a chord of 60 degrees) is on a fold, and goes no further.
+/// A normal that a shape key would rotate further than this (a chord of 60 degrees) is on a fold, and goes no further.
 constexpr float longest_offset = 1;
 
 } // namespace
@@ -48,16 +48,16 @@ ShapeNormals::ShapeNormals(const WeldedMesh& body) : body_(body) {
         at_rest_.push_back(normal_at(vertex, [&](uint32_t point) { return body.positions[point]; }));
 }
 
-void ShapeNormals::add_to(std::span<Shape> shapes, const Skinner& bent) const {
+void ShapeNormals::add_to(std::span<Shape> shapes, const Skinner& skinner) const {
     std::vector<std::optional<Vec3f>> posed(body_.size()); // only those that are asked for
     for (size_t mesh = 0; mesh < shapes.size(); ++mesh) {
         for (size_t i = 0; i < shapes[mesh].vertices.size(); ++i) {
             const uint32_t point = body_.point_of_vertex[body_.first_vertex[mesh] + shapes[mesh].vertices[i]];
-            posed[point] = bent[point] * (body_.positions[point] + shapes[mesh].offsets[i]);
+            posed[point] = skinner[point] * (body_.positions[point] + shapes[mesh].offsets[i]);
         }
     }
     const auto place = [&](uint32_t point) {
-        if (!posed[point]) posed[point] = bent[point] * body_.positions[point];
+        if (!posed[point]) posed[point] = skinner[point] * body_.positions[point];
         return *posed[point];
     };
 
@@ -65,7 +65,7 @@ void ShapeNormals::add_to(std::span<Shape> shapes, const Skinner& bent) const {
         if (body_.model.meshes[mesh].normals.empty()) continue;
         for (const uint32_t own : shapes[mesh].vertices) {
             const uint32_t vertex = body_.first_vertex[mesh] + own;
-            const auto [x, y, z] = bent[body_.point_of_vertex[vertex]].linear;
+            const auto [x, y, z] = skinner[body_.point_of_vertex[vertex]].linear;
             const Vec3f normal = normal_at(vertex, place); // taken back by the adjugate, which needs no division
             const Vec3f back =
                 normalized(Vec3f{dot(cross(y, z), normal), dot(cross(z, x), normal), dot(cross(x, y), normal)});

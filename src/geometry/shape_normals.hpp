@@ -10,8 +10,8 @@ class ShapeNormals {
 public:
     explicit ShapeNormals(const WeldedMesh& body);
 
-    /// `shapes` are one key's, for each mesh, and `bent` is the pose in which it alone is on.
-    void add_to(std::span<Shape> shapes, const Skinner& bent) const;
+    /// `shapes` are one shape key's, for each mesh, and `skinner` has the pose in which it alone is on.
+    void add_to(std::span<Shape> shapes, const Skinner& skinner) const;
 
 private:
     template <class Place> [[nodiscard]] Vec3f normal_at(uint32_t vertex, const Place& place) const;

@@ -3,7 +3,7 @@
 namespace bw {
 
 Skinner::Skinner(const WeldedMesh& body, const ModelPose& pose, Skinning skinning) : skin_(&body.skin) {
-    const WeldedMesh::Bone& first = body.bones[body.skin[body.anchor][0].bone];
+    const WeldedMesh::Bone& first = body.bones[body.skin[body.representative_point][0].bone];
     const double size = std::cbrt(determinant(pose.world[first.node].linear * as<double>(first.inverse_bind.linear)));
     origin_ = pose.world[first.node].translation;
     for (const auto& [node, inverse_bind] : body.bones) {
@@ -32,9 +32,9 @@ Affine<float> Skinner::blended_motion(std::span<const Influence> slots) const {
     };
     Quaternion<float> real{}, dual{};
     for (const auto [bone, weight] : slots) {
-        const float share = dot(motions_[bone].real, real) < 0 ? -weight : weight; // the shorter way round
-        add(real, motions_[bone].real * share);
-        add(dual, motions_[bone].dual * share);
+        const float signed_weight = dot(motions_[bone].real, real) < 0 ? -weight : weight; // the shorter way round
+        add(real, motions_[bone].real * signed_weight);
+        add(dual, motions_[bone].dual * signed_weight);
     }
     const Vec3f axis{real.x, real.y, real.z}, moment{dual.x, dual.y, dual.z};
     return {to_matrix(real), (moment * real.w - axis * dual.w + cross(axis, moment)) * (2 / dot(real, real))};

@@ -5,7 +5,8 @@
 
 namespace bw {
 
-/// A body's bones in one pose. Its matrices leave the points near `origin()`, where floats are at their finest.
+/// A body's bones in one pose, for linear blend or dual quaternion skinning. Its matrices give positions relative to
+/// `origin()`, so that floats stay precise.
 class Skinner {
 public:
     Skinner(const WeldedMesh& body, const ModelPose& pose, Skinning skinning);
@@ -32,7 +33,7 @@ private:
     const Skin* skin_;
     Vec3d origin_;
     std::vector<Affine<float>> bones_;    ///< with dual quaternions, only each bone's stretch about its own head
-    std::vector<DualQuaternion> motions_; ///< and here the rest; empty for linear skinning
+    std::vector<DualQuaternion> motions_; ///< each bone's rigid motion; empty for linear blend skinning
 };
 
 } // namespace bw

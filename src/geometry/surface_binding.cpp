@@ -20,7 +20,7 @@ Vec3f at_barycentric(const Triangle& corners, const Vec3f& barycentric, const Ve
     return a + (mesh[corners[1]] - a) * barycentric.y + (mesh[corners[2]] - a) * barycentric.z;
 }
 
-/// Of the triangle's point that is nearest to `point`.
+/// The barycentric coordinates of the triangle's point that is nearest to `point`.
 Vec3f nearest_barycentric(const Triangle& corners, const Vec3f& point, const Vec3f* mesh) {
     const Vec3d a = as<double>(mesh[corners[0]] - point), b = as<double>(mesh[corners[1]] - point),
                 c = as<double>(mesh[corners[2]] - point), normal = cross(b - a, c - a);
@@ -37,7 +37,7 @@ Vec3f nearest_barycentric(const Triangle& corners, const Vec3f& point, const Vec
 }
 
 /// A query, as Eigen's tree takes it.
-struct Nearest {
+struct NearestTriangle {
     using Scalar = float;
     Vec3f point;
     const Vec3f* mesh;
@@ -76,19 +76,19 @@ std::vector<Triangle> triangles_with_area(const Lists& faces, std::span<const Ve
     return triangles;
 }
 
-/// Finds anchors without leaving a mesh's surface.
-class Walker {
+/// Finds a point's binding by a local search that never leaves the mesh's surface.
+class SurfaceSearch {
 public:
-    Walker(const Lists& faces, std::span<const Vec3f> mesh)
+    SurfaceSearch(const Lists& faces, std::span<const Vec3f> mesh)
         : mesh_(mesh), triangles_(triangles_with_area(faces, mesh)),
           around_(Lists::collect(mesh.size(), [&](const auto& add) {
               for (uint32_t i = 0; i < triangles_.size(); ++i)
                   for (const uint32_t corner : triangles_[i]) add(corner, i);
           })) {}
 
-    /// From triangle to triangle, for as long as that comes nearer.
+    /// Goes from triangle to triangle, for as long as that comes nearer.
     [[nodiscard]] SurfacePoint towards(const Vec3f& point, Triangle from) const {
-        Nearest query{point, mesh_.data()};
+        NearestTriangle query{point, mesh_.data()};
         query.minimumOnObject(from);
         do {
             from = query.best.corners;
@@ -101,10 +101,10 @@ public:
 private:
     std::span<const Vec3f> mesh_;
     std::vector<Triangle> triangles_;
-    Lists around_; ///< each vertex
+    Lists around_; ///< the triangles at each vertex
 };
 
-/// Below zero behind the triangle.
+/// The signed distance from the triangle: below zero behind it.
 float height_of(const SurfacePoint& binding) { return std::copysign(length(binding.offset), binding.offset.z); }
 
 } // namespace
@@ -131,14 +131,14 @@ std::vector<SurfacePoint> bind_to_surface(std::span<const Vec3f> points, const L
     const Eigen::KdBVH<float, 3, Triangle> tree(triangles.begin(), triangles.end(), boxes.begin(), boxes.end());
     std::vector<SurfacePoint> bindings(points.size());
     threads.each(points.size(), 256, [&](size_t i) {
-        Nearest query{points[i], mesh.data()};
+        NearestTriangle query{points[i], mesh.data()};
         Eigen::BVMinimize(tree, query);
         bindings[i] = query.binding();
     });
     return bindings;
 }
 
-// The points are settled one by one, each on the anchor that a settled neighbour reaches with the least change of
+// The points are settled one by one, each with the binding that a settled neighbour reaches with the least change of
 // height. So the doubtful places come last, when they are surrounded. A point that none reaches keeps its nearest.
 void keep_to_one_fold(std::span<SurfacePoint> bindings, std::span<const Vec3f> points, const Lists& neighbours,
                       const Lists& faces, std::span<const Vec3f> mesh) {
@@ -148,23 +148,23 @@ void keep_to_one_fold(std::span<SurfacePoint> bindings, std::span<const Vec3f> p
     std::vector<float> sorted = nearest;
     const auto usual = float(percentile(sorted, 75)), most_detour = 1.5F * usual;
 
-    const Walker walker(faces, mesh);
+    const SurfaceSearch search(faces, mesh);
     std::vector<float> changes(bindings.size(), INFINITY);
     std::vector<uint8_t> settled(bindings.size());
-    using Offer = std::pair<float, uint32_t>;
-    std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
+    using QueuedPoint = std::pair<float, uint32_t>;
+    std::priority_queue<QueuedPoint, std::vector<QueuedPoint>, std::greater<>> queue;
     for (const uint32_t seed : ranked(bindings.size(), [&](uint32_t i) { return std::abs(nearest[i] - usual); })) {
-        for (offers.emplace(0, seed); !offers.empty();) {
-            const uint32_t point = offers.top().second;
-            offers.pop();
+        for (queue.emplace(0, seed); !queue.empty();) {
+            const uint32_t point = queue.top().second;
+            queue.pop();
             if (std::exchange(settled[point], 1) != 0) continue;
             for (const uint32_t next : neighbours[point]) {
                 if (settled[next] != 0) continue;
-                const SurfacePoint reached = walker.towards(points[next], bindings[point].corners);
+                const SurfacePoint reached = search.towards(points[next], bindings[point].corners);
                 const float change = std::abs(height_of(reached) - height_of(bindings[point]));
                 if (length(reached.offset) > nearest[next] + most_detour || change >= changes[next]) continue;
                 bindings[next] = reached;
-                offers.emplace(changes[next] = change, next);
+                queue.emplace(changes[next] = change, next);
             }
         }
     }

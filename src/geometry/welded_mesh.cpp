@@ -57,9 +57,9 @@ Skin joined_skin(WeldedMesh& body) {
     return skin;
 }
 
-/// One number for all vertices that play alike in every pose.
-std::vector<uint32_t> likenesses(const WeldedMesh& body, const Skin& skin) {
-    std::vector<uint32_t> likeness;
+/// Gives each vertex the number of its group. The vertices of a group deform alike in every pose.
+std::vector<uint32_t> duplicate_groups(const WeldedMesh& body, const Skin& skin) {
+    std::vector<uint32_t> group_of_vertex;
     Numbering number;
     for (const Mesh& mesh : body.model.meshes) {
         std::vector<size_t> shapes(mesh.positions.size()); // a hash of their offsets
@@ -76,11 +76,11 @@ std::vector<uint32_t> likenesses(const WeldedMesh& body, const Skin& skin) {
             std::string bytes;
             append_bytes(bytes, mesh.positions[vertex] + Vec3f::zero()); // the sum has no negative zero
             append_bytes(bytes, shapes[vertex]);
-            for (const Influence& slot : skin[likeness.size()]) append_bytes(bytes, slot);
-            likeness.push_back(number(bytes));
+            for (const Influence& slot : skin[group_of_vertex.size()]) append_bytes(bytes, slot);
+            group_of_vertex.push_back(number(bytes));
         }
     }
-    return likeness;
+    return group_of_vertex;
 }
 
 /// Calls `visit(corners)` for each face of a skinned mesh, with its vertices renamed and any that then repeat left out.
@@ -100,9 +100,9 @@ void for_each_face(const WeldedMesh& body, size_t index, std::span<const uint32_
 using Edge = std::pair<uint32_t, uint32_t>;
 
 /// A mesh's edges that have a face on one side only, as that face runs along them.
-std::vector<Edge> border_of(const WeldedMesh& body, size_t mesh, std::span<const uint32_t> likeness) {
+std::vector<Edge> border_of(const WeldedMesh& body, size_t mesh, std::span<const uint32_t> group_of_vertex) {
     std::vector<Edge> edges, border;
-    for_each_face(body, mesh, likeness, [&](const std::vector<uint32_t>& corners) {
+    for_each_face(body, mesh, group_of_vertex, [&](const std::vector<uint32_t>& corners) {
         for (size_t i = 0; i < corners.size(); ++i) edges.emplace_back(corners[i], corners[(i + 1) % corners.size()]);
     });
     std::ranges::sort(edges);
@@ -112,12 +112,12 @@ std::vector<Edge> border_of(const WeldedMesh& body, size_t mesh, std::span<const
     return border;
 }
 
-/// The likenesses on borders that two meshes run along in opposite directions.
-std::set<uint32_t> shared_borders(const WeldedMesh& body, std::span<const uint32_t> likeness) {
+/// The groups of vertices on borders that two meshes run along in opposite directions.
+std::set<uint32_t> shared_borders(const WeldedMesh& body, std::span<const uint32_t> group_of_vertex) {
     std::set<Edge> borders;
     std::set<uint32_t> shared;
     for (size_t mesh = 0; body.model.meshes.size() > 1 && mesh < body.model.meshes.size(); ++mesh) {
-        for (const auto& [from, to] : border_of(body, mesh, likeness)) {
+        for (const auto& [from, to] : border_of(body, mesh, group_of_vertex)) {
             if (borders.contains({to, from})) shared.insert({from, to});
             borders.insert({from, to});
         }
@@ -157,16 +157,16 @@ WeldedMesh::WeldedMesh(const Model& character) : model(character), first_vertex{
     const uint32_t first_skinned = skinned_meshes(model).front();
     for (const Mesh& mesh : model.meshes) first_vertex.push_back(first_vertex.back() + uint32_t(mesh.positions.size()));
     const Skin of_vertices = joined_skin(*this);
-    const std::vector<uint32_t> likeness = likenesses(*this, of_vertices);
-    const std::set<uint32_t> shared = shared_borders(*this, likeness);
+    const std::vector<uint32_t> group_of_vertex = duplicate_groups(*this, of_vertices);
+    const std::set<uint32_t> shared = shared_borders(*this, group_of_vertex);
 
-    std::vector<uint32_t> point_of_likeness(likeness.size(), none);
+    std::vector<uint32_t> point_of_group(group_of_vertex.size(), none);
     skin.width = of_vertices.width;
     for (size_t mesh = 0; mesh < model.meshes.size(); ++mesh) {
         const size_t earlier = size();
         for (uint32_t vertex = first_vertex[mesh]; vertex < first_vertex[mesh + 1]; ++vertex) {
-            uint32_t& point = point_of_likeness[likeness[vertex]];
-            if (point == none || (point < earlier && !shared.contains(likeness[vertex]))) {
+            uint32_t& point = point_of_group[group_of_vertex[vertex]];
+            if (point == none || (point < earlier && !shared.contains(group_of_vertex[vertex]))) {
                 point = uint32_t(size());
                 positions.push_back(model.meshes[mesh].positions[vertex - first_vertex[mesh]]);
                 skin.slots.insert(skin.slots.end(), of_vertices[vertex].begin(), of_vertices[vertex].end());
@@ -179,7 +179,7 @@ WeldedMesh::WeldedMesh(const Model& character) : model(character), first_vertex{
         });
     }
     renumber(*this);
-    anchor = point_of_vertex[first_vertex[first_skinned]];
+    representative_point = point_of_vertex[first_vertex[first_skinned]];
     copies = Lists::by_label(point_of_vertex, size());
 }
 

@@ -19,9 +19,9 @@ struct WeldedMesh {
     std::vector<uint32_t> point_of_vertex;
     Lists copies;                 ///< the vertices of each point
     std::vector<Vec3f> positions; ///< in their meshes' own spaces
-    Skin skin;           ///< on `bones`, normalised, and heaviest first, which is how dual quaternions are summed
-    Lists faces;         ///< of the skinned meshes
-    uint32_t anchor = 0; ///< a point of a skinned mesh, which stands for the character's place and scale
+    Skin skin;   ///< on `bones`, normalised, and heaviest first, which is how dual quaternions are summed
+    Lists faces; ///< of the skinned meshes
+    uint32_t representative_point = 0; ///< a point of a skinned mesh, which stands for the character's place and scale
 
     explicit WeldedMesh(const Model& character);
 

@@ -1,6 +1,5 @@
 #include "geometry/welding.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <numeric>
 #include <utility>
@@ -19,10 +18,10 @@ struct WeldCandidate {
     uint32_t original;
 };
 
-/// Pairs each of `vertices`, which are in rising order, with the first of them that has the same sketch.
+/// Pairs each of `vertices`, which are in rising order, with the first of them that has the same trajectory features.
 std::vector<WeldCandidate> find_weld_candidates(std::span<const uint32_t> vertices,
                                                 std::span<const TrajectoryFeatures> features, Threads& threads) {
-    // Seen along two slanted lines, equal sketches fall in the same or in neighbouring cells of a hashed grid.
+    // Projected on two arbitrary directions, equal features fall in the same or in neighbouring cells of a hashed grid.
     constexpr uint32_t none = UINT32_MAX;
     struct Entry {
         float along, across;
@@ -67,26 +66,27 @@ std::vector<WeldCandidate> find_weld_candidates(std::span<const uint32_t> vertic
     return candidates;
 }
 
-/// Flags the suspects that leave their originals on some frame.
-std::vector<uint8_t> parting(std::span<const WeldCandidate> candidates, Frames& frames, float scale, Threads& threads) {
-    std::vector<uint8_t> parts(candidates.size());
+/// Flags the candidates that leave their originals on some frame.
+std::vector<uint8_t> find_separating(std::span<const WeldCandidate> candidates, Frames& frames, float scale,
+                                     Threads& threads) {
+    std::vector<uint8_t> separates(candidates.size());
     frames.for_each_group([&](const FrameGroup& group) {
         threads.tiles(candidates.size(), 512, [&](size_t begin, size_t end, unsigned) {
             for (const Vec3f* positions : group.positions) {
                 for (size_t i = begin; i < end; ++i) {
                     const Vec3f apart = (positions[candidates[i].vertex] - positions[candidates[i].original]) * scale;
-                    parts[i] |= uint8_t(squared(apart) > copy_tolerance * copy_tolerance);
+                    separates[i] |= uint8_t(squared(apart) > copy_tolerance * copy_tolerance);
                 }
             }
         });
     });
-    return parts;
+    return separates;
 }
 
 /// For each vertex, the first one that it is a copy of: itself, for most.
 std::vector<uint32_t> find_originals(Frames& frames, float scale, std::span<const TrajectoryFeatures> features,
                                      Threads& threads) {
-    constexpr int most_passes = 8; // each sorts out one more path that the sketches cannot tell from another
+    constexpr int most_passes = 8; // each separates one more trajectory that has the same features as another
 
     std::vector<uint32_t> originals(features.size());
     std::iota(originals.begin(), originals.end(), 0U);
@@ -94,10 +94,10 @@ std::vector<uint32_t> find_originals(Frames& frames, float scale, std::span<cons
     for (int pass = 0; pass < most_passes && !open.empty(); ++pass) {
         const std::vector<WeldCandidate> candidates = find_weld_candidates(open, features, threads);
         if (candidates.empty()) break;
-        const std::vector<uint8_t> parts = parting(candidates, frames, scale, threads);
+        const std::vector<uint8_t> separates = find_separating(candidates, frames, scale, threads);
         open.clear();
         for (size_t i = 0; i < candidates.size(); ++i) {
-            if (parts[i] != 0) open.push_back(candidates[i].vertex);
+            if (separates[i] != 0) open.push_back(candidates[i].vertex);
             else originals[candidates[i].vertex] = candidates[i].original;
         }
     }
@@ -128,17 +128,17 @@ Surface weld(Frames& frames, float scale, const Lists& faces, std::vector<Trajec
     Surface surface;
     surface.point_of_vertex = find_originals(frames, scale, features, threads);
     surface.vertex_of_point.reserve(features.size());
-    surface.copies.reserve(features.size());
+    surface.importance.reserve(features.size());
     for (uint32_t vertex = 0; vertex < features.size(); ++vertex) {
         uint32_t& point = surface.point_of_vertex[vertex];
         if (point == vertex) {
             point = uint32_t(surface.size());
             surface.vertex_of_point.push_back(vertex);
-            surface.copies.push_back(1);
+            surface.importance.push_back(1);
             if (point != vertex) features[point] = features[vertex];
         } else {
             point = surface.point_of_vertex[point];
-            ++surface.copies[point];
+            ++surface.importance[point];
         }
     }
     features.resize(surface.size());

@@ -15,15 +15,15 @@ namespace bw {
 struct Surface {
     std::vector<uint32_t> point_of_vertex;
     std::vector<uint32_t> vertex_of_point; ///< the first of its copies
-    std::vector<float> copies;             ///< of each point, by their importance
+    std::vector<float> importance;         ///< of each point: the sum over its vertices
     Lists neighbours;                      ///< over the faces' edges
-    bool weighed = false;                  ///< whether the vertices differ in importance
+    bool has_importance = false;           ///< whether the vertices differ in importance
     Skin locked;                           ///< weights that must stay, and none for a free point; may be empty
 
     [[nodiscard]] size_t size() const { return vertex_of_point.size(); }
 };
 
-/// `features` are the vertices' on the way in, and the points' on the way out. `scale` takes the frames to unit size.
+/// `features` are the vertices' on the way in, and the points' on the way out. `scale` brings the frames to unit size.
 Surface weld(Frames& frames, float scale, const Lists& faces, std::vector<TrajectoryFeatures>& features,
              Threads& threads);
 

@@ -24,11 +24,11 @@ SwingTwist DriverJoint::swing_twist_of(const Rotation& rotation) const {
     return angles;
 }
 
-Rotation DriverJoint::rotation_of(const SwingTwist& bend) const {
-    const double x = std::sin(bend[0] / 2), z = std::sin(bend[2] / 2);
+Rotation DriverJoint::rotation_of(const SwingTwist& angles) const {
+    const double x = std::sin(angles[0] / 2), z = std::sin(angles[2] / 2);
     const Rotation swing{x, 0, z, std::sqrt(std::max(0.0, 1 - x * x - z * z))};
     const Rotation rotation =
-        product(product(product(rest, frame), product(swing, twist_by(bend[twist_axis]))), conjugate(frame));
+        product(product(product(rest, frame), product(swing, twist_by(angles[twist_axis]))), conjugate(frame));
     return rotation * (1 / std::sqrt(dot(rotation, rotation)));
 }
 
@@ -56,12 +56,13 @@ std::vector<uint32_t> DriverTable::nodes_in(const Model& model, const char* owne
 }
 
 std::vector<float> DriverTable::amounts(std::span<const Rotation> rotations) const {
-    std::vector<SwingTwist> bends(joints.size());
+    std::vector<SwingTwist> joint_angles(joints.size());
     for (size_t joint = 0; joint < joints.size(); ++joint)
-        bends[joint] = joints[joint].swing_twist_of(rotations[joint]);
+        joint_angles[joint] = joints[joint].swing_twist_of(rotations[joint]);
     std::vector<float> result(shape_keys.size());
-    std::ranges::transform(shape_keys, result.begin(),
-                           [&](const ShapeKeyDriver& shape_key) { return shape_key.amount(bends[shape_key.joint]); });
+    std::ranges::transform(shape_keys, result.begin(), [&](const ShapeKeyDriver& shape_key) {
+        return shape_key.amount(joint_angles[shape_key.joint]);
+    });
     return result;
 }
 

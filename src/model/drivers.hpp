@@ -1,4 +1,4 @@
-// The driver table: how the bones' rotations set the amounts of corrective keys. docs/driver-table.md defines it
+// The driver table: how the bones' rotations set the amounts of corrective shape keys. docs/driver-table.md defines it
 // for other programs, and the Unity package repeats its arithmetic.
 #pragma once
 
@@ -18,7 +18,7 @@ namespace bw {
 struct Model;
 struct ModelPose;
 
-/// A joint's turn from rest: a twist about Y, then a swing. In radians, as Blender's SWING_TWIST_Y gives them.
+/// A joint's rotation from rest: a twist about Y, then a swing. In radians, as Blender's SWING_TWIST_Y gives them.
 using SwingTwist = std::array<double, 3>;
 constexpr uint32_t twist_axis = 1;
 inline constexpr std::array axis_names{"swing_x", "twist", "swing_z"};
@@ -28,17 +28,18 @@ struct DriverJoint {
     std::string parent;
     uint32_t node = 0;        ///< in the corrected model; it settles a name that several nodes have
     Quaternion<double> rest;  ///< in the parent's space
-    Quaternion<double> frame; ///< turns Y to the bone's length, in its own space
+    Quaternion<double> frame; ///< rotates Y onto the bone's length, in its own space
 
     [[nodiscard]] SwingTwist swing_twist_of(const Quaternion<double>& rotation) const;
-    [[nodiscard]] Quaternion<double> rotation_of(const SwingTwist& bend) const;
+    [[nodiscard]] Quaternion<double> rotation_of(const SwingTwist& angles) const;
 };
 
 struct ShapeKeyDriver {
     std::string shape;
     uint32_t joint = 0;
     uint32_t axis = 0;
-    std::array<double, 4> angles{}; ///< rising: the key is off outside the outer two, and fully on between the inner
+    /// Rising. The shape key is off outside the outer two, and fully on between the inner two.
+    std::array<double, 4> angles{};
 
     [[nodiscard]] float amount(const SwingTwist& joint_angles) const;
 };
@@ -50,7 +51,7 @@ struct DriverTable {
     /// The node of each joint in a model. Refuses one that lacks a bone, or has it under another parent.
     [[nodiscard]] std::vector<uint32_t> nodes_in(const Model& model, const char* owner) const;
 
-    /// One for each key, from each joint's rotation in its parent's space.
+    /// One for each shape key, from each joint's rotation in its parent's space.
     [[nodiscard]] std::vector<float> amounts(std::span<const Quaternion<double>> rotations) const;
     [[nodiscard]] std::vector<float> amounts(std::span<const uint32_t> nodes, const ModelPose& pose) const;
 };

@@ -1,6 +1,7 @@
 #include "model/frames.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/stopwatch.hpp"
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/math.hpp"
@@ -33,13 +34,14 @@ public:
     [[nodiscard]] size_t vertices() const { return vertices_; }
     [[nodiscard]] bool streamed() const { return streamed_; }
 
-    /// Some of these frames, in the same memory. Take it after a first pass.
+    /// Some of these frames, in the same memory. Call it only after a first pass.
     [[nodiscard]] Frames subset(std::span<const uint32_t> indices) const;
 
     /// One pass. A group's memory lasts until `visit` returns.
     void for_each_group(const std::function<void(const FrameGroup&)>& visit);
 
-    /// Is told of each fetch, as a share of a pass: fetching can take longer than all the rest.
+    /// `watcher` is told of each fetch, with the fraction of the pass that is done: fetching can take longer than all
+    /// the rest.
     void watch(std::function<void(double done)> watcher) { fetching_->watcher = std::move(watcher); }
     [[nodiscard]] double fetch_seconds() const { return fetching_->seconds; }
 

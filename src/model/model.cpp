@@ -1,6 +1,7 @@
 #include "model/model.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/error.hpp"
 

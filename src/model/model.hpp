@@ -1,5 +1,5 @@
-// What an engine plays: a skeleton, meshes bound to it, and clips of local keys. A bake's result is one, and so
-// is a character. Numbers are stored as floats, as files store them, so that what is measured is what is written.
+// What an engine plays: a skeleton, meshes bound to it, and clips of local keyframes. A bake's result is one, and so is
+// a character. Numbers are stored as floats, as files store them, so that what is measured is what is written.
 #pragma once
 
 #include <algorithm>
@@ -62,7 +62,7 @@ struct Channel {
     uint32_t target; ///< a node; for amounts, a mesh
     Interpolation interpolation = Interpolation::linear;
     std::vector<float> times;
-    std::vector<float> values; ///< key by key; a cubic key is its in-tangent, its value and its out-tangent
+    std::vector<float> values; ///< for each keyframe; a cubic one has in-tangent, value and out-tangent
 
     /// The numbers in one value.
     [[nodiscard]] size_t width() const {

@@ -1,3 +1,4 @@
+// Matches a model's meshes and clips to a problem's.
 #pragma once
 
 #include "model/play.hpp"
@@ -13,7 +14,7 @@ struct Pairing {
     /// Meshes as `meshes_with` finds them; clips by name, or by place if they have none.
     static Pairing find(const Problem& problem, const Model& model);
 
-    /// Of several single meshes of the problem's size, such as a target, takes the nearest on the first frame.
+    /// Of several single meshes of the problem's size, such as a target mesh, takes the nearest on the first frame.
     void prefer_nearest(const Problem& problem, Frames& frames, const Model& model);
 };
 

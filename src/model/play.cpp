@@ -5,23 +5,24 @@
 #include <numeric>
 #include <span>
 
-#include "model/problem.hpp"
+#include "core/error.hpp"
+#include "core/limits.hpp"
 
 namespace bw {
 namespace {
 
-struct Blend {
+struct BlendWeights {
     double from, to;
 };
 
-/// The shares of two rotation keys along the shorter arc between them.
-Blend slerp_weights(std::span<const float> from, std::span<const float> to, double share) {
+/// The weights of two rotation keyframes in a spherical interpolation along the shorter arc.
+BlendWeights slerp_weights(std::span<const float> from, std::span<const float> to, double fraction) {
     const double cosine = std::inner_product(from.begin(), from.end(), to.begin(), 0.0, std::plus(),
                                              [](double a, double b) { return a * b; });
     const double sign = cosine < 0 ? -1 : 1;
     const double angle = std::acos(std::min(std::abs(cosine), 1.0));
-    if (angle < 1e-4) return {1 - share, sign * share};
-    return {std::sin((1 - share) * angle) / std::sin(angle), sign * std::sin(share * angle) / std::sin(angle)};
+    if (angle < 1e-4) return {1 - fraction, sign * fraction};
+    return {std::sin((1 - fraction) * angle) / std::sin(angle), sign * std::sin(fraction * angle) / std::sin(angle)};
 }
 
 void apply(const Clip& clip, double seconds, ModelPose& pose) {
@@ -44,7 +45,7 @@ std::span<const float> keyframe_of(const Channel& channel, size_t keyframe) {
 } // namespace
 
 void sample(const Channel& channel, double seconds, std::vector<double>& value) {
-    // Key times are floats, so a moment that rounds to a key's time is on that key.
+    // Keyframe times are floats, so a moment that rounds to a keyframe's time is on that keyframe.
     const auto next = size_t(std::ranges::upper_bound(channel.times, float(seconds)) - channel.times.begin());
     if (next > 0 && next < channel.times.size() && channel.interpolation != Interpolation::step)
         return sample_between(channel, next - 1, next, seconds, value);
@@ -54,8 +55,8 @@ void sample(const Channel& channel, double seconds, std::vector<double>& value) 
 
 void sample_between(const Channel& channel, size_t from, size_t to, double seconds, std::vector<double>& value) {
     const std::span<const float> first = keyframe_of(channel, from), second = keyframe_of(channel, to);
-    const auto add = [&](std::span<const float> numbers, double share) {
-        for (size_t i = 0; i < numbers.size(); ++i) value[i] += share * numbers[i];
+    const auto add = [&](std::span<const float> numbers, double fraction) {
+        for (size_t i = 0; i < numbers.size(); ++i) value[i] += fraction * numbers[i];
     };
     value.assign(first.size(), 0);
 
@@ -68,7 +69,8 @@ void sample_between(const Channel& channel, size_t from, size_t to, double secon
         add(row_of(channel, 3 * to), span * s * s * (s - 1));
         return;
     }
-    const Blend blend = channel.property == Property::rotation ? slerp_weights(first, second, s) : Blend{1 - s, s};
+    const BlendWeights blend =
+        channel.property == Property::rotation ? slerp_weights(first, second, s) : BlendWeights{1 - s, s};
     add(first, blend.from);
     add(second, blend.to);
 }

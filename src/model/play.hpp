@@ -1,4 +1,4 @@
-// Plays a model as glTF says an engine must: keys interpolated, then shapes, then linear skinning.
+// Plays a model as glTF says an engine must: keyframes interpolated, then shapes, then linear blend skinning.
 #pragma once
 
 #include <vector>
@@ -19,7 +19,7 @@ struct ModelPose {
 /// A channel's value at a time.
 void sample(const Channel& channel, double seconds, std::vector<double>& value);
 
-/// The same, as if no key lay between these two.
+/// The same, as if no keyframe lay between these two.
 void sample_between(const Channel& channel, size_t from, size_t to, double seconds, std::vector<double>& value);
 
 /// From a channel's value, of any property but the amounts.
@@ -31,7 +31,7 @@ void update_world(const Model& model, ModelPose& pose);
 /// How many frames show a clip at this rate, the first at time zero.
 size_t frame_count(const Clip& clip, double fps);
 
-/// With no clip, the rest pose. Before a channel's first key and after its last, that key holds.
+/// With no clip, the rest pose. Before a channel's first keyframe and after its last, that keyframe holds.
 ModelPose pose_at(const Model& model, const Clip* clip, double seconds);
 
 struct PlayedVertex {

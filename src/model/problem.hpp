@@ -1,3 +1,4 @@
+// The input of a job: the source animation, and the rig, start and target meshes that may come with it.
 #pragma once
 
 #include <memory>
@@ -32,7 +33,7 @@ struct Rig {
 /// In the order of `bw_keep`.
 enum class Keep { nothing, bones, weights };
 
-/// Bones, and perhaps weights and motion, for a bake to go on from.
+/// The start: bones, and perhaps weights and motion, for a bake to go on from.
 struct StartModel {
     std::shared_ptr<const Model> model;
     Keep keep = Keep::nothing;
@@ -42,7 +43,7 @@ struct StartModel {
     std::vector<uint32_t> locked_vertices;
 };
 
-/// Another mesh for the same bones.
+/// A target mesh: another mesh for the same bones.
 struct TargetMesh {
     std::string name;
     std::vector<Vec3f> positions;
@@ -108,18 +109,18 @@ struct Problem {
 };
 
 /// A source clip without its frames.
-struct ClipFacts {
+struct ClipInfo {
     std::string name;
     size_t first_frame;
     size_t frames;
     double fps;
 };
 
-inline std::vector<ClipFacts> clip_facts(const Problem& problem) {
-    std::vector<ClipFacts> facts;
+inline std::vector<ClipInfo> clip_infos(const Problem& problem) {
+    std::vector<ClipInfo> infos;
     for (const SourceClip& clip : problem.clips)
-        facts.push_back({clip.name, clip.first_frame, clip.frames.size(), clip.fps});
-    return facts;
+        infos.push_back({clip.name, clip.first_frame, clip.frames.size(), clip.fps});
+    return infos;
 }
 
 } // namespace bw

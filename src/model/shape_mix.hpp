@@ -12,10 +12,11 @@ struct ShapeAmount {
 
 using Mix = std::vector<ShapeAmount>;
 
-/// Each of 3 to 8 different shapes, or of all there are, with amounts from 0 to 1. They are the same on every run.
+/// Each mix has 3 to 8 different shapes, or all that there are, with amounts from 0 to 1. They are the same on every
+/// run.
 std::vector<Mix> seeded_mixes(size_t shapes, size_t count);
 
-/// Each shape's move and turn from the neutral, times its amount, are summed in the parent's space.
+/// Each shape's translation and rotation from the neutral, times its amount, are summed in the parent's space.
 ModelPose mixed_pose(const Model& model, const Clip& clip, double fps, const Mix& mix);
 
 } // namespace bw

@@ -46,9 +46,9 @@ class WeightTally {
 public:
     explicit WeightTally(size_t bones) : sums_(bones), touched_(bones + 1) {}
 
-    void add(std::span<const Influence> influences, float share) {
+    void add(std::span<const Influence> influences, float factor) {
         for (const auto [bone, weight] : influences) {
-            const float added = weight * share;
+            const float added = weight * factor;
             touched_[count_].bone = bone;
             count_ += size_t(sums_[bone] == 0) & size_t(added > 0);
             sums_[bone] += added;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr double pi = std::numbers::pi;
 
-/// The same angles, each within half a turn of `near`.
+/// The same angles, each within 180 degrees of `near`.
 Vec3d unwrapped(const Vec3d& angles, const Vec3d& near) {
     const Vec3d d = angles - near;
     return near + Vec3d{std::remainder(d.x, 2 * pi), std::remainder(d.y, 2 * pi), std::remainder(d.z, 2 * pi)};

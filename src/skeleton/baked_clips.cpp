@@ -11,7 +11,8 @@
 namespace bw {
 namespace {
 
-/// Or half the clip, if that is less. A longer blend is gentler, but leaves the source on more frames.
+/// The default length of a loop's blend, or half the clip if that is less. A longer blend is gentler, but departs from
+/// the source on more frames.
 constexpr double usual_blend_seconds = 0.5;
 
 float loop_end(const BakedModel& baked, const Clip& clip, double fps) {
@@ -49,8 +50,8 @@ void close_loops(BakedModel& baked, const Problem& problem, const KeyframeOption
     }
 }
 
-ReductionFacts reduce_baked_keyframes(BakedModel& baked, const Problem& problem, const KeyframeOptions& options,
-                                      const Progress& progress) {
+ReductionReport reduce_baked_keyframes(BakedModel& baked, const Problem& problem, const KeyframeOptions& options,
+                                       const Progress& progress) {
     constexpr double for_rounding = 0.999;
     const size_t before = own_keyframes(baked);
     for (size_t c = 0; c < problem.clips.size(); ++c) {
@@ -58,7 +59,7 @@ ReductionFacts reduce_baked_keyframes(BakedModel& baked, const Problem& problem,
         std::vector<double> moments;
         while (moments.size() < problem.clips[c].frames.size())
             moments.push_back(double(moments.size()) / problem.clips[c].fps);
-        // A loop's first and last steps are what makes its speeds agree.
+        // A loop keeps two keyframes at each end, because its first and last steps are what make its speeds agree.
         reduce_keyframes(
             baked.model, baked.pairing.clips[c],
             {baked.keyed, moments, for_rounding * options.tolerance_mm / mm_per_unit, options.loop ? 2U : 1U},

@@ -1,4 +1,4 @@
-// What is done to a bake's keys once they are solved.
+// What is done to a bake's keyframes once they are solved.
 #pragma once
 
 #include "core/progress.hpp"
@@ -7,18 +7,18 @@
 
 namespace bw {
 
-/// Each paired clip then ends as it begins. One that has other channels, as a rig's has, keeps their length.
+/// Makes each paired clip end as it begins. A clip that has other channels too, as a rig's has, keeps their length.
 void close_loops(BakedModel& baked, const Problem& problem, const KeyframeOptions& options);
 
-struct ReductionFacts {
+struct ReductionReport {
     double tolerance_mm;
-    size_t keys, keys_before; ///< over the bones' channels
+    size_t keyframes, keyframes_before; ///< over the bones' channels
 };
 
-ReductionFacts reduce_baked_keyframes(BakedModel& baked, const Problem& problem, const KeyframeOptions& options,
-                                      const Progress& progress);
+ReductionReport reduce_baked_keyframes(BakedModel& baked, const Problem& problem, const KeyframeOptions& options,
+                                       const Progress& progress);
 
-/// The neutral is the rest pose, so no bone has anything to do there.
+/// Puts every bone at rest on a face's first frame, since the neutral is the rest pose.
 void hold_still_on_neutral(BakedModel& baked);
 
 } // namespace bw

@@ -1,5 +1,7 @@
 #include "skeleton/baked_model.hpp"
 
+#include <utility>
+
 namespace bw {
 
 void BakedModel::add_own(Mesh mesh) {

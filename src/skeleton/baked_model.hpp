@@ -21,7 +21,8 @@ struct BakedModel {
     /// Binds the problem's mesh, and adds it last.
     void add_own(Mesh mesh);
 
-    /// Binds a target and returns its place: before the problem's mesh if that is new, which so stays last.
+    /// Binds a target mesh and returns its place. If the problem's mesh is new, the target mesh goes before it, so that
+    /// it stays last.
     size_t add_target(Mesh mesh);
 };
 

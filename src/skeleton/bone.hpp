@@ -1,3 +1,4 @@
+// A bone of a solve: its node, its parent, its role, and what its keyframes may change.
 #pragma once
 
 #include <cstdint>

@@ -11,7 +11,7 @@ namespace bw {
 namespace {
 
 /// The solved bones, and locked ones below them: those must make up for their parents to stay where they were.
-std::vector<uint8_t> nodes_to_key(const Model& model, std::span<const Bone> bones) {
+std::vector<uint8_t> nodes_to_animate(const Model& model, std::span<const Bone> bones) {
     std::vector<uint8_t> solved(model.nodes.size());
     for (const Bone& bone : bones) solved[bone.node] = uint8_t(bone.role == BoneRole::solved);
     std::vector<uint8_t> keyed = solved;
@@ -69,7 +69,7 @@ void key_bones(BakedModel& baked, std::span<const Bone> bones, std::span<const A
                const Poses& poses, const UnitSpace& space, const Problem& problem, const KeyframeOptions& options) {
     Model& model = baked.model;
     const std::vector<uint32_t>& clips = baked.pairing.clips;
-    baked.keyed = nodes_to_key(model, bones);
+    baked.keyed = nodes_to_animate(model, bones);
     const auto keyframes =
         local_keyframes(baked, bones, binds, poses, space, problem, keyframes_of(problem, options.every));
     for (const uint32_t clip : clips)

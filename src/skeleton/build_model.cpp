@@ -1,6 +1,8 @@
 #include "skeleton/build_model.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
 
 #include "skeleton/bone_keyframes.hpp"
 #include "skeleton/bone_names.hpp"

@@ -1,3 +1,4 @@
+// The one way in which a solve's result becomes a model.
 #pragma once
 
 #include "skeleton/baked_model.hpp"

@@ -6,57 +6,60 @@
 namespace bw {
 namespace {
 
-/// A frame this near to a key of the bones is that key, rounded.
+/// A frame this near to a keyframe of the bones counts as that keyframe.
 constexpr double same_moment = 1e-4;
 
 struct DrivenShape {
     size_t shape;
-    size_t key;
+    size_t shape_key;
 };
 
 /// For each mesh, the shapes that the table drives.
 std::vector<std::vector<DrivenShape>> driven_shapes(const Model& model, const DriverTable& table) {
-    std::map<std::string, size_t> keys;
-    for (size_t key = 0; key < table.shape_keys.size(); ++key) keys[table.shape_keys[key].shape] = key;
+    std::map<std::string, size_t> shape_keys;
+    for (size_t shape_key = 0; shape_key < table.shape_keys.size(); ++shape_key)
+        shape_keys[table.shape_keys[shape_key].shape] = shape_key;
 
     std::vector<std::vector<DrivenShape>> driven;
     std::vector<uint8_t> found(table.shape_keys.size());
     for (const Mesh& mesh : model.meshes) {
         driven.emplace_back();
         for (size_t shape = 0; shape < mesh.shapes.size(); ++shape) {
-            const auto key = keys.find(mesh.shapes[shape].name);
-            if (key == keys.end()) continue;
-            driven.back().push_back({shape, key->second});
-            found[key->second] = 1;
+            const auto shape_key = shape_keys.find(mesh.shapes[shape].name);
+            if (shape_key == shape_keys.end()) continue;
+            driven.back().push_back({shape, shape_key->second});
+            found[shape_key->second] = 1;
         }
     }
-    for (size_t key = 0; key < found.size(); ++key)
-        require(found[key] != 0, "driven_shape_missing",
+    for (size_t shape_key = 0; shape_key < found.size(); ++shape_key)
+        require(found[shape_key] != 0, "driven_shape_missing",
                 "the character has no shape \"{shape}\", which the driver table sets: the table is of another "
                 "character, or of another fit",
-                table.shape_keys[key].shape);
+                table.shape_keys[shape_key].shape);
     return driven;
 }
 
-/// Turns a linear channel into a cubic one with the same straight lines, but `curve`'s own in the columns not driven.
+/// Converts a linear channel to a cubic one. The driven columns keep their straight lines, and the others follow
+/// `curve`.
 Channel with_curves(const Channel& linear, const Channel& curve, std::span<const DrivenShape> driven) {
-    const size_t width = linear.width(), keys = linear.times.size();
+    const size_t width = linear.width(), keyframes = linear.times.size();
     Channel cubic{linear.property, linear.target, Interpolation::cubic, linear.times, {}};
-    cubic.values.resize(3 * keys * width);
-    for (size_t key = 0; key < keys; ++key)
-        std::copy_n(&linear.values[key * width], width, &cubic.values[(3 * key + 1) * width]);
+    cubic.values.resize(3 * keyframes * width);
+    for (size_t keyframe = 0; keyframe < keyframes; ++keyframe)
+        std::copy_n(&linear.values[keyframe * width], width, &cubic.values[(3 * keyframe + 1) * width]);
 
     std::array<std::vector<double>, 4> at; // four even samples give a cubic's slopes exactly
-    for (size_t key = 0; key + 1 < keys; ++key) {
-        const double span = double(linear.times[key + 1]) - linear.times[key];
-        float *out = &cubic.values[(3 * key + 2) * width], *in = out + width;
-        for (size_t i = 0; i < at.size(); ++i) sample(curve, linear.times[key] + span * double(i) / 3, at[i]);
+    for (size_t keyframe = 0; keyframe + 1 < keyframes; ++keyframe) {
+        const double span = double(linear.times[keyframe + 1]) - linear.times[keyframe];
+        float *out = &cubic.values[(3 * keyframe + 2) * width], *in = out + width;
+        for (size_t i = 0; i < at.size(); ++i) sample(curve, linear.times[keyframe] + span * double(i) / 3, at[i]);
         for (size_t i = 0; i < width; ++i) {
             out[i] = float((-11 * at[0][i] + 18 * at[1][i] - 9 * at[2][i] + 2 * at[3][i]) / (2 * span));
             in[i] = float((11 * at[3][i] - 18 * at[2][i] + 9 * at[1][i] - 2 * at[0][i]) / (2 * span));
         }
         for (const auto [i, unused] : driven)
-            out[i] = in[i] = float((linear.values[(key + 1) * width + i] - linear.values[key * width + i]) / span);
+            out[i] = in[i] =
+                float((linear.values[(keyframe + 1) * width + i] - linear.values[keyframe * width + i]) / span);
     }
     return cubic;
 }
@@ -88,11 +91,12 @@ std::vector<float> following_times(const Clip& clip, std::span<const uint32_t> n
         const bool drives = channel.property == Property::rotation && std::ranges::count(nodes, channel.target) > 0;
         if (!drives && channel.property != Property::amounts) continue;
         const size_t width = channel.width();
-        for (size_t key = 0; key < channel.times.size(); ++key) {
-            times.push_back(channel.times[key]);
-            const float* value = &channel.values[key * width];
-            if (key > 0 && channel.interpolation == Interpolation::step && !std::equal(value - width, value, value))
-                times.push_back(std::nextafter(channel.times[key], -1.0F));
+        for (size_t keyframe = 0; keyframe < channel.times.size(); ++keyframe) {
+            times.push_back(channel.times[keyframe]);
+            const float* value = &channel.values[keyframe * width];
+            if (keyframe > 0 && channel.interpolation == Interpolation::step &&
+                !std::equal(value - width, value, value))
+                times.push_back(std::nextafter(channel.times[keyframe], -1.0F));
         }
     }
     std::ranges::sort(times);
@@ -108,7 +112,7 @@ std::vector<float> following_times(const Clip& clip, std::span<const uint32_t> n
     return all;
 }
 
-void widen(Channel& amounts, const Mesh& mesh) {
+void extend_amounts(Channel& amounts, const Mesh& mesh) {
     const size_t width = amounts.width();
     std::vector<float> values;
     for (size_t row = 0; row < amounts.values.size() / width; ++row) {
@@ -135,7 +139,7 @@ void key_amounts(Model& corrected, double fps, const Progress& progress) {
             const std::vector<float> amounts = table.amounts(nodes, pose);
             for (Channel& channel : channels) {
                 std::vector<double>& row = pose.amounts[channel.target];
-                for (const auto [shape, key] : driven[channel.target]) row[shape] = amounts[key];
+                for (const auto [shape, shape_key] : driven[channel.target]) row[shape] = amounts[shape_key];
                 for (const double amount : row) channel.values.push_back(float(amount));
             }
         }
@@ -157,7 +161,7 @@ Model drive(const Model& corrected, const DriverTable& table, const Model& anima
             const std::optional<uint32_t> target = counterpart(channel, animations, driven);
             if (!target) continue;
             channel.target = *target;
-            if (channel.property == Property::amounts) widen(channel, driven.meshes[*target]);
+            if (channel.property == Property::amounts) extend_amounts(channel, driven.meshes[*target]);
             clip.channels.push_back(std::move(channel));
         }
     }

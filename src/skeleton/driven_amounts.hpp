@@ -7,12 +7,12 @@
 
 namespace bw {
 
-/// When to key what follows these nodes' rotations and the shapes' amounts: on their keys, just before each of their
-/// steps, and on every frame.
+/// The keyframe times for a channel that depends on these nodes' rotations and on the shapes' amounts: their own
+/// keyframes, a moment just before each of their steps, and every frame.
 std::vector<float> following_times(const Clip& clip, std::span<const uint32_t> nodes, double fps);
 
-/// Gives each clip a channel of amounts for each mesh that has one of the model's driven shapes, keyed at `fps` and on
-/// the bones' own keys. The mesh's other shapes play as they did.
+/// Gives each clip a channel of amounts for each mesh that has one of the model's driven shapes, with keyframes at
+/// `fps` and on the bones' own keyframes. The mesh's other shapes play as they did.
 void key_amounts(Model& corrected, double fps, const Progress& progress);
 
 /// The corrected character with another model's clips in place of its own, and their amounts. Nodes and meshes go
@@ -21,6 +21,6 @@ Model drive(const Model& corrected, const DriverTable& table, const Model& anima
             std::span<const std::string> clips, double fps);
 
 /// Fits a channel of amounts to a mesh with more shapes, which stay at their own amounts.
-void widen(Channel& amounts, const Mesh& mesh);
+void extend_amounts(Channel& amounts, const Mesh& mesh);
 
 } // namespace bw

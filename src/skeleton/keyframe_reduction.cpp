@@ -1,5 +1,5 @@
-// Each key is tried against the skin itself, with all that was dropped before it. So bones whose errors cancel, or
-// that hold little weight, lose more keys than a tolerance for each bone could allow.
+// Each keyframe is tested against the skin itself, together with all that were dropped before it. So bones whose errors
+// cancel, or that hold little weight, lose more keyframes than a tolerance for each bone could allow.
 #include "skeleton/keyframe_reduction.hpp"
 
 #include <numeric>
@@ -9,38 +9,40 @@
 namespace bw {
 namespace {
 
-/// The vertices that can move, each as its bones see it.
-class Probes {
+/// The vertices that can move, each in the local space of each of its bones.
+class MovingVertices {
 public:
-    Probes(const Model& model, std::span<const uint8_t> moving) : reach_(model.nodes.size()) {
+    MovingVertices(const Model& model, std::span<const uint8_t> moving) : radii_(model.nodes.size()) {
         for (const Mesh& mesh : model.meshes)
             for (size_t vertex = 0; vertex < mesh.skin.size(); ++vertex) add(mesh, vertex, moving);
         on_node_ = Lists::collect(model.nodes.size(), [&](const auto& list) {
-            for (uint32_t probe = 0; probe + 1 < starts_.size(); ++probe)
-                for (const Arm& arm : arms_of(probe)) list(arm.node, probe);
+            for (uint32_t vertex = 0; vertex + 1 < starts_.size(); ++vertex)
+                for (const LocalInfluence& influence : influences_of(vertex)) list(influence.node, vertex);
         });
     }
 
-    /// No vertex that this node carries alone could move further.
+    /// An upper bound on how far this change moves a vertex that the node carries alone.
     [[nodiscard]] float bound(uint32_t node, const Affine<float>& change) const {
-        return length(change.translation) + std::sqrt(dot(change.linear, change.linear)) * reach_[node];
+        return length(change.translation) + std::sqrt(dot(change.linear, change.linear)) * radii_[node];
     }
 
     /// Whether the node's vertices stay within the tolerance, when each node's matrix changes so.
     bool within(uint32_t node, const Affine<float>* changes, float tolerance) {
-        const std::span probes(on_node_.items.data() + on_node_.starts[node], on_node_[node].size());
-        for (uint32_t& probe : probes) {
+        const std::span vertices(on_node_.items.data() + on_node_.starts[node], on_node_[node].size());
+        for (uint32_t& vertex : vertices) {
             Vec3f move = Vec3f::zero();
-            for (const Arm& arm : arms_of(probe)) move += changes[arm.node] * arm.place * arm.weight;
+            for (const LocalInfluence& influence : influences_of(vertex))
+                move += changes[influence.node] * influence.place * influence.weight;
             if (squared(move) <= tolerance * tolerance) continue;
-            std::swap(probe, probes[size_t(&probe - probes.data()) / 8]); // it is likely to object again
+            std::swap(vertex,
+                      vertices[size_t(&vertex - vertices.data()) / 8]); // likely to fail again, so test it earlier
             return false;
         }
         return true;
     }
 
 private:
-    struct Arm {
+    struct LocalInfluence {
         uint32_t node;
         float weight;
         Vec3f place;
@@ -50,20 +52,20 @@ private:
         for (const auto [joint, weight] : mesh.skin[vertex]) {
             const uint32_t node = mesh.joints[joint];
             if (weight == 0 || moving[node] == 0) continue;
-            arms_.push_back({node, weight, mesh.inverse_binds[joint] * mesh.positions[vertex]});
-            reach_[node] = std::max(reach_[node], length(arms_.back().place));
+            influences_.push_back({node, weight, mesh.inverse_binds[joint] * mesh.positions[vertex]});
+            radii_[node] = std::max(radii_[node], length(influences_.back().place));
         }
-        if (arms_.size() > starts_.back()) starts_.push_back(arms_.size());
+        if (influences_.size() > starts_.back()) starts_.push_back(influences_.size());
     }
 
-    [[nodiscard]] std::span<const Arm> arms_of(uint32_t probe) const {
-        return std::span(arms_).subspan(starts_[probe], starts_[probe + 1] - starts_[probe]);
+    [[nodiscard]] std::span<const LocalInfluence> influences_of(uint32_t vertex) const {
+        return std::span(influences_).subspan(starts_[vertex], starts_[vertex + 1] - starts_[vertex]);
     }
 
-    std::vector<Arm> arms_;
+    std::vector<LocalInfluence> influences_;
     std::vector<size_t> starts_{0};
     Lists on_node_;
-    std::vector<float> reach_;
+    std::vector<float> radii_;
 };
 
 /// For each flagged node, itself and then all below it, parents first.
@@ -81,13 +83,13 @@ std::vector<uint8_t> flags_of(const Lists& lists) {
     return flags;
 }
 
-/// The skeleton at every moment, as it is with the keys that are left, against how it was with all.
-class Trial {
+/// Compares the skeleton at every moment, as the remaining keyframes play it, with how all of them did.
+class SkinErrorCheck {
 public:
-    Trial(const Model& model, const Clip& clip, const Reduction& reduction, std::vector<double> moments)
+    SkinErrorCheck(const Model& model, const Clip& clip, const Reduction& reduction, std::vector<double> moments)
         : model_(model), moments_(std::move(moments)), tolerance_(float(reduction.tolerance)),
-          branches_(branches_of(model, reduction.nodes)), probes_(model, flags_of(branches_)),
-          changes_(moments_.size() * model.nodes.size(), Affine<float>::zero()), doubtful_(moments_.size()) {
+          branches_(branches_of(model, reduction.nodes)), vertices_(model, flags_of(branches_)),
+          changes_(moments_.size() * model.nodes.size(), Affine<float>::zero()), over_bound_(moments_.size()) {
         for (const double seconds : moments_) {
             const ModelPose pose = pose_at(model, &clip, seconds);
             locals_.insert(locals_.end(), pose.local.begin(), pose.local.end());
@@ -95,18 +97,18 @@ public:
         }
     }
 
-    /// Joins the keys on either side of `keyframe`, if the skin allows it.
+    /// Joins the keyframes on either side of `keyframe`, if the skin allows it.
     bool drop(const Channel& channel, size_t before, size_t keyframe, size_t after) {
         const size_t first = moment_of(channel.times[before]) + 1, middle = moment_of(channel.times[keyframe]),
                      end = moment_of(channel.times[after]);
         const auto restore = [&](size_t moment) {
             play(channel, moment < middle ? before : keyframe, moment < middle ? keyframe : after, moment);
         };
-        // Most tries fail at the key itself.
+        // Most tries fail at the keyframe itself.
         for (size_t tried = 0; tried < end - first; ++tried) {
             const auto nth = [&](size_t n) { return first + (middle - first + n) % (end - first); };
             play(channel, before, after, nth(tried));
-            if (holds(channel.target, nth(tried))) continue;
+            if (within_tolerance(channel.target, nth(tried))) continue;
             for (size_t n = 0; n <= tried; ++n) restore(nth(n));
             return false;
         }
@@ -119,7 +121,7 @@ private:
                       moments_.begin());
     }
 
-    /// Puts a moment on the line between two keys.
+    /// Puts a moment on the line between two keyframes.
     void play(const Channel& channel, size_t from, size_t to, size_t moment) {
         const size_t row = moment * model_.nodes.size();
         sample_between(channel, from, to, moments_[moment], value_);
@@ -130,15 +132,15 @@ private:
                 world =
                     (as<double>(worlds_[row + size_t(parent)]) + as<double>(changes_[row + size_t(parent)])) * world;
             Affine<float>& change = changes_[row + node];
-            doubtful_[moment] -= uint32_t(probes_.bound(node, change) > tolerance_);
+            over_bound_[moment] -= uint32_t(vertices_.bound(node, change) > tolerance_);
             change = as<float>(world + as<double>(worlds_[row + node]) * -1.0);
-            doubtful_[moment] += uint32_t(probes_.bound(node, change) > tolerance_);
+            over_bound_[moment] += uint32_t(vertices_.bound(node, change) > tolerance_);
         }
     }
 
-    bool holds(uint32_t top, size_t moment) {
-        return doubtful_[moment] == 0 || std::ranges::all_of(branches_[top], [&](uint32_t node) {
-                   return probes_.within(node, &changes_[moment * model_.nodes.size()], tolerance_);
+    bool within_tolerance(uint32_t top, size_t moment) {
+        return over_bound_[moment] == 0 || std::ranges::all_of(branches_[top], [&](uint32_t node) {
+                   return vertices_.within(node, &changes_[moment * model_.nodes.size()], tolerance_);
                });
     }
 
@@ -146,16 +148,16 @@ private:
     std::vector<double> moments_;
     float tolerance_;
     Lists branches_;
-    Probes probes_;
+    MovingVertices vertices_;
     // These three have a row of nodes for each moment.
     std::vector<Trs> locals_;
-    std::vector<Affine<float>> worlds_; ///< with all keys
+    std::vector<Affine<float>> worlds_; ///< with all keyframes
     std::vector<Affine<float>> changes_;
-    std::vector<uint32_t> doubtful_; ///< at each moment, the nodes whose bound is over the tolerance
+    std::vector<uint32_t> over_bound_; ///< at each moment, the nodes whose bound is over the tolerance
     std::vector<double> value_;
 };
 
-struct Thinned {
+struct ReducedChannel {
     Channel* channel;
     std::vector<uint32_t> kept;
 
@@ -163,22 +165,22 @@ struct Thinned {
         return std::span(channel->values).subspan(keyframe * channel->width(), channel->width());
     }
 
-    /// Players take the shorter way between two rotations, which near half a turn is anyone's guess.
+    /// Players interpolate two rotations the shorter way round, which is ambiguous near 180 degrees.
     [[nodiscard]] bool may_join(uint32_t a, uint32_t b) const {
         constexpr double least_cosine = 0.2; // of half the angle
         return channel->property != Property::rotation ||
                std::inner_product(value(a).begin(), value(a).end(), value(b).begin(), 0.0) > least_cosine;
     }
 
-    /// Tries every other key, so that gaps widen evenly. Returns whether any went.
-    bool thin(Trial& trial, size_t kept_at_ends) {
+    /// Tries every other keyframe, so that the intervals widen evenly. Returns whether any was dropped.
+    bool reduce(SkinErrorCheck& error_check, size_t kept_at_ends) {
         std::vector<uint32_t> left;
-        bool rests = false;
+        bool dropped = false;
         for (size_t i = 0; i < kept.size(); ++i) {
-            const bool open = !rests && i >= kept_at_ends && i + kept_at_ends < kept.size();
-            rests =
-                open && may_join(left.back(), kept[i + 1]) && trial.drop(*channel, left.back(), kept[i], kept[i + 1]);
-            if (!rests) left.push_back(kept[i]);
+            const bool may_drop = !dropped && i >= kept_at_ends && i + kept_at_ends < kept.size();
+            dropped = may_drop && may_join(left.back(), kept[i + 1]) &&
+                      error_check.drop(*channel, left.back(), kept[i], kept[i + 1]);
+            if (!dropped) left.push_back(kept[i]);
         }
         return std::exchange(kept, left).size() > left.size();
     }
@@ -193,7 +195,7 @@ struct Thinned {
     }
 };
 
-std::vector<double> moments_of(std::span<const Thinned> channels, std::span<const double> given) {
+std::vector<double> moments_of(std::span<const ReducedChannel> channels, std::span<const double> given) {
     std::vector<double> moments(given.begin(), given.end());
     for (size_t i = 0; i < channels.size(); ++i)
         if (const std::vector<float>& times = channels[i].channel->times; i == 0 || times != channels[0].channel->times)
@@ -208,19 +210,19 @@ std::vector<double> moments_of(std::span<const Thinned> channels, std::span<cons
 } // namespace
 
 void reduce_keyframes(Model& model, size_t clip, const Reduction& reduction, const Progress& progress) {
-    std::vector<Thinned> channels;
+    std::vector<ReducedChannel> channels;
     for (Channel& channel : model.clips[clip].channels)
         if (channel.property != Property::amounts && reduction.nodes[channel.target] != 0)
             channels.push_back({&channel, first_indices(channel.times.size())});
 
-    Trial trial(model, model.clips[clip], reduction, moments_of(channels, reduction.moments));
-    for (bool any_went = true; std::exchange(any_went, false);) {
-        for (Thinned& channel : channels) {
+    SkinErrorCheck error_check(model, model.clips[clip], reduction, moments_of(channels, reduction.moments));
+    for (bool any_dropped = true; std::exchange(any_dropped, false);) {
+        for (ReducedChannel& channel : channels) {
             progress.check();
-            any_went |= channel.thin(trial, reduction.kept_at_ends);
+            any_dropped |= channel.reduce(error_check, reduction.kept_at_ends);
         }
     }
-    for (const Thinned& channel : channels) channel.apply();
+    for (const ReducedChannel& channel : channels) channel.apply();
 }
 
 } // namespace bw

@@ -6,13 +6,13 @@
 namespace bw {
 
 struct Reduction {
-    std::span<const uint8_t> nodes;  ///< flags of those whose linear channels may lose keys
-    std::span<const double> moments; ///< at which the skin is compared, beside the keys' own times
+    std::span<const uint8_t> nodes;  ///< flags of those whose linear channels may lose keyframes
+    std::span<const double> moments; ///< at which the skin is compared, beside the keyframes' own times
     double tolerance;                ///< in the world's units
-    size_t kept_at_ends;             ///< of each channel's first keys, and of its last; at least one
+    size_t kept_at_ends;             ///< of each channel's first keyframes, and of its last; at least one
 };
 
-/// Drops keys from one clip, for as long as no vertex of any mesh moves by more than the tolerance.
+/// Drops keyframes from one clip, for as long as no vertex of any mesh moves by more than the tolerance.
 void reduce_keyframes(Model& model, size_t clip, const Reduction& reduction, const Progress& progress);
 
 } // namespace bw

@@ -4,13 +4,14 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "model/play.hpp"
 
 namespace bw {
 namespace {
 
-/// A smooth curve through a channel's keys (Catmull-Rom).
+/// A smooth curve through a channel's keyframes (Catmull-Rom).
 Channel spline_through(const Channel& channel) {
     const size_t width = channel.width(), keyframes = channel.times.size();
     Channel spline{channel.property, channel.target, Interpolation::cubic, channel.times,
@@ -27,7 +28,8 @@ Channel spline_through(const Channel& channel) {
     return spline;
 }
 
-/// New keys on the straight lines between the old would cut each corner, and the engine would cut it again.
+/// Resamples along a spline. New keyframes on the straight lines between the old would cut each corner, and the engine
+/// would cut it again.
 Channel resampled(const Channel& channel, double fps) {
     Channel result{channel.property, channel.target, Interpolation::linear, {}, {}};
     const double last = channel.times.back();

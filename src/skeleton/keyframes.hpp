@@ -9,7 +9,7 @@
 
 namespace bw {
 
-/// Of quaternions in a row: none points away from the one before it.
+/// Flips the signs of quaternions in a row, so that none points away from the one before it.
 void keep_signs(std::vector<float>& values);
 
 /// Adds a channel to the clip for each of a node's freedoms. With `fps` above zero they are resampled at that rate, and
@@ -17,7 +17,7 @@ void keep_signs(std::vector<float>& values);
 void add_keyframes(Clip& clip, uint32_t node, std::span<const float> times, std::span<const Trs> keyframes,
                    const Freedoms& freedoms, double fps = 0);
 
-/// The frames that get keys, counted over all clips: every Nth of each, and its last.
+/// The frames that get keyframes, counted over all clips: every Nth of each, and its last.
 std::vector<uint32_t> keyframes_of(const Problem& problem, uint32_t every);
 
 /// Their times, clip by clip.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <numbers>
+#include <utility>
 
 #include "core/random.hpp"
 #include "model/transform.hpp"
@@ -19,8 +20,9 @@ std::vector<ModelPose> random_poses(const Model& model, std::span<const ModelPos
         ModelPose& pose = poses.emplace_back(bases[i * bases.size() / count]);
         for (size_t node = 0; node < joints.size(); ++node) {
             if (joints[node] == 0) continue;
-            const Vec3d turn{angle(), angle(), angle()};
-            pose.local[node].rotation = to_quaternion(to_matrix(pose.local[node].rotation) * small_rotation(turn));
+            const Vec3d rotation_vector{angle(), angle(), angle()};
+            pose.local[node].rotation =
+                to_quaternion(to_matrix(pose.local[node].rotation) * small_rotation(rotation_vector));
         }
         update_world(model, pose);
     }

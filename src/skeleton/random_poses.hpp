@@ -6,7 +6,7 @@
 
 namespace bw {
 
-/// `count` poses, each one of `bases` with every flagged joint turned at random, by up to `degrees` about each axis.
+/// `count` poses, each one of `bases` with every flagged joint rotated at random, by up to `degrees` about each axis.
 std::vector<ModelPose> random_poses(const Model& model, std::span<const ModelPose> bases,
                                     std::span<const uint8_t> joints, size_t count, double degrees, uint32_t seed);
 

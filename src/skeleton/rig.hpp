@@ -5,7 +5,7 @@
 
 namespace bw {
 
-/// Of a problem that has a rig. It has no bones until `choose_rig_bones`.
+/// The skeleton of a problem that has a rig. It has no bones until `choose_rig_bones`.
 Skeleton skeleton_of_rig(const Problem& problem);
 
 /// The meshes that are the character's body.

@@ -6,10 +6,11 @@
 namespace bw {
 namespace {
 
-/// Of the source, for a branch of the skeleton to count. A hand that hangs beside a skirt is nearest to less.
+/// The fraction of the source that must be nearest to a branch of the skeleton for it to count. A hand that hangs
+/// beside a skirt is nearest to less.
 constexpr double least_branch_fraction = 0.2;
 
-/// For each node, the share of the source's vertices whose closest companion on the body it carries.
+/// For each node, the fraction of the source's vertices that stay closest to a point of the body on that node.
 std::vector<double> fractions_of_source(const Skeleton& skeleton, const Problem& problem, const SourceSample& source,
                                         Threads& threads) {
     std::vector<std::vector<BodyPoint>> body;
@@ -34,7 +35,8 @@ std::vector<double> fractions_of_source(const Skeleton& skeleton, const Problem&
     return fractions;
 }
 
-/// The nodes with a share, and their parents, in branches that hang together and have enough of the source.
+/// The nodes with a fraction above zero, and their parents, in branches that hang together and have enough of the
+/// source.
 std::vector<uint8_t> near_bones(const Rig& rig, std::span<const double> fractions) {
     const Model& model = *rig.model;
     const std::vector<uint8_t> deforming = deforming_nodes(rig);

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "skeleton/bone_names.hpp"
 
 namespace bw {
 namespace {
 
-/// Engines expect the root at the origin. It joins the mesh only where that is so many of its own sizes
-/// away that keys, which are floats, would lose precision.
+/// Engines expect the root at the origin. It joins the mesh only where that is so many of its own sizes away that
+/// keyframes, which are floats, would lose precision.
 constexpr float far_from_origin = 100;
 
 /// The nearest rigid motion that leaves the bone's head where it is.

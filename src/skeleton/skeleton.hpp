@@ -45,7 +45,7 @@ struct Skeleton {
 /// Only a root, and an empty clip for each of the problem's.
 Skeleton root_skeleton(const Problem& problem, const std::string& prefix, const UnitSpace& space);
 
-/// The bones' motion on these frames of the problem, for a solve to hold or to start from.
+/// The bones' motion on these frames of the problem, for a solve to hold fixed or to use as a warm start.
 Poses sample_poses(const Skeleton& skeleton, const Problem& problem, std::span<const uint32_t> frames,
                    const UnitSpace& space);
 

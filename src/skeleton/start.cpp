@@ -149,7 +149,7 @@ Skeleton skeleton_of_start(const Problem& problem, Notes& notes) {
 
 std::vector<uint32_t> meshes_with_weights(const Skeleton& skeleton) {
     std::vector<uint32_t> skinned = with_skin(*skeleton.model, skeleton.pairing.meshes);
-    if (parked_on_root(*skeleton.model, skinned)) skinned.clear();
+    if (bound_only_to_root(*skeleton.model, skinned)) skinned.clear();
     return skinned;
 }
 

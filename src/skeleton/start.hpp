@@ -5,10 +5,11 @@
 
 namespace bw {
 
-/// Of a problem that has a start. Its model is the start's, with an empty clip for each of the problem's that it lacks.
+/// The skeleton of a problem that has a start. Its model is the start's, with an empty clip for each of the problem's
+/// that it lacks.
 Skeleton skeleton_of_start(const Problem& problem, Notes& notes);
 
-/// Those of the paired meshes that have weights to start from.
+/// Those of the paired meshes that have weights of their own.
 std::vector<uint32_t> meshes_with_weights(const Skeleton& skeleton);
 
 } // namespace bw

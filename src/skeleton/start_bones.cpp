@@ -1,5 +1,7 @@
 #include "skeleton/start_bones.hpp"
 
+#include <functional>
+
 namespace bw {
 namespace {
 
@@ -28,7 +30,7 @@ std::vector<uint8_t> joints_below_root(const Model& model, std::span<const uint3
     return joints;
 }
 
-bool parked_on_root(const Model& model, std::span<const uint32_t> meshes) {
+bool bound_only_to_root(const Model& model, std::span<const uint32_t> meshes) {
     const std::vector<uint8_t> used = used_nodes(model, meshes), joints = joints_of(model, meshes);
     const auto count = size_t(std::ranges::count(joints, 1));
     return count > 1 && std::ranges::count(used, 1) == 1 &&

@@ -6,7 +6,7 @@
 namespace bw {
 namespace {
 
-/// A gap of this share of the mesh's size is no gap: no bone or weight is spent on it.
+/// A gap of this fraction of the mesh's size is no gap: no bone or weight is spent on it.
 constexpr float negligible_gap = 2e-6F;
 
 float reach_of(const Box& box) { return std::max(length(box.low), length(box.high)); }
@@ -30,7 +30,7 @@ FrameSummary summarize_frames(const Problem& problem, Frames& frames, std::optio
             const std::span<const Vec3f> positions(group.positions[i], vertices);
             const std::optional<Box>& box = boxes[i];
             summary.boxes.push_back(box ? *box : checked_box(positions, problem.describe(group.first + i)));
-            for (const uint32_t probe : summary.probes) summary.probe_paths.push_back(positions[probe]);
+            for (const uint32_t probe : summary.probes) summary.probe_trajectories.push_back(positions[probe]);
             if (rest_frame == group.first + i) summary.rest.assign(positions.begin(), positions.end());
         }
     });
@@ -77,14 +77,14 @@ Motion select_motion(const FrameSummary& summary, const Frames& frames, std::spa
     for (size_t frame = 0; frame < keyframes.size(); ++frame)
         for (size_t probe = 0; probe < summary.probes.size(); ++probe)
             motion.probe_moves.push_back(
-                space.place(summary.probe_paths[keyframes[frame] * summary.probes.size() + probe], frame) -
+                space.place(summary.probe_trajectories[keyframes[frame] * summary.probes.size() + probe], frame) -
                 motion.rest[summary.probes[probe]]);
     return motion;
 }
 
-std::vector<const Vec3f*> hold_reference(const Problem& target, Frames& frames, Threads& threads,
+std::vector<const Vec3f*> hold_reference(const Problem& reference, Frames& frames, Threads& threads,
                                          const Progress& progress) {
-    summarize_frames(target, frames, {}, threads, progress);
+    summarize_frames(reference, frames, {}, threads, progress);
     std::vector<const Vec3f*> held;
     frames.for_each_group([&](const FrameGroup& all) { held.assign(all.positions.begin(), all.positions.end()); });
     return held;

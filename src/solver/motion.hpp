@@ -1,3 +1,4 @@
+// The source's frames as a solver sees them: checked, selected, and scaled to unit size.
 #pragma once
 
 #include <optional>
@@ -19,8 +20,8 @@ struct FrameSummary {
     std::vector<Box> boxes;  ///< of each frame
     std::vector<Vec3f> rest; ///< the mesh that the solve starts from
     Box rest_box;
-    std::vector<uint32_t> probes;   ///< a few scattered vertices
-    std::vector<Vec3f> probe_paths; ///< their positions, frame by frame
+    std::vector<uint32_t> probes;          ///< a few scattered vertices
+    std::vector<Vec3f> probe_trajectories; ///< their positions, frame by frame
 };
 
 /// The rest mesh is `rest_frame` if there is one, else the problem's rest pose, else its first frame.
@@ -54,8 +55,8 @@ UnitSpace unit_space_of(const FrameSummary& summary, std::span<const uint32_t> k
 
 Motion select_motion(const FrameSummary& summary, const Frames& frames, std::span<const uint32_t> keyframes);
 
-/// Reads and checks a host's own target, and returns where each frame is. `frames` must have room for them all.
-std::vector<const Vec3f*> hold_reference(const Problem& target, Frames& frames, Threads& threads,
+/// Reads and checks a host's own reference, and returns where each frame is. `frames` must have room for them all.
+std::vector<const Vec3f*> hold_reference(const Problem& reference, Frames& frames, Threads& threads,
                                          const Progress& progress);
 
 } // namespace bw

@@ -8,7 +8,7 @@ namespace bw {
 namespace {
 
 // These two are in multiples of the current error.
-constexpr float usual_smoothness = 0.3F; // without it the surface turns bumpy
+constexpr float usual_smoothness = 0.3F; // without it the surface becomes bumpy
 constexpr float rest_stiffness = 3;      // without it the bind mesh crumples
 
 /// A gap as large as a point's usual worst counts this much more than a small one.
@@ -18,7 +18,8 @@ constexpr float most_weight_cap = 100;
 /// How much more the normals count where they were to be solved, but the rest pose is kept.
 constexpr float kept_normals = 6;
 
-/// Against the most important vertex. With less, a bone on such vertices alone would be lost in the rounding.
+/// The least importance, relative to the most important vertex. With less, a bone on such vertices alone would be lost
+/// in the rounding.
 constexpr float least_importance = 1e-3F;
 
 float normal_scale(const Objective& objective, float error) {
@@ -62,10 +63,11 @@ void apply_importance(Surface& surface, std::span<const float> importance) {
     const auto relative = [&](size_t vertex) { return std::max(least_importance, importance[vertex] / most); };
     double sum = 0;
     for (size_t vertex = 0; vertex < importance.size(); ++vertex) sum += relative(vertex);
-    std::ranges::fill(surface.copies, 0.0F);
+    std::ranges::fill(surface.importance, 0.0F);
     for (size_t vertex = 0; vertex < importance.size(); ++vertex)
-        surface.copies[surface.point_of_vertex[vertex]] += relative(vertex) * float(double(importance.size()) / sum);
-    surface.weighed = true;
+        surface.importance[surface.point_of_vertex[vertex]] +=
+            relative(vertex) * float(double(importance.size()) / sum);
+    surface.has_importance = true;
 }
 
 } // namespace bw

@@ -13,13 +13,13 @@ std::unique_ptr<Accelerator> open_checked(const cuda::Module& module, int card, 
     return accelerator;
 }
 
-struct Opened {
+struct OpenedCard {
     std::unique_ptr<Accelerator> accelerator;
     std::string name;
 };
 
 /// CUDA lists the fastest card first, so that one's trouble is told if none can be used.
-Opened open_first_usable(const Machine& cpu) {
+OpenedCard open_first_usable(const Machine& cpu) {
     const cuda::Module module(cpu.request.cuda_module);
     std::string trouble;
     for (int card = 0, cards = module.count_cards(); card < cards; ++card) {
@@ -34,26 +34,26 @@ Opened open_first_usable(const Machine& cpu) {
 
 } // namespace
 
-std::optional<DeviceFacts> describe_device(size_t index, const Machine& machine) {
+std::optional<DeviceInfo> describe_device(size_t index, const Machine& machine) {
     const unsigned threads = machine.threads.count();
     if (index == 0)
         return {{DeviceKind::cpu, text(threads, threads == 1 ? " thread, " : " threads, ", machine.simd), 0, ""}};
 
-    DeviceFacts facts{DeviceKind::cuda, "", 0, ""};
+    DeviceInfo info{DeviceKind::cuda, "", 0, ""};
     size_t cards = 1;
     try {
         const cuda::Module module(machine.request.cuda_module);
         cards = size_t(module.count_cards());
         if (index > cards) return {};
         const bw_cuda_card card = module.describe(int(index - 1));
-        facts.name = card.name;
-        facts.memory = card.memory;
+        info.name = card.name;
+        info.memory = card.memory;
         open_checked(module, int(index - 1), machine);
     } catch (const Unavailable& error) {
         if (index > cards) return {};
-        facts.trouble = error.what();
+        info.trouble = error.what();
     }
-    return facts;
+    return info;
 }
 
 double measuring_seconds(const Frames& frames) { return 45e-9 * double(frames.vertices()) * double(frames.size()); }
@@ -64,9 +64,9 @@ DeviceChoice::DeviceChoice(const Machine& cpu, double core_seconds) : cpu_(cpu) 
     if (request.kind == DeviceKind::automatic && core_seconds < request.least_core_seconds) return;
     try {
         const Stopwatch stopwatch;
-        Opened opened = open_first_usable(cpu);
+        OpenedCard opened = open_first_usable(cpu);
         accelerator_ = std::move(opened.accelerator);
-        facts_ = {opened.name, stopwatch.seconds()};
+        gpu_report_ = {opened.name, stopwatch.seconds()};
         gpu_.emplace(Machine{cpu.threads, *accelerator_, "cuda", cpu.simd, cpu.memory_limit, request,
                              accelerator_.get(), cpu.preview_bytes});
     } catch (const Unavailable& error) {
@@ -89,7 +89,7 @@ Report DeviceChoice::measure(const Problem& problem, Frames& frames, const Model
 }
 
 void DeviceChoice::add_to(Report& report) const {
-    report.gpu = facts_;
+    report.gpu = gpu_report_;
     if (note_) report.notes.push_back(*note_);
 }
 

@@ -9,7 +9,7 @@
 
 namespace bw {
 
-struct DeviceFacts {
+struct DeviceInfo {
     DeviceKind kind;
     std::string name;
     uint64_t memory = 0;
@@ -17,7 +17,7 @@ struct DeviceFacts {
 };
 
 /// The CPU, then each NVIDIA card; where none is found, one entry that says why. Empty past the last.
-std::optional<DeviceFacts> describe_device(size_t index, const Machine& machine);
+std::optional<DeviceInfo> describe_device(size_t index, const Machine& machine);
 
 /// About how long measuring these frames keeps one core busy, from the benchmark's cases.
 double measuring_seconds(const Frames& frames);
@@ -58,7 +58,7 @@ private:
     const Machine& cpu_;
     std::unique_ptr<Accelerator> accelerator_;
     std::optional<Machine> gpu_;
-    std::optional<GpuFacts> facts_;
+    std::optional<GpuReport> gpu_report_;
     std::optional<Message> note_;
 };
 

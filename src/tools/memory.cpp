@@ -32,7 +32,7 @@ struct Sizes {
         : vertices(double(size.vertices)), corners(double(size.corners)), frames(double(size.frames)),
           threads(thread_count) {}
 
-    /// Held from start to end: the faces, the rest pose, and the survey.
+    /// Held from start to end: the faces, the rest pose, and the frames' summary.
     [[nodiscard]] double problem() const {
         return program_bytes + thread_bytes * threads + 5.4 * corners + 26 * vertices +
                frames * (400 + 24 * std::min(vertices, 128.0));
@@ -106,7 +106,8 @@ MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const Keyfr
     const auto padded = [](size_t frames) { return std::ceil(double(frames) / 16) * 16; };
     const double bones = std::min(n.vertices, double(solve.bones)), slots = 8.0 * solve.influences;
 
-    // The draft is loaded on all frames just before the polish is. Its memory is reused if they are as large.
+    // The coarse level is loaded on all frames just before the fine level is. Its memory is reused if they are as
+    // large.
     const auto level = [&](size_t points, size_t frames) {
         return double(points) * (24 * padded(frames) + 300 + 3 * slots);
     };
@@ -134,7 +135,7 @@ MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const Keyfr
                             : (12.0 * unposing_frames + 240 + 2 * slots) * n.vertices + 4 * n.corners + 2 * batch_bytes;
     const double reducing =
         keyframes.tolerance_mm > 0 ? model + (16 + 3 * slots) * n.vertices + 190 * bones * n.frames : 0;
-    // A growing solve keeps its sketches, a second level and its best result, and measures as it goes.
+    // A growing solve keeps its trajectory features, a second level and its best result, and measures as it goes.
     const double growing = solve.max_gap_mm > 0 ? sampling + solving + levels + reporting : 0;
     std::array stages{sampling, unposing, solving, reporting, reducing, growing};
     std::ranges::sort(stages, std::greater());

@@ -1,3 +1,4 @@
+// Estimates a job's peak memory, and plans how it stays within the limit.
 #pragma once
 
 #include <optional>
@@ -14,7 +15,7 @@ struct JobSize {
     uint64_t frames;          ///< of all clips
     uint64_t pulled_frames;   ///< those among them that are fetched when needed
     uint64_t rig_bytes = 0;   ///< of the character that the mesh hangs on
-    uint64_t extra_bytes = 0; ///< for a start and for targets
+    uint64_t extra_bytes = 0; ///< for a start and for target meshes
 
     static JobSize of(const Problem& problem);
 };
@@ -34,14 +35,14 @@ struct MemoryPlan {
 constexpr double program_bytes = 6 << 20; ///< the code, and all that is small
 double bytes_of(const Model& model);
 
-/// Words the plan's refusal, if it is over the limit. `remedy` follows "raise the limit, or".
+/// Sets the plan's refusal, if it is over the limit. `remedy` follows "raise the limit, or".
 void refuse_if_over(MemoryPlan& plan, uint64_t limit, const std::string& remedy);
 
 MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const KeyframeOptions& keyframes, unsigned threads,
                      uint64_t limit);
 /// An accelerator keeps the points' paths itself, so a far larger batch fits in what a bake's plan leaves free.
 size_t batch_without_paths(const MemoryPlan& plan, const SolveOptions& solve, uint64_t limit);
-/// A host's own target must be held whole; the character's motion is played a few frames at a time.
+/// A host's own reference must be held whole; the character's motion is played a few frames at a time.
 MemoryPlan plan_budget(const JobSize& size, const Model& character, bool given_reference, unsigned threads,
                        uint64_t limit);
 MemoryPlan plan_measure(const JobSize& size, unsigned threads, uint64_t limit);

@@ -52,7 +52,7 @@ def unpacked(page):
             const motion = PLAYER.motion, frames = [...motion.frames];
             const placed = (take, place) =>
                 [...motion.positions(take, place)].map((mm, i) => mm + motion.origin(place)[i % 3]);
-            const takes = motion.takes.map((_, take) => frames.map((_, place) => placed(take, place)));
+            const takes = motion.layers.map((_, take) => frames.map((_, place) => placed(take, place)));
             return JSON.stringify([frames, [...motion.vertices], takes]);
         }""")
     )

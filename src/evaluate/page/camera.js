@@ -2,7 +2,7 @@
 
 const RADIANS_PER_PIXEL = 0.01;
 
-/** One orbit for all panes, which the pointer and the keys move. Lengths are in radii of the mesh. */
+/** One orbit for all panes, which the pointer and the keyboard move. Lengths are in radii of the mesh. */
 class Camera {
   /** @param {HTMLElement} canvas @param {boolean} zUp @param {() => void} moved */
   constructor(canvas, zUp, moved) {
@@ -35,7 +35,7 @@ class Camera {
   }
 
   /** @param {number} right @param {number} down */
-  turn(right, down) {
+  orbit(right, down) {
     this.yaw -= right * RADIANS_PER_PIXEL;
     this.pitch = Math.max(-1.55, Math.min(1.55, this.pitch + down * RADIANS_PER_PIXEL));
     return true;
@@ -49,7 +49,7 @@ class Camera {
 
   /** @param {PointerEvent} event @param {HTMLElement} canvas */
   drag(event, canvas) {
-    if (!event.shiftKey && event.buttons === 1) return this.turn(event.movementX, event.movementY);
+    if (!event.shiftKey && event.buttons === 1) return this.orbit(event.movementX, event.movementY);
     const radiiPerPixel = 2 / canvas.clientHeight / this.zoom;
     this.pan = [this.pan[0] + event.movementX * radiiPerPixel, this.pan[1] - event.movementY * radiiPerPixel];
     return true;
@@ -58,8 +58,8 @@ class Camera {
   /** @param {string} key */
   press(key) {
     const pixels = 15;
-    if (key === "ArrowLeft" || key === "ArrowRight") return this.turn(key === "ArrowLeft" ? -pixels : pixels, 0);
-    if (key === "ArrowUp" || key === "ArrowDown") return this.turn(0, key === "ArrowUp" ? -pixels : pixels);
+    if (key === "ArrowLeft" || key === "ArrowRight") return this.orbit(key === "ArrowLeft" ? -pixels : pixels, 0);
+    if (key === "ArrowUp" || key === "ArrowDown") return this.orbit(0, key === "ArrowUp" ? -pixels : pixels);
     return (key === "+" || key === "=" || key === "-") && this.magnify(key === "-" ? 0.8 : 1.25);
   }
 

@@ -28,8 +28,8 @@ class Chart {
   /** @param {number} value */
   x(value) {
     const { width, first, last } = this.extent;
-    const share = last > first ? (value - first) / (last - first) : 0.5;
-    return CHART_MARGIN.left + share * (width - CHART_MARGIN.left - CHART_MARGIN.right);
+    const fraction = last > first ? (value - first) / (last - first) : 0.5;
+    return CHART_MARGIN.left + fraction * (width - CHART_MARGIN.left - CHART_MARGIN.right);
   }
 
   /** @param {number} mm */
@@ -42,7 +42,7 @@ class Chart {
    * How far along the axis the pointer is, from 0 to 1.
    * @param {MouseEvent} event
    */
-  shareAt(event) {
+  fractionAt(event) {
     const x = event.clientX - this.node.getBoundingClientRect().left - CHART_MARGIN.left;
     return Math.max(0, Math.min(1, x / (this.extent.width - CHART_MARGIN.left - CHART_MARGIN.right)));
   }

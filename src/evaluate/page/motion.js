@@ -16,7 +16,7 @@ class Motion {
     this.worst = Array.from({ length: preview.takes - 1 }, () =>
       Float32Array.from(packed.rows(1, count, 1), (steps) => steps * preview.gap_step_mm),
     );
-    this.takes = Array.from({ length: preview.takes }, () => packed.rows(this.frames.length, 3 * count, 3));
+    this.layers = Array.from({ length: preview.takes }, () => packed.rows(this.frames.length, 3 * count, 3));
 
     let first = 0;
     let place = 0;
@@ -37,20 +37,20 @@ class Motion {
     return this.preview.origins_um[place].map((micrometres) => micrometres / 1000);
   }
 
-  /** @param {number} take @param {number} place */
-  steps(take, place) {
+  /** @param {number} layer @param {number} place */
+  steps(layer, place) {
     const length = 3 * this.vertices.length;
-    return this.takes[take].subarray(place * length, (place + 1) * length);
+    return this.layers[layer].subarray(place * length, (place + 1) * length);
   }
 
   /**
-   * From the frame's origin.
-   * @param {number} take
+   * The vertices' positions, from the frame's origin.
+   * @param {number} layer
    * @param {number} place
    */
-  positions(take, place) {
-    const [source, offsets] = [this.steps(SOURCE, place), this.steps(take, place)];
-    const offsetStep = take === SOURCE ? 0 : this.preview.gap_step_mm;
+  positions(layer, place) {
+    const [source, offsets] = [this.steps(SOURCE, place), this.steps(layer, place)];
+    const offsetStep = layer === SOURCE ? 0 : this.preview.gap_step_mm;
     const positions = new Float32Array(source.length);
     for (let i = 0; i < source.length; ++i)
       positions[i] = source[i] * this.preview.position_step_mm + offsets[i] * offsetStep;
@@ -58,12 +58,12 @@ class Motion {
   }
 
   /**
-   * Of the result or the baseline.
-   * @param {number} take
+   * Each vertex's gap, for the result or the baseline.
+   * @param {number} layer
    * @param {number} place
    */
-  gaps(take, place) {
-    const offsets = this.steps(take, place);
+  gaps(layer, place) {
+    const offsets = this.steps(layer, place);
     const gaps = new Float32Array(this.vertices.length);
     for (let i = 0; i < gaps.length; ++i) {
       const [x, y, z] = [offsets[3 * i], offsets[3 * i + 1], offsets[3 * i + 2]];

@@ -58,7 +58,7 @@ class Player {
 
     /** @param {PointerEvent} event */
     const point = (event) => {
-      const index = Math.round((this.chart?.shareAt(event) ?? 0) * (this.current().frames - 1));
+      const index = Math.round((this.chart?.fractionAt(event) ?? 0) * (this.current().frames - 1));
       if (event.buttons === 1) this.stopAt(index);
       else this.read(index);
     };
@@ -196,12 +196,12 @@ function thinningNote({ report, frames_per_point }, motion) {
     shown.push(`${whole(motion.vertices.length)} of the ${whole(report.vertices)} vertices`);
   if (motion && motion.frames.length < report.frames)
     shown.push(`${whole(motion.frames.length)} of the ${whole(report.frames)} frames`);
-  const stills = motion?.clips.filter(({ indices }, clip) => indices.length < Math.min(2, report.clips[clip].frames));
+  const frozen = motion?.clips.filter(({ indices }, clip) => indices.length < Math.min(2, report.clips[clip].frames));
 
   const sentences = [];
   if (shown.length > 0)
     sentences.push(`To keep this page small, it plays ${shown.join(" on ")}, with the worst gap among them.`);
-  if (stills?.length) sentences.push(`${counted(stills.length, "clip has", "clips have")} at most one frame here.`);
+  if (frozen?.length) sentences.push(`${counted(frozen.length, "clip has", "clips have")} at most one frame here.`);
   if (frames_per_point > 1) sentences.push(`Each point of the chart is the largest of ${frames_per_point} frames.`);
   if (sentences.length > 0) sentences.push("The figures are of every vertex on every frame.");
   return sentences.join(" ");

@@ -43,7 +43,7 @@ const sourceName = (report) => TARGET_NAMES.get(report.target ?? "") ?? "";
 const clipName = (report, place) => report.clips[place].name || `Clip ${place + 1}`;
 
 /**
- * As the user's own tools count it.
+ * A frame's number, as the user's own tools count it.
  * @type {(clip: Clip, index: number) => number}
  */
 const frameNumber = (clip, index) => clip.first_frame + index * (clip.frame_step ?? 1);

@@ -9,6 +9,7 @@ interface PageData {
 }
 
 interface Preview {
+  /** The number of layers: the source, the result, and perhaps the baseline. */
   takes: number;
   vertices: number;
   triangles: number;

@@ -17,7 +17,7 @@ class Viewer {
     this.panes = [];
 
     const titles = [sourceName(report) || "Source", "Result", "Gap"];
-    if (motion.takes.length > BASELINE) titles.push(`Gap: ${baselineName(report)}`);
+    if (motion.layers.length > BASELINE) titles.push(`Gap: ${baselineName(report)}`);
     this.subtitles = titles.map(() => html("small"));
     part("captions").append(...titles.map((title, i) => html("div", {}, html("strong", {}, title), this.subtitles[i])));
     this.offerScales(report);
@@ -94,8 +94,8 @@ class Viewer {
     part("canvas").hidden = part("captions").hidden = place < 0;
     if (place < 0) return;
     const motion = this.motion;
-    const [source, ...played] = motion.takes.map((_, take) => {
-      const positions = motion.positions(take, place);
+    const [source, ...played] = motion.layers.map((_, layer) => {
+      const positions = motion.positions(layer, place);
       return { positions, normals: motion.normals(positions) };
     });
     const heated = played.map((mesh, i) => ({

@@ -1,4 +1,4 @@
-// The keys' offsets, in rest space: a ridge regression for each point, on the keys that may move it.
+// The shape keys' offsets, in rest space: a ridge regression for each point, on the shape keys that may move it.
 #pragma once
 
 #include "solver/correctives/patches.hpp"
@@ -7,8 +7,8 @@ namespace bw {
 
 struct PatchFit {
     std::vector<uint32_t> shape_keys; ///< rising
-    std::vector<Vec3f> offsets;       ///< point by point, one for each key, at the world's scale
-    std::vector<double> inverse;      ///< keys x keys, of the normal equations; kept only when asked for
+    std::vector<Vec3f> offsets;       ///< point by point, one for each shape key, at the world's scale
+    std::vector<double> inverse;      ///< of the normal equations' matrix; kept only when asked for
 };
 
 struct FitTask {

@@ -8,27 +8,27 @@ namespace {
 /// A bone this near to one of its own axes points along it (the cosine of 25 degrees).
 constexpr double along_axis = 0.9;
 
-/// A rig keeps to one axis if this share of its bones with a single child do.
-constexpr double convention_share = 0.6;
+/// A rig keeps to one axis if this fraction of its bones with a single child do.
+constexpr double convention_fraction = 0.6;
 
-constexpr std::array<Vec3d, 3> axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+constexpr std::array<Vec3d, 3> unit_axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
 std::optional<size_t> axis_along(const Vec3d& direction) {
-    for (size_t axis = 0; axis < axes.size(); ++axis)
-        if (std::abs(dot(direction, axes[axis])) > along_axis) return axis;
+    for (size_t axis = 0; axis < unit_axes.size(); ++axis)
+        if (std::abs(dot(direction, unit_axes[axis])) > along_axis) return axis;
     return std::nullopt;
 }
 
-/// The shortest turn from Y to the line along a direction.
+/// The shortest rotation from Y to the line along a direction.
 Quaternion<double> frame_along(Vec3d direction) {
-    if (const std::optional<size_t> axis = axis_along(direction)) direction = axes[*axis];
+    if (const std::optional<size_t> axis = axis_along(direction)) direction = unit_axes[*axis];
     if (direction.y < 0) direction = direction * -1.0;
-    const Quaternion<double> turn{direction.z, 0, 0 - direction.x, 1 + direction.y};
-    return turn * (1 / std::sqrt(dot(turn, turn)));
+    const Quaternion<double> rotation{direction.z, 0, 0 - direction.x, 1 + direction.y};
+    return rotation * (1 / std::sqrt(dot(rotation, rotation)));
 }
 
-/// Each node's length, in its own space. Files do not store it: it is towards an only child; or else along the axis
-/// that the rig keeps to; or else towards the middle of its skin.
+/// The direction of each bone's length, in its own space. Files do not store it, so it is taken to point towards an
+/// only child; or else along the axis that the rig keeps to; or else towards the middle of its skin.
 std::vector<Vec3d> bone_directions(const WeldedMesh& body, const ModelPose& bound, std::span<const uint8_t> is_joint) {
     const size_t count = body.model.nodes.size();
     std::vector<Vec3d> to_child(count), to_skin(count);
@@ -48,10 +48,10 @@ std::vector<Vec3d> bone_directions(const WeldedMesh& body, const ModelPose& boun
     for (size_t node = 0; node < count; ++node)
         if (const auto axis = axis_along(to_child[node]); axis && children[node] == 1) ++votes[*axis];
     const auto winner = size_t(std::ranges::max_element(votes) - votes.begin());
-    const bool keeps_to_axis = votes[winner] > convention_share * double(std::ranges::count(children, 1U));
+    const bool keeps_to_axis = votes[winner] > convention_fraction * double(std::ranges::count(children, 1U));
 
     for (size_t node = 0; node < count; ++node)
-        if (children[node] != 1) to_child[node] = keeps_to_axis ? axes[winner] : normalized(to_skin[node]);
+        if (children[node] != 1) to_child[node] = keeps_to_axis ? unit_axes[winner] : normalized(to_skin[node]);
     return to_child;
 }
 
@@ -79,7 +79,7 @@ std::vector<DriverJoint> bending_joints(const WeldedMesh& body, const ModelPose&
         const Quaternion<double>& rest = bound.local[node].rotation;
         joints.push_back({model.nodes[node].name, parent < 0 ? "" : model.nodes[size_t(parent)].name, node,
                           rest * (1 / std::sqrt(dot(rest, rest))),
-                          frame_along(options.twist_axis == TwistAxis::y ? axes[1] : directions[node])});
+                          frame_along(options.twist_axis == TwistAxis::y ? unit_axes[1] : directions[node])});
     }
     return joints;
 }

@@ -9,8 +9,8 @@ namespace bw {
 /// Every joint of a skin that has skin both on it or below it, and elsewhere.
 std::vector<DriverJoint> bending_joints(const WeldedMesh& body, const ModelPose& bound, const CorrectOptions& options);
 
-/// For each node, the joints whose keys may move what it carries: itself, its parent and its children. Bones that
-/// carry nothing are looked through.
+/// For each node, the joints whose shape keys may move what it carries: itself, its parent and its children. Bones that
+/// carry nothing are skipped over.
 Lists joints_reaching(const Model& character, std::span<const DriverJoint> joints);
 
 /// Flags the joints with these names. Refuses a name that no bone has.

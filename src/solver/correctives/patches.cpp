@@ -7,7 +7,7 @@
 namespace bw {
 namespace {
 
-/// A patch is one task, so a large one is cut up: into pieces that repay their own normal equations.
+/// A patch is one task, so a large one is cut up. The pieces stay large enough to be worth their own normal equations.
 constexpr size_t most_blocks = 32;
 
 } // namespace

@@ -1,3 +1,4 @@
+// Groups the points by the joints that can move them, so that each group is one small regression.
 #pragma once
 
 #include "geometry/reference.hpp"
@@ -9,7 +10,7 @@ namespace bw {
 struct Patch {
     std::vector<uint32_t> joints; ///< rising
     std::vector<uint32_t> points;
-    std::vector<uint32_t> poses; ///< rising: the shared ones, then its joints' single bends
+    std::vector<uint32_t> poses; ///< rising: the shared ones, then its joints' single-joint poses
     cpu::Floats gaps;            ///< [block of points][pose][3][lane]
 
     [[nodiscard]] size_t blocks(size_t lanes) const { return (points.size() + lanes - 1) / lanes; }

@@ -1,8 +1,9 @@
-// Keys go one at a time, each the one that the others can best stand in for.
+// Shape keys are removed one at a time, each the one that the others can best replace.
 //
-// When a key goes, its neighbours' ramps widen over it. That is the old fit under one condition, c's = 0: the key's
-// offsets s are its neighbours', interpolated. With H the inverse of the normal equations, the squared error rises by
-// |c's|^2 / c'Hc, and H and s follow by an update of rank one (Hassibi and Stork 1993), so nothing is fitted again.
+// When a shape key is removed, its neighbours' ramps widen over it. That is the old fit under one constraint, c's = 0:
+// the shape key's offsets s are its neighbours', interpolated. With H the inverse of the normal equations, the squared
+// error rises by |c's|^2 / c'Hc, and H and s follow by an update of rank one (Hassibi and Stork 1993), so nothing is
+// fitted again.
 #include "solver/correctives/prune.hpp"
 
 #include <utility>
@@ -16,20 +17,21 @@ using Eigen::Index;
 
 struct Term {
     uint32_t shape_key;
-    double share;
+    double coefficient;
 };
 
-/// The condition that removes the key at `place` among those that are left.
-std::vector<Term> condition(std::span<const ShapeKeyAngle> shape_keys, std::span<const uint32_t> left, size_t place) {
+/// The constraint that removes the shape key at `place` among those that are left.
+std::vector<Term> removal_constraint(std::span<const ShapeKeyAngle> shape_keys, std::span<const uint32_t> left,
+                                     size_t place) {
     const ShapeKeyAngle& shape_key = shape_keys[left[place]];
-    const bool has_inner = place > 0 && shape_key.chained_to(shape_keys[left[place - 1]]);
-    const bool has_outer = place + 1 < left.size() && shape_key.chained_to(shape_keys[left[place + 1]]);
+    const bool has_inner = place > 0 && shape_key.in_series_with(shape_keys[left[place - 1]]);
+    const bool has_outer = place + 1 < left.size() && shape_key.in_series_with(shape_keys[left[place + 1]]);
     const double inner = has_inner ? shape_keys[left[place - 1]].angle : 0;
-    const double outer_share = has_outer ? (shape_key.angle - inner) / (shape_keys[left[place + 1]].angle - inner) : 0;
+    const double outer_weight = has_outer ? (shape_key.angle - inner) / (shape_keys[left[place + 1]].angle - inner) : 0;
 
     std::vector<Term> terms{{left[place], 1}};
-    if (has_inner) terms.push_back({left[place - 1], outer_share - 1});
-    if (has_outer) terms.push_back({left[place + 1], -outer_share});
+    if (has_inner) terms.push_back({left[place - 1], outer_weight - 1});
+    if (has_outer) terms.push_back({left[place + 1], -outer_weight});
     return terms;
 }
 
@@ -47,20 +49,21 @@ public:
     }
 
     [[nodiscard]] double cost(std::span<const Term> terms) const {
-        const Index base = index_of(terms[0].shape_key) - terms[0].shape_key; // a joint's keys are all here, in a row
-        double rise = 0, give = 0;
+        const Index base =
+            index_of(terms[0].shape_key) - terms[0].shape_key; // a joint's shape keys are all here, in a row
+        double rise = 0, variance = 0;
         for (const Term& a : terms) {
             for (const Term& b : terms) {
-                rise += a.share * b.share * products_(base + a.shape_key, base + b.shape_key);
-                give += a.share * b.share * inverse_(base + a.shape_key, base + b.shape_key);
+                rise += a.coefficient * b.coefficient * products_(base + a.shape_key, base + b.shape_key);
+                variance += a.coefficient * b.coefficient * inverse_(base + a.shape_key, base + b.shape_key);
             }
         }
-        return ratio(rise, give);
+        return ratio(rise, variance);
     }
 
     void impose(std::span<const Term> terms) {
         Eigen::VectorXd c = Eigen::VectorXd::Zero(inverse_.rows());
-        for (const Term& term : terms) c[index_of(term.shape_key)] = term.share;
+        for (const Term& term : terms) c[index_of(term.shape_key)] = term.coefficient;
         const Eigen::VectorXd response = inverse_ * c, pull = products_ * c;
         const Eigen::VectorXd shift = response * ratio(1.0, c.dot(response)), lead = pull - shift * (c.dot(pull) / 2);
         inverse_ -= shift * response.transpose();
@@ -74,7 +77,7 @@ private:
 
     std::vector<uint32_t> shape_keys_;
     Eigen::MatrixXd inverse_;
-    Eigen::MatrixXd products_; ///< of the keys' offsets, summed over the points
+    Eigen::MatrixXd products_; ///< of the shape keys' offsets, summed over the points
 };
 
 } // namespace
@@ -94,11 +97,11 @@ std::vector<ShapeKeyAngle> best_shape_keys(std::span<const ShapeKeyAngle> shape_
         progress.report(double(shape_keys.size() - left.size()) / double(shape_keys.size() - count));
         std::vector<double> costs(left.size());
         for (size_t place = 0; place < left.size(); ++place) {
-            const std::vector<Term> terms = condition(shape_keys, left, place);
+            const std::vector<Term> terms = removal_constraint(shape_keys, left, place);
             for (const uint32_t patch : patches_of_key[left[place]]) costs[place] += regressions[patch].cost(terms);
         }
         const auto cheapest = size_t(std::ranges::min_element(costs) - costs.begin());
-        const std::vector<Term> terms = condition(shape_keys, left, cheapest);
+        const std::vector<Term> terms = removal_constraint(shape_keys, left, cheapest);
         for (const uint32_t patch : patches_of_key[left[cheapest]]) regressions[patch].impose(terms);
         left.erase(left.begin() + ptrdiff_t(cheapest));
     }

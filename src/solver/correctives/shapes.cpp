@@ -9,36 +9,36 @@
 namespace bw {
 namespace {
 
-/// Offsets under this share of plain skinning's worst gap are left out: about a hundredth of a millimetre.
+/// Offsets under this fraction of plain skinning's worst gap are left out: about a hundredth of a millimetre.
 constexpr float least_offset = 1e-4F;
 
-constexpr std::string_view name_start = "BW_";
+constexpr std::string_view shape_name_prefix = "BW_";
 
-/// Of a bone's name in a shape's. Blender cuts the whole at 63.
+/// The most bytes of a bone's name in a shape key's name. Blender cuts the whole name at 63.
 constexpr size_t longest_bone_bytes = 40;
 
 /// As "BW_forearm.L_swing_x_p60". `taken` keeps the names of bones that are alike, or cut alike, apart.
 std::string shape_name(const DriverJoint& joint, const ShapeKeyAngle& shape_key, std::set<std::string>& taken) {
     size_t bytes = std::min(joint.bone.size(), longest_bone_bytes);
     while (bytes > 0 && (joint.bone[bytes] & 0xC0) == 0x80) --bytes; // not inside a character of UTF-8
-    const std::string stem =
-        text(name_start, bytes == 0 ? text(joint.node) : joint.bone.substr(0, bytes), "_", axis_names[shape_key.axis],
-             shape_key.angle < 0 ? "_n" : "_p", std::lround(std::abs(shape_key.angle) / degree));
+    const std::string stem = text(shape_name_prefix, bytes == 0 ? text(joint.node) : joint.bone.substr(0, bytes), "_",
+                                  axis_names[shape_key.axis], shape_key.angle < 0 ? "_n" : "_p",
+                                  std::lround(std::abs(shape_key.angle) / degree));
     std::string name = stem;
     for (size_t attempt = 2; !taken.insert(name).second; ++attempt) name = text(stem, "_", attempt);
     return name;
 }
 
-/// For each mesh; without vertices where it moves none.
+/// A shape for each mesh. It has no vertices where the corrective moves none.
 std::vector<Shape> shapes_of(const WeldedMesh& body, const Corrective& corrective) {
-    std::vector<std::pair<uint32_t, Vec3f>> moved;
+    std::vector<std::pair<uint32_t, Vec3f>> vertex_offsets;
     for (size_t i = 0; i < corrective.points.size(); ++i)
         for (const uint32_t vertex : body.copies[corrective.points[i]])
-            moved.emplace_back(vertex, corrective.offsets[i]);
-    std::ranges::sort(moved, {}, [](const auto& entry) { return entry.first; });
+            vertex_offsets.emplace_back(vertex, corrective.offsets[i]);
+    std::ranges::sort(vertex_offsets, {}, [](const auto& entry) { return entry.first; });
 
     std::vector<Shape> shapes(body.model.meshes.size());
-    for (const auto& [vertex, offset] : moved) {
+    for (const auto& [vertex, offset] : vertex_offsets) {
         const size_t mesh = body.mesh_of(vertex);
         shapes[mesh].vertices.push_back(vertex - body.first_vertex[mesh]);
         shapes[mesh].offsets.push_back(offset);
@@ -73,11 +73,12 @@ std::vector<Corrective> gather_correctives(const FitTask& task, std::span<const 
 }
 
 void drop_idle(std::vector<Corrective>& correctives, float least) {
-    std::set<uint32_t> busy;
+    std::set<uint32_t> active_joints;
     for (const Corrective& corrective : correctives)
-        if (corrective.largest > least) busy.insert(corrective.shape_key.joint);
-    std::erase_if(correctives,
-                  [&](const Corrective& one) { return one.points.empty() || !busy.contains(one.shape_key.joint); });
+        if (corrective.largest > least) active_joints.insert(corrective.shape_key.joint);
+    std::erase_if(correctives, [&](const Corrective& one) {
+        return one.points.empty() || !active_joints.contains(one.shape_key.joint);
+    });
 }
 
 bool is_corrective_name(std::string_view name) {
@@ -86,7 +87,7 @@ bool is_corrective_name(std::string_view name) {
         const size_t at = name.rfind(mark);
         return at != std::string_view::npos && name.find_first_of("0123456789", at) == at + mark.size();
     };
-    return name.starts_with(name_start) && std::ranges::any_of(axis_names, [&](const char* axis) {
+    return name.starts_with(shape_name_prefix) && std::ranges::any_of(axis_names, [&](const char* axis) {
                return has_side(axis, "_n") || has_side(axis, "_p");
            });
 }
@@ -108,7 +109,7 @@ Model with_shapes(const FitTask& task, std::span<const Corrective> correctives, 
     std::vector<std::vector<Shape>> shapes(correctives.size());
     task.threads.run(shapes.size(), [&](size_t i, unsigned) {
         shapes[i] = shapes_of(task.body, correctives[i]);
-        const Skinner bent(task.body, task.training.bent_alone(task.body.model, correctives[i].shape_key),
+        const Skinner bent(task.body, task.training.single_joint_pose(task.body.model, correctives[i].shape_key),
                            task.skinning);
         normals.add_to(shapes[i], bent);
     });
@@ -127,7 +128,7 @@ Model with_shapes(const FitTask& task, std::span<const Corrective> correctives, 
     }
     for (Clip& clip : model.clips)
         for (Channel& channel : clip.channels)
-            if (channel.property == Property::amounts) widen(channel, model.meshes[channel.target]);
+            if (channel.property == Property::amounts) extend_amounts(channel, model.meshes[channel.target]);
     return model;
 }
 

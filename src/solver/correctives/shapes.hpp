@@ -15,17 +15,17 @@ struct Corrective {
     float largest = 0;          ///< at the world's scale
 };
 
-/// One for each key. Offsets too small to see are left out.
+/// One for each shape key. Offsets too small to see are left out.
 std::vector<Corrective> gather_correctives(const FitTask& task, std::span<const ShapeKeyAngle> shape_keys,
                                            std::span<const PatchFit> fits);
 
-/// Drops the joints whose keys move nothing further than `least`, and the keys that move nothing.
+/// Drops the joints whose shape keys move nothing further than `least`, and the shape keys that move nothing.
 void drop_idle(std::vector<Corrective>& correctives, float least);
 
 /// Whether a shape is named as those of `table_for` are.
 bool is_corrective_name(std::string_view name);
 
-/// One key for each corrective, and only the joints that have one.
+/// One shape key for each corrective, and only the joints that have one.
 DriverTable table_for(std::span<const Corrective> correctives, std::span<const DriverJoint> joints);
 
 /// The character with a shape for each corrective, on each mesh that it moves, and the table as its drivers.

@@ -7,11 +7,11 @@
 namespace bw {
 namespace {
 
-/// A bone's loss counts on the bones most like it staying.
+/// The estimate of a bone's loss assumes that this many of the bones most like it stay.
 constexpr size_t likely_replacements = 4;
 
-/// Of a point's error, and a patch's, in multiples of the input's rounding: below this no bone is spent on it.
-constexpr float worth_a_bone = 16;
+/// No bone is spent on a point or a patch whose error is below this, in multiples of the input's rounding.
+constexpr float least_error_for_bone = 16;
 
 std::vector<double> bone_losses(const Alternation& alternation) {
     const Level& level = alternation.level();
@@ -22,7 +22,7 @@ std::vector<double> bone_losses(const Alternation& alternation) {
     const Skin& skin = level.fit->skin();
     std::vector<double> sums(alternation.bones());
     for (size_t slot = 0; slot < losses.size(); ++slot)
-        sums[skin.slots[slot].bone] += double(level.sample.vertices[slot / skin.width]) * losses[slot];
+        sums[skin.slots[slot].bone] += double(level.sample.importance[slot / skin.width]) * losses[slot];
     std::fill_n(sums.begin(), level.given.bones(), INFINITY);
     return sums;
 }
@@ -36,7 +36,7 @@ void remove_bones(Alternation& alternation, std::span<const uint8_t> kept, Skin 
     alternation.set_bones(poses.bones());
 }
 
-/// A bone's skin, as a body in the rest pose that is heavier where the gaps are larger.
+/// The moments of a bone's skin in the rest pose, with each point weighted by its gap.
 struct GapMoments {
     double sum = 0;
     Vec3d moment{};
@@ -44,7 +44,7 @@ struct GapMoments {
 
     [[nodiscard]] Vec3d centre() const { return moment * ratio(1.0, sum); }
 
-    /// Of its longest extent, by repeated squaring.
+    /// The principal axis, by repeated squaring of the covariance.
     [[nodiscard]] Vec3d direction() const {
         Mat3<double> m = spread - outer(moment, centre());
         for (int pass = 0; pass < 4; ++pass) m = m * m * ratio(1.0, dot(m, m));
@@ -58,13 +58,12 @@ std::vector<GapMoments> gap_moments_of(const Alternation& alternation) {
     std::vector<GapMoments> bone_moments(alternation.bones());
     for (size_t point = 0; point < level.size(); ++point) {
         const float worst = alternation.gaps().worst[point];
-        if (level.is_locked(point) || worst <= worth_a_bone * level.exact_error) continue;
+        if (level.is_locked(point) || worst <= least_error_for_bone * level.exact_error) continue;
         const Vec3d place = as<double>(level.points.rest[point]);
         for (const auto [bone, weight] : skin[point]) {
-            const double share = double(weight * weight) * level.sample.vertices[point] * worst / alternation.error();
+            const double mass = double(weight * weight) * level.sample.importance[point] * worst / alternation.error();
             GapMoments& moments = bone_moments[bone];
-            moments = {moments.sum + share, moments.moment + place * share,
-                       moments.spread + outer(place, place) * share};
+            moments = {moments.sum + mass, moments.moment + place * mass, moments.spread + outer(place, place) * mass};
         }
     }
     return bone_moments;
@@ -73,30 +72,31 @@ std::vector<GapMoments> gap_moments_of(const Alternation& alternation) {
 /// Cuts the skins of up to `count` free bones in two, where the gaps are largest. Both halves keep the bone's poses, so
 /// nothing moves until the next step. Returns how many.
 size_t split_bones(Alternation& alternation, size_t count) {
-    constexpr double bad_enough = 0.4; // of the worst bone's burden
+    constexpr double least_split_fraction = 0.4; // of the worst bone's sum
     const Level& level = alternation.level();
     const std::vector<GapMoments> bone_moments = gap_moments_of(alternation);
     Skin skin = level.fit->skin();
     Poses poses = level.fit->poses();
     const double worst = std::ranges::max(bone_moments, {}, &GapMoments::sum).sum;
 
-    std::vector<uint32_t> twins(bone_moments.size());
+    std::vector<uint32_t> new_halves(bone_moments.size());
     std::vector<Vec3d> directions(bone_moments.size());
     for (const uint32_t bone : ranked(bone_moments.size(), [&](uint32_t b) { return -bone_moments[b].sum; })) {
-        if (poses.bones() == bone_moments.size() + count || bone_moments[bone].sum <= bad_enough * worst) break;
+        if (poses.bones() == bone_moments.size() + count || bone_moments[bone].sum <= least_split_fraction * worst)
+            break;
         directions[bone] = bone_moments[bone].direction();
         if (poses.fixed[bone] != 0 || directions[bone] == Vec3d::zero()) continue;
-        twins[bone] = uint32_t(poses.bones());
+        new_halves[bone] = uint32_t(poses.bones());
         poses.add(1);
-        std::ranges::copy(poses[bone], poses[twins[bone]].begin());
+        std::ranges::copy(poses[bone], poses[new_halves[bone]].begin());
     }
     if (poses.bones() == bone_moments.size()) return 0;
 
     for (size_t point = 0; point < level.size(); ++point)
         for (auto& [bone, weight] : skin[point])
-            if (twins[bone] != 0 && !level.is_locked(point) &&
+            if (new_halves[bone] != 0 && !level.is_locked(point) &&
                 dot(as<double>(level.points.rest[point]) - bone_moments[bone].centre(), directions[bone]) > 0)
-                bone = twins[bone];
+                bone = new_halves[bone];
     level.fit->set_skin(std::move(skin));
     level.fit->set_poses(poses);
     alternation.set_bones(poses.bones());
@@ -164,19 +164,19 @@ size_t seed_bones(Alternation& alternation, size_t count) {
     const Lists& neighbours = level.sample.neighbours;
     std::vector<float> patch_errors(level.size());
     for (size_t point = 0; point < level.size(); ++point) {
-        patch_errors[point] = level.sample.vertices[point] * errors[point];
+        patch_errors[point] = level.sample.importance[point] * errors[point];
         for (const uint32_t other : neighbours[point])
-            patch_errors[point] += level.sample.vertices[other] * errors[other];
+            patch_errors[point] += level.sample.importance[other] * errors[other];
     }
 
     // A patch is a point and those of its neighbours that fit nearly as badly. Each old bone gives up one at most.
     Skin skin = level.fit->skin();
-    std::vector<uint8_t> robbed(alternation.bones() + count);
+    std::vector<uint8_t> gave_patch(alternation.bones() + count);
     auto bones = uint32_t(alternation.bones());
     for (const uint32_t seed :
          ranked(level.size(), [&](uint32_t point) { return -patch_errors[point] * errors[point]; })) {
-        if (bones == robbed.size() || errors[seed] <= worth_a_bone * level.exact_error) break;
-        if (level.is_locked(seed) || std::exchange(robbed[skin[seed][0].bone], 1) != 0) continue;
+        if (bones == gave_patch.size() || errors[seed] <= least_error_for_bone * level.exact_error) break;
+        if (level.is_locked(seed) || std::exchange(gave_patch[skin[seed][0].bone], 1) != 0) continue;
         const auto take = [&](uint32_t point) {
             if (level.is_locked(point)) return;
             std::ranges::fill(skin[point], Influence{});
@@ -185,7 +185,7 @@ size_t seed_bones(Alternation& alternation, size_t count) {
         take(seed);
         for (const uint32_t other : neighbours[seed])
             if (errors[other] > 0.1F * errors[seed]) take(other);
-        robbed[bones++] = 1;
+        gave_patch[bones++] = 1;
     }
     const size_t added = bones - alternation.bones();
     if (added == 0) return 0;

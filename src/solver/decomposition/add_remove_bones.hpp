@@ -1,11 +1,11 @@
-// Changes to the set of bones while weights blend.
+// Adds and removes bones in a fit whose weights already blend.
 #pragma once
 
 #include "solver/decomposition/alternation.hpp"
 
 namespace bw {
 
-/// Removes up to `count` of the bones that are least missed, but never two that could stand in for each other.
+/// Removes up to `count` of the bones whose loss raises the error least, but never two that could replace each other.
 void prune_bones(Alternation& alternation, size_t count);
 
 /// Adds up to `count` bones, each on a patch where the error is large. Returns how many.

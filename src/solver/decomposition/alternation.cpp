@@ -1,6 +1,5 @@
 #include "solver/decomposition/alternation.hpp"
 
-#include <algorithm>
 #include <numeric>
 
 #include "core/statistics.hpp"
@@ -11,7 +10,7 @@ namespace {
 constexpr size_t trial_bones = 15;
 constexpr uint32_t new_trials_each_round = 2;
 
-/// Alternating creeps along shallow valleys; going on by this share of the last step crosses them faster.
+/// Alternating creeps along shallow valleys; going on by this fraction of the last step crosses them faster.
 constexpr float momentum = 0.8F;
 
 /// A solved rest pose is a compromise between the frames, and spoils those that were rigid copies of the
@@ -27,8 +26,8 @@ Alternation::Alternation(const Level& level, const SolveOptions& options, const 
                          float error)
     : level_(&level), options_(&options), objective_{options.smoothness, schedule.normals}, error_(error) {
     set_bones(bones);
-    const bool spoils = often_rigid(solve_poses(false)) || exact();
-    objective_.solves_rest = options.rest == RestMode::solve || (options.rest == RestMode::automatic && !spoils);
+    const bool keep_rest = often_rigid(solve_poses(false)) || exact();
+    objective_.solves_rest = options.rest == RestMode::solve || (options.rest == RestMode::automatic && !keep_rest);
     solve_weights();
 }
 
@@ -39,10 +38,10 @@ void Alternation::move_to(const Level& level) {
 
 void Alternation::set_bones(size_t bones) { similar_bones_ = bw::similar_bones(*level_, bones, trial_bones); }
 
-std::vector<float> Alternation::solve_poses(bool ahead) {
+std::vector<float> Alternation::solve_poses(bool with_momentum) {
     PoseStep step;
     objective_.set_terms(step, error_);
-    step.momentum = ahead && !error_rose_ ? momentum : 0;
+    step.momentum = with_momentum && !error_rose_ ? momentum : 0;
     return level_->fit->solve_poses(step);
 }
 

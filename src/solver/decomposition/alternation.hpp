@@ -21,21 +21,22 @@ public:
     [[nodiscard]] float error() const { return error_; }
     [[nodiscard]] bool exact() const { return error_ <= level_->exact_error; }
 
-    /// Goes on with another level, whose fit has been started from this one's.
+    /// Goes on with another level, whose fit has a warm start from this one's.
     void move_to(const Level& level);
 
     /// Call when bones were added or removed, or have moved far.
     void set_bones(size_t bones);
 
-    /// `ahead` goes on past the solution, the way the rounds are heading: only a weights step may follow it.
-    std::vector<float> solve_poses(bool ahead);
+    /// With momentum the poses go on past the solution, the way the rounds are heading. Only a weights step may follow
+    /// that.
+    std::vector<float> solve_poses(bool with_momentum);
     void solve_weights(const WeightStep& step);
     void solve_weights() { solve_weights(weight_step(false)); }
 
     /// From now on the largest gaps count for more in the poses.
     void weight_worst_gaps();
 
-    /// `rounded` is as the engine will store the weights.
+    /// `rounded` rounds the weights as the engine will store them.
     [[nodiscard]] WeightStep weight_step(bool rounded) const;
 
 private:

@@ -1,12 +1,10 @@
 #include "solver/decomposition/bind_mesh.hpp"
 
-#include <algorithm>
-
 #include "geometry/normals.hpp"
 
 namespace bw {
 
-std::vector<Vec3f> moved_rest(std::vector<Vec3f> rest, std::span<const Vec3f> offsets, const UnitSpace& space) {
+std::vector<Vec3f> rest_with_offsets(std::vector<Vec3f> rest, std::span<const Vec3f> offsets, const UnitSpace& space) {
     for (size_t v = 0; v < offsets.size(); ++v) rest[v] += offsets[v] * (1 / space.scale);
     return rest;
 }
@@ -14,7 +12,8 @@ std::vector<Vec3f> moved_rest(std::vector<Vec3f> rest, std::span<const Vec3f> of
 Mesh bind_mesh(const std::shared_ptr<const Lists>& faces, Decomposition& solved, const UnitSpace& space,
                std::vector<Vec3f> rest, std::span<const Vec3f> normals) {
     const std::vector<Vec3f> before = normals.empty() ? std::vector<Vec3f>() : unit_normals(*faces, rest);
-    Mesh mesh{"", moved_rest(std::move(rest), solved.offsets, space), {}, faces, std::move(solved.skin), {}, {}, {}};
+    Mesh mesh{"", rest_with_offsets(std::move(rest), solved.offsets, space), {}, faces, std::move(solved.skin), {}, {},
+              {}};
     mesh.normals = solved.normals.empty() ? unit_normals(*faces, mesh.positions) : std::move(solved.normals);
     if (!normals.empty()) mesh.normals = carried_normals(normals, before, mesh.normals, solved.point_of_vertex);
     for (Vec3f& normal : mesh.normals) // a vertex with no area around it; glTF wants a unit normal there too

@@ -1,3 +1,4 @@
+// Makes the mesh in its bind pose from a decomposition.
 #pragma once
 
 #include "model/model.hpp"
@@ -6,7 +7,7 @@
 namespace bw {
 
 /// `offsets` are in unit space, and may be empty.
-std::vector<Vec3f> moved_rest(std::vector<Vec3f> rest, std::span<const Vec3f> offsets, const UnitSpace& space);
+std::vector<Vec3f> rest_with_offsets(std::vector<Vec3f> rest, std::span<const Vec3f> offsets, const UnitSpace& space);
 
 /// The mesh with its rest offsets, normals and skin, which it takes from `solved`, but no joints yet.
 /// `rest` is the mesh that the solve started from, and `normals`, if any, are the artist's for it.

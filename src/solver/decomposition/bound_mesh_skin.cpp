@@ -8,7 +8,7 @@
 namespace bw {
 namespace {
 
-/// Each point starts from the barycentric blend of its triangle's weights.
+/// Each point's warm start is the barycentric blend of its triangle's weights.
 Skin solve_bound_points(std::span<const SurfacePoint> bindings, std::span<const Vec3f> bind,
                         const Decomposition& solved, Motion& motion, const Machine& machine) {
     Points points{first_indices(bindings.size()), {}, std::vector<float>(bindings.size(), 1), {}, {}, {}};
@@ -45,7 +45,7 @@ Skin solve_bound_points(std::span<const SurfacePoint> bindings, std::span<const 
 
 Mesh skin_bound_mesh(const BoundMesh& bound, const Decomposition& solved, Motion& motion, std::span<const Vec3f> rest,
                      size_t batch_points, const Machine& machine, const Progress& progress) {
-    const std::vector<Vec3f> bind = moved_rest({rest.begin(), rest.end()}, solved.offsets, motion.space);
+    const std::vector<Vec3f> bind = rest_with_offsets({rest.begin(), rest.end()}, solved.offsets, motion.space);
     const std::span<const SurfacePoint> points = bound.bindings();
     Skin of_points(0, size_t(solved.step.influences));
     for (size_t first = 0; first < points.size(); first += batch_points) {
@@ -56,13 +56,13 @@ Mesh skin_bound_mesh(const BoundMesh& bound, const Decomposition& solved, Motion
     }
 
     const TargetMesh& given = bound.mesh();
-    const bool moved = !bound.is_on_rest_pose() || !solved.offsets.empty();
+    const bool repositioned = !bound.is_on_rest_pose() || !solved.offsets.empty();
     Decomposition own{Skin(given.positions.size(), of_points.width), {}, {}, {}, bound.point_of_vertex(), {}, {}};
     std::vector<Vec3f> positions = given.positions, normals = given.normals;
     for (size_t vertex = 0; vertex < positions.size(); ++vertex) {
         std::ranges::copy(of_points[own.point_of_vertex[vertex]], own.skin[vertex].begin());
-        if (moved) positions[vertex] = bound.position(vertex, bind.data());
-        if (moved && !normals.empty()) normals[vertex] = bound.normal(vertex, bind.data());
+        if (repositioned) positions[vertex] = bound.position(vertex, bind.data());
+        if (repositioned && !normals.empty()) normals[vertex] = bound.normal(vertex, bind.data());
     }
     Mesh mesh = bind_mesh(given.faces, own, motion.space, std::move(positions), normals);
     mesh.name = given.name;

@@ -1,3 +1,4 @@
+// Weights for a target mesh, on bones that are already solved.
 #pragma once
 
 #include "geometry/bound_mesh.hpp"

@@ -1,5 +1,5 @@
-// Starts from one cluster for each shell, so that rigid pieces stay whole, and splits those that fit worst until
-// there are more than enough. Then drops those that are least missed. Small clusters find the parts that are
+// Starts from one cluster for each shell, so that rigid pieces stay whole, and splits those that fit worst until there
+// are more than enough. Then drops those whose loss raises the error least. Small clusters find the parts that are
 // truly rigid, where cutting straight to the final number can slice a limb along its length.
 #include "solver/decomposition/clustering.hpp"
 
@@ -15,14 +15,14 @@ constexpr int most_passes = 64;
 constexpr int rounds_per_pass = 2;
 constexpr size_t similar_clusters_tried = 2;
 
-/// Clusters with at least this share of the worst one's error are split in the same pass.
-constexpr double bad_enough = 0.3;
+/// Clusters with at least this fraction of the worst one's error are split in the same pass.
+constexpr double split_threshold = 0.3;
 constexpr double kept_in_a_pass = 0.8;
 
 class Clusters {
 public:
     Clusters(const Level& level, std::span<const TrajectoryFeatures> features, const Shells& shells)
-        : level_(level), features_(features), all_(level.size()), labels_(shells.of_point), runners_up_(level.size()),
+        : level_(level), features_(features), all_(level.size()), labels_(shells.of_point), second_best_(level.size()),
           count_(shells.count) {
         std::iota(all_.begin(), all_.end(), 0U);
     }
@@ -41,8 +41,8 @@ public:
         level_.fit->fit_rigid(error_);
     }
 
-    /// Moves each point to the bone that carries it best, a few times over.
-    void settle(int rounds) {
+    /// Lloyd's iteration: moves each point to the bone that carries it best, a few times over.
+    void relax(int rounds) {
         for (int round = 0; round < rounds; ++round) {
             fit(Poses(0, level_.frames));
             if (round == 0 || similar_.size() != count_)
@@ -53,21 +53,22 @@ public:
 
     /// Drops clusters that are not needed, and more until `most` are left. Returns whether it dropped any.
     bool drop(size_t most) {
-        enum Fate : uint8_t { stays, dropped, replacement };
-        std::vector<Fate> fates(count_);
+        enum Status : uint8_t { stays, dropped, replacement };
+        std::vector<Status> statuses(count_);
         const Lists members = Lists::by_label(labels_, count_);
         const std::vector<uint32_t> cheapest = ranked(count_, [&](uint32_t c) { return totals_[c].loss; });
         const size_t surplus = count_ - std::min(count_, most);
         bool any_dropped = false;
         for (size_t rank = 0; rank < count_; ++rank) {
             const uint32_t c = cheapest[rank];
-            const bool needless = totals_[c].loss <= double(level_.exact_error) * totals_[c].vertices;
-            const auto orphaned = [&](uint32_t point) { return fates[runners_up_[point]] == dropped; };
-            if ((!needless && rank >= surplus) || fates[c] == replacement || std::ranges::any_of(members[c], orphaned))
+            const bool needless = totals_[c].loss <= double(level_.exact_error) * totals_[c].importance;
+            const auto orphaned = [&](uint32_t point) { return statuses[second_best_[point]] == dropped; };
+            if ((!needless && rank >= surplus) || statuses[c] == replacement ||
+                std::ranges::any_of(members[c], orphaned))
                 continue;
-            fates[c] = dropped;
+            statuses[c] = dropped;
             any_dropped = true;
-            for (const uint32_t point : members[c]) fates[labels_[point] = runners_up_[point]] = replacement;
+            for (const uint32_t point : members[c]) statuses[labels_[point] = second_best_[point]] = replacement;
         }
         return any_dropped;
     }
@@ -78,7 +79,7 @@ public:
         const Lists members = Lists::by_label(labels_, count_);
         double worst = 0;
         for (const uint32_t c : ranked(before, [&](uint32_t c) { return -totals_[c].error; })) {
-            if (count_ >= most || totals_[c].error < bad_enough * worst) break;
+            if (count_ >= most || totals_[c].error < split_threshold * worst) break;
             if (totals_[c].worst > 4 * level_.exact_error && halve(members[c]))
                 worst = std::max(worst, totals_[c].error);
         }
@@ -87,9 +88,9 @@ public:
 
 private:
     struct Totals {
-        double vertices = 0;
+        double importance = 0;
         double error = 0;
-        double loss = 0; ///< how much the error would rise if its points went to their runners-up
+        double loss = 0; ///< how much the error would rise if its points went to their second-best bones
         float worst = 0;
     };
 
@@ -120,30 +121,30 @@ private:
         const std::vector<float> errors = level_.fit->single_errors(all_, bones);
         std::vector<float> best_errors(labels_.size());
         totals_.assign(count_, {});
-        size_t moved = 0;
+        size_t reassigned = 0;
         for (size_t point = 0; point < labels_.size(); ++point) {
             uint32_t best = bones.starts[point], second = best;
             for (uint32_t at = best + 1; at < bones.starts[point + 1]; ++at) {
                 if (errors[at] + level_.exact_error < errors[best]) second = std::exchange(best, at);
                 else if (second == best || errors[at] < errors[second]) second = at;
             }
-            moved += size_t(labels_[point] != bones.items[best]);
+            reassigned += size_t(labels_[point] != bones.items[best]);
             labels_[point] = bones.items[best];
-            runners_up_[point] = bones.items[second];
+            second_best_[point] = bones.items[second];
             best_errors[point] = errors[best];
 
-            const double vertices = level_.sample.vertices[point];
+            const double importance = level_.sample.importance[point];
             Totals& totals = totals_[labels_[point]];
-            totals.vertices += vertices;
-            totals.error += vertices * errors[best];
-            totals.loss += second == best ? 1e30 : vertices * (errors[second] - errors[best]);
+            totals.importance += importance;
+            totals.error += importance * errors[best];
+            totals.loss += second == best ? 1e30 : importance * (errors[second] - errors[best]);
             totals.worst = std::max(totals.worst, errors[best]);
         }
         error_ = level_.mean(best_errors);
-        return moved;
+        return reassigned;
     }
 
-    /// Cuts across the direction in which the members' sketches differ most.
+    /// Cuts across the direction in which the members' trajectory features differ most.
     bool halve(std::span<const uint32_t> members) {
         TrajectoryFeatures mean = TrajectoryFeatures::Zero();
         for (const uint32_t point : members) mean += features_[point] / float(members.size());
@@ -170,7 +171,7 @@ private:
     std::span<const TrajectoryFeatures> features_;
     std::vector<uint32_t> all_;
     std::vector<uint32_t> labels_;
-    std::vector<uint32_t> runners_up_;
+    std::vector<uint32_t> second_best_;
     size_t count_;
     Lists similar_;
     std::vector<Totals> totals_;
@@ -180,21 +181,21 @@ private:
 } // namespace
 
 Clustering cluster(const Level& level, std::span<const TrajectoryFeatures> features, const Shells& shells, size_t bones,
-                   float plenty_each, const Progress& progress) {
+                   float cluster_ratio, const Progress& progress) {
     Clusters clusters(level, features, shells);
-    const auto plenty = size_t(plenty_each * float(bones));
+    const auto most_clusters = size_t(cluster_ratio * float(bones));
     for (int pass = 0;; ++pass) {
         progress.report(1 - 1 / (1 + pass / 8.0));
-        clusters.settle(rounds_per_pass);
-        if (clusters.drop(plenty)) continue;
-        if (pass >= most_passes || !clusters.split(plenty)) break;
+        clusters.relax(rounds_per_pass);
+        if (clusters.drop(most_clusters)) continue;
+        if (pass >= most_passes || !clusters.split(most_clusters)) break;
     }
     while (clusters.count() > bones) {
         progress.check();
         clusters.drop(std::max(bones, size_t(kept_in_a_pass * double(clusters.count()))));
-        clusters.settle(rounds_per_pass);
+        clusters.relax(rounds_per_pass);
     }
-    clusters.settle(rounds_per_pass + 1);
+    clusters.relax(rounds_per_pass + 1);
     clusters.fit(level.given);
     return {level.given.bones() + clusters.count(), clusters.error()};
 }

@@ -9,10 +9,10 @@ struct Clustering {
     float error;
 };
 
-/// The solve's start: groups a level's points into clusters that move rigidly, and leaves the fit with one
-/// bone for each. `features` and `shells` are of those points. On the way there are `plenty_each` clusters for
-/// each bone.
+/// The solve's initialisation: groups a level's points into clusters that move rigidly, and leaves the fit with one
+/// bone for each. `features` and `shells` are of those points. On the way there are `cluster_ratio` clusters for each
+/// bone.
 Clustering cluster(const Level& level, std::span<const TrajectoryFeatures> features, const Shells& shells, size_t bones,
-                   float plenty_each, const Progress& progress);
+                   float cluster_ratio, const Progress& progress);
 
 } // namespace bw

@@ -38,9 +38,9 @@ bool error_is_local(const Alternation& alternation) {
     return percentile(errors, 50) < 0.25 * alternation.error();
 }
 
-/// Adds bones where the error is, and then removes as many of the least missed. Undoes that, and returns false,
-/// if it gained nothing.
-bool exchange_bones(Alternation& alternation, size_t bones, const Progress& progress) {
+/// Adds bones where the error is, and then removes as many of the least useful. Undoes that, and returns false, if it
+/// gained nothing.
+bool relocate_bones(Alternation& alternation, size_t bones, const Progress& progress) {
     constexpr int settling_rounds = 4;
     const Snapshot before(alternation);
     if (seed_bones(alternation, (bones - alternation.level().given.bones()) / 6 + 1) == 0) return false;
@@ -60,7 +60,7 @@ bool exchange_bones(Alternation& alternation, size_t bones, const Progress& prog
 Alternation find_bones(const Level& level, const Samples& samples, const SolveOptions& options,
                        const Schedule& schedule, const Progress& progress) {
     const size_t bones = level.given.bones() + options.bones;
-    const auto start = [&](size_t index) {
+    const auto initialize = [&](size_t index) {
         const double each = 0.7 / double(schedule.cluster_ratios.size());
         const Progress part = progress.part(each * double(index), each * double(index + 1));
         level.fit->set_offsets(std::vector<Vec3f>(level.size()));
@@ -71,26 +71,26 @@ Alternation find_bones(const Level& level, const Samples& samples, const SolveOp
         return alternation;
     };
 
-    Alternation alternation = start(0);
+    Alternation alternation = initialize(0);
     for (size_t index = 1; index < schedule.cluster_ratios.size() && !alternation.exact(); ++index) {
         const Snapshot best(alternation);
-        alternation = start(index);
+        alternation = initialize(index);
         if (best.error() <= alternation.error()) alternation = best.restore();
     }
 
     // Clusters know nothing of a rig, so some of them only repeat its bones.
-    const int exchanges = level.given.bones() > 0       ? 2 * schedule.exchanges
-                          : error_is_local(alternation) ? schedule.exchanges
-                                                        : schedule.blind_exchanges;
-    for (int i = 0; i < exchanges && !alternation.exact(); ++i) {
-        progress.report(0.7 + 0.3 * i / exchanges);
-        if (!exchange_bones(alternation, bones, progress)) break;
+    const int relocations = level.given.bones() > 0       ? 2 * schedule.relocations
+                            : error_is_local(alternation) ? schedule.relocations
+                                                          : schedule.other_relocations;
+    for (int i = 0; i < relocations && !alternation.exact(); ++i) {
+        progress.report(0.7 + 0.3 * i / relocations);
+        if (!relocate_bones(alternation, bones, progress)) break;
     }
     return alternation;
 }
 
-/// Whether the frames that a draft saw stand for the others. They do not where each frame is a shape of its
-/// own, or where something happens briefly.
+/// Whether the frames that a coarse solve saw are representative of the others. They do not where each frame is a shape
+/// of its own, or where something happens briefly.
 bool representative(std::span<const uint32_t> seen, std::span<const float> errors, double negligible) {
     constexpr double mean_tolerance = 2, worst_tolerance = 4;
     double seen_sum = 0, seen_worst = 0;
@@ -103,7 +103,7 @@ bool representative(std::span<const uint32_t> seen, std::span<const float> error
            std::ranges::max(errors) <= worst_tolerance * seen_worst + 16 * negligible;
 }
 
-/// Mostly spread evenly, with those that fit worst.
+/// Frames for a second coarse solve: most are spread evenly, and the rest are those that fit worst.
 std::vector<uint32_t> more_frames(std::span<const float> errors, size_t count) {
     std::vector<uint32_t> frames = spread_frames(errors.size(), count * 3 / 4);
     for (const uint32_t frame : ranked(errors.size(), [&](uint32_t f) { return -errors[f]; }))

@@ -1,3 +1,4 @@
+// The first stage of the coarse-to-fine solve, which decides where the bones go.
 #pragma once
 
 #include "solver/decomposition/alternation.hpp"
@@ -11,11 +12,11 @@ struct LevelFit {
     Poses poses; ///< on all of them, if the level has not
 };
 
-/// Alternates for as long as that pays. Idle bones are put to use, up to `bones` in all.
+/// Alternates for as long as the error falls enough. Idle bones are put to use, up to `bones` in all.
 void converge(Alternation& alternation, size_t bones, const Schedule& schedule, const Progress& progress);
 
-/// Solves the draft's poses on every frame, and returns the frames' errors. Its skin is known by now, so a
-/// rigid fit and a few steps find them.
+/// Solves a coarse fit's poses on every frame, and returns the frames' errors. Its skin is known by now, so a rigid fit
+/// and a few steps find them.
 std::vector<float> pose_every_frame(LevelFit& coarse, const Surface& surface, const Motion& motion,
                                     const Machine& machine);
 

@@ -12,12 +12,12 @@ namespace bw {
 
 struct Decomposition;
 
-/// A start, on the motion's given bones and in unit space.
+/// The weights and pivots of the user's start, on the motion's given bones and in unit space.
 struct WarmStart {
     Skin skin;                   ///< of each vertex; with no weight where it has none
     std::vector<uint8_t> locked; ///< flags of vertices; may be empty
     std::vector<Vec3f> pivots;   ///< of each bone
-    bool animated = false;       ///< whether the free bones' poses are worth starting from
+    bool animated = false;       ///< whether the free bones' poses are of use as a warm start
 };
 
 struct WorstGaps {

@@ -52,14 +52,14 @@ public:
             pin_bones_ = uint32_t(motion_.given.bones());
             options_.bones -= pin_bones_;
         }
-        discount(pins_, samples_);
+        lower_pinned_importance(pins_, samples_);
     }
 
     Decomposition solve(const Progress& progress) {
         if (pins_.points.size() == samples_.surface.size())
             return to_vertices({{pins_.skin, {}}, motion_.given, plain_step()});
 
-        const SolveOptions coarse_options = with_bones(coarse_bones()); // the draft's refiner refers to these
+        const SolveOptions coarse_options = with_bones(coarse_bones()); // the coarse Alternation refers to these
         const Progress placing = progress.part(0, growing() ? 0.15 : 0.4, "Placing bones");
         LevelFit coarse = constraints_.warm_start != nullptr
                               ? solve_from_warm_start(*constraints_.warm_start, coarse_options.bones, context_, placing)

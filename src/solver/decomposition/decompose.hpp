@@ -1,5 +1,5 @@
-// Skinning decomposition: the bones, weights and rest pose that best play a motion. docs/method.md gives the
-// reasons for its shape.
+// Skinning decomposition: the bones, weights and rest pose that best play a motion by linear blend skinning.
+// docs/method.md gives the reasons for its shape.
 #pragma once
 
 #include "solver/decomposition/constraints.hpp"

@@ -53,10 +53,10 @@ PointSkin skin_surface(const Alternation& alternation, const Surface& surface, M
     };
 
     // Small batches stay in one core's cache, and leave nothing serial. Each must still outweigh its copy of the poses.
-    const bool side_by_side =
+    const bool in_parallel =
         machine.backend.fits_side_by_side() && !motion.frames.streamed() && 16 * poses.bones() <= small_batch_points;
-    const size_t batch = side_by_side ? std::min(small_batch_points, batch_points) : batch_points;
-    const size_t at_once = side_by_side ? 128 * batch : batch;
+    const size_t batch = in_parallel ? std::min(small_batch_points, batch_points) : batch_points;
+    const size_t at_once = in_parallel ? 128 * batch : batch;
     for (size_t first = 0; first < surface.size(); first += at_once) {
         progress.report(double(first) / double(surface.size()));
         machine.threads.tiles(std::min(at_once, surface.size() - first), batch,

@@ -6,8 +6,9 @@
 
 namespace bw {
 
-/// Weights from a blend of others'. Its gaps say nothing of where the worst will be. So the first step is plain, and
-/// only the points that then stand out get a second, with the tail.
+/// Solves weights whose warm start is a blend of other points'. The blend's gaps say nothing of where the worst will
+/// be. So the first step is plain least squares, and only the points whose gaps then stand out get a second, with the
+/// objective's tail.
 void solve_from_blend(Fit& fit, WeightStep step);
 
 /// The last round on a level that has every point: the rest pose is settled, then the weights, then the poses.

@@ -5,7 +5,8 @@
 
 namespace bw {
 
-LevelFit moved(const LevelFit& from, Sample sample, std::span<const uint32_t> frames, const SolverContext& context) {
+LevelFit transfer_fit(const LevelFit& from, Sample sample, std::span<const uint32_t> frames,
+                      const SolverContext& context) {
     LevelFit to{
         std::make_unique<Level>(std::move(sample), context.samples.surface, context.motion, frames, context.machine),
         from.alternation,
@@ -20,7 +21,7 @@ LevelFit moved(const LevelFit& from, Sample sample, std::span<const uint32_t> fr
 }
 
 LevelFit on_every_frame(const LevelFit& from, Sample sample, const SolverContext& context) {
-    return moved(from, std::move(sample), first_indices(context.motion.frames.size()), context);
+    return transfer_fit(from, std::move(sample), first_indices(context.motion.frames.size()), context);
 }
 
 void solve_fine(Alternation& alternation, size_t bones, int rounds, const Progress& progress) {
@@ -29,7 +30,7 @@ void solve_fine(Alternation& alternation, size_t bones, int rounds, const Progre
         alternation.solve_weights();
         reuse_idle_bones(alternation, bones);
         alternation.weight_worst_gaps();
-        alternation.solve_poses(round < rounds * 2 / 3); // the last rounds must come to rest
+        alternation.solve_poses(round < rounds * 2 / 3); // the last rounds have no momentum, so that they settle
     }
 }
 

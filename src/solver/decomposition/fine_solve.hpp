@@ -1,4 +1,4 @@
-// The stages after the draft, which work on every frame.
+// The stages after the coarse solve, which work on every frame.
 #pragma once
 
 #include "solver/decomposition/coarse_solve.hpp"
@@ -22,8 +22,9 @@ struct Solution {
     WeightStep step; ///< that gave the points their weights
 };
 
-/// The fit as it is, on another sample's points. `frames` are the level's own, or all.
-LevelFit moved(const LevelFit& from, Sample sample, std::span<const uint32_t> frames, const SolverContext& context);
+/// Transfers the fit, as it is, to another sample's points. `frames` are the level's own, or all.
+LevelFit transfer_fit(const LevelFit& from, Sample sample, std::span<const uint32_t> frames,
+                      const SolverContext& context);
 LevelFit on_every_frame(const LevelFit& from, Sample sample, const SolverContext& context);
 
 /// Rounds in which the largest gaps count for more. Idle bones are put to use, up to `bones` in all.

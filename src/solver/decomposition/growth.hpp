@@ -6,11 +6,11 @@
 
 namespace bw {
 
-/// The bones that such a solve is drafted with.
+/// The number of bones for the coarse solve of such a search.
 uint32_t first_bones(const SolveOptions& options, const Shells& shells);
 
-/// Goes on from a draft, up to the options' bones. `to_vertices` completes a solution. If even the most
-/// bones miss the limit, this gives the closest of those that were judged.
+/// Goes on from a coarse fit, up to the options' bones. `to_vertices` completes a solution. If even the most bones miss
+/// the limit, this gives the closest of those that were measured.
 Decomposition grow(LevelFit coarse, const SolverContext& context,
                    const std::function<Decomposition(Solution)>& to_vertices, const Constraints& constraints,
                    const Progress& progress);

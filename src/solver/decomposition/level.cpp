@@ -1,7 +1,6 @@
 #include "solver/decomposition/level.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace bw {
 namespace {

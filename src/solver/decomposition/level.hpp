@@ -7,7 +7,7 @@
 
 namespace bw {
 
-/// A sample, loaded on the device.
+/// One level of the coarse-to-fine solve: a sample of the points on some of the frames, loaded on the device.
 struct Level {
     Level(Sample sampled, const Surface& surface, const Motion& motion, std::span<const uint32_t> some_frames,
           const Machine& machine)
@@ -20,14 +20,14 @@ struct Level {
 
     [[nodiscard]] size_t size() const { return sample.size(); }
 
-    /// Of a value for each point, over the vertices that they stand for.
+    /// The mean of a value for each point, weighted by the points' importance.
     [[nodiscard]] float mean(std::span<const float> values) const {
-        double sum = 0, vertices = 0;
+        double sum = 0, importance = 0;
         for (size_t i = 0; i < size(); ++i) {
-            sum += sample.vertices[i] * values[i];
-            vertices += sample.vertices[i];
+            sum += sample.importance[i] * values[i];
+            importance += sample.importance[i];
         }
-        return float(sum / vertices);
+        return float(sum / importance);
     }
 
     [[nodiscard]] bool is_locked(size_t point) const { return !locked.empty() && locked[point] != 0; }
@@ -49,7 +49,7 @@ private:
         : sample(std::move(sampled)), points(points_of(sample, surface, motion, machine.threads)),
           fit(machine.backend.load(points, subset.frames, subset.space)), frames(subset.frames.size()),
           exact_error(motion.exact_error), given(std::move(subset.given)) {
-        fit->set_importance(sample.vertices);
+        fit->set_importance(sample.importance);
         if (surface.locked.size() > 0) take_locks(surface.locked);
     }
 

@@ -87,12 +87,12 @@ Pins pin_to_own_bones(std::span<const uint8_t> pinned, Motion& motion, const Sur
     return pins;
 }
 
-void discount(const Pins& pins, Samples& samples) {
+void lower_pinned_importance(const Pins& pins, Samples& samples) {
     for (const uint32_t point : pins.points) {
-        float& copies = samples.surface.copies[point];
+        float& importance = samples.surface.importance[point];
         for (Sample* sample : {&samples.coarse, &samples.fine})
-            sample->vertices[sample->region_of_point[point]] -= (1 - pinned_importance) * copies;
-        copies *= pinned_importance;
+            sample->importance[sample->region_of_point[point]] -= (1 - pinned_importance) * importance;
+        importance *= pinned_importance;
     }
 }
 

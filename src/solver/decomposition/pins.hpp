@@ -1,3 +1,4 @@
+// Pinned points, which must follow their bones exactly.
 #pragma once
 
 #include "solver/decomposition/samples.hpp"
@@ -10,7 +11,7 @@ struct Pins {
     Skin skin;                    ///< of those
 };
 
-/// The matrix that a point with these weights has on a frame.
+/// Linear blend skinning: the matrix that a point with these weights has on a frame.
 inline Affine<float> blend(std::span<const Influence> influences, const Poses& poses, size_t frame) {
     Affine<float> sum = Affine<float>::zero();
     for (const auto [bone, weight] : influences) sum = sum + poses[bone][frame] * weight;
@@ -25,7 +26,7 @@ std::vector<uint8_t> points_with(std::span<const uint32_t> vertices, const Surfa
 Pins pin_to_own_bones(std::span<const uint8_t> pinned, Motion& motion, const Surface& surface,
                       const SolveOptions& options, const Machine& machine, const Progress& progress);
 
-/// Tells the samples that these points need no new bones.
-void discount(const Pins& pins, Samples& samples);
+/// Makes these points count for little in the samples, since they need no new bones.
+void lower_pinned_importance(const Pins& pins, Samples& samples);
 
 } // namespace bw

@@ -17,14 +17,15 @@ struct Samples {
     Sample fine;
 };
 
-/// With no samples yet. `importance` is of each vertex, or empty.
+/// Welds the surface and finds its features and shells, but takes no samples yet. `importance` is of each vertex, or
+/// empty.
 Samples describe_surface(Motion& motion, const Lists& faces, std::span<const float> importance, size_t bones,
                          Threads& threads, const Progress& progress);
 
-/// The draft's and the polish's.
+/// Takes the samples of the coarse solve and the fine solve.
 void take_samples(Samples& samples, const Schedule& schedule, Threads& threads, const Progress& progress);
 
-/// One more, of about `count` points.
+/// Takes one more sample, of about `count` points.
 Sample resample(const Samples& samples, size_t count, Threads& threads);
 
 } // namespace bw

@@ -78,7 +78,7 @@ Sampler::Cell Sampler::describe(uint32_t begin, uint32_t end) const {
         const TrajectoryFeatures offset = features_[order_[i]] - origin;
         sum += offset;
         squares += offset.square();
-        importance += surface_.weighed ? surface_.copies[order_[i]] : 1;
+        importance += surface_.has_importance ? surface_.importance[order_[i]] : 1;
     }
     const TrajectoryFeatures variance = squares / count - (sum / count).square();
     cell.mean = origin + sum / count;
@@ -146,7 +146,7 @@ Sample Sampler::sample(size_t count) {
         sample.points[region] = most_central(cells_[sorted[region]]);
         for (const uint32_t point : members(region)) {
             sample.region_of_point[point] = uint32_t(region);
-            sample.vertices[region] += surface_.copies[point];
+            sample.importance[region] += surface_.importance[point];
         }
     });
 
@@ -160,7 +160,7 @@ Sample Sampler::sample(size_t count) {
 Sample whole_sample(const Surface& surface) {
     std::vector<uint32_t> all(surface.size());
     std::iota(all.begin(), all.end(), 0U);
-    return {all, all, surface.copies, surface.neighbours};
+    return {all, all, surface.importance, surface.neighbours};
 }
 
 Points points_of(const Sample& sample, const Surface& surface, const Motion& motion, Threads& threads) {

@@ -13,16 +13,16 @@ namespace bw {
 struct Sample {
     std::vector<uint32_t> points;
     std::vector<uint32_t> region_of_point; ///< for every point of the surface
-    std::vector<float> vertices;           ///< how many each region has
+    std::vector<float> importance;         ///< of each region: the sum over its points
     Lists neighbours;                      ///< the regions that touch
 
     [[nodiscard]] size_t size() const { return points.size(); }
 };
 
-/// Cuts a surface into ever smaller regions of points with like sketches, by halving the widest.
+/// Cuts a surface into ever smaller regions of points with similar trajectory features, by halving the widest.
 class Sampler {
 public:
-    /// No region spans two of `shells`, and each shell has enough regions to show how it turns.
+    /// No region spans two of `shells`, and each shell has enough regions to show how it rotates.
     Sampler(const Surface& surface, std::span<const TrajectoryFeatures> features, const Shells& shells,
             Threads& threads);
 

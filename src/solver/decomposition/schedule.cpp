@@ -5,7 +5,7 @@
 namespace bw {
 namespace {
 
-/// With its points counted for each bone.
+/// The numbers of points here are for each bone.
 Schedule preset(Quality quality) {
     switch (quality) {
     case Quality::fast:
@@ -15,8 +15,8 @@ Schedule preset(Quality quality) {
                 .least_rounds = 6,
                 .most_rounds = 6,
                 .least_gain = 0,
-                .exchanges = 0,
-                .blind_exchanges = 0,
+                .relocations = 0,
+                .other_relocations = 0,
                 .fine_points = 32,
                 .fine_rounds = 1,
                 .normals = {.in_poses = 2, .in_weights = 0, .solves_rest_normals = false}};
@@ -27,8 +27,8 @@ Schedule preset(Quality quality) {
                 .least_rounds = 8,
                 .most_rounds = 60,
                 .least_gain = 0.045F,
-                .exchanges = 3,
-                .blind_exchanges = 0,
+                .relocations = 3,
+                .other_relocations = 0,
                 .fine_points = 110,
                 .fine_rounds = 3,
                 .normals = {.in_poses = 2.5F, .in_weights = 0, .solves_rest_normals = false}};
@@ -40,8 +40,8 @@ Schedule preset(Quality quality) {
             .least_rounds = 15,
             .most_rounds = 150,
             .least_gain = 0.015F,
-            .exchanges = 8,
-            .blind_exchanges = 3,
+            .relocations = 8,
+            .other_relocations = 3,
             .fine_points = 2000,
             .fine_rounds = 24,
             .normals = {.in_poses = 1.5F, .in_weights = 1, .solves_rest_normals = true}};
@@ -62,7 +62,8 @@ Schedule make_schedule(const SolveOptions& options, size_t vertices, size_t fram
     if (options.influences > 4 || frames > 8 * schedule.coarse_frames) schedule.coarse_frames *= 2;
     schedule.coarse_frames = frames > schedule.coarse_frames * 5 / 4 ? schedule.coarse_frames : frames;
 
-    // The polish holds positions and normals on every frame. In a long clip, keep that well below the frames' own size.
+    // The fine solve holds positions and normals on every frame. In a long clip, keep that well below the frames' own
+    // size.
     constexpr size_t bytes_for_free = 20 << 20;
     const size_t affordable = vertices / 5 + bytes_for_free / (2 * sizeof(Vec3f) * frames);
     schedule.fine_points *= bones;
@@ -72,7 +73,7 @@ Schedule make_schedule(const SolveOptions& options, size_t vertices, size_t fram
     if (options.iterations > 0) {
         schedule.least_rounds = schedule.most_rounds = int(options.iterations);
         schedule.fine_rounds = std::min(schedule.fine_rounds, int(options.iterations));
-        schedule.exchanges = schedule.blind_exchanges = 0;
+        schedule.relocations = schedule.other_relocations = 0;
     }
     return schedule;
 }

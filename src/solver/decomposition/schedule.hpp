@@ -10,19 +10,18 @@ namespace bw {
 
 /// How much work each stage of a solve gets. It depends on the options and the problem's size alone.
 struct Schedule {
-    // The draft: few points, few frames, many rounds.
+    // The coarse solve: few points, few frames, many rounds.
     size_t coarse_points;
     size_t coarse_frames;
-    size_t most_coarse_frames = 128; ///< for a second draft, if those did not stand for the others
-    std::vector<float>
-        cluster_ratios; ///< each makes this many clusters for a bone and drops the surplus; the best goes on
+    size_t most_coarse_frames = 128;   ///< for a second one, if those frames were not representative
+    std::vector<float> cluster_ratios; ///< clusters for each bone, in each initialisation; the best is kept
     int least_rounds;
     int most_rounds;
-    float least_gain;    ///< of the error in three rounds; below it they stop
-    int exchanges;       ///< tries at moving bones to where the error is, for a fit whose error is in few places
-    int blind_exchanges; ///< and for any other
+    float least_gain;      ///< of the error in three rounds; below it they stop
+    int relocations;       ///< tries at moving bones to where the error is, for a fit whose error is in few places
+    int other_relocations; ///< and for any other
 
-    // The polish: more points, every frame, few rounds.
+    // The fine solve: more points, every frame, few rounds.
     size_t fine_points;
     int fine_rounds;
 

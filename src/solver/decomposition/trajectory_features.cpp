@@ -12,8 +12,8 @@ constexpr size_t features_per_tile = 256;
 
 using Curves = Eigen::Matrix<float, Eigen::Dynamic, curves>;
 
-/// Subspace iteration on the probes' paths. What they do not span stays random, so that motion which no
-/// probe saw still shows in the sketches.
+/// Subspace iteration on the probe vertices' trajectories. What they do not span stays random, so that motion which
+/// none of them has still shows in the features.
 Curves principal_curves(const Motion& motion) {
     const auto frames = Eigen::Index(motion.frames.size());
     const auto probes = Eigen::Index(motion.probe_moves.size()) / frames;

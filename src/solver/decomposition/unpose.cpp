@@ -37,8 +37,8 @@ struct RigFit {
     std::vector<float> worst; ///< squared gap
 };
 
-/// Starts each point on the bone in whose space it moves least, at its mean place there.
-void start_on_steadiest(const Points& points, const SampledFrames& sampled, bool move_rest, Fit& fit,
+/// Binds each point to the bone in whose space it moves least, at its mean place there.
+void initialize_rigidly(const Points& points, const SampledFrames& sampled, bool move_rest, Fit& fit,
                         Threads& threads) {
     Poses back = sampled.poses;
     for (Affine<float>& pose : back.transforms) pose = inverse(pose);
@@ -67,14 +67,15 @@ void start_on_steadiest(const Points& points, const SampledFrames& sampled, bool
     fit.set_offsets(std::move(offsets));
 }
 
-/// Weights and rest position by turns, with nothing to smooth them. Points that will never come near drop out.
-void follow_freely(Fit& fit, WeightStep step) {
+/// Alternates between weights and rest position, with nothing to smooth them. Points that will never come near drop
+/// out.
+void solve_unsmoothed(Fit& fit, WeightStep step) {
     constexpr int rounds = 24, rounds_for_all = 2;
-    constexpr float hopeless = 20 * pin_gap, there = pin_gap / 20;
+    constexpr float too_far = 20 * pin_gap, near_enough = pin_gap / 20;
     for (int round = 1; round <= rounds; ++round, step.first_trial += 3) {
         std::vector<uint8_t> done;
         for (const float worst : fit.solve_weights(step).worst)
-            done.push_back(uint8_t(worst > hopeless * hopeless || worst < there * there));
+            done.push_back(uint8_t(worst > too_far * too_far || worst < near_enough * near_enough));
         if (round < rounds_for_all) continue;
         if (std::ranges::count(done, 0) == 0) break;
         fit.set_locked(std::move(done));
@@ -98,20 +99,21 @@ RigFit fit_to_rig(Motion& motion, const Surface& surface, const SampledFrames& s
         progress.report(double(begin) / double(surface.size()));
         const Points points =
             points_of(begin, std::min(surface.size(), begin + batch_points), surface, motion, machine.threads);
-        const std::unique_ptr<Fit> rough = machine.backend.load(points, few, as_they_are);
-        rough->set_poses(sampled.poses);
-        start_on_steadiest(points, sampled, step.solve_rest, *rough, machine.threads);
-        follow_freely(*rough, step);
+        const std::unique_ptr<Fit> sampled_fit = machine.backend.load(points, few, as_they_are);
+        sampled_fit->set_poses(sampled.poses);
+        initialize_rigidly(points, sampled, step.solve_rest, *sampled_fit, machine.threads);
+        solve_unsmoothed(*sampled_fit, step);
 
-        const std::unique_ptr<Fit> proof = machine.backend.load(points, motion.frames, motion.space);
-        proof->set_poses(motion.given);
-        proof->set_skin(rough->skin());
-        proof->set_offsets(rough->offsets());
-        proof->set_locked(std::vector<uint8_t>(points.size(), 1));
-        const std::vector<float>& worst = proof->solve_weights(step).worst;
+        const std::unique_ptr<Fit> full_fit = machine.backend.load(points, motion.frames, motion.space);
+        full_fit->set_poses(motion.given);
+        full_fit->set_skin(sampled_fit->skin());
+        full_fit->set_offsets(sampled_fit->offsets());
+        full_fit->set_locked(std::vector<uint8_t>(points.size(), 1));
+        const std::vector<float>& worst = full_fit->solve_weights(step).worst;
         rig_fit.worst.insert(rig_fit.worst.end(), worst.begin(), worst.end());
-        rig_fit.skin.slots.insert(rig_fit.skin.slots.end(), rough->skin().slots.begin(), rough->skin().slots.end());
-        for (size_t i = 0; i < points.size(); ++i) rig_fit.rest.push_back(points.rest[i] + rough->offsets()[i]);
+        rig_fit.skin.slots.insert(rig_fit.skin.slots.end(), sampled_fit->skin().slots.begin(),
+                                  sampled_fit->skin().slots.end());
+        for (size_t i = 0; i < points.size(); ++i) rig_fit.rest.push_back(points.rest[i] + sampled_fit->offsets()[i]);
     }
     return rig_fit;
 }
@@ -142,7 +144,7 @@ Skin smooth_weights(const Sample& sample, const RigFit& rig_fit, const Pins& pin
     return skin;
 }
 
-/// The still on which the bones that share points differ least.
+/// The sampled frame on which the bones that share points differ least.
 size_t least_distorted_frame(const Skin& skin, const Poses& poses) {
     std::vector<float> distortions(poses.frames);
     for (size_t frame = 0; frame < poses.frames; ++frame)
@@ -151,19 +153,19 @@ size_t least_distorted_frame(const Skin& skin, const Poses& poses) {
     return size_t(std::ranges::min_element(distortions) - distortions.begin());
 }
 
-/// Pinned points are put exactly where they belong, and their surroundings are eased along with them.
-void settle_pins(std::vector<Vec3f>& rest, const Surface& surface, const RigFit& rig_fit, const Pins& pins,
-                 Threads& threads) {
+/// Pinned points are put exactly where they belong, and their surroundings are moved smoothly along with them.
+void place_pins(std::vector<Vec3f>& rest, const Surface& surface, const RigFit& rig_fit, const Pins& pins,
+                Threads& threads) {
     constexpr int passes = 16;
-    std::vector<Vec3f> moves(rest.size()), eased(rest.size());
+    std::vector<Vec3f> moves(rest.size()), smoothed(rest.size());
     for (int pass = 0; pass <= passes && !pins.points.empty(); ++pass) {
         threads.each(rest.size(), 1024, [&](size_t point) {
             Vec3f sum = moves[point];
             for (const uint32_t other : surface.neighbours[point]) sum += moves[other];
-            eased[point] = sum * (1 / float(surface.neighbours[point].size() + 1));
+            smoothed[point] = sum * (1 / float(surface.neighbours[point].size() + 1));
         });
-        for (const uint32_t point : pins.points) eased[point] = rig_fit.rest[point] - rest[point];
-        moves.swap(eased);
+        for (const uint32_t point : pins.points) smoothed[point] = rig_fit.rest[point] - rest[point];
+        moves.swap(smoothed);
     }
     for (size_t point = 0; point < rest.size(); ++point) rest[point] += moves[point];
 }
@@ -189,7 +191,7 @@ std::vector<Vec3f> rest_on_rig(const Motion& motion, const Samples& samples, con
             pose = sampled.poses[skin[point][0].bone][frame]; // bones that cancel
         rest[point] = inverse(pose) * sampled.positions[frame][surface.vertex_of_point[point]];
     });
-    settle_pins(rest, surface, rig_fit, pins, threads);
+    place_pins(rest, surface, rig_fit, pins, threads);
     return rest;
 }
 

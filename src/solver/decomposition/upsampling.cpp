@@ -1,35 +1,34 @@
 #include "solver/decomposition/upsampling.hpp"
 
-#include <algorithm>
 #include <array>
 
 namespace bw {
 namespace {
 
-/// A sample's share falls to zero at the distance of the next one beyond these, so the blend has no steps.
+/// A sample's weight falls to zero at the distance of the next one beyond these, so the blend has no steps.
 constexpr size_t blended_samples = 3;
 
-struct Near {
+struct SampleDistance {
     float distance;
     uint32_t sample;
 };
 
 /// The nearest among the region's own sample and its neighbours. Missing ones are far away.
-std::array<Near, blended_samples + 1> nearest_samples(const SampleValues& known, uint32_t region,
-                                                      const Vec3f& position) {
-    std::array<Near, blended_samples + 1> nearest;
+std::array<SampleDistance, blended_samples + 1> nearest_samples(const SampleValues& known, uint32_t region,
+                                                                const Vec3f& position) {
+    std::array<SampleDistance, blended_samples + 1> nearest;
     nearest.fill({100, region});
     nearest[0].distance = squared(known.rest[region] - position);
     for (const uint32_t sample : known.sample.neighbours[region]) {
-        Near moving{squared(known.rest[sample] - position), sample};
-        for (Near& place : nearest) {
+        SampleDistance moving{squared(known.rest[sample] - position), sample};
+        for (SampleDistance& place : nearest) {
             const bool nearer = moving.distance < place.distance;
-            const Near displaced = nearer ? place : moving;
+            const SampleDistance displaced = nearer ? place : moving;
             place = nearer ? moving : place;
             moving = displaced;
         }
     }
-    for (Near& near : nearest) near.distance = std::sqrt(near.distance);
+    for (SampleDistance& found : nearest) found.distance = std::sqrt(found.distance);
     return nearest;
 }
 
@@ -44,15 +43,15 @@ PointSkin upsample(const SampleValues& from, std::span<const uint32_t> points, s
         WeightTally tally(from.bones);
         for (size_t i = begin; i < end; ++i) {
             const auto nearest = nearest_samples(from, from.sample.region_of_point[points[i]], rest[i]);
-            const float reach = nearest.back().distance * 1.001F + 1e-9F;
-            std::array<float, blended_samples> shares{};
+            const float radius = nearest.back().distance * 1.001F + 1e-9F;
+            std::array<float, blended_samples> weights{};
             float sum = 0;
             for (size_t k = 0; k < blended_samples; ++k)
-                sum += shares[k] =
-                    (reach - nearest[k].distance) / (nearest[k].distance + nearest[1].distance * 0.5F + 1e-9F);
+                sum += weights[k] =
+                    (radius - nearest[k].distance) / (nearest[k].distance + nearest[1].distance * 0.5F + 1e-9F);
             for (size_t k = 0; k < blended_samples; ++k) {
-                tally.add(from.skin[nearest[k].sample], shares[k] / sum);
-                offsets[i] += from.offsets[nearest[k].sample] * (shares[k] / sum);
+                tally.add(from.skin[nearest[k].sample], weights[k] / sum);
+                offsets[i] += from.offsets[nearest[k].sample] * (weights[k] / sum);
             }
             tally.take_into(skin[i]);
         }

@@ -23,7 +23,7 @@ struct SampleValues {
 PointSkin upsample(const SampleValues& from, std::span<const uint32_t> points, std::span<const Vec3f> rest,
                    Threads& threads);
 
-/// Starts a fit in that way from a coarser level's.
+/// Gives a fit such a warm start from a coarser level's.
 void upsample(const Level& from, size_t bones, std::span<const uint32_t> points, std::span<const Vec3f> rest, Fit& to,
               Threads& threads);
 

@@ -6,7 +6,7 @@
 namespace bw {
 namespace {
 
-/// Each stands for this many regions at least: fewer points could not show how it turns.
+/// Each bone has at least this many points in the sample: fewer could not show how it rotates.
 constexpr size_t least_points_of_a_bone = 6;
 
 void copy_heaviest(std::span<const Influence> from, std::span<Influence> to) {
@@ -70,14 +70,14 @@ void seed_idle_bones(Skin& skin, const Level& level, const WarmStart& given) {
 Skin first_weights(const Level& level, const WarmStart& given, size_t influences) {
     constexpr size_t batch = 256;
     Skin skin(level.size(), influences);
-    std::vector<uint32_t> bare;
+    std::vector<uint32_t> unweighted;
     for (uint32_t point = 0; point < level.size(); ++point) {
         const std::span<const Influence> weights = given.skin[level.points.vertices[point]];
         if (weights[0].weight > 0) copy_heaviest(weights, skin[point]);
-        else bare.push_back(point);
+        else unweighted.push_back(point);
     }
-    for (size_t first = 0; first < bare.size(); first += batch) {
-        const std::span points = std::span(bare).subspan(first, std::min(batch, bare.size() - first));
+    for (size_t first = 0; first < unweighted.size(); first += batch) {
+        const std::span points = std::span(unweighted).subspan(first, std::min(batch, unweighted.size() - first));
         const std::vector<uint32_t> bones = likeliest_bones(level, points, given);
         for (size_t i = 0; i < points.size(); ++i) skin[points[i]][0] = {bones[i], 1};
     }
@@ -85,12 +85,12 @@ Skin first_weights(const Level& level, const WarmStart& given, size_t influences
     return skin;
 }
 
-/// The given motion, unless a rigid fit of each free bone is the better start. Returns the error.
+/// The given motion, unless a rigid fit of each free bone is the better initial guess. Returns the error.
 float first_poses(const Level& level, bool animated) {
     const auto error_before_a_step = [&] {
         const std::vector<float> frames = level.fit->solve_poses({});
         return std::accumulate(frames.begin(), frames.end(), 0.0) / double(frames.size()) /
-               std::accumulate(level.sample.vertices.begin(), level.sample.vertices.end(), 0.0);
+               std::accumulate(level.sample.importance.begin(), level.sample.importance.end(), 0.0);
     };
     const double as_given = animated ? error_before_a_step() : INFINITY;
     const Poses from_given = level.fit->poses();

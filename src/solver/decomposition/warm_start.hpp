@@ -1,4 +1,4 @@
-// In place of a draft: going on from the bones and weights that the artist gave.
+// The warm start that takes the place of the coarse solve, when the artist has given bones and weights.
 #pragma once
 
 #include "solver/decomposition/constraints.hpp"

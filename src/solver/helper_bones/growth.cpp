@@ -1,5 +1,5 @@
-// One helper at a time is tried at the worst spots, on a sample of the vertices and poses, and the best is kept. Its
-// weights and its motion are solved in turn, as are all helpers' at the end.
+// One helper at a time is tried at the places with the worst gaps, on a sample of the vertices and poses, and the best
+// is kept. Its weights and its motion are solved by alternation, as are all helpers' at the end.
 #include "solver/helper_bones/growth.hpp"
 
 #include <utility>
@@ -15,11 +15,11 @@ namespace {
 constexpr size_t least_sample = 3000, sample_per_helper = 100;
 constexpr size_t trial_frames = 96, trial_random_poses = 32;
 
-constexpr size_t seed_vertices = 16; ///< that a new helper first follows: enough to fix a turn, and still one spot
+constexpr size_t seed_vertices = 16; ///< a new helper's first: enough to fix a rotation, yet one small patch
 constexpr int most_trials = 3;       ///< for each helper
 constexpr int trial_rounds = 5, last_rounds = 8;
 
-/// A helper must take this share off the squared gaps, and more than the rounding of a character of this size.
+/// A helper must take this fraction off the squared gaps, and more than the rounding of a character of this size.
 constexpr double least_helper_gain = 2e-3, rounding_of_size = 1e-5;
 
 size_t sample_size(size_t helpers) { return std::max(least_sample, sample_per_helper * helpers); }
@@ -41,18 +41,18 @@ Bone add_helper(Model& model, uint32_t parent, const Vec3f& pivot) {
 }
 
 /// A vertex of the sample.
-struct Spot {
+struct SampledVertex {
     uint32_t mesh, vertex;
-    uint32_t home;               ///< the kept node that it has most weight on
-    Vec3f place;                 ///< in that node's space
-    std::vector<uint32_t> reach; ///< the nodes whose helpers it can follow
+    uint32_t main_node;            ///< the kept node that it has most weight on
+    Vec3f place;                   ///< in that node's space
+    std::vector<uint32_t> parents; ///< the nodes whose helpers it can follow
 };
 
-/// The sample with some helpers.
-struct Attempt {
+/// A fit of the sample with some helpers.
+struct HelperFit {
     Model model;
     std::vector<ModelPose> poses;
-    std::vector<float> errors; ///< of each spot
+    std::vector<float> errors; ///< of each sampled vertex
 
     [[nodiscard]] double error() const { return std::accumulate(errors.begin(), errors.end(), 0.0); }
 };
@@ -61,120 +61,123 @@ class HelperGrower {
 public:
     HelperGrower(const RefitTask& task, std::vector<ModelPose> poses, Threads& threads, const Progress& progress)
         : task_(task), threads_(threads), progress_(progress), best_{task.character, std::move(poses), {}},
-          hopes_(task.character.nodes.size()) {
-        for (const uint32_t mesh : task.meshes) list_spots(mesh);
+          expected_gains_(task.character.nodes.size()) {
+        for (const uint32_t mesh : task.meshes) list_vertices(mesh);
         for (Mesh& mesh : best_.model.meshes) mesh.skin = Skin(mesh.positions.size(), task.influences);
-        best_.errors.resize(spots_.size());
-        fit_weights(best_, first_indices(spots_.size()));
-        for (uint32_t node = 0; node < hopes_.size(); ++node) hopes_[node] = error_at(node);
+        best_.errors.resize(vertices_.size());
+        fit_weights(best_, first_indices(vertices_.size()));
+        for (uint32_t node = 0; node < expected_gains_.size(); ++node) expected_gains_[node] = error_at(node);
     }
 
-    /// Returns false if no further helper is worth its keys.
+    /// Returns false if no further helper is worth its keyframes.
     bool grow() {
         const double least = std::max(least_helper_gain * best_.error(), rounding_error());
-        std::optional<Attempt> winner;
-        std::vector<double> untried = hopes_;
+        std::optional<HelperFit> winner;
+        std::vector<double> untried = expected_gains_;
         double most_gain = least;
         for (int trial = 0; trial < most_trials || !winner; ++trial) {
             const auto parent = uint32_t(std::ranges::max_element(untried) - untried.begin());
             if (!(std::exchange(untried[parent], 0) > most_gain)) break;
-            Attempt attempt = with_helper_on(parent);
-            hopes_[parent] = best_.error() - attempt.error();
-            if (hopes_[parent] <= most_gain) continue;
-            most_gain = hopes_[parent];
-            winner = std::move(attempt);
+            HelperFit candidate = with_helper_on(parent);
+            expected_gains_[parent] = best_.error() - candidate.error();
+            if (expected_gains_[parent] <= most_gain) continue;
+            most_gain = expected_gains_[parent];
+            winner = std::move(candidate);
         }
         if (!winner) return false;
         best_ = std::move(*winner);
         const auto parent = uint32_t(best_.model.nodes.back().parent);
-        hopes_[parent] = error_at(parent);
+        expected_gains_[parent] = error_at(parent);
         return true;
     }
 
-    /// The sample's model, after all its helpers have made room for each other.
+    /// The sample's model, after all its helpers have been solved together.
     Model finish() {
         for (int round = 0; round < last_rounds; ++round) {
             pose_helpers(task_, best_.model, task_.character.nodes.size(), best_.poses, threads_);
-            fit_weights(best_, first_indices(spots_.size()));
+            fit_weights(best_, first_indices(vertices_.size()));
         }
         return std::move(best_.model);
     }
 
 private:
-    void list_spots(uint32_t index) {
+    void list_vertices(uint32_t index) {
         const Mesh& mesh = task_.character.meshes[index];
         for (uint32_t vertex = 0; vertex < mesh.positions.size(); ++vertex) {
-            std::vector<uint32_t> reach = task_.hierarchies[index].candidates(mesh.skin[vertex], max_influences);
-            const Vec3f place = mesh.inverse_binds[reach.front()] * mesh.positions[vertex];
-            for (uint32_t& joint : reach) joint = mesh.joints[joint];
-            spots_.push_back({index, vertex, reach.front(), place, reach});
+            std::vector<uint32_t> parents = task_.hierarchies[index].candidates(mesh.skin[vertex], max_influences);
+            const Vec3f place = mesh.inverse_binds[parents.front()] * mesh.positions[vertex];
+            for (uint32_t& joint : parents) joint = mesh.joints[joint];
+            vertices_.push_back({index, vertex, parents.front(), place, parents});
         }
     }
 
-    template <class Test> [[nodiscard]] std::vector<uint32_t> spots_where(const Test& test) const {
-        std::vector<uint32_t> found = first_indices(spots_.size());
-        std::erase_if(found, [&](uint32_t spot) { return !test(spots_[spot]); });
+    template <class Test> [[nodiscard]] std::vector<uint32_t> vertices_where(const Test& test) const {
+        std::vector<uint32_t> found = first_indices(vertices_.size());
+        std::erase_if(found, [&](uint32_t sampled) { return !test(vertices_[sampled]); });
         return found;
     }
 
     [[nodiscard]] double error_at(uint32_t node) const {
         double sum = 0;
-        for (size_t spot = 0; spot < spots_.size(); ++spot) sum += spots_[spot].home == node ? best_.errors[spot] : 0;
+        for (size_t sampled = 0; sampled < vertices_.size(); ++sampled)
+            sum += vertices_[sampled].main_node == node ? best_.errors[sampled] : 0;
         return sum;
     }
 
     [[nodiscard]] double rounding_error() const {
         double sum = 0;
-        for (const Spot& spot : spots_) {
-            const Affine<double>& home = best_.poses.front().world[spot.home];
-            sum += squared(home.translation) + squared(home.linear * as<double>(spot.place));
+        for (const SampledVertex& sampled : vertices_) {
+            const Affine<double>& main_node = best_.poses.front().world[sampled.main_node];
+            sum += squared(main_node.translation) + squared(main_node.linear * as<double>(sampled.place));
         }
         return sum * rounding_of_size * rounding_of_size;
     }
 
-    void fit_weights(Attempt& attempt, std::span<const uint32_t> spots) const {
+    void fit_weights(HelperFit& candidate, std::span<const uint32_t> indices) const {
         progress_.check();
         for (const uint32_t mesh : task_.meshes) {
             std::vector<uint32_t> vertices;
-            for (const uint32_t spot : spots)
-                if (spots_[spot].mesh == mesh) vertices.push_back(spots_[spot].vertex);
-            const Refit result = refit(task_, attempt.poses, attempt.model, mesh, vertices, threads_, Progress());
-            const size_t first_spot = task_.first_vertex(mesh);
-            for (size_t i = 0; i < vertices.size(); ++i) attempt.errors[first_spot + vertices[i]] = result.errors[i];
+            for (const uint32_t sampled : indices)
+                if (vertices_[sampled].mesh == mesh) vertices.push_back(vertices_[sampled].vertex);
+            const Refit result = refit(task_, candidate.poses, candidate.model, mesh, vertices, threads_, Progress());
+            const size_t first_index = task_.first_vertex(mesh);
+            for (size_t i = 0; i < vertices.size(); ++i) candidate.errors[first_index + vertices[i]] = result.errors[i];
         }
     }
 
     /// The new helper starts by carrying the parent's worst vertex and those nearest to it.
-    [[nodiscard]] Attempt with_helper_on(uint32_t parent) const {
-        std::vector<uint32_t> seed = spots_where([&](const Spot& spot) { return spot.home == parent; });
-        const Vec3f pivot = spots_[std::ranges::max(seed, {}, [&](uint32_t spot) { return best_.errors[spot]; })].place;
-        std::ranges::stable_sort(seed, {}, [&](uint32_t spot) { return squared(spots_[spot].place - pivot); });
+    [[nodiscard]] HelperFit with_helper_on(uint32_t parent) const {
+        std::vector<uint32_t> seed =
+            vertices_where([&](const SampledVertex& sampled) { return sampled.main_node == parent; });
+        const Vec3f pivot =
+            vertices_[std::ranges::max(seed, {}, [&](uint32_t sampled) { return best_.errors[sampled]; })].place;
+        std::ranges::stable_sort(seed, {}, [&](uint32_t sampled) { return squared(vertices_[sampled].place - pivot); });
         seed.resize(std::min(seed.size(), seed_vertices));
 
-        Attempt attempt = best_;
-        add_helper(attempt.model, parent, pivot);
-        extend_poses(attempt.model, attempt.poses);
-        for (const uint32_t spot : seed) {
-            Mesh& mesh = attempt.model.meshes[spots_[spot].mesh];
-            const std::span<Influence> slots = mesh.skin[spots_[spot].vertex];
+        HelperFit candidate = best_;
+        add_helper(candidate.model, parent, pivot);
+        extend_poses(candidate.model, candidate.poses);
+        for (const uint32_t sampled : seed) {
+            Mesh& mesh = candidate.model.meshes[vertices_[sampled].mesh];
+            const std::span<Influence> slots = mesh.skin[vertices_[sampled].vertex];
             std::ranges::fill(slots, Influence{});
             slots.front() = {uint32_t(mesh.joints.size() - 1), 1};
         }
-        const std::vector<uint32_t> region =
-            spots_where([&](const Spot& spot) { return std::ranges::count(spot.reach, parent) > 0; });
+        const std::vector<uint32_t> region = vertices_where(
+            [&](const SampledVertex& sampled) { return std::ranges::count(sampled.parents, parent) > 0; });
         for (int round = 0; round < trial_rounds; ++round) {
-            pose_helpers(task_, attempt.model, best_.model.nodes.size(), attempt.poses, threads_);
-            fit_weights(attempt, region);
+            pose_helpers(task_, candidate.model, best_.model.nodes.size(), candidate.poses, threads_);
+            fit_weights(candidate, region);
         }
-        return attempt;
+        return candidate;
     }
 
     const RefitTask& task_;
     Threads& threads_;
     const Progress& progress_;
-    std::vector<Spot> spots_; ///< mesh after mesh
-    Attempt best_;
-    std::vector<double> hopes_; ///< for each node, what a helper on it gained when last tried, or else the most it can
+    std::vector<SampledVertex> vertices_; ///< mesh after mesh
+    HelperFit best_;
+    std::vector<double> expected_gains_; ///< for each node, the last gain of a helper on it, or an upper bound
 };
 
 /// Evenly spread among the clips' frames, and then among the made-up poses.
@@ -185,8 +188,8 @@ std::vector<uint32_t> trial_poses(size_t clip_frames, size_t poses) {
     return chosen;
 }
 
-/// The centre of a helper's skin, in its parent's space. Keys interpolate a turn about it, which keeps that skin on its
-/// path.
+/// The centre of a helper's skin, in its parent's space. Keyframes interpolate a rotation about it, which keeps that
+/// skin on its path.
 Vec3f centre_of_skin(const Model& model, uint32_t node) {
     Vec3d sum{};
     double mass = 0;
@@ -239,9 +242,9 @@ std::vector<Bone> add_helpers(const RefitTask& task, size_t count, Model& fitted
 
 double helper_bytes(const Model& character, size_t count, size_t poses) {
     if (count == 0) return 0;
-    constexpr double node_bytes = sizeof(Trs) + sizeof(Affine<double>), attempts = 3;
+    constexpr double node_bytes = sizeof(Trs) + sizeof(Affine<double>), fits_held = 3;
     const double trial_nodes = double(character.nodes.size() + count) * (trial_frames + trial_random_poses);
-    return (attempts * trial_nodes + 2 * double(count * poses)) * node_bytes +
+    return (fits_held * trial_nodes + 2 * double(count * poses)) * node_bytes +
            double(sample_size(count)) * (1000 + 12 * double(poses));
 }
 

@@ -7,7 +7,7 @@
 namespace bw {
 
 /// Adds at most `count` to `fitted`, and their best motion to `poses`. Each is a last joint of every skin that has its
-/// parent. They have no weights or keys yet.
+/// parent. They have no weights or keyframes yet.
 std::vector<Bone> add_helpers(const RefitTask& task, size_t count, Model& fitted, std::span<ModelPose> poses,
                               Threads& threads, const Progress& progress);
 

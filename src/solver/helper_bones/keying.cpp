@@ -11,13 +11,13 @@ namespace {
 /// No more than a budget's made-up poses, so that a deformer's frames fit where those were.
 constexpr size_t poses_at_once = 128;
 
-/// When a clip gets keys, and a host's own frame for each if there are any.
+/// When a clip gets keyframes, and a host's own frame for each if there are any.
 struct KeyframeTimes {
     std::vector<float> times;
     std::span<const Vec3f* const> given;
 };
 
-/// None is after the clip's end, where a key would make it longer.
+/// None is after the clip's end, where a keyframe would make it longer.
 std::vector<float> frame_times(const Clip& clip, double fps, size_t frames) {
     std::vector<float> times(frames);
     for (size_t frame = 0; frame < frames; ++frame)
@@ -30,7 +30,7 @@ public:
     HelperKeyer(const RefitTask& task, const HelperReference& reference, const Model& fitted, Threads& threads)
         : task_(task), reference_(reference), fitted_(fitted), threads_(threads), first_(task.character.nodes.size()) {}
 
-    /// For each helper, a key at each moment. With no clip, at rest.
+    /// For each helper, a keyframe at each moment. With no clip, at rest.
     [[nodiscard]] std::vector<std::vector<Trs>> keyframes(const Clip* clip, const KeyframeTimes& moments,
                                                           const Progress& progress) const {
         std::vector<std::vector<Trs>> found(fitted_.nodes.size() - first_);

@@ -1,3 +1,4 @@
+// Keyframes for helper bones, once their weights are solved.
 #pragma once
 
 #include "geometry/deformed_frames.hpp"
@@ -10,13 +11,13 @@ namespace bw {
 /// What helper bones follow in a clip: a host's own frames if it has some, else the deformer, else the character's
 /// skin.
 struct HelperReference {
-    const Problem* given;            ///< its frames are the task's targets
+    const Problem* given;            ///< its frames are the task's references
     std::span<const uint32_t> clips; ///< the character's, for each of those
     DeformedFrames* deformed;
     double fps;
 };
 
-/// Keys the helper bones of `fitted` in every clip, with its weights as they are.
+/// Gives the helper bones of `fitted` keyframes in every clip, with its weights as they are.
 void key_helpers(const RefitTask& task, const HelperReference& reference, std::span<const Bone> helpers, Model& fitted,
                  Threads& threads, const Progress& progress);
 

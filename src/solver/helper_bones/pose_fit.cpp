@@ -1,12 +1,10 @@
-// The skin is linear in the bones' matrices, so a pose's squared gaps depend only on 4 x 4 moments of its vertices.
-// On those, the helpers take turns at a rigid fit (Le and Deng 2012), each in its parent's space.
+// The skin is linear in the bones' matrices, so a pose's squared gaps depend only on 4 x 4 moments of its vertices. On
+// those, the helpers are fitted rigidly one after another (Le and Deng 2012), each in its parent's space.
 #include "solver/helper_bones/pose_fit.hpp"
 
 #include <map>
 
 #include <Eigen/Core>
-
-#include "skeleton/keyframes.hpp"
 
 namespace bw {
 namespace {
@@ -14,11 +12,11 @@ namespace {
 using Matrix34 = Eigen::Matrix<double, 3, 4>;
 
 /// A helper is drawn to its rest pose as if by this weight on each of its vertices. It settles what they leave open,
-/// such as the turn about a row of them, and keeps a bone with light weights from swinging wide.
+/// such as the rotation about a row of them, and keeps a bone with light weights from swinging wide.
 constexpr double rest_pull = 0.01;
 
-constexpr int most_turns = 100;
-constexpr double least_progress = 1e-8; ///< a turn that moves the skin by this share of the first is the last
+constexpr int most_sweeps = 100;
+constexpr double least_progress = 1e-8; ///< sweeps stop below this fraction of the first one's change
 
 Eigen::Map<const Matrix34> as_eigen(const Affine<double>& matrix) {
     return Eigen::Map<const Matrix34>(&matrix.linear.x.x);
@@ -56,10 +54,10 @@ public:
             if (!carried_[mesh].empty()) add_moments(mesh, pose, reference, moments);
 
         double first_change = 0;
-        for (int turn = 0; turn < most_turns; ++turn) {
+        for (int sweep = 0; sweep < most_sweeps; ++sweep) {
             double change = 0;
             for (size_t helper = 0; helper < moments.size(); ++helper) change += fit(helper, moments, pose);
-            if (turn == 0) first_change = change;
+            if (sweep == 0) first_change = change;
             if (change <= least_progress * first_change) break;
         }
     }
@@ -76,9 +74,10 @@ private:
         const size_t first_vertex = task_.first_vertex(index);
         std::vector<std::pair<size_t, Eigen::Vector4d>> weighted;
         for (const uint32_t vertex : carried_[index]) {
-            const Vec3d aim =
+            const Vec3d wanted_position =
                 reference != nullptr ? as<double>(reference[first_vertex + vertex]) : own[vertex].position;
-            const Vec3d gap = aim - played[vertex].position, place = shaped_position(mesh, pose.amounts[index], vertex);
+            const Vec3d gap = wanted_position - played[vertex].position,
+                        place = shaped_position(mesh, pose.amounts[index], vertex);
             weighted.clear();
             for (const Influence& slot : mesh.skin[vertex]) {
                 if (!moves(mesh, slot)) continue;

@@ -5,7 +5,7 @@
 
 namespace bw {
 
-/// Moves the nodes of `fitted` from `first` on, in each pose, to bring its skin nearest to the task's target there.
+/// Moves the nodes of `fitted` from `first` on, in each pose, to bring its skin nearest to the task's reference there.
 /// They start from where the poses have them, and each pose is solved on its own.
 void pose_helpers(const RefitTask& task, const Model& fitted, size_t first, std::span<ModelPose> poses,
                   Threads& threads);

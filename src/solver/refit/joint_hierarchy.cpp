@@ -53,12 +53,12 @@ JointHierarchy::JointHierarchy(const Model& model, const Mesh& mesh, std::span<c
     });
 }
 
-std::vector<Influence> JointHierarchy::handed_over(std::span<const Influence> original) const {
+std::vector<Influence> JointHierarchy::on_kept_joints(std::span<const Influence> original) const {
     std::vector<Influence> merged;
     for (auto [joint, weight] : original) {
-        const std::span<const uint32_t> heirs = parents_[joint].empty() ? children_[joint] : parents_[joint];
-        if (weight == 0 || (!keeps(joint) && heirs.empty())) continue;
-        if (!keeps(joint)) joint = heirs.front();
+        const std::span<const uint32_t> receivers = parents_[joint].empty() ? children_[joint] : parents_[joint];
+        if (weight == 0 || (!keeps(joint) && receivers.empty())) continue;
+        if (!keeps(joint)) joint = receivers.front();
         const auto same = std::ranges::find(merged, joint, &Influence::bone);
         if (same == merged.end()) merged.push_back({joint, weight});
         else same->weight += weight;
@@ -70,7 +70,7 @@ std::vector<Influence> JointHierarchy::handed_over(std::span<const Influence> or
 }
 
 std::vector<Influence> JointHierarchy::limit_total(std::span<const Influence> original, size_t limit) const {
-    std::vector<Influence> limited = handed_over(original);
+    std::vector<Influence> limited = on_kept_joints(original);
     limited.resize(std::min(limit, limited.size()));
     normalize(limited);
     return limited;
@@ -81,7 +81,7 @@ std::vector<uint32_t> JointHierarchy::candidates(std::span<const Influence> orig
     const auto add = [&](uint32_t joint) {
         if (joints.size() < limit && std::ranges::find(joints, joint) == joints.end()) joints.push_back(joint);
     };
-    for (const Influence& influence : handed_over(original)) add(influence.bone);
+    for (const Influence& influence : on_kept_joints(original)) add(influence.bone);
 
     std::vector<Influence> own(original.begin(), original.end());
     std::ranges::sort(own, {}, &Influence::bone);

@@ -10,8 +10,8 @@ namespace bw {
 /// Flags the joints whose names contain one of `parts`, in any case. Notes each part that matches none.
 std::vector<uint8_t> bones_named_like(const Model& model, std::span<const std::string> parts, Notes& notes);
 
-/// Where a vertex's weight may go: which joints of one mesh are kept, and who their relatives are. Bones between
-/// that are removed or carry no vertex are looked through.
+/// Where a vertex's weight may go: which joints of one mesh are kept, and their parents and children. Bones between
+/// that are removed or carry no vertex are skipped over.
 class JointHierarchy {
 public:
     /// `kept` flags the nodes that may have weight.
@@ -27,7 +27,7 @@ public:
     [[nodiscard]] bool keeps(uint32_t joint) const { return kept_[joint] != 0; }
 
 private:
-    [[nodiscard]] std::vector<Influence> handed_over(std::span<const Influence> original) const;
+    [[nodiscard]] std::vector<Influence> on_kept_joints(std::span<const Influence> original) const;
 
     std::vector<uint8_t> kept_;
     Lists parents_; ///< one, or none

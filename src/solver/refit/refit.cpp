@@ -18,17 +18,17 @@ using Eigen::Index;
 constexpr int most_candidates = 16;
 constexpr size_t most_helpers = 4; ///< among them, the nearest
 
-/// The made-up poses together count this much against the clips. Without them the weights learn the clips by
-/// heart, and do worse than Limit Total on others.
+/// The made-up poses together count this much against the clips. Without them the weights overfit the clips, and do
+/// worse than Limit Total on others.
 constexpr float random_pose_weight = 0.1F;
-/// In them the target is the original skin, which a host's own target means to leave.
+/// In them the reference is the original skin, which a host's own reference means to leave.
 constexpr float random_pose_weight_with_reference = 0.01F;
 
 /// The pull towards the original weights, in multiples of Limit Total's error. A helper bone's weight counts as its
-/// parent's, which it plays as in a clip that has no keys for it.
-constexpr float nearness = 0.05F;
+/// parent's, which it plays as in a clip that has no keyframes for it.
+constexpr float original_weights_pull = 0.05F;
 
-constexpr int tries = 5;
+constexpr int most_reweightings = 5;
 
 using Weights = Eigen::Matrix<float, most_candidates, 1>;
 using Gram = Eigen::Matrix<float, most_candidates, most_candidates>;
@@ -40,13 +40,13 @@ struct HelperJoint {
 };
 
 /// The mesh's joints and shapes over the poses, laid out for sums along them.
-struct Tables {
+struct PoseTables {
     std::vector<Eigen::ArrayXXf> joints; ///< poses x 12, relative to `origins`
     std::vector<Vec3d> origins;          ///< near the mesh in each pose, so that floats are exact enough
     Eigen::ArrayXXf amounts;             ///< poses x shapes
     std::vector<HelperJoint> helpers;
 
-    Tables(const RefitTask& task, const Model& fitted, size_t index, std::span<const ModelPose> all_poses) {
+    PoseTables(const RefitTask& task, const Model& fitted, size_t index, std::span<const ModelPose> all_poses) {
         const Mesh &mesh = fitted.meshes[index], &original = task.character.meshes[index];
         for (auto joint = uint32_t(original.joints.size()); joint < mesh.joints.size(); ++joint)
             helpers.push_back({joint, *joint_of(mesh, uint32_t(fitted.nodes[mesh.joints[joint]].parent)),
@@ -84,11 +84,11 @@ struct VertexFit {
 /// Fits one vertex of a mesh after another, in memory of its own.
 class VertexFitter {
 public:
-    VertexFitter(const RefitTask& task, size_t mesh, const Tables& tables)
+    VertexFitter(const RefitTask& task, size_t mesh, const PoseTables& tables)
         : task_(task), tables_(tables), mesh_(task.character.meshes[mesh]), hierarchy_(task.hierarchies[mesh]),
           first_vertex_(task.first_vertex(mesh)), poses_(Index(tables.origins.size())),
           frames_(Index(task.clip_frames)), has_given_reference_(task.references.size() == task.clip_frames),
-          place_(poses_, 3), reference_(poses_, 3), moved_(poses_, 3), gaps_(3 * poses_, most_candidates),
+          position_(poses_, 3), reference_(poses_, 3), skinned_(poses_, 3), gaps_(3 * poses_, most_candidates),
           pose_weights_(poses_) {
         pose_weights_.head(frames_) = 1 / float(frames_);
         pose_weights_.tail(poses_ - frames_) =
@@ -97,21 +97,21 @@ public:
 
     VertexFit improve(size_t vertex, std::span<const Influence> limited) {
         const size_t relatives = choose_candidates(vertex);
-        follow(vertex);
-        const ArrayXf usual = squared_gaps(limited);
+        find_candidate_gaps(vertex);
+        const ArrayXf baseline = squared_gaps(limited);
         const Weights original = dense(hierarchy_.limit_total(mesh_.skin[vertex], relatives));
 
         // If least squares gives up some frames for the others, those frames count for more in the next try.
         ArrayXf pose_weights = pose_weights_;
-        for (int attempt = 0; attempt < tries && joints_.size() > 1; ++attempt) {
-            std::vector<Influence> fitted = solve(pose_weights, original, (usual * pose_weights_).sum());
+        for (int attempt = 0; attempt < most_reweightings && joints_.size() > 1; ++attempt) {
+            std::vector<Influence> fitted = solve(pose_weights, original, (baseline * pose_weights_).sum());
             const ArrayXf squares = squared_gaps(fitted);
-            if (acceptable(squares, usual)) return {std::move(fitted), squares.head(frames_).mean()};
+            if (acceptable(squares, baseline)) return {std::move(fitted), squares.head(frames_).mean()};
             const float worst = squares.maxCoeff() + 1e-30F;
             for (Index pose = 0; pose < poses_; ++pose)
                 pose_weights[pose] *= gap_weight(squares[pose] / worst, relative_tail_weight);
         }
-        return {{}, usual.head(frames_).mean()};
+        return {{}, baseline.head(frames_).mean()};
     }
 
 private:
@@ -135,22 +135,22 @@ private:
         return relatives;
     }
 
-    /// Leaves in `moved_` where the joint alone takes the vertex.
-    void carry(uint32_t joint) {
+    /// Leaves in `skinned_` where the joint alone takes the vertex.
+    void skin_with_joint(uint32_t joint) {
         const Eigen::ArrayXXf& m = tables_.joints[joint];
         for (Index axis = 0; axis < 3; ++axis)
-            moved_.col(axis) = m.col(axis) * place_.col(0) + m.col(3 + axis) * place_.col(1) +
-                               m.col(6 + axis) * place_.col(2) + m.col(9 + axis);
+            skinned_.col(axis) = m.col(axis) * position_.col(0) + m.col(3 + axis) * position_.col(1) +
+                                 m.col(6 + axis) * position_.col(2) + m.col(9 + axis);
     }
 
-    /// Finds the vertex's gap to its target under each candidate alone, in every pose.
-    void follow(size_t vertex) {
+    /// Finds the vertex's gap to its reference under each candidate alone, in every pose.
+    void find_candidate_gaps(size_t vertex) {
         const auto row = [](const Vec3f& v) { return Eigen::Array<float, 1, 3>(v.x, v.y, v.z); };
-        place_.rowwise() = row(mesh_.positions[vertex]);
+        position_.rowwise() = row(mesh_.positions[vertex]);
         for (size_t shape = 0; shape < mesh_.shapes.size(); ++shape)
             if (const Vec3f offset = mesh_.shapes[shape].offset_of(vertex); offset != Vec3f::zero())
                 for (Index axis = 0; axis < 3; ++axis)
-                    place_.col(axis) += tables_.amounts.col(Index(shape)) * row(offset)[axis];
+                    position_.col(axis) += tables_.amounts.col(Index(shape)) * row(offset)[axis];
 
         std::vector<Influence> own(mesh_.skin[vertex].begin(), mesh_.skin[vertex].end());
         std::ranges::sort(own, {}, &Influence::bone); // the same sums for copies at a seam
@@ -158,16 +158,16 @@ private:
         reference_.setZero();
         for (const auto [joint, weight] : own) {
             if (weight == 0) continue;
-            carry(joint);
-            reference_ += moved_ * weight;
+            skin_with_joint(joint);
+            reference_ += skinned_ * weight;
         }
         for (size_t i = 0; i < task_.references.size(); ++i)
             reference_.row(Index(i)) =
                 row(as<float>(as<double>(task_.references[i][first_vertex_ + vertex]) - tables_.origins[i]));
 
         for (size_t c = 0; c < joints_.size(); ++c) {
-            carry(joints_[c]);
-            Eigen::ArrayX3f::Map(gaps_.col(Index(c)).data(), poses_, 3) = moved_ - reference_;
+            skin_with_joint(joints_[c]);
+            Eigen::ArrayX3f::Map(gaps_.col(Index(c)).data(), poses_, 3) = skinned_ - reference_;
         }
     }
 
@@ -180,40 +180,40 @@ private:
 
     ArrayXf squared_gaps(std::span<const Influence> influences) {
         const Weights weights = dense(influences);
-        moved_.setZero();
+        skinned_.setZero();
         for (Index c = 0; c < most_candidates; ++c)
-            if (weights[c] > 0) moved_ += Eigen::ArrayX3f::Map(gaps_.col(c).data(), poses_, 3) * weights[c];
-        return moved_.col(0).square() + moved_.col(1).square() + moved_.col(2).square();
+            if (weights[c] > 0) skinned_ += Eigen::ArrayX3f::Map(gaps_.col(c).data(), poses_, 3) * weights[c];
+        return skinned_.col(0).square() + skinned_.col(1).square() + skinned_.col(2).square();
     }
 
-    /// No worse than Limit Total, on average or at worst, on the clips or in the made-up poses. Those say
-    /// nothing against a host's own target, which the original skin misses on purpose.
-    [[nodiscard]] bool acceptable(const ArrayXf& squares, const ArrayXf& usual) const {
+    /// No worse than Limit Total, on average or at worst, on the clips or in the made-up poses. Those say nothing
+    /// against a host's own reference, which the original skin misses on purpose.
+    [[nodiscard]] bool acceptable(const ArrayXf& squares, const ArrayXf& baseline) const {
         const auto no_worse = [&](Index first, Index count) {
             const auto score = [&](const ArrayXf& all) {
                 return Score{all.segment(first, count).mean(), all.segment(first, count).maxCoeff()};
             };
-            return score(squares).no_worse_than(score(usual));
+            return score(squares).no_worse_than(score(baseline));
         };
-        return no_worse(0, frames_) && squares.head(frames_).sqrt().sum() <= usual.head(frames_).sqrt().sum() &&
+        return no_worse(0, frames_) && squares.head(frames_).sqrt().sum() <= baseline.head(frames_).sqrt().sum() &&
                (has_given_reference_ || no_worse(frames_, poses_ - frames_));
     }
 
-    std::vector<Influence> solve(const ArrayXf& pose_weights, const Weights& original, float usual_error) {
+    std::vector<Influence> solve(const ArrayXf& pose_weights, const Weights& original, float baseline_error) {
         SimplexProblem<float, most_candidates> problem{};
         for (size_t i = 0; i < joints_.size(); ++i) {
-            moved_ = Eigen::ArrayX3f::Map(gaps_.col(Index(i)).data(), poses_, 3).colwise() * pose_weights;
+            skinned_ = Eigen::ArrayX3f::Map(gaps_.col(Index(i)).data(), poses_, 3).colwise() * pose_weights;
             for (size_t j = 0; j <= i; ++j) {
                 const Index a = stands_for_[i], b = stands_for_[j];
                 const float from_original = float(a == b) + original.squaredNorm() - original[a] - original[b];
-                problem.gram[i][j] = Eigen::VectorXf::Map(moved_.data(), 3 * poses_).dot(gaps_.col(Index(j))) +
-                                     nearness * usual_error * from_original;
+                problem.gram[i][j] = Eigen::VectorXf::Map(skinned_.data(), 3 * poses_).dot(gaps_.col(Index(j))) +
+                                     original_weights_pull * baseline_error * from_original;
             }
             problem.usable[i] = 1;
             problem.warm_start[i] = float(i < task_.influences && original[Index(i)] > 0);
         }
         const auto solution =
-            solve_simplex(problem, {int(task_.influences), task_.engine.least_weight, 1e-4F * usual_error + 1e-20F});
+            solve_simplex(problem, {int(task_.influences), task_.engine.least_weight, 1e-4F * baseline_error + 1e-20F});
 
         std::vector<Influence> fitted;
         for (size_t i = 0; i < joints_.size(); ++i)
@@ -223,7 +223,7 @@ private:
     }
 
     const RefitTask& task_;
-    const Tables& tables_;
+    const PoseTables& tables_;
     const Mesh& mesh_;
     const JointHierarchy& hierarchy_;
     size_t first_vertex_;
@@ -232,7 +232,7 @@ private:
     std::vector<uint32_t> joints_;     ///< the candidates
     std::vector<uint32_t> stands_for_; ///< of each, its own place among them, or for a helper bone its parent's
     std::vector<HelperJoint> near_;
-    Eigen::ArrayX3f place_, reference_, moved_;
+    Eigen::ArrayX3f position_, reference_, skinned_;
     Eigen::MatrixXf gaps_; ///< a column for each candidate: all poses' X, then Y, then Z
     ArrayXf pose_weights_;
 };
@@ -263,7 +263,7 @@ Refit refit(const RefitTask& task, std::span<const ModelPose> poses, Model& fitt
             std::span<const uint32_t> vertices, Threads& threads, const Progress& progress) {
     constexpr size_t between_reports = 2048;
     if (vertices.empty()) return {};
-    const Tables tables(task, fitted, mesh, poses);
+    const PoseTables tables(task, fitted, mesh, poses);
     std::vector<VertexFitter> fitters(threads.count(), VertexFitter(task, mesh, tables));
     std::vector<float> errors(vertices.size());
     std::atomic<size_t> improved = 0;

@@ -12,7 +12,7 @@ namespace bw {
 /// Its poses are the clips' frames, and then some made-up ones.
 struct RefitTask {
     const Model& character;
-    std::span<const uint32_t> meshes;            ///< that the targets have, one after another; rising
+    std::span<const uint32_t> meshes;            ///< that the references have, one after another; rising
     std::span<const JointHierarchy> hierarchies; ///< of each of the character's meshes
     uint32_t influences;
     Engine engine;
@@ -21,11 +21,11 @@ struct RefitTask {
     /// other pose it is where the character's own skin puts them.
     std::span<const Vec3f* const> references;
 
-    /// In a target.
+    /// The place of a mesh's first vertex in a reference.
     [[nodiscard]] size_t first_vertex(size_t mesh) const;
     /// Whether it has too many bones, or a removed one.
     [[nodiscard]] bool over_limit(size_t mesh, size_t vertex) const;
-    /// Whether its own weights, cut to the limit, may miss the target.
+    /// Whether its own weights, cut to the limit, may miss the reference.
     [[nodiscard]] bool has_gap(size_t mesh, size_t vertex) const {
         return character.meshes[mesh].skinned && (!references.empty() || over_limit(mesh, vertex));
     }

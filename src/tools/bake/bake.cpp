@@ -46,8 +46,8 @@ BakedModel model_of(const BakeJob& job, Decomposition solved, const UnitSpace& s
     return build_model(job.inputs.skeleton, std::move(mesh), solved.poses, space, problem, job.inputs.keyframes);
 }
 
-/// How much of a largest gap the bones leave to keyframe reduction. More would cost more keyframes, in further bones,
-/// than it removes.
+/// The part of the largest gap that the solve leaves free for keyframe reduction. A larger part would add more
+/// keyframes, through further bones, than it removes.
 double reserved_for_reduction_mm(const BakeInputs& inputs) {
     return std::min(inputs.keyframes.tolerance_mm, inputs.solve.max_gap_mm / 4);
 }
@@ -78,8 +78,8 @@ BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progre
 
     BakeResult result;
     result.solved_bones = uint32_t(solved.poses.bones() - (problem.rig ? inputs.skeleton.bones.size() : 0));
-    result.facts.rest_solved = !solved.offsets.empty();
-    if (inputs.solve.max_gap_mm > 0) result.facts.growth = {inputs.solve.max_gap_mm, false, solved.growth};
+    result.details.rest_solved = !solved.offsets.empty();
+    if (inputs.solve.max_gap_mm > 0) result.details.growth = {inputs.solve.max_gap_mm, false, solved.growth};
     result.baked = model_of(job, std::move(solved), motion.space);
     result.target_meshes = add_target_meshes(job, std::move(target_meshes), result.baked);
     return result;
@@ -88,9 +88,9 @@ BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progre
 /// The keyframe options, with no more tolerance than the bones have left of a largest gap.
 KeyframeOptions within_largest_gap(const BakeInputs& inputs, const BakeResult& result) {
     KeyframeOptions options = inputs.keyframes;
-    if (!result.facts.growth) return options;
+    if (!result.details.growth) return options;
     double left_mm = reserved_for_reduction_mm(inputs);
-    for (const GrowthStep& step : result.facts.growth->curve)
+    for (const GrowthStep& step : result.details.growth->curve)
         if (step.measured && step.bones == result.solved_bones)
             left_mm = std::max(left_mm, inputs.solve.max_gap_mm - step.worst_mm);
     options.tolerance_mm = std::min(options.tolerance_mm, left_mm);
@@ -103,7 +103,7 @@ void finish_clips(const BakeInputs& inputs, BakeResult& result, bool with_report
     if (inputs.keyframes.loop && with_report) result.unlooped = result.baked.model.clips;
     if (inputs.keyframes.loop) close_loops(result.baked, inputs.problem, inputs.keyframes);
     if (inputs.keyframes.tolerance_mm > 0)
-        result.facts.reduction =
+        result.details.reduction =
             reduce_baked_keyframes(result.baked, inputs.problem, within_largest_gap(inputs, result), progress);
 }
 

@@ -39,7 +39,7 @@ struct BakeResult {
     uint32_t solved_bones = 0;         ///< all but the rig's
     std::vector<size_t> target_meshes; ///< the place of each in the model
     std::vector<Clip> unlooped;        ///< the clips before their ends were blended
-    BakeFacts facts;
+    BakeReport details;
     double seconds = 0;
 };
 

@@ -15,7 +15,7 @@
 namespace bw {
 namespace {
 
-/// What no viewer would see.
+/// No viewer would see a pinned vertex stray by less than this.
 constexpr double exact_pin_mm = 0.1;
 
 MessageValue in_mm(double mm) { return {mm, text(std::setprecision(3), mm < 1000 ? mm : std::round(mm), " mm")}; }
@@ -23,23 +23,23 @@ MessageValue in_mm(double mm) { return {mm, text(std::setprecision(3), mm < 1000
 bool skips_frames(const KeyframeOptions& options) { return options.every > 1 || options.fps > 0; }
 
 /// Returns how many of the bones that carry a vertex are new.
-uint32_t sort_bones(const BakeInputs& inputs, const BakedModel& baked, BakeFacts& facts) {
+uint32_t count_new_bones(const BakeInputs& inputs, const BakedModel& baked, BakeReport& details) {
     const size_t old = baked.first_new_node;
     const std::vector<uint8_t> used = used_nodes(baked.model, baked.pairing.meshes);
     for (size_t node = 0; node < old && inputs.problem.rig; ++node)
-        if (used[node] != 0) facts.rig_bones.push_back(baked.model.nodes[node].name);
+        if (used[node] != 0) details.rig_bones.push_back(baked.model.nodes[node].name);
     return uint32_t(std::ranges::count(std::span(used).subspan(old), 1));
 }
 
-PinFacts pin_facts(const BakeInputs& inputs, Report& report) {
+PinReport report_pins(const BakeInputs& inputs, Report& report) {
     const std::vector<uint32_t>& pinned = inputs.problem.pinned;
     const auto worst_of = [&](const Gaps& gaps) {
         double worst = 0;
         for (const uint32_t vertex : pinned) worst = std::max<double>(worst, gaps.vertex_worst_mm[vertex]);
         return worst;
     };
-    const PinFacts facts{pinned.size(), worst_of(report.gaps)};
-    const bool by_loop = worst_of(report.bake.value().unlooped.value_or(report.gaps)) < facts.worst_mm - exact_pin_mm;
+    const PinReport details{pinned.size(), worst_of(report.gaps)};
+    const bool by_loop = worst_of(report.bake.value().unlooped.value_or(report.gaps)) < details.worst_mm - exact_pin_mm;
     const Message cause =
         by_loop ? phrase("the loop blends them too.")
         : inputs.problem.rig
@@ -47,44 +47,45 @@ PinFacts pin_facts(const BakeInputs& inputs, Report& report) {
         : skips_frames(inputs.keyframes) || inputs.keyframes.tolerance_mm > 0
             ? phrase("not every frame has a key.")
             : phrase("they bend, and half of the bones could not follow that exactly.");
-    if (facts.worst_mm > exact_pin_mm)
+    if (details.worst_mm > exact_pin_mm)
         report.notes.push_back(message("pins_not_exact", "The pinned vertices stray by up to {worst_mm}: {}",
-                                       in_mm(facts.worst_mm), cause));
-    return facts;
+                                       in_mm(details.worst_mm), cause));
+    return details;
 }
 
-StartFacts start_facts(const BakeInputs& inputs) {
+StartReport report_start(const BakeInputs& inputs) {
     constexpr std::array words{"nothing", "bones", "weights"};
-    StartFacts facts{words.at(size_t(inputs.problem.start.value().keep)),
-                     {},
-                     size_t(std::ranges::count(locked_vertices(inputs.problem), 1))};
+    StartReport details{words.at(size_t(inputs.problem.start.value().keep)),
+                        {},
+                        size_t(std::ranges::count(locked_vertices(inputs.problem), 1))};
     for (const Bone& bone : inputs.skeleton.bones)
-        if (bone.role == BoneRole::locked) facts.locked_bones.push_back(inputs.skeleton.model->nodes[bone.node].name);
-    return facts;
+        if (bone.role == BoneRole::locked) details.locked_bones.push_back(inputs.skeleton.model->nodes[bone.node].name);
+    return details;
 }
 
 /// Completes a report from its gaps: the bones, the pins, whether the largest gap was met, and notes on these.
 void sum_up_bake(const BakeInputs& inputs, const BakedModel& baked, Report& report) {
-    BakeFacts& facts = report.bake.value();
-    const uint32_t asked = facts.bones_requested = inputs.solve.bones, added = sort_bones(inputs, baked, facts);
-    report.bones -= uint32_t(facts.rig_bones.size());
-    if (inputs.problem.start) facts.start = start_facts(inputs);
+    BakeReport& details = report.bake.value();
+    const uint32_t asked = details.bones_requested = inputs.solve.bones,
+                   added = count_new_bones(inputs, baked, details);
+    report.bones -= uint32_t(details.rig_bones.size());
+    if (inputs.problem.start) details.start = report_start(inputs);
     note_jumps(inputs.problem, inputs.skeleton, baked, inputs.keyframes.loop, report.notes);
-    if (!inputs.problem.pinned.empty()) facts.pins = pin_facts(inputs, report);
+    if (!inputs.problem.pinned.empty()) details.pins = report_pins(inputs, report);
 
-    if (!facts.growth) {
-        if (added < asked && !(facts.pins && facts.pins->vertices == report.vertices))
+    if (!details.growth) {
+        if (added < asked && !(details.pins && details.pins->vertices == report.vertices))
             report.notes.push_back(message(
                 "unused_bones", "Used {bones} of the {cap} bones: more would bring it no closer.", added, asked));
         return;
     }
-    const double limit = facts.growth->limit_mm, worst = facts.unlooped.value_or(report.gaps).worst_mm;
-    facts.growth->met = worst <= limit;
-    if (facts.reduction && facts.reduction->tolerance_mm < inputs.keyframes.tolerance_mm)
+    const double limit = details.growth->limit_mm, worst = details.unlooped.value_or(report.gaps).worst_mm;
+    details.growth->met = worst <= limit;
+    if (details.reduction && details.reduction->tolerance_mm < inputs.keyframes.tolerance_mm)
         report.notes.push_back(
             message("key_tolerance_reduced",
                     "Keys were dropped within {tolerance_mm}, which is what the bones left of the largest gap.",
-                    in_mm(facts.reduction->tolerance_mm)));
+                    in_mm(details.reduction->tolerance_mm)));
     if (worst > limit)
         report.notes.push_back(message("max_gap_not_met",
                                        "The largest gap of {limit_mm} was not met within the cap of {cap} "
@@ -104,8 +105,8 @@ Gaps measure_gaps_of(BakeJob& job, const BakedModel& baked, const Progress& prog
     return job.device.measure(job.inputs.problem, job.frames, baked.model, baked.pairing, false, progress).gaps;
 }
 
-/// With the bones that were asked for; where their number was left to the solve, with as many as it took. It uses up
-/// the job's rest pose.
+/// The quick method's model, with as many bones as were asked for, or as the solve took if their number was left to it.
+/// This moves the rest pose out of the job.
 BakedModel quick_model(BakeJob& job, uint32_t solved_bones) {
     const BakeInputs& inputs = job.inputs;
     SolveOptions options = inputs.solve;
@@ -135,14 +136,14 @@ Report report_bake(BakeJob& job, BakeResult& result, const Progress& progress) {
     const Progress extras = progress.part(0.8, 1);
     if (job.inputs.keyframes.loop) {
         baked.model.clips.swap(result.unlooped);
-        result.facts.unlooped = measure_gaps_of(job, baked, extras);
+        result.details.unlooped = measure_gaps_of(job, baked, extras);
         baked.model.clips.swap(result.unlooped);
     }
     measure_target_meshes(job, result, solved_on.threads, extras);
     if (!problem.shapes.empty())
         report.face = measure_mixes(problem, job.frames, baked.model, baked.pairing, solved_on.threads, extras);
 
-    report.bake = std::move(result.facts);
+    report.bake = std::move(result.details);
     report.notes = std::move(job.inputs.notes);
     sum_up_bake(job.inputs, baked, report);
     job.device.add_to(report);

@@ -100,10 +100,10 @@ void add_other_meshes(BakeInputs& inputs) {
         if (std::ranges::count(skeleton.pairing.meshes, index) > 0) continue;
         const Mesh& mesh = model.meshes[index];
         const std::vector<uint8_t> used = used_nodes(model, {&index, 1});
-        const bool moved = std::ranges::any_of(
+        const bool on_solved_bone = std::ranges::any_of(
             skeleton.bones, [&](const Bone& bone) { return bone.role == BoneRole::solved && used[bone.node] != 0; });
         if (!std::ranges::equal(used, is_bone, std::less_equal()) ||
-            (!moved && most_influences(mesh.skin) <= inputs.solve.influences))
+            (!on_solved_bone && most_influences(mesh.skin) <= inputs.solve.influences))
             continue;
         inputs.problem.targets.push_back(
             {mesh.name, transformed_positions(mesh, bind_of_other_mesh(skeleton, index)), {}, mesh.faces, index});

@@ -8,17 +8,17 @@ namespace bw {
 namespace {
 
 /// Returns how many vertices were over the limit, and how many were improved.
-BudgetFacts refit_meshes(const BudgetJob& job, const RefitTask& task, Model& fitted, const Progress& progress) {
-    BudgetFacts facts;
+BudgetReport refit_meshes(const BudgetJob& job, const RefitTask& task, Model& fitted, const Progress& progress) {
+    BudgetReport details;
     for (const uint32_t mesh : job.pairing.meshes) {
         if (!job.character.meshes[mesh].skinned) continue;
         const std::vector<uint32_t> vertices = first_indices(job.character.meshes[mesh].positions.size());
         const auto first = double(task.first_vertex(mesh)), all = double(job.motion.vertices);
         const Progress part = progress.part(first / all, (first + double(vertices.size())) / all);
-        facts.vertices_improved += refit(task, job.poses, fitted, mesh, vertices, job.machine.threads, part).improved;
-        for (const uint32_t vertex : vertices) facts.vertices_over_limit += size_t(task.over_limit(mesh, vertex));
+        details.vertices_improved += refit(task, job.poses, fitted, mesh, vertices, job.machine.threads, part).improved;
+        for (const uint32_t vertex : vertices) details.vertices_over_limit += size_t(task.over_limit(mesh, vertex));
     }
-    return facts;
+    return details;
 }
 
 void key_helper_bones(const BudgetJob& job, const RefitTask& task, std::span<const Bone> helpers, Model& fitted,
@@ -48,11 +48,12 @@ Solved budget(const Model& character, const Problem* reference, const BudgetOpti
     if (with_helpers)
         helpers = add_helpers(task, options.helper_bones, fitted, job.poses, machine.threads,
                               progress.part(0.1, refit_at, "Adding bones"));
-    BudgetFacts facts = refit_meshes(job, task, fitted, progress.part(refit_at, keying_at, "Fitting"));
+    BudgetReport details = refit_meshes(job, task, fitted, progress.part(refit_at, keying_at, "Fitting"));
     if (!helpers.empty()) key_helper_bones(job, task, helpers, fitted, progress.part(keying_at, fitted_at, "Keying"));
 
     if (with_report)
-        solved.report = report_budget(job, fitted, helpers, std::move(facts), progress.part(fitted_at, 1, "Measuring"));
+        solved.report =
+            report_budget(job, fitted, helpers, std::move(details), progress.part(fitted_at, 1, "Measuring"));
     fitted.clips.resize(character.clips.size()); // leaves out a generated range of motion
     return solved;
 }

@@ -15,7 +15,7 @@ namespace {
 /// Limit Total + Normalize. Refuses bones whose removal would leave vertices with none.
 Skin limit_total(const Model& model, const Mesh& mesh, const JointHierarchy& hierarchy, size_t influences) {
     Skin skin(mesh.skin.size(), influences);
-    std::vector<std::string> stranded;
+    std::vector<std::string> needed;
     size_t vertices = 0;
     for (size_t vertex = 0; vertex < skin.size(); ++vertex) {
         const std::vector<Influence> limited = hierarchy.limit_total(mesh.skin[vertex], influences);
@@ -23,11 +23,11 @@ Skin limit_total(const Model& model, const Mesh& mesh, const JointHierarchy& hie
         if (!limited.empty()) continue;
         ++vertices;
         const std::string& name = model.nodes[mesh.joints[mesh.skin[vertex][0].bone]].name;
-        if (std::ranges::find(stranded, name) == stranded.end()) stranded.push_back(name);
+        if (std::ranges::find(needed, name) == needed.end()) needed.push_back(name);
     }
     require(vertices == 0, "removed_bones_needed",
             "{vertices} vertices of \"{mesh}\" have no kept parent or child to go to without these bones: {bones}",
-            vertices, mesh.name, listed(stranded));
+            vertices, mesh.name, listed(needed));
     return skin;
 }
 

@@ -8,7 +8,7 @@ namespace {
 /// The gaps count as hardly changed above this fraction of Limit Total's.
 constexpr double little_gain = 0.95;
 
-/// `measure` takes a unit for a metre.
+/// Converts the gaps to the character's unit, since `measure` takes one unit to be a metre.
 void rescale(Gaps& gaps, double unit_mm) {
     const double factor = unit_mm / mm_per_unit;
     for (double* figure : {&gaps.worst_mm, &gaps.typical_mm, &gaps.rms_mm}) *figure *= factor;
@@ -16,8 +16,8 @@ void rescale(Gaps& gaps, double unit_mm) {
         for (float& gap : *list) gap *= float(factor);
 }
 
-void note_gain(BudgetJob& job, const BudgetFacts& facts, const Gaps& gaps, const Gaps& baseline) {
-    if (const size_t added = facts.helper_bones.size(); added < job.options.helper_bones)
+void note_gain(BudgetJob& job, const BudgetReport& details, const Gaps& gaps, const Gaps& baseline) {
+    if (const size_t added = details.helper_bones.size(); added < job.options.helper_bones)
         job.notes.push_back(
             added == 0
                 ? message("no_helper_bones", "No helper bone was added: none would close the gap.")
@@ -25,7 +25,7 @@ void note_gain(BudgetJob& job, const BudgetFacts& facts, const Gaps& gaps, const
                           "Only {bones} of the {cap} helper bones would close the gap; the others were not added.",
                           added, job.options.helper_bones));
     if (job.given_reference != nullptr) return;
-    if (facts.vertices_over_limit == 0 && !job.has_deformer())
+    if (details.vertices_over_limit == 0 && !job.has_deformer())
         job.notes.push_back(message("already_within_budget", "The skin already fits in {influences} bones per vertex.",
                                     job.options.influences));
     else if (gaps.worst_mm >= little_gain * baseline.worst_mm && gaps.rms_mm >= little_gain * baseline.rms_mm)
@@ -34,7 +34,7 @@ void note_gain(BudgetJob& job, const BudgetFacts& facts, const Gaps& gaps, const
 
 } // namespace
 
-Report report_budget(BudgetJob& job, const Model& fitted, std::span<const Bone> helpers, BudgetFacts facts,
+Report report_budget(BudgetJob& job, const Model& fitted, std::span<const Bone> helpers, BudgetReport details,
                      const Progress& progress) {
     Frames& frames = *job.frames;
     Threads& threads = job.machine.threads;
@@ -43,15 +43,15 @@ Report report_budget(BudgetJob& job, const Model& fitted, std::span<const Bone> 
     Report report = measure(job.motion, frames, fitted, job.pairing, false, threads, progress.part(0.5, 1));
     for (Gaps* gaps : {&report.gaps, &baseline}) rescale(*gaps, job.options.unit_mm);
 
-    for (const Bone& helper : helpers) facts.helper_bones.push_back(fitted.nodes[helper.node].name);
+    for (const Bone& helper : helpers) details.helper_bones.push_back(fitted.nodes[helper.node].name);
     for (size_t node = 0; node < job.removed.size(); ++node)
-        if (job.removed[node] != 0) facts.removed_bones.push_back(fitted.nodes[node].name);
-    facts.target = job.given_reference != nullptr ? "given" : job.options.deformer.name();
-    note_gain(job, facts, report.gaps, baseline);
+        if (job.removed[node] != 0) details.removed_bones.push_back(fitted.nodes[node].name);
+    details.target = job.given_reference != nullptr ? "given" : job.options.deformer.name();
+    note_gain(job, details, report.gaps, baseline);
 
     report.tool = "budget";
     report.notes = job.notes;
-    report.budget = std::move(facts);
+    report.budget = std::move(details);
     report.solve = {
         "limit total", std::move(baseline), job.options.engine.name, "cpu", job.machine.simd, threads.count(), seconds};
     report.preview = preview_of(job.motion, frames, {&fitted, &job.limited}, job.pairing, report,

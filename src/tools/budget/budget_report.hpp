@@ -5,8 +5,8 @@
 
 namespace bw {
 
-/// Measures the fitted character beside Limit Total. `facts` has the counts of vertices.
-Report report_budget(BudgetJob& job, const Model& fitted, std::span<const Bone> helpers, BudgetFacts facts,
+/// Measures the fitted character beside Limit Total. `details` has the counts of vertices.
+Report report_budget(BudgetJob& job, const Model& fitted, std::span<const Bone> helpers, BudgetReport details,
                      const Progress& progress);
 
 } // namespace bw

@@ -16,7 +16,8 @@ Solved correct(const Model& character, const Problem* reference, const CorrectOp
 Report find_joints(const Model& character, const Problem* reference, const CorrectOptions& options,
                    const Machine& machine, const Progress& progress);
 
-/// The character with one clip, which has a key at each second: the poses that the two above need a target for.
+/// The character with one clip, which has a keyframe at each second: the poses in which the two functions above need a
+/// reference.
 Model list_poses(const Model& character, const CorrectOptions& options, uint64_t memory_limit);
 
 } // namespace bw

@@ -60,7 +60,7 @@ FitTask CorrectJob::task() const {
 }
 
 float CorrectJob::least_gap() const {
-    const float scale = scale_of(Skinner(body, training.bound, Skinning::linear), body.anchor);
+    const float scale = scale_of(Skinner(body, training.bound, Skinning::linear), body.representative_point);
     return rounding_fraction * scale * checked_box(body.positions, "the character").diagonal();
 }
 

@@ -10,18 +10,18 @@ namespace bw {
 namespace {
 
 /// Those that bend skin, the largest gap first.
-std::vector<JointFacts> joint_facts(const CorrectJob& job, std::span<const Corrective> correctives) {
-    std::vector<JointFacts> facts;
+std::vector<JointReport> report_joints(const CorrectJob& job, std::span<const Corrective> correctives) {
+    std::vector<JointReport> joints;
     const float least = job.least_gap();
     for (uint32_t joint = 0; joint < job.training.joints.size(); ++joint) {
         if (!(job.joint_gaps[joint] > least)) continue;
         const auto shape_keys =
             std::ranges::count(correctives, joint, [](const Corrective& one) { return one.shape_key.joint; });
-        facts.push_back({job.training.joints[joint].bone, job.training.joints[joint].node,
-                         job.joint_gaps[joint] * job.options.unit_mm, size_t(shape_keys)});
+        joints.push_back({job.training.joints[joint].bone, job.training.joints[joint].node,
+                          job.joint_gaps[joint] * job.options.unit_mm, size_t(shape_keys)});
     }
-    std::ranges::stable_sort(facts, std::greater(), &JointFacts::gap_mm);
-    return facts;
+    std::ranges::stable_sort(joints, std::greater(), &JointReport::gap_mm);
+    return joints;
 }
 
 } // namespace
@@ -43,7 +43,7 @@ Report report_correctives(const CorrectJob& job, const char* tool, std::span<con
                       correctives.size(),
                       count_worse_frames(measured.after.frame_worst_mm, measured.before.frame_worst_mm),
                       job.memory_estimate,
-                      joint_facts(job, correctives),
+                      report_joints(job, correctives),
                       std::move(measured.moved)};
     report.gaps = std::move(measured.after);
     report.solve = {"plain skinning", std::move(measured.before),  "custom", "cpu",

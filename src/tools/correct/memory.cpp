@@ -7,7 +7,7 @@ namespace bw {
 namespace {
 
 double pose_bytes(const Model& character) {
-    double bytes = 260 * double(character.nodes.size()); // with its bones and bends
+    double bytes = 260 * double(character.nodes.size()); // with its bones' matrices and joint angles
     for (const Mesh& mesh : character.meshes) bytes += 64 + 8 * double(mesh.shapes.size());
     return bytes;
 }
@@ -26,20 +26,20 @@ void require_room_for_poses(const Model& character, const CorrectOptions& option
     for (const uint32_t clip : find_clips(character, options.clips, "the character"))
         frames += double(frame_count(character.clips[clip], options.fps));
     const double bytes = (frames + options.mixed_poses) * pose_bytes(character);
-    if (bytes > 1e9) // less is soon made, and the whole job's figure is the one to tell
+    if (bytes > 1e9) // below that, making the poses is quick, and the refusal can give the whole job's size
         refuse_over(bytes, limit, frames > options.mixed_poses ? "fit on fewer clips" : "use fewer mixed poses");
 }
 
 uint64_t require_room(const CorrectSizes& job, uint64_t limit) {
     const WeldedMesh& body = job.body;
     const TrainingSet& training = job.training;
-    std::vector<double> keys_of_joint(training.joints.size());
-    for (const ShapeKeyAngle& shape_key : training.shape_keys) ++keys_of_joint[shape_key.joint];
+    std::vector<double> shape_keys_of_joint(training.joints.size());
+    for (const ShapeKeyAngle& shape_key : training.shape_keys) ++shape_keys_of_joint[shape_key.joint];
 
     double gaps = 0, offsets = 0, vertex_offsets = 0, equations = 0;
     for (const Patch& patch : job.patches) {
         double shape_keys = 0;
-        for (const uint32_t joint : patch.joints) shape_keys += keys_of_joint[joint];
+        for (const uint32_t joint : patch.joints) shape_keys += shape_keys_of_joint[joint];
         gaps += 4 * double(patch.gap_count(job.lanes) + patch.poses.size());
         offsets += shape_keys * double(patch.points.size());
         for (const uint32_t point : patch.points) vertex_offsets += shape_keys * double(body.copies[point].size());
