@@ -4,7 +4,7 @@ PYTHON := build/venv/bin/python
 PLATFORMS := linux-x64 linux-arm64 windows-x64
 
 .PHONY: build build-all extension release abi demo test test-full test-platforms lint format sanitize clean tools
-.PHONY: build-apart fuzz fuzz-short bench bench-assets bench-published gpu-check
+.PHONY: generate build-apart fuzz fuzz-short bench bench-assets bench-published gpu-check
 
 build:
 	scripts/setup.sh build
@@ -63,6 +63,10 @@ test-platforms: build release
 		cmake --build build/$$preset && ctest --test-dir build/$$preset --output-on-failure --parallel 2 || exit; \
 	done
 	$(PYTHON) -m pytest tests/platforms
+
+generate: build tools
+	$(PYTHON) scripts/generate_options.py
+	$(PYTHON) scripts/generate_messages.py
 
 lint: build tools
 	scripts/setup.sh lint

@@ -74,7 +74,8 @@ typedef struct bw_argument {
 
 /* An error or a note. Its text is a whole English sentence that uses no host's name for anything. A host adds its own
  * name for each option after that argument's words: "a loop" becomes "a loop (--loop)". Texts may change between
- * versions; codes and the names of their arguments stay, and docs/messages.md lists them. */
+ * versions; codes and the names of their arguments stay, and docs/messages.md lists them. Four names are of no
+ * bw_option, but of how a host read the source: units, up, source_fps and clip_names. */
 enum { BW_MAX_ARGUMENTS = 12 };
 typedef struct bw_message {
     size_t struct_size;

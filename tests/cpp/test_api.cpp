@@ -61,7 +61,7 @@ struct Options {
     }
 };
 
-struct BakedModel {
+struct Baked {
     ModelHandle model;
     ReportHandle report;
 
@@ -82,18 +82,18 @@ struct BakedModel {
     }
 };
 
-template <class Function, class... Arguments> BakedModel results_of(Function function, Arguments... arguments) {
+template <class Function, class... Arguments> Baked results_of(Function function, Arguments... arguments) {
     bw_model* model = nullptr;
     bw_report* report = nullptr;
     call(function, arguments..., &model, &report);
     return {ModelHandle(model), ReportHandle(report)};
 }
 
-BakedModel bake(const ProblemHandle& problem, const Options& options = {}) {
+Baked bake(const ProblemHandle& problem, const Options& options = {}) {
     return results_of(bw_bake, problem.get(), &options.solve, nullptr, &options.run);
 }
 
-bool is_usual(const BakedModel& baked) {
+bool is_usual(const Baked& baked) {
     static const std::vector<float> usual = bake(borrowed_problem()).numbers();
     return baked.numbers() == usual;
 }
@@ -114,7 +114,7 @@ TEST_CASE("every quality and number of influences beats the quick method", "[api
     options.solve.influences = GENERATE(1U, 12U);
     options.solve.bones = 14;
     options.solve.iterations = 4;
-    const BakedModel baked = bake(borrowed_problem(), options);
+    const Baked baked = bake(borrowed_problem(), options);
     CHECK(baked.gaps().rms_mm < get<bw_gaps>(bw_report_get_baseline, baked.report.get()).rms_mm / 5);
 }
 
@@ -135,9 +135,9 @@ TEST_CASE("a host's scheduler takes the place of our threads", "[api]") {
 
 TEST_CASE("several solves share one problem at once", "[api]") {
     const ProblemHandle problem = borrowed_problem();
-    std::vector<std::future<BakedModel>> solves(3);
-    for (std::future<BakedModel>& solve : solves) solve = std::async(std::launch::async, [&] { return bake(problem); });
-    for (std::future<BakedModel>& solve : solves) CHECK(is_usual(solve.get()));
+    std::vector<std::future<Baked>> solves(3);
+    for (std::future<Baked>& solve : solves) solve = std::async(std::launch::async, [&] { return bake(problem); });
+    for (std::future<Baked>& solve : solves) CHECK(is_usual(solve.get()));
 }
 
 TEST_CASE("frames may be pushed, pulled, strided or double", "[api]") {
@@ -179,7 +179,7 @@ TEST_CASE("frames that do not fit are streamed if they are pulled, and refused i
     CHECK_THROWS_WITH(bake(borrowed_problem(), options), Contains("needs") && Contains("MB") && Contains("pulled"));
 
     std::vector<size_t> asked;
-    const BakedModel streamed = bake(pulled_problem(asked), options);
+    const Baked streamed = bake(pulled_problem(asked), options);
     CHECK(asked.size() > 3 * cloth().frames.size());
     CHECK(streamed.gaps().rms_mm == Approx(bake(borrowed_problem()).gaps().rms_mm).epsilon(0.2));
     const auto measured = make<ReportHandle>(bw_measure, borrowed_problem().get(), streamed.model.get(), nullptr);
@@ -256,11 +256,11 @@ TEST_CASE("options from an older or a newer header work", "[api]") {
 }
 
 TEST_CASE("a bake can be the rig of another, and the character of a budget", "[api]") {
-    const BakedModel character = bake(borrowed_problem());
+    const Baked character = bake(borrowed_problem());
     const ProblemHandle problem = borrowed_problem();
     const bw_rig rig{sizeof rig, character.model.get(), nullptr, 0, nullptr, 0};
     call(bw_problem_set_rig, problem.get(), &rig);
-    const BakedModel dressed = bake(problem);
+    const Baked dressed = bake(problem);
     CHECK(get<bw_model_counts>(bw_model_get_counts, dressed.model.get()).meshes == 2);
     CHECK(dressed.gaps().rms_mm < 0.9 * character.gaps().rms_mm);
 
@@ -272,7 +272,7 @@ TEST_CASE("a bake can be the rig of another, and the character of a budget", "[a
     options.helper_bones = GENERATE(0U, 1U);
     if (options.target == nullptr && options.helper_bones > 0) options.deformer = BW_DEFORMER_DELTA_MUSH;
     const auto job = make<JobHandle>(bw_budget_start, character.model.get(), &options, nullptr);
-    const BakedModel refitted = results_of(bw_job_finish, job.get());
+    const Baked refitted = results_of(bw_job_finish, job.get());
     CHECK(get<bw_figures>(bw_report_get_figures, refitted.report.get()).influences == 2);
     CHECK(refitted.gaps().rms_mm < get<bw_gaps>(bw_report_get_baseline, refitted.report.get()).rms_mm);
 }

@@ -123,6 +123,7 @@ ModelHandle copy_of(const bw_model* model) {
         const auto shape = get<bw_shape>(bw_model_get_shape, model, 0U, index);
         insist(bw_model_add_shape, copy, 0U, &shape);
     }
+    insist(bw_model_set_drivers, copy, given().drivers.get());
     insist(bw_model_add_clip, copy, "A name too long to be stored in place");
     for (size_t index = 0; index < get<bw_clip>(bw_model_get_clip, model, 0U).channel_count; ++index) {
         const auto channel = get<bw_channel>(bw_model_get_channel, model, 0U, index);
@@ -270,7 +271,7 @@ std::string play(const bw_run_options& /*run*/) {
     return bytes_of(positions) + bytes_of(matrices) + bytes_of(angles);
 }
 
-std::string refuse(const bw_run_options& run) {
+std::string refuse_job(const bw_run_options& run) {
     bw_run_options tight = run;
     tight.max_memory = 1;
     try {
@@ -279,6 +280,21 @@ std::string refuse(const bw_run_options& run) {
         if (failure.status != BW_OVER_MEMORY_LIMIT) throw;
         return failure.message;
     }
+}
+
+std::string set_options_by_name(const bw_run_options& /*run*/) {
+    bw_options* made = nullptr;
+    attempt(bw_options_create, BW_TOOL_BUDGET, &made);
+    const std::unique_ptr<bw_options, Destroy<bw_options_destroy>> options(made);
+    const char* const names[] = {"A name too long to be stored in place", "Bone_001"};
+    attempt(bw_options_set_names, made, "clips", names, 2U);
+    attempt(bw_options_set_text, made, "cuda_module", names[0]);
+    attempt(bw_options_set_text, made, "engine", "unreal");
+    attempt(bw_options_set_number, made, "influences", 6);
+    attempt(bw_options_check, made);
+    size_t number = 0;
+    attempt(bw_find_free_prefix, "Bone", 4U, names, 2U, &number);
+    return get<bw_option_structs>(bw_options_get_structs, made).budget->clips[0] + std::to_string(number);
 }
 
 std::string ask_for_card(const bw_run_options& run) {
@@ -316,7 +332,8 @@ const std::vector<Use>& uses() {
         {"smooth", smooth},
         {"read a driver table", read_table},
         {"play", play},
-        {"refuse a job", refuse},
+        {"refuse a job", refuse_job},
+        {"set options by name", set_options_by_name},
         {"ask for a card", ask_for_card},
     };
     return all;

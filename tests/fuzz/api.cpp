@@ -29,6 +29,9 @@ template <class Function, class... Arguments> bool tried(Function function, Argu
     if (status == BW_FAILED || status == BW_OUT_OF_MEMORY) std::fprintf(stderr, "%s\n", error.message);
     expect(status != BW_FAILED && status != BW_OUT_OF_MEMORY, "a bad argument is refused as one");
     expect((status == BW_OK) == (error.message[0] == '\0'), "a refusal has a message");
+    auto details = sized<bw_message>();
+    expect((status != BW_OK) == (bw_error_get_message(&error, &details) == 1 && *details.code != '\0'),
+           "a refusal has a code");
     return status == BW_OK;
 }
 
@@ -252,6 +255,23 @@ AnyResults any_correction(Choices& any, const bw_model* model, const bw_run_opti
     return results;
 }
 
+void set_any_options(Choices& any) {
+    const auto tool = any.whole<bw_tool>(0, 3);
+    bw_options* options = nullptr;
+    if (!tried(bw_options_create, tool, &options)) return;
+    for (size_t count = any.size(0, 6); count > 0; --count) {
+        auto option = sized<bw_option>();
+        if (!tried(bw_get_option, tool, any.whole<size_t>(0, 32), &option)) continue;
+        const std::vector<const char*> names = any.names();
+        tried(bw_options_set_number, options, option.name, std::floor(any.real<double>(-1, 3)));
+        tried(bw_options_set_text, options, option.name,
+              option.choice_count > 0 ? option.choices[any.size(0, option.choice_count - 1)] : any.name());
+        tried(bw_options_set_names, options, any.one_in(8) ? any.name() : option.name, names.data(), names.size());
+    }
+    tried(bw_options_check, options);
+    bw_options_destroy(options);
+}
+
 void use_model(Choices& any, const bw_model* model) {
     const auto counts = get<bw_model_counts>(bw_model_get_counts, model);
     size_t vertices = 0;
@@ -314,5 +334,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         if (report) use_report(any, report.get());
         if (model) use_model(any, model.get());
     }
+    set_any_options(any);
     return 0;
 }
