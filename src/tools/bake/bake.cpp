@@ -1,14 +1,13 @@
 #include "tools/bake/bake.hpp"
 
-#include <algorithm>
 #include <array>
 
-#include "skeleton/baked_clips.hpp"
 #include "skeleton/build_model.hpp"
 #include "skeleton/rig_bones.hpp"
 #include "skeleton/rig_check.hpp"
 #include "solver/decomposition/bind_mesh.hpp"
 #include "tools/bake/bake_report.hpp"
+#include "tools/bake/finish_clips.hpp"
 #include "tools/bake/start_inputs.hpp"
 #include "tools/bake/target_meshes.hpp"
 
@@ -46,12 +45,6 @@ BakedModel model_of(const BakeJob& job, Decomposition solved, const UnitSpace& s
     return build_model(job.inputs.skeleton, std::move(mesh), solved.poses, space, problem, job.inputs.keyframes);
 }
 
-/// The part of the largest gap that the solve leaves free for keyframe reduction. A larger part would add more
-/// keyframes, through further bones, than it removes.
-double reserved_for_reduction_mm(const BakeInputs& inputs) {
-    return std::min(inputs.keyframes.tolerance_mm, inputs.solve.max_gap_mm / 4);
-}
-
 /// Solves the bones and the weights, and makes a model of them. It is run again on the CPU if a GPU fails.
 BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progress) {
     const BakeInputs& inputs = job.inputs;
@@ -83,28 +76,6 @@ BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progre
     result.baked = model_of(job, std::move(solved), motion.space);
     result.target_meshes = add_target_meshes(job, std::move(target_meshes), result.baked);
     return result;
-}
-
-/// The keyframe options, with no more tolerance than the bones have left of a largest gap.
-KeyframeOptions within_largest_gap(const BakeInputs& inputs, const BakeResult& result) {
-    KeyframeOptions options = inputs.keyframes;
-    if (!result.details.growth) return options;
-    double left_mm = reserved_for_reduction_mm(inputs);
-    for (const GrowthStep& step : result.details.growth->curve)
-        if (step.measured && step.bones == result.solved_bones)
-            left_mm = std::max(left_mm, inputs.solve.max_gap_mm - step.worst_mm);
-    options.tolerance_mm = std::min(options.tolerance_mm, left_mm);
-    return options;
-}
-
-/// Closes loops, and removes keyframes.
-void finish_clips(const BakeInputs& inputs, BakeResult& result, bool with_report, const Progress& progress) {
-    if (!inputs.problem.shapes.empty() && !inputs.problem.start) hold_still_on_neutral(result.baked);
-    if (inputs.keyframes.loop && with_report) result.unlooped = result.baked.model.clips;
-    if (inputs.keyframes.loop) close_loops(result.baked, inputs.problem, inputs.keyframes);
-    if (inputs.keyframes.tolerance_mm > 0)
-        result.details.reduction =
-            reduce_baked_keyframes(result.baked, inputs.problem, within_largest_gap(inputs, result), progress);
 }
 
 } // namespace
