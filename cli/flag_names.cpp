@@ -44,7 +44,7 @@ std::optional<bw_option> find_option(std::string_view name) {
 std::string typed_as(const bw_argument& option) {
     const std::string_view name = option.name, value = option.value;
     const std::string flag = flag_of(name);
-    if (flag.empty()) return flag;
+    if (flag.empty()) return {};
     const bool set_by_onto = name == "start" || (name == "keep" && value == "weights");
     return text(flag, value.empty() ? "" : " ", with_dashes(value), set_by_onto ? ", --onto" : "");
 }
