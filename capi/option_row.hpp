@@ -50,7 +50,7 @@ struct OptionRow {
     Field field;
     double least = 0;
     double most = 1;
-    std::span<const char* const> choices{};
+    std::span<const char* const> choices{}; ///< the words of the enum's values from `least` on
     double default_number = 0;
     const char* default_text = nullptr;
     const char* default_help = "off";

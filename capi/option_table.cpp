@@ -403,7 +403,7 @@ constexpr OptionRow correct_rows[] = {
      .default_number = 1,
      .default_help = "on",
      .section = "Shape keys",
-     .help = "Make shape keys for twist along a bone, as well as for its swing"},
+     .help = "Make shape keys for twist"},
     {.name = "twist_axis",
      .type = BW_OPTION_CHOICE,
      .field = field<&bw_correct_options::twist_axis, &CorrectOptions::twist_axis>(),
@@ -449,7 +449,8 @@ constexpr OptionRow correct_rows[] = {
     {.name = "deformer",
      .type = BW_OPTION_CHOICE,
      .field = field<&bw_correct_options::deformer>(),
-     .choices = deformer_words,
+     .least = BW_DEFORMER_DELTA_MUSH,
+     .choices = std::span(deformer_words).subspan(BW_DEFORMER_DELTA_MUSH),
      .default_number = BW_DEFORMER_DELTA_MUSH,
      .default_help = "delta_mush",
      .section = "Deformation",
@@ -458,16 +459,12 @@ constexpr OptionRow correct_rows[] = {
     smoothing_type_row<bw_correct_options>,
     target_row};
 
-constexpr Condition with_no_deformer{
-    .words = "having none as [the deformer](deformer)",
-    .holds = [](const OptionValues& given) { return has_deformer(given, BW_DEFORMER_NONE); }};
 constexpr Condition with_dual_quaternion_deformer{
     .words = "the same as [the deformer](deformer)",
     .holds = [](const OptionValues& given) { return has_deformer(given, BW_DEFORMER_DUAL_QUATERNION); }};
-constexpr Condition with_correctives{.words = "Correctives", .holds = [](const OptionValues&) { return true; }};
 
 constexpr Conflict correct_conflicts[] = {
-    {with_correctives, excludes, with_no_deformer, "that leaves the shape keys nothing to aim at"},
+
     {{"dual quaternions as [the skinning](skinning)", "skinning"},
      excludes,
      with_dual_quaternion_deformer,

@@ -60,7 +60,8 @@ void check_range(const OptionRow& row, const OptionValue& value) {
         refuse("empty_name", "{} is empty", subject());
     if (row.type == BW_OPTION_NAMES || row.type == BW_OPTION_TEXT || row.type == BW_OPTION_SWITCH) return;
 
-    const double most = row.type == BW_OPTION_CHOICE ? double(row.choices.size() - 1) : row.most, number = value.number;
+    const double most = row.type == BW_OPTION_CHOICE ? row.least + double(row.choices.size() - 1) : row.most,
+                 number = value.number;
     if (number == row.default_number) return;
     const bool whole = number == std::floor(number);
     if (number >= row.least && number <= most && (whole || row.type == BW_OPTION_NUMBER)) return;

@@ -29,11 +29,11 @@ void set_checked(bw_options& options, const OptionRow& row, const OptionValue& v
     options.values.set(row, value);
 }
 
-double place_of_choice(const OptionRow& row, const std::string& word) {
+double value_of_choice(const OptionRow& row, const std::string& word) {
     const auto found = std::ranges::find(row.choices, word);
     require(found != row.choices.end(), "unknown_choice", "{} is \"{value}\"; it must be one of {choices}",
             option_phrase(row.name, row.name), word, listed(row.choices));
-    return double(found - row.choices.begin());
+    return row.least + double(found - row.choices.begin());
 }
 
 template <class Struct> Struct* struct_for(OptionValues& values, bw_tool tool) {
@@ -48,12 +48,14 @@ bw_status bw_get_option(bw_tool tool, size_t index, bw_option* option, bw_error*
     return guarded(error, [&] {
         const OptionRow* row = row_at(tool, index);
         if (row == nullptr) refuse("index_out_of_range", "there is no option {index}", index);
-        const double most = row->type == BW_OPTION_CHOICE ? double(row->choices.size() - 1) : row->most;
+        // A host knows a choice only by its place among the words.
+        const bool is_choice = row->type == BW_OPTION_CHOICE;
+        const double first = is_choice ? row->least : 0, most = is_choice ? double(row->choices.size() - 1) : row->most;
         write_struct(option, "option",
                      {0, row->name, index < rows_of(tool).size() ? tool : bw_tool(BW_TOOL_RUN), row->type,
-                      int32_t(row->field.is_input), 0, row->help, row->section, row->unit, row->least, most,
-                      row->default_number, row->default_text != nullptr ? row->default_text : "", row->default_help,
-                      row->choices.data(), row->choices.size()});
+                      int32_t(row->field.is_input), 0, row->help, row->section, row->unit, row->least - first, most,
+                      row->default_number - first, row->default_text != nullptr ? row->default_text : "",
+                      row->default_help, row->choices.data(), row->choices.size()});
     });
 }
 
@@ -78,7 +80,7 @@ bw_status bw_options_set_number(bw_options* options, const char* name, double va
 bw_status bw_options_set_text(bw_options* options, const char* name, const char* value, bw_error* error) {
     return guarded(error, [&] {
         const OptionRow& row = row_of_type(options, name, {BW_OPTION_CHOICE, BW_OPTION_TEXT}, "text");
-        if (row.type == BW_OPTION_CHOICE) set_checked(*options, row, {place_of_choice(row, name_from(value))});
+        if (row.type == BW_OPTION_CHOICE) set_checked(*options, row, {value_of_choice(row, name_from(value))});
         else set_checked(*options, row, {0, options->texts.emplace_back(name_from(value)).c_str()});
     });
 }

@@ -119,6 +119,15 @@ TEST_CASE("options that are set by name arrive in the structs", "[options]") {
     CHECK(refused_as(bw_options_set_text(bake.get(), "engine", "quake", &error)) == "unknown_choice");
     CHECK(refused_as(bw_options_set_text(bake.get(), "prefix", "", &error)) == "empty_name");
     CHECK(baking.keys->prefix == std::string("Skirt"));
+
+    const OptionsHandle correct = options_for(BW_TOOL_CORRECT);
+    const bw_option deformer = table_of(BW_TOOL_CORRECT).at("deformer");
+    CHECK(deformer.choices[size_t(deformer.default_number)] == std::string("delta_mush"));
+    CHECK(refused_as(bw_options_set_text(correct.get(), "deformer", "none", &error)) == "unknown_choice");
+    CHECK(bw_options_set_text(correct.get(), "deformer", "dual_quaternion", nullptr) == BW_OK);
+    CHECK(structs_of(correct).correct->deformer == BW_DEFORMER_DUAL_QUATERNION);
+    structs_of(correct).correct->deformer = BW_DEFORMER_NONE;
+    CHECK(refused_as(bw_options_check(correct.get(), &error)) == "option_out_of_range");
 }
 
 TEST_CASE("a conflict names both options, for a host to word in its own way", "[options]") {

@@ -98,7 +98,7 @@ def test_pins_that_a_loop_moves_are_reported_as_they_play():
 
 
 def test_a_clip_too_short_to_blend_is_refused():
-    with pytest.raises(bonewright.InputError, match=r"has 3 keys, and a loop .* needs at least 4"):
+    with pytest.raises(bonewright.InputError, match=r"has 3 keys, and a loop needs at least 4"):
         bake(*meshes.banner(frames=3), loop=True)
 
 

@@ -62,6 +62,6 @@ class CorrectOptions(RunOptions, total=False):
     fps: float
     metres_per_unit: float
     skinning: Literal["linear", "dual_quaternion"]
-    deformer: Literal["none", "delta_mush", "dual_quaternion"]
+    deformer: Literal["delta_mush", "dual_quaternion"]
     smoothing: int
     smoothing_type: Literal["simple", "length_weight"]
