@@ -63,7 +63,7 @@ const bw_argument& argument_named(const bw_message& read, const std::string& nam
 } // namespace
 
 TEST_CASE("every number in the table is taken within its range and refused outside it", "[options]") {
-    const auto tool = bw_tool(GENERATE(BW_TOOL_BAKE, BW_TOOL_BUDGET, BW_TOOL_CORRECT, BW_TOOL_RUN));
+    const auto tool = GENERATE(as<bw_tool>(), BW_TOOL_BAKE, BW_TOOL_BUDGET, BW_TOOL_CORRECT, BW_TOOL_RUN);
     const OptionsHandle options = options_for(tool);
     CHECK(bw_options_check(options.get(), nullptr) == BW_OK);
     CHECK(table_of(tool).contains("threads"));
