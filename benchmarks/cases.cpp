@@ -23,7 +23,7 @@ Cache enlarged(const Cache& small, uint32_t cuts, size_t frames) {
         for (size_t v = 0; v < blend.size(); ++v) blend[v] = from[v] + (to[v] - from[v]) * (time - float(before));
         for (const Mix& mix : mixes) {
             Vec3f& position = cache.positions.emplace_back();
-            for (const auto& [vertex, share] : mix) position += blend[vertex] * (float(share) / float(cuts));
+            for (const auto& [vertex, fraction] : mix) position += blend[vertex] * (float(fraction) / float(cuts));
         }
     }
     return cache;
@@ -35,7 +35,7 @@ std::vector<Mix> subdivide(std::vector<uint32_t>& triangles, uint32_t cuts) {
     std::vector<Mix> mixes;
     std::map<Mix, uint32_t> on_edges;
     const auto vertex_of = [&](Mix mix) {
-        for (auto& [vertex, share] : mix) vertex = share == 0 ? 0 : vertex;
+        for (auto& [vertex, fraction] : mix) vertex = fraction == 0 ? 0 : vertex;
         std::ranges::sort(mix);
         const auto next = uint32_t(mixes.size());
         const uint32_t vertex = mix[0].second == 0 ? on_edges.try_emplace(mix, next).first->second : next;
@@ -69,7 +69,7 @@ Cache load(const Case& which) {
     for (size_t frame = 0; frame < clip.frames; ++frame)
         clip.read(frame, {&cache.positions[frame * cache.vertices], cache.vertices});
     if (which.cuts == 1 && which.frames == 0) return cache;
-    cache.triangles.resize(3 * size_t(double(cache.triangles.size()) / 3 * which.share));
+    cache.triangles.resize(3 * size_t(double(cache.triangles.size()) / 3 * which.fraction));
     return enlarged(cache, which.cuts, which.frames == 0 ? clip.frames : which.frames);
 }
 

@@ -12,9 +12,9 @@ namespace bench {
 struct Case {
     std::filesystem::path file;
     uint32_t bones = 16;
-    uint32_t cuts = 1; ///< each triangle's sides are cut into this many parts
-    size_t frames = 0; ///< spread over the same motion; zero for the file's own
-    double share = 1;  ///< of the triangles, from the first on
+    uint32_t cuts = 1;   ///< each triangle's sides are cut into this many parts
+    size_t frames = 0;   ///< spread over the same motion; zero for the file's own
+    double fraction = 1; ///< of the triangles, from the first on
 };
 
 struct Cache {
@@ -28,7 +28,7 @@ struct Cache {
 
 Cache load(const Case& which);
 
-/// A new vertex: three old ones, each with its share in cuts.
+/// A new vertex: three old ones, each with its barycentric weight, counted in cuts.
 using Mix = std::array<std::pair<uint32_t, uint32_t>, 3>;
 
 /// Replaces the triangles, and returns their vertices.

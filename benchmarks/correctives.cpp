@@ -29,11 +29,11 @@ void add_finer(bw_model* model, bw_mesh mesh, std::vector<uint32_t> triangles, u
         positions.emplace_back();
         normals.emplace_back();
         for (const auto& [vertex, parts] : mix) {
-            const float share = float(parts) / float(cuts);
-            positions.back() += reinterpret_cast<const Vec3f*>(mesh.positions)[vertex] * share;
-            normals.back() += reinterpret_cast<const Vec3f*>(mesh.normals)[vertex] * share;
+            const float fraction = float(parts) / float(cuts);
+            positions.back() += reinterpret_cast<const Vec3f*>(mesh.positions)[vertex] * fraction;
+            normals.back() += reinterpret_cast<const Vec3f*>(mesh.normals)[vertex] * fraction;
             for (const auto [joint, weight] : std::span(mesh.skin + vertex * mesh.influences, mesh.influences))
-                weights[joint] += weight * share;
+                weights[joint] += weight * fraction;
         }
         for (const auto& [joint, weight] : weights) skin.push_back({joint, weight});
         skin.resize(positions.size() * 3 * mesh.influences);

@@ -49,15 +49,25 @@ struct OptionRow {
     bw_option_type type;
     Field field;
     double least = 0;
-    double most = 1;
+    double most = 0;                        ///< of an integer or a number
     std::span<const char* const> choices{}; ///< the words of the enum's values from `least` on
     double default_number = 0;
     const char* default_text = nullptr;
-    const char* default_help = "off";
+    const char* default_help = nullptr;
     const char* unit = "";
-    const char* section = "";
+    const char* section = nullptr;
     const char* words = nullptr; ///< what a message calls it, if not by its name
-    const char* help = "";
+    const char* help = nullptr;
+
+    /// `most`, or what follows from the type.
+    [[nodiscard]] constexpr double largest() const {
+        if (type == BW_OPTION_CHOICE) return least + double(choices.size()) - 1;
+        return type == BW_OPTION_INTEGER || type == BW_OPTION_NUMBER ? most : 1;
+    }
+
+    [[nodiscard]] constexpr bool is_complete() const {
+        return default_help != nullptr && section != nullptr && help != nullptr && largest() > least;
+    }
 };
 
 namespace detail {

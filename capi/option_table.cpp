@@ -104,7 +104,12 @@ constexpr OptionRow smoothing_type_row{
     .help = "How Delta Mush weights a vertex's neighbours, as in Blender's Corrective Smooth"};
 
 template <auto member> constexpr OptionRow input_row(const char* name, const char* help) {
-    return {.name = name, .type = BW_OPTION_SWITCH, .field = field<member>(), .section = "Inputs", .help = help};
+    return {.name = name,
+            .type = BW_OPTION_SWITCH,
+            .field = field<member>(),
+            .default_help = "off",
+            .section = "Inputs",
+            .help = help};
 }
 
 constexpr OptionRow target_row = input_row<&Inputs::target>("target", "There are frames of your own to fit");
@@ -166,6 +171,7 @@ constexpr OptionRow bake_rows[] = {
      .type = BW_OPTION_NUMBER,
      .field = field<&bw_solve_options::max_gap_mm, &SolveOptions::max_gap_mm>(),
      .most = most_mm,
+     .default_help = "off",
      .unit = "mm",
      .section = "Solver",
      .words = "the largest gap",
@@ -200,6 +206,7 @@ constexpr OptionRow bake_rows[] = {
      .type = BW_OPTION_NUMBER,
      .field = field<&bw_key_options::tolerance_mm, &KeyframeOptions::tolerance_mm>(),
      .most = most_mm,
+     .default_help = "off",
      .unit = "mm",
      .section = "Keyframes",
      .words = "the key tolerance",
@@ -207,6 +214,7 @@ constexpr OptionRow bake_rows[] = {
     {.name = "loop",
      .type = BW_OPTION_SWITCH,
      .field = field<&bw_key_options::loop, &KeyframeOptions::loop>(),
+     .default_help = "off",
      .section = "Keyframes",
      .help = "Blend the end of each clip into its beginning"},
     {.name = "loop_seconds",
@@ -270,6 +278,9 @@ constexpr Condition with_later_rest_frame{
 constexpr Condition with_kept_frame{
     .words = "keeping a frame as [the rest pose](rest_frame)",
     .holds = [](const OptionValues& given) { return has_rest(given, BW_REST_KEEP) && given.is_set("rest_frame"); }};
+constexpr Condition with_kept_rest_on_rig{
+    .words = "keeping [the rest pose](rest) with [a rig](rig)",
+    .holds = [](const OptionValues& given) { return has_rest(given, BW_REST_KEEP) && given.is_set("rig"); }};
 constexpr Condition with_one_bone_and_no_rig{.words = "[a single bone](bones)", .holds = [](const OptionValues& given) {
                                                  return !given.is_set("rig") && given.is_set("bones") &&
                                                         given.number("bones") < 2;
@@ -286,7 +297,7 @@ constexpr Conflict bake_conflicts[] = {
     {with_start, excludes, with_rig, "a start brings its own skeleton"},
     {with_start, excludes, with_solved_rest, "its mesh stays as it was bound"},
     {with_start, excludes, {"[another rest pose](rest_frame)", "rest_frame"}, "its mesh stays as it was bound"},
-    {with_start, excludes, with_rest_mesh, "its mesh stays as it was bound", true},
+    {with_start, excludes, with_rest_mesh, "its mesh stays as it was bound", CheckedBy::hosts},
     {with_start, excludes, with_pins, "lock those vertices instead"},
     {with_kept_weights, excludes, with_new_bones, "a new bone would carry nothing"},
     {with_kept_weights, excludes, with_max_gap, "a new bone would carry nothing"},
@@ -302,14 +313,19 @@ constexpr Conflict bake_conflicts[] = {
     {with_shapes, excludes, {"[a run-up](clip_start)", "clip_start"}, "they are the whole of one source"},
     {with_shapes, excludes, with_solved_rest, "the neutral is the rest pose"},
     {with_shapes, excludes, with_later_rest_frame, "the neutral is the rest pose"},
-    {with_shapes, excludes, with_rest_mesh, "the neutral is the rest pose", true},
+    {with_shapes, excludes, with_rest_mesh, "the neutral is the rest pose", CheckedBy::hosts},
     {with_shapes, excludes, with_rig, "they are no clip of the rig's"},
     {with_pins, excludes, with_one_bone_and_no_rig, "they need one of their own"},
     {with_max_gap, excludes, with_tolerance_as_large, "dropped keys may take only a part of it"},
     {{"[a blend's length](loop_seconds)", "loop_seconds"}, needs, with_loop, ""},
     {with_no_bones, needs, with_start, "without one, bones must be at least 1"},
     {with_kept_frame, excludes, with_rig,
-     "the mesh is bound in the rig's own rest pose; give a mesh in that pose, or let it be solved"}};
+     "the mesh is bound in the rig's own rest pose; give a mesh in that pose, or let it be solved"},
+    {with_kept_rest_on_rig,
+     needs,
+     {"a mesh in the rig's rest pose", "rest_mesh"},
+     "a frame cannot be kept, so give such a mesh, or let it be solved",
+     CheckedBy::jobs}};
 
 // ---- Engine Budget ----
 
@@ -469,8 +485,8 @@ constexpr Conflict correct_conflicts[] = {
      excludes,
      with_dual_quaternion_deformer,
      "that leaves nothing to correct"},
-    {with_smoothing, needs, with_delta_mush, "", true},
-    {with_smoothing_type, needs, with_delta_mush, "", true}};
+    {with_smoothing, needs, with_delta_mush, "", CheckedBy::hosts},
+    {with_smoothing_type, needs, with_delta_mush, "", CheckedBy::hosts}};
 
 // ---- Every job ----
 
@@ -521,6 +537,13 @@ constexpr OptionRow run_rows[] = {
      .section = "Running",
      .words = "the preview's size in bytes",
      .help = "The most motion that the report keeps for its HTML page"}};
+
+constexpr bool all_complete(std::span<const OptionRow> rows) {
+    return std::ranges::all_of(rows, &OptionRow::is_complete);
+}
+static_assert(all_complete(bake_rows) && all_complete(budget_rows) && all_complete(correct_rows) &&
+                  all_complete(run_rows),
+              "each row needs default_help, section and help, and a number needs its most");
 
 } // namespace
 

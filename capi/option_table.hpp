@@ -24,9 +24,7 @@ struct Conflict {
     Kind kind;
     Condition second;
     const char* reason;
-    /// Programs written against the first release may pass this pair to a job, which then ignores one of the two. So
-    /// only bw_options_check refuses it.
-    bool job_accepts = false;
+    CheckedBy checked_by = CheckedBy::both;
 };
 
 std::span<const Conflict> conflicts_of(bw_tool tool);

@@ -21,7 +21,7 @@ bool holds(const Condition& condition, const OptionValues& given) {
 }
 
 void check_conflict(const Conflict& conflict, const OptionValues& given) {
-    const auto& [first, kind, second, reason, job_accepts] = conflict;
+    const auto& [first, kind, second, reason, checked_by] = conflict;
     const bool excludes = kind == Conflict::Kind::excludes;
     if (!holds(first, given) || holds(second, given) != excludes) return;
     if (excludes)
@@ -60,8 +60,7 @@ void check_range(const OptionRow& row, const OptionValue& value) {
         refuse("empty_name", "{} is empty", subject());
     if (row.type == BW_OPTION_NAMES || row.type == BW_OPTION_TEXT || row.type == BW_OPTION_SWITCH) return;
 
-    const double most = row.type == BW_OPTION_CHOICE ? row.least + double(row.choices.size() - 1) : row.most,
-                 number = value.number;
+    const double most = row.largest(), number = value.number;
     if (number == row.default_number) return;
     const bool whole = number == std::floor(number);
     if (number >= row.least && number <= most && (whole || row.type == BW_OPTION_NUMBER)) return;
@@ -83,13 +82,13 @@ ToolOptions OptionValues::checked() const {
         check_range(option, value);
         if (option.field.pass_on != nullptr) option.field.pass_on(value, options);
     }
+    if (tool_ == BW_TOOL_BAKE || tool_ == BW_TOOL_BUDGET) check_engine_limit(*this);
     return options;
 }
 
-void OptionValues::check_conflicts(For checker) const {
-    if (tool_ == BW_TOOL_BAKE || tool_ == BW_TOOL_BUDGET) check_engine_limit(*this);
+void OptionValues::check_conflicts(CheckedBy checker) const {
     for (const Conflict& conflict : conflicts_of(tool_))
-        if (checker == For::host || !conflict.job_accepts) check_conflict(conflict, *this);
+        if (conflict.checked_by == checker || conflict.checked_by == CheckedBy::both) check_conflict(conflict, *this);
 }
 
 } // namespace bw::capi

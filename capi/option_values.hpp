@@ -15,6 +15,13 @@ const OptionRow* row_at(bw_tool tool, size_t index);
 /// Refuses a value that is outside the row's range, and is not its default.
 void check_range(const OptionRow& row, const OptionValue& value);
 
+/// Who refuses a conflict.
+enum class CheckedBy {
+    both,
+    hosts, ///< only bw_options_check, since programs written for the first release may pass the pair to a job
+    jobs   ///< only a job, since a host cannot tell before it has read the source
+};
+
 /// The value of each of one tool's options.
 class OptionValues {
 public:
@@ -37,12 +44,11 @@ public:
     /// Whether a number, a switch or a choice is not at its default.
     [[nodiscard]] bool is_set(std::string_view name) const { return number(name) != row(name).default_number; }
 
-    /// Checks every range, and gives the tools' structs with the values that the table passes on.
+    /// Checks every range and the engine's limit, and gives the tools' structs with the values that the table passes
+    /// on.
     [[nodiscard]] ToolOptions checked() const;
 
-    /// See `Conflict::job_accepts`.
-    enum class For { job, host };
-    void check_conflicts(For checker) const;
+    void check_conflicts(CheckedBy checker) const;
 
 private:
     bw_tool tool_;

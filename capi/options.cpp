@@ -29,6 +29,7 @@ Inputs inputs_of(const Problem& problem) {
     inputs.importance = int32_t(!problem.importance.empty());
     inputs.targets = int32_t(!problem.targets.empty());
     inputs.shapes = int32_t(!problem.shapes.empty());
+    inputs.rest_mesh = int32_t(!problem.rest.empty());
     inputs.clip_start = int32_t(!problem.clips.empty() && problem.clips[0].first_frame > 0);
     return inputs;
 }
@@ -46,7 +47,7 @@ Options read_character_options(OptionValues& values, const Struct* given, const 
     const Struct& read = values.get<Struct>();
     values.get<Inputs>().target = int32_t(read.target != nullptr);
     Options options = std::get<Options>(values.checked());
-    values.check_conflicts(OptionValues::For::job);
+    values.check_conflicts(CheckedBy::jobs);
     options.unit_mm = mm_per_unit * read.metres_per_unit;
     options.deformer = {Deformer::Kind(read.deformer), read.smoothing,
                         read.smoothing_type == BW_SMOOTHING_LENGTH_WEIGHT};
@@ -76,7 +77,7 @@ BakeOptions read_options(const bw_solve_options* solve, const bw_key_options* ke
     const ToolOptions checked = values.checked();
     if (problem != nullptr) {
         values.get<Inputs>() = inputs_of(*problem);
-        values.check_conflicts(OptionValues::For::job);
+        values.check_conflicts(CheckedBy::jobs);
     }
 
     constexpr uint32_t usual_bones = 16, usual_cap = 256;

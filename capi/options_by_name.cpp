@@ -49,13 +49,13 @@ bw_status bw_get_option(bw_tool tool, size_t index, bw_option* option, bw_error*
         const OptionRow* row = row_at(tool, index);
         if (row == nullptr) refuse("index_out_of_range", "there is no option {index}", index);
         // A host knows a choice only by its place among the words.
-        const bool is_choice = row->type == BW_OPTION_CHOICE;
-        const double first = is_choice ? row->least : 0, most = is_choice ? double(row->choices.size() - 1) : row->most;
+        const double first = row->type == BW_OPTION_CHOICE ? row->least : 0;
         write_struct(option, "option",
                      {0, row->name, index < rows_of(tool).size() ? tool : bw_tool(BW_TOOL_RUN), row->type,
-                      int32_t(row->field.is_input), 0, row->help, row->section, row->unit, row->least - first, most,
-                      row->default_number - first, row->default_text != nullptr ? row->default_text : "",
-                      row->default_help, row->choices.data(), row->choices.size()});
+                      int32_t(row->field.is_input), 0, row->help, row->section, row->unit, row->least - first,
+                      row->largest() - first, row->default_number - first,
+                      row->default_text != nullptr ? row->default_text : "", row->default_help, row->choices.data(),
+                      row->choices.size()});
     });
 }
 
@@ -100,7 +100,7 @@ bw_status bw_options_check(const bw_options* options, bw_error* error) {
     return guarded(error, [&] {
         const OptionValues& values = needed(options, "options").values;
         (void)values.checked(); // a host may have written to the structs itself
-        values.check_conflicts(OptionValues::For::host);
+        values.check_conflicts(CheckedBy::hosts);
     });
 }
 

@@ -9,10 +9,16 @@
 namespace bw::cli {
 namespace {
 
+bool zero_is_off(const bw_option& option) {
+    return option.type == BW_OPTION_NUMBER && option.default_number == 0 && option.default_help != text(0);
+}
+
 /// For the help, such as " (1 to 12)". A limit that only guards against overflow is left out.
 std::string range_text(const bw_option& option) {
     constexpr double huge = 1e6;
-    if (option.most < huge) return text(" (", option.least, " to ", option.most, ")");
+    if (option.most < huge)
+        return zero_is_off(option) ? text(" (up to ", option.most, ")")
+                                   : text(" (", option.least, " to ", option.most, ")");
     return option.least > 0 ? text(" (", option.least, " or more)") : "";
 }
 
@@ -20,8 +26,7 @@ std::string range_text(const bw_option& option) {
 void refuse_placeholder(const bw_option& option, const std::string& flag, double value) {
     if (value != option.default_number) return;
     require(value >= option.least, flag, " is ", value, "; it must be at least ", option.least);
-    const bool zero_is_off = option.type == BW_OPTION_NUMBER && value == 0 && option.default_help != text(0);
-    require(!zero_is_off, flag, " is 0; it must be above zero");
+    require(!zero_is_off(option), flag, " is 0; it must be above zero");
 }
 
 CLI::Option* add_number_flag(CLI::App& app, Options& options, const bw_option& option, const std::string& flag) {

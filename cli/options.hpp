@@ -25,7 +25,7 @@ public:
     void set_number(const char* name, double value);
     void set_text(const char* name, const std::string& value);
     void set_names(const char* name, std::span<const std::string> values);
-    void check() const;
+    void check();
 
     /// Whether it has been set, even to its default.
     [[nodiscard]] bool was_set(std::string_view name) const;
@@ -34,9 +34,13 @@ public:
     [[nodiscard]] const bw_option_structs& structs() const { return structs_; }
 
 private:
+    void require_what_it_needs(const bw_option& option);
+
+    bw_tool tool_;
     io::OptionsHandle handle_;
     bw_option_structs structs_;
     std::vector<std::string> set_;
+    std::vector<bw_option> typed_defaults_; ///< those that were set to their defaults
 };
 
 } // namespace bw::cli

@@ -64,8 +64,8 @@ def _set_stage(caption: str, view: View) -> None:
     scene.world = bpy.data.worlds.new("World")
     scene.world.color = (0.4, 0.4, 0.4)
 
-    turn = Euler((math.radians(90 - view.elevation_deg), 0, math.radians(view.azimuth_deg))).to_matrix().to_4x4()
-    eye = Matrix.Translation(Vector(view.centre)) @ turn
+    rotation = Euler((math.radians(90 - view.elevation_deg), 0, math.radians(view.azimuth_deg))).to_matrix().to_4x4()
+    eye = Matrix.Translation(Vector(view.centre)) @ rotation
     pixel = view.width / WIDTH
     bottom = -HEIGHT / 2 * pixel
     scene.camera = _add(bpy.data.cameras.new("Camera"), eye @ Matrix.Translation((0, -CAPTION_HEIGHT / 2 * pixel, 10)))

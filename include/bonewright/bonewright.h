@@ -526,7 +526,7 @@ typedef struct bw_driver_joint {
     const char* parent;
     size_t node;     /* in the corrected model */
     double rest[4];  /* its rotation in the bind pose, in the parent's space */
-    double frame[4]; /* turns Y to the bone's length */
+    double frame[4]; /* rotates Y to lie along the bone */
 } bw_driver_joint;
 
 typedef int32_t bw_axis;
@@ -625,8 +625,8 @@ BW_API bw_status bw_options_set_text(bw_options* options, const char* name, cons
 BW_API bw_status bw_options_set_names(bw_options* options, const char* name, const char* const* values, size_t count,
                                       bw_error* error);
 
-/* Refuses options that contradict each other, naming both. It refuses all that the job would, and a few pairs of which
- * the job only ignores one, such as smoothing with a deformer that does not smooth. */
+/* Refuses options that contradict each other, naming both. It is a little stricter than a job: it also refuses a few
+ * pairs of which the job only ignores one, such as smoothing with a deformer that does not smooth. */
 BW_API bw_status bw_options_check(const bw_options* options, bw_error* error);
 
 /* Those of other tools are NULL. Set callbacks and `target` in them directly. */

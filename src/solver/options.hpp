@@ -23,7 +23,7 @@ struct SolveOptions {
     uint32_t iterations = 0;
     float smoothness = 1;
     RestMode rest = RestMode::automatic;
-    std::optional<uint32_t> rest_frame;
+    std::optional<uint32_t> rest_frame{};
     double max_gap_mm = 0;         ///< above zero, `bones` is the cap
     bool bones_given = true;       ///< else they are the default
     bool influences_given = false; ///< by their number, or by an engine

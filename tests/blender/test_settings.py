@@ -62,7 +62,8 @@ def test_a_row_that_the_extension_does_not_declare_reaches_the_job(monkeypatch):
     settings().bake.smoothness = 50
     bake(source, bones=2)
     bake(source, bones=2, smoothness=300)
-    assert passed == [None, 50, 300]
+    ops.add_clip(clip_name="Again")
+    assert passed == [None, 50, 300, 50]
 
 
 TIMELINE = {"use_scene_range", "frame_start", "frame_end", "clips", "modifiers"}

@@ -26,10 +26,10 @@ ModelHandle arm(uint32_t rings, uint32_t sides) {
         const float along = 12 * float(ring) / float(rings - 1); // in steps of 5 cm
         const uint32_t lower = along < 7 ? 0 : 1;
         const float angle = 2 * std::numbers::pi_v<float> * float(vertex % sides) / float(sides);
-        const float share = std::clamp(along / 2 - 1.5F - 2 * float(lower), 0.0F, 1.0F);
+        const float fraction = std::clamp(along / 2 - 1.5F - 2 * float(lower), 0.0F, 1.0F);
         positions.insert(positions.end(), {0.05F * std::cos(angle), 0.05F * along, 0.05F * std::sin(angle)});
         normals.insert(normals.end(), {std::cos(angle), 0, std::sin(angle)});
-        skin.insert(skin.end(), {{lower, 1 - share}, {lower + 1, share}});
+        skin.insert(skin.end(), {{lower, 1 - fraction}, {lower + 1, fraction}});
         if (ring + 1 == rings) continue;
         starts.push_back(uint32_t(corners.size()));
         corners.insert(corners.end(), {vertex, vertex + sides, next + sides, next});

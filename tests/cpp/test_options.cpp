@@ -5,7 +5,9 @@
 #include <span>
 #include <string>
 
+#include <algorithm>
 #include <catch2/catch.hpp>
+#include <cctype>
 #include <cmath>
 #include <stdexcept>
 
@@ -73,11 +75,17 @@ TEST_CASE("every number in the table is taken within its range and refused outsi
         CAPTURE(option.name);
         CHECK(std::strlen(option.help) > 10);
         CHECK(std::strlen(option.section) > 0);
+        if (option.type == BW_OPTION_CHOICE)
+            CHECK(option.default_help == std::string(option.choices[size_t(option.default_number)]));
         if (option.type != BW_OPTION_INTEGER && option.type != BW_OPTION_NUMBER) continue;
+        const double below = std::min(option.least, option.default_number) - 1;
+        if (std::isdigit(option.default_help[0]) != 0 && option.default_number >= option.least &&
+            option.unit != std::string("bytes"))
+            CHECK(std::stod(option.default_help) == option.default_number);
         for (const double value : {option.least, option.most, option.default_number})
             CHECK(bw_options_set_number(options.get(), option.name, value, nullptr) == BW_OK);
-        for (const double value :
-             {-2.0, 2 * option.most, double(NAN), option.type == BW_OPTION_INTEGER ? option.least + 0.5 : -0.5}) {
+        for (const double value : {below, 2 * std::abs(option.most) + 1, double(NAN),
+                                   option.type == BW_OPTION_INTEGER ? option.least + 0.5 : below + 0.5}) {
             bw_error error;
             CHECK(bw_options_set_number(options.get(), option.name, value, &error) == BW_BAD_INPUT);
             CHECK(message_in(error).code == std::string("option_out_of_range"));

@@ -39,7 +39,7 @@ void check_bake(const Job& job) {
 } // namespace
 
 TEST_CASE("from the same clusters, a card ends where the CPU does", "[.cuda][large]") {
-    const Cloth cloth = banner(61, 37, 23); // enough for a draft, a polish and a last pass
+    const Cloth cloth = banner(61, 37, 23); // enough for a coarse solve, a fine solve and a last pass
     const Job job(cloth, 5);
     CHECK(job.bake_from_same_clusters().report->gaps.rms_mm ==
           Approx(job.bake(DeviceKind::cpu).report->gaps.rms_mm).epsilon(0.03));

@@ -123,7 +123,7 @@ ModelHandle copy_of(const bw_model* model) {
         const auto shape = get<bw_shape>(bw_model_get_shape, model, 0U, index);
         insist(bw_model_add_shape, copy, 0U, &shape);
     }
-    insist(bw_model_set_drivers, copy, given().drivers.get());
+
     insist(bw_model_add_clip, copy, "A name too long to be stored in place");
     for (size_t index = 0; index < get<bw_clip>(bw_model_get_clip, model, 0U).channel_count; ++index) {
         const auto channel = get<bw_channel>(bw_model_get_channel, model, 0U, index);
@@ -341,6 +341,7 @@ const std::vector<Use>& uses() {
 
 std::string build_with_second_tries() {
     const ModelHandle character = copy_of(given().corrected.model);
+    insist(bw_model_set_drivers, character.get(), given().drivers.get());
     Outputs outputs;
     going_on_from(given().baked.model, BW_KEEP_BONES, as_face(cloth_problem()));
     const ProblemHandle problem = with_extras(cloth_problem(character.get()));

@@ -23,7 +23,7 @@ JOINTS = np.c_[_upper - 1, _upper, 0 * _upper, 0 * _upper]
 WEIGHTS = np.c_[1 - _share, _share, 0 * _u, 0 * _u].astype("f4")
 
 
-def turn(axis, degrees):
+def axis_angle(axis, degrees):
     half = np.radians(degrees)[..., None] / 2
     return np.concatenate([np.sin(half) * np.asarray(axis, float), np.cos(half)], axis=-1)
 
@@ -32,7 +32,7 @@ def flex(name="Flex", elbow=100, wrist=80, finger=40):
     """One second from rest: the elbow bends, the wrist twists, and the finger swings there and back."""
     times = np.arange(25) / 24
     turns = [([1, 0, 0], elbow * times), ([0, 1, 0], wrist * times**2), ([0, 0, 1], finger * np.sin(np.pi * times))]
-    return Clip(name, [Channel(node, "rotation", times, turn(*t)) for node, t in enumerate(turns, 1)])
+    return Clip(name, [Channel(node, "rotation", times, axis_angle(*t)) for node, t in enumerate(turns, 1)])
 
 
 def arm(clips=None, faces=TRIANGLES, **changes):

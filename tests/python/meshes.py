@@ -10,11 +10,11 @@ def triangulate(quads):
     return np.concatenate([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]])
 
 
-def rotation(turn):
+def rotation(vector):
     """Matrices from rotation vectors, ... x 3."""
-    turn = np.asarray(turn, float)
-    angle = np.linalg.norm(turn, axis=-1)[..., None, None]
-    cross = np.cross(np.eye(3), turn[..., None, :]) / np.maximum(angle, 1e-30)
+    vector = np.asarray(vector, float)
+    angle = np.linalg.norm(vector, axis=-1)[..., None, None]
+    cross = np.cross(np.eye(3), vector[..., None, :]) / np.maximum(angle, 1e-30)
     return np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
 
 

@@ -118,7 +118,11 @@ def test_every_constant_has_the_same_value(compiled):
         ("engine_", bonewright.engines()),
     ]
     options = [option for tool in _abi.TOOLS for option in bonewright.option_table(tool).values()]
-    enumerations += [(f"{option.name.removesuffix('_type')}_", option.choices) for option in options]
+    words_of = {}  # a tool may take only the later values of an enum, so the longest list is the enum's
+    for option in sorted(options, key=lambda option: len(option.choices)):
+        assert set(words_of.get(option.name, ())) <= set(option.choices)
+        words_of[option.name] = option.choices
+    enumerations += [(f"{name.removesuffix('_type')}_", words) for name, words in words_of.items()]
     ours = {(f"bw_{prefix}{word}".upper(), value) for prefix, words in enumerations for value, word in enumerate(words)}
     assert ours | {("BW_NO_CLIP", _abi.NO_CLIP), ("BW_MAX_ARGUMENTS", _abi.MAX_ARGUMENTS)} == {
         (name, getattr(compiled.lib, name)) for name in dir(compiled.lib) if name.startswith("BW_")

@@ -10,7 +10,7 @@ import deformers
 from bonewright import Channel, Clip, InputError, Model, Shape
 from characters import assert_only_added_to, budget_file, column, to_gltf
 from gltf_files import Gltf
-from limbs import JOINTS, NAMES, REST, WEIGHTS, arm, flex, frames_of, gaps_mm, mushed, piece, turn
+from limbs import JOINTS, NAMES, REST, WEIGHTS, arm, axis_angle, flex, frames_of, gaps_mm, mushed, piece
 from support import SHARED, judge, measure_file, needs_shared, run
 
 CLIPS = [flex(), flex("Other", elbow=-50, wrist=-70, finger=20)]
@@ -91,7 +91,7 @@ def test_helper_bones_are_the_same_at_any_thread_count_and_take_free_names():
 
 def posed_at_rest():
     nodes = list(arm().nodes)
-    nodes[2] = replace(nodes[2], rotation=tuple(turn([0, 1, 0], np.array(50.0))))
+    nodes[2] = replace(nodes[2], rotation=tuple(axis_angle([0, 1, 0], np.array(50.0))))
     return Model(nodes, arm().meshes, [flex()])
 
 
@@ -204,6 +204,8 @@ def test_the_program_takes_a_deformer_and_refuses_smoothing_without_delta_mush(t
     for others in ([], ["--deformer", "dual-quaternion"]):
         message = run("budget", source, "-o", tmp_path / "no.glb", "--smoothing", 5, *others, status=2).stderr
         assert "--smoothing needs Delta Mush as the deformer (--deformer)" in message
+    for default in (["--smoothing", 20], ["--smoothing-type", "simple"]):
+        assert "needs Delta Mush" in run("budget", source, "-o", tmp_path / "no.glb", *default, status=2).stderr
 
 
 @needs_shared

@@ -166,7 +166,7 @@ MANNEQUIN = "Walk_Loop,Sword_Attack,Crouch_Fwd_Loop,Roll"
 
 @needs_shared
 @pytest.mark.parametrize(
-    ("name", "clips", "options", "down", "unseen", "unseen_down"),  # as shares of the worst and the typical gap
+    ("name", "clips", "options", "down", "unseen", "unseen_down"),  # as fractions of the worst and the typical gap
     [
         ("CesiumMan", "0", [], (1 - 6 / 57.6, 1 - 0.8 / 12.5), "", ()),
         ("Fox", "Survey,Walk,Run", [], (0.5, 0.7), "", ()),

@@ -10,7 +10,21 @@ import bonewright
 import deformers
 import meshes
 from bonewright import Channel, Clip, InputError, Model, Node, Shape
-from limbs import JOINTS, NAMES, QUADS, REST, TRIANGLES, WEIGHTS, arm, flex, frames_of, gaps_mm, mushed, piece, turn
+from limbs import (
+    JOINTS,
+    NAMES,
+    QUADS,
+    REST,
+    TRIANGLES,
+    WEIGHTS,
+    arm,
+    axis_angle,
+    flex,
+    frames_of,
+    gaps_mm,
+    mushed,
+    piece,
+)
 from support import instruction_sets
 
 
@@ -202,7 +216,7 @@ def test_root_motion_far_from_the_origin_costs_nothing(plain):
 
 def test_a_file_saved_in_a_pose_is_fitted_from_its_bind_pose(plain):
     nodes = arm().nodes.copy()
-    nodes[1] = replace(nodes[1], rotation=tuple(turn([1, 0, 0], 60)))
+    nodes[1] = replace(nodes[1], rotation=tuple(axis_angle([1, 0, 0], 60)))
     corrected = bonewright.correct(Model(nodes, arm().meshes, [flex()]))
     assert gaps_mm(frames_of(corrected.model), frames_of(plain.model)).max() < 0.02
     assert [(s.name, round(s.amount, 3)) for s in corrected.model.meshes[0].shapes if s.amount > 1e-3] == [

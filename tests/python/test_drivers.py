@@ -10,7 +10,7 @@ import pytest
 import bonewright
 from bonewright import DriverTable, InputError, Model, Node
 from deformers import product
-from limbs import arm, flex, frames_of, turn
+from limbs import arm, axis_angle, flex, frames_of
 
 STORED = Path(__file__).parent / "stored/version_1.drivers.json"
 
@@ -23,7 +23,7 @@ def corrected():
 @pytest.mark.parametrize("axis", np.eye(3).tolist())
 def test_keys_cross_fade_then_hold_and_are_off_before_the_angle_wraps(corrected, axis):
     table, degrees = corrected.drivers, np.arange(-200, 200.1, 0.5)
-    amounts = np.array([table.evaluate([turn(axis, angle)] * len(table.joints)) for angle in degrees])
+    amounts = np.array([table.evaluate([axis_angle(axis, angle)] * len(table.joints)) for angle in degrees])
     assert np.abs(np.diff(amounts, axis=0)).max() < 0.02
     total = amounts[:, [key.joint == 0 for key in table.keys]].sum(axis=1)
     assert total[(abs(degrees) >= 30) & (abs(degrees) <= 150)] == pytest.approx(1)
@@ -34,7 +34,7 @@ def test_a_table_of_version_1_gives_the_documented_amounts():
     table = DriverTable.from_json(STORED.read_bytes())
     (joint,) = table.joints
     frame, rest = np.array(joint.frame), np.array(joint.rest)
-    bend = product(turn([1, 0, 0], 45), turn([0, 1, 0], -15))
+    bend = product(axis_angle([1, 0, 0], 45), axis_angle([0, 1, 0], -15))
     rotation = product(product(product(rest, frame), bend), frame * [-1, -1, -1, 1])
     assert table.evaluate([rotation]) == pytest.approx([0.5, 0.5, 0.5], abs=1e-3)
     assert table.evaluate([-3 * rotation]) == pytest.approx(table.evaluate([rotation]))

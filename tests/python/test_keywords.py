@@ -1,5 +1,6 @@
 """The package's keywords come from the library's table of options, and its messages name them."""
 
+import enum
 import json
 import pickle
 import re
@@ -43,10 +44,25 @@ def test_every_row_takes_its_default_and_refuses_what_is_out_of_range(tool):
     check_options(tool, **{name: option.default for name, option in table.items()})
     for name, option in table.items():
         if option.type in ("integer", "number", "choice"):
-            error = error_of(check_options, tool, **{name: "other" if option.choices else int(option.least) - 2})
+            bad = "other" if option.choices else int(min(option.least, option.default)) - 1
+            error = error_of(check_options, tool, **{name: bad})
             assert error.code == ("unknown_choice" if option.choices else "option_out_of_range")
             assert error.arguments[0].name == name
             assert name in str(error)
+
+
+def test_a_choice_may_be_a_string_enum_and_a_huge_number_is_out_of_range():
+    class Quality(str, enum.Enum):
+        FAST = "fast"
+
+    check_options("bake", quality=Quality.FAST)
+    assert error_of(check_options, "bake", max_memory=10**400).code == "option_out_of_range"
+
+
+def test_an_estimate_knows_the_engines_limit():
+    assert (
+        error_of(bonewright.estimate_memory, 100, 300, 10, influences=9, engine="godot").code == "conflicting_options"
+    )
 
 
 def test_a_bake_with_every_default_spelled_out_is_the_usual_bake():

@@ -135,10 +135,10 @@ def test_mayas_caches_hold_its_reference_frames(tmp_path, cache, vertices, sampl
 @pytest.mark.parametrize("number", [12, 22])
 def test_marvelous_designers_cache_holds_its_reference_frames(tmp_path, number):
     obj = UFBX / f"marvelous_quad_{number}.obj"
-    frame, share = divmod(number * 10 / 24 - 1, 1)  # the references are at 24 frames a second, and the cache at 10
+    frame, fraction = divmod(number * 10 / 24 - 1, 1)  # the references are at 24 frames a second, and the cache at 10
     (before, fps), (after, _) = (frame_read(tmp_path, "marvelous_quad.mcx", obj, int(frame) + i) for i in (0, 1))
     assert fps == 10
-    assert before + share * (after - before) == pytest.approx(vertices_of(obj), abs=1e-3)
+    assert before + fraction * (after - before) == pytest.approx(vertices_of(obj), abs=1e-3)
 
 
 @needs_shared

@@ -146,9 +146,9 @@ def test_a_second_source_with_another_vertex_count_is_named(cache):
     assert "other.npz: frame 0 has 25 vertices" in refusal(cache, other)
 
 
-@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.999])
-def test_a_file_that_is_cut_off(cache, share):
-    cache.write_bytes(cache.read_bytes()[: int(share * cache.stat().st_size)])
+@pytest.mark.parametrize("fraction", [0, 0.01, 0.5, 0.999])
+def test_a_file_that_is_cut_off(cache, fraction):
+    cache.write_bytes(cache.read_bytes()[: int(fraction * cache.stat().st_size)])
     assert "banner.npz: the file is cut off" in refusal(cache)
 
 

@@ -234,8 +234,8 @@ def test_every_command_takes_and_gives_fbx(blender, scenes, tmp_path):
 )
 def test_a_file_that_is_cut_short_is_refused_by_name(scenes, tmp_path, name):
     whole = (scenes / name).read_bytes()
-    for share in (0.5,) if name == "cloth.abc" else (0, 0.01, 0.3, 0.6, 0.9):
-        assert f"{name}: " in refusal(save_files(tmp_path, {name: whole[: int(share * len(whole))]}))
+    for fraction in (0.5,) if name == "cloth.abc" else (0, 0.01, 0.3, 0.6, 0.9):
+        assert f"{name}: " in refusal(save_files(tmp_path, {name: whole[: int(fraction * len(whole))]}))
 
 
 def test_without_blender_the_message_says_how_to_get_one(tmp_path, monkeypatch):

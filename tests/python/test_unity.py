@@ -9,7 +9,7 @@ import pytest
 
 import bonewright
 import deformers
-from limbs import arm, flex, turn
+from limbs import arm, axis_angle, flex
 from support import ROOT, SHARED, judge, needs_shared, run
 
 PACKAGE = ROOT / "unity"
@@ -84,7 +84,7 @@ def test_every_level_of_detail_gets_the_librarys_amounts_at_its_own_scale(play, 
 def test_a_bone_is_read_against_its_bind_pose(play, corrected):
     """As when an importer turns a parent's axes."""
     scene, expected = arm_scene(corrected)
-    twist = turn([0, 1, 0], 90)
+    twist = axis_angle([0, 1, 0], 90)
     scene["frames"][:, 1] = deformers.product(twist * MIRROR, scene["frames"][:, 1])
     scene["renderers"][0] |= {"bones": [0, 1], "binds": [twist * MIRROR, [0, 0, 0, 1]]}
     assert play(scene)[0] / 100 == pytest.approx(expected, abs=1e-4)

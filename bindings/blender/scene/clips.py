@@ -37,7 +37,7 @@ class Clip:
     frames: range
     channelbag: Channelbag | None = None
     armatures: tuple[Object, ...] = ()
-    simulated: bool = False  # pre-roll simulations for this action, as is always done for the timeline
+    simulated: bool = False  # run simulations up for this action, as is always done for the timeline
 
     def thinned(self, every: int) -> "Clip":
         return replace(self, frames=self.frames[::every])
@@ -145,9 +145,9 @@ def play(clips: Sequence[Clip], stage: str, *recorders: Recorder) -> Steps[None]
         discard_inexact_caches()
         with _soloed(clip):
             simulated = clip.simulated or clip.channelbag is None
-            pre_roll = range(first_simulated_frame(clip.frames[0]), clip.frames[0]) if simulated else ()
-            for index, frame in enumerate(pre_roll):
-                yield Progress("Running the simulation up", index / len(pre_roll))
+            run_up = range(first_simulated_frame(clip.frames[0]), clip.frames[0]) if simulated else ()
+            for index, frame in enumerate(run_up):
+                yield Progress("Running the simulation up", index / len(run_up))
                 scene.frame_set(frame)
             for frame in clip.frames:
                 yield Progress(stage, done / total)

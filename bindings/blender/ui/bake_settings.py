@@ -44,7 +44,6 @@ class BakeSettings(OperatorSettings):
             target_meshes=self._target_meshes([first, *more]),
             pin_group=self.pin_group,
             warm_start=start,
-            more=more_keywords("bake", self),
             **_of_any_clip(self),
         )
 
@@ -87,7 +86,8 @@ def clip_options(values: OperatorSettings) -> BakeOptions:
 
 def _of_any_clip(values: OperatorSettings) -> Any:
     same = ("every", "iterations", "loop", "loop_frames", "key_tolerance_mm", "importance_group", "importance")
-    return {name: getattr(values, name) for name in same} | {"quality": values.quality.lower()}
+    others = {"quality": values.quality.lower(), "more": more_keywords("bake", values)}
+    return {name: getattr(values, name) for name in same} | others
 
 
 def _is_replaced(rig: Object, source: Object) -> bool:

@@ -27,6 +27,8 @@ __all__ = [
 
 Tool = Literal["bake", "budget", "correct", "run"]
 
+_HUGE = 2**128
+
 
 @dataclass(frozen=True)
 class Engine:
@@ -127,7 +129,10 @@ def _set(handle: Owned, option: Option, value: Any) -> None:
         names = encode_all([value] if isinstance(value, str) else value)
         call("bw_options_set_names", handle, name, names, len(names))
     elif option.type in ("choice", "text"):
-        call("bw_options_set_text", handle, name, encode(os.fspath(value) if option.type == "text" else str(value)))
+        text = os.fspath(value) if option.type == "text" or isinstance(value, str) else str(value)
+        call("bw_options_set_text", handle, name, encode(text))
     else:
-        number = ctypes.c_double(operator.index(value) if option.type == "integer" else value).value
+        if option.type == "integer":  # a larger one would not convert, and is out of range in any case
+            value = max(-_HUGE, min(operator.index(value), _HUGE))
+        number = ctypes.c_double(value).value
         call("bw_options_set_number", handle, name, bool(number) if option.type == "switch" else number)

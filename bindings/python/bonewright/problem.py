@@ -55,7 +55,7 @@ class Problem:
     `frames` is an array of frames x vertices x 3, which is read in place and must not change while the problem
     is in use; or any other iterable of frames, which are copied as they come; or `Pulled`. `faces` is an array
     of faces x corners, or a list of polygons. `rest` is the pose to start from, in place of the first frame.
-    `start` is the frame at the clip's time zero: those before it are pre-roll.
+    `start` is the frame at the clip's time zero: those before it are a run-up.
     """
 
     def __init__(

@@ -12,7 +12,7 @@ const TOOL_NAMES = new Map([
 ]);
 
 const BASELINES = new Map([
-  ["quick", ["Quick method", "As many bones, glued to far-apart vertices and weighted by distance. They never turn."]],
+  ["quick", ["Quick method", "As many bones, glued to far-apart vertices and weighted by distance. They never rotate."]],
   ["limit total", ["Limit Total", "Each vertex's smallest weights cut off, and the rest normalised."]],
   ["plain skinning", ["Plain skinning", "The character as it was, with no corrective keys."]],
 ]);

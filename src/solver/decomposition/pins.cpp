@@ -72,7 +72,7 @@ Pins pin_to_own_bones(std::span<const uint8_t> pinned, Motion& motion, const Sur
     const PinnedMotion alone(pins.points, motion, surface);
     Motion part = alone.in_space_of(motion, std::move(rest));
 
-    SolveOptions few{0, options.influences, options.engine, Quality::normal, 0, 1, RestMode::keep, {}};
+    SolveOptions few{.bones = 0, .influences = options.influences, .engine = options.engine, .rest = RestMode::keep};
     const float exact = std::max(exact_pin_gap, 4 * std::sqrt(motion.exact_error));
     for (float least = INFINITY; least > exact && few.bones < options.bones / 2;) {
         few.bones = std::min(options.bones / 2, few.bones + 1 + few.bones / 4);

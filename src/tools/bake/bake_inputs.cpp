@@ -46,9 +46,7 @@ void match_clips(BakeInputs& inputs) {
 BakeInputs check_inputs(Problem given, const BakeOptions& options) {
     BakeInputs inputs{std::move(given), options.solve, options.keyframes, {}, {}};
     const Problem& problem = inputs.problem;
-    require(!problem.rig || options.solve.rest != RestMode::keep || !problem.rest.empty(), "conflicting_options",
-            "a frame cannot be kept as [the rest pose](rest) with [a rig](rig), whose own rest pose the mesh is bound "
-            "in; give a mesh in that pose, or let it be solved");
+
     check_frames(problem, options.solve);
 
     if (problem.rig) inputs.skeleton = skeleton_of_rig(problem);
