@@ -117,7 +117,7 @@ TEST_CASE("keys stay continuous through many turns and through gimbal lock", "[m
         keys.push_back({{}, rotations.back()});
     }
     Clip clip;
-    add_keyframes(clip, 0, std::vector<float>(keys.size()), keys, {});
+    add_keyframes(clip, 0, std::vector<float>(keys.size()), keys, rigid_freedoms);
     const std::vector<float>& q = clip.channels.at(1).values;
     const std::vector<Vec3d> euler = continuous_euler(rotations);
     for (size_t i = 1; i < keys.size(); ++i) {
