@@ -480,7 +480,6 @@ constexpr Condition with_dual_quaternion_deformer{
     .holds = [](const OptionValues& given) { return has_deformer(given, BW_DEFORMER_DUAL_QUATERNION); }};
 
 constexpr Conflict correct_conflicts[] = {
-
     {{"dual quaternions as [the skinning](skinning)", "skinning"},
      excludes,
      with_dual_quaternion_deformer,
