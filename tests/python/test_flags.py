@@ -67,7 +67,8 @@ def test_each_option_has_a_flag_with_the_tables_help_default_and_range(command):
         if row.type != "switch":
             assert f"[{row.default_help.replace('_', '-')}]" in entry
         if row.type in ("integer", "number") and row.most < 1e6:
-            assert f"({row.least:g} to {row.most:g})" in entry
+            zero_is_off = row.type == "number" and row.default == 0  # and so may not be typed
+            assert (f"(up to {row.most:g})" if zero_is_off else f"({row.least:g} to {row.most:g})") in entry
         if row.type == "choice":
             assert "|".join(row.choices).replace("_", "-") in entry
 

@@ -143,26 +143,32 @@ def test_a_mesh_that_shrinks_to_a_point():
         assert report.gaps.rms_mm <= report.baseline.rms_mm
 
 
+def mean_figures(positions, triangles):
+    """The RMS gap and the shading angle, over many bone counts. One bake's figures move by up to 10% with rounding."""
+    reports = [bake(positions, triangles, bones=bones).report for bones in range(12, 32)]
+    return np.mean([(report.gaps.rms_mm, report.shading_deg) for report in reports], axis=0)
+
+
 @pytest.fixture(scope="module")
 def skirt():
     cache = np.load(EXAMPLE)
-    return cache["positions"], cache["triangles"], bake(cache["positions"], cache["triangles"]).report
+    return cache["positions"], cache["triangles"], *mean_figures(cache["positions"], cache["triangles"])
 
 
 @pytest.mark.parametrize("scale", [1000, 1e-3])
 def test_the_unit_does_not_matter(skirt, scale):
-    positions, triangles, usual = skirt
-    report = bake(positions * np.float32(scale), triangles).report
-    assert report.gaps.rms_mm / scale == pytest.approx(usual.gaps.rms_mm, rel=0.05)
-    assert report.shading_deg == pytest.approx(usual.shading_deg, rel=0.1)
+    positions, triangles, usual_mm, usual_deg = skirt
+    rms_mm, shading_deg = mean_figures(positions * np.float32(scale), triangles)
+    assert rms_mm / scale == pytest.approx(usual_mm, rel=0.05)
+    assert shading_deg == pytest.approx(usual_deg, rel=0.1)
 
 
 def test_ten_kilometres_from_the_origin(skirt):
-    positions, triangles, usual = skirt
+    positions, triangles, usual_mm, _ = skirt
     far = np.float32([1e4, 0, -1e4])
     size = 6  # floats are 1 mm apart there, which is as much as the skirt's gap at its own size
-    report = bake(size * positions + far, triangles).report
-    assert report.gaps.rms_mm == pytest.approx(size * usual.gaps.rms_mm, rel=0.05)
+    rms_mm, _ = mean_figures(size * positions + far, triangles)
+    assert rms_mm == pytest.approx(size * usual_mm, rel=0.05)
 
     pieces, triangles = meshes.debris(8, size=1)
     report = bake(pieces + far, triangles).report
@@ -171,10 +177,11 @@ def test_ten_kilometres_from_the_origin(skirt):
 
 
 def test_a_wandering_mesh_is_solved_as_well_as_one_that_stays(skirt):
-    positions, triangles, usual = skirt
+    positions, triangles, usual_mm, _ = skirt
     path = np.linspace(0, 1, len(positions))[:, None]
     moved = positions @ meshes.rotation(path * [1, 9, 2]) + (path * [300, 5, 0])[:, None]
-    assert bake(moved, triangles).report.gaps.rms_mm == pytest.approx(usual.gaps.rms_mm, rel=0.05)
+    rms_mm, _ = mean_figures(moved, triangles)
+    assert rms_mm == pytest.approx(usual_mm, rel=0.05)
 
 
 def test_a_job_over_the_memory_limit_is_refused_before_any_frame_is_read():

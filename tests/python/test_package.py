@@ -143,6 +143,7 @@ def test_a_job_can_be_polled_and_cancelled():
 
 
 def test_ctrl_c_stops_a_bake():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job begins with it ignored
     with pytest.raises(KeyboardInterrupt):
         bonewright.bake(
             Problem(*meshes.banner(60, 60)), iterations=10_000, progress=lambda *_: signal.raise_signal(signal.SIGINT)

@@ -1,7 +1,8 @@
 """How close each solver must come, on inputs that the project generates or ships.
 
-The gaps are found here, from the result as it plays. A limit on an RMS gap is about a tenth above the measured figure
-of any instruction set, and always below that of the input without the solver. Worst gaps scatter, and get a fifth.
+The gaps are found here, from the result as it plays. Other rounding, as with another instruction set, leads a bake to
+another local minimum. So its limits come from 40 runs with the input's last bits changed: about a twentieth above the
+largest RMS gap, and a fifth above the largest worst gap. Each is below the gap of the input without the solver.
 """
 
 from dataclasses import replace
@@ -42,16 +43,16 @@ def assert_within(gaps, worst_mm, rms_mm):
 @pytest.mark.parametrize(
     ("motion", "options", "worst_mm", "rms_mm"),
     [
-        pytest.param(SKIRT, {"quality": "fast"}, 9.3, 1.55, id="skirt-fast"),
-        pytest.param(SKIRT, {"quality": "normal"}, 9.5, 1.26, id="skirt-normal"),
-        pytest.param(SKIRT, {"quality": "best"}, 7.8, 1.12, id="skirt-best"),
+        pytest.param(SKIRT, {"quality": "fast"}, 14, 1.58, id="skirt-fast"),
+        pytest.param(SKIRT, {"quality": "normal"}, 16, 1.3, id="skirt-normal"),
+        pytest.param(SKIRT, {"quality": "best"}, 10, 1.16, id="skirt-best"),
         pytest.param(SKIRT, {"bones": 48}, 3.8, 0.45, id="skirt-48-bones"),
-        pytest.param(SKIRT, {"rest": "keep"}, 10.9, 1.45, id="skirt-kept-rest"),
-        pytest.param(SKIRT, {"engine": "rigid"}, 34, 3.05, id="skirt-one-influence"),
-        pytest.param(meshes.banner(120, 72), {}, 3.7, 0.57, id="banner-sampled"),
-        pytest.param(meshes.rolled_strip(), {}, 0.35, 0.043, id="rolled-strip"),
-        pytest.param(meshes.skinned_tube(6), {"bones": 6}, 0.085, 0.022, id="skinned-tube"),
-        pytest.param(meshes.debris(27), {"bones": 27}, 0.001, 0.0002, id="rigid-pieces"),
+        pytest.param(SKIRT, {"rest": "keep"}, 15.5, 1.48, id="skirt-kept-rest"),
+        pytest.param(SKIRT, {"engine": "rigid"}, 40, 3.08, id="skirt-one-influence"),
+        pytest.param(meshes.banner(120, 72), {}, 4.5, 0.59, id="banner-sampled"),
+        pytest.param(meshes.rolled_strip(), {}, 0.44, 0.043, id="rolled-strip"),
+        pytest.param(meshes.skinned_tube(6), {"bones": 6}, 0.13, 0.028, id="skinned-tube"),
+        pytest.param(meshes.debris(27), {"bones": 27}, 0.0012, 0.0002, id="rigid-pieces"),
     ],
 )
 def test_a_plain_bake(motion, options, worst_mm, rms_mm):
@@ -68,7 +69,7 @@ def test_a_bake_on_a_rig():
     assert_within(gaps[:, :24], 0.001, 0.0002)  # the waist, which the rig's own bone carries
 
 
-@pytest.mark.parametrize(("limit_mm", "most_bones"), [(20, 8), (10, 14), (5, 38)])
+@pytest.mark.parametrize(("limit_mm", "most_bones"), [(20, 8), (10, 16), (5, 42)])
 def test_a_largest_gap_is_met_with_few_bones(limit_mm, most_bones):
     baked = bonewright.bake(Problem(*SKIRT), max_gap_mm=limit_mm)
     assert gaps_mm(baked.model, SKIRT[0]).max() <= limit_mm
@@ -80,7 +81,7 @@ def test_a_target():
     problem = Problem(*SKIRT)
     problem.add_target("Fine", fine[0], triangles)
     played = frames_of(bonewright.bake(problem).model, len(fine))
-    assert_within(limbs.gaps_mm(played[:, : fine.shape[1]], fine), 8.8, 1.22)
+    assert_within(limbs.gaps_mm(played[:, : fine.shape[1]], fine), 13, 1.24)
 
 
 def with_one_bone_a_vertex(model):
@@ -98,9 +99,9 @@ def with_keys_a_frame_late(model):
 @pytest.mark.parametrize(
     ("keep", "damage", "worst_mm", "rms_mm"),
     [
-        ("bones", [with_one_bone_a_vertex], 7.6, 1.27),
-        ("weights", [with_keys_a_frame_late], 10, 1.28),
-        (None, [with_one_bone_a_vertex, with_keys_a_frame_late], 8, 1.26),
+        ("bones", [with_one_bone_a_vertex], 12, 1.28),
+        ("weights", [with_keys_a_frame_late], 14.5, 1.29),
+        (None, [with_one_bone_a_vertex, with_keys_a_frame_late], 15, 1.29),
     ],
     ids=["bones", "weights", "neither"],
 )
@@ -120,8 +121,8 @@ def test_a_face():
     problem = Problem(frames, triangles)
     problem.set_shapes([f"Shape {index}" for index in range(len(shapes))])
     baked = bonewright.bake(problem, bones=12)
-    assert_within(gaps_mm(baked.model, frames), 0.6, 0.08)
-    assert baked.report.mixes.worst_mm < 0.92
+    assert_within(gaps_mm(baked.model, frames), 1.4, 0.104)
+    assert baked.report.mixes.worst_mm < 2.1
 
 
 def test_pins():
@@ -130,14 +131,14 @@ def test_pins():
     problem.set_pins(waist)
     gaps = gaps_mm(bonewright.bake(problem).model, SKIRT[0])
     assert_within(gaps[:, waist], 0.001, 0.0002)
-    assert_within(gaps, 10.1, 1.32)
+    assert_within(gaps, 14, 1.32)
 
 
 def test_importance():
     problem, corner = Problem(*BANNER), BANNER[0][0, :, 0] > 0.8
     plain = gaps_mm(bonewright.bake(problem, bones=8).model, BANNER[0])[:, corner]
     problem.set_importance(np.where(corner, 100, 1))
-    assert_within(gaps_mm(bonewright.bake(problem, bones=8).model, BANNER[0])[:, corner], 4.3, 0.95)
+    assert_within(gaps_mm(bonewright.bake(problem, bones=8).model, BANNER[0])[:, corner], 9, 1.09)
     assert rms(plain) > 1.3
 
 
@@ -147,7 +148,7 @@ def test_a_loop():
     played = frames_of(model, len(positions))
     assert limbs.gaps_mm(positions[0], positions[-1]).max() > 10
     assert limbs.gaps_mm(played[0], played[-1]).max() < 0.01
-    assert_within(limbs.gaps_mm(played, positions), 35, 4.2)
+    assert_within(limbs.gaps_mm(played, positions), 37, 4.2)
 
 
 def test_key_reduction():
