@@ -55,7 +55,8 @@ void add_start_bones(Skeleton& skeleton, const StartModel& start) {
         if (bones[node] != 0 || weighted[node] != 0)
             skeleton.add_bone(node, locked[node] != 0 ? BoneRole::locked : BoneRole::solved);
     require(!skeleton.bones.empty(), "start_lacks_bones", "the start has no bones");
-    std::ranges::stable_partition(skeleton.bones, [](const Bone& bone) { return bone.role == BoneRole::locked; });
+    std::stable_partition(skeleton.bones.begin(), skeleton.bones.end(),
+                          [](const Bone& bone) { return bone.role == BoneRole::locked; });
 }
 
 /// `model` is the skeleton's, and gets the clips that it lacks.
