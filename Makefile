@@ -53,7 +53,7 @@ test: build-all extension demo
 	$(PYTHON) -m pytest -m "not full"
 	scripts/test-blender.sh
 
-test-full: test test-platforms build-apart
+test-full: test sanitize test-platforms build-apart
 	scripts/setup.sh window
 	$(PYTHON) -m pytest -m full
 
