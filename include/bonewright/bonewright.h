@@ -210,7 +210,7 @@ typedef struct bw_solve_options {
     uint32_t influences; /* bones per vertex, 1 to 12; 0 for the engine's own number, or with none a start's */
     bw_engine engine;    /* BW_ENGINE_CUSTOM */
     bw_quality quality;  /* BW_QUALITY_NORMAL */
-    uint32_t iterations; /* rounds of the solver, up to 10000; 0 to go on while they pay */
+    uint32_t iterations; /* up to 10000; 0 to go on until the gap stops shrinking */
     float smoothness;    /* how hard weights are pulled towards their neighbours', 0 to 1000; 1 */
     bw_rest rest;        /* BW_REST_AUTO */
     int32_t rest_frame;  /* the given rest pose, a frame of the first clip; -1 for the problem's, or else its first */
