@@ -56,7 +56,7 @@ std::string with_option_names(const bw_message& read) {
     return words;
 }
 
-const bw_argument& argument_named(const bw_message& read, const std::string& name) {
+bw_argument argument_named(const bw_message& read, const std::string& name) {
     for (const bw_argument& argument : std::span(read.arguments, read.argument_count))
         if (argument.name == name) return argument;
     throw std::runtime_error("there is no argument " + name);
@@ -168,7 +168,7 @@ TEST_CASE("a user's text stays text in a message, however long", "[options]") {
     const std::string word = "{value} [a](rig) --bones";
     bw_options_set_text(options.get(), "quality", word.c_str(), &error);
     const bw_message read = message_in(error);
-    const bw_argument& value = argument_named(read, "value");
+    const bw_argument value = argument_named(read, "value");
     CHECK(read.argument_count == 3);
     CHECK(std::string(read.text + value.start, read.text + value.end) == word);
 
