@@ -163,7 +163,7 @@ def test_the_package_passes_its_tests_in_python_for_windows(tmp_path):
         "--only-binary=:all:",
     ]
     output_of(*pip, "--target", packages, wheel_of("windows-x64"), "numpy<2", "pytest", "colorama")
-    for file in ("test_package.py", "meshes.py"):
+    for file in ("test_package.py", "deformers.py", "limbs.py", "meshes.py"):
         shutil.copy(ROOT / "tests/python" / file, tmp_path)
     shutil.copy(EXAMPLE, tmp_path / "jupe é.npz")
 
