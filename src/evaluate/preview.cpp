@@ -112,11 +112,11 @@ std::string preview_json(const ThinMesh& mesh, PreviewFrames preview, const Repo
 std::string make_preview(const PreviewSource& source, const Report& report, uint64_t bytes) {
     constexpr size_t least_frames = 10; // however small the preview is to be
     const size_t samples = size_t(bytes) / bytes_per_vertex / source.layers;
-    size_t most_vertices =
+    size_t vertex_limit =
         std::min(std::clamp(samples / frames_to_follow(report), ample_preview_vertices, most_preview_vertices),
                  samples / least_frames);
-    for (;; most_vertices /= 2) {
-        const ThinMesh mesh = preview_mesh(source, report, most_vertices);
+    for (;; vertex_limit /= 2) {
+        const ThinMesh mesh = preview_mesh(source, report, vertex_limit);
         for (size_t room = size_t(bytes) / (mesh.vertices.size() * source.layers * bytes_per_vertex + bytes_per_frame);
              room > 0;) {
             const std::vector<uint32_t> frames = thin_frames(report, room);
