@@ -479,13 +479,12 @@ constexpr Condition with_dual_quaternion_deformer{
     .words = "the same as [the deformer](deformer)",
     .holds = [](const OptionValues& given) { return has_deformer(given, BW_DEFORMER_DUAL_QUATERNION); }};
 
-constexpr Conflict correct_conflicts[] = {
-    {{"dual quaternions as [the skinning](skinning)", "skinning"},
-     excludes,
-     with_dual_quaternion_deformer,
-     "that leaves nothing to correct"},
-    {with_smoothing, needs, with_delta_mush, "", CheckedBy::hosts},
-    {with_smoothing_type, needs, with_delta_mush, "", CheckedBy::hosts}};
+constexpr Conflict correct_conflicts[] = {{{"dual quaternions as [the skinning](skinning)", "skinning"},
+                                           excludes,
+                                           with_dual_quaternion_deformer,
+                                           "that leaves nothing to correct"},
+                                          {with_smoothing, needs, with_delta_mush, "", CheckedBy::hosts},
+                                          {with_smoothing_type, needs, with_delta_mush, "", CheckedBy::hosts}};
 
 // ---- Every job ----
 
