@@ -1,9 +1,26 @@
 #include "io/character_output.hpp"
 
+#include <map>
+
 #include "io/blender/formats.hpp"
 #include "io/gltf/writer.hpp"
 
 namespace bw::io {
+namespace {
+
+void note_what_is_lost(const MeshParts& meshes, const SourceOptions& options) {
+    std::map<std::string, std::vector<std::string>> meshes_that_lose;
+    for (const std::vector<Part>& parts : meshes)
+        for (const Part& part : parts)
+            for (const std::string& lost : part.lost) meshes_that_lose[lost].push_back(text('"', part.name, '"'));
+    constexpr size_t most_named = 3;
+    for (const auto& [lost, names] : meshes_that_lose)
+        options.note(text("Not carried over from ", listed(std::span(names).first(std::min(names.size(), most_named))),
+                          names.size() > most_named ? text(" and ", names.size() - most_named, " more") : "", ": ",
+                          lost, '.'));
+}
+
+} // namespace
 
 CharacterOutput::CharacterOutput(const std::filesystem::path& file, const SaveOptions& options, SourceOptions reading)
     : path_(file), options_(options), reading_(std::move(reading)), file_(file, options.replace) {
@@ -16,6 +33,7 @@ void CharacterOutput::check_blender() const {
 }
 
 void CharacterOutput::write(const Character& character) {
+    note_what_is_lost(character.new_meshes, reading_);
     const Content glb = [&](std::ostream& out) { write_glb(out, character); };
     if (is_fbx()) {
         const TemporaryFolder folder;

@@ -8,31 +8,13 @@
 #include <string>
 #include <vector>
 
-#include "core/math.hpp"
-#include "io/files/temporary.hpp"
+#include "io/part.hpp"
 #include "io/rows.hpp"
 
 namespace bw::io {
 
 /// For a file that does not say.
 constexpr double default_fps = 30;
-
-struct Material {
-    std::string name;
-    RetainedFile gltf{}; ///< the file that defines it; with none, it is only a name
-    size_t index = 0;
-};
-
-/// One of a file's meshes: a range of the source's vertices and faces, with the attributes that a result keeps.
-struct Part {
-    std::string name;
-    size_t vertices = 0;
-    size_t faces = 0;
-    std::vector<float> uvs{};               ///< two for each corner, or none; V runs down, as in glTF
-    std::vector<Vec3f> normals{};           ///< one for each corner, or none; they only tell which edges are hard
-    std::vector<Material> materials{};      ///< one with no name and no file stands for none
-    std::vector<uint32_t> face_materials{}; ///< one for each face, or none
-};
 
 struct ClipReader {
     std::string name;

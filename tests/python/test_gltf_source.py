@@ -188,7 +188,7 @@ def test_a_bake_keeps_materials_with_only_the_textures_that_they_use(tmp_path):
         "materials",
         name="Skin",
         normalTexture={"index": 2},
-        occlusionTexture={"index": 0, "texCoord": 1},
+        occlusionTexture={"index": 1, "texCoord": 1},
         extensions={"KHR_materials_sheen": {"sheenColorTexture": {"index": 1}}},
     )
     source = gltf.save(tmp_path / "in.glb")
@@ -204,6 +204,7 @@ def test_a_bake_keeps_materials_with_only_the_textures_that_they_use(tmp_path):
 
     assert pixels(material["normalTexture"]) == b"beside"
     assert pixels(material["extensions"]["KHR_materials_sheen"]["sheenColorTexture"]) == b"inside"
+    assert (pixels(material["occlusionTexture"]), material["occlusionTexture"]["texCoord"]) == (b"inside", 1)
     assert (len(result.json["images"]), result.json["extensionsUsed"]) == (2, ["KHR_materials_sheen"])
     assert result.json["meshes"][0]["primitives"][0]["material"] == 0
 

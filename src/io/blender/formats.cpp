@@ -27,8 +27,10 @@ void add_saved_part(Source& source, const BlenderReply& answer, const nlohmann::
     const fs::path file = answer.file(mesh["file"]).path;
     const Lists faces = saved_polygons(file);
     append_faces(source.faces, view_of(faces), 0, faces.size(), int64_t(source.vertices));
-    Part part{mesh["name"], mesh["vertices"], faces.size(), saved_array<float>(file, "uvs"),
-              saved_array<Vec3f, float>(file, "normals")};
+    Part part{mesh["name"], mesh["vertices"], faces.size()};
+    part.normals = saved_array<Vec3f, float>(file, "normals");
+    if (std::vector<float> uvs = saved_array<float>(file, "uvs"); !uvs.empty())
+        part.attributes.push_back({"TEXCOORD_0", 2, std::move(uvs)});
     for (const nlohmann::json& index : mesh["materials"])
         part.materials.push_back(index.is_null() ? Material() : Material{"", answer.file("materials.glb"), index});
     if (!part.materials.empty()) part.face_materials = saved_array<uint32_t>(file, "materials");

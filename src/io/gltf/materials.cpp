@@ -26,18 +26,16 @@ public:
     }
 
 private:
-    /// Extensions name their textures as glTF itself does. Those on another UV set go: only the first is kept.
+    /// Extensions name their textures as glTF itself does.
     void copy_textures_in(Json& object) {
-        for (auto field = object.begin(); object.is_object() && field != object.end();) {
-            const bool texture = field.key().ends_with("Texture") && field->contains("index");
-            if (texture && field->value("texCoord", 0) != 0) {
-                field = object.erase(field);
-                continue;
+        if (!object.is_object()) return;
+        for (const auto& [key, field] : object.items()) {
+            if (key.ends_with("Texture") && field.contains("index")) {
+                field["index"] = copy("textures", field["index"]);
+                declare_extensions(field);
+            } else if (key != "extras") {
+                copy_textures_in(field);
             }
-            if (texture) (*field)["index"] = copy("textures", (*field)["index"]);
-            if (texture) declare_extensions(*field);
-            else if (field.key() != "extras") copy_textures_in(*field);
-            ++field;
         }
     }
 

@@ -51,9 +51,11 @@ private:
         const auto add_vectors = [&](const std::vector<Vec3f>& vectors, bool with_bounds) {
             return glb_.add_accessor(std::span(&vectors[0].x, 3 * vectors.size()), 3, Use::vertices, with_bounds);
         };
-        Json attributes{{"POSITION", add_vectors(gather_rows(own.positions, from.vertices, 1), true)},
-                        {"NORMAL", add_vectors(from.normals, false)}};
-        if (!from.uvs.empty()) attributes["TEXCOORD_0"] = glb_.add_accessor<float>(from.uvs, 2, Use::vertices);
+        Json attributes{{"POSITION", add_vectors(gather_rows(own.positions, from.vertices, 1), true)}};
+        if (!from.normals.empty()) attributes["NORMAL"] = add_vectors(from.normals, false);
+        for (size_t i = 0; i < part.attributes.size(); ++i)
+            attributes[part.attributes[i].name] =
+                glb_.add_accessor<float>(from.attributes[i], part.attributes[i].width, Use::vertices);
         const std::span skin(mesh_.skin + first_vertex_ * mesh_.influences, part.vertices * mesh_.influences);
         attributes.update(add_weights(glb_, gather_rows(skin, from.vertices, mesh_.influences), mesh_.influences));
         if (numbered)

@@ -264,8 +264,11 @@ void add_mesh(const tinygltf::Model& gltf, uint32_t index, bool welded, GltfMode
                        0};
     call(bw_model_add_mesh, to.model.get(), &mesh);
     add_shapes(from, joined, node.weights.empty() ? from.weights : node.weights, to.meshes.size(), to.model.get());
+    std::vector<Attribute> attributes;
+    for (std::vector<float> uvs; !(uvs = joined.attribute(text("TEXCOORD_", attributes.size()), 2)).empty();)
+        attributes.push_back({text("TEXCOORD_", attributes.size()), 2, uvs, true});
     const bool is_body = !skin.empty() && !node.extras.Has(added_mark);
-    to.meshes.push_back({index, is_body, joined.attribute("TEXCOORD_0", 2), std::move(materials), joined.welds()});
+    to.meshes.push_back({index, is_body, std::move(attributes), std::move(materials), joined.welds()});
 }
 
 void add_channels(const tinygltf::Model& gltf, const tinygltf::Animation& animation,

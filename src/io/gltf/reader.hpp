@@ -26,8 +26,8 @@ struct MaterialRun {
 /// What the file says of one of the model's meshes, and the model does not.
 struct GltfMesh {
     uint32_t node;
-    bool is_body;           ///< it is skinned, and no bake added it
-    std::vector<float> uvs; ///< two for each vertex, or none
+    bool is_body; ///< it is skinned, and no bake added it
+    std::vector<Attribute> attributes;
     std::vector<MaterialRun> materials;
     std::vector<uint32_t> weld; ///< the model's vertex for each of the file's; none if they are not welded
 };

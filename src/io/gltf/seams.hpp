@@ -1,4 +1,4 @@
-// glTF has only triangles, and a vertex has one UV, one normal and one material. So a part's vertices get copies
+// glTF has only triangles, and a vertex has one UV, colour, normal and material. So a part's vertices get copies
 // along its seams, here and nowhere earlier: the solver sees the mesh whole.
 #pragma once
 
@@ -15,10 +15,10 @@ struct PartMesh {
 
 /// The faces of one material.
 struct Primitive {
-    uint32_t material = 0;          ///< among the part's, if it has any
-    std::vector<uint32_t> vertices; ///< the part's, in their order, and then the further copies
-    std::vector<float> uvs;
-    std::vector<Vec3f> normals;
+    uint32_t material = 0;                      ///< among the part's, if it has any
+    std::vector<uint32_t> vertices;             ///< the part's, in their order, and then the further copies
+    std::vector<std::vector<float>> attributes; ///< the values of each of the part's
+    std::vector<Vec3f> normals;                 ///< none if it is shaded flat without them
     std::vector<uint32_t> triangles;
 };
 

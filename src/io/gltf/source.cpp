@@ -27,13 +27,11 @@ void add_parts(const GltfModel& gltf, Source& source) {
         const auto mesh = get<bw_mesh>(bw_model_get_mesh, model, index);
         // Under a node that mirrors, glTF turns the faces over. The result has no such node.
         const bool mirrored = mesh.joint_count == 1 && determinant(world[mesh.joints[0]].linear) < 0;
-        const std::vector<float>& uvs = gltf.meshes[index].uvs;
-        Part part{mesh.name, mesh.vertex_count, mesh.faces->count};
+        Part part{mesh.name, mesh.vertex_count, mesh.faces->count, gltf.meshes[index].attributes};
         for (size_t corner = 0; corner < mesh.faces->corner_count; ++corner) {
             const size_t vertex = mesh.faces->corners[mirrored ? corner + 2 - corner % 3 * 2 : corner];
             source.faces.items.push_back(uint32_t(source.vertices + vertex));
             if (corner % 3 == 2) source.faces.close_list();
-            if (!uvs.empty()) part.uvs.insert(part.uvs.end(), {uvs[2 * vertex], uvs[2 * vertex + 1]});
         }
         add_materials(gltf, gltf.meshes[index].materials, part);
         source.parts.push_back(std::move(part));

@@ -153,8 +153,10 @@ private:
     void add_part(const std::string& name, size_t vertices, size_t first_face, size_t end_face) {
         Part part{name == "default" ? "" : name, vertices, end_face - first_face};
         const size_t first = mesh_.faces.starts[first_face], end = mesh_.faces.starts[end_face];
+        std::vector<float> uvs;
         for (const uint32_t uv : slice_of(corner_uvs_, first, end))
-            part.uvs.insert(part.uvs.end(), {uv > 0 ? uvs_[2 * uv - 2] : 0, uv > 0 ? uvs_[2 * uv - 1] : 0});
+            uvs.insert(uvs.end(), {uv > 0 ? uvs_[2 * uv - 2] : 0, uv > 0 ? uvs_[2 * uv - 1] : 0});
+        if (!uvs.empty()) part.attributes.push_back({"TEXCOORD_0", 2, std::move(uvs)});
         for (const uint32_t normal : slice_of(corner_normals_, first, end))
             part.normals.push_back(normal > 0 ? normals_[normal - 1] : Vec3f::zero());
         std::map<uint32_t, uint32_t> own_index;

@@ -173,13 +173,13 @@ private:
     }
 
     void add_part() {
-        Part part{"", mesh_.positions.size(), mesh_.faces.size(), std::move(corner_uvs_)};
-        const bool by_vertex = part.uvs.empty() && !vertex_uvs_.empty();
+        Part part{"", mesh_.positions.size(), mesh_.faces.size()};
+        if (!corner_uvs_.empty()) part.attributes.push_back({"TEXCOORD_0", 2, std::move(corner_uvs_)});
+        else if (!vertex_uvs_.empty()) part.attributes.push_back({"TEXCOORD_0", 2, std::move(vertex_uvs_), true});
         for (size_t face = 0; face < part.faces; ++face) {
             for (const size_t vertex : mesh_.faces[face]) {
                 require(vertex < part.vertices, "face ", face, " uses vertex ", vertex, ", but the vertices are 0 to ",
                         part.vertices - 1);
-                if (by_vertex) part.uvs.insert(part.uvs.end(), {vertex_uvs_[2 * vertex], vertex_uvs_[2 * vertex + 1]});
             }
         }
         mesh_.parts.push_back(std::move(part));
