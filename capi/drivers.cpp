@@ -3,8 +3,9 @@
 
 #include "model/drivers_json.hpp"
 #include "model/play.hpp"
-#include "options.hpp"
 #include "skeleton/driven_amounts.hpp"
+#include "tools/drive_memory.hpp"
+#include "work.hpp"
 
 using namespace bw;
 using namespace bw::capi;
@@ -22,6 +23,16 @@ const DriverTable& table_of(const bw_drivers* drivers) { return needed(drivers, 
 
 void copy_out(const std::vector<float>& amounts, float* out) {
     if (!amounts.empty()) std::ranges::copy(amounts, &needed(out, "amounts"));
+}
+
+Work drive_work(const bw_model* corrected, const bw_drivers* drivers, const bw_model* animations,
+                const bw_correct_options* given) {
+    return [options = read_options(given), &character = needed(corrected, "corrected").model, table = table_of(drivers),
+            &clips = needed(animations, "animations").model](const Machine& machine, const Progress& progress) {
+        require_room_to_drive(character, table, clips, options, machine.memory_limit);
+        progress.part(0, 1, "Keying").report(0);
+        return Results{drive(character, table, clips, options.clips, options.fps)};
+    };
 }
 
 } // namespace
@@ -102,8 +113,20 @@ bw_status bw_drive(const bw_model* corrected, const bw_drivers* drivers, const b
                    const bw_correct_options* options, bw_model** model, bw_error* error) {
     return guarded(error, [&] {
         needed(model, "model") = nullptr;
-        const CorrectOptions read = read_options(options);
-        *model = new bw_model(drive(needed(corrected, "corrected").model, table_of(drivers),
-                                    needed(animations, "animations").model, read.clips, read.fps));
+        bw_run_options run;
+        bw_default_run_options(&run, sizeof run);
+        run.threads = 1;
+        run.max_memory = UINT64_MAX;
+        perform(drive_work(corrected, drivers, animations, options), &run, model, nullptr);
+    });
+}
+
+bw_status bw_drive_start(const bw_model* corrected, const bw_drivers* drivers, const bw_model* animations,
+                         const bw_correct_options* options, const bw_run_options* run, bw_job** job, bw_error* error) {
+    return guarded(error, [&] {
+        needed(job, "job") = nullptr;
+        require(read_options(run).fail_above_mm == 0, "conflicting_options",
+                "[a limit on the worst gap](fail_above_mm) cannot go with adding clips: that measures no gap");
+        *job = start(drive_work(corrected, drivers, animations, options), run);
     });
 }

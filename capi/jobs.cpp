@@ -15,10 +15,7 @@ using namespace bw::capi;
 
 namespace {
 
-Results results_of(Solved solved) {
-    return {std::make_unique<bw_model>(std::move(solved.model)),
-            solved.report ? std::make_unique<bw_report>(std::move(*solved.report)) : nullptr};
-}
+Results results_of(Solved solved) { return {std::move(solved.model), std::move(solved.report)}; }
 
 /// For a job that has no steps on a GPU.
 Results results_on_cpu(Solved solved, const Machine& machine) {
@@ -28,15 +25,16 @@ Results results_on_cpu(Solved solved, const Machine& machine) {
     return results_of(std::move(solved));
 }
 
-Work bake_work(const bw_problem* problem, const bw_solve_options* solve, const bw_key_options* keys, bool with_report) {
+Work bake_work(const bw_problem* problem, const bw_solve_options* solve, const bw_key_options* keys,
+               const bw_run_options* run, bool with_report) {
     needed(problem, "problem");
-    return [held = *problem, options = read_options(solve, keys, &problem->problem),
+    return [held = *problem, options = read_options(solve, keys, run, &problem->problem),
             with_report](const Machine& machine, const Progress& progress) mutable {
         return results_of(bake(std::move(held.problem), options, with_report, machine, progress));
     };
 }
 
-Results results_of(Report report) { return {nullptr, std::make_unique<bw_report>(std::move(report))}; }
+Results results_of(Report report) { return {std::nullopt, std::move(report)}; }
 
 /// A job's own copy of the target that some options name.
 class HeldTarget {
@@ -102,7 +100,7 @@ bw_status bw_estimate_bake(const bw_problem_size* size, const bw_solve_options* 
                 s.corners, most_corners);
         require(s.pulled_frames <= s.frames, "bad_argument", "there are more pulled frames than frames");
         const RunOptions options = read_options(run);
-        const BakeOptions bake = read_options(solve, keys, nullptr);
+        const BakeOptions bake = read_options(solve, keys, run, nullptr);
         const MemoryPlan plan = plan_bake({s.vertices, s.corners, s.frames, s.pulled_frames}, bake.solve,
                                           bake.keyframes, options.threads, options.max_memory);
         needed(bytes, "bytes") = plan.bytes;
@@ -113,15 +111,15 @@ bw_status bw_estimate_bake(const bw_problem_size* size, const bw_solve_options* 
 bw_status bw_bake(const bw_problem* problem, const bw_solve_options* solve, const bw_key_options* keys,
                   const bw_run_options* run, bw_model** model, bw_report** report, bw_error* error) {
     return guarded(error, [&] {
-        Results().hand_over(&needed(model, "model"), report);
-        perform(bake_work(problem, solve, keys, report != nullptr), run, model, report);
+        clear_outputs(&needed(model, "model"), report);
+        perform(bake_work(problem, solve, keys, run, report != nullptr), run, model, report);
     });
 }
 
 bw_status bw_budget(const bw_model* character, const bw_budget_options* budget, const bw_run_options* run,
                     bw_model** model, bw_report** report, bw_error* error) {
     return guarded(error, [&] {
-        Results().hand_over(&needed(model, "model"), report);
+        clear_outputs(&needed(model, "model"), report);
         perform(budget_work(character, budget, report != nullptr), run, model, report);
     });
 }
@@ -129,7 +127,7 @@ bw_status bw_budget(const bw_model* character, const bw_budget_options* budget, 
 bw_status bw_correct(const bw_model* character, const bw_correct_options* options, const bw_run_options* run,
                      bw_model** model, bw_report** report, bw_error* error) {
     return guarded(error, [&] {
-        Results().hand_over(&needed(model, "model"), report);
+        clear_outputs(&needed(model, "model"), report);
         perform(correct_work(character, options, report != nullptr), run, model, report);
     });
 }
@@ -193,7 +191,7 @@ bw_status bw_bake_start(const bw_problem* problem, const bw_solve_options* solve
                         const bw_run_options* run, bw_job** job, bw_error* error) {
     return guarded(error, [&] {
         needed(job, "job") = nullptr;
-        *job = start(bake_work(problem, solve, keys, true), run);
+        *job = start(bake_work(problem, solve, keys, run, true), run);
     });
 }
 

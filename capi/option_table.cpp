@@ -251,6 +251,9 @@ constexpr auto excludes = Conflict::Kind::excludes, needs = Conflict::Kind::need
 bool keeps_bones(const OptionValues& given) { return given.number("keep") == double(BW_KEEP_BONES); }
 bool keeps_weights(const OptionValues& given) { return given.number("keep") == double(BW_KEEP_WEIGHTS); }
 bool has_rest(const OptionValues& given, bw_rest rest) { return given.number("rest") == rest; }
+bool limit_is_below(const OptionValues& given, const char* option) {
+    return given.is_set("fail_above_mm") && given.number("fail_above_mm") < given.number(option);
+}
 
 constexpr Condition with_rig{"[a rig](rig)", "rig"}, with_start{"[a start](start)", "start"};
 constexpr Condition with_pins{"[pins](pins)", "pins"}, with_shapes{"[shapes](shapes)", "shapes"};
@@ -288,6 +291,12 @@ constexpr Condition with_one_bone_and_no_rig{.words = "[a single bone](bones)", 
 constexpr Condition with_tolerance_as_large{
     .words = "as large [a key tolerance](key_tolerance_mm)",
     .holds = [](const OptionValues& given) { return given.number("key_tolerance_mm") >= given.number("max_gap_mm"); }};
+constexpr Condition with_lower_limit_than_max_gap{
+    .words = "a lower [limit on the worst gap](fail_above_mm)",
+    .holds = [](const OptionValues& given) { return limit_is_below(given, "max_gap_mm"); }};
+constexpr Condition with_lower_limit_than_tolerance{
+    .words = with_lower_limit_than_max_gap.words,
+    .holds = [](const OptionValues& given) { return limit_is_below(given, "key_tolerance_mm"); }};
 
 constexpr Conflict bake_conflicts[] = {
     {{"[keeping bones or weights](keep)", "keep"}, needs, with_start, ""},
@@ -317,6 +326,8 @@ constexpr Conflict bake_conflicts[] = {
     {with_shapes, excludes, with_rig, "they are no clip of the rig's"},
     {with_pins, excludes, with_one_bone_and_no_rig, "they need one of their own"},
     {with_max_gap, excludes, with_tolerance_as_large, "dropped keys may take only a part of it"},
+    {with_max_gap, excludes, with_lower_limit_than_max_gap, "the bake would stop adding bones before it met the limit"},
+    {with_tolerance, excludes, with_lower_limit_than_tolerance, "the dropped keys alone may exceed the limit"},
     {{"[a blend's length](loop_seconds)", "loop_seconds"}, needs, with_loop, ""},
     {with_no_bones, needs, with_start, "without one, bones must be at least 1"},
     {with_kept_frame, excludes, with_rig,
@@ -534,7 +545,16 @@ constexpr OptionRow run_rows[] = {
      .unit = "bytes",
      .section = "Running",
      .words = "the preview's size in bytes",
-     .help = "The most motion that the report keeps for its HTML page"}};
+     .help = "The most motion that the report keeps for its HTML page"},
+    {.name = "fail_above_mm",
+     .type = BW_OPTION_NUMBER,
+     .field = field<&bw_run_options::fail_above_mm>(),
+     .most = most_mm,
+     .default_help = "off",
+     .unit = "mm",
+     .section = "Running",
+     .words = "the limit on the worst gap",
+     .help = "Still give the result, but report a failure, if its worst gap is larger than this"}};
 
 constexpr bool all_complete(std::span<const OptionRow> rows) {
     return std::ranges::all_of(rows, &OptionRow::is_complete);

@@ -70,10 +70,13 @@ std::vector<std::string> read_names(const char* const* names, size_t count, cons
     return read;
 }
 
-BakeOptions read_options(const bw_solve_options* solve, const bw_key_options* keys, const Problem* problem) {
+BakeOptions read_options(const bw_solve_options* solve, const bw_key_options* keys, const bw_run_options* run,
+                         const Problem* problem) {
     OptionValues values(BW_TOOL_BAKE);
     values.read(solve, "the solve options");
     values.read(keys, "the key options");
+    (void)read_options(run); // so that a value out of range is not taken for a conflict
+    values.read(run, "the run options");
     const ToolOptions checked = values.checked();
     if (problem != nullptr) {
         values.get<Inputs>() = inputs_of(*problem);
@@ -116,7 +119,8 @@ RunOptions read_options(const bw_run_options* given) {
                    {},
                    scheduler_of(options),
                    {DeviceKind(options.device), name_from(options.cuda_module)},
-                   options.preview_bytes};
+                   options.preview_bytes,
+                   options.fail_above_mm};
     if (run.threads == 0) run.threads = std::max(1U, std::thread::hardware_concurrency());
     if (options.progress != nullptr)
         run.progress = [callback = options.progress, user = options.progress_user](const char* stage, double done) {

@@ -17,13 +17,15 @@ struct RunOptions {
     Scheduler scheduler;
     DeviceRequest device;
     uint64_t preview_bytes;
+    double fail_above_mm; ///< 0 for no limit
 };
 
 /// The CPU, and the request for any other device. A job that can use one opens it when it knows its size.
 Machine machine_of(const RunOptions& run, Threads& threads, Backend& cpu);
 
 /// With no problem, only the ranges are checked, and not the conflicts.
-BakeOptions read_options(const bw_solve_options* solve, const bw_key_options* keys, const Problem* problem);
+BakeOptions read_options(const bw_solve_options* solve, const bw_key_options* keys, const bw_run_options* run,
+                         const Problem* problem);
 /// These two without their targets.
 BudgetOptions read_options(const bw_budget_options* given);
 CorrectOptions read_options(const bw_correct_options* given);

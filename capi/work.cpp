@@ -3,19 +3,39 @@
 #include <chrono>
 
 #include "cpu/cpu_backend.hpp"
+#include "evaluate/gap_limit.hpp"
 
 using namespace bw;
 using namespace bw::capi;
 
+namespace bw::capi {
+
+struct Handles {
+    std::unique_ptr<bw_model> model;
+    std::unique_ptr<bw_report> report;
+
+    void hand_over(bw_model** to_model, bw_report** to_report) {
+        if (to_model != nullptr) *to_model = model.release();
+        if (to_report != nullptr) *to_report = report.release();
+    }
+};
+
+} // namespace bw::capi
+
 namespace {
 
-Results results_from(const Work& work, const RunOptions& run, const Progress::Listener& listener) {
+Handles results_from(const Work& work, const RunOptions& run, const Progress::Listener& listener) {
     Threads threads(run.threads, run.scheduler);
     const std::unique_ptr<Backend> backend = cpu::make_backend(*run.kernels, threads);
     const Progress progress(listener);
     Results results = work(machine_of(run, threads, *backend), progress);
+    // The report of finding joints has plain skinning's gaps, which are no result's.
+    if (results.report && run.fail_above_mm > 0 && results.report->tool != "joints")
+        check_gap_limit(*results.report, run.fail_above_mm);
+    Handles handles{results.model ? std::make_unique<bw_model>(std::move(*results.model)) : nullptr,
+                    results.report ? std::make_unique<bw_report>(std::move(*results.report)) : nullptr};
     progress.part(1, 1, "Done").report(1);
-    return results;
+    return handles;
 }
 
 } // namespace
@@ -70,7 +90,7 @@ private:
 
     Work work_;
     RunOptions run_;
-    Results results_;
+    Handles results_;
     std::exception_ptr failure_;
     std::atomic<bool> cancelled_{false};
     std::mutex mutex_;
@@ -79,8 +99,12 @@ private:
     std::thread thread_; ///< last, since it uses the others from its start
 };
 
+void bw::capi::clear_outputs(bw_model** model, bw_report** report) { Handles().hand_over(model, report); }
+
 void bw::capi::perform(const Work& work, const bw_run_options* options, bw_model** model, bw_report** report) {
     const RunOptions run = read_options(options);
+    require(run.fail_above_mm == 0 || model == nullptr || report != nullptr, "option_needs_another",
+            "[a limit on the worst gap](fail_above_mm) needs a report: without one, nothing is measured");
     results_from(work, run, run.progress).hand_over(model, report);
 }
 
@@ -101,7 +125,7 @@ bw_status bw_job_cancel(bw_job* job, bw_error* error) {
 
 bw_status bw_job_finish(bw_job* job, bw_model** model, bw_report** report, bw_error* error) {
     return guarded(error, [&] {
-        Results().hand_over(model, report);
+        clear_outputs(model, report);
         needed(job, "job").finish(model, report);
     });
 }

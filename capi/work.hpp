@@ -6,14 +6,12 @@
 namespace bw::capi {
 
 struct Results {
-    std::unique_ptr<bw_model> model;
-    std::unique_ptr<bw_report> report;
-
-    void hand_over(bw_model** to_model, bw_report** to_report) {
-        if (to_model != nullptr) *to_model = model.release();
-        if (to_report != nullptr) *to_report = report.release();
-    }
+    std::optional<Model> model{};
+    std::optional<Report> report{};
 };
+
+/// Sets those of the two outputs that are not NULL to NULL, which is what a call that fails leaves there.
+void clear_outputs(bw_model** model, bw_report** report);
 
 /// It is run once. It holds its own copy of any problem, which shares the frames.
 using Work = std::function<Results(const Machine&, const Progress&)>;

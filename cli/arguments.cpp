@@ -68,7 +68,10 @@ void add_run_flags(CLI::App& app, Arguments& arguments) {
         app, "--preview-size", [&](double bytes) { arguments.options.set_number("preview_bytes", bytes); },
         "The most animation data that the report's page holds; 0 for none [8M]");
     add_file_flags(app, arguments);
-    add_option_flags(app, arguments.options, BW_TOOL_RUN, {"preview_bytes"});
+    add_option_flags(app, arguments.options, BW_TOOL_RUN, {"preview_bytes", "fail_above_mm"});
+    add_option_flag(app, arguments.options, option_named(BW_TOOL_RUN, "fail_above_mm"))
+        ->description(
+            "Still write the result and the reports, but end with status 3, if the worst gap is larger [off]");
 }
 
 void add_rest_flag(CLI::App& app, Arguments& arguments) {
@@ -147,10 +150,10 @@ void add_budget(CLI::App& app, Arguments& arguments) {
 
 void add_correct(CLI::App& app, Arguments& arguments) {
     CLI::Option* output = add_output(app, arguments);
-    app.add_flag("--list-joints")
-        ->description("Only list the joints that bend the skin, each with its largest gap")
-        ->excludes(output);
+    CLI::Option* listing = app.add_flag("--list-joints")
+                               ->description("Only list the joints that bend the skin, each with its largest gap");
     add_character_flags(app, arguments, BW_TOOL_CORRECT);
+    listing->excludes(output)->excludes("--fail-above");
     app.callback([&, output] {
         if (app.count("--list-joints") > 0) arguments.command = Command::list_joints;
         else require(output->count() > 0, "--output is required, unless with --list-joints (see --help)");
@@ -169,7 +172,10 @@ void add_drive(CLI::App& app, Arguments& arguments) {
         ->description("The clips to add [all]");
     add_option_flag(app, arguments.options, option_named(BW_TOOL_CORRECT, "fps"))
         ->description("Key the shape keys' amounts at this rate, and at the bones' keyframes [30]");
+    list_beside(app, BW_TOOL_RUN, "threads");
     add_file_flags(app, arguments);
+    for (const char* name : {"threads", "max_memory"})
+        add_option_flag(app, arguments.options, option_named(BW_TOOL_RUN, name));
 }
 
 void add_measure(CLI::App& app, Arguments& arguments) {

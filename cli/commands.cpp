@@ -6,6 +6,8 @@
 namespace bw::cli {
 namespace {
 
+using JobHandle = std::unique_ptr<bw_job, io::Destroy<bw_job_destroy>>;
+
 struct Solved {
     io::ModelHandle model;
     io::ReportHandle report;
@@ -89,9 +91,11 @@ std::string drive(const Arguments& arguments, Outputs& outputs) {
                      arguments.driver_table.empty() ? io::driver_table_beside(file).string() : arguments.driver_table);
     const auto drivers = io::make<io::DriversHandle>(bw_model_get_drivers, character.model.get());
     const bw_correct_options options = with_unit(*arguments.options.structs().correct, character);
+    ProgressBar bar(*arguments.options.structs().run);
     io::in_file(text(file, " with ", clips_file), [&] {
-        character.model =
-            io::make<io::ModelHandle>(bw_drive, character.model.get(), drivers.get(), animations.model.get(), &options);
+        const auto job = io::make<JobHandle>(bw_drive_start, character.model.get(), drivers.get(),
+                                             animations.model.get(), &options, bar.run_options());
+        character.model = solve(bw_job_finish, job.get()).model;
         character.clips_are_imported = true;
         outputs.character->write(character);
     });

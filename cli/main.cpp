@@ -12,6 +12,8 @@ namespace {
 /// Small enough to send the page by mail.
 constexpr double default_preview_bytes = 8 << 20;
 
+enum class Status { success = 0, failure = 1, bad_input = 2, above_limit = 3 };
+
 io::ReportHandle run_job(const Arguments& arguments, Outputs& outputs) {
     switch (arguments.command) {
     case Command::bake: return bake(arguments, outputs);
@@ -22,10 +24,13 @@ io::ReportHandle run_job(const Arguments& arguments, Outputs& outputs) {
     }
 }
 
-void run(Arguments& arguments) {
+Status run(Arguments& arguments) {
     arguments.reading.note = print_note;
     arguments.reading.poll = stop_if_interrupted;
-    if (arguments.command == Command::devices) return print_devices(std::cout, *arguments.options.structs().run);
+    if (arguments.command == Command::devices) {
+        print_devices(std::cout, *arguments.options.structs().run);
+        return Status::success;
+    }
 
     Outputs outputs(arguments);
     if (arguments.command == Command::drive) {
@@ -33,7 +38,7 @@ void run(Arguments& arguments) {
         stop_if_interrupted();
         outputs.commit();
         std::cout << summary;
-        return;
+        return Status::success;
     }
 
     if (outputs.page && !arguments.options.was_set("preview_bytes"))
@@ -43,11 +48,12 @@ void run(Arguments& arguments) {
     stop_if_interrupted();
     outputs.commit();
     print_summary(std::cout, std::cerr, report.get(), arguments);
+    return is_above_limit(report.get()) ? Status::above_limit : Status::success;
 }
 
-int fail(int status, const std::string& message) {
+int fail(Status status, const std::string& message) {
     std::cerr << "bonewright: " << message << "\n";
-    return status;
+    return int(status);
 }
 
 } // namespace
@@ -57,19 +63,19 @@ int main(int count, char** words) {
     using namespace bw::cli;
     try {
         catch_interrupts();
-        if (std::optional<Arguments> arguments = parse_arguments(count, words)) run(*arguments);
-        return 0;
+        std::optional<Arguments> arguments = parse_arguments(count, words);
+        return int(arguments ? run(*arguments) : Status::success);
     } catch (const bw::io::BadInput& error) {
-        return fail(2, with_flags(error));
+        return fail(Status::bad_input, with_flags(error));
     } catch (const bw::io::OverMemoryLimit& error) {
-        return fail(2, with_flags(error));
+        return fail(Status::bad_input, with_flags(error));
     } catch (const bw::io::Cancelled&) {
-        return fail(1, "stopped; nothing was written");
+        return fail(Status::failure, "stopped; nothing was written");
     } catch (const bw::io::Error& error) {
-        return fail(1, with_flags(error));
+        return fail(Status::failure, with_flags(error));
     } catch (const std::bad_alloc&) {
-        return fail(1, "the system is out of memory");
+        return fail(Status::failure, "the system is out of memory");
     } catch (const std::exception& error) {
-        return fail(1, error.what());
+        return fail(Status::failure, error.what());
     }
 }

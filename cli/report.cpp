@@ -82,6 +82,13 @@ std::string report_json(const bw_report* report) {
     return json.dump(2, ' ', false, ReportJson::error_handler_t::replace) + "\n";
 }
 
+bool is_above_limit(const bw_report* report) {
+    for (size_t i = 0, count = io::get<bw_figures>(bw_report_get_figures, report).note_count; i < count; ++i)
+        if (io::get<bw_message>(bw_report_get_note, report, i).code == std::string_view("worst_gap_above_limit"))
+            return true;
+    return false;
+}
+
 void print_summary(std::ostream& out, std::ostream& messages, const bw_report* report, const Arguments& arguments) {
     const Command command = arguments.command;
     const bool solved = command != Command::measure && command != Command::list_joints;

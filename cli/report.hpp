@@ -10,6 +10,9 @@ namespace bw::cli {
 /// For the report's file and its page.
 std::string report_json(const bw_report* report);
 
+/// Whether the worst gap is larger than --fail-above allows.
+bool is_above_limit(const bw_report* report);
+
 /// The main figures, for a person. The notes go to `messages`.
 void print_summary(std::ostream& out, std::ostream& messages, const bw_report* report, const Arguments& arguments);
 

@@ -255,6 +255,9 @@ typedef struct bw_run_options {
     void* scheduler_user;
     const char* cuda_module; /* the path of the CUDA backend's file; NULL for the one beside the library */
     uint64_t preview_bytes;  /* the most motion that the report keeps for its page, 64 KiB to 256 MiB; 0 for none */
+    /* If the worst gap of the result, or of a target mesh, is larger than this, the report has a note with the code
+     * "worst_gap_above_limit". The job still succeeds and gives its result. 0 for no limit. */
+    double fail_above_mm;
 } bw_run_options;
 
 /* Pass sizeof(*options). Wherever a call takes options, NULL stands for these defaults. */
@@ -562,7 +565,8 @@ BW_API bw_status bw_drivers_play(const bw_drivers* drivers, const bw_model* mode
                                  float* amounts, bw_error* error);
 
 /* The corrected character with the clips of `animations` in place of its own, and the amounts keyed in them. Nodes
- * and meshes go together by name. Of the options it takes `clips` and `fps`. */
+ * and meshes go together by name. Of the options it takes `clips` and `fps`. It runs on the calling thread alone,
+ * with no memory limit: bw_drive_start takes run options. */
 BW_API bw_status bw_drive(const bw_model* corrected, const bw_drivers* drivers, const bw_model* animations,
                           const bw_correct_options* options, bw_model** model, bw_error* error);
 
@@ -812,8 +816,8 @@ typedef struct bw_job_state {
     int64_t ended;     /* nonzero once bw_job_finish would not wait */
 } bw_job_state;
 
-/* Starts one of the calls above. A problem may then be changed or destroyed; a model must stay as it is
- * until the job has ended. */
+/* Starts one of the calls above. A problem or a driver table may then be changed or destroyed; a model must stay
+ * as it is until the job has ended. */
 BW_API bw_status bw_bake_start(const bw_problem* problem, const bw_solve_options* solve, const bw_key_options* keys,
                                const bw_run_options* run, bw_job** job, bw_error* error);
 BW_API bw_status bw_budget_start(const bw_model* character, const bw_budget_options* budget, const bw_run_options* run,
@@ -822,6 +826,9 @@ BW_API bw_status bw_correct_start(const bw_model* character, const bw_correct_op
                                   const bw_run_options* run, bw_job** job, bw_error* error);
 BW_API bw_status bw_find_joints_start(const bw_model* character, const bw_correct_options* options,
                                       const bw_run_options* run, bw_job** job, bw_error* error);
+BW_API bw_status bw_drive_start(const bw_model* corrected, const bw_drivers* drivers, const bw_model* animations,
+                                const bw_correct_options* options, const bw_run_options* run, bw_job** job,
+                                bw_error* error); /* it has no report */
 BW_API bw_status bw_compare_start(const bw_problem* source, const bw_problem* played, const bw_run_options* run,
                                   bw_job** job, bw_error* error);
 BW_API bw_status bw_measure_start(const bw_problem* problem, const bw_model* model, const bw_run_options* run,

@@ -24,7 +24,7 @@ SPELT_OTHERWISE = {
     "pins": "--pin",
     "targets": "--target",
 }
-WITH_THEIR_OWN_HELP = list(SPELT_OTHERWISE)[:4]
+WITH_THEIR_OWN_HELP = [*list(SPELT_OTHERWISE)[:4], "fail_above_mm"]
 NOT_OFFERED = {
     "skinning": "glTF and FBX results are always played with linear blend skinning",
     "twist_axis": "only Blender's drivers need twist about Y",
@@ -86,7 +86,9 @@ def test_a_number_out_of_range_is_refused_by_its_flag_before_any_file_is_read(co
             assert "absent" not in message.stderr
 
 
-@pytest.mark.parametrize("flag", ["--influences", "--iterations", "--threads", "--max-gap", "--out-fps"])
+@pytest.mark.parametrize(
+    "flag", ["--influences", "--iterations", "--threads", "--max-gap", "--out-fps", "--fail-above"]
+)
 def test_zero_is_not_taken_for_the_default(cache, flag):
     assert f"{flag} is 0" in refusal(cache, flag, 0)
 
@@ -98,6 +100,11 @@ def test_zero_is_not_taken_for_the_default(cache, flag):
         (["--onto", "a.glb", "--bones", 2], "weights (--keep weights, --onto) cannot go with new bones (--bones): "),
         (["--start", "a.glb", "--rest", "b.obj"], "cannot go with another rest pose (--rest): "),
         (["--shapes", "--loop"], "shapes (--shapes) cannot go with a loop (--loop): "),
+        (
+            ["--max-gap", 2, "--fail-above", 1],
+            "(--max-gap) cannot go with a lower limit on the worst gap (--fail-above)",
+        ),
+        (["--key-tolerance", 2, "--fail-above", 1], "(--key-tolerance) cannot go with a lower limit"),
         (["--loop-blend", 1], "a blend's length (--loop-blend) needs a loop (--loop)"),
         (["--lock-bones", "Hip"], "(--lock-bones) needs a start (--start, --onto)"),
         (["--rig-bones", "Hip"], "(--rig-bones) needs a rig (--rig)"),

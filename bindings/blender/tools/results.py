@@ -3,7 +3,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeGuard
 
 from bpy.types import Object
 
@@ -68,6 +68,22 @@ class ToolResult:
     page: Page | None = None
     rows: Sequence[Row] = ()
     curve: Sequence[tuple[int, float]] = ()  # the worst gap against the bones
+
+    @property
+    def above_limit(self) -> bonewright.Message | None:
+        """The note that the worst gap is above its limit: as Blender plays it, or else as the solver measured it."""
+        played = self.page.measured.above_limit if self.page else None
+        return played or next(filter(_is_about_limit, self.notes), None)
+
+    @property
+    def shown_notes(self) -> list[str | bonewright.Message]:
+        """With that note first, and only once."""
+        others = [note for note in self.notes if not _is_about_limit(note)]
+        return [self.above_limit, *others] if self.above_limit else others
+
+
+def _is_about_limit(note: str | bonewright.Message) -> TypeGuard[bonewright.Message]:
+    return isinstance(note, bonewright.Message) and note.code == "worst_gap_above_limit"
 
 
 def vertex_count(meshes: Sequence[Object]) -> int:

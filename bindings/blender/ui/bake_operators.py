@@ -122,13 +122,13 @@ class BONEWRIGHT_OT_add_clip(options.ClipOptions, OfOneBake, ReportingOperator):
         return _seconds_to_read(clip_options(self.settings))
 
 
-class BONEWRIGHT_OT_measure(OfOneBake, ReportingOperator):
+class BONEWRIGHT_OT_measure(options.LimitOptions, OfOneBake, ReportingOperator):
     """Play the source and the baked mesh, and measure the gap between them"""
 
     bl_idname, bl_label, tool = "bonewright.measure", "Measure Again", "bake"
 
     def steps(self) -> Steps[ToolResult]:
-        return bake_measure.measure_again(self.find(), settings().run_settings)
+        return bake_measure.measure_again(self.find(), settings().run_settings(self.settings.fail_above_mm))
 
     def expected_seconds(self) -> float:
         made = self.find()

@@ -45,7 +45,11 @@ class BakePanel:
             ("More Clips", self._clips, self._value("clips")),
             ("Mesh", self._mesh, any(map(self._value, ("targets", "pin_group", "importance_group", "keep_rest")))),
             ("Start From", self._start, self._value("start")),
-            ("Solver", self._solver, self._bake.iterations or self._bake.quality != "NORMAL"),
+            (
+                "Solver",
+                self._solver,
+                self._bake.iterations or self._bake.fail_above_mm or self._bake.quality != "NORMAL",
+            ),
         ]
         for label, draw, in_use in sections:
             idle = self._bake.shapes and label not in ("Mesh", "Solver")
@@ -85,7 +89,7 @@ class BakePanel:
         self._search(layout, "locked_group", start if start != rig else None, "vertex_groups")
 
     def _solver(self, layout: UILayout) -> None:
-        self._props(layout, "quality", "iterations")
+        self._props(layout, "quality", "iterations", "fail_above_mm")
 
     def _value(self, name: str) -> Any:
         return None if name in self._hidden else getattr(self._bake, name)

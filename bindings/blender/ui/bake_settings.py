@@ -32,7 +32,7 @@ class BakeSettings(OperatorSettings):
         return BakeOptions(
             [first, *more],
             rig,
-            settings().run_settings,
+            settings().run_settings(self.fail_above_mm),
             bones=self._bones(),
             engine=engine,
             influences=influences,
@@ -81,7 +81,7 @@ class BakeSettings(OperatorSettings):
 
 def clip_options(values: OperatorSettings) -> BakeOptions:
     """For one more clip of an existing bake."""
-    return BakeOptions([_timeline(values)], None, settings().run_settings, **_of_any_clip(values))
+    return BakeOptions([_timeline(values)], None, settings().run_settings(values.fail_above_mm), **_of_any_clip(values))
 
 
 def _of_any_clip(values: OperatorSettings) -> Any:

@@ -50,7 +50,8 @@ class BONEWRIGHT_OT_budget(options.BudgetOptions, ReportingOperator):
         engine, influences = values.engine_and_influences()
         return budget.budget(
             budget.BudgetOptions(
-                *(mesh, engine, influences, parts, settings().enabled_actions, settings().run_settings),
+                *(mesh, engine, influences, parts, settings().enabled_actions),
+                run_settings=settings().run_settings(values.fail_above_mm),
                 helper_bones=values.helper_bones,
                 deformer=values.deformer.lower(),
                 smoothing=values.smoothing,
@@ -90,7 +91,7 @@ class Corrective(options.CorrectiveOptions, ReportingOperator):
             skip_joints=[joint.name for joint in values.joints if not joint.use and values.joints_of == rig],
             every=values.every,
             keywords=keywords | more_keywords("correct", values),
-            run_settings=settings().run_settings,
+            run_settings=settings().run_settings(values.fail_above_mm),
         )
 
     def expected_seconds(self) -> float:
@@ -185,7 +186,7 @@ class BONEWRIGHT_OT_export(options.ExportOptions, Export):
         path = folder / f"{name}{DESTINATIONS[engine].suffix}"
         return export.export(
             export.ExportOptions(
-                _rig(), engine, path, self.settings.overwrite, settings().enabled_actions, settings().run_settings
+                _rig(), engine, path, self.settings.overwrite, settings().enabled_actions, settings().run_settings()
             )
         )
 
@@ -197,7 +198,7 @@ class BONEWRIGHT_OT_export_unity(options.FileOptions, Export):
 
     def steps(self) -> Steps[ToolResult]:
         return unity.export_for_unity(
-            _rig(), *self.folder_and_name(), settings().enabled_actions, settings().run_settings
+            _rig(), *self.folder_and_name(), settings().enabled_actions, settings().run_settings()
         )
 
 

@@ -24,7 +24,7 @@ WITHOUT_PROPERTY = {
     "bake": ("rest", "rest_frame", "prefix", "out_fps", "loop_seconds"),
     "budget": ("clips", "fps", "metres_per_unit"),
     "correct": ("clips", "skip_joints", "fps", "metres_per_unit", "twist_axis", "amounts", "skinning", "deformer"),
-    "run": ("max_memory", "threads", "simd", "cuda_module", "preview_bytes"),
+    "run": ("max_memory", "threads", "simd", "cuda_module", "preview_bytes", "fail_above_mm"),
 }
 
 # For each of the library's tools, the rows that are not declared below.
@@ -78,7 +78,18 @@ class EngineOptions:
     )
 
 
-class ClipOptions:
+class LimitOptions:
+    """The library has this among the options of every job. Here each tool has its own."""
+
+    fail_above_mm: table_property(
+        RUN["fail_above_mm"],
+        "Warn Above (mm)",
+        "Keep the result, but warn, if its worst gap is larger than this. With 0 there is no limit",
+        step=100,
+    )
+
+
+class ClipOptions(LimitOptions):
     """The options of a bake that Add Source as a Clip has too."""
 
     use_scene_range: bool_property("Scene Frame Range", "Bake the scene's frames", default=True)
@@ -181,7 +192,7 @@ class SmoothingOptions:
 
 
 @with_more_options("budget")
-class BudgetOptions(EngineOptions, SmoothingOptions):
+class BudgetOptions(EngineOptions, SmoothingOptions, LimitOptions):
     remove_bones: table_property(
         BUDGET["remove_bones"], "Remove Bones", "Parts of the names of bones to take off the skin, with commas between"
     )
@@ -203,7 +214,7 @@ class BudgetOptions(EngineOptions, SmoothingOptions):
 
 
 @with_more_options("correct")
-class CorrectiveOptions(SmoothingOptions):
+class CorrectiveOptions(SmoothingOptions, LimitOptions):
     sample_every: table_property(
         CORRECT["sample_every"],
         "Sample Every",

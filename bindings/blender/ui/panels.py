@@ -94,7 +94,7 @@ class BONEWRIGHT_PT_budget(Sidebar):
             budget = settings().budget
             names = ("engine", "influences", "remove_bones", "helper_bones", "deformer", "smoothing", "smoothing_type")
             hidden = unused_budget_settings(budget)
-            self.props(budget, *(name for name in names if name not in hidden))
+            self.props(budget, *(name for name in names if name not in hidden), "fail_above_mm")
             draw_more_options(layout, budget, "budget", hidden)
             main_button(layout, "budget", "MOD_VERTEX_WEIGHT")
         else:
@@ -118,7 +118,7 @@ class BONEWRIGHT_PT_correctives(Sidebar):
                 draw_choices(layout, "JOINTS", correctives, "joints", "active_joint")
             names = ("sample_every", "twist", "smoothing", "smoothing_type", "skip_below_mm", "mixed_poses", "max_keys")
             if body := section(layout, "Settings"):
-                draw_props(body, correctives, *names, "every")
+                draw_props(body, correctives, *names, "every", "fail_above_mm")
             draw_more_options(layout, correctives, "correct")
             main_button(layout, "build_correctives", "SHAPEKEY_DATA")
         if rig and drivers.SWITCH in rig:

@@ -20,7 +20,9 @@ class ReportingOperator(JobOperator):
         return OperatorSettings(self, getattr(settings(), self.tool))
 
     def finish(self, result: ToolResult) -> None:
-        notes = [note if isinstance(note, str) else worded(note, self.tool) for note in result.notes]
+        notes = [note if isinstance(note, str) else worded(note, self.tool) for note in result.shown_notes]
         getattr(settings(), self.tool).report.fill(result, notes)
         gaps = f"worst gap {result.gaps.worst_mm:.3g} mm, typical {result.gaps.typical_mm:.3g} mm"
         self.report({"INFO"}, f"{result.summary}: {gaps}")
+        if result.above_limit:
+            self.report({"WARNING"}, worded(result.above_limit, self.tool))

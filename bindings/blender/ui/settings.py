@@ -52,6 +52,7 @@ class BonewrightReport(PropertyGroup):
     baseline_worst_mm: float_property("Worst Gap", "The baseline's worst gap")
     baseline_typical_mm: float_property("Typical Gap", "The baseline's typical gap")
     frames_worse: int_property("Frames Worse", "How many frames have a larger worst gap than the baseline")
+    above_limit: bool_property("Above Limit", "Whether the worst gap was larger than Warn Above")
     notes: string_property("Notes", "One to a line")
     page: string_property("Page", "Its key in PAGES")
     meshes: CollectionProperty(type=BonewrightMeasuredMesh)
@@ -69,6 +70,7 @@ class BonewrightReport(PropertyGroup):
         self.summary, self.notes, self.frames_worse = result.summary, "\n".join(notes), result.frames_worse
         self.worst_mm, self.typical_mm, self.worst_frame = gaps.worst_mm, gaps.typical_mm, gaps.worst_frame
         self.worst_clip = gaps.worst_clip.name if gaps.worst_clip.channelbag else ""
+        self.above_limit = result.above_limit is not None
         self.has_baseline = baseline is not None
         if baseline:
             self.baseline_worst_mm, self.baseline_typical_mm = baseline.worst_mm, baseline.typical_mm
@@ -201,9 +203,9 @@ class BonewrightSettings(options.RunOptions, PropertyGroup):
         items=[(name.upper(), name.title(), "") for name in ("none", "bake", "budget", "correctives", "export")],
     )
 
-    @property
-    def run_settings(self) -> RunSettings:
-        return RunSettings(self.device.lower(), self.memory_limit, more_keywords("run", self))
+    def run_settings(self, fail_above_mm: float = 0) -> RunSettings:
+        more = more_keywords("run", self) | {"fail_above_mm": fail_above_mm}
+        return RunSettings(self.device.lower(), self.memory_limit, more)
 
     @property
     def enabled_actions(self) -> list[str] | None:

@@ -21,6 +21,7 @@ _SHORT_LABELS = {  # for the sidebar's usual width
     "memory_limit": "Memory (GB)",
     "every": "Every Nth",
     "key_tolerance_mm": "Tolerance (mm)",
+    "fail_above_mm": "Warn Above",
     "shapes": "From Shape Keys",
 }
 _CURVE_ROWS = 8
@@ -87,6 +88,8 @@ def draw_report(layout: UILayout, tool: str, baseline: str = "", result: str = "
     rows += [(r.name, millimetres(r.worst_mm), millimetres(r.typical_mm) if r.has_typical else "") for r in report.rows]
     _table(box, rows)
     paragraph(box, f"Worst on frame {report.worst_frame}" + (f' of "{report.worst_clip}"' if report.worst_clip else ""))
+    if report.above_limit:
+        box.label(text="Above the limit", icon="ERROR")
     if report.frames_worse:
         box.label(text=f"Worse on {report.frames_worse} frame{'s' * (report.frames_worse > 1)}", icon="ERROR")
     row = box.row(align=True)

@@ -115,6 +115,7 @@ bw_run_options = _sized_struct(
     scheduler_user=c_void_p,
     cuda_module=c_char_p,
     preview_bytes=c_uint64,
+    fail_above_mm=c_double,
 )
 bw_device_info = _sized_struct(
     "bw_device_info", device=c_int32, usable=c_int32, memory=c_uint64, name=c_char * 256, reason=c_char * 1024
@@ -391,6 +392,7 @@ SIGNATURES: dict[str, Signature] = {
     "bw_budget_start": _checked(Handle, POINTER(bw_budget_options), _RUN, _MADE),
     "bw_correct_start": _checked(Handle, _CORRECT, _RUN, _MADE),
     "bw_find_joints_start": _checked(Handle, _CORRECT, _RUN, _MADE),
+    "bw_drive_start": _checked(Handle, Handle, Handle, _CORRECT, _RUN, _MADE),
     "bw_compare_start": _checked(Handle, Handle, _RUN, _MADE),
     "bw_measure_start": _checked(Handle, Handle, _RUN, _MADE),
     "bw_job_poll": _checked(Handle, c_double, POINTER(bw_job_state)),

@@ -15,6 +15,7 @@ class RunOptions(TypedDict, total=False):
     simd: str | os.PathLike[str]
     max_memory: int
     preview_bytes: int
+    fail_above_mm: float
 
 
 class Options(RunOptions, total=False):

@@ -12,9 +12,12 @@ from numpy.typing import ArrayLike
 from . import _abi
 from ._arrays import Floats, pointer
 from ._library import InputError, Owned, call, decode, get
-from .options import option_structs
+from .options import RunOptions, option_structs
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from .jobs import Progress
     from .model import Model
 
 
@@ -69,10 +72,22 @@ class DriverTable:
 
 
 def drive(
-    corrected: Model, drivers: DriverTable, animations: Model, *, clips: Sequence[str] = (), fps: float = 30
+    corrected: Model,
+    drivers: DriverTable,
+    animations: Model,
+    *,
+    clips: Sequence[str] = (),
+    fps: float = 30,
+    progress: Progress | None = None,
+    **run: Unpack[RunOptions],
 ) -> Model:
     """The corrected character with the clips of `animations` in place of its own, and the amounts keyed in them."""
-    structs = option_structs("correct", {"clips": clips, "fps": fps})
-    model = Owned("model")
-    call("bw_drive", corrected._handle, drivers._handle, animations._handle, structs.correct, model.out)
-    return corrected._adopt(model)
+    from .jobs import Job  # not at the top: `jobs` imports `model`, which imports this module
+
+    structs, running = option_structs("correct", {"clips": clips, "fps": fps}), option_structs("run", run)
+    job = Owned("job")
+    job.keeps += [corrected, animations]
+    call(
+        "bw_drive_start", corrected._handle, drivers._handle, animations._handle, structs.correct, running.run, job.out
+    )
+    return Job(job, lambda model, _: corrected._adopt(model)).result(progress)

@@ -72,6 +72,11 @@ class Report:
     _page: Page = field(repr=False)
     note_details: list[Message] = field(default_factory=list, repr=False)  # each note's code and arguments
 
+    @property
+    def above_limit(self) -> Message | None:
+        """The note that says so, if the job had `fail_above_mm` and the worst gap is larger."""
+        return next((note for note in self.note_details if note.code == "worst_gap_above_limit"), None)
+
     def html(self, title: str = "", *, up: Literal["y", "z"] = "y", json: str | None = None) -> str:
         """One page that needs no other file. If the job had `preview_bytes`, it plays the source and the result.
 
