@@ -82,6 +82,8 @@ if(BONEWRIGHT_PROGRAM OR BONEWRIGHT_TESTS OR BONEWRIGHT_BENCHMARKS)
     add_library(deps::zlib ALIAS bonewright_zlib)
   endif()
   bonewright_licence(zlib LICENSE zlib1g-dev)
+
+  include(${CMAKE_CURRENT_LIST_DIR}/Compression.cmake)
 endif()
 
 if(BONEWRIGHT_TESTS)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what these kinds of work need and this machine lacks: setup.sh KIND...
 set -euo pipefail
+shopt -s extglob
 cd "$(dirname "$0")/.."
 
 as_root() {
@@ -59,14 +60,14 @@ debian_download() {
     (cd "$1" && "${apt[@]}" update && "${apt[@]}" --download-only "${@:4}")
 }
 
-# zlib's source for other platforms' compilers. Without apt, CMake downloads it.
-zlib_source() {
-    [[ -e $1/zlib.h ]] || ! command -v apt-get >/dev/null && return
+# debian_source PACKAGE FOLDER [as_root]: unpacks a library's source there. On other systems, CMake downloads it.
+debian_source() {
+    [[ -e $2/CMakeLists.txt ]] || ! grep -qsx ID=debian /etc/os-release && return
     local scratch
     scratch=$(mktemp -d)
-    debian_download "$scratch" deb-src bookworm source zlib
-    mkdir -p "$1"
-    tar -xf "$scratch"/zlib_*.orig.tar.bz2 -C "$1" --strip-components=1
+    debian_download "$scratch" deb-src bookworm source "$1"
+    "${@:3}" mkdir -p "$2"
+    "${@:3}" tar -xf "$scratch/$1"_*.orig.tar.@(bz2|gz|xz) -C "$2" --strip-components=1 --no-same-owner --exclude=testdata
     rm -r "$scratch"
 }
 
@@ -108,10 +109,11 @@ for kind in "$@"; do
     case $kind in
     build)
         debian_packages g++ ccache cmake ninja-build libeigen3-dev libxsimd-dev nlohmann-json3-dev libcli11-dev \
-            libtinygltf-dev zlib1g-dev catch2
+            libtinygltf-dev zlib1g-dev libdraco-dev catch2 xz-utils
+        debian_source meshoptimizer /usr/local/src/meshoptimizer as_root # Debian has no static build of it
         ;;
     python)
-        debian_packages python3-venv python3-dev
+        debian_packages python3-venv python3-dev draco gltfpack # the last two compress the tests' files
         python_packages python3 build/venv tests/requirements.txt
         ;;
     python3.*) # for trying the wheel in other Pythons; prints its path
@@ -149,7 +151,8 @@ for kind in "$@"; do
         conda_packages build/toolchains/gcc gxx_impl_{linux-64,linux-aarch64,win-64}=14 sysroot_linux-{64,aarch64}=2.28
         # Or whatever they link would look for libraries in that folder, on users' computers too.
         sed -i 's/%{!static:-rpath [^}]*}//' build/toolchains/gcc/lib/gcc/*/*/specs
-        zlib_source build/toolchains/zlib
+        debian_source zlib build/toolchains/zlib
+        debian_source draco build/toolchains/draco
         ;;
     emulators)
         debian_packages qemu-user wine wine64

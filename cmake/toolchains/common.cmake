@@ -4,6 +4,9 @@ set(CMAKE_IGNORE_PATH /lib /usr/lib /usr/local/lib /lib/x86_64-linux-gnu /usr/li
 if(EXISTS ${toolchains}/zlib/zlib.h)
   set(FETCHCONTENT_SOURCE_DIR_ZLIB ${toolchains}/zlib CACHE PATH "")
 endif()
+if(EXISTS ${toolchains}/draco/CMakeLists.txt)
+  set(FETCHCONTENT_SOURCE_DIR_DRACO ${toolchains}/draco CACHE PATH "")
+endif()
 
 # conda-forge's GCC 14. For Linux it compiles against glibc 2.28, and for Windows against the Universal C Runtime.
 set(compilers ${toolchains}/gcc/bin/${triple})

@@ -8,20 +8,23 @@ add_custom_command(OUTPUT blender_scripts.cpp DEPENDS ${embed} ${scripts} VERBAT
 # The files that use the JSON library come first, so that a unity build compiles it once.
 add_library(bonewright_io STATIC
   blender/formats.cpp blender/session.cpp
-  gltf/builder.cpp gltf/clips.cpp gltf/materials.cpp gltf/meshes.cpp gltf/morph_targets.cpp gltf/weights.cpp
-  gltf/writer.cpp gltf/file.cpp gltf/reader.cpp gltf/seams.cpp gltf/source.cpp gltf/tinygltf.cpp gltf/triangulate.cpp
+  gltf/builder.cpp gltf/clips.cpp gltf/compression.cpp gltf/file.cpp gltf/materials.cpp gltf/meshes.cpp
+  gltf/morph_targets.cpp gltf/vrm.cpp gltf/weights.cpp gltf/writer.cpp
+  gltf/clip_rate.cpp gltf/draco.cpp gltf/mesh_part.cpp gltf/meshopt.cpp gltf/reader.cpp gltf/seams.cpp
+  gltf/skin_repair.cpp gltf/source.cpp gltf/tinygltf.cpp gltf/triangulate.cpp
   character.cpp character_output.cpp parts.cpp source.cpp vertex_lists.cpp
   caches/maya_cache.cpp caches/maya_description.cpp caches/npz.cpp caches/npz_source.cpp caches/point_cache.cpp
   files/bytes.cpp files/column_major_table.cpp files/output_file.cpp files/process.cpp files/temporary.cpp
   files/tokenizer.cpp files/zip.cpp
-  meshes/obj.cpp meshes/ply.cpp meshes/sequence.cpp meshes/sequence_topology.cpp
+  meshes/frame_files.cpp meshes/obj.cpp meshes/ply.cpp meshes/sequence.cpp meshes/sequence_topology.cpp
   blender_scripts.cpp)
 target_include_directories(bonewright_io PUBLIC ..)
 target_compile_definitions(bonewright_io PRIVATE
   TINYGLTF_NO_INCLUDE_JSON TINYGLTF_NO_STB_IMAGE TINYGLTF_NO_STB_IMAGE_WRITE)
-target_link_libraries(bonewright_io PUBLIC bonewright bonewright_settings PRIVATE deps::json deps::tinygltf deps::zlib)
-# These two bring macros.
-set_source_files_properties(files/process.cpp gltf/tinygltf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(bonewright_io PUBLIC bonewright bonewright_settings
+  PRIVATE deps::draco deps::json deps::meshoptimizer deps::tinygltf deps::zlib)
+# These bring macros.
+set_source_files_properties(files/process.cpp gltf/draco.cpp gltf/tinygltf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # With a target of its own, that file does not wait for the library to be linked, and nor do those of this folder.
 add_custom_target(bonewright_blender_scripts DEPENDS blender_scripts.cpp)

@@ -28,9 +28,11 @@ Character open_character(const std::filesystem::path& file, const SourceOptions&
     return in_file(file.string(), [&] {
         require(std::filesystem::is_regular_file(file), "there is no such file");
         if (needs_blender(file) && extension_of(file) != ".abc") return character_from_blender(file, options, how);
-        require(is_gltf(file), "this kind of file has no bones; a character is .glb, .gltf, .fbx, .usd or .blend");
+        require(is_gltf(file),
+                "this kind of file has no bones; a character is .glb, .gltf, .vrm, .fbx, .usd or .blend");
         Character character = character_from_gltf({file}, options.outside_files, how);
         character.metres_per_unit = options.metres_per_unit.value_or(1);
+        for (const std::string& note : character.original->notes) options.note(note);
         return character;
     });
 }
@@ -41,6 +43,7 @@ Character baked_character(Character base, ModelHandle model, std::span<const Sou
     Character baked = std::move(base);
     baked.model = std::move(model);
     baked.fps = source.clips.front().fps;
+    baked.baked_shapes = source.shapes;
     for (const Source& mesh : target_meshes) {
         baked.new_meshes.push_back(mesh.parts);
         add_polygons(baked, mesh);

@@ -27,6 +27,9 @@ struct Character {
     MeshParts new_meshes{};                         ///< the model's last meshes, which that file lacks
     /// A bake added the new meshes as target meshes, and its source's mesh was in the file already.
     bool new_meshes_are_target_meshes = false;
+    /// The shape keys that a bake turned into bones. The model's first clip has the neutral, and then one on each
+    /// frame.
+    std::vector<std::string> baked_shapes{};
     /// The model's clips came from another file. Each replaces the whole clip of its name, and the others stay.
     bool clips_are_imported = false;
 };

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "io/blender/formats.hpp"
+#include "io/gltf/reader.hpp"
 #include "io/gltf/writer.hpp"
 
 namespace bw::io {
@@ -24,7 +25,8 @@ void note_what_is_lost(const MeshParts& meshes, const SourceOptions& options) {
 
 CharacterOutput::CharacterOutput(const std::filesystem::path& file, const SaveOptions& options, SourceOptions reading)
     : path_(file), options_(options), reading_(std::move(reading)), file_(file, options.replace) {
-    require(extension_of(file) == ".glb" || is_fbx(), file.string(), ": the output must be a .glb or an .fbx file");
+    require(extension_of(file) == ".glb" || extension_of(file) == ".vrm" || is_fbx(), file.string(),
+            ": the output must be a .glb, a .vrm or an .fbx file");
     if (options.with_drivers) driver_table_.emplace(driver_table_beside(file), options.replace);
 }
 
@@ -32,7 +34,22 @@ void CharacterOutput::check_blender() const {
     if (is_fbx()) in_file(path_.string(), [&] { require_blender(reading_); });
 }
 
+void CharacterOutput::check_character(const Character& character) const {
+    in_file(path_.string(), [&] {
+        require(
+            extension_of(path_) != ".vrm" || (character.original && character.original->is_vrm),
+            "only a character that was a VRM can be saved as one, and a bake only if it is added to one with --rig; "
+            "name a .glb file instead");
+    });
+}
+
 void CharacterOutput::write(const Character& character) {
+    check_character(character);
+    if (character.original && character.original->was_compressed && !is_fbx())
+        reading_.note(
+            text(path_.string(), " is saved without the compression of ", character.original->file.path.string(), '.'));
+    if (character.original && character.original->is_vrm && is_fbx())
+        reading_.note("FBX cannot hold the VRM data, such as the humanoid, expressions and springs.");
     note_what_is_lost(character.new_meshes, reading_);
     const Content glb = [&](std::ostream& out) { write_glb(out, character); };
     if (is_fbx()) {

@@ -14,7 +14,7 @@ struct SaveOptions {
     bw_engine engine = BW_ENGINE_CUSTOM; ///< the one that an FBX file is meant for
 };
 
-/// A .glb, or an .fbx that Blender makes of one. Make this before the job, so that a bad name costs no time.
+/// A .glb, a .vrm, or an .fbx that Blender makes of a .glb. Make this before the job, so that a bad name costs no time.
 class CharacterOutput {
 public:
     /// `reading` says where Blender is.
@@ -22,6 +22,9 @@ public:
 
     /// If the format needs Blender, starts it once, to fail now and not after the job.
     void check_blender() const;
+
+    /// Refuses a character that the format cannot hold. `write` does so too, but only after the job.
+    void check_character(const Character& character) const;
 
     /// A character that was opened from a file keeps all else that was in it.
     void write(const Character& character);

@@ -1,6 +1,7 @@
 // The C API for C++: handles that free themselves, and calls that throw when they fail.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <string>
@@ -64,6 +65,18 @@ inline std::vector<std::string> clip_names(const bw_model* model) {
     std::vector<std::string> names(get<bw_model_counts>(bw_model_get_counts, model).clips);
     for (size_t clip = 0; clip < names.size(); ++clip) names[clip] = get<bw_clip>(bw_model_get_clip, model, clip).name;
     return names;
+}
+
+inline std::vector<bw_channel> channels_of(const bw_model* model, size_t clip) {
+    std::vector<bw_channel> channels(get<bw_clip>(bw_model_get_clip, model, clip).channel_count);
+    for (size_t i = 0; i < channels.size(); ++i) channels[i] = get<bw_channel>(bw_model_get_channel, model, clip, i);
+    return channels;
+}
+
+inline bool same_channel(const bw_channel& a, const bw_channel& b) {
+    return a.target == b.target && a.property == b.property && a.interpolation == b.interpolation &&
+           std::ranges::equal(std::span(a.times, a.key_count), std::span(b.times, b.key_count)) &&
+           std::ranges::equal(std::span(a.values, a.value_count), std::span(b.values, b.value_count));
 }
 
 } // namespace bw::io

@@ -25,8 +25,8 @@ Source read_points(const fs::path& file, const SourceOptions& options) {
     if (extension == ".pc2") return open_pc2(file, options);
     if (extension == ".mdd") return open_mdd(file, options);
     if (extension == ".xml" || extension == ".mc" || extension == ".mcx") return open_maya_cache(file, options);
-    throw BadInput("this kind of file cannot be read; a source is .npz, .glb, .gltf, .obj, .ply, .pc2, .mdd, a Maya "
-                   "cache, .abc, .usd, .fbx or .blend");
+    throw BadInput("this kind of file cannot be read; a source is .npz, .glb, .gltf, .vrm, .obj, .ply, .pc2, .mdd, "
+                   "a Maya cache, .abc, .usd, .fbx or .blend");
 }
 
 Source read_source(const fs::path& file, const SourceOptions& options, SourceContent content) {
@@ -101,6 +101,7 @@ SourceOptions SourceOptions::for_other_file() const {
     other.clips.clear();
     other.objects.clear();
     other.mesh.clear();
+    other.measured.clear();
     other.shapes = false;
     other.first_frame = 0;
     other.last_frame.reset();
@@ -131,7 +132,9 @@ std::string extension_of(const fs::path& file) {
     return extension;
 }
 
-bool is_gltf(const fs::path& file) { return extension_of(file) == ".glb" || extension_of(file) == ".gltf"; }
+bool is_gltf(const fs::path& file) {
+    return std::ranges::count(std::array{".glb", ".gltf", ".vrm"}, extension_of(file)) > 0;
+}
 
 bool needs_blender(const fs::path& file) {
     constexpr std::array extensions{".abc", ".usd", ".usda", ".usdc", ".usdz", ".fbx", ".blend"};

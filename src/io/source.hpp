@@ -41,6 +41,7 @@ struct SourceOptions {
     std::vector<std::string> clips;   ///< of a file that names them; empty for all
     std::vector<std::string> objects; ///< patterns, with * and ?, for the meshes to take; empty for all
     std::string mesh;                 ///< the file that has the faces for the source's vertices
+    std::string measured;             ///< the result that is to be measured against it, if that is the job
     size_t first_frame = 0;           ///< frames keep their numbers, but earlier ones cannot be read
     std::optional<size_t> last_frame;
     std::optional<double> metres_per_unit; ///< in place of the file's own unit, or else of metres
@@ -69,6 +70,7 @@ std::string name_of_shape(size_t index);
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& file);
 
+/// VRM is too.
 bool is_gltf(const std::filesystem::path& file);
 
 /// Alembic, USD, FBX and .blend.

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from cache_files import maya_files, mdd_bytes, obj_text, pc2_bytes, ply_bytes
-from gltf_files import Gltf
+from gltf_files import Gltf, draco_file, gltfpack
 
 POINTS = np.float32([[0, 0, 0], [2, 0, 0], [1, 0.2, 0], [1, 2, 0], [3, 0, 0], [4, 0, 0], [4, 1, 1]])
 FRAMES = np.array([POINTS, POINTS + 1, POINTS * 2])
@@ -35,6 +35,7 @@ def gltf(suffix, layout):
         "TEXCOORD_0": file.accessor(POINTS[:, :2]),
         "JOINTS_0": file.accessor(np.tile([0, 1, 0, 0], (7, 1)), "uint8"),
         "WEIGHTS_0": file.accessor(np.tile([1, 2, 0, 0], (7, 1))),
+        "COLOR_0": file.accessor(np.ones((7, 4)), "uint8", normalized=True),
         "_ID": file.accessor([0, 1, 2, 3, 4, 0, 1]),
     }
     file.add("images", bufferView=file.view(b"png"), mimeType="image/png")
@@ -49,6 +50,14 @@ def gltf(suffix, layout):
     file.clip("Clip", (1, "rotation", [0, 1], np.ones((6, 4)), "CUBICSPLINE"), (1, "weights", [0, 1], [0, 1], "STEP"))
     with tempfile.TemporaryDirectory() as folder:
         return file.save(Path(folder, f"seed{suffix}")).read_bytes()
+
+
+def compressed():
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, obj = Path(scratch), obj_text(POINTS, FACES, CORNERS[:, :2])
+        files = [draco_file(folder, obj, 10, 12, "-cl", level).save(folder / f"{level}.glb") for level in ("0", "7")]
+        files.append(gltfpack(folder / "mesh.obj", folder / "meshopt.glb", "-cc"))
+        return [file.read_bytes() for file in files]
 
 
 def maya(**options):
@@ -75,8 +84,12 @@ def seeds():
         ],
         "pc2": [pc2_bytes(FRAMES)],
         "mdd": [mdd_bytes(FRAMES, [0, 0.04, 0.08])],
-        "gltf": [gltf(".glb", "sparse"), gltf(".glb", "interleaved"), gltf(".gltf", "packed")],
+        "gltf": [gltf(".glb", "sparse"), gltf(".glb", "interleaved"), gltf(".gltf", "packed"), *compressed()],
         "maya": [maya(), maya(wide=False, doubles=True, step=125), maya(wide=False, per_frame=True)],
-        "names": [b"*#%04d$F4*\nx\n", b"t?_*.obj\nt2_10_a1.obj\nt2_9_a1.obj\nt2_-1_a1.obj\nt2_012_a1.obj\n"],
+        "names": [
+            b"*#%04d$F4*\nx\n",
+            b"t?_*.obj\nt2_10_a1.obj\nt2_9_a1.obj\nt2_-1_a1.obj\nt2_012_a1.obj\n",
+            b"*\nc.-0.5.obj\nc.0.obj\nc.0.5.obj\n",
+        ],
         "list": [b"# waist\r\n0-9, 12\t999\n", b"\xef\xbb\xbf1 0.5 2e-3\n+0\n"],
     }

@@ -3,6 +3,7 @@
 import base64
 import json
 import struct
+import subprocess
 
 import numpy as np
 
@@ -26,8 +27,9 @@ class Gltf:
         accessor = self.json["accessors"][index]
         kind = next(name for name, code in COMPONENTS.items() if code == accessor["componentType"])
         width = next(width for width, name in TYPES.items() if name == accessor["type"])
-        offset = self.json["bufferViews"][accessor["bufferView"]]["byteOffset"]
-        return np.frombuffer(self.buffer, kind, accessor["count"] * width, offset).reshape(-1, width)
+        view, size = self.json["bufferViews"][accessor["bufferView"]], np.dtype(kind).itemsize
+        offset, stride = view["byteOffset"] + accessor.get("byteOffset", 0), view.get("byteStride", width * size)
+        return np.ndarray((accessor["count"], width), kind, self.buffer, offset, (stride, size))
 
     def attribute(self, name, mesh=0):
         return self.read(self.json["meshes"][mesh]["primitives"][0]["attributes"][name])
@@ -71,7 +73,7 @@ class Gltf:
         )
 
     def save(self, path):
-        self.json["buffers"] = [{"byteLength": len(self.buffer)}]
+        self.json["buffers"] = [{"byteLength": len(self.buffer)}, *self.json.get("buffers", [])[1:]]
         if path.suffix == ".gltf":
             self.json["buffers"][0]["uri"] = (
                 "data:application/octet-stream;base64," + base64.b64encode(self.buffer).decode()
@@ -88,3 +90,27 @@ class Gltf:
             )
             path.write_bytes(struct.pack("<4sII", b"glTF", 2, 12 + len(body)) + body)
         return path
+
+
+def gltfpack(source, output, *options):
+    """Compresses and quantises a file as meshoptimizer's own tool does."""
+    subprocess.run(["gltfpack", "-i", source, "-o", output, "-kn", *options], check=True, capture_output=True)
+    return output
+
+
+def draco_file(folder, obj, vertices, corners, *options):
+    """A node that rises, with this OBJ text's positions and UVs as Draco's own tool compresses them."""
+    (folder / "mesh.obj").write_text(obj)
+    command = ["draco_encoder", "-i", folder / "mesh.obj", "-o", folder / "mesh.drc", *options]
+    subprocess.run(command, check=True, capture_output=True)
+    gltf, name = Gltf(), "KHR_draco_mesh_compression"
+    gltf.json |= {"extensionsUsed": [name], "extensionsRequired": [name]}
+    draco = {
+        "bufferView": gltf.view((folder / "mesh.drc").read_bytes()),
+        "attributes": {"POSITION": 0, "TEXCOORD_0": 1},
+    }
+    for kind, shape, count in (("float32", 3, vertices), ("float32", 2, vertices), ("uint16", 1, corners)):
+        gltf.add("accessors", componentType=COMPONENTS[kind], type=TYPES[shape], count=count)
+    gltf.add("meshes", primitives=[{"attributes": draco["attributes"], "indices": 2, "extensions": {name: draco}}])
+    gltf.clip("Rise", (gltf.add("nodes", mesh=0), "translation", [0, 0.1], [[0, 0, 0], [0, 1, 0]], "LINEAR"))
+    return gltf

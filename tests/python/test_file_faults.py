@@ -12,7 +12,7 @@ import pytest
 import meshes
 from cache_files import maya_files, mdd_bytes, obj_text, pc2_bytes, ply_bytes, save_files
 from characters import column, swaying, to_gltf
-from support import EXAMPLE, PROGRAM, SHARED, needs_shared, save_cache
+from support import EXAMPLE, PROGRAM, SHARED, needs_shared, run, save_cache
 
 POSITIONS, TRIANGLES = meshes.banner(5, 3, frames=4)
 BILLION = 10**9
@@ -168,3 +168,27 @@ def test_a_disk_that_fills_up_leaves_the_old_file_and_nothing_else(tmp_path, roo
     assert (done.returncode, done.stdout) == (1, "")
     assert "out.glb cannot be written" in done.stderr
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+WHOLE_FILES = {
+    "a.gltf": lambda path: to_gltf(column()).save(path).read_bytes(),
+    "a.glb": lambda path: to_gltf(column()).save(path).read_bytes(),
+    "a.vrm": lambda path: to_gltf(column()).save(path).read_bytes(),
+    "a.npz": lambda path: save_cache(path, POSITIONS, TRIANGLES).read_bytes(),
+    "a.ply": lambda _: ply_bytes(POSITIONS[0], TRIANGLES, "binary_big_endian"),
+    "a.obj": lambda _: obj_text(POSITIONS[0], TRIANGLES).encode(),
+    "a.pc2": lambda _: pc2_bytes(POSITIONS),
+    "a.mdd": lambda _: mdd_bytes(POSITIONS, np.arange(4)),
+    "a.xml": lambda _: maya_files({"a": POSITIONS})["cache.xml"],
+    "a.mcx": lambda _: maya_files({"a": POSITIONS})["cache.mcx"],
+}
+
+
+@pytest.mark.parametrize("name", WHOLE_FILES)
+def test_an_empty_or_cut_file_is_bad_input(tmp_path, name):
+    file = tmp_path / name
+    whole = WHOLE_FILES[name](file)
+    for content in (b"", b"\n", b"\xef\xbb\xbf", *(whole[:size] for size in (3, 12, 21, len(whole) // 2, -5))):
+        file.write_bytes(content)
+        for command in ("bake", "budget"):
+            assert name in run(command, file, "-o", tmp_path / "out.glb", status=2).stderr

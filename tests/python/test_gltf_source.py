@@ -106,7 +106,7 @@ def test_a_mesh_of_points_stays_one(tmp_path):
     ("damage", "words"),
     [
         (lambda json: json.pop("animations"), "no animation"),
-        (lambda json: json.update(extensionsRequired=["KHR_draco_mesh_compression"]), "KHR_draco_mesh_compression"),
+        (lambda json: json.update(extensionsRequired=["VENDOR_packing"]), "VENDOR_packing"),
         (lambda json: json["nodes"][0].update(children=[2]), "cycle"),
         (lambda json: json["skins"][0].update(joints=[2]), "uses joint 1"),
         (lambda json: json["accessors"][0].update(count=10**9), "too short"),
@@ -141,7 +141,8 @@ def test_an_unknown_clip_lists_the_known_ones(tmp_path):
 )
 def test_real_characters_agree_with_the_judge(tmp_path, name, clips, bones, worst_mm):
     source = SHARED / "data/characters" / name
-    report = bake_file(source, tmp_path / "out.glb", "--bones", bones, *(["--clips", clips] if clips else []))
+    options = ["--fps", 30, *(["--clips", clips] if clips else [])]  # the judge's rate
+    report = bake_file(source, tmp_path / "out.glb", "--bones", bones, *options)
     score = judge().score_character(source, tmp_path / "out.glb", clips and clips.split(","))
     for figure in ("worst_mm", "typical_mm", "rms_mm"):
         assert report[figure] == pytest.approx(score[figure], abs=0.01)

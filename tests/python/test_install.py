@@ -88,6 +88,12 @@ def test_pip_builds_the_last_commit_from_a_git_url(settings, tmp_path):
     assert_it_bakes(pip_install(sys.executable, tmp_path, *settings(), f"git+{ROOT.as_uri()}@{commit}"), tmp_path)
 
 
+def test_the_wheel_has_the_licences_of_the_decoders(wheel, tmp_path):
+    licences = shipped.unpacked(wheel, tmp_path) / "bonewright/licences"
+    assert "Apache" in (licences / "draco.txt").read_text()
+    assert "MIT" in (licences / "meshoptimizer.txt").read_text()
+
+
 def test_the_extension_holds_the_wheel_without_the_program(wheel, tmp_path):
     (extension,) = wheel.parent.glob(f"bonewright-{VERSION}-*.zip")
     binaries = shipped.binaries_in(shipped.unpacked(extension, tmp_path))

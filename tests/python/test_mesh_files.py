@@ -58,10 +58,10 @@ def negative_indices(text):
         lambda text: text.replace("\n", "\r"),
         lambda text: "\ufeff" + text,
         lambda text: text.replace(" ", " \t").replace("\n", " \n  "),
-        lambda text: "# é\nmtllib absent.mtl\n" + text.replace("\n", " # v 1 2 3\n\n#f 1 2\ns off\nl 1 2\n"),
+        lambda text: "# é\nmtllib absent.mtl\n" + text.replace("\n", " # v 1 2 3\n\n#f 1 2\ns 1\nl 1 2\n"),
         lambda text: text.replace("\n", "#close\n") + "vn -1.#IND00 0 1.#QNAN0\n",
         lambda text: text.replace(" ", " \\\n ").rstrip(),
-        lambda text: re.sub(r"(?m)^(v .*)", r"\1 0.5 0.25 1", text),
+        lambda text: re.sub(r"(?m)^(v .*)", r"\1 1.0", text),
         lambda text: re.sub(r"(?m)^v (\d\S*)", lambda found: f"v {float(found[1]):+.9E}", text),
         negative_indices,
     ],
@@ -74,7 +74,7 @@ def negative_indices(text):
         "comments",
         "Windows",
         "joined lines",
-        "colours",
+        "weights",
         "exponents",
         "negative",
     ],
@@ -87,8 +87,8 @@ def test_an_obj_sequence_gives_the_same_file_as_a_cache(tmp_path, clean, change)
     "write",
     [
         ply_bytes,
-        lambda *mesh: b"\xef\xbb\xbf" + ply_bytes(*mesh, colours=True).replace(b"\n", b"\r\n").replace(b" ", b"\t"),
-        lambda *mesh: ply_bytes(*mesh, "binary_little_endian", colours=True),
+        lambda *mesh: b"\xef\xbb\xbf" + ply_bytes(*mesh).replace(b"\n", b"\r\n").replace(b" ", b"\t"),
+        lambda *mesh: ply_bytes(*mesh, "binary_little_endian"),
         lambda *mesh: ply_bytes(*mesh, "binary_big_endian", "double"),
     ],
     ids=["text", "untidy text", "binary", "big-endian doubles"],
@@ -122,6 +122,37 @@ def test_a_gap_or_a_twin_in_the_numbers_is_named(tmp_path):
     assert "9 is missing, between frame_8.obj and frame_10.obj" in refusal(folder)
     assert bake_file(folder, tmp_path / "out.glb", "--frames", ":7")["clips"][0]["frames"] == 8
     assert bake_file(folder, tmp_path / "out.glb", "--frames", "8:")["clips"][0]["frames"] == 3
+
+
+@pytest.mark.parametrize(
+    ("number", "per_frame"),
+    [
+        (lambda i: f"banner.{1 + i / 4:g}", 4),
+        (lambda i: f"banner_{i / 2 - 2:07.2f}_lod0", 2),
+        (lambda i: f"banner{9 + i / 3:.2f}", 3),
+        (lambda i: f"banner.{1.5 + i / 16:.4f}", 16),
+        (lambda i: f"banner{i - 5:04}", 1),
+        (lambda i: f"banner-{i - 5}", 1),
+        (lambda i: f"{i - 20}", 1),
+        (lambda i: "banner." + str(i - 5).rjust(4, "0"), 1),
+        (lambda i: f"take2.{i}", 1),
+    ],
+)
+def test_numbers_may_be_negative_or_of_sub_frames(tmp_path, number, per_frame):
+    files = {f"{number(i)}.obj": obj_text(frame, TRIANGLES) for i, frame in enumerate(POSITIONS)}
+    save_files(tmp_path / "frames", files)
+    notes = run("bake", tmp_path / "frames", "-o", tmp_path / "out.glb", "--fps", 24).stderr
+    assert ("sub-frames" in notes) == (per_frame > 1)
+    truth = save_cache(tmp_path / "truth.npz", POSITIONS, TRIANGLES, fps=24 * per_frame)
+    assert measure_file(truth, tmp_path / "out.glb")["worst_mm"] == bake_file(truth, tmp_path / "same.glb")["worst_mm"]
+
+
+def test_a_missing_sub_frame_and_a_second_take_are_named(tmp_path):
+    text = obj_text(POSITIONS[0], TRIANGLES)
+    save_files(tmp_path / "gap", {f"a.{number}.obj": text for number in (1, 1.25, 1.75, 2)})
+    assert "1.5 is missing, between a.1.25.obj and a.1.75.obj" in refusal(tmp_path / "gap")
+    save_files(tmp_path / "takes", {f"take{take}.{frame:03}.obj": text for take in (1, 2) for frame in (1, 2)})
+    assert "are not of one sequence" in refusal(tmp_path / "takes")
 
 
 def test_a_missing_rate_and_an_even_step_are_noted(tmp_path):

@@ -68,6 +68,9 @@ def test_a_command_still_reports_every_field_and_comes_about_as_close(name, toda
     old, new = stored_report(name), json.loads((today / f"{name}.json").read_text())
     # Whether a job has notes is no part of the format.
     assert typed_fields(old) - typed_fields(new) - {("notes", str)} == set()
+    if name == "body_baked":  # the release played this clip of 24 frames a second at 30
+        old["frames"], old["clips"][0]["frames"], old["clips"][0]["fps"] = 25, 25, 24
+        del old["baseline"]
     for path in FIXED.split():
         was, now = ([value for at, value in fields(tree) if at == path] for tree in (old, new))
         assert len(now) >= len(was), path

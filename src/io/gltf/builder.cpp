@@ -12,10 +12,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "glTF is little-endian");
 
-template <class Number> constexpr int component_type() {
-    return std::is_same_v<Number, float> ? 5126 : sizeof(Number) == 4 ? 5125 : sizeof(Number) == 2 ? 5123 : 5121;
-}
-
 size_t padded(size_t bytes) { return (bytes + 3) / 4 * 4; }
 
 void write_number(std::ostream& out, uint64_t number) {
@@ -69,6 +65,8 @@ template size_t GlbBuilder::add_accessor(std::span<const uint32_t>, size_t, Use,
 template size_t GlbBuilder::add_accessor(std::span<const uint16_t>, size_t, Use, bool);
 
 size_t GlbBuilder::add_sparse(std::span<const uint32_t> indices, std::span<const float> vectors, size_t count) {
+    if (indices.empty()) // glTF allows an accessor with no data, but UnityGLTF fails on one
+        return add_sparse(std::array{0U}, std::array<float, 3>{}, count);
     if (indices.size() == count) return add_accessor(vectors, 3, Use::vertices, true);
     std::array<float, 3> low{}, high{};
     for (size_t i = 0; i < vectors.size(); ++i) {
@@ -77,12 +75,10 @@ size_t GlbBuilder::add_sparse(std::span<const uint32_t> indices, std::span<const
     }
     Json accessor{
         {"componentType", component_type<float>()}, {"count", count}, {"type", "VEC3"}, {"min", low}, {"max", high}};
-    if (!indices.empty())
-        accessor["sparse"] = {
-            {"count", indices.size()},
-            {"indices",
-             {{"bufferView", add_view(std::as_bytes(indices))}, {"componentType", component_type<uint32_t>()}}},
-            {"values", {{"bufferView", add_view(std::as_bytes(vectors))}}}};
+    accessor["sparse"] = {
+        {"count", indices.size()},
+        {"indices", {{"bufferView", add_view(std::as_bytes(indices))}, {"componentType", component_type<uint32_t>()}}},
+        {"values", {{"bufferView", add_view(std::as_bytes(vectors))}}}};
     return add("accessors", accessor);
 }
 

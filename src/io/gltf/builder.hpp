@@ -11,6 +11,12 @@ namespace bw::io {
 
 using Json = nlohmann::ordered_json;
 
+/// glTF's code for a type of number.
+template <class Number> constexpr int component_type() {
+    if (std::is_same_v<Number, float>) return 5126;
+    return (sizeof(Number) == 4 ? 5124 : sizeof(Number) == 2 ? 5122 : 5120) + int(std::is_unsigned_v<Number>);
+}
+
 class GlbBuilder {
 public:
     enum class Use { other = 0, vertices = 34962, indices = 34963 };

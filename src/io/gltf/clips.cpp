@@ -56,23 +56,24 @@ void ChannelWriter::add(const bw_channel& channel, size_t node) {
 }
 
 /// glTF animates only nodes that are stored as a translation, a rotation and a scale.
-void drop_matrix(GlbBuilder& glb, const bw_model* model, size_t index) {
-    if (glb.json()["nodes"][index].erase("matrix") == 0) return;
-    const auto node = get<bw_node>(bw_model_get_node, model, index);
-    glb.json()["nodes"][index].update(
-        {{"translation", node.translation}, {"rotation", node.rotation}, {"scale", node.scale}});
+void drop_animated_matrices(Json& tree, const bw_model* model) {
+    if (!tree.contains("animations")) return;
+    for (const Json& animation : tree["animations"]) {
+        for (const Json& channel : animation.value("channels", Json::array())) {
+            const size_t index = channel.value("target", Json::object()).value("node", SIZE_MAX);
+            if (index >= tree["nodes"].size() || tree["nodes"][index].erase("matrix") == 0) continue;
+            const auto node = get<bw_node>(bw_model_get_node, model, index);
+            tree["nodes"][index].update(
+                {{"translation", node.translation}, {"rotation", node.rotation}, {"scale", node.scale}});
+        }
+    }
 }
 
-std::vector<bw_channel> channels_of(const bw_model* model, size_t clip) {
-    std::vector<bw_channel> channels(get<bw_clip>(bw_model_get_clip, model, clip).channel_count);
-    for (size_t i = 0; i < channels.size(); ++i) channels[i] = get<bw_channel>(bw_model_get_channel, model, clip, i);
-    return channels;
-}
-
-bool same_channel(const bw_channel& a, const bw_channel& b) {
-    return a.target == b.target && a.property == b.property && a.interpolation == b.interpolation &&
-           std::ranges::equal(std::span(a.times, a.key_count), std::span(b.times, b.key_count)) &&
-           std::ranges::equal(std::span(a.values, a.value_count), std::span(b.values, b.value_count));
+/// Says which shape key each frame of a clip shows, after the first.
+void name_baked_shapes(Json& animation, const std::vector<std::string>& shapes) {
+    if (shapes.empty()) return;
+    if (!animation["extras"].is_object()) animation["extras"] = Json::object();
+    animation["extras"][added_mark] = {{"version", mark_version}, {"shapes", shapes}};
 }
 
 /// Their samplers go too, since players may count those towards the clip's length.
@@ -138,11 +139,8 @@ void replace_animation(GlbBuilder& glb, size_t animation, const GltfModel& origi
     glb.json()["animations"][animation].update(
         {{"name", name}, {"channels", Json::array()}, {"samplers", Json::array()}});
     ChannelWriter writer(glb, animation);
-    for (const bw_channel& channel : channels) {
-        const size_t node = channel.property == BW_AMOUNTS ? original.meshes[channel.target].node : channel.target;
-        drop_matrix(glb, model, node);
-        writer.add(channel, node);
-    }
+    for (const bw_channel& channel : channels)
+        writer.add(channel, channel.property == BW_AMOUNTS ? original.meshes[channel.target].node : channel.target);
 }
 
 } // namespace
@@ -163,7 +161,11 @@ void update_clips(GlbBuilder& glb, const Character& character) {
         } else {
             edit_animation(glb, animation, *character.original, model, clip);
         }
+        if (clip == 0)
+            name_baked_shapes(is_new ? glb.json()["animations"].back() : glb.json()["animations"][animation],
+                              character.baked_shapes);
     }
+    drop_animated_matrices(glb.json(), model);
 }
 
 } // namespace bw::io

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <set>
 
 #include "core/limits.hpp"
 #include "io/files/bytes.hpp"
 #include "io/files/tokenizer.hpp"
+#include "io/gltf/compression.hpp"
 
 namespace bw::io {
 namespace {
@@ -19,7 +21,7 @@ constexpr double max_numbers_per_byte = 500, numbers_always_allowed = 4e6;
 
 /// Whether vertices play the same without it.
 bool can_be_ignored(const std::string& extension) {
-    return extension == "KHR_mesh_quantization" || extension == "KHR_lights_punctual" ||
+    return extension == "KHR_mesh_quantization" || extension == "KHR_lights_punctual" || extension.starts_with("VRM") ||
            extension.find("_materials_") != std::string::npos || extension.find("_texture_") != std::string::npos;
 }
 
@@ -109,7 +111,8 @@ double unpacked_numbers(const tinygltf::Model& gltf) {
     };
     std::vector<double> of_mesh;
     for (const tinygltf::Mesh& mesh : gltf.meshes) {
-        double vertices = 0, corners = 0, arrays = 0; // a mesh's arrays are as long as all its primitives together
+        double vertices = 0, corners = 0, morphs = 0; // a mesh's arrays are as long as all its primitives together
+        std::set<std::string> names;
         for (const tinygltf::Primitive& primitive : mesh.primitives) {
             double longest = 1;
             for (const auto& attribute : primitive.attributes) longest = std::max(longest, count(attribute.second));
@@ -117,9 +120,10 @@ double unpacked_numbers(const tinygltf::Model& gltf) {
                 for (const auto& attribute : morph) longest = std::max(longest, count(attribute.second));
             vertices += longest;
             corners += count(primitive.indices);
-            arrays = std::max(arrays, double(primitive.attributes.size() + 2 * primitive.targets.size()));
+            morphs = std::max(morphs, double(primitive.targets.size()));
+            for (const auto& attribute : primitive.attributes) names.insert(attribute.first);
         }
-        of_mesh.push_back(4 * vertices * arrays + corners);
+        of_mesh.push_back(4 * vertices * (double(names.size()) + 2 * morphs) + corners);
     }
     double numbers = 0;
     for (const tinygltf::Node& node : gltf.nodes) {
@@ -137,31 +141,36 @@ double unpacked_numbers(const tinygltf::Model& gltf) {
     return numbers;
 }
 
-void check_unpacked_size(const tinygltf::Model& gltf, size_t tree_bytes) {
-    size_t bytes = tree_bytes;
-    for (const tinygltf::Buffer& buffer : gltf.buffers) bytes += buffer.data.size();
+void check_unpacked_size(const tinygltf::Model& gltf, size_t bytes) {
     const double numbers = unpacked_numbers(gltf);
     require(numbers <= numbers_always_allowed + max_numbers_per_byte * double(bytes), "it is too short for the ",
             numbers, " numbers that its meshes and clips claim; the most is ", max_numbers_per_byte, " for each byte");
 }
 
-} // namespace
+constexpr size_t glb_header = 20; // the magic, version and length, then the JSON's length and type
 
+/// The JSON of a .glb or .gltf file with these bytes.
 std::string_view json_text_of(std::string_view bytes) {
     if (!bytes.starts_with("glTF")) return as_utf8(bytes);
-    constexpr size_t header = 20; // the magic, version and length, then the tree's length and type
-    require(bytes.size() >= header, "the file is cut off");
+    require(bytes.size() >= glb_header, "the file is cut off");
     const auto version = number_at<uint32_t>(&bytes[4], std::endian::little);
     require(version == 2, "it is glTF ", version, ", and only glTF 2 can be read");
-    return bytes.substr(header, number_at<uint32_t>(&bytes[12], std::endian::little));
+    require(number_at<uint32_t>(&bytes[8], std::endian::little) <= bytes.size(), "the file is cut off");
+    return bytes.substr(glb_header, number_at<uint32_t>(&bytes[12], std::endian::little));
 }
 
-tinygltf::Model load_gltf(const std::filesystem::path& file, bool outside_files) {
-    require(BinaryFile(file).size() <= UINT32_MAX, "it is larger than 4 GB, the most for a glTF file");
-    const std::string bytes = read_whole(file);
-    const std::string_view tree = json_text_of(bytes);
-    check_nesting(tree);
+/// Empty if the file is no .glb, or has no buffer after its JSON.
+std::string_view binary_chunk_of(std::string_view bytes) {
+    if (!bytes.starts_with("glTF")) return {};
+    const std::string_view chunk = bytes.substr(glb_header + json_text_of(bytes).size());
+    if (chunk.size() < 8) return {};
+    const auto length = number_at<uint32_t>(chunk.data(), std::endian::little);
+    require(length <= chunk.size() - 8, "the file is cut off");
+    return chunk.substr(8, length);
+}
 
+/// `bytes` are those of a .glb or a .gltf file in the policy's folder.
+tinygltf::Model parse_gltf(std::string_view bytes, UriPolicy policy) {
     tinygltf::TinyGLTF loader;
     loader.SetImageLoader(
         [](tinygltf::Image* image, int, std::string*, std::string*, int, int, const unsigned char* data, int size,
@@ -170,27 +179,69 @@ tinygltf::Model load_gltf(const std::filesystem::path& file, bool outside_files)
             return true;
         },
         nullptr);
-    const std::filesystem::path whole = std::filesystem::absolute(file);
-    UriPolicy policy{std::filesystem::canonical(whole.parent_path()), outside_files, {}};
     loader.SetFsCallbacks(
         {[](const std::string& path, void* user) { return static_cast<UriPolicy*>(user)->allows(path); },
          [](const std::string& path, void*) { return path; }, tinygltf::ReadWholeFile, nullptr, &policy});
     tinygltf::Model gltf;
     std::string error, warning;
-    const std::string folder = whole.parent_path().string();
-    const bool loaded =
-        bytes.starts_with("glTF")
-            ? loader.LoadBinaryFromMemory(&gltf, &error, &warning, reinterpret_cast<const unsigned char*>(bytes.data()),
-                                          unsigned(bytes.size()), folder)
-            : loader.LoadASCIIFromString(&gltf, &error, &warning, tree.data(), unsigned(tree.size()), folder);
+    const std::string folder = policy.folder.string();
+    const std::string_view tree = json_text_of(bytes);
+    bool loaded = false;
+    try {
+        loaded = bytes.starts_with("glTF")
+                     ? loader.LoadBinaryFromMemory(&gltf, &error, &warning,
+                                                   reinterpret_cast<const unsigned char*>(bytes.data()),
+                                                   unsigned(bytes.size()), folder)
+                     : loader.LoadASCIIFromString(&gltf, &error, &warning, tree.data(), unsigned(tree.size()), folder);
+    } catch (const std::out_of_range&) {
+        error = "a buffer is empty";
+    }
     require(policy.refused.empty(), "it refers to ", policy.refused,
             ", which is outside its folder; --outside-files allows that");
     for (const std::string& extension : gltf.extensionsRequired)
         require(can_be_ignored(extension), "it needs the extension ", extension,
                 ", which cannot be read; export it without");
     require(loaded, "the file is cut off, damaged or not glTF: ", error.substr(0, error.find('\n')));
-    check_unpacked_size(gltf, tree.size());
     return gltf;
+}
+
+} // namespace
+
+GltfFile load_gltf(const std::filesystem::path& file, bool outside_files) {
+    require(BinaryFile(file).size() <= UINT32_MAX, "it is larger than 4 GB, the most for a glTF file");
+    const std::string bytes = read_whole(file);
+    const std::string_view tree = json_text_of(bytes), chunk = binary_chunk_of(bytes);
+    require(!tree.empty(), "the file is empty");
+    check_nesting(tree);
+    const UriPolicy policy{
+        std::filesystem::canonical(std::filesystem::absolute(file).parent_path()), outside_files, {}};
+    if (!is_compressed(tree)) {
+        GltfFile plain{parse_gltf(bytes, policy), std::string(tree)};
+        size_t stored_bytes = tree.size();
+        for (const tinygltf::Buffer& buffer : plain.model.buffers) stored_bytes += buffer.data.size();
+        check_unpacked_size(plain.model, stored_bytes);
+        return plain;
+    }
+
+    // tinygltf refuses the whole of such a file, so it is given each buffer alone, and then the plain file.
+    const Decompressed plain = decompress(tree, [&](size_t index, const Json& buffer) {
+        if (!buffer.contains("uri"))
+            return index == 0 ? std::vector<unsigned char>(chunk.begin(), chunk.end()) : std::vector<unsigned char>();
+        const Json alone{{"asset", {{"version", "2.0"}}}, {"buffers", Json::array({buffer})}};
+        return std::move(parse_gltf(alone.dump(), policy).buffers.at(0).data);
+    });
+    GltfFile decoded{parse_gltf(plain.glb, policy), std::string(json_text_of(plain.glb)), true};
+    check_unpacked_size(decoded.model, plain.stored_bytes);
+    return decoded;
+}
+
+bool is_vrm(const tinygltf::Model& gltf) {
+    return gltf.extensions.contains("VRM") || gltf.extensions.contains("VRMC_vrm");
+}
+
+int accessor_named(const std::map<std::string, int>& attributes, const std::string& name) {
+    const auto found = attributes.find(name);
+    return found == attributes.end() ? -1 : found->second;
 }
 
 std::span<const unsigned char> view_bytes(const tinygltf::Model& gltf, int index) {

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include <tiny_gltf.h>
@@ -12,11 +13,20 @@
 
 namespace bw::io {
 
-/// The JSON of a .glb or .gltf file with these bytes.
-std::string_view json_text_of(std::string_view bytes);
+/// A compressed file is given as the plain one that it stands for.
+struct GltfFile {
+    tinygltf::Model model; ///< images are not decoded; one that is a file of its own has that file's bytes as `image`
+    std::string json;
+    bool was_compressed = false;
+};
 
-/// Images are not decoded. One that is a file of its own has that file's bytes as its `image`.
-tinygltf::Model load_gltf(const std::filesystem::path& file, bool outside_files);
+GltfFile load_gltf(const std::filesystem::path& file, bool outside_files);
+
+/// Whether it has the data of VRM 0.x or 1.0.
+bool is_vrm(const tinygltf::Model& gltf);
+
+/// Below zero if there is none. Some VRM exporters write that number for an attribute that they lack.
+int accessor_named(const std::map<std::string, int>& attributes, const std::string& name);
 
 template <class Item> const Item& gltf_item(const std::vector<Item>& items, int index, const char* kind) {
     require(index >= 0 && size_t(index) < items.size(), "it refers to ", kind, " ", index, ", but has ", items.size());

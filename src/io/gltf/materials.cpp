@@ -1,6 +1,5 @@
 #include "io/gltf/materials.hpp"
 
-#include "io/files/bytes.hpp"
 #include "io/gltf/file.hpp"
 #include "io/library.hpp"
 
@@ -10,7 +9,7 @@ namespace bw::io {
 class MaterialWriter::SourceFile {
 public:
     SourceFile(GlbBuilder& glb, const std::filesystem::path& file)
-        : glb_(glb), gltf_(load_gltf(file, true)), tree_(Json::parse(json_text_of(read_whole(file)))) {}
+        : glb_(glb), file_(load_gltf(file, true)), tree_(Json::parse(file_.json)) {}
 
     /// Copies an item of a top-level array, and all that it refers to. Returns its new index.
     size_t copy(const std::string& array, size_t index) {
@@ -20,7 +19,7 @@ public:
         Json item = tree_[array][index];
         if (array == "materials") copy_textures_in(item);
         if (array == "textures") copy_parts_of_texture(item);
-        if (array == "images") copy_pixels(item, gltf_item(gltf_.images, int(index), "image"));
+        if (array == "images") copy_pixels(item, gltf_item(file_.model.images, int(index), "image"));
         declare_extensions(item);
         return copies_[{array, index}] = glb_.add(array.c_str(), std::move(item));
     }
@@ -50,7 +49,7 @@ private:
     void copy_pixels(Json& image, const tinygltf::Image& read) {
         if (!read.image.empty()) embed_image(glb_, image, read.image);
         if (read.bufferView >= 0)
-            image["bufferView"] = glb_.add_view(std::as_bytes(view_bytes(gltf_, read.bufferView)));
+            image["bufferView"] = glb_.add_view(std::as_bytes(view_bytes(file_.model, read.bufferView)));
     }
 
     void declare_extensions(const Json& item) {
@@ -65,7 +64,7 @@ private:
     }
 
     GlbBuilder& glb_;
-    tinygltf::Model gltf_;
+    GltfFile file_;
     Json tree_;
     std::map<std::pair<std::string, size_t>, size_t> copies_;
 };

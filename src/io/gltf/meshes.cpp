@@ -6,6 +6,7 @@
 #include "io/gltf/materials.hpp"
 #include "io/gltf/reader.hpp"
 #include "io/gltf/seams.hpp"
+#include "io/gltf/vrm.hpp"
 
 namespace bw::io {
 namespace {
@@ -96,6 +97,7 @@ void add_nodes(GlbBuilder& glb, const bw_model* model, size_t first) {
         const auto node = get<bw_node>(bw_model_get_node, model, index);
         glb.add("nodes", {{"name", node.name}, {"translation", node.translation}});
         if (node.rotation[3] != 1) glb.json()["nodes"].back()["rotation"] = node.rotation;
+        if (std::ranges::count(node.scale, 1) < 3) glb.json()["nodes"].back()["scale"] = node.scale;
         if (node.parent >= 0) glb.json()["nodes"][size_t(node.parent)]["children"].push_back(index);
     }
 }
@@ -151,8 +153,10 @@ size_t unshare_mesh(GlbBuilder& glb, size_t node) {
     Json& nodes = glb.json()["nodes"];
     const size_t mesh = nodes[node]["mesh"];
     if (std::count_if(nodes.begin(), nodes.end(),
-                      [&](const Json& other) { return other.value("mesh", SIZE_MAX) == mesh; }) > 1)
-        nodes[node]["mesh"] = glb.add("meshes", glb.json()["meshes"][mesh]);
+                      [&](const Json& other) { return other.value("mesh", SIZE_MAX) == mesh; }) == 1)
+        return mesh;
+    nodes[node]["mesh"] = glb.add("meshes", glb.json()["meshes"][mesh]);
+    copy_vrm_mesh_settings(glb.json(), mesh, nodes[node]["mesh"]);
     return nodes[node]["mesh"];
 }
 

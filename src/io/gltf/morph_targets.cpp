@@ -7,28 +7,51 @@
 namespace bw::io {
 namespace {
 
-/// The part of a shape that lies on `count` vertices from `first`.
-Json morph_target_of(GlbBuilder& glb, const bw_shape& shape, size_t first, size_t count, bool with_normals) {
+/// The part of a shape that lies on one primitive.
+struct MorphTarget {
+    std::vector<uint32_t> vertices;
+    std::vector<float> offsets, normal_offsets;
+    bool has_normals;
+
+    bool operator==(const MorphTarget&) const = default;
+};
+
+/// On `count` vertices from `first`.
+MorphTarget morph_target_of(const bw_shape& shape, size_t first, size_t count, bool with_normals) {
     const std::span all(shape.vertices, shape.vertex_count);
     const auto begin = std::ranges::lower_bound(all, first), end = std::ranges::lower_bound(all, first + count);
-    std::vector<uint32_t> indices(begin, end);
-    for (uint32_t& index : indices) index -= uint32_t(first);
-    const auto add = [&](const float* vectors) {
-        return glb.add_sparse(indices, {vectors + 3 * (begin - all.begin()), 3 * indices.size()}, count);
+    const auto slice = [&](const float* vectors) {
+        return std::vector(vectors + 3 * (begin - all.begin()), vectors + 3 * (end - all.begin()));
     };
-    Json morph{{"POSITION", add(shape.offsets)}};
-    if (with_normals && shape.normal_offsets != nullptr) morph["NORMAL"] = add(shape.normal_offsets);
+    MorphTarget morph{{begin, end}, slice(shape.offsets), {}, with_normals && shape.normal_offsets != nullptr};
+    for (uint32_t& vertex : morph.vertices) vertex -= uint32_t(first);
+    if (morph.has_normals) morph.normal_offsets = slice(shape.normal_offsets);
     return morph;
 }
 
+Json add_morph_target(GlbBuilder& glb, const MorphTarget& morph, size_t count) {
+    Json added{{"POSITION", glb.add_sparse(morph.vertices, morph.offsets, count)}};
+    if (morph.has_normals) added["NORMAL"] = glb.add_sparse(morph.vertices, morph.normal_offsets, count);
+    return added;
+}
+
 void add_morph_targets(GlbBuilder& glb, Json& mesh, size_t old_count, std::span<const bw_shape> shapes) {
+    // By the accessor of positions and the shape. Primitives that share their vertices, as VRM's do, share these too.
+    std::map<std::pair<size_t, size_t>, std::pair<MorphTarget, Json>> written;
     size_t first = 0;
     for (Json& primitive : mesh["primitives"]) {
-        const size_t count = glb.json()["accessors"][primitive["attributes"]["POSITION"].get<size_t>()]["count"];
-        const bool with_normals = primitive["attributes"].contains("NORMAL");
+        const size_t positions = primitive["attributes"]["POSITION"],
+                     count = glb.json()["accessors"][positions]["count"];
+        const bool with_normals = primitive["attributes"].value("NORMAL", -1) >= 0;
         Json& morphs = primitive["targets"];
-        while (morphs.size() < old_count) morphs.push_back({{"POSITION", glb.add_sparse({}, {}, count)}});
-        for (const bw_shape& shape : shapes) morphs.push_back(morph_target_of(glb, shape, first, count, with_normals));
+        while (morphs.size() < old_count) morphs.push_back(add_morph_target(glb, {}, count));
+        for (size_t shape = 0; shape < shapes.size(); ++shape) {
+            MorphTarget morph = morph_target_of(shapes[shape], first, count, with_normals);
+            auto& [last, accessors] = written[{positions, shape}];
+            if (accessors.is_null() || morph != last) accessors = add_morph_target(glb, morph, count);
+            last = std::move(morph);
+            morphs.push_back(accessors);
+        }
         first += count;
     }
 }
@@ -44,7 +67,9 @@ void extend(Json& list, size_t old_count, const Filler& filler, std::span<const 
     list = items;
 }
 
-void add_shapes(GlbBuilder& glb, size_t node, size_t old_count, std::span<const bw_shape> shapes) {
+/// `all` are the mesh's shapes, of which the file has the first `old_count`.
+void add_shapes(GlbBuilder& glb, size_t node, size_t old_count, std::span<const bw_shape> all) {
+    const std::span shapes = all.subspan(old_count);
     const size_t index = unshare_mesh(glb, node);
     Json mesh = glb.json()["meshes"][index];
     add_morph_targets(glb, mesh, old_count, shapes);
@@ -56,8 +81,11 @@ void add_shapes(GlbBuilder& glb, size_t node, size_t old_count, std::span<const 
     Json& extras = mesh["extras"];
     require(extras.is_null() || extras.is_object(), "the extras of mesh ", index,
             " are not an object, so its shapes cannot be named");
-    extend(
-        extras["targetNames"], old_count, [](size_t i) { return text("target_", i); }, shapes, &bw_shape::name);
+    const auto old_name = [&](size_t i) { return *all[i].name == 0 ? text("target_", i) : all[i].name; };
+    extend(extras["targetNames"], old_count, old_name, shapes, &bw_shape::name);
+    for (Json& primitive : mesh["primitives"]) // where VRM 0.x has them
+        if (primitive.contains("extras") && primitive["extras"].contains("targetNames"))
+            extend(primitive["extras"]["targetNames"], old_count, old_name, shapes, &bw_shape::name);
     glb.json()["meshes"][index] = std::move(mesh);
 }
 
@@ -67,9 +95,9 @@ void add_new_shape_keys(GlbBuilder& glb, const GltfModel& original, const bw_mod
     for (size_t mesh = 0; mesh < original.meshes.size(); ++mesh) {
         const size_t old_count = get<bw_mesh>(bw_model_get_mesh, original.model.get(), mesh).shape_count;
         std::vector<bw_shape> shapes;
-        for (size_t i = old_count; i < get<bw_mesh>(bw_model_get_mesh, changed, mesh).shape_count; ++i)
+        for (size_t i = 0; i < get<bw_mesh>(bw_model_get_mesh, changed, mesh).shape_count; ++i)
             shapes.push_back(get<bw_shape>(bw_model_get_shape, changed, mesh, i));
-        if (!shapes.empty()) add_shapes(glb, original.meshes[mesh].node, old_count, shapes);
+        if (shapes.size() > old_count) add_shapes(glb, original.meshes[mesh].node, old_count, shapes);
     }
 }
 

@@ -9,6 +9,7 @@
 #include "core/limits.hpp"
 #include "core/rotation.hpp"
 #include "io/gltf/file.hpp"
+#include "io/gltf/skin_repair.hpp"
 
 namespace bw::io {
 namespace {
@@ -100,7 +101,7 @@ public:
             const tinygltf::Primitive& primitive = mesh_.primitives[i];
             if (morph && *morph >= primitive.targets.size()) continue;
             const Attributes& attributes = morph ? primitive.targets[*morph] : primitive.attributes;
-            if (!attributes.contains(name)) continue;
+            if (accessor_named(attributes, name) < 0) continue;
             const std::vector<Number> values = read_accessor<Number>(gltf_, attributes.at(name), width);
             require(values.size() == counts_[i] * width, "mesh \"", mesh_.name, "\" has ", counts_[i],
                     " vertices, but ", values.size() / width, " of ", name,
@@ -113,7 +114,7 @@ public:
         return kept_.empty() ? joined : gather_rows<Number>(joined, kept_, width);
     }
 
-    [[nodiscard]] std::vector<uint32_t> corners(std::vector<MaterialRun>& runs) const {
+    [[nodiscard]] std::vector<uint32_t> corners(std::vector<size_t>& primitive_faces) const {
         std::vector<uint32_t> corners;
         for (size_t i = 0, first = 0; i < counts_.size(); first += counts_[i++]) {
             const tinygltf::Primitive& primitive = mesh_.primitives[i];
@@ -125,7 +126,7 @@ public:
                         ", but has ", counts_[i]);
             const size_t before = corners.size();
             add_triangles(primitive.mode, indices, uint32_t(first), corners);
-            runs.push_back({(corners.size() - before) / 3, primitive.material});
+            primitive_faces.push_back((corners.size() - before) / 3);
         }
         for (size_t i = 0; i < corners.size() && !kept_.empty(); ++i) corners[i] = welded_[corners[i]];
         return corners;
@@ -134,7 +135,9 @@ public:
     /// Every JOINTS_n set, side by side.
     [[nodiscard]] std::vector<bw_influence> skin() const {
         size_t sets = 0;
-        const auto has_set = [&](const tinygltf::Primitive& p) { return p.attributes.contains(text("JOINTS_", sets)); };
+        const auto has_set = [&](const tinygltf::Primitive& p) {
+            return accessor_named(p.attributes, text("JOINTS_", sets)) >= 0;
+        };
         while (std::ranges::any_of(mesh_.primitives, has_set)) ++sets;
 
         std::vector<bw_influence> skin(vertices() * 4 * sets);
@@ -190,11 +193,17 @@ Joints read_joints(const tinygltf::Model& gltf, int index) {
 
 const float* data_or_null(const std::vector<float>& numbers) { return numbers.empty() ? nullptr : numbers.data(); }
 
-/// glTF has no field for a morph target's name, but all tools keep it in the mesh's extras.
+/// glTF has no field for a morph target's name. Tools keep it in the extras of the mesh, or of its primitives.
 std::string shape_name(const tinygltf::Mesh& mesh, size_t morph) {
-    if (!mesh.extras.Has("targetNames")) return "";
-    const tinygltf::Value& names = mesh.extras.Get("targetNames");
-    return morph < names.ArrayLen() ? names.Get(int(morph)).Get<std::string>() : "";
+    const auto name_in = [&](const tinygltf::Value& extras) {
+        if (!extras.Has("targetNames")) return std::string();
+        const tinygltf::Value& names = extras.Get("targetNames");
+        return morph < names.ArrayLen() ? names.Get(int(morph)).Get<std::string>() : std::string();
+    };
+    std::string name = name_in(mesh.extras);
+    for (const tinygltf::Primitive& primitive : mesh.primitives)
+        if (name.empty()) name = name_in(primitive.extras);
+    return name;
 }
 
 void add_shapes(const tinygltf::Mesh& from, const JoinedMesh& joined, const std::vector<double>& amounts, size_t mesh,
@@ -244,10 +253,15 @@ void add_mesh(const tinygltf::Model& gltf, uint32_t index, bool welded, GltfMode
     const tinygltf::Mesh& from = gltf_item(gltf.meshes, node.mesh, "mesh");
     const JoinedMesh joined(gltf, from, welded);
     const std::vector<float> positions = joined.attribute("POSITION", 3), normals = joined.attribute("NORMAL", 3);
-    std::vector<MaterialRun> materials;
-    const std::vector<uint32_t> corners = joined.corners(materials);
-    const std::vector<bw_influence> skin = node.skin < 0 ? std::vector<bw_influence>() : joined.skin();
+    std::vector<size_t> primitive_faces;
+    const std::vector<uint32_t> corners = joined.corners(primitive_faces);
+    std::vector<bw_influence> skin = node.skin < 0 ? std::vector<bw_influence>() : joined.skin();
     const Joints joints = skin.empty() ? Joints{{index}, {}} : read_joints(gltf, node.skin);
+    const size_t influences = skin.empty() ? 0 : skin.size() / joined.vertices();
+    const std::vector<std::string> repairs = repair_skin(skin, influences, joints.nodes.size());
+    for (const std::string& repair : repairs)
+        to.notes.push_back(
+            text("In mesh \"", name_of_mesh(gltf, node), "\" of ", to.file.path.string(), ", ", repair, '.'));
 
     const bw_faces faces{corners.data(), corners.size(), nullptr, corners.size() / 3};
     const bw_mesh mesh{sizeof(bw_mesh),
@@ -256,7 +270,7 @@ void add_mesh(const tinygltf::Model& gltf, uint32_t index, bool welded, GltfMode
                        positions.data(),
                        data_or_null(normals),
                        &faces,
-                       skin.empty() ? 0 : skin.size() / joined.vertices(),
+                       influences,
                        skin.data(),
                        joints.nodes.size(),
                        joints.nodes.data(),
@@ -264,11 +278,8 @@ void add_mesh(const tinygltf::Model& gltf, uint32_t index, bool welded, GltfMode
                        0};
     call(bw_model_add_mesh, to.model.get(), &mesh);
     add_shapes(from, joined, node.weights.empty() ? from.weights : node.weights, to.meshes.size(), to.model.get());
-    std::vector<Attribute> attributes;
-    for (std::vector<float> uvs; !(uvs = joined.attribute(text("TEXCOORD_", attributes.size()), 2)).empty();)
-        attributes.push_back({text("TEXCOORD_", attributes.size()), 2, uvs, true});
     const bool is_body = !skin.empty() && !node.extras.Has(added_mark);
-    to.meshes.push_back({index, is_body, std::move(attributes), std::move(materials), joined.welds()});
+    to.meshes.push_back({index, is_body, !repairs.empty(), std::move(primitive_faces), joined.welds()});
 }
 
 void add_channels(const tinygltf::Model& gltf, const tinygltf::Animation& animation,
@@ -302,9 +313,14 @@ void add_channels(const tinygltf::Model& gltf, const tinygltf::Animation& animat
 
 } // namespace
 
-GltfModel read_gltf_model(const RetainedFile& file, bool outside_files, const CharacterOptions& how) {
-    const tinygltf::Model gltf = load_gltf(file.path, outside_files);
+GltfModel read_gltf_model(const RetainedFile& file, const GltfFile& loaded, const CharacterOptions& how) {
+    const tinygltf::Model& gltf = loaded.model;
     GltfModel result{read_nodes(gltf), file};
+    result.is_vrm = is_vrm(gltf) || extension_of(file.path) == ".vrm";
+    result.was_compressed = loaded.was_compressed;
+    if (std::ranges::count(gltf.extensionsUsed, "VRMC_node_constraint") > 0)
+        result.notes.push_back(
+            text("The VRM constraints in ", file.path.string(), " are not played: only the clips move its bones."));
     for (const char* extension : {"KHR_animation_pointer", "EXT_mesh_gpu_instancing", "MSFT_lod"})
         if (std::ranges::count(gltf.extensionsUsed, extension) > 0) result.ignored_features.emplace_back(extension);
     if (gltf.scenes.size() > 1) result.ignored_features.emplace_back("several scenes");
@@ -327,7 +343,8 @@ GltfModel read_gltf_model(const RetainedFile& file, bool outside_files, const Ch
 }
 
 Character character_from_gltf(const RetainedFile& file, bool outside_files, const CharacterOptions& how) {
-    const auto original = std::make_shared<const OriginalFile>(OriginalFile{read_gltf_model(file, outside_files, how)});
+    const auto original = std::make_shared<const OriginalFile>(
+        OriginalFile{read_gltf_model(file, load_gltf(file.path, outside_files), how)});
     Character character{.model = original->model, .original = original};
     for (uint32_t mesh = 0; mesh < original->meshes.size(); ++mesh)
         if (original->meshes[mesh].is_body) character.body_meshes.push_back(mesh);

@@ -8,7 +8,9 @@
 namespace bw::io {
 
 /// The field in a node's extras that marks a mesh which a bake added to a character. Its value has a `version`.
+/// In the extras of a clip of baked shape keys, its value also names the `shapes`.
 constexpr const char* added_mark = "bonewright";
+constexpr int mark_version = 1;
 
 /// A field in that value, for a target mesh that was added to a file after the bake's source. It is read as coming
 /// first, like other target meshes, because the last mesh of a source's size is taken to be the source's.
@@ -17,19 +19,15 @@ constexpr const char* target_mesh_mark = "target";
 /// Where a mesh's vertices were split or reordered for glTF, this attribute has the original index of each.
 constexpr const char* vertex_id_attribute = "_ID";
 
-/// The faces that one primitive adds to its mesh.
-struct MaterialRun {
-    size_t faces;
-    int material; ///< below zero for none
-};
+struct GltfFile;
 
 /// What the file says of one of the model's meshes, and the model does not.
 struct GltfMesh {
     uint32_t node;
-    bool is_body; ///< it is skinned, and no bake added it
-    std::vector<Attribute> attributes;
-    std::vector<MaterialRun> materials;
-    std::vector<uint32_t> weld; ///< the model's vertex for each of the file's; none if they are not welded
+    bool is_body;                        ///< it is skinned, and no bake added it
+    bool weights_repaired;               ///< the file's are not valid, so they are written again
+    std::vector<size_t> primitive_faces; ///< how many each primitive adds
+    std::vector<uint32_t> weld;          ///< the model's vertex for each of the file's; none if they are not welded
 };
 
 /// Nodes and clips keep their indices. Each node that has a mesh gives one, in the nodes' order, with its primitives
@@ -39,14 +37,17 @@ struct GltfModel {
     RetainedFile file;
     std::vector<GltfMesh> meshes{};
     std::vector<std::string> ignored_features{}; ///< what the file has that would make a viewer show something else
+    std::vector<std::string> notes{};            ///< sentences for the user, whatever the command
+    bool is_vrm = false;                         ///< by its data or by its name
+    bool was_compressed = false;
 };
 
 /// Every character is read from glTF: Blender converts the other formats to it.
 struct OriginalFile : GltfModel {};
 
-/// With `outside_files`, its buffers and images may lie outside its folder.
-GltfModel read_gltf_model(const RetainedFile& file, bool outside_files, const CharacterOptions& how = {});
+GltfModel read_gltf_model(const RetainedFile& file, const GltfFile& loaded, const CharacterOptions& how = {});
 
+/// With `outside_files`, its buffers and images may lie outside its folder.
 Character character_from_gltf(const RetainedFile& file, bool outside_files, const CharacterOptions& how);
 
 } // namespace bw::io

@@ -3,38 +3,30 @@
 #include <algorithm>
 #include <map>
 
-#include "io/gltf/reader.hpp"
+#include "io/gltf/clip_rate.hpp"
+#include "io/gltf/mesh_part.hpp"
 #include "io/parts.hpp"
 
 namespace bw::io {
 namespace {
 
-/// Each primitive counts as a material of its own, so that the result's vertices come in the same order.
-void add_materials(const GltfModel& gltf, std::span<const MaterialRun> runs, Part& part) {
-    if (std::ranges::all_of(runs, [](const MaterialRun& run) { return run.material < 0; })) return;
-    for (const MaterialRun& run : runs) {
-        part.face_materials.insert(part.face_materials.end(), run.faces, uint32_t(part.materials.size()));
-        part.materials.push_back(run.material < 0 ? Material() : Material{"", gltf.file, size_t(run.material)});
-    }
-}
-
-void add_parts(const GltfModel& gltf, Source& source) {
+void add_parts(const tinygltf::Model& file, const GltfModel& gltf, bool for_shapes, Source& source) {
     const bw_model* model = gltf.model.get();
     std::vector<Affine<double>> world(get<bw_model_counts>(bw_model_get_counts, model).nodes);
     call(bw_model_pose, model, BW_NO_CLIP, 0, nullptr, &world[0].linear.x.x);
 
     for (size_t index = 0; index < gltf.meshes.size(); ++index) {
         const auto mesh = get<bw_mesh>(bw_model_get_mesh, model, index);
+        std::vector<uint32_t> corners(mesh.faces->corners, mesh.faces->corners + mesh.faces->corner_count);
         // Under a node that mirrors, glTF turns the faces over. The result has no such node.
         const bool mirrored = mesh.joint_count == 1 && determinant(world[mesh.joints[0]].linear) < 0;
-        Part part{mesh.name, mesh.vertex_count, mesh.faces->count, gltf.meshes[index].attributes};
-        for (size_t corner = 0; corner < mesh.faces->corner_count; ++corner) {
-            const size_t vertex = mesh.faces->corners[mirrored ? corner + 2 - corner % 3 * 2 : corner];
-            source.faces.items.push_back(uint32_t(source.vertices + vertex));
-            if (corner % 3 == 2) source.faces.close_list();
+        for (size_t first = 0; first < corners.size(); first += 3) {
+            if (mirrored) std::swap(corners[first], corners[first + 2]);
+            for (const uint32_t vertex : std::span(corners).subspan(first, 3))
+                source.faces.items.push_back(uint32_t(source.vertices + vertex));
+            source.faces.close_list();
         }
-        add_materials(gltf, gltf.meshes[index].materials, part);
-        source.parts.push_back(std::move(part));
+        source.parts.push_back(part_of_mesh(file, gltf, index, corners, for_shapes));
         source.vertices += mesh.vertex_count;
     }
 }
@@ -70,62 +62,87 @@ std::vector<std::string> add_clip_of_shapes(bw_model* model, const Source& sourc
     return names;
 }
 
-std::vector<ClipReader> all_clips(const std::shared_ptr<const bw_model>& model, double fps) {
-    std::vector<ClipReader> clips;
-    for (size_t index = 0; index < get<bw_model_counts>(bw_model_get_counts, model.get()).clips; ++index) {
-        const auto clip = get<bw_clip>(bw_model_get_clip, model.get(), index);
-        const auto frames = size_t(std::clamp(clip.duration * fps + 1e-3, 0.0, 1e15)) + 1; // times are rounded
-        clips.push_back({clip.name, fps, frames, [=](size_t frame, std::span<Vec3f> positions) {
-                             call(bw_model_play, model.get(), int64_t(index), double(frame) / fps, &positions[0].x,
-                                  nullptr);
-                         }});
+/// The times of the keyframes of the channels that have more than one.
+std::vector<float> keyframe_times(const bw_model* model, size_t clip) {
+    std::vector<float> times;
+    std::span<const float> previous;
+    for (const bw_channel& channel : channels_of(model, clip)) {
+        const std::span own(channel.times, channel.key_count);
+        if (own.size() < 2 || std::ranges::equal(own, previous)) continue;
+        times.insert(times.end(), own.begin(), own.end());
+        previous = own;
     }
-    return clips;
+    return times;
 }
 
-/// Blender exports a shot with its frames' own times, so one from frame 1001 on stands still for 40 seconds.
-void note_late_first_keyframe(const bw_model* model, size_t clip, double fps, const SourceOptions& options) {
-    const auto whole = get<bw_clip>(bw_model_get_clip, model, clip);
-    double first = whole.duration;
-    for (size_t index = 0; index < whole.channel_count; ++index)
-        if (const auto channel = get<bw_channel>(bw_model_get_channel, model, clip, index); channel.key_count > 1)
-            first = std::min<double>(first, channel.times[0]);
-    if (first > 1 && first < whole.duration && options.first_frame == 0 && is_selected(whole.name, options.clips))
-        options.note(text("The clip \"", whole.name, "\" stands still until its first key; --frames ",
-                          std::llround(std::min(first * fps, 1e15)), ": starts there."));
+ClipReader played_clip(const std::shared_ptr<const bw_model>& model, size_t index, double fps) {
+    const auto clip = get<bw_clip>(bw_model_get_clip, model.get(), index);
+    const double steps = clip.duration * fps * (1 + 4e-7) + 1e-3; // times are rounded
+    return {clip.name, fps, size_t(std::clamp(steps, 0.0, 1e15)) + 1, [=](size_t frame, std::span<Vec3f> positions) {
+                call(bw_model_play, model.get(), int64_t(index), double(frame) / fps, &positions[0].x, nullptr);
+            }};
+}
+
+/// Whether the result to measure still has the source's own keyframes, as one of `budget` or `correct` does. It is then
+/// measured on the frames that those commands report on.
+bool is_changed_character(const bw_model* source, const SourceOptions& options) {
+    if (!is_gltf(options.measured) || clip_names(source).empty()) return false;
+    const Character result =
+        in_file(options.measured, [&] { return character_from_gltf({options.measured}, options.outside_files, {}); });
+    if (clip_names(result.model.get()).empty()) return false;
+    const std::vector<bw_channel> ours = channels_of(source, 0), theirs = channels_of(result.model.get(), 0);
+    return std::ranges::find_first_of(ours, theirs, [](const bw_channel& a, const bw_channel& b) {
+               return a.key_count > 1 && same_channel(a, b);
+           }) != ours.end();
+}
+
+ClipReader clip_as_source(const std::shared_ptr<const bw_model>& model, size_t index, bool at_own_rate,
+                          const SourceOptions& options) {
+    const double duration = get<bw_clip>(bw_model_get_clip, model.get(), index).duration;
+    const std::vector<float> times = keyframe_times(model.get(), index);
+    const double rate = at_own_rate ? rate_of_keyframes(times, duration) : default_fps;
+    ClipReader clip = played_clip(model, index, options.fps.value_or(rate));
+
+    // Blender exports a shot with its frames' own times, so one from frame 1001 on stands still for 40 seconds.
+    if (const double first = times.empty() ? 0 : std::ranges::min(times); first > 1 && options.first_frame == 0)
+        options.note(text("The clip \"", clip.name, "\" stands still until its first key; --frames ",
+                          std::llround(std::min(first * clip.fps, 1e15)), ": starts there."));
+    constexpr double unnoticed = 0.05; // of a frame
+    if (options.fps && !options.last_frame && duration * clip.fps - double(clip.frames - 1) > unnoticed)
+        options.note(text("The clip \"", clip.name, "\" lasts ", duration, " s, and loses its end after ",
+                          double(clip.frames - 1) / clip.fps,
+                          " s, which is its last whole frame. Without --fps it is played whole."));
+    return clip;
 }
 
 } // namespace
 
 Source open_gltf(const std::filesystem::path& file, const SourceOptions& options) {
-    GltfModel gltf = read_gltf_model({file}, options.outside_files);
+    const GltfFile loaded = load_gltf(file, options.outside_files);
+    const GltfModel gltf = read_gltf_model({file}, loaded);
+    for (const std::string& note : gltf.notes) options.note(note);
     if (!gltf.ignored_features.empty())
         options.note(text(file.string(), " has what is ignored here (", listed(gltf.ignored_features),
                           "): each node's mesh is taken once, as plain glTF moves it, unless --object picks some."));
     Source source;
-    add_parts(gltf, source);
+    add_parts(loaded.model, gltf, options.shapes, source);
     source.rest.resize(source.vertices);
     source.rest_normals.resize(source.vertices);
+    const std::vector<std::string> names = clip_names(gltf.model.get());
     if (options.shapes) {
-        const auto clip = int64_t(get<bw_model_counts>(bw_model_get_counts, gltf.model.get()).clips);
         source.shapes = add_clip_of_shapes(gltf.model.get(), source, options);
-        call(bw_model_play, gltf.model.get(), clip, 0, &source.rest[0].x, &source.rest_normals[0].x);
-        source.clips = {all_clips(gltf.model, 1).back()};
+        call(bw_model_play, gltf.model.get(), int64_t(names.size()), 0, &source.rest[0].x, &source.rest_normals[0].x);
+        source.clips = {played_clip(gltf.model, names.size(), 1)};
         source.clips[0].name = file.stem().string();
         return source;
     }
     source.names_its_clips = true;
     call(bw_model_play, gltf.model.get(), BW_NO_CLIP, 0, &source.rest[0].x, &source.rest_normals[0].x);
-
-    const double fps = options.fps.value_or(default_fps);
-    for (size_t clip = 0; clip < get<bw_model_counts>(bw_model_get_counts, gltf.model.get()).clips; ++clip)
-        note_late_first_keyframe(gltf.model.get(), clip, fps, options);
-    const std::vector<ClipReader> clips = all_clips(gltf.model, fps);
-    if (options.clips.empty()) source.clips = clips;
-    for (const std::string& name : options.clips) {
-        const auto found = std::ranges::find(clips, name, &ClipReader::name);
-        require(found != clips.end(), "there is no clip \"", name, "\"; it has ", listed(clips, &ClipReader::name));
-        source.clips.push_back(*found);
+    const bool at_own_rate = !is_changed_character(gltf.model.get(), options);
+    for (const std::string& name : options.clips.empty() ? names : options.clips) {
+        const auto index = size_t(std::ranges::find(names, name) - names.begin());
+        require(index < names.size(), "there is no clip \"", name, "\"; it has ", listed(names));
+        source.clips.push_back(clip_as_source(gltf.model, index, at_own_rate, options));
     }
     return source;
 }

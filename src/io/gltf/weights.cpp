@@ -28,14 +28,23 @@ void replace_weights(GlbBuilder& glb, size_t index, const bw_mesh& mesh, std::sp
     const std::vector<bw_influence> split =
         gather_rows<bw_influence>({mesh.skin, mesh.vertex_count * mesh.influences}, weld, mesh.influences);
     const bw_influence* next = weld.empty() ? mesh.skin : split.data();
+    struct Written {
+        std::span<const bw_influence> skin;
+        std::map<std::string, size_t> accessors;
+    };
+    std::map<size_t, Written> of_positions; // primitives that share their vertices, as VRM's do, go on sharing them
     for (size_t i = 0; i < glb.json()["meshes"][index]["primitives"].size(); ++i) {
         Json attributes = glb.json()["meshes"][index]["primitives"][i]["attributes"];
-        const size_t vertices = glb.json()["accessors"][attributes["POSITION"].get<size_t>()]["count"];
+        const size_t positions = attributes["POSITION"], vertices = glb.json()["accessors"][positions]["count"];
         for (size_t set = 0; attributes.erase(text("JOINTS_", set)) + attributes.erase(text("WEIGHTS_", set)) > 0;)
             ++set;
-        attributes.update(add_weights(glb, {next, vertices * mesh.influences}, mesh.influences));
+        const std::span skin(next, vertices * mesh.influences);
+        Written& written = of_positions[positions];
+        if (!std::ranges::equal(std::as_bytes(skin), std::as_bytes(written.skin)))
+            written = {skin, add_weights(glb, skin, mesh.influences)};
+        attributes.update(written.accessors);
         glb.json()["meshes"][index]["primitives"][i]["attributes"] = attributes;
-        next += vertices * mesh.influences;
+        next += skin.size();
     }
 }
 
@@ -72,7 +81,8 @@ void update_weights(GlbBuilder& glb, const GltfModel& original, const bw_model* 
         const size_t node = original.meshes[i].node;
         add_joints(glb, node, mesh);
         const bool spare_sets = (before.influences + 3) / 4 > (mesh.influences + 3) / 4;
-        if (before.influences > 0 && !spare_sets && same_weights(mesh, before)) continue;
+        if (before.influences > 0 && !spare_sets && !original.meshes[i].weights_repaired && same_weights(mesh, before))
+            continue;
         const size_t index = shared_with_other_skin(glb.json()["nodes"], node)
                                  ? unshare_mesh(glb, node)
                                  : glb.json()["nodes"][node]["mesh"].get<size_t>();

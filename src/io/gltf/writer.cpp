@@ -1,18 +1,16 @@
 #include "io/gltf/writer.hpp"
 
-#include "io/files/bytes.hpp"
 #include "io/gltf/clips.hpp"
 #include "io/gltf/file.hpp"
 #include "io/gltf/materials.hpp"
 #include "io/gltf/meshes.hpp"
 #include "io/gltf/morph_targets.hpp"
 #include "io/gltf/reader.hpp"
+#include "io/gltf/vrm.hpp"
 #include "io/gltf/weights.hpp"
 
 namespace bw::io {
 namespace {
-
-constexpr int mark_version = 1;
 
 /// The scenes that show a node.
 std::vector<size_t> scenes_with(const Json& tree, const bw_model* model, size_t node) {
@@ -26,9 +24,10 @@ std::vector<size_t> scenes_with(const Json& tree, const bw_model* model, size_t 
 
 /// The file with all its buffers joined into one.
 GlbBuilder open_for_editing(const std::filesystem::path& file) {
-    const tinygltf::Model gltf = load_gltf(file, true); // the files that it refers to were checked when it was read
+    const GltfFile loaded = load_gltf(file, true); // the files that it refers to were checked when it was read
+    const tinygltf::Model& gltf = loaded.model;
     GlbBuilder glb;
-    glb.json() = Json::parse(json_text_of(read_whole(file)));
+    glb.json() = Json::parse(loaded.json);
 
     std::vector<uint64_t> offsets;
     for (const tinygltf::Buffer& buffer : gltf.buffers)
@@ -71,7 +70,9 @@ GlbBuilder edited_file(const Character& character) {
     add_nodes(glb, model, get<bw_model_counts>(bw_model_get_counts, original.model.get()).nodes);
     update_weights(glb, original, model);
     add_new_shape_keys(glb, original, model);
+    const size_t materials = glb.json().value("materials", Json::array()).size();
     place_added_meshes(glb, character, add_meshes(glb, model, character.new_meshes));
+    add_vrm_material_properties(glb.json(), materials);
     update_clips(glb, character);
     return glb;
 }
@@ -92,7 +93,13 @@ GlbBuilder new_file(const Character& character) {
 } // namespace
 
 void write_glb(std::ostream& out, const Character& character) {
-    (character.original ? edited_file(character) : new_file(character)).write(out);
+    if (!character.original) return new_file(character).write(out);
+    try {
+        edited_file(character).write(out);
+    } catch (const Json::exception& error) { // reading it overlooks a field of the wrong type
+        throw BadFile(character.original->file.path.string(),
+                      BadInput(text("its JSON is not valid glTF: ", error.what())));
+    }
 }
 
 } // namespace bw::io

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <array>
 #include <map>
+#include <set>
 
 #include "core/limits.hpp"
 #include "io/files/tokenizer.hpp"
@@ -47,19 +49,40 @@ private:
                         "it does not begin with a statement of OBJ's");
     }
 
-    /// A weight or a colour may follow it.
     Vec3f vector() {
         const auto next = [&] { return float(tokens_.number(tokens_.word())); };
         return {next(), next(), next()};
     }
 
     void read_detail(std::string_view keyword) {
-        if (keyword == "f") read_face();
+        if (keyword == "v") read_colour();
+        else if (keyword == "f") read_face();
+        else if (keyword == "s") read_smoothing_group(tokens_.word());
         else if (keyword == "vn") normals_.push_back(vector());
         else if (keyword == "vt") read_uv();
         else if (keyword == "o") objects_.push_back({mesh_.faces.size(), mesh_.objects.back()});
         else if (keyword == "g") groups_.push_back({mesh_.faces.size(), std::string(tokens_.remainder())});
         else if (keyword == "usemtl") material_ = material_named(std::string(tokens_.remainder()));
+        else if (keyword == "mtllib") has_material_file_ = true;
+        else if (keyword == "l") lost_.insert("lines");
+        else if (keyword == "p") lost_.insert("points");
+        else if (keyword == "curv" || keyword == "surf") lost_.insert("curves and free-form surfaces");
+    }
+
+    /// After a position, one number is a weight, three are a colour, and a fourth is its alpha.
+    void read_colour() {
+        std::array<std::string_view, 4> words;
+        for (std::string_view& word : words) word = tokens_.word();
+        if (words[2].empty()) return;
+        colours_.resize(4 * mesh_.positions.size(), not_given);
+        for (size_t i = 0; i < 4 && !words[i].empty(); ++i)
+            colours_[colours_.size() - 4 + i] = std::max(0.0F, float(tokens_.number(words[i])));
+    }
+
+    void read_smoothing_group(std::string_view word) {
+        const auto next = uint32_t(smoothing_group_of_name_.size() + unstated_group + 1);
+        smoothing_group_ =
+            word == "off" || word == "0" ? flat_shaded : smoothing_group_of_name_.try_emplace(word, next).first->second;
     }
 
     void read_uv() {
@@ -99,6 +122,7 @@ private:
         tokens_.require(mesh_.faces.items.size() <= most_corners, "there are more than ", most_corners, " corners");
         mesh_.faces.close_list();
         face_materials_.push_back(material_);
+        smoothing_groups_.push_back(smoothing_group_);
     }
 
     /// Only now, since a face may come before what it refers to.
@@ -120,7 +144,35 @@ private:
         if (used(normals_, corner_normals_))
             check_indices(corner_normals_, normals_.size() + 1, "normals", normals_.size());
         else corner_normals_.clear();
+        if (!colours_.empty()) convert_colours();
         cut_into_parts(objects_.empty() ? groups_ : objects_);
+    }
+
+    /// Some scanners write them from 0 to 255. A vertex with none is white.
+    void convert_colours() {
+        constexpr float surely_bytes = 16; // a bright colour may be a little over one
+        const float white = std::ranges::max(colours_) > surely_bytes ? 255 : 1;
+        colours_.resize(4 * mesh_.positions.size(), not_given);
+        for (size_t i = 0; i < colours_.size(); ++i) {
+            const float value = colours_[i] == not_given ? 1 : colours_[i] / white;
+            colours_[i] = i % 4 == 3 ? value : linear_from_srgb(value);
+        }
+    }
+
+    /// Normals overrule smoothing groups. But a first frame can be planar, with no sign in its normals of the flat
+    /// shading that `s off` states; so that holds unless the normals show it to be false.
+    void add_smoothing_groups(Part& part, size_t first_face) const {
+        std::vector<uint32_t> groups = slice_of(smoothing_groups_, first_face, first_face + part.faces);
+        for (size_t face = 0; face < part.faces && !part.normals.empty(); ++face) {
+            if (groups[face] != flat_shaded) groups[face] = unstated_group;
+            const std::span normals =
+                std::span(part.normals)
+                    .subspan(mesh_.faces.starts[first_face + face] - mesh_.faces.starts[first_face],
+                             mesh_.faces[first_face + face].size());
+            if (groups[face] == flat_shaded && size_t(std::ranges::count(normals, normals[0])) < normals.size()) return;
+        }
+        if (size_t(std::ranges::count(groups, unstated_group)) < groups.size())
+            part.smoothing_groups = std::move(groups);
     }
 
     /// A label starts a part only where all later faces use later vertices. Objects that stay together join their
@@ -140,18 +192,18 @@ private:
             const size_t face = label.first_face;
             const bool another = face > first_face && face < faces.size() && label.name != name;
             if (another && max_vertex_before[face] < min_vertex_from[face]) {
-                add_part(name, min_vertex_from[face] - first_vertex, first_face, face);
+                add_part(name, first_vertex, min_vertex_from[face], first_face, face);
                 first_vertex = min_vertex_from[first_face = face];
             } else if (another && !objects_.empty() && name.size() < longest_joined_name) {
                 name += "+" + label.name;
             }
             if (face == first_face) name = label.name;
         }
-        add_part(name, mesh_.positions.size() - first_vertex, first_face, faces.size());
+        add_part(name, first_vertex, mesh_.positions.size(), first_face, faces.size());
     }
 
-    void add_part(const std::string& name, size_t vertices, size_t first_face, size_t end_face) {
-        Part part{name == "default" ? "" : name, vertices, end_face - first_face};
+    void add_part(const std::string& name, size_t first_vertex, size_t end_vertex, size_t first_face, size_t end_face) {
+        Part part{name == "default" ? "" : name, end_vertex - first_vertex, end_face - first_face};
         const size_t first = mesh_.faces.starts[first_face], end = mesh_.faces.starts[end_face];
         std::vector<float> uvs;
         for (const uint32_t uv : slice_of(corner_uvs_, first, end))
@@ -159,18 +211,29 @@ private:
         if (!uvs.empty()) part.attributes.push_back({"TEXCOORD_0", 2, std::move(uvs)});
         for (const uint32_t normal : slice_of(corner_normals_, first, end))
             part.normals.push_back(normal > 0 ? normals_[normal - 1] : Vec3f::zero());
+        add_smoothing_groups(part, first_face);
+        std::vector<float> colours = slice_of(colours_, 4 * first_vertex, 4 * end_vertex);
+        if (std::ranges::any_of(colours, [](float value) { return value != 1; }))
+            part.attributes.push_back({"COLOR_0", 4, std::move(colours), true});
         std::map<uint32_t, uint32_t> own_index;
         for (const uint32_t material : slice_of(face_materials_, first_face, end_face)) {
             const auto [found, added] = own_index.try_emplace(material, uint32_t(part.materials.size()));
             if (added) part.materials.push_back({material_names_[material]});
             part.face_materials.push_back(found->second);
         }
+        if (mesh_.parts.empty()) part.lost.assign(lost_.begin(), lost_.end());
+        if (has_material_file_ && own_index.size() > own_index.count(0))
+            part.lost.emplace_back("the colours and textures in the .mtl file; the materials keep their names");
         mesh_.parts.push_back(std::move(part));
     }
+
+    static constexpr uint32_t unstated_group = flat_shaded + 1; ///< a file that says nothing is shaded smooth
+    static constexpr float not_given = -1;
 
     Tokenizer tokens_;
     MeshFile mesh_;
     std::vector<float> uvs_;
+    std::vector<float> colours_; ///< four for each vertex
     std::vector<Vec3f> normals_;
     std::vector<uint32_t> corner_uvs_, corner_normals_; ///< from one; zero for none
     std::vector<ObjLabel> objects_, groups_;
@@ -178,6 +241,11 @@ private:
     std::map<std::string, uint32_t> material_of_name_{{"", 0}};
     std::vector<uint32_t> face_materials_;
     uint32_t material_ = 0;
+    bool has_material_file_ = false;
+    std::map<std::string_view, uint32_t> smoothing_group_of_name_;
+    std::vector<uint32_t> smoothing_groups_;
+    uint32_t smoothing_group_ = unstated_group;
+    std::set<std::string> lost_;
 };
 
 } // namespace
@@ -185,6 +253,8 @@ private:
 MeshFile parse_obj(std::string_view bytes, Detail detail) {
     MeshFile mesh = ObjParser(bytes).parse(detail);
     mesh.centimetres = as_utf8(bytes).starts_with("# This file uses centimeters"); // Maya's first line
+    if (detail == Detail::all && bytes.find("\n#MRGB") != std::string_view::npos)
+        mesh.parts[0].lost.emplace_back("ZBrush's polypaint");
     return mesh;
 }
 

@@ -12,11 +12,15 @@ namespace {
 struct PlyType {
     std::string_view name, other_name;
     size_t bytes;
+    double white; ///< the value of a colour's channel at its brightest
     double (*read)(const char*, std::endian);
 };
 
 template <class Number> constexpr PlyType ply_type(std::string_view name, std::string_view other_name) {
     return {name, other_name, sizeof(Number),
+            std::is_floating_point_v<Number> ? 1.0
+            : sizeof(Number) == 2            ? 65535.0
+                                             : 255.0,
             [](const char* bytes, std::endian order) { return double(number_at<Number>(bytes, order)); }};
 }
 
@@ -43,6 +47,35 @@ struct PlyElement {
         };
         return size_t(std::ranges::find_if(properties, fits) - properties.begin());
     }
+
+    /// The place of a property for each list of names, or nothing if any is missing.
+    [[nodiscard]] std::vector<size_t>
+    find_all(std::initializer_list<std::initializer_list<std::string_view>> all) const {
+        std::vector<size_t> places;
+        for (const auto& names : all) places.push_back(find(names));
+        return std::ranges::max(places) < properties.size() ? places : std::vector<size_t>();
+    }
+};
+
+/// The places of the properties that a result keeps. Each list is empty if the element lacks it.
+struct PlyColumns {
+    std::vector<size_t> uv, normal, colour;
+};
+
+PlyColumns columns_of(const PlyElement& element) {
+    PlyColumns columns{
+        element.find_all({{"s", "u", "texture_u"}, {"t", "v", "texture_v"}}),
+        element.find_all({{"nx"}, {"ny"}, {"nz"}}),
+        element.find_all(
+            {{"red", "diffuse_red", "r"}, {"green", "diffuse_green", "g"}, {"blue", "diffuse_blue", "b"}})};
+    const size_t alpha = element.find({"alpha", "diffuse_alpha", "a"});
+    if (!columns.colour.empty() && alpha < element.properties.size()) columns.colour.push_back(alpha);
+    return columns;
+}
+
+struct PlyValues {
+    std::vector<float> uvs, colours;
+    std::vector<Vec3f> normals;
 };
 
 class PlyParser {
@@ -54,7 +87,7 @@ public:
         for (const PlyElement& element : elements_)
             if (element.name == "face") mesh_.face_count = element.count;
         for (const PlyElement& element : elements_) {
-            if (element.name == "vertex" && mesh_.positions.empty()) read_vertices(element);
+            if (element.name == "vertex" && mesh_.positions.empty()) read_vertices(element, detail);
             else if (element.name == "face" && mesh_.faces.size() == 0) read_faces(element);
             else skip(element);
             if (detail == Detail::positions && !mesh_.positions.empty()) return std::move(mesh_);
@@ -73,6 +106,8 @@ private:
             if (keyword == "format") read_format(tokens_.word());
             else if (keyword == "element") read_element();
             else if (keyword == "property") read_property();
+            else if (keyword == "comment" && tokens_.word() == "TextureFile")
+                lost_.push_back("the texture " + in_quotes(tokens_.remainder()));
         }
         data_ = Tokenizer(tokens_).after_line();
         // Each value takes a byte at least, so the counts are known to be honest before memory is taken for them.
@@ -132,21 +167,21 @@ private:
     }
 
     void skip(const PlyElement& element) {
+        if (element.count > 0) lost_.push_back("the element " + in_quotes(element.name));
         for (uint64_t index = 0; index < element.count && !element.properties.empty(); ++index)
             read_row(element, index);
     }
 
-    void read_vertices(const PlyElement& element) {
-        const size_t none = element.properties.size();
-        const size_t x = element.find({"x"}), y = element.find({"y"}), z = element.find({"z"});
-        const size_t u = element.find({"s", "u", "texture_u"}), v = element.find({"t", "v", "texture_v"});
-        require(std::max({x, y, z}) < none, "its vertices have no x, y and z");
+    void read_vertices(const PlyElement& element, Detail detail) {
+        const std::vector<size_t> xyz = element.find_all({{"x"}, {"y"}, {"z"}});
+        require(!xyz.empty(), "its vertices have no x, y and z");
         require(element.count <= most_vertices, "it has more than ", most_vertices, " vertices");
+        const PlyColumns columns = detail == Detail::all ? columns_of(element) : PlyColumns();
+        note_unused(element, columns, xyz);
         for (uint64_t index = 0; index < element.count; ++index) {
             read_row(element, index);
-            mesh_.positions.push_back({float(row_[x][0]), float(row_[y][0]), float(row_[z][0])});
-            if (std::max(u, v) < none)
-                vertex_uvs_.insert(vertex_uvs_.end(), {float(row_[u][0]), float(1 - row_[v][0])});
+            mesh_.positions.push_back(vector_at(xyz));
+            add_values(element, columns, of_vertices_);
         }
     }
 
@@ -155,6 +190,9 @@ private:
         const size_t corners = element.find({"vertex_indices", "vertex_index"}, true),
                      uvs = element.find({"texcoord"}, true);
         require(corners < none || element.count == 0, "its faces have no list of vertex_indices");
+        PlyColumns columns = columns_of(element);
+        columns.uv.clear();
+        note_unused(element, columns, {corners, uvs});
         for (uint64_t face = 0; face < element.count; ++face) {
             read_row(element, face);
             require(row_[corners].size() >= 3, "face ", face, " has fewer than three corners");
@@ -162,26 +200,65 @@ private:
                 require(vertex >= 0 && vertex < most_vertices && vertex == std::floor(vertex), "face ", face,
                         " uses vertex ", vertex);
                 mesh_.faces.items.push_back(uint32_t(vertex));
+                add_values(element, columns, of_corners_);
             }
             require(mesh_.faces.items.size() <= most_corners, "there are more than ", most_corners, " corners");
             mesh_.faces.close_list();
             if (uvs == none) continue;
             row_[uvs].resize(2 * row_[corners].size());
             for (size_t i = 0; i < row_[uvs].size(); i += 2)
-                corner_uvs_.insert(corner_uvs_.end(), {float(row_[uvs][i]), float(1 - row_[uvs][i + 1])});
+                of_corners_.uvs.insert(of_corners_.uvs.end(), {float(row_[uvs][i]), float(1 - row_[uvs][i + 1])});
         }
+    }
+
+    [[nodiscard]] Vec3f vector_at(std::span<const size_t> columns) const {
+        return {float(row_[columns[0]][0]), float(row_[columns[1]][0]), float(row_[columns[2]][0])};
+    }
+
+    void add_values(const PlyElement& element, const PlyColumns& columns, PlyValues& to) const {
+        if (!columns.uv.empty())
+            to.uvs.insert(to.uvs.end(), {float(row_[columns.uv[0]][0]), float(1 - row_[columns.uv[1]][0])});
+        if (!columns.normal.empty()) to.normals.push_back(vector_at(columns.normal));
+        for (size_t i = 0; i < 4 && !columns.colour.empty(); ++i) {
+            const bool given = i < columns.colour.size();
+            const double value =
+                given ? row_[columns.colour[i]][0] / element.properties[columns.colour[i]].type->white : 1;
+            to.colours.push_back(i < 3 ? linear_from_srgb(value) : float(value));
+        }
+    }
+
+    void note_unused(const PlyElement& element, const PlyColumns& columns, std::vector<size_t> used) {
+        for (const std::vector<size_t>* more : {&columns.uv, &columns.normal, &columns.colour})
+            used.insert(used.end(), more->begin(), more->end());
+        std::vector<std::string> unused;
+        for (size_t i = 0; i < element.properties.size(); ++i)
+            if (std::ranges::count(used, i) == 0) unused.push_back(in_quotes(element.properties[i].name));
+        if (!unused.empty() && element.count > 0) lost_.push_back(text("each ", element.name, "'s ", listed(unused)));
+    }
+
+    /// That of the faces, or else that of the vertices.
+    void add_attribute(Part& part, const char* name, size_t width, std::vector<float> PlyValues::*values) {
+        const bool per_vertex = (of_corners_.*values).empty();
+        std::vector<float>& chosen = (per_vertex ? of_vertices_ : of_corners_).*values;
+        if (!chosen.empty()) part.attributes.push_back({name, width, std::move(chosen), per_vertex});
     }
 
     void add_part() {
         Part part{"", mesh_.positions.size(), mesh_.faces.size()};
-        if (!corner_uvs_.empty()) part.attributes.push_back({"TEXCOORD_0", 2, std::move(corner_uvs_)});
-        else if (!vertex_uvs_.empty()) part.attributes.push_back({"TEXCOORD_0", 2, std::move(vertex_uvs_), true});
-        for (size_t face = 0; face < part.faces; ++face) {
-            for (const size_t vertex : mesh_.faces[face]) {
+        for (size_t face = 0; face < part.faces; ++face)
+            for (const size_t vertex : mesh_.faces[face])
                 require(vertex < part.vertices, "face ", face, " uses vertex ", vertex, ", but the vertices are 0 to ",
                         part.vertices - 1);
-            }
+        if (!of_corners_.colours.empty() && !of_vertices_.colours.empty()) { // as MeshLab saves, and shows, them
+            of_corners_.colours.clear();
+            lost_.emplace_back("each face's colour, beside those of the vertices");
         }
+        add_attribute(part, "TEXCOORD_0", 2, &PlyValues::uvs);
+        add_attribute(part, "COLOR_0", 4, &PlyValues::colours);
+        if (!of_vertices_.normals.empty())
+            part.normals = gather_rows<Vec3f>(of_vertices_.normals, mesh_.faces.items, 1);
+        else if (!of_corners_.normals.empty()) part.smoothing_groups.assign(part.faces, flat_shaded);
+        part.lost = std::move(lost_);
         mesh_.parts.push_back(std::move(part));
     }
 
@@ -190,7 +267,8 @@ private:
     std::optional<std::endian> order_; ///< none for text
     std::vector<PlyElement> elements_;
     std::vector<std::vector<double>> row_;
-    std::vector<float> vertex_uvs_, corner_uvs_;
+    PlyValues of_vertices_, of_corners_;
+    std::vector<std::string> lost_;
     MeshFile mesh_;
 };
 

@@ -1,10 +1,11 @@
 #include "io/meshes/sequence.hpp"
 
 #include <algorithm>
-#include <charconv>
+#include <cmath>
 
 #include "io/files/bytes.hpp"
 #include "io/library.hpp"
+#include "io/meshes/frame_files.hpp"
 #include "io/meshes/mesh_file.hpp"
 #include "io/meshes/sequence_topology.hpp"
 #include "io/parts.hpp"
@@ -15,12 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view decimal_digits = "0123456789";
-
-struct FrameFile {
-    fs::path path;
-    std::string before, after; ///< its name on each side of its number, without the extension
-    int64_t number;
-};
 
 MeshFile read_mesh_file(const fs::path& file, Detail detail) {
     return (extension_of(file) == ".obj" ? parse_obj : parse_ply)(read_whole(file), detail);
@@ -46,6 +41,7 @@ std::string with_number_sign(std::string pattern) {
             return std::min(pattern.size(), pattern.find_first_not_of(letters, from));
         };
         if (pattern[at] == '#') pattern.replace(at, after(at, "#") - at, 1, '#');
+        else if (pattern.compare(at, 3, "$FF") == 0) pattern.replace(at, 3, 1, '*'); // Houdini's sub-frames
         else if (pattern.compare(at, 2, "$F") == 0) pattern.replace(at, after(at + 2, decimal_digits) - at, 1, '#');
         else if (const size_t end = after(at + 1, decimal_digits); pattern[at] == '%' && pattern[end] == 'd')
             pattern.replace(at, end + 1 - at, 1, '#');
@@ -59,53 +55,13 @@ bool matches_numbered(std::string_view name, std::string_view pattern) {
     if (sign == std::string_view::npos) return matches_pattern(name, pattern);
     for (size_t begin = 0; begin < name.size(); ++begin) {
         if (!matches_pattern(name.substr(0, begin), pattern.substr(0, sign))) continue;
-        const size_t digits = begin + size_t(name[begin] == '-');
-        const size_t end = std::min(name.size(), name.find_first_not_of(decimal_digits, digits));
-        if (end > digits && matches_numbered(name.substr(end), pattern.substr(sign + 1))) return true;
+        const size_t padding = std::min(name.size() - 1, name.find_first_not_of('0', begin)); // as in "00-2"
+        for (const size_t digits : {begin, name[padding] == '-' ? padding + 1 : name.size()}) {
+            const size_t end = std::min(name.size(), name.find_first_not_of(decimal_digits, digits));
+            if (end > digits && matches_numbered(name.substr(end), pattern.substr(sign + 1))) return true;
+        }
     }
     return false;
-}
-
-/// `from_end` counts the runs of digits that follow the number.
-std::optional<FrameFile> numbered(const fs::path& file, size_t from_end) {
-    const std::string name = file.stem().string();
-    size_t begin = name.size(), end = 0;
-    for (size_t run = 0; run <= from_end; ++run) {
-        end = begin == 0 ? 0 : name.find_last_of(decimal_digits, begin - 1) + 1;
-        if (end == 0) return {};
-        begin = name.find_last_not_of(decimal_digits, end - 1) + 1;
-    }
-    // A minus is a sign only after a separator, as in "cloth.-002"; in "cloth-002" it is the separator.
-    if (begin > 1 && name[begin - 1] == '-' && (name[begin - 2] == '.' || name[begin - 2] == '_')) --begin;
-    FrameFile frame{file, name.substr(0, begin), name.substr(end), 0};
-    constexpr int64_t largest = 1'000'000'000'000'000; // so that differences fit
-    const auto parsed = std::from_chars(name.data() + begin, name.data() + end, frame.number);
-    if (parsed.ec != std::errc() || frame.number > largest || frame.number < -largest) return {};
-    return frame;
-}
-
-/// The frame's number is the run of digits in which the names differ, as in "take2_0041_lod0".
-std::vector<FrameFile> in_order(const std::vector<fs::path>& files) {
-    size_t first_mismatch = 0; // the most files that agree, for any choice of the run
-    for (size_t from_end = 0; numbered(files[0], from_end); ++from_end) {
-        std::vector<FrameFile> frames;
-        for (const fs::path& file : files) {
-            std::optional<FrameFile> frame = numbered(file, from_end);
-            const FrameFile* first = frames.empty() ? nullptr : frames.data();
-            if (!frame || (first != nullptr && (frame->before != first->before || frame->after != first->after ||
-                                                extension_of(file) != extension_of(first->path))))
-                break;
-            frames.push_back(std::move(*frame));
-        }
-        first_mismatch = std::max(first_mismatch, frames.size());
-        if (frames.size() < files.size()) continue;
-        std::ranges::stable_sort(frames, {}, &FrameFile::number);
-        return frames;
-    }
-    const std::string advice = "; pick the frames with a pattern, such as \"frame_*.obj\"";
-    require(first_mismatch > 0, files[0].filename().string(), " has no frame number in its name", advice);
-    throw BadInput(text(files[0].filename().string(), " and ", files[first_mismatch].filename().string(),
-                        " are not of one sequence", advice));
 }
 
 /// The neutral first. It is known by its name, or else the files must be numbered.
@@ -114,34 +70,30 @@ std::vector<FrameFile> shapes_in_order(std::vector<fs::path> files, const Source
         return matches_pattern(file.stem().string(), "*eutral*") || matches_pattern(file.stem().string(), "*NEUTRAL*");
     };
     const bool named = std::ranges::count_if(files, is_neutral) == 1;
-    require(named || numbered(files[0], 0),
+    require(named || files[0].stem().string().find_first_of(decimal_digits) != std::string::npos,
             "for --shapes, number the files from the neutral on, or have \"neutral\" in the name of just one");
     if (!named) {
-        std::vector<FrameFile> frames = in_order(files);
+        std::vector<FrameFile> frames = frames_in_order(files);
         options.note(text("The first file, ", frames[0].path.filename().string(), ", is taken as the neutral."));
         return frames;
     }
     std::stable_partition(files.begin(), files.end(), is_neutral);
     std::vector<FrameFile> frames(files.size());
-    for (size_t i = 0; i < files.size(); ++i) frames[i] = {files[i], "", "", int64_t(i)};
+    for (size_t i = 0; i < files.size(); ++i) frames[i] = {files[i], "", "", double(i)};
     return frames;
 }
 
-/// Returns the step between the numbers.
-int64_t check_numbers(std::span<const FrameFile> frames) {
-    const auto name = [&](size_t i) { return frames[i].path.filename().string(); };
-    int64_t step = frames.size() > 1 ? INT64_MAX : 1;
-    for (size_t i = 1; i < frames.size(); ++i) {
-        step = std::min(step, frames[i].number - frames[i - 1].number);
-        require(step > 0, name(i - 1), " and ", name(i), " have the same number");
-    }
-    for (size_t i = 1; i < frames.size(); ++i) {
-        const int64_t first = frames[i - 1].number + step, last = frames[i].number - step;
-        require(first == frames[i].number, "there is a gap in the numbers: ",
-                first < last ? text(first, " to ", last, " are") : text(first, " is"), " missing, between ",
-                name(i - 1), " and ", name(i));
-    }
-    return step;
+/// Sub-frames are all kept, at a multiple of the frame rate.
+double rate_of_files(std::span<const FrameFile> frames, const SourceOptions& options) {
+    const double step = step_of_frames(frames), fps = options.fps_for(frames[0].path);
+    if (step == 1 || options.shapes) return fps;
+    constexpr double rounded = 0.04; // as 0.33 is from a third
+    const double per_frame = std::abs(std::round(1 / step) * step - 1) < rounded ? std::round(1 / step) : 1 / step;
+    options.note(
+        text("The files from ", frames[0].path.string(), " on are numbered in steps of ", step, ". ",
+             step > 1 ? "Each is taken as one frame, so --fps is their own rate."
+                      : text("They are taken as sub-frames, and all are kept, at ", fps * per_frame, " a second.")));
+    return step > 1 ? fps : fps * per_frame;
 }
 
 /// The files' common name, or else their folder's.
@@ -183,14 +135,11 @@ std::vector<fs::path> files_of_sequence(const fs::path& name) {
 }
 
 Source open_sequence(const std::vector<fs::path>& files, const SourceOptions& options) {
-    const std::vector<FrameFile> frames = options.shapes ? shapes_in_order(files, options) : in_order(files);
+    const std::vector<FrameFile> frames = options.shapes ? shapes_in_order(files, options) : frames_in_order(files);
     const size_t last = std::min(options.last_frame.value_or(SIZE_MAX), frames.size() - 1),
                  first = std::min(options.first_frame, last);
     const fs::path& first_file = frames[first].path;
-    if (const int64_t step = check_numbers(std::span(frames).subspan(first, last + 1 - first));
-        step > 1 && !options.shapes)
-        options.note(text("The files from ", first_file.string(), " on are numbered in steps of ", step,
-                          ". Each is taken as one frame, so --fps is their own rate."));
+    const double fps = rate_of_files(std::span(frames).subspan(first, last + 1 - first), options);
 
     const std::string name = name_of_sequence(frames[first]);
     MeshFile mesh = in_file(first_file.string(), [&] { return read_mesh_file(first_file, Detail::all); });
@@ -208,7 +157,7 @@ Source open_sequence(const std::vector<fs::path>& files, const SourceOptions& op
             require_usable(out, frame); // only here is the frame's own file known
         });
     };
-    source.clips.push_back({name, options.fps_for(first_file), frames.size(), read});
+    source.clips.push_back({name, fps, frames.size(), read});
     return source;
 }
 

@@ -10,7 +10,7 @@ bool is_mesh_file(const std::filesystem::path& file);
 /// A mesh with no clip.
 Source open_mesh_file(const std::filesystem::path& file, const SourceOptions& options);
 
-/// Whether it is a folder, or a pattern with *, ?, #, %04d or $F4 in place of the number.
+/// Whether it is a folder, or a pattern with *, ?, #, %04d, $F4 or $FF in place of the number.
 bool names_sequence(const std::filesystem::path& name);
 
 std::vector<std::filesystem::path> files_of_sequence(const std::filesystem::path& name);

@@ -1,0 +1,52 @@
+# The decoders of compressed glTF, linked statically: deps::meshoptimizer and deps::draco.
+
+# Compiles some of another project's files, without its warnings.
+function(bonewright_foreign_library name headers)
+  add_library(bonewright_${name} STATIC ${ARGN})
+  target_include_directories(bonewright_${name} SYSTEM PUBLIC ${headers})
+  target_compile_options(bonewright_${name} PRIVATE $<IF:$<CXX_COMPILER_ID:MSVC>,/w,-w>)
+  set_target_properties(bonewright_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  add_library(deps::${name} ALIAS bonewright_${name})
+endfunction()
+
+# Debian builds meshoptimizer only as a shared library, so `scripts/setup.sh build` installs its source.
+if(BONEWRIGHT_SYSTEM_PACKAGES AND NOT FETCHCONTENT_SOURCE_DIR_MESHOPTIMIZER)
+  find_path(meshoptimizer_SOURCE_DIR src/vertexcodec.cpp PATHS /usr/local/src/meshoptimizer NO_DEFAULT_PATH
+            NO_CMAKE_FIND_ROOT_PATH)
+endif()
+if(FETCHCONTENT_SOURCE_DIR_MESHOPTIMIZER OR NOT meshoptimizer_SOURCE_DIR)
+  bonewright_download(meshoptimizer https://github.com/zeux/meshoptimizer.git v1.0)
+endif()
+set(sources indexcodec.cpp vertexcodec.cpp vertexfilter.cpp)
+list(TRANSFORM sources PREPEND ${meshoptimizer_SOURCE_DIR}/src/)
+bonewright_foreign_library(meshoptimizer ${meshoptimizer_SOURCE_DIR}/src ${sources})
+# Its plain code is fast enough, and compiles much sooner.
+target_compile_definitions(bonewright_meshoptimizer PRIVATE MESHOPTIMIZER_NO_SIMD)
+bonewright_licence(meshoptimizer LICENSE.md libmeshoptimizer-dev)
+
+if(BONEWRIGHT_SYSTEM_PACKAGES AND NOT CMAKE_TOOLCHAIN_FILE)
+  find_path(draco_INCLUDE_DIR draco/draco_features.h)
+  find_library(draco_LIBRARY libdraco.a)
+endif()
+if(draco_INCLUDE_DIR AND draco_LIBRARY)
+  add_library(deps::draco INTERFACE IMPORTED GLOBAL)
+  target_include_directories(deps::draco INTERFACE ${draco_INCLUDE_DIR} ${eigen_INCLUDE_DIR}) # its headers may use Eigen
+  target_link_libraries(deps::draco INTERFACE ${draco_LIBRARY})
+else()
+  # Its own build would also compile the encoder and the tools. This is its decoder for the meshes that glTF allows.
+  bonewright_download(draco https://github.com/google/draco.git 1.5.7)
+  set(folders attributes compression core mesh metadata point_cloud)
+  list(TRANSFORM folders REPLACE ".+" "${draco_SOURCE_DIR}/src/draco/\\0/*.cc")
+  file(GLOB_RECURSE sources ${folders})
+  list(FILTER sources EXCLUDE REGEX "(test|encod|_builder|mesh_utils|mesh_splitter|mesh_features)[^/]*$")
+  list(APPEND sources ${draco_SOURCE_DIR}/src/draco/core/encoder_buffer.cc) # attributes refer to these two
+  list(APPEND sources ${draco_SOURCE_DIR}/src/draco/compression/bit_coders/rans_bit_encoder.cc)
+  file(CONFIGURE OUTPUT draco/draco/draco_features.h CONTENT "#define DRACO_MESH_COMPRESSION_SUPPORTED
+#define DRACO_NORMAL_ENCODING_SUPPORTED
+#define DRACO_STANDARD_EDGEBREAKER_SUPPORTED
+#define DRACO_PREDICTIVE_EDGEBREAKER_SUPPORTED
+#define DRACO_BACKWARDS_COMPATIBILITY_SUPPORTED
+")
+  bonewright_foreign_library(draco "${draco_SOURCE_DIR}/src;${PROJECT_BINARY_DIR}/draco" ${sources})
+endif()
+bonewright_licence(draco LICENSE libdraco-dev)
