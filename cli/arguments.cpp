@@ -2,9 +2,11 @@
 #include "arguments.hpp"
 
 #include <charconv>
+#include <sstream>
 
 #include "flags.hpp"
 #include "source_flags.hpp"
+#include "streams.hpp"
 
 namespace bw::cli {
 namespace {
@@ -229,7 +231,9 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     try {
         app.parse(count, words);
     } catch (const CLI::Success& request) {
-        app.exit(request);
+        std::ostringstream answer;
+        app.exit(request, answer);
+        print_output(answer.str());
         return std::nullopt;
     } catch (const CLI::ParseError& error) {
         throw io::BadInput(text(error.what(), " (see --help)"));

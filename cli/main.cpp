@@ -4,6 +4,7 @@
 #include "devices.hpp"
 #include "flag_names.hpp"
 #include "report.hpp"
+#include "streams.hpp"
 #include "terminal.hpp"
 
 namespace bw::cli {
@@ -28,7 +29,7 @@ Status run(Arguments& arguments) {
     arguments.reading.note = print_note;
     arguments.reading.poll = stop_if_interrupted;
     if (arguments.command == Command::devices) {
-        print_devices(std::cout, *arguments.options.structs().run);
+        print_devices(*arguments.options.structs().run);
         return Status::success;
     }
 
@@ -37,7 +38,7 @@ Status run(Arguments& arguments) {
         const std::string summary = drive(arguments, outputs);
         stop_if_interrupted();
         outputs.commit();
-        std::cout << summary;
+        print_output(summary);
         return Status::success;
     }
 
@@ -47,7 +48,7 @@ Status run(Arguments& arguments) {
     outputs.write_report(report.get(), arguments);
     stop_if_interrupted();
     outputs.commit();
-    print_summary(std::cout, std::cerr, report.get(), arguments);
+    print_summary(report.get(), arguments);
     return is_above_limit(report.get()) ? Status::above_limit : Status::success;
 }
 
@@ -62,9 +63,12 @@ int fail(Status status, const std::string& message) {
 int main(int count, char** words) {
     using namespace bw::cli;
     try {
+        guard_standard_streams();
         catch_interrupts();
         std::optional<Arguments> arguments = parse_arguments(count, words);
-        return int(arguments ? run(*arguments) : Status::success);
+        const Status status = arguments ? run(*arguments) : Status::success;
+        if (status == Status::success) require_output_written();
+        return int(status);
     } catch (const bw::io::BadInput& error) {
         return fail(Status::bad_input, with_flags(error));
     } catch (const bw::io::OverMemoryLimit& error) {

@@ -1,11 +1,15 @@
 #include "report.hpp"
 
+#include <algorithm>
 #include <iomanip>
+#include <sstream>
 
 #include <nlohmann/json.hpp>
 
 #include "flag_names.hpp"
 #include "io/character.hpp"
+#include "streams.hpp"
+#include "terminal.hpp"
 
 namespace bw::cli {
 namespace {
@@ -29,13 +33,26 @@ std::string counted(size_t count, const char* one, const char* many) {
 }
 
 std::string mm_text(double mm) { return text(std::fixed, std::setprecision(mm < 1 ? 3 : 2), mm, " mm"); }
-std::string mm_column(double mm) { return text(std::setw(12), mm_text(mm)); }
+
+/// Gaps that stand below each other. It is wide enough to leave a space before the longest.
+class GapColumn {
+public:
+    explicit GapColumn(double largest_mm) : width_(std::max(usual_width, int(mm_text(largest_mm).size()) + 2)) {}
+
+    [[nodiscard]] std::string heading(const char* words) const { return text(std::setw(width_), words); }
+    [[nodiscard]] std::string cell(double mm) const { return text(std::setw(width_), mm_text(mm)); }
+
+private:
+    static constexpr int usual_width = 12;
+    int width_;
+};
 
 void print_joints(std::ostream& out, const bw_report* report, size_t count) {
-    out << "  Largest gap  Joint\n";
+    const GapColumn gaps(count > 0 ? io::get<bw_joint>(bw_report_get_joint, report, size_t(0)).gap_mm : 0);
+    out << " " << gaps.heading("Largest gap") << "  Joint\n";
     for (size_t index = 0; index < count; ++index) {
         const auto joint = io::get<bw_joint>(bw_report_get_joint, report, index);
-        out << " " << mm_column(joint.gap_mm) << "  "
+        out << " " << gaps.cell(joint.gap_mm) << "  "
             << (joint.name[0] == '\0' ? text("(node ", joint.node, ")") : joint.name) << "\n";
     }
 }
@@ -50,14 +67,19 @@ std::string worst_and_typical(const ReportJson& gaps) {
     return text("worst gap ", mm_text(gaps["worst_mm"]), ", typical ", mm_text(gaps["typical_mm"]), ".\n");
 }
 
+void print_growth(std::ostream& out, const ReportJson& curve) {
+    double largest_mm = 0;
+    for (const auto& step : curve) largest_mm = std::max<double>(largest_mm, step["worst_mm"]);
+    const GapColumn gaps(largest_mm);
+    out << "  Bones  " << gaps.heading("Worst gap") << "\n";
+    for (const auto& step : curve)
+        out << std::setw(7) << step["bones"].get<size_t>() << "  " << gaps.cell(step["worst_mm"])
+            << (step["measured"] == true ? "\n" : "  (estimated)\n");
+}
+
 /// A line or a table for each of a bake's options that has figures of its own.
 void print_bake_options(std::ostream& out, const ReportJson& json) {
-    if (json.contains("max_gap")) {
-        out << "  Bones     Worst gap\n";
-        for (const auto& step : json["max_gap"]["curve"])
-            out << std::setw(7) << step["bones"].get<size_t>() << "  " << mm_column(step["worst_mm"])
-                << (step["measured"] == true ? "\n" : "  (estimated)\n");
-    }
+    if (json.contains("max_gap")) print_growth(out, json["max_gap"]["curve"]);
     for (const auto& mesh : json.value("targets", ReportJson::array()))
         out << "Target " << mesh["name"].get<std::string>() << ": " << worst_and_typical(mesh);
     if (json.contains("loop")) out << "Without the loop: " << worst_and_typical(json["loop"]["unlooped"]);
@@ -89,7 +111,7 @@ bool is_above_limit(const bw_report* report) {
     return false;
 }
 
-void print_summary(std::ostream& out, std::ostream& messages, const bw_report* report, const Arguments& arguments) {
+void print_summary(const bw_report* report, const Arguments& arguments) {
     const Command command = arguments.command;
     const bool solved = command != Command::measure && command != Command::list_joints;
     const char* baseline_name = command == Command::bake     ? "    quick method"
@@ -100,6 +122,7 @@ void print_summary(std::ostream& out, std::ostream& messages, const bw_report* r
     const auto gaps = io::get<bw_gaps>(bw_report_get_gaps, report);
     const bw_gaps other = solved ? io::get<bw_gaps>(bw_report_get_baseline, report) : bw_gaps{};
 
+    std::ostringstream out;
     out << (command == Command::list_joints ? arguments.sources.front() : arguments.result) << ": "
         << counted(gaps.vertex_count, "vertex", "vertices") << ", " << counted(gaps.frame_count, "frame", "frames")
         << ", " << counted(figures.bones, "bone", "bones") << ", " << figures.influences << " per vertex";
@@ -107,8 +130,9 @@ void print_summary(std::ostream& out, std::ostream& messages, const bw_report* r
     if (json.contains("gpu")) out << ", on " << json["gpu"]["name"].get<std::string>();
     out << "\n";
 
-    const auto row = [&](const char* name, double ours, double baseline) {
-        out << "  " << name << mm_column(ours) << (solved ? baseline_name + mm_column(baseline) : "") << "\n";
+    const GapColumn ours(gaps.worst_mm), theirs(other.worst_mm);
+    const auto row = [&](const char* name, double mm, double baseline_mm) {
+        out << "  " << name << ours.cell(mm) << (solved ? baseline_name + theirs.cell(baseline_mm) : "") << "\n";
     };
     const std::string clip = json["clips"].size() > 1 ? " of " + json["worst_clip"].get<std::string>() : "";
     row("Worst gap  ", gaps.worst_mm, other.worst_mm);
@@ -125,8 +149,8 @@ void print_summary(std::ostream& out, std::ostream& messages, const bw_report* r
     print_bake_options(out, json);
     if (command == Command::correct) print_shape_keys(out, figures, arguments);
     if (command == Command::list_joints) print_joints(out, report, figures.joints);
-    out.flush();
-    for (const std::string& note : notes_of(report)) messages << "Note: " << note << "\n";
+    print_output(out.str());
+    for (const std::string& note : notes_of(report)) print_note(note);
 }
 
 } // namespace bw::cli

@@ -1,8 +1,6 @@
 // A job's report as the program gives it, with its own flags in the notes.
 #pragma once
 
-#include <ostream>
-
 #include "arguments.hpp"
 
 namespace bw::cli {
@@ -13,7 +11,7 @@ std::string report_json(const bw_report* report);
 /// Whether the worst gap is larger than --fail-above allows.
 bool is_above_limit(const bw_report* report);
 
-/// The main figures, for a person. The notes go to `messages`.
-void print_summary(std::ostream& out, std::ostream& messages, const bw_report* report, const Arguments& arguments);
+/// The main figures, for a person. The notes go to stderr.
+void print_summary(const bw_report* report, const Arguments& arguments);
 
 } // namespace bw::cli

@@ -28,6 +28,9 @@ extern "C" void on_interrupt(int /*signal*/) { interrupted = true; }
 void catch_interrupts() {
     std::signal(SIGINT, on_interrupt);
     std::signal(SIGTERM, on_interrupt);
+#ifdef SIGHUP
+    if (std::signal(SIGHUP, on_interrupt) == SIG_IGN) std::signal(SIGHUP, SIG_IGN); // as under nohup
+#endif
 #ifdef SIGXFSZ
     std::signal(SIGXFSZ, SIG_IGN); // a limit on the size of files then fails the write, as a full disk does
 #endif

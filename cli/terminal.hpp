@@ -8,10 +8,10 @@
 
 namespace bw::cli {
 
-/// From here on, Ctrl-C and a request to terminate are only recorded.
+/// From here on, Ctrl-C, a request to terminate and a terminal that closes are only recorded.
 void catch_interrupts();
 
-/// Throws `Cancelled` if either has come.
+/// Throws `Cancelled` if one of those has come.
 void stop_if_interrupted();
 
 /// On stderr, over the progress bar if there is one.

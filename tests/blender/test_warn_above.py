@@ -3,7 +3,7 @@
 
 import pytest
 
-from judging import bake, ops, refused, settings
+from judging import bake, ops, part, refused, settings
 from scenes import character, ripple, select
 
 
@@ -34,3 +34,9 @@ def test_the_tools_for_characters(operator, tool, options):
     select(character()[1])
     assert getattr(ops, operator)(fail_above_mm=0.001, **options) == {"FINISHED"}
     assert_warns_once(getattr(settings(), tool).report)
+
+
+def test_a_gap_of_any_size_fits_its_column():
+    texts = [part("ui.lengths").gap_text(3 * 10.0**power) for power in range(-6, 20)]
+    assert max(map(len, texts)) <= len("0.0003 mm")
+    assert {"3.00 mm", "30000 mm", "300 m", "300 km"} <= set(texts)

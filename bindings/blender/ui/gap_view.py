@@ -17,6 +17,7 @@ from ..scene.state import select_only, set_mode
 from ..scene.steps import Refusal
 from ..scene.versions import assign
 from .job import InstantOperator, RunningJob
+from .lengths import gap_text
 from .properties import enum_property
 from .settings import settings
 
@@ -124,7 +125,7 @@ class _Overlay:
         blf.size(0, 0.6 * unit)
         blf.color(0, 1, 1, 1, 1)
         labels = [
-            (left + 1.3 * unit, fraction * height - 0.2 * unit, f"{fraction * report.worst_mm:.3g} mm")
+            (left + 1.3 * unit, fraction * height - 0.2 * unit, gap_text(fraction * report.worst_mm))
             for fraction in fractions
         ]
         for x, y, label in [*labels, (left, height + 0.7 * unit, "Worst gap on any frame")]:
@@ -184,7 +185,9 @@ class BONEWRIGHT_OT_jump_to_worst(OfOneReport):
         scene.cursor.location = shown.matrix_world @ shown.data.vertices[report.worst_vertex].co
         if bpy.context.space_data and bpy.context.space_data.type == "VIEW_3D":
             bpy.context.space_data.region_3d.view_location = scene.cursor.location
-        self.report({"INFO"}, f"Vertex {report.worst_vertex} on frame {report.worst_frame}: {report.worst_mm:.3g} mm")
+        self.report(
+            {"INFO"}, f"Vertex {report.worst_vertex} on frame {report.worst_frame}: {gap_text(report.worst_mm)}"
+        )
 
 
 def _make_active(mesh: Object, action: str) -> None:

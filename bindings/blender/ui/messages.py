@@ -6,6 +6,7 @@ from typing import Any
 
 import bonewright
 
+from .lengths import gap_text
 from .settings import settings
 
 # The library's options that a setting of another name stands for.
@@ -26,7 +27,7 @@ def worded(message: bonewright.Message, tool: str, setting_of: Mapping[str, str]
         skips_frames = any(argument.name == "every" for argument in message.arguments)
         return (
             f"Max Gap was not met, with Most Bones at {float(message.value('cap')):.0f}. This is the closest result: "
-            f"{float(message.value('worst_mm')):.3g} mm, with {float(message.value('bones')):.0f} of them."
+            f"{gap_text(float(message.value('worst_mm')))}, with {float(message.value('bones')):.0f} of them."
         ) + " Bones cannot close a gap between two keyframes: try setting Every Nth Frame to 1." * skips_frames
     if message.code == "max_gap_met_outside_loop":
         return "Max Gap is met, except on the frames where Loop blends the end into the start."

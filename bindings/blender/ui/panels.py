@@ -13,9 +13,10 @@ from ..scene import drivers, records
 from ..tools.export import exported_meshes
 from .bake_panel import BakePanel
 from .job import RunningJob
+from .lengths import gap_text
 from .settings import active_rig, settings
 from .unused import unused_budget_settings
-from .widgets import draw_more_options, draw_props, draw_report, main_button, millimetres, paragraph, section
+from .widgets import draw_more_options, draw_props, draw_report, main_button, paragraph, section
 
 
 def draw_choices(layout: UILayout, items: str, owner: Any, collection: str, active: str) -> UILayout:
@@ -38,7 +39,7 @@ class BONEWRIGHT_UL_choices(UIList):
         if item.gap_mm:
             figure = row.row()
             figure.alignment = "RIGHT"
-            figure.label(text=millimetres(item.gap_mm))
+            figure.label(text=gap_text(item.gap_mm))
 
 
 class Sidebar(Panel):

@@ -3,6 +3,7 @@
 
 from ..tools.results import ToolResult
 from .job import JobOperator
+from .lengths import gap_text
 from .messages import worded
 from .operator_settings import OperatorSettings
 from .settings import settings
@@ -22,7 +23,7 @@ class ReportingOperator(JobOperator):
     def finish(self, result: ToolResult) -> None:
         notes = [note if isinstance(note, str) else worded(note, self.tool) for note in result.shown_notes]
         getattr(settings(), self.tool).report.fill(result, notes)
-        gaps = f"worst gap {result.gaps.worst_mm:.3g} mm, typical {result.gaps.typical_mm:.3g} mm"
+        gaps = f"worst gap {gap_text(result.gaps.worst_mm)}, typical {gap_text(result.gaps.typical_mm)}"
         self.report({"INFO"}, f"{result.summary}: {gaps}")
         if result.above_limit:
             self.report({"WARNING"}, worded(result.above_limit, self.tool))

@@ -10,6 +10,7 @@ import bpy
 from bpy.types import UILayout
 
 from . import save_page
+from .lengths import gap_text
 from .operator_settings import has_default
 from .options import MORE_OPTIONS
 from .settings import settings
@@ -25,10 +26,6 @@ _SHORT_LABELS = {  # for the sidebar's usual width
     "shapes": "From Shape Keys",
 }
 _CURVE_ROWS = 8
-
-
-def millimetres(gap: float) -> str:
-    return f"{gap:.{0 if gap >= 100 else 1 if gap >= 10 else 2 if gap >= 0.1 else 4}f} mm"
 
 
 def paragraph(layout: UILayout, text: str) -> None:
@@ -82,10 +79,10 @@ def draw_report(layout: UILayout, tool: str, baseline: str = "", result: str = "
         return
     box = layout.box()
     paragraph(box, report.summary)
-    rows = [("", "Worst", "Typical"), (result or "Gap", millimetres(report.worst_mm), millimetres(report.typical_mm))]
+    rows = [("", "Worst", "Typical"), (result or "Gap", gap_text(report.worst_mm), gap_text(report.typical_mm))]
     if report.has_baseline:
-        rows.insert(1, (baseline, millimetres(report.baseline_worst_mm), millimetres(report.baseline_typical_mm)))
-    rows += [(r.name, millimetres(r.worst_mm), millimetres(r.typical_mm) if r.has_typical else "") for r in report.rows]
+        rows.insert(1, (baseline, gap_text(report.baseline_worst_mm), gap_text(report.baseline_typical_mm)))
+    rows += [(r.name, gap_text(r.worst_mm), gap_text(r.typical_mm) if r.has_typical else "") for r in report.rows]
     _table(box, rows)
     paragraph(box, f"Worst on frame {report.worst_frame}" + (f' of "{report.worst_clip}"' if report.worst_clip else ""))
     if report.above_limit:
@@ -101,4 +98,4 @@ def draw_report(layout: UILayout, tool: str, baseline: str = "", result: str = "
         paragraph(box, note)
     if report.curve and (body := section(layout, "Gap against Bones")):
         steps = list(report.curve)[:: -math.ceil(len(report.curve) / _CURVE_ROWS)][::-1]
-        _table(body, [("Bones", "Worst"), *((str(step.bones), millimetres(step.worst_mm)) for step in steps)])
+        _table(body, [("Bones", "Worst"), *((str(step.bones), gap_text(step.worst_mm)) for step in steps)])
