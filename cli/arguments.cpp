@@ -11,7 +11,7 @@
 namespace bw::cli {
 namespace {
 
-constexpr const char* character_kinds = "A .glb or .gltf file; or through Blender, .fbx, .usd or .blend";
+constexpr const char* character_kinds = "A .glb, .gltf or .vrm file; or through Blender, .fbx, .usd or .blend";
 constexpr const char* character_units_help =
     "The character's unit, which gaps are measured by; the output keeps it [m]";
 
@@ -56,7 +56,7 @@ void add_only_source(CLI::App& app, Arguments& arguments, const std::string& nam
 }
 
 CLI::Option* add_output(CLI::App& app, Arguments& arguments) {
-    return app.add_option("-o,--output", arguments.result, "The file to write: .glb or .fbx")->type_name("FILE");
+    return app.add_option("-o,--output", arguments.result, "The file to write: .glb, .vrm or .fbx")->type_name("FILE");
 }
 
 /// For every command that runs a job and has a report.

@@ -30,6 +30,7 @@ template <class ToolOptions> ToolOptions with_unit(ToolOptions options, const io
 template <class Tool, class ToolOptions>
 io::ReportHandle change_character(Tool tool, const ToolOptions& given, const Arguments& arguments, Outputs& outputs) {
     io::Character character = open_input_character(arguments);
+    outputs.character->check_character(character);
     const ToolOptions options = with_unit(given, character);
     ProgressBar bar(*arguments.options.structs().run);
     return io::in_file(arguments.sources.front(), [&] {
@@ -45,6 +46,7 @@ io::ReportHandle change_character(Tool tool, const ToolOptions& given, const Arg
 io::ReportHandle bake(const Arguments& arguments, Outputs& outputs) {
     const bw_option_structs& options = arguments.options.structs();
     Input input(arguments);
+    outputs.character->check_character(input.character());
     ProgressBar bar(*options.run);
     Solved solved;
     input.run([&] { solved = solve(bw_bake, input.problem(), options.solve, options.keys, bar.run_options()); });

@@ -78,6 +78,7 @@ io::Character open_input_character(const Arguments& arguments) {
 
 Input::Input(const Arguments& arguments) {
     io::SourceOptions reading = arguments.reading;
+    if (arguments.command == Command::measure) reading.measured = arguments.result;
     if (!arguments.bake.rig.empty()) reading.clips.clear(); // they are the rig's
     std::vector<io::Source> sources = io::open_sources(arguments.sources, reading);
     const io::Source& first = sources.front();

@@ -62,7 +62,7 @@ void add_source_flags(CLI::App& app, Arguments& arguments) {
     add_choice(app, "--up", reading.z_up, {{"y", false}, {"z", true}}, "The source's up axis; results have Y up [y]");
     app.add_option_function<double>(
            "--fps", [&](double fps) { reading.fps = fps; },
-           "A cache's frame rate [the file's own], or the rate to sample glTF at [30]")
+           "A cache's frame rate [the file's own], or the rate to play glTF at [each clip's own]")
         ->type_name("N");
 }
 
