@@ -26,10 +26,10 @@ template <class ToolOptions> ToolOptions with_unit(ToolOptions options, const io
     return options;
 }
 
-/// Opens the character, runs `bw_budget` or `bw_correct` on it, and saves it.
+/// Runs `bw_budget` or `bw_correct` on the character, and saves it.
 template <class Tool, class ToolOptions>
-io::ReportHandle change_character(Tool tool, const ToolOptions& given, const Arguments& arguments, Outputs& outputs) {
-    io::Character character = open_input_character(arguments);
+io::ReportHandle change_character(io::Character character, Tool tool, const ToolOptions& given,
+                                  const Arguments& arguments, Outputs& outputs) {
     outputs.character->check_character(character);
     const ToolOptions options = with_unit(given, character);
     ProgressBar bar(*arguments.options.structs().run);
@@ -56,11 +56,16 @@ io::ReportHandle bake(const Arguments& arguments, Outputs& outputs) {
 }
 
 io::ReportHandle budget(const Arguments& arguments, Outputs& outputs) {
-    return change_character(bw_budget, *arguments.options.structs().budget, arguments, outputs);
+    io::Character character = open_input_character(arguments);
+    bw_budget_options options = *arguments.options.structs().budget;
+    if (character.has_dual_quaternions && !arguments.options.was_set("deformer"))
+        options.deformer = BW_DEFORMER_DUAL_QUATERNION;
+    return change_character(std::move(character), bw_budget, options, arguments, outputs);
 }
 
 io::ReportHandle correct(const Arguments& arguments, Outputs& outputs) {
-    return change_character(bw_correct, *arguments.options.structs().correct, arguments, outputs);
+    return change_character(open_input_character(arguments), bw_correct, *arguments.options.structs().correct,
+                            arguments, outputs);
 }
 
 io::ReportHandle list_joints(const Arguments& arguments) {

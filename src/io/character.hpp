@@ -22,6 +22,7 @@ struct Character {
     std::optional<double> fps{};         ///< the frame rate of what it was read or baked from, if that has one
     std::vector<uint32_t> body_meshes{}; ///< the skinned meshes that no bake added
     std::vector<Lists> polygons{};       ///< of those meshes whose faces are known from before triangulation
+    bool has_dual_quaternions = false;   ///< its file plays all its skins so, though the model cannot
 
     std::shared_ptr<const OriginalFile> original{}; ///< null for a new character
     MeshParts new_meshes{};                         ///< the model's last meshes, which that file lacks

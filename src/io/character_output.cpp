@@ -1,5 +1,6 @@
 #include "io/character_output.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "io/blender/formats.hpp"
@@ -19,6 +20,31 @@ void note_what_is_lost(const MeshParts& meshes, const SourceOptions& options) {
         options.note(text("Not carried over from ", listed(std::span(names).first(std::min(names.size(), most_named))),
                           names.size() > most_named ? text(" and ", names.size() - most_named, " more") : "", ": ",
                           lost, '.'));
+}
+
+size_t most_influences(const bw_model* model) {
+    size_t most = 0;
+    for (size_t index = 0; index < get<bw_model_counts>(bw_model_get_counts, model).meshes; ++index) {
+        const auto mesh = get<bw_mesh>(bw_model_get_mesh, model, index);
+        for (size_t vertex = 0; vertex < mesh.vertex_count; ++vertex) {
+            const std::span own(mesh.skin + vertex * mesh.influences, mesh.influences);
+            most = std::max(most, size_t(std::ranges::count_if(own, [](bw_influence i) { return i.weight > 0; })));
+        }
+    }
+    return most;
+}
+
+/// glTFast and UnityGLTF read only JOINTS_0 and WEIGHTS_0.
+void note_influences_that_unity_drops(const bw_model* model, const SourceOptions& options) {
+    constexpr size_t most_played = 4;
+    if (const size_t most = most_influences(model); most > most_played)
+        options.note(text("Unity's glTF importers play only ", most_played, " bones per vertex, and the result has ",
+                          most, ", so it will play less close than the figures say. Write an FBX file for Unity."));
+}
+
+std::string driver_table_of(const bw_model* model) {
+    const auto drivers = make<DriversHandle>(bw_model_get_drivers, model);
+    return get<bw_drivers_info>(bw_drivers_get_info, drivers.get()).json;
 }
 
 } // namespace
@@ -52,23 +78,22 @@ void CharacterOutput::write(const Character& character) {
         reading_.note("FBX cannot hold the VRM data, such as the humanoid, expressions and springs.");
     note_what_is_lost(character.new_meshes, reading_);
     const Content glb = [&](std::ostream& out) { write_glb(out, character); };
+    std::string table = driver_table_ ? driver_table_of(character.model.get()) : "";
     if (is_fbx()) {
         const TemporaryFolder folder;
         const std::filesystem::path converted = folder.path() / "result.glb";
         write_whole(converted, glb);
         const FbxSettings settings{options_.fps.value_or(character.fps.value_or(default_fps)), options_.fps.has_value(),
-                                   get<bw_engine_profile>(bw_get_engine, options_.engine).name, character.polygons};
+                                   get<bw_engine_profile>(bw_get_engine, options_.engine).name, character.polygons,
+                                   table};
         file_.write([&](std::ostream& out) {
-            in_file(path_.string(), [&] { write_fbx(out, converted, settings, reading_); });
+            in_file(path_.string(), [&] { table = write_fbx(out, converted, settings, reading_); });
         });
     } else {
+        if (options_.engine == BW_ENGINE_UNITY) note_influences_that_unity_drops(character.model.get(), reading_);
         file_.write(glb);
     }
-
-    if (!driver_table_) return;
-    const auto drivers = make<DriversHandle>(bw_model_get_drivers, character.model.get());
-    driver_table_->write(
-        [&](std::ostream& out) { out << get<bw_drivers_info>(bw_drivers_get_info, drivers.get()).json; });
+    if (driver_table_) driver_table_->write([&](std::ostream& out) { out << table; });
 }
 
 void CharacterOutput::commit() {

@@ -31,7 +31,9 @@ from scenes import (
     mixamo,
     new_file,
     rigify,
+    ripple,
     select,
+    sheet,
     skirt,
     tube,
     waving,
@@ -175,6 +177,7 @@ def test_a_bake_that_tumbles_through_gimbal_lock(engine, tmp_path):
     export(bake(source, engine="UNREAL"), tmp_path, engine)
     assert settings().export.report.worst_mm < 0.05
     assert ("Use Engine Budget" in settings().export.report.notes) == (engine == "GODOT")
+    assert ("For Unity, export FBX" in settings().export.report.notes) == (engine == "GODOT")
 
 
 def test_the_gap_that_an_engine_would_show_is_reported(tmp_path):
@@ -185,6 +188,100 @@ def test_the_gap_that_an_engine_would_show_is_reported(tmp_path):
     body.modifiers[0].use_deform_preserve_volume = False
     assert settings().export.report.worst_mm == pytest.approx(gaps_mm(volume, played(body)).max(), abs=0.05)
     assert "Preserve Volume" in settings().export.report.notes
+
+
+def fbx_objects(path, kind):
+    (objects,) = (element for element in parse_fbx.parse(str(path))[0].elems if element.id == b"Objects")
+    return [element for element in objects.elems if element.id == kind]
+
+
+def fbx_setting(element, name):
+    return next(
+        p.props[4:] for part in element.elems if part.id == b"Properties70" for p in part.elems if p.props[0] == name
+    )
+
+
+def painted(item):
+    """Gives it two UV sets, colours that its material does not use, a flat half, and a tinted texture."""
+    mesh = item.data
+    corners = np.array([mesh.vertices[corner.vertex_index].co[:2] for corner in mesh.loops])
+    corners = (corners - corners.min(axis=0)) / np.ptp(corners, axis=0)
+    for layer in list(mesh.uv_layers.keys()):
+        mesh.uv_layers.remove(mesh.uv_layers[layer])
+    for name, uvs in (("First", corners), ("Second", corners / 2)):
+        mesh.uv_layers.new(name=name).uv.foreach_set("vector", uvs.ravel())
+    colours = mesh.color_attributes.new("Paint", "FLOAT_COLOR", "CORNER")
+    colours.data.foreach_set("color", np.c_[corners, np.ones_like(corners)].ravel())
+    for face in mesh.polygons:
+        face.use_smooth = bool(corners[face.loop_indices, 0].mean() > 0.5)
+    for vertex in mesh.vertices:
+        vertex.co.z += np.sum(np.square(vertex.co.xy))
+
+    mesh.materials.append(material := bpy.data.materials.new("Tinted"))
+    material.use_nodes = True
+    nodes, links = material.node_tree.nodes, material.node_tree.links
+    texture, mix = nodes.new("ShaderNodeTexImage"), nodes.new("ShaderNodeMix")
+    texture.image, mix.data_type, mix.blend_type = bpy.data.images.new("Weave", 2, 2), "RGBA", "MULTIPLY"
+    texture.image.pixels[0] = 1
+    texture.image.pack()
+    mix.inputs[0].default_value, mix.inputs[7].default_value = 1, (1, 0.25, 0.5, 1)
+    links.new(texture.outputs[0], mix.inputs[6])
+    links.new(mix.outputs[2], nodes["Principled BSDF"].inputs["Base Color"])
+    return item
+
+
+@pytest.mark.parametrize("engine", ["UNITY", "GODOT"])
+def test_a_bake_is_exported_with_its_colours_uv_sets_flat_faces_and_tint(engine, tmp_path):
+    path = export(bake(painted(ripple())), tmp_path, engine)
+    assert "cannot hold" not in settings().export.report.notes
+    assert (bpy.data.materials.keys(), bpy.data.images["Weave"].filepath) == (["Tinted"], "")
+    if engine == "UNITY":
+        (material,) = fbx_objects(path, b"Material")
+        assert material.props[1].startswith(b"Tinted\0")
+        assert fbx_setting(material, b"DiffuseColor") == [1, 0.25, 0.5]
+        assert len(fbx_objects(path, b"Texture")) == 1
+    else:
+        (primitive,) = gltf_tree(path)["meshes"][0]["primitives"]
+        assert [name for name in primitive["attributes"] if "COLOR" in name] == ["COLOR_0"]
+
+    reimported(path, "Sheet_Baked", 1)
+    mesh = bpy.data.objects["Sheet_Baked"].data
+    first, second = (np.array([corner.vector for corner in layer.uv]) for layer in mesh.uv_layers)
+    (paint,) = mesh.color_attributes
+    colours = [
+        paint.data[loop.index if paint.domain == "CORNER" else loop.vertex_index].color[:2] for loop in mesh.loops
+    ]
+    assert np.array(colours) == pytest.approx(first, abs=0.01)
+    assert second == pytest.approx(first / 2, abs=1e-5)
+    normals = np.array([normal.vector for normal in mesh.corner_normals])
+    for face in mesh.polygons:
+        assert (np.ptp(normals[face.loop_indices], axis=0).max() < 1e-3) == (first[face.loop_indices, 0].mean() < 0.5)
+
+
+@pytest.mark.parametrize("engine", ["UNITY", "GODOT"])
+def test_a_bake_of_shape_keys_is_exported_with_their_names(engine, tmp_path):
+    face = sheet(cuts=2)
+    face.shape_key_add()
+    for index, name in enumerate(("Smile", "Blink")):
+        face.shape_key_add(name=name, from_mix=False).data[index].co.z = 0.1
+    path = export(bake(face, shapes=True, bones=3), tmp_path, engine)
+    if engine == "UNITY":
+        (armature,) = (model for model in fbx_objects(path, b"Model") if model.props[2] == b"Null")
+        assert json.loads(fbx_setting(armature, b"bonewright_shapes")[0]) == {"Sheet_Shapes": ["Smile", "Blink"]}
+    else:
+        assert gltf_tree(path)["animations"][0]["extras"]["bonewright"]["shapes"] == ["Smile", "Blink"]
+
+
+@pytest.mark.parametrize("fps", [25, 60])
+def test_an_exported_clip_keeps_its_length_or_a_note_says_why_not(fps, tmp_path):
+    bpy.context.scene.render.fps = fps
+    rig, _ = character()
+    act(rig, "Odd")
+    rig.pose.bones[0].keyframe_insert("location", frame=20.5)
+    takes = fbx_objects(export(rig, tmp_path, "UNITY"), b"AnimationStack")
+    seconds = {take.props[1].split(b"\0")[0]: fbx_setting(take, b"LocalStop")[0] / 46186158000 for take in takes}
+    assert seconds == pytest.approx({b"Sway": 19 / fps, b"Odd": 20 / fps})
+    assert '"Odd" had to be lengthened' in settings().export.report.notes
 
 
 def test_a_file_is_replaced_only_when_asked(tmp_path):

@@ -1,4 +1,7 @@
-"""Run in Blender's Python. `make FOLDER` saves scenes in each format; `look FILE.fbx` prints what Blender finds."""
+"""Run in Blender's Python.
+
+`make FOLDER` and `paint FOLDER` save scenes in each format. `look FILE.fbx` prints what Blender finds.
+"""
 
 import json
 import os
@@ -121,6 +124,66 @@ def untidy_scene(folder):
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "untidy.blend"))
 
 
+def tinted_material(folder):
+    """Its texture is on the second UV set."""
+    image = bpy.data.images.new("Weave", 2, 2)
+    image.filepath_raw, image.file_format = str(folder / "weave.png"), "PNG"
+    image.save()
+    material = bpy.data.materials.new("Tinted")
+    material.use_nodes = True
+    nodes, links = material.node_tree.nodes, material.node_tree.links
+    uvs, texture, mix = (nodes.new(f"ShaderNode{kind}") for kind in ("UVMap", "TexImage", "Mix"))
+    uvs.uv_map, texture.image, mix.data_type, mix.blend_type = "Second", image, "RGBA", "MULTIPLY"
+    base = nodes["Principled BSDF"].inputs["Base Color"]
+    mix.inputs[0].default_value, mix.inputs[7].default_value = 1, (1, 0.25, 0.5, 1)
+    base.default_value = mix.inputs[7].default_value
+    links.new(uvs.outputs[0], texture.inputs[0])
+    links.new(texture.outputs[0], mix.inputs[6])
+    links.new(mix.outputs[2], base)
+    return material, lambda: links.new(texture.outputs[0], base)
+
+
+def painted_scene(folder):
+    """A curled sheet on a bone, with two UV sets, two sets of colours and two materials. Its lower half is flat."""
+    empty_scene()
+    bpy.ops.object.armature_add()
+    rig = bpy.context.object
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=4, y_subdivisions=4, size=1)
+    item, mesh = bpy.context.object, bpy.context.object.data
+    item.name, item.parent = "Painted", rig
+    item.modifiers.new("Armature", "ARMATURE").object = rig
+    item.vertex_groups.new(name="Bone").add(range(25), 1, "REPLACE")
+    for frame in (FRAMES[0], FRAMES[-1]):
+        rig.pose.bones[0].location.x = frame / 10
+        rig.pose.bones[0].keyframe_insert("location", frame=frame)
+    for vertex in mesh.vertices:
+        vertex.co.z = vertex.co.x**2
+    for face in mesh.polygons:
+        face.use_smooth, face.material_index = face.center.y > 0, face.center.x > 0
+    uvs = np.array([corner.vector for corner in mesh.uv_layers[0].uv])
+    mesh.uv_layers.new(name="Second").uv.foreach_set("vector", (uvs[:, ::-1] / 2).ravel())
+    for name, values in (("Paint", uvs), ("Shade", 1 - uvs)):
+        colours = np.c_[values, np.ones_like(values)]
+        mesh.color_attributes.new(name, "BYTE_COLOR", "CORNER").data.foreach_set("color", colours.ravel())
+    mesh.color_attributes.render_color_index = mesh.color_attributes.active_color_index = 0
+    mesh.attributes.new("_WEAR", "FLOAT", "CORNER").data.foreach_set("value", uvs[:, 0].copy())
+    mesh.attributes.new("tension", "FLOAT", "POINT")
+    tinted, link_straight = tinted_material(folder)
+    for material in (tinted, bpy.data.materials.new("Plain")):
+        mesh.materials.append(material)
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "painted.blend"))
+    link_straight()
+    bpy.ops.export_scene.fbx(filepath=str(folder / "painted.fbx"), add_leaf_bones=False)
+    bpy.ops.wm.usd_export(filepath=str(folder / "painted.usdc"), export_animation=True)
+    bpy.ops.wm.alembic_export(
+        filepath=str(folder / "painted.abc"), as_background_job=False, vcolors=True, face_sets=True
+    )
+
+
+def is_flat(mesh, face):
+    return all(mesh.corner_normals[corner].vector.dot(face.normal) > 0.9999 for corner in face.loop_indices)
+
+
 def look(file):
     empty_scene()
     bpy.ops.import_scene.fbx(filepath=file)
@@ -129,6 +192,8 @@ def look(file):
             "vertices": len(item.data.vertices),
             "faces": [list(face.vertices) for face in item.data.polygons],
             "uvs": [corner.vector[:] for layer in item.data.uv_layers for corner in layer.uv],
+            "colours": [corner.color[:] for layer in item.data.color_attributes for corner in layer.data],
+            "flat": [is_flat(item.data, face) for face in item.data.polygons],
             "materials": [material.name for material in item.data.materials],
             "keys": len(item.data.shape_keys.key_blocks) - 1 if item.data.shape_keys else 0,
         }
@@ -142,6 +207,8 @@ if sys.argv[1] == "make":
     cloth_scene(Path(sys.argv[2]))
     character_scene(Path(sys.argv[2]))
     untidy_scene(Path(sys.argv[2]))
+elif sys.argv[1] == "paint":
+    painted_scene(Path(sys.argv[2]))
 else:
     look(sys.argv[2])
 os._exit(0)

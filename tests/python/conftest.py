@@ -1,3 +1,4 @@
+from blenders import blender  # noqa: F401  (a fixture)
 from support import instruction_sets
 
 

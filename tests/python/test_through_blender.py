@@ -10,27 +10,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from blenders import NEWEST, OLDEST, in_blender, looked_at
 from cache_files import obj_text, save_files
 from characters import column, swaying, to_gltf
 from gltf_files import Gltf
 from support import EXAMPLE, PROGRAM, ROOT, SHARED, bake_file, measure_file, needs_shared, refusal, run, save_cache
 from test_mesh_files import CUBE, SIDE_UVS, SIDES, tumbling
 
-OLDEST, NEWEST = (ROOT / "build" / name / "bin/python" for name in ("venv-blender", "venv-blender5"))
 DEM_BONES, UFBX = SHARED / "data/caches/dem-bones", SHARED / "data/caches/ufbx"
 full = pytest.mark.full
-
-
-def in_blender(python, *arguments):
-    command = [python, Path(__file__).with_name("blender_files.py"), *arguments]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
-@pytest.fixture(scope="module", params=[OLDEST, pytest.param(NEWEST, marks=full)], ids=["4.2", "5"])
-def blender(request):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BONEWRIGHT_BLENDER", str(request.param))
-        yield request.param
 
 
 @pytest.fixture(scope="module")
@@ -42,15 +30,6 @@ def scenes(blender, tmp_path_factory):
     return folder
 
 
-def looked_at(blender, file):
-    return json.loads(in_blender(blender, "look", file).splitlines()[-1])
-
-
-def rate_for(blender, name, fps):
-    """The module of 4.2 cannot read a USD file's."""
-    return ["--fps", fps] if blender == OLDEST and ".usd" in name else []
-
-
 def facing_out(result):
     a, b, c = result.attribute("POSITION")[
         result.read(result.json["meshes"][0]["primitives"][0]["indices"]).reshape(-1, 3).T
@@ -60,7 +39,7 @@ def facing_out(result):
 
 @pytest.mark.parametrize("name", ["cloth.abc", "cloth.usdc"])
 def test_all_of_a_files_meshes_bake_at_its_own_rate(blender, scenes, tmp_path, name):
-    report = bake_file(scenes / name, tmp_path / "out.glb", "--bones", 12, *rate_for(blender, name, 30))
+    report = bake_file(scenes / name, tmp_path / "out.glb", "--bones", 12)
     assert [(clip["name"], clip["frames"], clip["fps"]) for clip in report["clips"]] == [("cloth", 12, 30)]
     truth = measure_file(scenes / "cloth.npz", tmp_path / "out.glb")
     assert truth["clips"][0]["frame_worst_mm"] == pytest.approx(report["clips"][0]["frame_worst_mm"], abs=0.01)
@@ -172,7 +151,7 @@ def test_fbx_gets_the_sources_vertices_polygons_and_uvs(blender, tmp_path):
 def test_a_character_plays_as_blender_plays_it(blender, scenes, tmp_path, name, clip):
     truth = shutil.copy(scenes / ("Twist.npz" if clip == "bar" else "Bow.npz"), tmp_path)
     run("budget", scenes / name, "-o", tmp_path / "out.glb")
-    assert measure_file(truth, tmp_path / "out.glb", "--clips", clip, *rate_for(blender, name, 24))["worst_mm"] < 0.05
+    assert measure_file(truth, tmp_path / "out.glb", "--clips", clip)["worst_mm"] < 0.05
 
 
 @full

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Reads a character for export: in world space, at scale 1, with the armature object's motion in the root bone."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from bpy.types import Object
@@ -41,6 +41,7 @@ class ExportCharacter:
     meshes: list[ExportMesh]
     clips: Sequence[Clip]
     units_per_metre: float
+    poses: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by clip: the shapes that frames 1 on stand for
 
 
 def read_for_export(

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Converts a character to glTF for the program to work on, and the program's result to FBX."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,27 +13,31 @@ import numpy as np
 from bpy.types import Object
 
 from ..scene.checks import is_evaluated
-from ..scene.clips import Clip, Recorder, clips_of, frame_count
+from ..scene.clips import Clip, Recorder, clips_of, frame_count, lengthened_notes
 from ..scene.matrices import Array
 from ..scene.meshes import read
 from ..scene.recorders import MeshRecorder
 from ..scene.skins import meshes_on
 from ..scene.steps import Refusal, quoted_list, run_to_end
 from ..scene.versions import channelbags_in
+from .attributes import other_attributes
 from .character import ExportCharacter, bone_parented_meshes, read_for_export
-from .formats import DESTINATIONS, Destination, import_file
+from .deformers import in_betweens_of
+from .fbx_export import restore_names
+from .fidelity import SomeFrames, fidelity_notes, has_dual_quaternions
+from .formats import DESTINATIONS, VERTEX_ID, Destination, edited_glb, import_file
 from .imported_clips import clips_of_gltf
+from .mesh_files import save_polygons
+from .names import Aliases, made_unique
 from .opening import Opened, set_fps
+from .rates import USUAL_RATES, rate_under
 from .reimport import reimport_and_play
-from .sampling import save_polygons
 from .welding import Polygons, welded
-from .writing import write_character
+from .writing import FBX_ARMATURE, write_character
 
 _MOST_REIMPORTED = 20_000_000  # positions, each of which is held twice
 _LOSS_WORTH_A_NOTE_MM = 0.05
 _IMPORT_RATE = 30
-_USUAL_RATES = (24, 25, 30, 24 / 1.001, 30 / 1.001, 48, 50, 60, 60 / 1.001, 120)
-_NEAR_A_FRAME = 0.01
 
 
 def character_to_gltf(opened: Opened, _: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -46,19 +51,37 @@ def character_to_gltf(opened: Opened, _: dict[str, Any], folder: Path) -> dict[s
             f'Meshes that are not on "{rig.name}" were left out: {quoted_list([m.name for m in others])}.'
         )
     destination = replace(DESTINATIONS["godot"], unweighted_root=bool(others) and not meshes)
-    character = _read_character(rig, meshes or others, clips_of(rig) if opened.is_blend else opened.clips, destination)
-    run_to_end(write_character(character, folder / "character.glb"))
+    clips = clips_of(rig) if opened.is_blend else opened.clips
+    opened.notes += lengthened_notes(clips) + _in_between_notes(meshes)
+    played = SomeFrames(meshes, frame_count(clips))
+    clips = [replace(clip, name=opened.aliases.short(clip.name)) for clip in clips]
+    character = _read_character(rig, meshes or others, clips, destination, played)
+    opened.notes += fidelity_notes(character, played) if meshes else []
+    opened.notes += run_to_end(write_character(character, folder / "character.glb"))
+    with edited_glb(folder / "character.glb") as tree:
+        opened.aliases.restore_within(tree)
     files = [f"mesh{index}.npz" for index in range(len(character.meshes))]
     for export_mesh, file in zip(character.meshes, files, strict=True):
         save_polygons(export_mesh.rest.mesh, folder / file)
-    return {"polygons": files, "skinned": bool(meshes)}
+    return {"polygons": files, "skinned": bool(meshes), "dual_quaternions": has_dual_quaternions(meshes)}
 
 
-def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> list[str]:
-    """Returns notes for the user."""
+def _in_between_notes(meshes: Sequence[Object]) -> list[str]:
+    names = list(dict.fromkeys(key.name for mesh in meshes for key in in_betweens_of(mesh)))
+    return [
+        f"In-between shapes became shape keys of their own ({quoted_list(names)}). The clips play them, but they do "
+        "not follow a shape that you set yourself."
+    ] * bool(names)
+
+
+def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> dict[str, Any]:
+    """Edits `source`. Answers with notes, and with the driver table as it fits the FBX file."""
+    aliases = Aliases()
+    with edited_glb(source) as tree:
+        node_names = _name_for_blender(tree, aliases)
     set_fps(_IMPORT_RATE)  # a whole number, since the importer multiplies by a fraction where Blender divides
     import_file(source)
-    fps, notes = _rate_for_keyframes(request["fps"], may_change=not request["fps_given"])
+    fps, notes = _rate_for_keyframes(tree, request["fps"], may_change=not request["fps_given"])
     set_fps(fps)
     clips, rig = clips_of_gltf(source, fps / _IMPORT_RATE), _only_rig()
     meshes = _meshes_of(rig)
@@ -73,20 +96,70 @@ def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> list[str]:
 
     polygons = [Polygons(np.array(faces["starts"]), np.array(faces["corners"])) for faces in request["polygons"]]
     joined, kept = zip(*(welded(export_mesh, polygons) for export_mesh in character.meshes), strict=True)
-    character = replace(character, meshes=list(joined))
-    run_to_end(write_character(character, path))
-    return notes + (_reimport_notes(character, path, recorders[0], kept) if recorders else [])
+    character = replace(character, meshes=list(joined), poses=_poses(tree))
+    notes += run_to_end(write_character(character, path)) + _attribute_notes(tree, character)
+    notes += _reimport_notes(character, path, recorders[0], kept) if recorders else []
+    restore_names(path, aliases)
+    answer = {"notes": notes, "driver_table": _driver_table(request["driver_table"], node_names, character)}
+    aliases.restore_within(answer)
+    return answer | {"driver_table": json.dumps(answer["driver_table"])}
 
 
-def _rate_for_keyframes(fps: float, *, may_change: bool) -> tuple[float, list[str]]:
+def _name_for_blender(tree: Any, aliases: Aliases) -> list[str]:
+    """Gives all that has a name one that Blender keeps. Returns the nodes', which differ unless one is a mesh's."""
+    nodes, joints = tree["nodes"], {joint for skin in tree.get("skins", ()) for joint in skin["joints"]}
+    order = sorted(range(len(nodes)), key=lambda index: (not nodes[index].get("name"), index not in joints))
+    bones = [index for index in order if index in joints or "mesh" not in nodes[index]]
+    for index, name in zip(bones, made_unique([nodes[i].get("name") or f"Node_{i}" for i in bones]), strict=True):
+        nodes[index]["name"] = name
+    for item in (item for kind in ("nodes", "meshes", "materials", "animations") for item in tree.get(kind, ())):
+        if item.get("name"):
+            item["name"] = aliases.short(item["name"], len(".001"))
+    for mesh in tree.get("meshes", ()):
+        extras = [item["extras"] for item in (mesh, *mesh["primitives"]) if isinstance(item.get("extras"), dict)]
+        if names := next((found["targetNames"] for found in extras if found.get("targetNames")), None):
+            unique = made_unique([str(name) or f"target_{index}" for index, name in enumerate(names)])
+            mesh["extras"] = {"targetNames": [aliases.short(name) for name in unique]}
+    return [node.get("name", "") for node in nodes]
+
+
+def _driver_table(text: str, node_names: list[str], character: ExportCharacter) -> Any:
+    table = json.loads(text or "{}")
+    for joint in table.get("joints", ()):
+        joint["bone"] = node_names[joint["node"]]
+        joint["parent"] = character.skeleton.parent_name(joint["bone"]) or FBX_ARMATURE
+    return table
+
+
+def _poses(tree: Any) -> dict[str, list[str]]:
+    extras = {clip.get("name", ""): clip.get("extras") for clip in tree.get("animations", ())}
+    marks = {name: found.get("bonewright", {}) for name, found in extras.items() if isinstance(found, dict)}
+    return {name: mark["shapes"] for name, mark in marks.items() if "shapes" in mark}
+
+
+def _attribute_notes(tree: Any, character: ExportCharacter) -> list[str]:
+    """On those that were lost before the character was written."""
+    meshes = [mesh.rest.mesh for mesh in character.meshes]
+    kept = {VERTEX_ID, *(one.name for mesh in meshes for one in other_attributes(mesh))}
+    kept |= {f"TEXCOORD_{index}" for mesh in meshes for index in range(len(mesh.uv_layers))}
+    names = {name for mesh in tree.get("meshes", ()) for part in mesh["primitives"] for name in part["attributes"]}
+    lost = sorted(name for name in names - kept if name.startswith(("_", "TEXCOORD_")))
+    return [f"FBX cannot hold the attributes {quoted_list(lost)}."] * bool(lost)
+
+
+def _rate_for_keyframes(tree: Any, fps: float, *, may_change: bool) -> tuple[float, list[str]]:
     """A frame rate at which every keyframe lies on a frame, with notes. FBX loses what lies between frames."""
     curves = [curve for action in bpy.data.actions for bag in channelbags_in(action) for curve in bag.curves]
     moving = [curve for curve in curves if curve.data_path.startswith("pose.bones") and len(curve.keyframe_points) > 2]
-    seconds = np.unique(np.concatenate([[0], *(read(c.keyframe_points, "co", 2)[:, 0] for c in moving)])) / _IMPORT_RATE
-    for rate in (fps, *_USUAL_RATES * may_change):
-        if np.abs(seconds * rate - np.round(seconds * rate)).max() < _NEAR_A_FRAME:
-            return rate, [f"The FBX has {rate:g} frames a second, so that every key lies on one."] * (rate != fps)
-    return fps, [f"Some keys lie between the FBX's {fps:g} frames a second, so it plays less close than a .glb would."]
+    keyframes = [read(curve.keyframe_points, "co", 2)[:, 0] / np.double(_IMPORT_RATE) for curve in moving]
+    inputs = [[tree["accessors"][s["input"]] for s in clip["samplers"]] for clip in tree.get("animations", ())]
+    ends = np.array([max(times.get("max", [0])[0] for times in of_clip) for of_clip in inputs if of_clip])
+    rates = (fps, *USUAL_RATES * may_change)
+    if rate := rate_under(np.unique(np.concatenate([ends, *keyframes])), rates):
+        return rate, [f"The FBX has {rate:g} frames a second, so that every key lies on one."] * (rate != fps)
+    rate = rate_under(ends, rates)
+    words = f"Some keys lie between the FBX's {rate or fps:g} frames a second, so it plays less close than a .glb would"
+    return rate or fps, [words + ("." if rate else ", and a clip may last up to a frame longer.")]
 
 
 def _take_name_of_node(mesh: Object) -> None:

@@ -2,7 +2,10 @@
 """Lossless settings for Blender's exporters and importers, and the file that each engine needs."""
 
 import json
+import shutil
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,7 +42,11 @@ DESTINATIONS = {
         "Custom Sample Rate: {fps:.0f}. Morph Threshold Position: 0.",
         units_per_metre=100,  # from any other unit it makes a scale on the root bone
     ),
-    "godot": Destination("Godot", GLTF, "Animation FPS: {fps:.0f}. Each animation's Optimizer: off."),
+    "godot": Destination(
+        "Godot",
+        GLTF,
+        "Animation > FPS: {fps:.0f}. In Advanced Import Settings, on the AnimationPlayer, Optimizer > Enabled: off.",
+    ),
     "roblox": Destination(
         "Roblox", FBX, "Rig Type: Custom. Scale Unit: Meter. One clip to a file.", unweighted_root=True
     ),
@@ -70,6 +77,21 @@ def tree_of_glb(path: Path) -> Any:
         return json.loads(file.read(length))
 
 
+@contextmanager
+def edited_glb(path: Path) -> Iterator[Any]:
+    """Gives the file's JSON tree, and saves it afterwards."""
+    tree, draft = tree_of_glb(path), path.with_suffix(".draft")
+    yield tree
+    text = json.dumps(tree, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 4)
+    with path.open("rb") as old, draft.open("wb") as new:
+        total, length = struct.unpack("<8xII4x", old.read(20))
+        old.seek(20 + length)
+        new.write(struct.pack("<4sIII4s", b"glTF", 2, total - length + len(text), len(text), b"JSON") + text)
+        shutil.copyfileobj(old, new)
+    draft.replace(path)
+
+
 def _write_fbx(path: str) -> None:
     bpy.ops.export_scene.fbx(
         filepath=path,
@@ -92,6 +114,7 @@ def _write_gltf(path: str) -> None:
         use_active_scene=True,
         use_selection=True,
         export_attributes=True,
+        export_vertex_color="NONE",  # it would depend on the materials, so colours go as attributes
         export_all_influences=True,
         export_animation_mode="NLA_TRACKS",
         export_anim_slide_to_zero=True,

@@ -5,7 +5,6 @@ The importers make a separate action for each object that a clip moves. NLA stri
 """
 
 import math
-import re
 from pathlib import Path
 
 import bpy
@@ -19,22 +18,20 @@ from .formats import tree_of_glb
 
 ChannelbagsByOwner = dict[ID, Channelbag]
 
-_FBX_LAYER = re.compile(r"\|(Base ?Layer|Base ?Animation|(Anim)?Layer ?\d*)$", re.IGNORECASE)
 _ON_A_FRAME = 0.01  # key times are floats
 
 
 def clips_of_fbx() -> list[Clip]:
-    """The importer names each action OWNER|CLIP|LAYER, and counts frames at the frame rate rounded to an integer."""
+    """The importer names each action OWNER|CLIP, if the clip's one layer has the clip's name, and that has no bar."""
     clips: dict[str, ChannelbagsByOwner] = {}
-    owners = sorted(_animated(), key=lambda owner: -len(owner.name))
+    owners = _animated()
     for action in sorted(bpy.data.actions, key=lambda action: action.session_uid):
+        owner_name, _, name = action.name.rpartition("|")
         assigned = [owner for owner in owners if owner.animation_data.action == action]
-        named = [owner for owner in owners if action.name.startswith(f"{owner.name}|")]
+        named = [owner for owner in owners if owner.name == owner_name]
         if (assigned or named) and channelbags_in(action):
-            owner = (assigned or named)[0]
-            name = _FBX_LAYER.sub("", action.name.removeprefix(f"{owner.name}|"))
-            clips.setdefault(name, {})[owner] = channelbags_in(action)[0]
-    return _laid_out(clips, 1 / bpy.context.scene.render.fps_base, from_zero=False)
+            clips.setdefault(name.partition(".")[0], {})[(assigned or named)[0]] = channelbags_in(action)[0]
+    return _laid_out(clips, 1, from_zero=True)
 
 
 def clips_of_ascii_fbx() -> list[Clip]:

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Brings a file of any kind into an empty Blender, with its clips on the timeline."""
 
-import importlib
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,15 +12,20 @@ from ..scene.clips import Clip, scene_frames
 from ..scene.state import metres_per_unit, set_mode
 from ..scene.steps import Refusal, quoted_list
 from ..scene.versions import known_options
+from . import fbx_import, usd_skins
 from .alembic import read_header
+from .attributes import put_rendered_uvs_first
+from .deformers import WIDEST_SLIDER
+from .fbx_takes import blinking, resample_takes, stated_rate
+from .fbx_tree import Document, is_ascii
 from .formats import import_file
 from .imported_clips import clips_of_ascii_fbx, clips_of_fbx
+from .materials import link_tints
+from .names import Aliases
 from .usd import read_stage
 
 _FASTEST = 32767  # frames a second: the most that a scene takes
 _LAST_FRAME = 1_000_000  # of a scene, about
-_ASCII_FBX = b"FBXHeaderExtension:"
-_ASCII_FBX_UNIT = re.compile(rb'"UnitScaleFactor".*, *([0-9.eE+-]+)')
 
 
 class UnsupportedBlender(Exception):
@@ -37,12 +40,22 @@ class Opened:
     unit_hint: str = ""  # for a user who names no unit
     is_blend: bool = False
     notes: list[str] = field(default_factory=list)
+    rates: dict[str, float] = field(default_factory=dict)  # of the clips whose rate may differ from the scene's
+    aliases: Aliases = field(default_factory=Aliases)  # for names in the scene
 
 
-def open_file(path: Path, scratch: Path) -> Opened:
+def open_file(path: Path, scratch: Path, job: str) -> Opened:
     """`scratch` is a folder that lasts while the scene is played."""
-    opener = {".abc": _open_alembic, ".fbx": _open_fbx, ".blend": _open_blend}.get(path.suffix.lower())
-    opened = opener(path) if opener else _open_usd(path, scratch)
+    suffix = path.suffix.lower()
+    if suffix == ".fbx":
+        opened = _open_fbx(path, scratch, one_rate=job == "character")
+    elif suffix in (".abc", ".blend"):
+        opened = _open_alembic(path) if suffix == ".abc" else _open_blend(path)
+    else:
+        opened = _open_usd(path, scratch, only_motion=job == "motion")
+    if not opened.is_blend:
+        for key in (key for keys in bpy.data.shape_keys for key in keys.key_blocks):
+            key.slider_min, key.slider_max = -WIDEST_SLIDER, WIDEST_SLIDER
     opened.clips = [Clip(clip.name or opened.name, clip.frames) for clip in opened.clips]
     bpy.context.view_layer.update()
     return opened
@@ -61,6 +74,8 @@ def _reading(advice: str = "") -> Iterator[None]:
     """Reports any exception from an importer as a fault of the file."""
     try:
         yield
+    except Refusal:
+        raise
     except Exception as error:
         lines = str(error).strip().splitlines() or [type(error).__name__]
         cause = next((line for line in reversed(lines) if "Error" in line), lines[-1])  # it may be a traceback
@@ -92,28 +107,35 @@ def _open_alembic(path: Path) -> Opened:
     return opened
 
 
-def _open_usd(path: Path, scratch: Path) -> Opened:
+def _open_usd(path: Path, scratch: Path, *, only_motion: bool) -> Opened:
     if not bpy.app.build_options.usd:
         raise UnsupportedBlender("was built without USD")
     with _reading():
         stage = read_stage(path, scratch)
-        options = known_options(bpy.ops.wm.usd_import, apply_unit_conversion_scale=False)
-        bpy.ops.wm.usd_import(filepath=str(stage.path if stage else path), support_scene_instancing=False, **options)
-    scene = bpy.context.scene
-    first, last = stage.frames if stage else (scene.frame_start, scene.frame_end)
-    opened = Opened(path.stem, _timeline(first, last - first + 1))
-    if stage is None:
-        opened.notes.append(
-            f"This Blender cannot tell the unit and rate of {path.name}: they are metres and 24 frames a second, "
-            "unless --units and --fps give others."
+        opened = Opened(path.stem, _timeline(0, stage.frames.stop), stage.unit, notes=_missing(path, stage.missing))
+        if baked := bool(only_motion and stage.opened and opened.clips):
+            usd_skins.bake_skins(stage)
+        bpy.ops.wm.usd_import(
+            filepath=str(stage.path),
+            support_scene_instancing=False,
+            import_skeletons=not baked,
+            import_blendshapes=not baked,
+            **known_options(bpy.ops.wm.usd_import, apply_unit_conversion_scale=False),
         )
-        return opened
-    opened.notes += _missing(path, stage.missing)
-    opened.unit = scene.unit_settings.scale_length = stage.unit
-    if not opened.unit > 0:
-        raise Refusal(f"its metersPerUnit is {opened.unit}")
+    for mesh in bpy.data.meshes:  # they come in the order of their names
+        put_rendered_uvs_first(mesh)
+    opened.notes += _always_shown(stage.blinking)
+    if not stage.opened:
+        opened.notes += usd_skins.guess_skins(stage, path.name)
+    elif not baked:
+        usd_skins.complete_skins(stage)
+    bpy.context.scene.unit_settings.scale_length = stage.unit
     set_fps(stage.fps)
     return opened
+
+
+def _always_shown(names: list[str]) -> list[str]:
+    return [f"Bones cannot hide a mesh, so the animated visibility of {quoted_list(names)} is ignored."] * bool(names)
 
 
 def _missing(path: Path, files: list[str]) -> list[str]:
@@ -121,34 +143,43 @@ def _missing(path: Path, files: list[str]) -> list[str]:
     return [f"{words}: what they hold is absent or stands still."] * bool(files)
 
 
-def _is_ascii_fbx(path: Path) -> bool:
-    with path.open("rb") as file:
-        return _ASCII_FBX in file.read(4096)
-
-
-def _open_fbx(path: Path) -> Opened:
-    if not _is_ascii_fbx(path):
-        with _reading():
-            import_file(path)
-        return Opened(path.stem, clips_of_fbx())
-    if bpy.app.version < (5, 0):
+def _open_fbx(path: Path, scratch: Path, *, one_rate: bool) -> Opened:
+    """Blender imports a copy, in which all that it would misread has been put in terms that it knows."""
+    if is_ascii(path) and bpy.app.version < (5, 0):
         raise UnsupportedBlender(f"is Blender {bpy.app.version_string}, and ASCII FBX takes 5.0")
-    if b"}" not in path.read_bytes().partition(b"\nConnections:")[2]:  # the importer would take what there is
-        raise Refusal("it is cut off")
     with _reading():
+        document = Document(path)
+        opened = Opened(path.stem, [], fbx_import.unit_of(document))
+        if document.version < 7000:
+            opened.clips = _import_fbx(path)
+            opened.notes.append(
+                f"{path.name} is FBX 6, whose dual quaternion skins, in-between shapes and curved keyframes are played "
+                "as linear ones. If it has any, export it as FBX 2011 or later."
+            )
+            return opened
+        fps = stated_rate(document)
+        opened.notes += _always_shown(blinking(document))
+        takes = resample_takes(document, opened.notes, one_rate=one_rate)
+        fbx_import.shorten_names(document, opened.aliases)
+        fbx_import.find_images_from(document, path.parent)
+        deformers = fbx_import.take_out_deformers(document, opened.aliases, opened.notes)
+        document.save(scratch / "source.fbx")
+        clips = {clip.name: clip.frames for clip in _import_fbx(scratch / "source.fbx")}
+    opened.notes += fbx_import.unplayed_notes(document, takes.values())
+    fbx_import.add_deformers(deformers)
+    link_tints()
+    opened.clips = [Clip(take.name, clips[name]) for name, take in takes.items() if name in clips]
+    opened.rates = {take.name: take.fps for take in takes.values()}
+    set_fps(opened.rates[opened.clips[0].name] if opened.clips else fps)
+    return opened
+
+
+def _import_fbx(path: Path) -> list[Clip]:
+    if is_ascii(path):
         bpy.ops.wm.fbx_import(filepath=str(path), anim_offset=0)
-    return Opened(path.stem, clips_of_ascii_fbx())
-
-
-def fbx_unit(path: Path) -> float:
-    """The file's unit in metres. The importers apply it, and do not say what it was."""
-    if _is_ascii_fbx(path):
-        stated = _ASCII_FBX_UNIT.search(path.read_bytes())
-        return (float(stated[1]) if stated else 1) / 100
-    import_fbx, parse_fbx = (importlib.import_module(f"io_scene_fbx.{name}") for name in ("import_fbx", "parse_fbx"))
-    settings = import_fbx.elem_find_first(parse_fbx.parse(str(path))[0], b"GlobalSettings")
-    properties = import_fbx.elem_find_first(settings, b"Properties70")
-    return float(import_fbx.elem_props_get_number(properties, b"UnitScaleFactor", 1)) / 100
+        return clips_of_ascii_fbx()
+    import_file(path)
+    return clips_of_fbx()
 
 
 def _open_blend(path: Path) -> Opened:
@@ -169,14 +200,16 @@ def _open_blend(path: Path) -> Opened:
     return opened
 
 
-def drop_outside_images(path: Path) -> list[str]:
-    """Removes images outside the file's folder, so that an untrusted file cannot copy the user's pictures."""
+def check_images(path: Path, *, outside_files: bool) -> list[str]:
+    """Returns notes. Images outside the file's folder are removed, so that it cannot copy the user's pictures."""
     folder = path.parent.resolve()
     loose = [image for image in bpy.data.images if image.filepath and not image.packed_file]
     places = {image: Path(bpy.path.abspath(image.filepath, library=image.library)).resolve() for image in loose}
-    outside = [image for image, place in places.items() if not place.is_relative_to(folder)]
+    outside = [image for image, place in places.items() if not (outside_files or place.is_relative_to(folder))]
     found = [str(places[image]) for image in outside if places[image].is_file()]
+    absent = sorted({place.name for image, place in places.items() if image.source == "FILE" and not place.is_file()})
     bpy.data.batch_remove(outside)
-    return [
+    notes = [f"Textures of {path.name} are missing ({quoted_list(absent)})."] * bool(absent)
+    return notes + [
         f"Textures outside the folder of {path.name} were left out ({quoted_list(found)}); --outside-files allows them."
     ] * bool(found)

@@ -7,6 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
+
+from ..scene.matrices import Array
+from ..scene.steps import Refusal
+from .rates import clip_rate
+from .usd_layers import read_layers
+
+_DEFAULT_RATE, _DEFAULT_UNIT = 24, 0.01
 
 
 @dataclass(frozen=True)
@@ -14,37 +22,65 @@ class Stage:
     path: Path  # to import: its time codes are frames
     unit: float  # in metres
     fps: float
-    frames: tuple[float, float]  # the first and the last
+    frames: range
     missing: list[str]
+    blinking: list[str]  # the prims whose visibility changes
+    opened: Any  # the Usd.Stage at `path`, if this Blender has USD's Python modules
+    words: set[str]  # and if not, those in its layers
 
 
-def read_stage(path: Path, scratch: Path) -> Stage | None:
-    """Returns None in the `bpy` module of 4.2, which lacks USD's Python modules."""
+def usd_module(name: str) -> Any:
+    """Returns None in the `bpy` module of 4.2."""
     if hasattr(bpy.utils, "expose_bundled_modules"):
         bpy.utils.expose_bundled_modules()
     try:
-        usd, geometry, utils = (importlib.import_module(f"pxr.{name}") for name in ("Usd", "UsdGeom", "UsdUtils"))
+        return importlib.import_module(f"pxr.{name}")
     except ImportError:
         return None
-    stage = usd.Stage.Open(str(path))
-    codes = stage.GetTimeCodesPerSecond()
-    fps = stage.GetFramesPerSecond() if stage.GetRootLayer().HasFramesPerSecond() else codes
-    first, last = (code * fps / codes for code in _time_codes(stage))
-    unit = geometry.GetStageMetersPerUnit(stage)
-    missing = [file for file in utils.ComputeAllDependencies(str(path))[2] if ".usd" in file or ".abc" in file]
-    if fps != codes:  # USD retimes a layer to the rate of the one above it
-        retimed = usd.Stage.CreateNew(str(scratch / "retimed.usda"))
-        retimed.GetRootLayer().subLayerPaths.append(str(path))
-        retimed.SetTimeCodesPerSecond(fps)
-        geometry.SetStageUpAxis(retimed, geometry.GetStageUpAxis(stage))
-        geometry.SetStageMetersPerUnit(retimed, unit)
-        retimed.Save()
-        path = scratch / "retimed.usda"
-    return Stage(path, unit, fps, (first, last), missing)
 
 
-def _time_codes(stage: Any) -> tuple[float, float]:
-    if stage.HasAuthoredTimeCodeRange():
-        return stage.GetStartTimeCode(), stage.GetEndTimeCode()
-    times = [time for prim in stage.Traverse() for value in prim.GetAttributes() for time in value.GetTimeSamples()]
-    return min(times, default=0), max(times, default=0)
+def read_stage(path: Path, scratch: Path) -> Stage:
+    """The stage is a new layer over the file's, so it can be edited."""
+    usd, words, samples, blinking = usd_module("Usd"), set(), np.empty(0), []
+    if usd:
+        original = usd.Stage.Open(str(path))
+        root = original.GetRootLayer().pseudoRoot
+        settings = {key: root.GetInfo(key) for key in root.ListInfoKeys()}
+        missing = usd_module("UsdUtils").ComputeAllDependencies(str(path))[2]
+        prims = list(original.Traverse(usd.TraverseInstanceProxies()))
+        samples, blinking = _sample_times(prims), [prim.GetName() for prim in prims if _blinks(prim)]
+    else:
+        layers = read_layers(path)
+        settings, missing, words = layers.settings, layers.missing, layers.words
+
+    codes = settings.get("timeCodesPerSecond", settings.get("framesPerSecond", _DEFAULT_RATE))
+    unit, stated = settings.get("metersPerUnit", _DEFAULT_UNIT), settings.get("framesPerSecond", codes)
+    if not min(codes, unit, stated) > 0:
+        raise Refusal(f"its metersPerUnit is {unit}, its timeCodesPerSecond {codes}, and its framesPerSecond {stated}")
+    start, end = (samples.min(), samples.max()) if len(samples) else (0, 0)
+    if "endTimeCode" in settings:
+        start, end = settings.get("startTimeCode", start), settings["endTimeCode"]
+    length = max(0, end - start) / codes
+    fps = clip_rate((samples - start) / codes, length, stated)
+    frames = range(round(length * fps) + 1)
+
+    # USD retimes a layer to the rate of the one above it.
+    quoted, up = str(path).replace("@@@", "\\@@@"), "Z" if settings.get("upAxis") == "Z" else "Y"
+    (above := scratch / "stage.usda").write_text(
+        f"""#usda 1.0\n(\nsubLayers = [@@@{quoted}@@@ (offset = {-start * fps / codes})]\ntimeCodesPerSecond = {fps}
+        startTimeCode = 0\nendTimeCode = {frames[-1]}\nmetersPerUnit = {unit}\nupAxis = "{up}"\n)\n""",
+        encoding="utf-8",
+    )
+    missing = [file for file in missing if ".usd" in file or ".abc" in file]
+    return Stage(above, unit, fps, frames, missing, blinking, usd and usd.Stage.Open(str(above)), words)
+
+
+def _blinks(prim: Any) -> bool:
+    visibility = prim.GetAttribute("visibility")
+    return bool(visibility) and len({visibility.Get(time) for time in visibility.GetTimeSamples()}) > 1
+
+
+def _sample_times(prims: Any) -> Array:
+    return np.array(
+        sorted({time for prim in prims for value in prim.GetAttributes() for time in value.GetTimeSamples()})
+    )

@@ -10,8 +10,11 @@ from bpy.types import Mesh
 
 from ..scene.matrices import Array
 from ..scene.meshes import RestMesh, read
+from .attributes import colour_sets, flat_faces, on_corners
 from .character import ExportMesh
 from .formats import VERTEX_ID
+
+_SAME_NORMAL = 0.9999  # a cosine
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ def welded(export_mesh: ExportMesh, candidates: Sequence[Polygons]) -> tuple[Exp
         3 * np.arange(len(mesh.polygons) + 1), origins[read(mesh.loops, "vertex_index", kind=np.int32)]
     )
     polygons, corners = _matching(triangles, [one.as_imported(numbered=bool(numbers)) for one in candidates])
-    if polygons is triangles and not numbers:
+    if polygons is triangles and not numbers and not (mesh.has_custom_normals and flat_faces(mesh).any()):
         return export_mesh, kept
 
     faces = replace(polygons, corners=np.searchsorted(known, polygons.corners))
@@ -82,13 +85,26 @@ def _rebuilt(split: Mesh, positions: Array, faces: Polygons, corners: Array) -> 
     )
     for layer in split.uv_layers:
         mesh.uv_layers.new(name=layer.name).uv.foreach_set("vector", read(layer.uv, "vector", 2)[corners].ravel())
-    vertices = read(split.loops, "vertex_index", kind=np.int32)[corners]
-    for layer in split.color_attributes:
-        colours = read(layer.data, "color", 4)[corners if layer.domain == "CORNER" else vertices]
-        mesh.color_attributes.new(layer.name, layer.data_type, "CORNER").data.foreach_set("color", colours.ravel())
+    for colours in colour_sets(split):
+        values = on_corners(split, colours)[corners]
+        mesh.attributes.new(colours.name, "FLOAT_COLOR", "CORNER").data.foreach_set("color", values.ravel())
     for material in split.materials:
         mesh.materials.append(material)
     slots = read(split.polygons, "material_index", kind=np.int32)
     mesh.polygons.foreach_set("material_index", slots[corners[faces.starts[:-1]] // 3])
-    mesh.normals_split_custom_set(read(split.corner_normals, "vector", 3)[corners])
+    flat = _flat_polygons(split, faces, corners)
+    mesh.polygons.foreach_set("use_smooth", ~flat)
+    if not flat.all():
+        mesh.normals_split_custom_set(read(split.corner_normals, "vector", 3)[corners])
     return mesh
+
+
+def _flat_polygons(split: Mesh, faces: Polygons, corners: Array) -> Array:
+    """The importer takes each face for flat that has its own normal. One that shares a vertex only lies flat."""
+    if not split.has_custom_normals:
+        return flat_faces(split)[corners[faces.starts[:-1]] // 3]
+    vertices = read(split.loops, "vertex_index", kind=np.int32)[corners]
+    normals = read(split.corner_normals, "vector", 3)[corners]
+    first_normals = normals[faces.starts[:-1]].repeat(np.diff(faces.starts), axis=0)
+    alone = (np.bincount(vertices)[vertices] == 1) & ((normals * first_normals).sum(axis=1) > _SAME_NORMAL)
+    return np.logical_and.reduceat(alone, faces.starts[:-1])

@@ -8,24 +8,28 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import ID, Object
+from bpy.types import ID, Mesh, Object
 from mathutils import Matrix
 
 from ..scene.clips import frame_slices
 from ..scene.curves import add_track, keyframe_bone, write_curves
 from ..scene.matrices import Array, array_of, decompose, inverse
-from ..scene.skeleton import local_transforms
+from ..scene.skeleton import Skeleton, local_transforms
 from ..scene.skins import write_skin
 from ..scene.state import all_overridden, editing_bones, overridden, select_only, temporary_data
-from ..scene.steps import Progress, Steps
+from ..scene.steps import Progress, Steps, quoted_list
 from ..scene.versions import Channelbag, new_channelbag
+from .attributes import colour_sets, fits_gltf, on_corners, other_attributes
 from .character import ExportCharacter, ExportMesh
-from .formats import FBX, VERTEX_ID, write_selected
+from .deformers import WIDEST_SLIDER
+from .fbx_export import finish_fbx
+from .formats import FBX, VERTEX_ID, edited_glb, write_selected
+from .materials import fbx_materials, has_computed_colour
 
 FBX_ARMATURE = "Armature"  # Unreal makes an extra root bone of an armature by any other name
 
 _SHORTEST_BONE = 0.05  # metres: Blender finds a bone's axes from its ends, and a short one's lose precision
-_WIDEST_SLIDER = 10
+_COLOURS = "_BONEWRIGHT_COLOR_"  # and a number: an attribute that becomes glTF's COLOR_n
 
 
 @contextmanager
@@ -54,7 +58,8 @@ def names_freed(names: list[str]) -> Iterator[None]:
         yield
 
 
-def write_character(character: ExportCharacter, path: Path) -> Steps[None]:
+def write_character(character: ExportCharacter, path: Path) -> Steps[list[str]]:
+    """Returns notes on what the file lacks."""
     name = FBX_ARMATURE if path.suffix == FBX else character.name
     with (
         names_freed([name, *(export_mesh.name for export_mesh in character.meshes)]),
@@ -66,7 +71,8 @@ def write_character(character: ExportCharacter, path: Path) -> Steps[None]:
         for index, clip in enumerate(character.clips):
             yield Progress("Keying the clips", index / len(rows))
             times = np.arange(rows[index].start, rows[index].stop) + 2 * index + 1.0  # one after another, apart
-            _add_clip(rig, clip.name, _bone_keyframes(character, rig, times, character.skinning_matrices[rows[index]]))
+            bag = bone_keyframes(character.skeleton, rig, times, character.skinning_matrices[rows[index]])
+            _add_clip(rig, clip.name, bag)
             for mesh, export_mesh in zip(meshes, character.meshes, strict=True):
                 if export_mesh.amounts.any():
                     _add_clip(
@@ -76,7 +82,46 @@ def write_character(character: ExportCharacter, path: Path) -> Steps[None]:
                     )
         yield Progress("Writing the file", 0)
         select_only([rig, *meshes], rig)
+        write = _write_fbx if path.suffix == FBX else _write_gltf
+        return write(character, [mesh.data for mesh in meshes], path)
+
+
+def _write_fbx(character: ExportCharacter, meshes: list[Mesh], path: Path) -> list[str]:
+    lost = [attribute.name for mesh in meshes for attribute in other_attributes(mesh)]
+    for mesh in meshes:
+        _rename_colours(mesh, [colours.name for colours in colour_sets(mesh)])
+    with fbx_materials(meshes) as notes:
         write_selected(path)
+    finish_fbx(path, meshes, character.poses)
+    return notes + [f"FBX cannot hold the attributes {quoted_list(sorted(set(lost)))}."] * bool(lost)
+
+
+def _write_gltf(character: ExportCharacter, meshes: list[Mesh], path: Path) -> list[str]:
+    lost = sorted({one.name for mesh in meshes for one in other_attributes(mesh) if not fits_gltf(one)})
+    computed = sorted({m.name for mesh in meshes for m in mesh.materials if m and has_computed_colour(m)})
+    for mesh in meshes:
+        _rename_colours(mesh, [f"{_COLOURS}{index}" for index in range(len(colour_sets(mesh)))])
+    write_selected(path)
+    with edited_glb(path) as tree:
+        for primitive in (primitive for mesh in tree.get("meshes", ()) for primitive in mesh["primitives"]):
+            primitive["attributes"] = {n.replace(_COLOURS, "COLOR_"): i for n, i in primitive["attributes"].items()}
+        for clip in tree.get("animations", ()):
+            if clip["name"] in character.poses:
+                clip["extras"] = {"bonewright": {"shapes": character.poses[clip["name"]]}}
+    kinds = (
+        (lost, "The attributes {} were left out: glTF gets those whose names begin with an underscore."),
+        (computed, "The base colour of {} is computed by nodes, which glTF cannot hold: bake it to an image."),
+    )
+    return [words.format(quoted_list(names)) for names, words in kinds if names]
+
+
+def _rename_colours(mesh: Mesh, names: list[str]) -> None:
+    """Makes the sets of colours anew, on the corners and with the rendered one first, as files need them."""
+    old = {colours.name: on_corners(mesh, colours).clip(0, 1) for colours in colour_sets(mesh)}
+    for name in old:
+        mesh.attributes.remove(mesh.attributes[name])
+    for name, values in zip(names, old.values(), strict=True):
+        mesh.attributes.new(name, "FLOAT_COLOR", "CORNER").data.foreach_set("color", values.ravel())
 
 
 def _add_rig(character: ExportCharacter, name: str) -> Object:
@@ -99,7 +144,7 @@ def _add_mesh(export_mesh: ExportMesh, rig: Object, *, numbered: bool) -> Object
     mesh.vertex_groups.clear()
     write_skin(mesh, export_mesh.skin, rig)
     for key in export_mesh.rest.add_shapes_to(mesh):
-        key.slider_min, key.slider_max = -_WIDEST_SLIDER, _WIDEST_SLIDER
+        key.slider_min, key.slider_max = -WIDEST_SLIDER, WIDEST_SLIDER
     data.transform(Matrix(export_mesh.transform.tolist()), shape_keys=True)
     if np.linalg.det(export_mesh.transform) < 0:
         data.flip_normals()
@@ -113,9 +158,9 @@ def _add_mesh(export_mesh: ExportMesh, rig: Object, *, numbered: bool) -> Object
     return mesh
 
 
-def _bone_keyframes(character: ExportCharacter, rig: Object, times: Array, skinning_matrices: Array) -> Channelbag:
+def bone_keyframes(skeleton: Skeleton, rig: Object, times: Array, skinning_matrices: Array) -> Channelbag:
     """Keyframes relative to the rest pose that Blender stored, which differs slightly from the one it was given."""
-    bag, names, parents = new_channelbag("Clip", rig), character.skeleton.names, character.skeleton.parents
+    bag, names, parents = new_channelbag("Clip", rig), skeleton.names, skeleton.parents
     rests = np.array([array_of(rig.data.bones[name].matrix_local) for name in names])
     for bone, local in enumerate(local_transforms(parents, skinning_matrices @ rests)):
         above = np.eye(4) if parents[bone] is None else rests[parents[bone]]

@@ -14,7 +14,7 @@ from bpy.types import Depsgraph, FCurve, NlaStrip, NlaTrack, Object
 from . import records
 from .simulations import discard_inexact_caches, first_simulated_frame
 from .state import SavedProperties, overridden
-from .steps import Progress, Refusal, Steps
+from .steps import Progress, Refusal, Steps, quoted_list
 from .versions import Channelbag, assign, channelbag_of, channelbags_in
 
 TIMELINE = "Timeline"
@@ -125,6 +125,20 @@ def chosen_clips(rig: Object, names: Sequence[str] | None) -> list[Clip]:
     if not clips:
         raise Refusal(f'No action of "{rig.name}" is ticked: tick one under Actions, or All Actions')
     return clips
+
+
+def lengthened_notes(clips: Sequence[Clip]) -> list[str]:
+    """A note on the actions that begin or end between two frames, as after an import at another frame rate."""
+    spans = {
+        clip.name: len(clip.frames) - 1 - np.ptp(clip.channelbag.action.frame_range)
+        for clip in clips
+        if clip.channelbag
+    }
+    longer = [name for name, added in spans.items() if added > 0.01]
+    return [
+        f"{quoted_list(longer)} had to be lengthened to whole frames, so a loop will pause. To avoid that, give the "
+        "scene the frame rate at which it was keyed, and scale its keys to match."
+    ] * bool(longer)
 
 
 def frame_count(clips: Sequence[Clip]) -> int:

@@ -12,11 +12,11 @@ from bpy.types import Object
 import bonewright
 
 from ..exchange.character import ExportCharacter, bone_parented_meshes, read_for_export
-from ..exchange.formats import DESTINATIONS, Destination
+from ..exchange.formats import DESTINATIONS, GLTF, Destination
 from ..exchange.reimport import RuntimeDriver, reimport_and_play
 from ..exchange.writing import write_character
 from ..scene import checks, records
-from ..scene.clips import Clip, chosen_clips, frame_count
+from ..scene.clips import Clip, chosen_clips, frame_count, lengthened_notes
 from ..scene.matrices import is_uneven
 from ..scene.recorders import MeshRecorder
 from ..scene.skins import armature_modifiers, meshes_on
@@ -54,6 +54,7 @@ def export(
         source = MeshRecorder(meshes, frame_count(clips))
         with correctives_enabled(rig, True):
             character = yield from read_for_export(rig, meshes, clips, destination, source, unkeyed=set(driven))
+        character = replace(character, poses=_poses(clips))
         for mesh, export_mesh, count in zip(meshes, character.meshes, source.counts, strict=True):
             if len(export_mesh.rest.positions) != count:
                 raise Refusal(f'The modifiers of "{mesh.name}" make other vertices at rest than posed: apply them')
@@ -61,18 +62,27 @@ def export(
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".bonewright", dir=path.parent) as folder:
             draft = Path(folder, path.name)
-            yield from write_character(character, draft)
+            losses = yield from write_character(character, draft)
             played, origins = yield from reimport_and_play(character, draft, driver)
             gaps = gaps_between(source.frames.take(origins, axis=1), played, clips, options.run_settings)
             _require_free(options)
             draft.replace(path)
-        notes = _notes(options, destination, character, meshes)
+        notes = _notes(options, destination, character, meshes) + losses + lengthened_notes(clips)
 
     each = np.zeros(sum(source.counts), np.float32)
     np.maximum.at(each, origins, gaps.vertex_worst_mm)
     summary = replace(summarize(gaps, clips), vertex_worst_mm=each)
     counts = list(zip(meshes, source.counts, strict=True))
     return ToolResult(f"{path.name}, with {plural(len(clips), 'clip')}", summary, counts, notes=notes)
+
+
+def _poses(clips: Sequence[Clip]) -> dict[str, list[str]]:
+    """The shapes' names in each clip that From Shape Keys made, which its pose markers have."""
+    actions = {clip.name: clip.channelbag.action for clip in clips if clip.channelbag}
+    markers = {name: action.pose_markers for name, action in actions.items() if records.was_made(action)}
+    return {
+        name: [m.name for m in sorted(own, key=lambda m: m.frame) if m.frame] for name, own in markers.items() if own
+    }
 
 
 def _require_free(options: ExportOptions) -> None:
@@ -104,6 +114,8 @@ def _notes(
         notes.append(
             f"{destination.label} plays {limit} bones per vertex by default. Use Engine Budget on {quoted_list(over)}."
         )
+    if options.path.suffix == GLTF and influences > (most := bonewright.engines()["unity"].influences):
+        notes.append(f"Unity's glTF importers play only {most} bones per vertex. For Unity, export FBX instead.")
     if volume := [m.name for m in meshes if any(a.use_deform_preserve_volume for a in armature_modifiers(m))]:
         notes.append(f"Engines do not play Preserve Volume, which is on for {quoted_list(volume)}.")
     if is_uneven(character.skinning_matrices):

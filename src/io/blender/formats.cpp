@@ -29,8 +29,12 @@ void add_saved_part(Source& source, const BlenderReply& answer, const nlohmann::
     append_faces(source.faces, view_of(faces), 0, faces.size(), int64_t(source.vertices));
     Part part{mesh["name"], mesh["vertices"], faces.size()};
     part.normals = saved_array<Vec3f, float>(file, "normals");
-    if (std::vector<float> uvs = saved_array<float>(file, "uvs"); !uvs.empty())
-        part.attributes.push_back({"TEXCOORD_0", 2, std::move(uvs)});
+    part.smoothing_groups = saved_array<uint32_t>(file, "smoothing_groups");
+    part.lost = mesh["lost"];
+    for (const nlohmann::json& attribute : mesh["attributes"]) {
+        const std::string array = text("attribute", part.attributes.size());
+        part.attributes.push_back({attribute["name"], attribute["width"], saved_array<float>(file, array.c_str())});
+    }
     for (const nlohmann::json& index : mesh["materials"])
         part.materials.push_back(index.is_null() ? Material() : Material{"", answer.file("materials.glb"), index});
     if (!part.materials.empty()) part.face_materials = saved_array<uint32_t>(file, "materials");
@@ -75,7 +79,7 @@ Source open_in_blender(const fs::path& file, const SourceOptions& options, Sourc
     if (answer.json["clips"].empty()) source.rest = saved_array<Vec3f, float>(answer.file("rest.npz").path, "rest");
     for (const nlohmann::json& clip : answer.json["clips"])
         source.clips.push_back(saved_clip(answer.file(clip["file"]), clip["name"],
-                                          options.fps.value_or(answer.json["fps"].get<double>()), options.first_frame));
+                                          options.fps.value_or(clip["fps"].get<double>()), options.first_frame));
     return source;
 }
 
@@ -85,6 +89,7 @@ Character character_from_blender(const fs::path& file, const SourceOptions& opti
     const double unit = answer.json["unit"];
     character.metres_per_unit = options.metres_per_unit.value_or(unit) / unit;
     character.fps = answer.json["fps"].get<double>();
+    character.has_dual_quaternions = answer.json["dual_quaternions"];
     for (const nlohmann::json& name : answer.json["polygons"])
         character.polygons.push_back(saved_polygons(answer.file(name).path));
     if (!answer.json["skinned"].get<bool>()) character.body_meshes.clear();
@@ -93,17 +98,23 @@ Character character_from_blender(const fs::path& file, const SourceOptions& opti
 
 void require_blender(const SourceOptions& options) { ask_blender("-", request_for("nothing", options), options); }
 
-void write_fbx(std::ostream& out, const fs::path& glb, const FbxSettings& settings, const SourceOptions& options) {
+std::string write_fbx(std::ostream& out, const fs::path& glb, const FbxSettings& settings,
+                      const SourceOptions& options) {
     nlohmann::json request = request_for("fbx", options);
     request.update({{"fps", settings.fps},
                     {"fps_given", settings.fps_given},
                     {"engine", settings.engine},
+                    {"driver_table", settings.driver_table},
                     {"polygons", nlohmann::json::array()}});
     for (const Lists& faces : settings.polygons)
         if (faces.items.size() > 3 * faces.size())
             request["polygons"].push_back({{"starts", faces.starts}, {"corners", faces.items}});
     const BlenderReply answer = ask_blender(glb, request, options);
     out << read_whole(answer.file("result.fbx").path);
+    if (settings.driver_table.empty()) return {};
+    const std::string table = answer.json["driver_table"];
+    const auto drivers = make<DriversHandle>(bw_drivers_from_json, table.data(), table.size());
+    return get<bw_drivers_info>(bw_drivers_get_info, drivers.get()).json;
 }
 
 } // namespace bw::io

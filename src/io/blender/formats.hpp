@@ -26,9 +26,12 @@ struct FbxSettings {
     bool fps_given = false;          ///< if not, a rate that all keyframes lie on may replace `fps`
     std::string engine;              ///< as the library names it
     std::span<const Lists> polygons; ///< of any of the meshes, in any order, over their unsplit vertices
+    std::string driver_table{};      ///< as JSON, or empty
 };
 
-void write_fbx(std::ostream& out, const std::filesystem::path& glb, const FbxSettings& settings,
-               const SourceOptions& options);
+/// Converts a temporary glTF file. Returns the driver table with the names that its bones have in the FBX file, where
+/// each has one of its own.
+std::string write_fbx(std::ostream& out, const std::filesystem::path& glb, const FbxSettings& settings,
+                      const SourceOptions& options);
 
 } // namespace bw::io

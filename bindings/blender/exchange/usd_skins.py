@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Plays a USD file's skins as USD does. Blender's importer knows neither dual quaternions nor in-between shapes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..scene.curves import write_curves
+from ..scene.matrices import Array, array_of
+from ..scene.meshes import add_shape_key, points_of, positions_of
+from ..scene.skeleton import Skeleton
+from ..scene.skins import armature_modifiers
+from ..scene.steps import quoted_list
+from ..scene.versions import assign, new_channelbag
+from .deformers import drive_in_betweens, use_dual_quaternions
+from .names import made_unique
+from .usd import Stage, usd_module
+from .writing import bone_keyframes
+
+_DUAL = "dualQuaternion"
+_MOST_NAME_BYTES = 63
+
+
+def bake_skins(stage: Stage) -> None:
+    """Has USD replace its skins and shapes with the vertices that they give on each frame."""
+    while instances := [prim for prim in stage.opened.Traverse() if prim.IsInstance()]:
+        for prim in instances:
+            prim.SetInstanceable(False)
+    usd_module("UsdSkel").BakeSkinning(stage.opened.Traverse())
+    stage.opened.GetRootLayer().Save()
+
+
+def complete_skins(stage: Stage) -> None:
+    """Gives the imported armatures and meshes the poses, skinning methods and in-betweens that USD gives them."""
+    posed: set[Object] = set()
+    for skeleton, skinning, mesh in _skins(stage):
+        if _is_dual(skinning):
+            use_dual_quaternions(mesh)
+        if mesh.data.shape_keys:
+            _complete_shapes(mesh, skinning, skeleton.GetAnimQuery(), stage.frames)
+        for rig in {modifier.object for modifier in armature_modifiers(mesh)} - posed:
+            posed.add(rig)
+            _key_poses(rig, skeleton, stage.frames)
+
+
+def guess_skins(stage: Stage, name: str) -> list[str]:
+    """Without USD's Python modules, only the words in the file tell what it uses. Returns notes."""
+    skinned = [item for item in bpy.context.scene.objects if armature_modifiers(item)]
+    notes, advice = [], "Use Blender itself, or a later `bpy` module."
+    if _DUAL in stage.words and len(skinned) == 1:
+        use_dual_quaternions(skinned[0])
+        notes.append(f'{name} mentions dual quaternion skinning, so "{skinned[0].name}" is taken to have it.')
+    elif _DUAL in stage.words and skinned:
+        names = quoted_list([item.name for item in skinned])
+        notes.append(f"{name} has dual quaternion skinning, but {names} are played with linear blending. {advice}")
+    if any(word.startswith("inbetweens:") for word in stage.words):
+        notes.append(
+            f"{name} has in-between shapes, which are not played: each shape goes straight to its end. {advice}"
+        )
+    return notes
+
+
+def _is_dual(skinning: Any) -> bool:
+    found = usd_module("UsdGeom").PrimvarsAPI(skinning.GetPrim()).FindPrimvarWithInheritance("skel:skinningMethod")
+    return bool(found and found.Get() == _DUAL)
+
+
+def _skins(stage: Stage) -> Iterator[tuple[Any, Any, Object]]:
+    """Each skinned mesh's skeleton query and skinning query, and its object, which is known by its name and points."""
+    skel, everything = usd_module("UsdSkel"), usd_module("Usd").TraverseInstanceProxies()
+    cache, meshes = skel.Cache(), [item for item in bpy.context.scene.objects if item.type == "MESH"]
+    for root in (skel.Root(prim) for prim in stage.opened.Traverse(everything) if prim.IsA(skel.Root)):
+        cache.Populate(root, everything)
+        for binding in cache.ComputeSkelBindings(root, everything):
+            for skinning in binding.GetSkinningTargets():
+                prim = skinning.GetPrim()
+                points = np.array(prim.GetAttribute("points").Get(0) or ())
+                same = [mesh for mesh in meshes if np.array_equal(positions_of(mesh.data), points)]
+                if same:
+                    meshes.remove(mesh := max(same, key=lambda mesh: mesh.data.name.split(".")[0] == prim.GetName()))
+                    yield cache.GetSkelQuery(binding.GetSkeleton()), skinning, mesh
+
+
+def _key_poses(rig: Object, skeleton: Any, frames: range) -> None:
+    """The importer leaves out poses that do not change, and all poses if a joint is bound mirrored."""
+    leaves = [joint.rpartition("/")[2][:_MOST_NAME_BYTES] for joint in skeleton.GetJointOrder()]
+    names, topology = made_unique(leaves), skeleton.GetTopology()
+    matrices = [skeleton.ComputeSkinningTransforms(frame) for frame in frames]
+    if not all(matrices) or set(names) != set(rig.data.bones.keys()):
+        return
+    parents = [parent if parent >= 0 else None for parent in topology.GetParentIndices()]
+    rests = np.array([array_of(rig.data.bones[name].matrix_local) for name in names])
+    poses = np.array([np.array(of_frame) for of_frame in matrices]).swapaxes(2, 3)
+    bag = bone_keyframes(Skeleton(names, parents, rests, names), rig, np.array(frames), poses)
+    assign(rig.animation_data_create(), bag)
+
+
+def _complete_shapes(mesh: Object, skinning: Any, animation: Any, frames: range) -> None:
+    skel, keys = usd_module("UsdSkel"), mesh.data.shape_keys
+    binding, bag = skel.BindingAPI(skinning.GetPrim()), new_channelbag("Shapes", keys)
+    animated = list(animation.GetBlendShapeOrder()) if animation else []
+    values = [animation.ComputeBlendShapeWeights(frame) or () for frame in frames] if animated else []
+    targets = binding.GetBlendShapeTargetsRel().GetTargets()
+    for name, target in zip(binding.GetBlendShapesAttr().Get() or (), targets, strict=False):
+        if (key := keys.key_blocks.get(name[:_MOST_NAME_BYTES])) is None:
+            continue
+        if name in animated and all(len(row) == len(animated) for row in values):
+            write_curves(bag, key.path_from_id("value"), np.array(frames), np.array(values)[:, [animated.index(name)]])
+        shape, basis = skel.BlendShape(skinning.GetPrim().GetStage().GetPrimAtPath(target)), positions_of(mesh.data)
+        in_betweens = {}
+        for value, offsets in _in_betweens(shape, len(basis)):
+            added = basis + offsets - value * (points_of(key) - basis)
+            in_betweens[value] = add_shape_key(mesh, f"{key.name}_at_{100 * value:g}", added)
+        drive_in_betweens(key, in_betweens)
+    if bag.curves:
+        assign(keys.animation_data_create(), bag)
+
+
+def _in_betweens(shape: Any, count: int) -> Iterator[tuple[float, Array]]:
+    vertices = np.array(shape.GetPointIndicesAttr().Get() or range(count))
+    for in_between in shape.GetInbetweens():
+        given, offsets = np.array(in_between.GetOffsets() or ()), np.zeros((count, 3))
+        if len(given) == len(vertices) and in_between.GetWeight() not in (0, 1):
+            offsets[vertices] = given
+            yield in_between.GetWeight(), offsets
