@@ -222,6 +222,18 @@ def test_a_joint_that_compensates_its_parents_scale_keeps_its_size(blender, tmp_
     assert not assert_plays_as(fbx.save(tmp_path / "grow.fbx"), truth)
 
 
+@pytest.mark.parametrize("as_text", [False, pytest.param(True, marks=full)])
+def test_an_fbx_skin_follows_nodes_that_are_not_joints_of_one_skeleton(tmp_path, as_text):
+    fbx = Fbx()
+    _, geometry = fbx.mesh("Limb", REST, TRIANGLES)
+    groups = [fbx.add("Model", name, "Null", settings(), to=0) for name in ("Hips", "Controls")]
+    tip = fbx.add("Model", "Dummy", "Null", settings(Lcl_Translation=(0, 0.5, 0)), to=groups[1])
+    fbx.skin(geometry, [fbx.add("Model", "Root", "LimbNode", settings(), to=groups[0]), tip], (0, 0.5), WEIGHTS)
+    fbx.curve(fbx.take("Wring", 0, 0.5)[1], groups[1], "Lcl Rotation", "Y", ALONG / 2, TWISTS)
+    source = fbx.save(tmp_path / "limb.fbx", as_text=as_text)
+    assert not assert_plays_as(source, twisted(0), "--blender", NEWEST if as_text else OLDEST)
+
+
 def test_what_is_not_played_of_an_fbx_take_is_named(blender, tmp_path):
     fbx, geometry, (root, tip) = limb_fbx(InheritType=2)
     take, layer = fbx.take("Mixed", 0, 0.5)
@@ -232,7 +244,9 @@ def test_what_is_not_played_of_an_fbx_take_is_named(blender, tmp_path):
     prop, _ = fbx.mesh("Prop", REST, TRIANGLES, tip)
     fbx.curve(layer, prop, "Lcl Translation", "X", (0, 0.5), (0, 1))
     fbx.curve(layer, prop, "Visibility", "Visibility", (0, 0.5), (1, 0))
+    fbx.skin(fbx.mesh("Sleeve", REST, TRIANGLES)[1], (root, tip), (0, 0.7), WEIGHTS)
     notes = solved("bake", fbx.save(tmp_path / "mixed.fbx"))[2]
+    assert '"Limb" were bound in different poses' in notes
     assert 'visibility of "Prop"' in notes
     assert '"Prop" only follows' in notes
     for words in ("first animation layer", "tension", "only frames 0:12", '"Tip" inherit scale', 'a cache for "Limb"'):

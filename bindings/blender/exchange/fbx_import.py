@@ -13,12 +13,12 @@ from ..scene.matrices import Array
 from ..scene.skins import armature_modifiers
 from ..scene.steps import quoted_list
 from .deformers import drive_in_betweens, use_dual_quaternions
+from .fbx_skeletons import BONES
 from .fbx_takes import Take
 from .fbx_tree import Document, Node
 from .names import Aliases, made_unique
 
 _ROOM_FOR_TAKE = len("|Take9999")  # an importer names an action after its object and its take
-_BONES = (b"LimbNode", b"Limb")
 
 
 @dataclass
@@ -39,8 +39,8 @@ def unit_of(document: Document) -> float:
 def shorten_names(document: Document, aliases: Aliases) -> None:
     """Afterwards Blender keeps each name as it is, and each mesh can be found by its own."""
     models = document.objects("Model")
-    bones = [model for model in models if model.values[2] in _BONES]
-    others = sorted((m for m in models if m.values[2] not in _BONES), key=lambda m: m.values[2] != b"Mesh")
+    bones = [model for model in models if model.values[2] in BONES]
+    others = sorted((m for m in models if m.values[2] not in BONES), key=lambda m: m.values[2] != b"Mesh")
     for model, name in zip(others, made_unique([document.name_of(model) for model in others]), strict=True):
         document.rename(model, aliases.short(name, _ROOM_FOR_TAKE))
     for node in (*bones, *document.objects("Geometry", b"Shape"), *document.objects("Deformer", b"BlendShapeChannel")):
@@ -108,15 +108,17 @@ def unplayed_notes(document: Document, takes: Iterable[Take]) -> list[str]:
     curves = [(node, curve) for take in takes for (node, _), own in take.curves.items() for curve in own.values()]
     moving = {document.name_of(node) for node, curve in curves if node.values[2] == b"Mesh" and curve.moves}
     meshes = [item for item in bpy.context.scene.objects if item.type == "MESH"]
-    rigs = {mesh.name: {modifier.object for modifier in armature_modifiers(mesh)} for mesh in meshes}
+    rigs = {mesh.name: [modifier.object for modifier in armature_modifiers(mesh)] for mesh in meshes}
+    joints = {bone.name for armature in bpy.data.armatures for bone in armature.bones}
+    played = {name: {bone.name for rig in own[:1] for bone in rig.data.bones} for name, own in rigs.items()}
     kinds = (
         (
             [mesh.name for mesh in meshes if mesh.name in moving and not rigs[mesh.name] and not mesh.animation_data],
             "Blender does not play a mesh's own motion under a bone, so {} only follows that bone.",
         ),
         (
-            [name for name, own in rigs.items() if len(own) > 1],
-            "{} is skinned to bones with no common root, and Blender misplays what they share.",
+            [mesh.name for mesh in meshes if joints.intersection(mesh.vertex_groups.keys()) - played[mesh.name]],
+            "Blender cannot make one skeleton of the joints of {}, so it does not play them all.",
         ),
     )
     return [f"{words.format(quoted_list(names))} Export it as Alembic instead." for names, words in kinds if names]

@@ -91,8 +91,8 @@ def resample_takes(document: Document, notes: list[str], *, one_rate: bool) -> d
         notes.append(_widen(takes[0], stated_rate(document)))
     if one_rate and takes:
         _share_rate(takes, notes)
-    compensated = _compensate_scale(document, takes)
     notes += _notes(document, takes)
+    compensated = _compensate_scale(document, takes)
 
     kinds = ("AnimationStack", "AnimationLayer", "AnimationCurveNode", "AnimationCurve")
     document.remove([node for kind in kinds for node in document.objects(kind)])
@@ -205,8 +205,8 @@ def _notes(document: Document, takes: list[Take]) -> list[str]:
         ([t.name for t in takes if t.is_cut], "Keyframes before the start or after the end of {} are not played."),
         (
             _scaled_otherwise(document, takes),
-            "In the file, {} inherit scale in a way that Blender does not play, such as Maya's Segment Scale "
-            "Compensate, so they may be misplaced. Export the animation as Alembic instead.",
+            "In the file, {} inherit scale in a way that Blender may not play exactly, such as Maya's Segment Scale "
+            "Compensate. If they are misplaced, export the animation as Alembic instead.",
         ),
     )
     return [words.format(quoted_list(names)) for names, words in kinds if names]
@@ -225,7 +225,7 @@ def _differ(scales: Array, others: Array | float) -> bool:
 
 
 def _compensate_scale(document: Document, takes: list[Take]) -> dict[Property, Property]:
-    """Maya's Segment Scale Compensate. Where the parent's scale is uniform, it is a division of the child's by that."""
+    """Maya's Segment Scale Compensate. Dividing by the parent's scale does the same, if that is uniform."""
     divisors = {}
     for node, parent, scales in _parent_scales(document, takes, _IGNORES_PARENT_SCALE) if takes else ():
         if _differ(scales, 1) and not _differ(scales, scales[0]) and scales.all():
@@ -234,8 +234,18 @@ def _compensate_scale(document: Document, takes: list[Take]) -> dict[Property, P
     return divisors
 
 
+def ignoring_parent_scale(document: Document, takes: list[Take]) -> list[str]:
+    """The nodes that `resample_takes` has left to compensate a scale."""
+    scaled = _parent_scales(document, takes, _IGNORES_PARENT_SCALE)
+    return [document.name_of(node) for node, _, scales in scaled if _differ(scales, 1)]
+
+
 def _scaled_otherwise(document: Document, takes: list[Take]) -> list[str]:
-    """The nodes that do not take their parent's scale as a part of its matrix, where that makes a difference."""
-    nodes = [node for node, _, own in _parent_scales(document, takes, _IGNORES_PARENT_SCALE) if _differ(own, 1)]
-    nodes += [node for node, _, own in _parent_scales(document, takes, _SCALES_ON_OWN_AXES) if _differ(own, own[0])]
+    """The nodes that do not take their parent's scale as a part of its matrix, unless that is played rightly."""
+    nodes = [
+        node
+        for inherits in (_IGNORES_PARENT_SCALE, _SCALES_ON_OWN_AXES)
+        for node, _, scales in _parent_scales(document, takes, inherits)
+        if _differ(scales, 1 if inherits == _IGNORES_PARENT_SCALE and not takes else scales[0])
+    ]
     return [document.name_of(node) for node in nodes]

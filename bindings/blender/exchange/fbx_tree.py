@@ -154,6 +154,15 @@ class Document:
         self.root.child("Connections").children.append(link)
         self._index(link)
 
+    def disconnect(self, source: Node, target: Node) -> None:
+        for link in [link for link in self._targets[source.values[0]] if link.values[2] == target.values[0]]:
+            for links in (
+                self._targets[link.values[1]],
+                self._sources[link.values[2]],
+                self.root.child("Connections").children,
+            ):
+                links.remove(link)
+
     def remove(self, nodes: list[Node]) -> None:
         """Their numbers are not used again."""
         gone = {node.values[0] for node in nodes}

@@ -16,7 +16,8 @@ from . import fbx_import, usd_skins
 from .alembic import read_header
 from .attributes import put_rendered_uvs_first
 from .deformers import WIDEST_SLIDER
-from .fbx_takes import blinking, resample_takes, stated_rate
+from .fbx_skeletons import bind_pose_notes, join_skeletons
+from .fbx_takes import blinking, ignoring_parent_scale, resample_takes, stated_rate
 from .fbx_tree import Document, is_ascii
 from .formats import import_file
 from .imported_clips import clips_of_ascii_fbx, clips_of_fbx
@@ -158,7 +159,8 @@ def _open_fbx(path: Path, scratch: Path, *, one_rate: bool) -> Opened:
             )
             return opened
         fps = stated_rate(document)
-        opened.notes += _always_shown(blinking(document))
+        opened.notes += _always_shown(blinking(document)) + bind_pose_notes(document)
+        join_skeletons(document)
         takes = resample_takes(document, opened.notes, one_rate=one_rate)
         fbx_import.shorten_names(document, opened.aliases)
         fbx_import.find_images_from(document, path.parent)
@@ -167,6 +169,9 @@ def _open_fbx(path: Path, scratch: Path, *, one_rate: bool) -> Opened:
         clips = {clip.name: clip.frames for clip in _import_fbx(scratch / "source.fbx")}
     opened.notes += fbx_import.unplayed_notes(document, takes.values())
     fbx_import.add_deformers(deformers)
+    unscaled = ignoring_parent_scale(document, list(takes.values()))
+    for bone in (bone for armature in bpy.data.armatures for bone in armature.bones if bone.name in unscaled):
+        bone.inherit_scale = "NONE"
     link_tints()
     opened.clips = [Clip(take.name, clips[name]) for name, take in takes.items() if name in clips]
     opened.rates = {take.name: take.fps for take in takes.values()}
