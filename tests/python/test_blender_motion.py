@@ -249,7 +249,13 @@ def test_what_is_not_played_of_an_fbx_take_is_named(blender, tmp_path):
     assert '"Limb" were bound in different poses' in notes
     assert 'visibility of "Prop"' in notes
     assert '"Prop" only follows' in notes
-    for words in ("first animation layer", "tension", "only frames 0:12", '"Tip" inherit scale', 'a cache for "Limb"'):
+    for words in (
+        "first animation layer",
+        "tension",
+        "13 frames, but all 25",
+        '"Tip" inherit scale',
+        'a cache for "Limb"',
+    ):
         assert words in notes
 
 

@@ -47,6 +47,10 @@ class Take:
         return [curve for channels in self.curves.values() for curve in channels.values()]
 
     @property
+    def keyed_span(self) -> tuple[float, float]:
+        return min(curve.seconds[0] for curve in self.all_curves), max(curve.seconds[-1] for curve in self.all_curves)
+
+    @property
     def is_cut(self) -> bool:
         return bool((np.abs(self.keyframes - self.length / 2) > (self.length + 1 / self.fps) / 2).any())
 
@@ -88,7 +92,7 @@ def resample_takes(document: Document, notes: list[str], *, one_rate: bool) -> d
     names = made_unique([document.name_of(stack) for stack in stacks])
     takes = [take for stack, name in zip(stacks, names, strict=True) if (take := _read(document, stack, name)).curves]
     if len(takes) == 1 and takes[0].is_cut:  # several often share their keyframes, and each is a range of those
-        notes.append(_widen(takes[0], stated_rate(document)))
+        notes.append(_fit_to_keyframes(takes[0], stated_rate(document)))
     if one_rate and takes:
         _share_rate(takes, notes)
     notes += _notes(document, takes)
@@ -122,17 +126,18 @@ def _read(document: Document, stack: Node, name: str) -> Take:
     take = Take(name, curves=filled[0], layers=len(filled))
     start, stop = (next(iter(stack.setting(end)), 0) / ticks for end in (b"LocalStart", b"LocalStop"))
     if not 0 < (stop - start) * stated < _MOST_FRAMES:
-        start, stop = min(c.seconds[0] for c in take.all_curves), max(c.seconds[-1] for c in take.all_curves)
+        start, stop = take.keyed_span
     take.set_span(start, stop, stated)
     return take
 
 
-def _widen(take: Take, stated: float) -> str:
-    """Makes the take last for all its keyframes. Returns a note."""
-    span, keyframes = take.start + np.array([0, take.length]), take.start + take.keyframes
-    take.set_span(min(span[0], keyframes[0]), max(span[1], keyframes[-1]), stated)
-    first, last = np.round((span - take.start) * take.fps)
-    return f'All the keyframes of "{take.name}" are played, though it says that it has only frames {first:g}:{last:g}.'
+def _fit_to_keyframes(take: Take, stated: float) -> str:
+    """Returns a note."""
+    said = round(take.length * take.fps) + 1
+    take.set_span(*take.keyed_span, stated)
+    return (
+        f'"{take.name}" says that it has {said} frames, but all {len(take.seconds)} that its keyframes span are played.'
+    )
 
 
 def _curves_of(document: Document, layer: Node, ticks: int) -> dict[Property, dict[bytes, Curve]]:
