@@ -199,6 +199,23 @@ def test_budget_fits_a_character_to_its_own_dual_quaternions(blender, tmp_path, 
     assert report["worst_mm"] == pytest.approx(gap, abs=0.05)
 
 
+def test_a_usd_skin_is_in_its_skeletons_space(blender, tmp_path):
+    limb_usd(tmp_path / "limb.usda")
+    moved = 'double3 xformOp:translate = ({}, 0, 0)\nuniform token[] xformOpOrder = ["xformOp:translate"]\n'.format
+    (shot := tmp_path / "shot.usda").write_text(
+        "#usda 1.0\n(\nsubLayers = [@limb.usda@]\nmetersPerUnit = 1\nstartTimeCode = 0\nendTimeCode = 12\n)\n"
+        f'over "Limb" {{\nover "Bones" {{\n{moved(1)}}}\nover "Body" {{\n{moved(5)}}}\n}}\n'
+    )
+    assert character_gap_mm(shot, twisted(0) + np.array([1, 0, 0]))[0] < 0.05
+
+
+def test_a_usd_skeleton_that_is_not_played_is_named(tmp_path):
+    assert (
+        'No skeleton moves "Body"'
+        in solved("budget", limb_usd(tmp_path / "limb.usda", mirror=-1), "--blender", OLDEST)[2]
+    )
+
+
 def test_fbx_keyframes_curve_step_repeat_and_turn_by_more_than_half(blender, tmp_path):
     fbx, _, (root, _) = limb_fbx()
     _, layer = fbx.take("Spin", 0, 0.5)

@@ -131,6 +131,7 @@ def _open_usd(path: Path, scratch: Path, *, only_motion: bool) -> Opened:
     elif not baked:
         usd_skins.complete_skins(stage)
     bpy.context.scene.unit_settings.scale_length = stage.unit
+    opened.rates[opened.name] = stage.fps
     set_fps(stage.fps)
     return opened
 

@@ -12,7 +12,7 @@ import numpy as np
 from ..scene.matrices import Array
 from ..scene.steps import Refusal
 from .rates import clip_rate
-from .usd_layers import read_layers
+from .usd_layers import SETTINGS, read_layers
 
 _DEFAULT_RATE, _DEFAULT_UNIT = 24, 0.01
 
@@ -45,7 +45,7 @@ def read_stage(path: Path, scratch: Path) -> Stage:
     if usd:
         original = usd.Stage.Open(str(path))
         root = original.GetRootLayer().pseudoRoot
-        settings = {key: root.GetInfo(key) for key in root.ListInfoKeys()}
+        settings = {key: root.GetInfo(key) for key in (*SETTINGS, "upAxis") if root.HasInfo(key)}
         missing = usd_module("UsdUtils").ComputeAllDependencies(str(path))[2]
         prims = list(original.Traverse(usd.TraverseInstanceProxies()))
         samples, blinking = _sample_times(prims), [prim.GetName() for prim in prims if _blinks(prim)]
@@ -72,7 +72,18 @@ def read_stage(path: Path, scratch: Path) -> Stage:
         encoding="utf-8",
     )
     missing = [file for file in missing if ".usd" in file or ".abc" in file]
-    return Stage(above, unit, fps, frames, missing, blinking, usd and usd.Stage.Open(str(above)), words)
+    return Stage(
+        above, unit, fps, frames, missing, blinking, usd and _without_instances(usd.Stage.Open(str(above))), words
+    )
+
+
+def _without_instances(stage: Any) -> Any:
+    """Neither USD nor Blender applies a skin within an instance."""
+    while instances := [prim for prim in stage.Traverse() if prim.IsInstance()]:
+        for prim in instances:
+            prim.SetInstanceable(False)
+    stage.GetRootLayer().Save()
+    return stage
 
 
 def _blinks(prim: Any) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-_SETTINGS = ("metersPerUnit", "timeCodesPerSecond", "framesPerSecond", "startTimeCode", "endTimeCode")
+SETTINGS = ("metersPerUnit", "timeCodesPerSecond", "framesPerSecond", "startTimeCode", "endTimeCode")
 _CRATE = b"PXR-USDC"
 _LAYER_NAME = re.compile(r"\.(usd[acz]?|abc)$", re.IGNORECASE)
 _TEXT_OR_COMMENT = re.compile(rb'"""(?:.|\n)*?"""|"(?:[^"\\\n]|\\.)*"|@[^@\n]*@|#[^\n]*')
@@ -21,7 +21,7 @@ _FIRST_PRIM = re.compile(rb"^\s*(def|over|class)\s", re.MULTILINE)
 @dataclass(frozen=True)
 class Layers:
     settings: dict[str, Any]  # of the root layer
-    words: set[str]  # the names and quoted values in it, and in the layers that it refers to
+    words: set[str]  # the quoted values and the names that bear on skins in it, and in the layers that it refers to
     missing: list[str]
 
 
@@ -53,10 +53,10 @@ def _read_text(text: bytes) -> tuple[dict[str, Any], set[str]]:
     bare = _TEXT_OR_COMMENT.sub(b"", text)
     header = _FIRST_PRIM.split(bare, maxsplit=1)[0].decode(errors="replace")
     settings: dict[str, Any] = {
-        name: float(found[1]) for name in _SETTINGS if (found := re.search(rf"\b{name}\s*=\s*([-+.\de]+)", header))
+        name: float(found[1]) for name in SETTINGS if (found := re.search(rf"\b{name}\s*=\s*([-+.\de]+)", header))
     }
     settings["upAxis"] = "Z" if _Z_UP.search(text) else "Y"
-    words = {*(word[1:-1] for word in quoted), *re.findall(rb"inbetweens:\w+", bare)}
+    words = {*(word[1:-1] for word in quoted), *re.findall(rb"inbetweens:\w+|primvars:skel:\w+|SkelAnimation", bare)}
     return settings, {word.decode(errors="replace") for word in words}
 
 
@@ -80,7 +80,7 @@ def _read_crate(data: bytes) -> tuple[dict[str, Any], set[str]]:
         is_inline, payload = value >> 62 & 1, value & (1 << 48) - 1
         if words[name] == "upAxis":
             settings["upAxis"] = words[payload]
-        elif words[name] in _SETTINGS:  # a double, which is in the field itself if a float can hold it
+        elif words[name] in SETTINGS:  # a double, which is in the field itself if a float can hold it
             found = (
                 struct.unpack_from("<f", struct.pack("<Q", payload))
                 if is_inline

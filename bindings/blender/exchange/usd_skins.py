@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Object
+from mathutils import Matrix
 
 from ..scene.curves import write_curves
 from ..scene.matrices import Array, array_of
@@ -26,9 +27,6 @@ _MOST_NAME_BYTES = 63
 
 def bake_skins(stage: Stage) -> None:
     """Has USD replace its skins and shapes with the vertices that they give on each frame."""
-    while instances := [prim for prim in stage.opened.Traverse() if prim.IsInstance()]:
-        for prim in instances:
-            prim.SetInstanceable(False)
     usd_module("UsdSkel").BakeSkinning(stage.opened.Traverse())
     stage.opened.GetRootLayer().Save()
 
@@ -37,6 +35,7 @@ def complete_skins(stage: Stage) -> None:
     """Gives the imported armatures and meshes the poses, skinning methods and in-betweens that USD gives them."""
     posed: set[Object] = set()
     for skeleton, skinning, mesh in _skins(stage):
+        _bind(mesh, Matrix(np.array(skinning.GetGeomBindTransform()).T.tolist()))
         if _is_dual(skinning):
             use_dual_quaternions(mesh)
         if mesh.data.shape_keys:
@@ -49,7 +48,17 @@ def complete_skins(stage: Stage) -> None:
 def guess_skins(stage: Stage, name: str) -> list[str]:
     """Without USD's Python modules, only the words in the file tell what it uses. Returns notes."""
     skinned = [item for item in bpy.context.scene.objects if armature_modifiers(item)]
+    for mesh in skinned:  # the importer has put the bind transform, if there is one, in place of the mesh's own
+        _bind(mesh, mesh.matrix_basis.copy() if "primvars:skel:geomBindTransform" in stage.words else Matrix())
     notes, advice = [], "Use Blender itself, or a later `bpy` module."
+    meshes = [item for item in bpy.context.scene.objects if item.type == "MESH"]
+    weighted = [mesh for mesh in meshes if mesh in skinned or "skel:jointIndices" in mesh.data.attributes]
+    unplayed = [mesh.name for mesh in weighted if not any(m.object.animation_data for m in armature_modifiers(mesh))]
+    if unplayed and "SkelAnimation" in stage.words and len(stage.frames) > 1:
+        notes.append(
+            f"No skeleton moves {quoted_list(unplayed)}. This Blender cannot play one that is an instance, is mirrored "
+            f"or holds one pose. {advice}"
+        )
     if _DUAL in stage.words and len(skinned) == 1:
         use_dual_quaternions(skinned[0])
         notes.append(f'{name} mentions dual quaternion skinning, so "{skinned[0].name}" is taken to have it.')
@@ -63,6 +72,13 @@ def guess_skins(stage: Stage, name: str) -> list[str]:
     return notes
 
 
+def _bind(mesh: Object, bind_transform: Matrix) -> None:
+    """A skinned mesh is in its skeleton's space, wherever it is in the stage."""
+    for modifier in armature_modifiers(mesh):
+        mesh.constraints.clear()
+        mesh.parent, mesh.matrix_basis = modifier.object, bind_transform
+
+
 def _is_dual(skinning: Any) -> bool:
     found = usd_module("UsdGeom").PrimvarsAPI(skinning.GetPrim()).FindPrimvarWithInheritance("skel:skinningMethod")
     return bool(found and found.Get() == _DUAL)
@@ -70,7 +86,7 @@ def _is_dual(skinning: Any) -> bool:
 
 def _skins(stage: Stage) -> Iterator[tuple[Any, Any, Object]]:
     """Each skinned mesh's skeleton query and skinning query, and its object, which is known by its name and points."""
-    skel, everything = usd_module("UsdSkel"), usd_module("Usd").TraverseInstanceProxies()
+    skel, everything = usd_module("UsdSkel"), usd_module("Usd").PrimDefaultPredicate
     cache, meshes = skel.Cache(), [item for item in bpy.context.scene.objects if item.type == "MESH"]
     for root in (skel.Root(prim) for prim in stage.opened.Traverse(everything) if prim.IsA(skel.Root)):
         cache.Populate(root, everything)
