@@ -55,7 +55,7 @@ def gltf(suffix, layout):
 def compressed():
     with tempfile.TemporaryDirectory() as scratch:
         folder, obj = Path(scratch), obj_text(POINTS, FACES, CORNERS[:, :2])
-        files = [draco_file(folder, obj, 10, 12, "-cl", level).save(folder / f"{level}.glb") for level in ("0", "7")]
+        files = [draco_file(folder, obj, 10, 12, "-cl", level).save(folder / f"{level}.glb") for level in ("0", "4")]
         files.append(gltfpack(folder / "mesh.obj", folder / "meshopt.glb", "-cc"))
         return [file.read_bytes() for file in files]
 

@@ -92,10 +92,11 @@ def test_every_accessor_has_data_where_a_key_misses_a_primitive(tmp_path):
     badge = {"POSITION": np.eye(3), "WEIGHTS_0": np.tile([1, 0, 0, 0], (3, 1))}
     attributes = {name: gltf.accessor(values) for name, values in badge.items()}
     attributes["JOINTS_0"] = gltf.accessor(np.zeros((3, 4)), "uint8")
-    gltf.json["meshes"][0]["primitives"].append({"attributes": attributes})
+    empty = gltf.add("accessors", componentType=5126, type="VEC3", count=3)  # as the first release wrote them
+    gltf.json["meshes"][0]["primitives"].append({"attributes": attributes, "targets": [{"POSITION": empty}]})
     run("correct", gltf.save(tmp_path / "in.glb"), "-o", tmp_path / "out.glb")
     tree = Gltf.load(tmp_path / "out.glb").json
-    assert tree["meshes"][0]["primitives"][1]["targets"]
+    assert len(tree["meshes"][0]["primitives"][1]["targets"]) > 1
     assert all("bufferView" in accessor or "sparse" in accessor for accessor in tree["accessors"])
 
 

@@ -6,7 +6,7 @@ import pytest
 import meshes
 from cache_files import obj_text, ply_bytes, save_files
 from gltf_files import Gltf
-from support import run
+from support import bake_file, run
 
 U, V, TRIANGLES = meshes.grid(5, 4)
 SHEET = np.stack([U, V, 0.3 * np.sin(3 * U)], axis=1)
@@ -76,6 +76,10 @@ def test_only_the_primitives_without_normals_stay_without(tmp_path):
     result, _ = baked(rising(gltf, {}, smooth).save(tmp_path / "in.glb"))
     written = [primitive["attributes"] for primitive in result.json["meshes"][0]["primitives"]]
     assert [("NORMAL" in own, len(result.read(own["POSITION"]))) for own in written] == [(False, 20), (True, 20)]
+
+
+def test_a_mesh_without_normals_is_not_reported_as_badly_shaded(tmp_path):
+    assert bake_file(rising(Gltf(), {}).save(tmp_path / "in.glb"), tmp_path / "out.glb")["shading_deg"] < 0.1
 
 
 def test_what_a_gltf_mesh_loses_is_noted_by_a_bake_alone(tmp_path):

@@ -65,8 +65,6 @@ template size_t GlbBuilder::add_accessor(std::span<const uint32_t>, size_t, Use,
 template size_t GlbBuilder::add_accessor(std::span<const uint16_t>, size_t, Use, bool);
 
 size_t GlbBuilder::add_sparse(std::span<const uint32_t> indices, std::span<const float> vectors, size_t count) {
-    if (indices.empty()) // glTF allows an accessor with no data, but UnityGLTF fails on one
-        return add_sparse(std::array{0U}, std::array<float, 3>{}, count);
     if (indices.size() == count) return add_accessor(vectors, 3, Use::vertices, true);
     std::array<float, 3> low{}, high{};
     for (size_t i = 0; i < vectors.size(); ++i) {
@@ -75,11 +73,29 @@ size_t GlbBuilder::add_sparse(std::span<const uint32_t> indices, std::span<const
     }
     Json accessor{
         {"componentType", component_type<float>()}, {"count", count}, {"type", "VEC3"}, {"min", low}, {"max", high}};
-    accessor["sparse"] = {
-        {"count", indices.size()},
-        {"indices", {{"bufferView", add_view(std::as_bytes(indices))}, {"componentType", component_type<uint32_t>()}}},
-        {"values", {{"bufferView", add_view(std::as_bytes(vectors))}}}};
+    if (!indices.empty())
+        accessor["sparse"] = {
+            {"count", indices.size()},
+            {"indices",
+             {{"bufferView", add_view(std::as_bytes(indices))}, {"componentType", component_type<uint32_t>()}}},
+            {"values", {{"bufferView", add_view(std::as_bytes(vectors))}}}};
     return add("accessors", accessor);
+}
+
+void GlbBuilder::fill_empty_accessors() {
+    if (!json_.contains("accessors")) return;
+    Json one_zero;
+    for (size_t index = 0; index < json_["accessors"].size(); ++index) {
+        if (json_["accessors"][index].contains("bufferView") || json_["accessors"][index].contains("sparse")) continue;
+        constexpr std::array<std::byte, 64> zeros{}; // as long as the largest element, a matrix
+        if (one_zero.is_null())
+            one_zero = {
+                {"count", 1},
+                {"indices",
+                 {{"bufferView", add_view(std::span(zeros).first(4))}, {"componentType", component_type<uint32_t>()}}},
+                {"values", {{"bufferView", add_view(zeros)}}}};
+        json_["accessors"][index]["sparse"] = one_zero;
+    }
 }
 
 void GlbBuilder::write(std::ostream& out) {

@@ -39,6 +39,9 @@ public:
     /// `count` vectors that are zero but for those at `indices`, which must rise. Returns the accessor's index.
     size_t add_sparse(std::span<const uint32_t> indices, std::span<const float> vectors, size_t count);
 
+    /// glTF takes an accessor with no data to be all zeros, but UnityGLTF fails on it. Each gets one sparse zero.
+    void fill_empty_accessors();
+
     void write(std::ostream& out);
 
 private:

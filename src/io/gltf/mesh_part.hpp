@@ -8,7 +8,7 @@ namespace bw::io {
 
 /// For one of the meshes of `read`, which is not welded. `corners` are the vertices of its triangles, in the source.
 /// With `for_shapes`, its morph targets are what is baked.
-Part part_of_mesh(const tinygltf::Model& gltf, const GltfModel& read, size_t mesh, std::span<const uint32_t> corners,
+Part part_of_mesh(const tinygltf::Model& gltf, const GltfModel& read, size_t index, std::span<const uint32_t> corners,
                   bool for_shapes);
 
 } // namespace bw::io

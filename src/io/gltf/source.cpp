@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/faces.hpp"
 #include "io/gltf/clip_rate.hpp"
 #include "io/gltf/mesh_part.hpp"
 #include "io/parts.hpp"
@@ -29,6 +30,19 @@ void add_parts(const tinygltf::Model& file, const GltfModel& gltf, bool for_shap
         source.parts.push_back(part_of_mesh(file, gltf, index, corners, for_shapes));
         source.vertices += mesh.vertex_count;
     }
+}
+
+/// A primitive with no normals gets those of its surface, which the report's figure for shading needs.
+void play_rest_pose(const bw_model* model, int64_t clip, Source& source) {
+    source.rest.resize(source.vertices);
+    source.rest_normals.resize(source.vertices);
+    call(bw_model_play, model, clip, 0, &source.rest[0].x, &source.rest_normals[0].x);
+    std::vector<Vec3f> smooth(source.vertices);
+    sum_normals(source.faces, source.rest.data(), smooth);
+    for (size_t vertex = 0; vertex < source.vertices; ++vertex)
+        if (const Vec3d sum = as<double>(smooth[vertex]);
+            source.rest_normals[vertex] == Vec3f::zero() && length(sum) > 0 && std::isfinite(length(sum)))
+            source.rest_normals[vertex] = as<float>(sum * (1 / length(sum)));
 }
 
 /// Adds a clip that has the neutral at second 0, and shape i at second i + 1. Shapes of one name are one.
@@ -126,18 +140,16 @@ Source open_gltf(const std::filesystem::path& file, const SourceOptions& options
                           "): each node's mesh is taken once, as plain glTF moves it, unless --object picks some."));
     Source source;
     add_parts(loaded.model, gltf, options.shapes, source);
-    source.rest.resize(source.vertices);
-    source.rest_normals.resize(source.vertices);
     const std::vector<std::string> names = clip_names(gltf.model.get());
     if (options.shapes) {
         source.shapes = add_clip_of_shapes(gltf.model.get(), source, options);
-        call(bw_model_play, gltf.model.get(), int64_t(names.size()), 0, &source.rest[0].x, &source.rest_normals[0].x);
+        play_rest_pose(gltf.model.get(), int64_t(names.size()), source);
         source.clips = {played_clip(gltf.model, names.size(), 1)};
         source.clips[0].name = file.stem().string();
         return source;
     }
     source.names_its_clips = true;
-    call(bw_model_play, gltf.model.get(), BW_NO_CLIP, 0, &source.rest[0].x, &source.rest_normals[0].x);
+    play_rest_pose(gltf.model.get(), BW_NO_CLIP, source);
     const bool at_own_rate = !is_changed_character(gltf.model.get(), options);
     for (const std::string& name : options.clips.empty() ? names : options.clips) {
         const auto index = size_t(std::ranges::find(names, name) - names.begin());

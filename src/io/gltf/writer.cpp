@@ -74,6 +74,7 @@ GlbBuilder edited_file(const Character& character) {
     place_added_meshes(glb, character, add_meshes(glb, model, character.new_meshes));
     add_vrm_material_properties(glb.json(), materials);
     update_clips(glb, character);
+    glb.fill_empty_accessors();
     return glb;
 }
 
