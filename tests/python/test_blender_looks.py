@@ -7,10 +7,10 @@ import zlib
 import numpy as np
 import pytest
 
-from blenders import in_blender, looked_at
+from blenders import NEWEST, OLDEST, in_blender, looked_at
 from bonewright import Channel, Clip
 from characters import NAMES, REST, TRIANGLES, column, swaying, to_gltf
-from fbx_files import TICKS, read_fbx, values_in
+from fbx_files import TICKS, Fbx, node, read_fbx, settings, values_in
 from gltf_files import Gltf
 from support import EXAMPLE, run
 
@@ -114,6 +114,22 @@ def test_a_tinted_texture_is_a_colour_beside_its_image_in_fbx(blender, tmp_path,
     assert all(values_in(video, "RelativeFilename")[0][0].endswith(b".png") for *_, video in objects["Video"])
 
 
+@pytest.mark.parametrize("as_text", [False, pytest.param(True, marks=full)])
+def test_an_fbx_files_textures_are_found_beside_it_or_named(tmp_path, as_text):
+    fbx = Fbx()
+    model, _ = fbx.mesh("Body", REST, TRIANGLES)
+    fbx.curve(fbx.take("Slide", 0, 0.25)[1], model, "Lcl Translation", "X", (0, 0.25), (0, 1))
+    material = fbx.add("Material", "Skin", "", settings(), to=model)
+    for sets, name in (("DiffuseColor", "colour.png"), ("NormalMap", "gone.png")):
+        paths = node("FileName", f"D:/art/{name}"), node("RelativeFilename", f"..\\art\\{name}")
+        fbx.add("Texture", name, "", node("Type", "TextureVideoClip"), *paths, to=material, sets=sets)
+    (tmp_path / "colour.png").write_bytes(png(10))
+    source = fbx.save(tmp_path / "body.fbx", as_text=as_text)
+    notes = run("bake", source, "-o", tmp_path / "out.glb", "--blender", NEWEST if as_text else OLDEST).stderr
+    assert 'missing ("gone.png")' in notes
+    assert png(10) in Gltf.load(tmp_path / "out.glb").buffer
+
+
 def unit_normals(points):
     a, b, c = points[TRIANGLES.T]
     sums = np.zeros_like(points)
@@ -124,8 +140,8 @@ def unit_normals(points):
 def test_an_fbx_and_its_driver_table_have_the_same_names_and_its_shapes_have_normals(blender, tmp_path):
     gltf = to_gltf(column([swaying(f"{LONG}clip", 1)]))
     names = ["Root", "", f"{LONG}1", f"{LONG}2", "Twin", "Twin"]
-    for node, name in zip(gltf.json["nodes"], names, strict=False):
-        node["name"] = name
+    for item, name in zip(gltf.json["nodes"], names, strict=False):
+        item["name"] = name
     mesh = gltf.json["meshes"][0]
     mesh["primitives"][0]["attributes"]["NORMAL"] = gltf.accessor(unit_normals(REST))
     mesh["primitives"][0]["targets"] = [{"POSITION": gltf.accessor(REST * [[1, 0, 0]] * (REST[:, 1:2] > 0.6))}] * 2
@@ -154,7 +170,7 @@ def test_an_fbx_and_its_driver_table_have_the_same_names_and_its_shapes_have_nor
     run("drive", tmp_path / "out.fbx", tmp_path / "out.fbx", "-o", tmp_path / "driven.glb")
     driven = Gltf.load(tmp_path / "driven.glb").json
     assert driven["meshes"][0]["extras"]["targetNames"] == list(shapes)
-    assert set(bones) < {node["name"] for node in driven["nodes"]}
+    assert set(bones) < {item["name"] for item in driven["nodes"]}
 
 
 @pytest.mark.parametrize(

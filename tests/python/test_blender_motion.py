@@ -193,10 +193,19 @@ def test_a_characters_in_betweens_become_shape_keys_that_its_clips_play(tmp_path
 def test_budget_fits_a_character_to_its_own_dual_quaternions(blender, tmp_path, name):
     source = tmp_path / name
     wrung_fbx(node("SkinningType", "DualQuaternion")).save(source) if "fbx" in name else limb_usd(source, dual=True)
-    gap, report, notes = character_gap_mm(source, twisted(1), "--fps", 24)
+    gap, report, notes = character_gap_mm(source, twisted(1))
+    assert [(clip["frames"], clip["fps"]) for clip in report["clips"]] == [(13, 24)]
     linear_gap = 1000 * np.linalg.norm(twisted(1) - twisted(0), axis=2).max()
     assert float(re.search(r"([\d.]+) mm or more.*dual quaternion", notes)[1]) == pytest.approx(linear_gap, abs=0.1)
     assert report["worst_mm"] == pytest.approx(gap, abs=0.05)
+
+
+@full
+def test_a_usd_shape_keeps_a_long_name(tmp_path):
+    source, name = limb_usd(tmp_path / "limb.usda", shaped=True), "Swell" * 14
+    source.write_text(source.read_text().replace("Swell", name))
+    assert character_gap_mm(source, twisted(0, swollen()), "--blender", NEWEST)[0] < 0.05
+    assert solved("bake", source, "--shapes", "--blender", NEWEST)[1]["shapes"] == [name]
 
 
 def test_a_usd_skin_is_in_its_skeletons_space(blender, tmp_path):
@@ -308,6 +317,7 @@ def test_each_fbx_take_keeps_its_name_its_length_and_the_rate_of_its_keyframes(b
     ("blender", "timing", "codes", "fps"),
     [
         (OLDEST, "timeCodesPerSecond = 25", 7.5 + np.arange(13), 25),
+        (OLDEST, "timeCodesPerSecond = 30", 1.25 * np.arange(13), 24),
         (NEWEST, "timeCodesPerSecond = 30", 1.25 * np.arange(13), 24),
         pytest.param(NEWEST, "timeCodesPerSecond = 6000", 100 * np.arange(13), 60, marks=full),
         pytest.param(OLDEST, "timeCodesPerSecond = 1\nframesPerSecond = 50", np.arange(13) / 50, 50, marks=full),

@@ -39,6 +39,10 @@ class Curve:
     def moves(self) -> bool:
         return bool(len(self._values) > 1 and np.ptp(self._values))
 
+    def stays_at(self, value: float) -> bool:
+        """Within the rounding of floats."""
+        return not self._data[:, :2].any() and np.abs(self._values - value).max() <= 1e-6 * max(1, abs(value))
+
     def is_approximated(self, seconds: Array) -> bool:
         """Whether one of these times is inside a segment whose tangents have tension, continuity or bias."""
         biased = (self._data[:, 0] != 0) | np.r_[False, self._data[:-1, 1] != 0]

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..scene.matrices import Array
 from ..scene.skins import armature_modifiers
-from ..scene.steps import quoted_list
+from ..scene.steps import Refusal, quoted_list
 from .deformers import drive_in_betweens, use_dual_quaternions
 from .fbx_skeletons import BONES
 from .fbx_takes import Take
@@ -32,8 +32,11 @@ class Deformers:
 
 def unit_of(document: Document) -> float:
     """In metres. The importers apply it, and do not say what it was."""
-    stated = [p.values[-1] for p in document.root.descendants() if p.values[:1] == [b"UnitScaleFactor"]]
-    return float(stated[0] if stated else 1) / 100
+    stated = (p.values[-1] for p in document.root.descendants() if p.values[:1] == [b"UnitScaleFactor"])
+    centimetres = float(next(iter(document.root.child("GlobalSettings").setting(b"UnitScaleFactor") or stated), 1))
+    if not centimetres > 0:
+        raise Refusal(f"its UnitScaleFactor is {centimetres:g}")
+    return centimetres / 100
 
 
 def shorten_names(document: Document, aliases: Aliases) -> None:
@@ -55,7 +58,7 @@ def find_images_from(document: Document, folder: Path) -> None:
         places[1:1] = [folder / place.name for place in places]
         if places:
             found = os.fsencode(next((place for place in places if os.path.isfile(place)), places[0]))
-            node.put("RelativeFilename", "S", b"")
+            node.put("RelativeFilename", "S", found if document.is_ascii else b"")  # as each importer takes it
             node.put("FileName" if node.kind == "Texture" else "Filename", "S", found)
 
 
@@ -72,8 +75,11 @@ def take_out_deformers(document: Document, aliases: Aliases, notes: list[str]) -
         blends = document.sources(geometry, "Deformer", b"BlendShape")
         channels = [(b, channel) for b in blends for channel in document.sources(b, "Deformer", b"BlendShapeChannel")]
         shapes = [_shapes_by_value(document, channel) for _, channel in channels]
-        main_names = made_unique([document.name_of(own[max(own)]) if own else "" for own in shapes])
+        labels = [document.name_of(own[max(own)]) if own else "" for own in shapes]
+        main_names = made_unique([label or document.name_of(c) for label, (_, c) in zip(labels, channels, strict=True)])
         for (blend, channel), own, name in zip(channels, shapes, main_names, strict=True):
+            percent = next(iter(channel.setting(b"DeformPercent")), channel.value("DeformPercent", 0))
+            channel.put("DeformPercent", "D", float(percent))  # an importer reads only this, and takes 100 for none
             if own and list(own) != [1]:
                 deformers.in_betweens[aliases.short(name)] = _split_channel(
                     document, blend, channel, own, name, aliases

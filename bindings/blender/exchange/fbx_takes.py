@@ -2,7 +2,7 @@
 """Rewrites an FBX file's takes with a keyframe on every frame, which is all that Blender's importers play rightly."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,8 +21,8 @@ _TIME_MODES = {  # the frame rates of the FBX SDK's FbxTime::EMode
 _WRITTEN_MODE = 6
 _TICKS, _TICKS_SINCE_2020 = 46186158000, 141120000  # in a second
 _XYZ = (b"d|X", b"d|Y", b"d|Z")
-_SCALE = b"Lcl Scaling"
-_CHANNELS = {b"Lcl Translation": _XYZ, b"Lcl Rotation": _XYZ, _SCALE: _XYZ, b"DeformPercent": (b"d|DeformPercent",)}
+_ROTATION, _SCALE = b"Lcl Rotation", b"Lcl Scaling"
+_CHANNELS = {b"Lcl Translation": _XYZ, _ROTATION: _XYZ, _SCALE: _XYZ, b"DeformPercent": (b"d|DeformPercent",)}
 _MOST_FRAMES = 1_000_000
 _SCALES_ON_OWN_AXES, _INHERITS_MATRIX, _IGNORES_PARENT_SCALE = range(3)  # a node's InheritType
 
@@ -102,7 +102,8 @@ def resample_takes(document: Document, notes: list[str], *, one_rate: bool) -> d
     document.remove([node for kind in kinds for node in document.objects(kind)])
     document.root.child("Takes").children = []
     document.root.child("GlobalSettings").put_setting(setting(b"TimeMode", b"enum", "I", _WRITTEN_MODE))
-    animated = dict.fromkeys(found for take in takes for found in take.curves) | compensated
+    keyed = dict.fromkeys(found for take in takes for found in take.curves)
+    animated = {found: None for found in keyed if not _is_idle(found, takes, keyed)} | compensated
     renamed = {f"Take{index}": take for index, take in enumerate(takes)}
     for name, take in renamed.items():
         _write(document, name, take, animated)
@@ -172,6 +173,16 @@ def _values(take: Take, animated: Property) -> Array:
             for channel, value in zip(channels, own, strict=False)
         ]
     )
+
+
+def _is_idle(animated: Property, takes: list[Take], keyed: Collection[Property]) -> bool:
+    """Whether a rotated node's translation or scale is keyed only at its own value, as most are. That saves time."""
+    node, name = animated
+    if name == _ROTATION or (node, _ROTATION) not in keyed:
+        return False
+    own = dict(zip(_XYZ, _values(Take(""), animated)[:, 0], strict=False))
+    curves = [pair for take in takes for pair in take.curves.get(animated, {}).items()]
+    return all(curve.stays_at(own.get(channel, 0)) for channel, curve in curves)
 
 
 def _write(document: Document, name: str, take: Take, animated: dict[Property, Property | None]) -> None:

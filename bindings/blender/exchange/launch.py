@@ -5,6 +5,7 @@ It reads FOLDER/request.json, and leaves FOLDER/answer.json with one of the keys
 file is at fault), `unfit` (another Blender may do) or `failed`. With none of them, Blender crashed.
 """
 
+import gc
 import importlib
 import json
 import os
@@ -35,6 +36,7 @@ def main() -> None:
     folder, file = map(Path, sys.argv[-2:])
     reply = folder / "answer.json"
     reply.write_text("{}")
+    gc.disable()  # it would spend a third of the time on the nodes of an FBX file, and the process is short
     try:
         found = answer(folder, file)
     except Exception:

@@ -123,13 +123,13 @@ def _open_usd(path: Path, scratch: Path, *, only_motion: bool) -> Opened:
             import_blendshapes=not baked,
             **known_options(bpy.ops.wm.usd_import, apply_unit_conversion_scale=False),
         )
+        if not stage.opened:
+            opened.notes += usd_skins.guess_skins(stage, path.name)
+        elif not baked:
+            usd_skins.complete_skins(stage, opened.aliases)
     for mesh in bpy.data.meshes:  # they come in the order of their names
         put_rendered_uvs_first(mesh)
     opened.notes += _always_shown(stage.blinking)
-    if not stage.opened:
-        opened.notes += usd_skins.guess_skins(stage, path.name)
-    elif not baked:
-        usd_skins.complete_skins(stage)
     bpy.context.scene.unit_settings.scale_length = stage.unit
     opened.rates[opened.name] = stage.fps
     set_fps(stage.fps)
@@ -168,8 +168,8 @@ def _open_fbx(path: Path, scratch: Path, *, one_rate: bool) -> Opened:
         deformers = fbx_import.take_out_deformers(document, opened.aliases, opened.notes)
         document.save(scratch / "source.fbx")
         clips = {clip.name: clip.frames for clip in _import_fbx(scratch / "source.fbx")}
-    opened.notes += fbx_import.unplayed_notes(document, takes.values())
-    fbx_import.add_deformers(deformers)
+        opened.notes += fbx_import.unplayed_notes(document, takes.values())
+        fbx_import.add_deformers(deformers)
     unscaled = ignoring_parent_scale(document, list(takes.values()))
     for bone in (bone for armature in bpy.data.armatures for bone in armature.bones if bone.name in unscaled):
         bone.inherit_scale = "NONE"

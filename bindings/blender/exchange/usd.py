@@ -41,7 +41,7 @@ def usd_module(name: str) -> Any:
 
 def read_stage(path: Path, scratch: Path) -> Stage:
     """The stage is a new layer over the file's, so it can be edited."""
-    usd, words, samples, blinking = usd_module("Usd"), set(), np.empty(0), []
+    usd, words, blinking = usd_module("Usd"), set(), []
     if usd:
         original = usd.Stage.Open(str(path))
         root = original.GetRootLayer().pseudoRoot
@@ -51,7 +51,9 @@ def read_stage(path: Path, scratch: Path) -> Stage:
         samples, blinking = _sample_times(prims), [prim.GetName() for prim in prims if _blinks(prim)]
     else:
         layers = read_layers(path)
-        settings, missing, words = layers.settings, layers.missing, layers.words
+        settings, missing, words, samples = layers.settings, layers.missing, layers.words, layers.samples
+        if "timeSamples" in words and "endTimeCode" not in settings and not len(samples):
+            raise Refusal("it has no endTimeCode, and this `bpy` module cannot find its last sample: use a later one")
 
     codes = settings.get("timeCodesPerSecond", settings.get("framesPerSecond", _DEFAULT_RATE))
     unit, stated = settings.get("metersPerUnit", _DEFAULT_UNIT), settings.get("framesPerSecond", codes)

@@ -10,11 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from ..scene.matrices import Array
+
 SETTINGS = ("metersPerUnit", "timeCodesPerSecond", "framesPerSecond", "startTimeCode", "endTimeCode")
 _CRATE = b"PXR-USDC"
 _LAYER_NAME = re.compile(r"\.(usd[acz]?|abc)$", re.IGNORECASE)
 _TEXT_OR_COMMENT = re.compile(rb'"""(?:.|\n)*?"""|"(?:[^"\\\n]|\\.)*"|@[^@\n]*@|#[^\n]*')
 _Z_UP = re.compile(rb"""^[^#\n]*\bupAxis\s*=\s*["']Z""", re.MULTILINE)
+_TIME_CODE = re.compile(rb"[{,]\s*(-?\d+(?:\.\d*)?(?:e[-+]?\d+)?)\s*:")
 _FIRST_PRIM = re.compile(rb"^\s*(def|over|class)\s", re.MULTILINE)
 
 
@@ -23,6 +26,7 @@ class Layers:
     settings: dict[str, Any]  # of the root layer
     words: set[str]  # the quoted values and the names that bear on skins in it, and in the layers that it refers to
     missing: list[str]
+    samples: Array  # the root layer's time codes, if it is text
 
 
 def read_layers(path: Path) -> Layers:
@@ -40,7 +44,7 @@ def read_layers(path: Path) -> Layers:
                     missing.append(name)
                 elif found not in files and found.suffix != ".abc":
                     files.append(found)
-    return Layers(settings[0], all_words, missing)
+    return Layers(settings[0], all_words, missing, settings[0].pop("samples", np.empty(0)))
 
 
 def _packaged_layers(path: Path) -> list[bytes]:
@@ -56,7 +60,11 @@ def _read_text(text: bytes) -> tuple[dict[str, Any], set[str]]:
         name: float(found[1]) for name in SETTINGS if (found := re.search(rf"\b{name}\s*=\s*([-+.\de]+)", header))
     }
     settings["upAxis"] = "Z" if _Z_UP.search(text) else "Y"
-    words = {*(word[1:-1] for word in quoted), *re.findall(rb"inbetweens:\w+|primvars:skel:\w+|SkelAnimation", bare)}
+    settings["samples"] = np.unique(np.array(_TIME_CODE.findall(bare), float))
+    words = {
+        *(word[1:-1] for word in quoted),
+        *re.findall(rb"inbetweens:\w+|primvars:skel:\w+|SkelAnimation|timeSamples", bare),
+    }
     return settings, {word.decode(errors="replace") for word in words}
 
 

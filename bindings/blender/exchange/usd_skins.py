@@ -17,7 +17,7 @@ from ..scene.skins import armature_modifiers
 from ..scene.steps import quoted_list
 from ..scene.versions import assign, new_channelbag
 from .deformers import drive_in_betweens, use_dual_quaternions
-from .names import made_unique
+from .names import Aliases, made_unique
 from .usd import Stage, usd_module
 from .writing import bone_keyframes
 
@@ -31,7 +31,7 @@ def bake_skins(stage: Stage) -> None:
     stage.opened.GetRootLayer().Save()
 
 
-def complete_skins(stage: Stage) -> None:
+def complete_skins(stage: Stage, aliases: Aliases) -> None:
     """Gives the imported armatures and meshes the poses, skinning methods and in-betweens that USD gives them."""
     posed: set[Object] = set()
     for skeleton, skinning, mesh in _skins(stage):
@@ -39,7 +39,7 @@ def complete_skins(stage: Stage) -> None:
         if _is_dual(skinning):
             use_dual_quaternions(mesh)
         if mesh.data.shape_keys:
-            _complete_shapes(mesh, skinning, skeleton.GetAnimQuery(), stage.frames)
+            _complete_shapes(mesh, skinning, skeleton.GetAnimQuery(), stage.frames, aliases)
         for rig in {modifier.object for modifier in armature_modifiers(mesh)} - posed:
             posed.add(rig)
             _key_poses(rig, skeleton, stage.frames)
@@ -114,22 +114,23 @@ def _key_poses(rig: Object, skeleton: Any, frames: range) -> None:
     assign(rig.animation_data_create(), bag)
 
 
-def _complete_shapes(mesh: Object, skinning: Any, animation: Any, frames: range) -> None:
+def _complete_shapes(mesh: Object, skinning: Any, animation: Any, frames: range, aliases: Aliases) -> None:
     skel, keys = usd_module("UsdSkel"), mesh.data.shape_keys
     binding, bag = skel.BindingAPI(skinning.GetPrim()), new_channelbag("Shapes", keys)
     animated = list(animation.GetBlendShapeOrder()) if animation else []
     values = [animation.ComputeBlendShapeWeights(frame) or () for frame in frames] if animated else []
-    targets = binding.GetBlendShapeTargetsRel().GetTargets()
-    for name, target in zip(binding.GetBlendShapesAttr().Get() or (), targets, strict=False):
-        if (key := keys.key_blocks.get(name[:_MOST_NAME_BYTES])) is None:
-            continue
+    prims = map(skinning.GetPrim().GetStage().GetPrimAtPath, binding.GetBlendShapeTargetsRel().GetTargets())
+    shapes = zip(binding.GetBlendShapesAttr().Get() or (), map(skel.BlendShape, prims), strict=False)
+    imported = [(name, shape) for name, shape in shapes if shape and shape.GetOffsetsAttr().Get()]
+    basis = positions_of(mesh.data)
+    for (name, shape), key in zip(imported, keys.key_blocks[1:], strict=True):
+        key.name = aliases.short(name)
         if name in animated and all(len(row) == len(animated) for row in values):
             write_curves(bag, key.path_from_id("value"), np.array(frames), np.array(values)[:, [animated.index(name)]])
-        shape, basis = skel.BlendShape(skinning.GetPrim().GetStage().GetPrimAtPath(target)), positions_of(mesh.data)
         in_betweens = {}
         for value, offsets in _in_betweens(shape, len(basis)):
             added = basis + offsets - value * (points_of(key) - basis)
-            in_betweens[value] = add_shape_key(mesh, f"{key.name}_at_{100 * value:g}", added)
+            in_betweens[value] = add_shape_key(mesh, aliases.short(f"{name}_at_{100 * value:g}"), added)
         drive_in_betweens(key, in_betweens)
     if bag.curves:
         assign(keys.animation_data_create(), bag)
