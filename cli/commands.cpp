@@ -1,5 +1,7 @@
 #include "commands.hpp"
 
+#include <algorithm>
+
 #include "input.hpp"
 #include "terminal.hpp"
 
@@ -20,9 +22,12 @@ template <class Function, class... Inputs> Solved solve(Function function, Input
     return {io::ModelHandle(model), io::ReportHandle(report)};
 }
 
-/// The options, with the unit that the character turned out to have.
-template <class ToolOptions> ToolOptions with_unit(ToolOptions options, const io::Character& character) {
+/// The options, with the unit that the character turned out to have, and by default the frame rate of its clips.
+template <class ToolOptions>
+ToolOptions for_character(ToolOptions options, const io::Character& character, const Arguments& arguments) {
+    constexpr double slowest = 1, fastest = 1000; // that the option takes
     options.metres_per_unit = character.metres_per_unit;
+    if (character.fps && !arguments.options.was_set("fps")) options.fps = std::clamp(*character.fps, slowest, fastest);
     return options;
 }
 
@@ -31,7 +36,7 @@ template <class Tool, class ToolOptions>
 io::ReportHandle change_character(io::Character character, Tool tool, const ToolOptions& given,
                                   const Arguments& arguments, Outputs& outputs) {
     outputs.character->check_character(character);
-    const ToolOptions options = with_unit(given, character);
+    const ToolOptions options = for_character(given, character, arguments);
     ProgressBar bar(*arguments.options.structs().run);
     return io::in_file(arguments.sources.front(), [&] {
         Solved solved = solve(tool, character.model.get(), &options, bar.run_options());
@@ -70,7 +75,7 @@ io::ReportHandle correct(const Arguments& arguments, Outputs& outputs) {
 
 io::ReportHandle list_joints(const Arguments& arguments) {
     const io::Character character = open_input_character(arguments);
-    const bw_correct_options options = with_unit(*arguments.options.structs().correct, character);
+    const bw_correct_options options = for_character(*arguments.options.structs().correct, character, arguments);
     ProgressBar bar(*arguments.options.structs().run);
     return io::in_file(arguments.sources.front(), [&] {
         return io::make<io::ReportHandle>(bw_find_joints, character.model.get(), &options, bar.run_options());
@@ -97,7 +102,8 @@ std::string drive(const Arguments& arguments, Outputs& outputs) {
     io::load_drivers(character,
                      arguments.driver_table.empty() ? io::driver_table_beside(file).string() : arguments.driver_table);
     const auto drivers = io::make<io::DriversHandle>(bw_model_get_drivers, character.model.get());
-    const bw_correct_options options = with_unit(*arguments.options.structs().correct, character);
+    if (animations.fps) character.fps = animations.fps;
+    const bw_correct_options options = for_character(*arguments.options.structs().correct, character, arguments);
     ProgressBar bar(*arguments.options.structs().run);
     io::in_file(text(file, " with ", clips_file), [&] {
         const auto job = io::make<JobHandle>(bw_drive_start, character.model.get(), drivers.get(),
