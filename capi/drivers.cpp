@@ -30,8 +30,8 @@ Work drive_work(const bw_model* corrected, const bw_drivers* drivers, const bw_m
     return [options = read_options(given), &character = needed(corrected, "corrected").model, table = table_of(drivers),
             &clips = needed(animations, "animations").model](const Machine& machine, const Progress& progress) {
         require_room_to_drive(character, table, clips, options, machine.memory_limit);
-        progress.part(0, 1, "Keying").report(0);
-        return Results{drive(character, table, clips, options.clips, options.fps)};
+        return Results{
+            drive(character, table, clips, options.clips, options.fps, machine.threads, progress.part(0, 1, "Keying"))};
     };
 }
 

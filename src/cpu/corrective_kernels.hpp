@@ -50,11 +50,9 @@ struct ShapeTask {
     /// The preconditioner, shape keys x shape keys: the inverse of the normal equations if all matrices were rotations.
     const float* inverse;
 
-    /// Two bounds for each pose. While a point's gap in a pose is above the bound, that pose's weight is raised. This
-    /// is done first for the aims, and then for the limits.
-    const float *aims, *limits;
-    size_t firm_poses; ///< in later poses than this many, a bound is at least the point's uncorrected gap
-    int rounds;        ///< the most times that the weights are raised, for each of the two bounds
+    const float* goals; ///< while a point's gap in a pose is above that pose's goal, the pose's weight is raised
+    size_t firm_poses;  ///< in later poses than this many, a goal is at least the point's uncorrected gap
+    int rounds;         ///< the most times that the weights are raised
 
     const float* matrices; ///< [pose][9][lane]
     const float* gaps;     ///< [pose][3][lane]

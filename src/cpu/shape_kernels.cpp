@@ -28,9 +28,7 @@ public:
             damping_[pose] = larger(Lanes(0), task_.least_volume - abs(determinant(matrices_[pose])));
         }
         conjugate_gradients();
-        for (int stage = 0; stage < 2; ++stage)
-            for (int round = 0; round < task_.rounds && raise_weights(stage == 0 ? task_.aims : task_.limits); ++round)
-                conjugate_gradients();
+        for (int round = 0; round < task_.rounds && raise_weights(); ++round) conjugate_gradients();
     }
 
 private:
@@ -47,11 +45,11 @@ private:
             sums[task_.amounts[i].shape_key] += term * Lanes(task_.amounts[i].amount);
     }
 
-    /// Applies Lawson's reweighting to the gaps that are above their bounds. Returns whether there are any.
-    bool raise_weights(const float* bounds) {
+    /// Applies Lawson's reweighting to the gaps that are above their goals. Returns whether there are any.
+    bool raise_weights() {
         bool raised = false;
         for (size_t pose = 0; pose < task_.poses; ++pose) {
-            Lanes bound(bounds[pose] * bounds[pose]);
+            Lanes bound(task_.goals[pose] * task_.goals[pose]);
             if (pose >= task_.firm_poses) bound = larger(bound, squared(gaps_[pose]));
             const Lanes excess = ratio(squared(gaps_[pose] - matrices_[pose] * blend(offsets_, pose)), bound);
             weights_[pose] *= lawson_factor(excess);

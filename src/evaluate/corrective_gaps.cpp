@@ -27,42 +27,26 @@ struct Comparison {
 };
 
 std::vector<uint32_t> moved_vertices(const WeldedMesh& body, std::span<const Corrective> correctives) {
-    std::vector<uint8_t> moves(body.size());
-    for (const Corrective& corrective : correctives)
-        for (const uint32_t point : corrective.points) moves[point] = 1;
+    const std::vector<uint8_t> moves = moved_points(correctives, body.size());
     std::vector<uint32_t> vertices = first_indices(body.vertices());
     std::erase_if(vertices, [&](uint32_t vertex) { return moves[body.point_of_vertex[vertex]] == 0; });
     return vertices;
 }
 
-/// How far the shape keys move each point, in the pose.
-std::vector<Vec3f> corrective_offsets(const ReferencePose& posed, std::span<const Corrective> correctives,
-                                      std::span<const float> amounts) {
-    std::vector<Vec3f> moves(posed.gaps.size());
-    for (size_t shape_key = 0; shape_key < correctives.size(); ++shape_key)
-        for (size_t i = 0; amounts[shape_key] > 0 && i < correctives[shape_key].points.size(); ++i)
-            moves[correctives[shape_key].points[i]] += correctives[shape_key].offsets[i] * amounts[shape_key];
-    for (size_t point = 0; point < moves.size(); ++point) moves[point] = posed.skinner[point].linear * moves[point];
-    return moves;
-}
-
 } // namespace
 
 CorrectiveGaps measure_correctives(const FitTask& task, const Reference& reference,
-                                   std::span<const Corrective> correctives, const DriverTable& table, double unit_mm,
-                                   const Progress& progress) {
+                                   std::span<const Corrective> correctives, double unit_mm, const Progress& progress) {
     const WeldedMesh& body = task.body;
     const TrainingSet& training = task.training;
     const size_t workers = Reference::workers(body.size(), task.threads.count());
-    std::vector<Comparison> comparisons{{first_indices(body.vertices()), training.frames, workers}};
+    std::vector<Comparison> comparisons{{first_indices(body.vertices()), training.frames(), workers}};
     if (std::vector<uint32_t> moved = moved_vertices(body, correctives); !moved.empty())
-        comparisons.emplace_back(std::move(moved), training.frames, workers);
+        comparisons.emplace_back(std::move(moved), training.frames(), workers);
 
-    const std::vector<uint32_t> nodes = table.nodes_in(body.model, "the character");
     std::vector<FrameFigures> bounds(workers);
-    reference.for_each(first_indices(training.frames), progress, [&](const ReferencePose& posed, size_t worker) {
-        const std::vector<Vec3f> moves =
-            corrective_offsets(posed, correctives, table.amounts(nodes, training.poses[posed.pose]));
+    reference.for_each(first_indices(training.frames()), progress, [&](const ReferencePose& posed, size_t worker) {
+        const std::vector<Vec3f> moves = corrective_moves(training, correctives, posed);
         for (Comparison& comparison : comparisons) {
             const auto point = [&](size_t i) { return body.point_of_vertex[comparison.vertices[i]]; };
             comparison.before.add(posed.pose, worker, [&](size_t i) { return posed.gaps[point(i)] * float(unit_mm); });
@@ -89,16 +73,13 @@ CorrectiveGaps measure_correctives(const FitTask& task, const Reference& referen
 }
 
 std::string preview_of(const FitTask& task, const Reference& reference, std::span<const Corrective> correctives,
-                       const DriverTable& table, double unit_mm, const Report& report, uint64_t bytes,
-                       const Progress& progress) {
+                       double unit_mm, const Report& report, uint64_t bytes, const Progress& progress) {
     if (bytes == 0) return {};
     const Model& character = task.body.model;
-    const std::vector<uint32_t> nodes = table.nodes_in(character, "the character");
     const auto fill = [&](PreviewFrames& preview) {
         reference.for_each(preview.frames, progress.part(1, 1), [&](const ReferencePose& posed, size_t) {
             const auto place = size_t(std::ranges::lower_bound(preview.frames, posed.pose) - preview.frames.begin());
-            const std::vector<Vec3f> moves =
-                corrective_offsets(posed, correctives, table.amounts(nodes, task.training.poses[posed.pose]));
+            const std::vector<Vec3f> moves = corrective_moves(task.training, correctives, posed);
             for (size_t i = 0; i < preview.vertices.size(); ++i) {
                 const uint32_t point = task.body.point_of_vertex[preview.vertices[i]];
                 const Vec3f gap = posed.gaps[point],

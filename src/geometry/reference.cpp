@@ -31,17 +31,18 @@ public:
           plain_(reference_.lanes_), gaps_(body_.size()) {}
 
     template <class Visit> void run(std::span<const uint32_t> poses, const Visit& visit) {
+        std::vector<ModelPose> played;
         std::vector<Skinner> skinners;
         for (size_t lane = 0; lane < poses.size(); ++lane) {
-            const ModelPose& pose = reference_.poses_[poses[lane]];
+            const ModelPose& pose = played.emplace_back(reference_.poser_(poses[lane]));
             play(pose, skinners.emplace_back(body_, pose, reference_.skinning_), plain_[lane]);
             if (reference_.mush_) batch_.set_pose(lane, plain_[lane]);
         }
         if (reference_.mush_) reference_.mush_->run(batch_);
         for (size_t lane = 0; lane < poses.size(); ++lane) {
             if (reference_.mush_) batch_.get_offsets(lane, gaps_);
-            else find_gaps(poses[lane], skinners[lane].origin(), plain_[lane]);
-            visit(ReferencePose{poses[lane], skinners[lane], plain_[lane], gaps_});
+            else find_gaps(poses[lane], played[lane], skinners[lane].origin(), plain_[lane]);
+            visit(ReferencePose{poses[lane], played[lane], skinners[lane], plain_[lane], gaps_});
         }
     }
 
@@ -51,9 +52,8 @@ private:
         for (size_t point = 0; point < positions.size(); ++point) positions[point] = skinner[point] * positions[point];
     }
 
-    void find_gaps(size_t pose, const Vec3d& origin, std::span<const Vec3f> plain) {
-        if (reference_.given_.empty())
-            play(reference_.poses_[pose], Skinner(body_, reference_.poses_[pose], Skinning::dual_quaternion), gaps_);
+    void find_gaps(size_t pose, const ModelPose& played, const Vec3d& origin, std::span<const Vec3f> plain) {
+        if (reference_.given_.empty()) play(played, Skinner(body_, played, Skinning::dual_quaternion), gaps_);
         for (size_t point = 0; point < gaps_.size(); ++point) {
             if (!reference_.given_.empty())
                 gaps_[point] = as<float>(as<double>(reference_.given_[pose][body_.copies[point][0]]) - origin);
@@ -68,10 +68,10 @@ private:
     std::vector<Vec3f> gaps_;
 };
 
-Reference::Reference(const WeldedMesh& body, std::span<const ModelPose> poses, std::vector<const Vec3f*> given,
-                     const Deformer& deformer, const cpu::Kernels& kernels, Threads& threads)
-    : body_(body), poses_(poses), given_(std::move(given)), skinning_(deformer.skinning), lanes_(kernels.lanes),
-      threads_(threads) {
+Reference::Reference(const WeldedMesh& body, Poser poser, std::vector<const Vec3f*> given, const Deformer& deformer,
+                     const cpu::Kernels& kernels, Threads& threads)
+    : body_(body), poser_(std::move(poser)), given_(std::move(given)), skinning_(deformer.skinning),
+      lanes_(kernels.lanes), threads_(threads) {
     if (given_.empty() && deformer.kind == Deformer::Kind::delta_mush) mush_.emplace(body, deformer, kernels);
 }
 

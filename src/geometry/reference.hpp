@@ -10,6 +10,7 @@ namespace bw {
 /// One pose of the body, with each point relative to the skinner's origin.
 struct ReferencePose {
     size_t pose;
+    const ModelPose& model_pose;
     const Skinner& skinner;
     std::span<const Vec3f> plain;
     std::span<const Vec3f> gaps; ///< from there to the reference
@@ -17,9 +18,12 @@ struct ReferencePose {
 
 class Reference {
 public:
+    /// Makes the pose with a number. It is called from several threads.
+    using Poser = std::function<ModelPose(size_t)>;
+
     /// `given` has the host's own reference for each pose, vertex by vertex, or nothing.
-    Reference(const WeldedMesh& body, std::span<const ModelPose> poses, std::vector<const Vec3f*> given,
-              const Deformer& deformer, const cpu::Kernels& kernels, Threads& threads);
+    Reference(const WeldedMesh& body, Poser poser, std::vector<const Vec3f*> given, const Deformer& deformer,
+              const cpu::Kernels& kernels, Threads& threads);
 
     /// Calls `visit(posed, worker)` for each of these poses, in parallel. `worker` is below `workers`.
     void for_each(std::span<const uint32_t> poses, const Progress& progress,
@@ -33,7 +37,7 @@ private:
     class Worker;
 
     const WeldedMesh& body_;
-    std::span<const ModelPose> poses_;
+    Poser poser_;
     std::vector<const Vec3f*> given_;
     Skinning skinning_;
     size_t lanes_;

@@ -6,6 +6,8 @@ Skinner::Skinner(const WeldedMesh& body, const ModelPose& pose, Skinning skinnin
     const WeldedMesh::Bone& first = body.bones[body.skin[body.representative_point][0].bone];
     const double size = std::cbrt(determinant(pose.world[first.node].linear * as<double>(first.inverse_bind.linear)));
     origin_ = pose.world[first.node].translation;
+    bones_.reserve(body.bones.size());
+    motions_.reserve(skinning == Skinning::dual_quaternion ? body.bones.size() : 0);
     for (const auto& [node, inverse_bind] : body.bones) {
         Affine<double> bone = pose.world[node] * as<double>(inverse_bind);
         bone.translation -= origin_;
@@ -24,6 +26,15 @@ Skinner::Skinner(const WeldedMesh& body, const ModelPose& pose, Skinning skinnin
         }
         bones_.push_back(as<float>(bone));
     }
+}
+
+Skinner Skinner::only(std::span<const uint32_t> bones) const {
+    Skinner fewer(origin_);
+    for (const uint32_t bone : bones) {
+        fewer.bones_.push_back(bones_[bone]);
+        if (!motions_.empty()) fewer.motions_.push_back(motions_[bone]);
+    }
+    return fewer;
 }
 
 Affine<float> Skinner::blended_motion(std::span<const Influence> slots) const {

@@ -14,8 +14,13 @@ public:
     [[nodiscard]] const Vec3d& origin() const { return origin_; }
 
     /// From the point's mesh into the pose.
-    [[nodiscard]] Affine<float> operator[](size_t point) const {
-        const std::span<const Influence> slots = (*skin_)[point];
+    [[nodiscard]] Affine<float> operator[](size_t point) const { return blend((*skin_)[point]); }
+
+    /// With these bones alone, numbered as they stand here. Only `blend` can be used on it.
+    [[nodiscard]] Skinner only(std::span<const uint32_t> bones) const;
+
+    /// The heaviest slot comes first.
+    [[nodiscard]] Affine<float> blend(std::span<const Influence> slots) const {
         Affine<float> sum = bones_[slots[0].bone] * slots[0].weight;
         for (size_t i = 1; i < slots.size() && slots[i].weight > 0; ++i)
             sum = sum + bones_[slots[i].bone] * slots[i].weight;
@@ -27,6 +32,8 @@ private:
     struct DualQuaternion {
         Quaternion<float> real, dual;
     };
+
+    explicit Skinner(const Vec3d& origin) : skin_(nullptr), origin_(origin) {}
 
     [[nodiscard]] Affine<float> blended_motion(std::span<const Influence> slots) const;
 

@@ -137,9 +137,11 @@ void renumber(WeldedMesh& body) {
         number[point] = uint32_t(order.size());
         order.push_back(point);
     };
+    std::vector<uint8_t> reached_faces(body.faces.size());
     for (uint32_t seed = 0, next = 0; seed < body.size(); ++seed)
         for (reach(seed); next < order.size(); ++next)
-            for (const uint32_t face : faces_at[order[next]]) std::ranges::for_each(body.faces[face], reach);
+            for (const uint32_t face : faces_at[order[next]])
+                if (std::exchange(reached_faces[face], 1) == 0) std::ranges::for_each(body.faces[face], reach);
 
     const std::vector<Vec3f> positions = body.positions;
     const Skin skin = body.skin;

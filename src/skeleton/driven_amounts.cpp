@@ -9,6 +9,8 @@ namespace {
 /// A frame this near to a keyframe of the bones counts as that keyframe.
 constexpr double same_moment = 1e-4;
 
+constexpr size_t keyframes_per_task = 8;
+
 struct DrivenShape {
     size_t shape;
     size_t shape_key;
@@ -123,7 +125,7 @@ void extend_amounts(Channel& amounts, const Mesh& mesh) {
     amounts.values = std::move(values);
 }
 
-void key_amounts(Model& corrected, double fps, const Progress& progress) {
+void key_amounts(Model& corrected, double fps, Threads& threads, const Progress& progress) {
     const DriverTable& table = corrected.drivers.value();
     const std::vector<uint32_t> nodes = table.nodes_in(corrected, "the character");
     const std::vector<std::vector<DrivenShape>> driven = driven_shapes(corrected, table);
@@ -132,17 +134,19 @@ void key_amounts(Model& corrected, double fps, const Progress& progress) {
         const std::vector<float> times = following_times(clip, nodes, fps);
         std::vector<Channel> channels;
         for (uint32_t mesh = 0; mesh < driven.size(); ++mesh)
-            if (!driven[mesh].empty()) channels.push_back({Property::amounts, mesh, Interpolation::linear, times, {}});
+            if (!driven[mesh].empty())
+                channels.push_back({Property::amounts, mesh, Interpolation::linear, times,
+                                    std::vector<float>(times.size() * corrected.meshes[mesh].shapes.size())});
 
-        for (const float time : times) {
-            ModelPose pose = pose_at(corrected, &clip, time);
+        threads.each(times.size(), keyframes_per_task, [&](size_t keyframe) {
+            ModelPose pose = pose_at(corrected, &clip, times[keyframe]);
             const std::vector<float> amounts = table.amounts(nodes, pose);
             for (Channel& channel : channels) {
                 std::vector<double>& row = pose.amounts[channel.target];
                 for (const auto [shape, shape_key] : driven[channel.target]) row[shape] = amounts[shape_key];
-                for (const double amount : row) channel.values.push_back(float(amount));
+                std::ranges::transform(row, &channel.values[keyframe * row.size()], [](double x) { return float(x); });
             }
-        }
+        });
         for (Channel& channel : channels) {
             const std::span<const DrivenShape> shapes = driven[channel.target];
             set_amounts(clip, std::move(channel), shapes);
@@ -151,7 +155,7 @@ void key_amounts(Model& corrected, double fps, const Progress& progress) {
 }
 
 Model drive(const Model& corrected, const DriverTable& table, const Model& animations,
-            std::span<const std::string> clips, double fps) {
+            std::span<const std::string> clips, double fps, Threads& threads, const Progress& progress) {
     require(!animations.clips.empty(), "no_clips", "the animations have no clips");
     (void)table.nodes_in(animations, "the animations' skeleton");
     Model driven{corrected.nodes, corrected.parents_first, corrected.meshes, {}, table};
@@ -165,7 +169,7 @@ Model drive(const Model& corrected, const DriverTable& table, const Model& anima
             clip.channels.push_back(std::move(channel));
         }
     }
-    key_amounts(driven, fps, Progress());
+    key_amounts(driven, fps, threads, progress);
     return driven;
 }
 

@@ -61,14 +61,15 @@ def test_the_vertices_that_keys_move_are_reported_apart():
     assert bones_of(corrected) == {"Elbow"}
 
 
-def test_frames_that_got_worse_are_counted():
-    """Keys fitted on a clip's two ends alone miss a target that does something else in between."""
+def test_frames_that_every_skips_do_not_get_worse_either():
+    """Keys fitted on a clip's two ends alone would miss a target that does something else in between."""
     options = {"every": 30, "mixed_poses": 0}
     poses = bonewright.list_poses(arm(), **options)
     frames = np.array([poses.play(0, second) for second in range(round(poses.clips[0].duration) + 1)])
     frames[30:] = bonewright.delta_mush(arm(), frames[30:])
-    report = bonewright.correct(arm(), target=bonewright.Problem(frames), **options).report
-    assert report.frames_worse == 29
+    corrected = bonewright.correct(arm(), target=bonewright.Problem(frames), **options)
+    assert gaps_mm(frames_of(corrected.model), frames[:31])[:30].max() < 0.005
+    assert corrected.report.frames_worse == 0
 
 
 def test_a_key_moves_only_what_its_bone_the_parent_or_the_children_carry(plain):
@@ -296,9 +297,29 @@ def test_bones_with_long_equal_or_no_names_get_keys_of_their_own():
     assert corrected.report.gaps.worst_mm < 0.2 * corrected.report.baseline.worst_mm
 
 
+def test_key_names_hold_nothing_that_parts_a_path_and_stay_apart():
+    names = ["Root", "rig:arm/L", "rig/arm:L", "rig_arm_L", "Tip"]
+    corrected = bonewright.correct(
+        Model([replace(n, name=name) for n, name in zip(arm().nodes, names, strict=True)], arm().meshes, [flex()])
+    )
+    shapes = [key.shape for key in corrected.drivers.keys]
+    assert bones_of(corrected) == set(names[1:4])
+    assert all(shape.startswith("BW_rig_arm_L_") for shape in shapes)
+    assert len(set(shapes)) == len(shapes)
+    assert shapes == [shape.name for shape in corrected.model.meshes[0].shapes]
+
+
+def test_a_table_from_before_names_were_cleaned_still_drives(plain):
+    table = bonewright.DriverTable.from_json(plain.drivers.json.replace("BW_Elbow", "BW_rig:Elbow"))
+    mesh = plain.model.meshes[0]
+    shapes = [replace(shape, name=shape.name.replace("BW_Elbow", "BW_rig:Elbow")) for shape in mesh.shapes]
+    driven = bonewright.drive(Model(arm().nodes, [replace(mesh, shapes=shapes)]), table, arm())
+    assert np.array_equal(frames_of(driven), frames_of(plain.model))
+
+
 def test_over_the_memory_limit_the_message_says_what_to_lower():
     with pytest.raises(bonewright.MemoryLimitError, match=r"needs \d+.* MB .* fewer mixed poses"):
-        bonewright.correct(arm(), mixed_poses=20_000, max_memory=50 << 20)
+        bonewright.correct(arm(), mixed_poses=50_000, max_memory=50 << 20)
     long = Clip("Long", [replace(channel, times=300 * channel.times) for channel in flex().channels])
     with pytest.raises(bonewright.MemoryLimitError, match="every second or third frame"):
         bonewright.correct(arm([long]), max_memory=50 << 20)

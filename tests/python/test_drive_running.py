@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 import bonewright
+from bonewright import _abi
+from bonewright._library import Owned, call
+from bonewright.options import option_structs
 from characters import to_gltf
 from limbs import arm, flex
 from support import run
@@ -31,3 +34,20 @@ def test_the_memory_limit_counts_the_keyed_amounts(corrected):
     assert bonewright.drive(corrected.model, corrected.drivers, long, fps=1, max_memory=8 << 20).clips
     with pytest.raises(bonewright.MemoryLimitError):
         bonewright.drive(corrected.model, corrected.drivers, long, fps=1000, max_memory=8 << 20)
+
+
+def test_the_amounts_are_keyed_on_the_threads_that_were_asked_for(corrected):
+    workers = []
+
+    @_abi.bw_scheduler_callback
+    def scheduler(_user, count, task, context):
+        workers.append(count)
+        for index in range(count):
+            task(context, index)
+
+    structs, job, clips = option_structs("correct", {"threads": 3}), Owned("job"), arm()
+    structs.run.contents.scheduler = scheduler
+    handles = corrected.model._handle, corrected.drivers._handle, clips._handle
+    call("bw_drive_start", *handles, structs.correct, structs.run, job.out)
+    call("bw_job_finish", job, None, None)
+    assert set(workers) == {3}

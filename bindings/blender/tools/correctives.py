@@ -210,8 +210,8 @@ def _measure(options: CorrectiveOptions, skins: list[Object], clips: list[Clip])
     if not moved.all():
         notes.append(
             f"The panel's table is of the {moved.sum()} vertices that keys move. Over all {len(moved)}, the worst gap "
-            f"went from {whole[0].worst_mm:.3g} to {whole[1].worst_mm:.3g} mm and the typical from "
-            f"{whole[0].typical_mm:.3g} to {whole[1].typical_mm:.3g} mm."
+            f"went from {_rounded(whole[0].worst_mm)} to {_rounded(whole[1].worst_mm)} mm and the typical from "
+            f"{_rounded(whole[0].typical_mm)} to {_rounded(whole[1].typical_mm)} mm."
         )
     worse = bonewright.count_worse_frames(after.frame_worst_mm, before.frame_worst_mm)
     counts = list(zip(skins, plain.counts, strict=True))
@@ -220,6 +220,10 @@ def _measure(options: CorrectiveOptions, skins: list[Object], clips: list[Clip])
     page = Page.of(rig.name, measured, clips, moved=over_moved, **fields)
     page = replace(page.beside("plain skinning", whole[0]), up=up_axis(rig))
     return ToolResult(summary, _over_all(after, moved, clips), counts, summarize(before, clips), notes, worse, page)
+
+
+def _rounded(mm: float) -> str:
+    return f"{mm:.3g}" if mm < 100 else f"{mm:.0f}"
 
 
 def _moved_vertices(mesh: Object, rig: Object) -> Array:

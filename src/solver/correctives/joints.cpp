@@ -11,6 +11,10 @@ constexpr double along_axis = 0.9;
 /// A rig keeps to one axis if this fraction of its bones with a single child do.
 constexpr double convention_fraction = 0.6;
 
+/// A bone with more children than this, or under more joints without skin, is not moved by all their shape keys. A
+/// point's regression grows with the square of its shape keys, and no face or hand has as many.
+constexpr size_t most_relatives = 64;
+
 constexpr std::array<Vec3d, 3> unit_axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
 std::optional<size_t> axis_along(const Vec3d& direction) {
@@ -89,15 +93,24 @@ Lists joints_reaching(const Model& character, std::span<const DriverJoint> joint
     std::vector<std::optional<uint32_t>> joint_of(character.nodes.size());
     for (uint32_t joint = 0; joint < joints.size(); ++joint) joint_of[joints[joint].node] = joint;
 
-    return Lists::collect(character.nodes.size(), [&](const auto& add) {
-        for (uint32_t joint = 0; joint < joints.size(); ++joint) {
-            add(joints[joint].node, joint);
+    const Lists children = Lists::collect(character.nodes.size(), [&](const auto& add) {
+        for (uint32_t joint = 0; joint < joints.size(); ++joint)
             if (const auto parent = nearest_ancestor(character, joints[joint].node, carries)) add(*parent, joint);
-        }
+    });
+
+    return Lists::collect(character.nodes.size(), [&](const auto& add) {
         for (uint32_t node = 0; node < character.nodes.size(); ++node) {
-            for (int32_t above = character.nodes[node].parent; above >= 0;
-                 above = carries[size_t(above)] != 0 ? -1 : character.nodes[size_t(above)].parent)
-                if (const std::optional<uint32_t> joint = joint_of[size_t(above)]) add(node, *joint);
+            if (carries[node] == 0) continue;
+            if (const std::optional<uint32_t> own = joint_of[node]) add(node, *own);
+            if (children[node].size() <= most_relatives)
+                for (const uint32_t child : children[node]) add(node, child);
+            size_t parents = 0;
+            for (int32_t above = character.nodes[node].parent; above >= 0 && parents < most_relatives;
+                 above = carries[size_t(above)] != 0 ? -1 : character.nodes[size_t(above)].parent) {
+                const std::optional<uint32_t> joint = joint_of[size_t(above)];
+                if (joint) add(node, *joint);
+                parents += size_t(joint.has_value());
+            }
         }
     });
 }

@@ -10,7 +10,7 @@ namespace bw {
 std::vector<DriverJoint> bending_joints(const WeldedMesh& body, const ModelPose& bound, const CorrectOptions& options);
 
 /// For each node, the joints whose shape keys may move what it carries: itself, its parent and its children. Bones that
-/// carry nothing are skipped over.
+/// carry nothing are skipped over. A bone with very many children is moved by none of them.
 Lists joints_reaching(const Model& character, std::span<const DriverJoint> joints);
 
 /// Flags the joints with these names. Refuses a name that no bone has.

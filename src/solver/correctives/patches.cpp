@@ -30,31 +30,27 @@ std::vector<Patch> make_patches(const WeldedMesh& body, const TrainingSet& train
 
     std::vector<Patch> patches;
     for (const auto& [own_joints, points] : points_by_joints) {
-        std::vector<uint32_t> poses = training.shared;
+        std::vector<uint32_t> shape_keys;
         for (size_t shape_key = 0; shape_key < training.shape_keys.size(); ++shape_key)
             if (std::ranges::binary_search(own_joints, training.shape_keys[shape_key].joint))
-                poses.push_back(training.pose_of(shape_key));
+                shape_keys.push_back(uint32_t(shape_key));
         for (size_t first = 0; first < points.size(); first += most_blocks * lanes) {
             const auto piece = std::span(points).subspan(first, std::min(most_blocks * lanes, points.size() - first));
-            patches.push_back({own_joints, {piece.begin(), piece.end()}, poses, {}});
+            patches.push_back(
+                {own_joints, {piece.begin(), piece.end()}, shape_keys, training.shared.size() + shape_keys.size(), {}});
         }
     }
     return patches;
 }
 
-void keep_gaps(std::span<Patch> patches, const ReferencePose& posed, size_t lanes) {
-    for (Patch& patch : patches) {
-        const auto place = std::ranges::lower_bound(patch.poses, posed.pose);
-        if (place == patch.poses.end() || *place != posed.pose) continue;
-        for (size_t block = 0; block < patch.blocks(lanes); ++block) {
-            float* out =
-                patch.gaps.data() + (block * patch.poses.size() + size_t(place - patch.poses.begin())) * 3 * lanes;
-            for (size_t lane = 0, i = block * lanes; lane < lanes; ++lane, ++i) {
-                const Vec3f gap = i < patch.points.size() ? posed.gaps[patch.points[i]] : Vec3f::zero();
-                out[lane] = gap.x;
-                out[lanes + lane] = gap.y;
-                out[2 * lanes + lane] = gap.z;
-            }
+void keep_gaps(Patch& patch, size_t place, std::span<const Vec3f> gaps, size_t lanes) {
+    for (size_t block = 0; block < patch.blocks(lanes); ++block) {
+        float* out = patch.gaps.data() + (block * patch.poses + place) * 3 * lanes;
+        for (size_t lane = 0, i = block * lanes; lane < lanes; ++lane, ++i) {
+            const Vec3f gap = i < patch.points.size() ? gaps[patch.points[i]] : Vec3f::zero();
+            out[lane] = gap.x;
+            out[lanes + lane] = gap.y;
+            out[2 * lanes + lane] = gap.z;
         }
     }
 }

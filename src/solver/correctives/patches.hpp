@@ -10,18 +10,19 @@ namespace bw {
 struct Patch {
     std::vector<uint32_t> joints; ///< rising
     std::vector<uint32_t> points;
-    std::vector<uint32_t> poses; ///< rising: the shared ones, then its joints' single-joint poses
-    cpu::Floats gaps;            ///< [block of points][pose][3][lane]
+    std::vector<uint32_t> shape_keys; ///< the training set's on those joints, rising
+    size_t poses;                     ///< the shared ones, and then the single-joint poses of those shape keys
+    cpu::Floats gaps;                 ///< [block of points][pose][3][lane]
 
     [[nodiscard]] size_t blocks(size_t lanes) const { return (points.size() + lanes - 1) / lanes; }
-    [[nodiscard]] size_t gap_count(size_t lanes) const { return 3 * blocks(lanes) * poses.size() * lanes; }
+    [[nodiscard]] size_t gap_count(size_t lanes) const { return 3 * blocks(lanes) * poses * lanes; }
 };
 
 /// Without their gaps. Points that no joint may move are in none.
 std::vector<Patch> make_patches(const WeldedMesh& body, const TrainingSet& training, std::span<const uint8_t> skipped,
                                 size_t lanes);
 
-/// Keeps a pose's gaps in the patches that have it. Poses may come in parallel.
-void keep_gaps(std::span<Patch> patches, const ReferencePose& posed, size_t lanes);
+/// Keeps the gaps of the pose that stands at `place` among the patch's. Poses may come in parallel.
+void keep_gaps(Patch& patch, size_t place, std::span<const Vec3f> gaps, size_t lanes);
 
 } // namespace bw

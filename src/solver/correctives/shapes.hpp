@@ -9,7 +9,7 @@ namespace bw {
 
 struct Corrective {
     ShapeKeyAngle shape_key;
-    std::array<double, 4> ramp; ///< as in a `ShapeKeyDriver`
+    ShapeKeyDriver driver; ///< with no name, and on the training set's joint
     std::vector<uint32_t> points;
     std::vector<Vec3f> offsets; ///< in their meshes' own spaces
     float largest = 0;          ///< at the world's scale
@@ -21,6 +21,13 @@ std::vector<Corrective> gather_correctives(const FitTask& task, std::span<const 
 
 /// Drops the joints whose shape keys move nothing further than `least`, and the shape keys that move nothing.
 void drop_idle(std::vector<Corrective>& correctives, float least);
+
+/// Flags the points that they move.
+std::vector<uint8_t> moved_points(std::span<const Corrective> correctives, size_t points);
+
+/// How far they move each point in a pose, with the amounts that their drivers give there.
+std::vector<Vec3f> corrective_moves(const TrainingSet& training, std::span<const Corrective> correctives,
+                                    const ReferencePose& posed);
 
 /// Whether a shape is named as those of `table_for` are.
 bool is_corrective_name(std::string_view name);

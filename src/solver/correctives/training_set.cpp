@@ -5,6 +5,7 @@
 #include "core/random.hpp"
 #include "model/bind_pose.hpp"
 #include "model/played_clips.hpp"
+#include "skeleton/frame_order.hpp"
 #include "skeleton/keyframes.hpp"
 #include "skeleton/random_poses.hpp"
 #include "solver/correctives/joints.hpp"
@@ -30,20 +31,6 @@ constexpr double hold_angle = 150 * degree, last_angle = 170 * degree, off_angle
 
 constexpr double range_of_motion_degrees = 45;
 
-struct Range {
-    SwingTwist low{}, high{};
-};
-
-Range range_of(const DriverJoint& joint, std::span<const ModelPose> frames) {
-    Range range;
-    for (const ModelPose& frame : frames) {
-        const SwingTwist angles = joint.swing_twist_of(frame.local[joint.node].rotation);
-        std::ranges::transform(range.low, angles, range.low.begin(), std::ranges::min);
-        std::ranges::transform(range.high, angles, range.high.begin(), std::ranges::max);
-    }
-    return range;
-}
-
 /// `side` is 1 or -1, and `extent` the furthest that the clips go that way. Returns the angle of the series's last
 /// shape key.
 double add_series(std::vector<ShapeKeyAngle>& shape_keys, uint32_t joint, uint32_t axis, double side, double extent,
@@ -56,55 +43,7 @@ double add_series(std::vector<ShapeKeyAngle>& shape_keys, uint32_t joint, uint32
     return side * angle;
 }
 
-void add_frames(const Model& character, const CorrectOptions& options, Notes& notes, TrainingSet& training) {
-    const auto add = [&](const Model& model, std::span<const uint32_t> clips) {
-        const Problem moments = clip_moments(model, clips, options.fps);
-        training.clips = clip_infos(moments);
-        training.shared = keyframes_of(moments, options.every);
-        training.poses = poses_at_frames(moments, model, clips);
-    };
-    const std::vector<uint32_t> clips = find_clips(character, options.clips, "the character");
-    if (clips.empty()) {
-        Model with_clip = character;
-        with_clip.clips = {range_of_motion(character, used_nodes(character, skinned_meshes(character)),
-                                           range_of_motion_degrees, options.fps, notes)};
-        add(with_clip, first_indices(1));
-    } else add(character, clips);
-    training.frames = training.poses.size();
-}
-
-/// `ranges` are those of the shape keys.
-void add_mixed_poses(const Model& character, std::span<const Range> ranges, size_t count, TrainingSet& training) {
-    Random random(1);
-    for (size_t i = 0; i < count; ++i) {
-        ModelPose pose = training.poses[random.below(training.frames)];
-        for (size_t index = 0; index < ranges.size(); ++index) {
-            const DriverJoint& joint = training.joints[index];
-            SwingTwist angles = joint.swing_twist_of(pose.local[joint.node].rotation);
-            for (size_t axis = 0; axis < angles.size(); ++axis) {
-                const double low = ranges[index].low[axis], high = ranges[index].high[axis];
-                const double from = std::clamp(angles[axis], low, high);
-                angles[axis] =
-                    random.between(std::max(low, from - most_perturbation), std::min(high, from + most_perturbation));
-            }
-            pose.local[joint.node].rotation = joint.rotation_of(angles);
-        }
-        update_world(character, pose);
-        training.shared.push_back(uint32_t(training.poses.size()));
-        training.poses.push_back(std::move(pose));
-    }
-}
-
 } // namespace
-
-ModelPose TrainingSet::single_joint_pose(const Model& character, const ShapeKeyAngle& shape_key) const {
-    SwingTwist angles{};
-    angles[shape_key.axis] = shape_key.angle;
-    ModelPose pose = bound;
-    pose.local[joints[shape_key.joint].node].rotation = joints[shape_key.joint].rotation_of(angles);
-    update_world(character, pose);
-    return pose;
-}
 
 std::vector<ShapeKeyDriver> ramps_of(std::span<const ShapeKeyAngle> shape_keys) {
     std::vector<ShapeKeyDriver> ramps;
@@ -112,7 +51,8 @@ std::vector<ShapeKeyDriver> ramps_of(std::span<const ShapeKeyAngle> shape_keys) 
         const ShapeKeyAngle& shape_key = shape_keys[i];
         const bool first = i == 0 || !shape_key.in_series_with(shape_keys[i - 1]);
         const bool last = i + 1 == shape_keys.size() || !shape_key.in_series_with(shape_keys[i + 1]);
-        const double on = std::abs(shape_key.angle), from = first ? dead_angle : std::abs(shape_keys[i - 1].angle);
+        const double on = std::abs(shape_key.angle),
+                     from = first ? std::max(dead_angle, shape_key.onset * on) : std::abs(shape_keys[i - 1].angle);
         const double held = last ? std::max(on, std::clamp(shape_key.reach, hold_angle, last_angle)) : on;
         const double to = last ? off_angle : std::abs(shape_keys[i + 1].angle);
         ramps.push_back({"", shape_key.joint, shape_key.axis,
@@ -121,29 +61,107 @@ std::vector<ShapeKeyDriver> ramps_of(std::span<const ShapeKeyAngle> shape_keys) 
     return ramps;
 }
 
-TrainingSet make_training_set(const WeldedMesh& body, const CorrectOptions& options, Notes& notes) {
-    TrainingSet training;
-    training.bound = bind_pose(body.model);
-    add_frames(body.model, options, notes, training);
+TrainingSet::TrainingSet(const WeldedMesh& body, const CorrectOptions& options, Notes& notes)
+    : bound(bind_pose(body.model)), joints(bending_joints(body, bound, options)), character_(body.model) {
+    list_frames(options, notes);
+    for (size_t i = 0; i < options.mixed_poses; ++i) shared.push_back(uint32_t(frames() + i));
 
-    std::vector<Range> ranges;
-    for (DriverJoint& joint : bending_joints(body, training.bound, options)) {
-        Range range = range_of(joint, training.poses);
+    const std::vector<Range> in_clips = ranges_in_clips();
+    std::vector<DriverJoint> candidates = std::exchange(joints, {});
+    for (size_t candidate = 0; candidate < candidates.size(); ++candidate) {
+        Range range = in_clips[candidate];
         if (std::max(std::ranges::max(range.high), -std::ranges::min(range.low)) < least_rotation) continue;
+        const auto joint = uint32_t(joints.size());
+        const double step = options.sample_every_deg * degree;
         for (uint32_t axis = 0; axis < range.low.size(); ++axis) {
             if (axis == twist_axis && !options.twist) continue;
-            range.low[axis] = add_series(training.shape_keys, uint32_t(ranges.size()), axis, -1, range.low[axis],
-                                         options.sample_every_deg * degree);
-            range.high[axis] = add_series(training.shape_keys, uint32_t(ranges.size()), axis, 1, range.high[axis],
-                                          options.sample_every_deg * degree);
+            range.low[axis] = add_series(shape_keys, joint, axis, -1, range.low[axis], step);
+            range.high[axis] = add_series(shape_keys, joint, axis, 1, range.high[axis], step);
         }
-        training.joints.push_back(std::move(joint));
-        ranges.push_back(range);
+        joints.push_back(std::move(candidates[candidate]));
+        ranges_.push_back(range);
     }
-    add_mixed_poses(body.model, ranges, options.mixed_poses, training);
-    for (const ShapeKeyAngle& shape_key : training.shape_keys)
-        training.poses.push_back(training.single_joint_pose(body.model, shape_key));
-    return training;
+}
+
+void TrainingSet::list_frames(const CorrectOptions& options, Notes& notes) {
+    std::vector<uint32_t> chosen = find_clips(character_, options.clips, "the character");
+    if (chosen.empty()) {
+        Clip clip = range_of_motion(character_, used_nodes(character_, skinned_meshes(character_)),
+                                    range_of_motion_degrees, options.fps, notes);
+        generated_ = std::make_unique<const Model>(Model{{}, {}, {}, {std::move(clip)}});
+        chosen = {0};
+    }
+    const Model& owner = generated_ ? *generated_ : character_;
+    const Problem problem = clip_moments(owner, chosen, options.fps);
+    clips = clip_infos(problem);
+    for (size_t i = 0; i < chosen.size(); ++i)
+        for (size_t frame = 0; frame < clips[i].frames; ++frame)
+            moments_.push_back({&owner.clips[chosen[i]], double(frame) / clips[i].fps});
+
+    ordered_frames = frames_in_model_order(problem, chosen);
+    const std::vector<uint8_t> fitted = flags_for(keyframes_of(problem, options.every), frames());
+    for (const uint32_t frame : ordered_frames)
+        if (fitted[frame] != 0) shared.push_back(frame);
+    fitted_frames = shared.size();
+}
+
+std::vector<TrainingSet::Range> TrainingSet::ranges_in_clips() const {
+    std::vector<Range> ranges(joints.size());
+    for (size_t frame = 0; frame < frames(); ++frame) {
+        const std::vector<SwingTwist> angles = angles_in(pose(frame));
+        for (size_t joint = 0; joint < joints.size(); ++joint) {
+            Range& range = ranges[joint];
+            std::ranges::transform(range.low, angles[joint], range.low.begin(), std::ranges::min);
+            std::ranges::transform(range.high, angles[joint], range.high.begin(), std::ranges::max);
+        }
+    }
+    return ranges;
+}
+
+void TrainingSet::draw_mixed_poses() {
+    Random random(1);
+    while (mixed_.size() < mixed_poses()) {
+        MixedPose mixed{ordered_frames[random.below(frames())], {}};
+        std::vector<SwingTwist> angles = angles_in(pose(mixed.frame));
+        mixed.rotations.reserve(joints.size());
+        for (size_t joint = 0; joint < joints.size(); ++joint) {
+            for (size_t axis = 0; axis < axis_names.size(); ++axis) {
+                const double low = ranges_[joint].low[axis], high = ranges_[joint].high[axis];
+                const double from = std::clamp(angles[joint][axis], low, high);
+                angles[joint][axis] =
+                    random.between(std::max(low, from - most_perturbation), std::min(high, from + most_perturbation));
+            }
+            mixed.rotations.push_back(joints[joint].rotation_of(angles[joint]));
+        }
+        mixed_.push_back(std::move(mixed));
+    }
+}
+
+ModelPose TrainingSet::pose(size_t number) const {
+    if (number >= pose_of(0)) return single_joint_pose(shape_keys[number - pose_of(0)]);
+    const MixedPose* mixed = number < frames() ? nullptr : &mixed_[number - frames()];
+    const Moment& moment = moments_[mixed == nullptr ? number : mixed->frame];
+    ModelPose played = pose_at(character_, moment.clip, moment.seconds);
+    if (mixed == nullptr) return played;
+    for (size_t joint = 0; joint < joints.size(); ++joint)
+        played.local[joints[joint].node].rotation = mixed->rotations[joint];
+    update_world(character_, played);
+    return played;
+}
+
+ModelPose TrainingSet::single_joint_pose(const ShapeKeyAngle& shape_key) const {
+    ModelPose bent = bound;
+    bent.local[joints[shape_key.joint].node].rotation = joints[shape_key.joint].rotation_of(shape_key.alone());
+    update_world(character_, bent);
+    return bent;
+}
+
+std::vector<SwingTwist> TrainingSet::angles_in(const ModelPose& pose) const {
+    std::vector<SwingTwist> angles(joints.size());
+    std::ranges::transform(joints, angles.begin(), [&](const DriverJoint& joint) {
+        return joint.swing_twist_of(pose.local[joint.node].rotation);
+    });
+    return angles;
 }
 
 } // namespace bw

@@ -15,7 +15,15 @@ struct ShapeKeyAngle {
     uint32_t joint;
     uint32_t axis;
     double angle;
-    double reach; ///< the widest that the clips bend this way, without its sign
+    double reach;     ///< the widest that the clips bend this way, without its sign
+    double onset = 0; ///< as the first of a series, it is off up to this fraction of its angle
+
+    /// Its joint's angles when nothing else is bent.
+    [[nodiscard]] SwingTwist alone() const {
+        SwingTwist angles{};
+        angles[axis] = angle;
+        return angles;
+    }
 
     [[nodiscard]] bool in_series_with(const ShapeKeyAngle& other) const {
         return joint == other.joint && axis == other.axis && (angle < 0) == (other.angle < 0);
@@ -25,25 +33,60 @@ struct ShapeKeyAngle {
 /// Each shape key rises from the one before it and falls to the one after. The last of a series holds, and then fades.
 std::vector<ShapeKeyDriver> ramps_of(std::span<const ShapeKeyAngle> shape_keys);
 
-struct TrainingSet {
+/// Its poses are numbered: every frame of the clips; then the mixed poses; then for each shape key, a pose with only
+/// its joint rotated. Each is made when it is asked for, since together they would grow with the square of the joints.
+class TrainingSet {
+public:
+    /// Takes little memory, so that a job can be planned with it. A character with no clips gets a range of motion,
+    /// and a note of that.
+    TrainingSet(const WeldedMesh& body, const CorrectOptions& options, Notes& notes);
+
+    /// Call before any of them is asked for.
+    void draw_mixed_poses();
+
+    [[nodiscard]] size_t frames() const { return moments_.size(); }
+    [[nodiscard]] size_t mixed_poses() const { return shared.size() - fitted_frames; }
+    [[nodiscard]] size_t size() const { return pose_of(shape_keys.size()); }
+    /// The number of a shape key's single-joint pose.
+    [[nodiscard]] uint32_t pose_of(size_t shape_key) const { return uint32_t(frames() + mixed_poses() + shape_key); }
+
+    [[nodiscard]] ModelPose pose(size_t number) const;
+    [[nodiscard]] ModelPose single_joint_pose(const ShapeKeyAngle& shape_key) const;
+    /// Of each of its joints.
+    [[nodiscard]] std::vector<SwingTwist> angles_in(const ModelPose& pose) const;
+
     ModelPose bound;
     std::vector<DriverJoint> joints; ///< those that the clips bend
     std::vector<ShapeKeyAngle> shape_keys;
     std::vector<ClipInfo> clips;
 
-    /// Every frame of the clips; then the mixed poses; then for each shape key, a pose with only its joint rotated.
-    std::vector<ModelPose> poses;
-    size_t frames = 0;
-    std::vector<uint32_t> shared; ///< the frames and mixed poses that all shape keys are fitted on
+    /// Every frame, with the clips in the character's order. A fit takes them so, in whatever order they were named.
+    std::vector<uint32_t> ordered_frames;
+    /// The poses that all shape keys are fitted on: `fitted_frames` of those, and then the mixed poses.
+    std::vector<uint32_t> shared;
+    size_t fitted_frames = 0;
 
-    [[nodiscard]] ModelPose single_joint_pose(const Model& character, const ShapeKeyAngle& shape_key) const;
-    /// Its place in `poses`.
-    [[nodiscard]] uint32_t pose_of(size_t shape_key) const {
-        return uint32_t(poses.size() - shape_keys.size() + shape_key);
-    }
+private:
+    struct Moment {
+        const Clip* clip;
+        double seconds;
+    };
+    struct Range {
+        SwingTwist low{}, high{};
+    };
+    struct MixedPose {
+        uint32_t frame;
+        std::vector<Quaternion<double>> rotations; ///< of the joints
+    };
+
+    void list_frames(const CorrectOptions& options, Notes& notes);
+    [[nodiscard]] std::vector<Range> ranges_in_clips() const;
+
+    const Model& character_;
+    std::unique_ptr<const Model> generated_; ///< only a range of motion, if the character has no clips
+    std::vector<Moment> moments_;
+    std::vector<Range> ranges_; ///< of each joint's shape keys
+    std::vector<MixedPose> mixed_;
 };
-
-/// A character with no clips gets a range of motion, and a note of that.
-TrainingSet make_training_set(const WeldedMesh& body, const CorrectOptions& options, Notes& notes);
 
 } // namespace bw

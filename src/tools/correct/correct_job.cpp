@@ -23,9 +23,9 @@ std::vector<const Vec3f*> read_reference(const Problem* given, const WeldedMesh&
     const std::vector<Frame> frames = given->frames();
     require(given->vertices == body.vertices(), "vertex_count_mismatch",
             "the target has {found} vertices, but the character has {vertices}", given->vertices, body.vertices());
-    require(frames.size() == training.poses.size(), "frame_count_mismatch",
+    require(frames.size() == training.size(), "frame_count_mismatch",
             "the target has {found} frames, but with these options {frames} poses are listed", frames.size(),
-            training.poses.size());
+            training.size());
     return hold_reference(*given, held.emplace(frames, given->vertices, frames.size()), threads, progress);
 }
 
@@ -44,18 +44,20 @@ void check_character(const Model& character, const CorrectOptions& options, uint
 CorrectJob::CorrectJob(const Model& character, const Problem* given_reference, const CorrectOptions& given_options,
                        bool fitting, const Machine& given_machine, const Progress& progress)
     : options(given_options), machine(given_machine), kernels(cpu::choose_kernels(machine.simd)), body(character),
-      training(make_training_set(body, options, notes)),
-      skipped(joints_named(character, training.joints, options.skip_joints)),
+      training(body, options, notes), skipped(joints_named(character, training.joints, options.skip_joints)),
       patches(fitting ? make_patches(body, training, skipped, kernels.lanes) : std::vector<Patch>()),
       memory_estimate(require_room(
           {body, training, patches, options, given_reference != nullptr, kernels.lanes, machine.threads.count()},
           machine.memory_limit)),
-      reference(body, training.poses,
-                read_reference(given_reference, body, training, frames, machine.threads, progress), options.deformer,
-                kernels, machine.threads) {}
+      reference(
+          body, [this](size_t pose) { return training.pose(pose); },
+          read_reference(given_reference, body, training, frames, machine.threads, progress), options.deformer, kernels,
+          machine.threads) {
+    training.draw_mixed_poses();
+}
 
 FitTask CorrectJob::task() const {
-    const float worst_gap = std::max(std::ranges::max(std::span(worst_gaps).first(training.frames)), least_gap());
+    const float worst_gap = std::max(std::ranges::max(std::span(worst_gaps).first(training.frames())), least_gap());
     return {body, training, patches, options.deformer.skinning, worst_gap, worst_gaps, kernels, machine.threads};
 }
 
@@ -71,9 +73,29 @@ void find_plain_gaps(CorrectJob& job, const Progress& progress) {
         poses.push_back(training.pose_of(shape_key));
     for (Patch& patch : job.patches) patch.gaps.reserve(patch.gap_count(job.kernels.lanes));
 
-    job.worst_gaps.resize(training.poses.size());
+    std::vector<uint32_t> place_in_shared(training.pose_of(0));
+    for (uint32_t place = 0; place < training.shared.size(); ++place) place_in_shared[training.shared[place]] = place;
+    const Lists patches_of_key = Lists::collect(training.shape_keys.size(), [&](const auto& add) {
+        for (uint32_t patch = 0; patch < job.patches.size(); ++patch)
+            for (const uint32_t shape_key : job.patches[patch].shape_keys) add(shape_key, patch);
+    });
+    const auto keep = [&](const ReferencePose& posed) {
+        const size_t lanes = job.kernels.lanes;
+        if (posed.pose < place_in_shared.size()) {
+            for (Patch& patch : job.patches) keep_gaps(patch, place_in_shared[posed.pose], posed.gaps, lanes);
+            return;
+        }
+        const size_t shape_key = posed.pose - training.pose_of(0);
+        for (const uint32_t index : patches_of_key[shape_key]) {
+            Patch& patch = job.patches[index];
+            const auto own = size_t(std::ranges::lower_bound(patch.shape_keys, shape_key) - patch.shape_keys.begin());
+            keep_gaps(patch, training.shared.size() + own, posed.gaps, lanes);
+        }
+    };
+
+    job.worst_gaps.resize(training.size());
     job.reference.for_each(poses, progress, [&](const ReferencePose& posed, size_t) {
-        keep_gaps(job.patches, posed, job.kernels.lanes);
+        keep(posed);
         float largest = 0, sum = 0;
         for (const Vec3f& gap : posed.gaps) {
             largest = larger(largest, squared(gap));

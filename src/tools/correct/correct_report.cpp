@@ -27,10 +27,10 @@ std::vector<JointReport> report_joints(const CorrectJob& job, std::span<const Co
 } // namespace
 
 Report report_correctives(const CorrectJob& job, const char* tool, std::span<const Corrective> correctives,
-                          const DriverTable& table, const Progress& progress) {
+                          const Progress& progress) {
     const double seconds = job.stopwatch.seconds() - (job.frames ? job.frames->fetch_seconds() : 0);
     CorrectiveGaps measured =
-        measure_correctives(job.task(), job.reference, correctives, table, job.options.unit_mm, progress);
+        measure_correctives(job.task(), job.reference, correctives, job.options.unit_mm, progress);
     Report report;
     report.tool = tool;
     report.vertices = job.body.vertices();
@@ -48,7 +48,7 @@ Report report_correctives(const CorrectJob& job, const char* tool, std::span<con
     report.gaps = std::move(measured.after);
     report.solve = {"plain skinning", std::move(measured.before),  "custom", "cpu",
                     job.machine.simd, job.machine.threads.count(), seconds};
-    report.preview = preview_of(job.task(), job.reference, correctives, table, job.options.unit_mm, report,
+    report.preview = preview_of(job.task(), job.reference, correctives, job.options.unit_mm, report,
                                 job.machine.preview_bytes, progress);
     return report;
 }

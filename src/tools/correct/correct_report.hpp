@@ -7,6 +7,6 @@ namespace bw {
 
 /// Measures the clips with the correctives and without them. `tool` is the report's name for the job.
 Report report_correctives(const CorrectJob& job, const char* tool, std::span<const Corrective> correctives,
-                          const DriverTable& table, const Progress& progress);
+                          const Progress& progress);
 
 } // namespace bw

@@ -4,8 +4,11 @@
 
 namespace bw {
 
-/// Refuses a job that would not fit, from its poses alone: before they are made.
+/// Refuses a job that would not fit, from the number of its poses alone: before any is played.
 void require_room_for_poses(const Model& character, const CorrectOptions& options, uint64_t limit);
+
+/// The same for all the poses at once, as a clip.
+void require_room_to_list(const Model& character, const TrainingSet& training, uint64_t limit);
 
 struct CorrectSizes {
     const WeldedMesh& body;
