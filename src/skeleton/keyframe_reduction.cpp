@@ -2,6 +2,7 @@
 // cancel, or that hold little weight, lose more keyframes than a tolerance for each bone could allow.
 #include "skeleton/keyframe_reduction.hpp"
 
+#include <bit>
 #include <numeric>
 
 #include "model/play.hpp"
@@ -215,8 +216,14 @@ void reduce_keyframes(Model& model, size_t clip, const Reduction& reduction, con
         if (channel.property != Property::amounts && reduction.nodes[channel.target] != 0)
             channels.push_back({&channel, first_indices(channel.times.size())});
 
-    SkinErrorCheck error_check(model, model.clips[clip], reduction, moments_of(channels, reduction.moments));
-    for (bool any_dropped = true; std::exchange(any_dropped, false);) {
+    // A pass plays each moment a few times, and can halve the keyframes. In noise, each drop can go on allowing one
+    // more for as many passes as the clip has frames, so only a few passes follow those that the halving needs.
+    constexpr size_t further_passes = 12;
+    std::vector<double> moments = moments_of(channels, reduction.moments);
+    size_t passes_left = size_t(std::bit_width(moments.size())) + further_passes;
+
+    SkinErrorCheck error_check(model, model.clips[clip], reduction, std::move(moments));
+    for (bool any_dropped = true; std::exchange(any_dropped, false) && passes_left > 0; --passes_left) {
         for (ReducedChannel& channel : channels) {
             progress.check();
             any_dropped |= channel.reduce(error_check, reduction.kept_at_ends);
