@@ -4,6 +4,7 @@
 #include <numbers>
 #include <utility>
 
+#include "core/quaternion.hpp"
 #include "core/random.hpp"
 #include "model/transform.hpp"
 #include "skeleton/keyframes.hpp"
@@ -23,6 +24,21 @@ std::vector<ModelPose> random_poses(const Model& model, std::span<const ModelPos
             const Vec3d rotation_vector{angle(), angle(), angle()};
             pose.local[node].rotation =
                 to_quaternion(to_matrix(pose.local[node].rotation) * small_rotation(rotation_vector));
+        }
+        update_world(model, pose);
+    }
+    return poses;
+}
+
+std::vector<ModelPose> shuffled_poses(const Model& model, std::span<const ModelPose> bases, size_t count) {
+    Random random(3);
+    std::vector<ModelPose> poses;
+    for (size_t i = 0; i < count; ++i) {
+        ModelPose& pose = poses.emplace_back(bases[i * bases.size() / count]);
+        for (size_t node = 0; node < model.nodes.size(); ++node) {
+            const Quaternion<double>& rest = model.nodes[node].rest.rotation;
+            Trs& local = pose.local[node] = bases[random.below(bases.size())].local[node];
+            if (random.between(0, 1) < 0.5) local.rotation = product(product(rest, conjugate(local.rotation)), rest);
         }
         update_world(model, pose);
     }

@@ -10,7 +10,11 @@ namespace bw {
 std::vector<ModelPose> random_poses(const Model& model, std::span<const ModelPose> bases,
                                     std::span<const uint8_t> joints, size_t count, double degrees, uint32_t seed);
 
-/// A clip of such poses, for a character that has none, and a note of that.
+/// `count` poses in which each node is as in one of `bases`, drawn for that node alone, and half of the time rotated as
+/// far the other way from rest. So each joint keeps its range, and no two move together.
+std::vector<ModelPose> shuffled_poses(const Model& model, std::span<const ModelPose> bases, size_t count);
+
+/// A clip of random poses, for a character that has none, and a note of that.
 Clip range_of_motion(const Model& character, std::span<const uint8_t> joints, double degrees, double fps, Notes& notes);
 
 /// A clip that shows the poses, one a frame.

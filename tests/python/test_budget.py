@@ -7,6 +7,7 @@ import pytest
 
 import bonewright
 import characters
+import limbs
 from bonewright import Channel, Clip, Model, Shape
 from characters import JOINTS, NAMES, REST, TIMES, WEIGHTS, assert_only_added_to, budget_file, column, to_gltf
 from gltf_files import Gltf
@@ -82,6 +83,25 @@ def test_removed_bones_stop_deforming_and_their_weight_finds_relatives():
     assert solved.report.notes == ['No bone has "ik" in its name.']
     with pytest.raises(bonewright.InputError, match=r"no kept parent or child .*: Hips, Spine"):
         bonewright.budget(column(), remove_bones=["hips", "spine", "chest", "head"])
+
+
+def test_joints_that_move_together_only_in_the_fitted_clip_are_not_relied_on():
+    def twisting(name, chest):
+        turns = {NAMES.index("Spine_Twist"): 20 * np.sin(2 * np.pi * TIMES), NAMES.index("Chest"): chest}
+        return Clip(name, [Channel(n, "rotation", TIMES, limbs.axis_angle([0, 1, 0], a)) for n, a in turns.items()])
+
+    chest = 40 * np.sin(2 * np.pi * TIMES)
+    rig = column([twisting("Together", chest), twisting("Opposed", -chest)])
+    fitted = bonewright.budget(rig, remove_bones=["twist"], clips=["Together"]).model
+    limit_total = bonewright.budget(rig, remove_bones=["twist"], clips=["Opposed"]).report.baseline.worst_mm
+    assert limbs.gaps_mm(frames_of(fitted, "Opposed"), frames_of(rig, "Opposed")).max() <= limit_total + 0.001
+
+
+@pytest.mark.parametrize("options", [{"influences": 2}, {"deformer": "dual_quaternion", "helper_bones": 1}])
+def test_the_order_of_the_clips_changes_only_the_reports(options):
+    first, second = (bonewright.budget(column(), clips=c, **options) for c in (["Sway", "Other"], ["Other", "Sway"]))
+    assert np.array_equal(frames_of(first.model), frames_of(second.model))
+    assert np.array_equal(np.roll(first.report.gaps.frame_worst_mm, 31), second.report.gaps.frame_worst_mm)
 
 
 def test_an_engines_rounding_is_kept():
@@ -175,6 +195,17 @@ def test_real_characters_on_fitted_and_unseen_clips(tmp_path, name, influences, 
         ours, theirs = scores(name, tmp_path / "out.glb", influences, clips.split(","))
         assert ours["worst_mm"] <= worst_share * theirs["worst_mm"] + 1e-4
         assert ours["typical_mm"] <= typical_share * theirs["typical_mm"]
+
+
+@needs_shared
+@pytest.mark.parametrize(("fitted", "unseen"), [("MovesA", "MovesB"), ("MovesB", "MovesA")])
+def test_a_character_without_its_twist_bones_is_no_worse_than_limit_total_on_an_unseen_clip(tmp_path, fitted, unseen):
+    source, removal = CHARACTERS / "makehuman_moving.glb", ["--remove-bones", "upperarm02,lowerarm02,upperleg02"]
+    theirs = budget_file(source, tmp_path / "out.glb", *removal, "--clips", unseen)["baseline"]
+    budget_file(source, tmp_path / "out.glb", *removal, "--clips", fitted)
+    ours = judge().score_character(source, tmp_path / "out.glb", [unseen])
+    for figure in ("worst_mm", "typical_mm"):
+        assert ours[figure] <= theirs[figure] + 0.001
 
 
 @needs_shared

@@ -74,7 +74,8 @@ def budget(options: BudgetOptions) -> Steps[ToolResult]:
         new_rig = _rig_without(rig, removed, options.suffix) if removed or has_helpers else rig
         fitted = solved.model.meshes[0]
         copy = _copy(mesh, rig, new_rig, mesh.name + options.suffix, len(fitted.positions))
-        helpers = stack.enter_context(added_helpers(mesh, copy, character, solved.model, keyed)) if has_helpers else []
+        adding = added_helpers(mesh, copy, character, solved.model, keyed or clips, keyed=bool(keyed))
+        helpers = stack.enter_context(adding) if has_helpers else []
         write_skin(copy, Skin([*original.bones, NO_BONE, *helpers], fitted.skin_joints, fitted.skin_weights), new_rig)
         limited = _copy(mesh, rig, new_rig, "Limit Total", len(fitted.positions))
         write_skin(limited, _with_weights_reassigned(original, character.skeleton, removed), new_rig)
@@ -92,7 +93,7 @@ def budget(options: BudgetOptions) -> Steps[ToolResult]:
     notes += checks.bendy_bone_notes(rig, original.used_bones)
     if removed:
         notes.append(f'In "{new_rig.name}" these no longer deform: {quoted_list(removed)}.')
-    if has_helpers:
+    if has_helpers and keyed:
         notes.append(
             f'"{new_rig.name}" has {plural(len(helpers), "helper bone")}, keyed in {plural(len(keyed), "action")}.'
         )

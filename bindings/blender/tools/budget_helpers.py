@@ -37,9 +37,12 @@ def clips_to_key(rig: Object) -> list[Clip]:
 
 @contextmanager
 def added_helpers(
-    mesh: Object, copy: Object, character: Character, model: bonewright.Model, clips: Sequence[Clip]
+    mesh: Object, copy: Object, character: Character, model: bonewright.Model, clips: Sequence[Clip], *, keyed: bool
 ) -> Iterator[list[str]]:
-    """Adds the helper bones to the armature of `copy`, and gives their names. A failure in the block removes them."""
+    """Adds the helper bones to the armature of `copy`, and gives their names. A failure in the block removes them.
+
+    Without `keyed` they only follow their parents, as the bone does that takes a root's weights for Roblox.
+    """
     rig = skinning_of(copy).object
     solved_model = SolvedModel(model, len(character.model.nodes), clips, model_scale(rig))
     # An earlier fit shares the actions, so the bones of every armature count.
@@ -51,5 +54,6 @@ def added_helpers(
         made.record["names"] = dict.fromkeys(bones, True)
         for clip, rows in zip(clips, frame_slices(clips), strict=True):
             assert clip.channelbag
-            write_keyframes(made, bones, [ActionSpan(clip.channelbag, clip.frames)], clip.frames, rows)
+            if keyed:
+                write_keyframes(made, bones, [ActionSpan(clip.channelbag, clip.frames)], clip.frames, rows)
         yield list(bones)

@@ -2,6 +2,7 @@
 // is kept. Its weights and its motion are solved by alternation, as are all helpers' at the end.
 #include "solver/helper_bones/growth.hpp"
 
+#include <array>
 #include <utility>
 
 #include "core/subsampling.hpp"
@@ -13,7 +14,7 @@ namespace bw {
 namespace {
 
 constexpr size_t least_sample = 3000, sample_per_helper = 100;
-constexpr size_t trial_frames = 96, trial_random_poses = 32;
+constexpr size_t trial_frames = 96, trial_random_poses = 48;
 
 constexpr size_t seed_vertices = 16; ///< a new helper's first: enough to fix a rotation, yet one small patch
 constexpr int most_trials = 3;       ///< for each helper
@@ -43,9 +44,10 @@ Bone add_helper(Model& model, uint32_t parent, const Vec3f& pivot) {
 /// A vertex of the sample.
 struct SampledVertex {
     uint32_t mesh, vertex;
-    uint32_t main_node;            ///< the kept node that it has most weight on
-    Vec3f place;                   ///< in that node's space
-    std::vector<uint32_t> parents; ///< the nodes whose helpers it can follow
+    uint32_t main_node;                                 ///< the kept node that it has most weight on
+    Vec3f place;                                        ///< in that node's space
+    std::vector<uint32_t> parents;                      ///< the nodes whose helpers it can follow
+    std::array<float, most_helpers> helper_distances{}; ///< squared, to the nearest of those; rising
 };
 
 /// A fit of the sample with some helpers.
@@ -88,6 +90,11 @@ public:
         best_ = std::move(*winner);
         const auto parent = uint32_t(best_.model.nodes.back().parent);
         expected_gains_[parent] = error_at(parent);
+        for (const auto& [sampled, distance] : followers_of_last(best_.model)) {
+            std::array<float, most_helpers>& distances = vertices_[sampled].helper_distances;
+            distances.back() = distance;
+            std::ranges::sort(distances);
+        }
         return true;
     }
 
@@ -108,6 +115,7 @@ private:
             const Vec3f place = mesh.inverse_binds[parents.front()] * mesh.positions[vertex];
             for (uint32_t& joint : parents) joint = mesh.joints[joint];
             vertices_.push_back({index, vertex, parents.front(), place, parents});
+            vertices_.back().helper_distances.fill(INFINITY);
         }
     }
 
@@ -115,6 +123,23 @@ private:
         std::vector<uint32_t> found = first_indices(vertices_.size());
         std::erase_if(found, [&](uint32_t sampled) { return !test(vertices_[sampled]); });
         return found;
+    }
+
+    /// The vertices that have the last helper among their nearest, and their squared distances to it. No other's
+    /// weights can change with it, so a trial costs less as the helpers get denser.
+    [[nodiscard]] std::vector<std::pair<uint32_t, float>> followers_of_last(const Model& model) const {
+        const auto parent = uint32_t(model.nodes.back().parent);
+        std::vector<Vec3f> pivots(model.meshes.size());
+        for (const uint32_t mesh : task_.meshes)
+            pivots[mesh] = inverse(model.meshes[mesh].inverse_binds.back()).translation;
+        std::vector<std::pair<uint32_t, float>> followers;
+        for (uint32_t index = 0; index < vertices_.size(); ++index) {
+            const SampledVertex& sampled = vertices_[index];
+            const float distance = squared(pivots[sampled.mesh] - model.meshes[sampled.mesh].positions[sampled.vertex]);
+            if (distance < sampled.helper_distances.back() && std::ranges::count(sampled.parents, parent) > 0)
+                followers.emplace_back(index, distance);
+        }
+        return followers;
     }
 
     [[nodiscard]] double error_at(uint32_t node) const {
@@ -163,8 +188,9 @@ private:
             std::ranges::fill(slots, Influence{});
             slots.front() = {uint32_t(mesh.joints.size() - 1), 1};
         }
-        const std::vector<uint32_t> region = vertices_where(
-            [&](const SampledVertex& sampled) { return std::ranges::count(sampled.parents, parent) > 0; });
+        std::vector<uint32_t> region = seed;
+        for (const auto& [sampled, distance] : followers_of_last(candidate.model))
+            if (std::ranges::count(seed, sampled) == 0) region.push_back(sampled);
         for (int round = 0; round < trial_rounds; ++round) {
             pose_helpers(task_, candidate.model, best_.model.nodes.size(), candidate.poses, threads_);
             fit_weights(candidate, region);

@@ -36,6 +36,43 @@ Vec3d shaped_position(const Mesh& mesh, std::span<const double> amounts, size_t 
     return position;
 }
 
+/// Plays a few vertices of a mesh, which need only a few of its joints.
+class FewJoints {
+public:
+    FewJoints(const Mesh& mesh, std::span<const uint32_t> vertices) : mesh_(mesh), place_(mesh.joints.size(), unused) {
+        for (const uint32_t vertex : vertices) {
+            for (const auto [joint, weight] : mesh.skin[vertex]) {
+                if (weight == 0 || place_[joint] != unused) continue;
+                place_[joint] = uint32_t(joints_.size());
+                joints_.push_back(joint);
+            }
+        }
+    }
+
+    [[nodiscard]] std::vector<Affine<double>> matrices_in(const ModelPose& pose) const {
+        std::vector<Affine<double>> matrices(joints_.size());
+        std::ranges::transform(joints_, matrices.begin(), [&](uint32_t joint) {
+            return pose.world[mesh_.joints[joint]] * as<double>(mesh_.inverse_binds[joint]);
+        });
+        return matrices;
+    }
+
+    [[nodiscard]] Vec3d skin(std::span<const Affine<double>> matrices, uint32_t vertex, const Vec3d& position) const {
+        Vec3d sum = Vec3d::zero();
+        double weights = 0;
+        for (const auto [joint, weight] : mesh_.skin[vertex]) {
+            if (weight > 0) sum += matrices[place_[joint]] * position * double(weight);
+            weights += weight;
+        }
+        return sum * (1 / weights);
+    }
+
+private:
+    static constexpr uint32_t unused = UINT32_MAX;
+    const Mesh& mesh_;
+    std::vector<uint32_t> place_, joints_;
+};
+
 class HelperPoser {
 public:
     HelperPoser(const RefitTask& task, const Model& fitted, size_t first)
@@ -45,6 +82,10 @@ public:
             for (uint32_t vertex = 0; vertex < mesh.skin.size(); ++vertex)
                 if (std::ranges::any_of(mesh.skin[vertex], [&](const Influence& slot) { return moves(mesh, slot); }))
                     carried_[index].push_back(vertex);
+        }
+        for (size_t mesh = 0; mesh < carried_.size(); ++mesh) {
+            played_.emplace_back(fitted.meshes[mesh], carried_[mesh]);
+            own_.emplace_back(task.character.meshes[mesh], carried_[mesh]);
         }
     }
 
@@ -70,14 +111,15 @@ private:
     void add_moments(size_t index, const ModelPose& pose, const Vec3f* reference,
                      std::span<HelperMoments> moments) const {
         const Mesh& mesh = fitted_.meshes[index];
-        const PosedMesh played(fitted_, index, pose), own(task_.character, index, pose);
+        const std::vector<Affine<double>> played = played_[index].matrices_in(pose),
+                                          own = own_[index].matrices_in(pose);
         const size_t first_vertex = task_.first_vertex(index);
         std::vector<std::pair<size_t, Eigen::Vector4d>> weighted;
         for (const uint32_t vertex : carried_[index]) {
-            const Vec3d wanted_position =
-                reference != nullptr ? as<double>(reference[first_vertex + vertex]) : own[vertex].position;
-            const Vec3d gap = wanted_position - played[vertex].position,
-                        place = shaped_position(mesh, pose.amounts[index], vertex);
+            const Vec3d place = shaped_position(mesh, pose.amounts[index], vertex);
+            const Vec3d wanted_position = reference != nullptr ? as<double>(reference[first_vertex + vertex])
+                                                               : own_[index].skin(own, vertex, place);
+            const Vec3d gap = wanted_position - played_[index].skin(played, vertex, place);
             weighted.clear();
             for (const Influence& slot : mesh.skin[vertex]) {
                 if (!moves(mesh, slot)) continue;
@@ -128,6 +170,7 @@ private:
     const Model& fitted_;
     size_t first_;
     std::vector<std::vector<uint32_t>> carried_; ///< of each mesh, the vertices that these helpers move
+    std::vector<FewJoints> played_, own_;        ///< those vertices with the fitted weights, and with the character's
 };
 
 } // namespace

@@ -42,7 +42,8 @@ Mesh part_of(const Mesh& whole, std::span<const uint32_t> vertices) {
 
 SampledTask::SampledTask(const RefitTask& whole, size_t count)
     : character_{whole.character.nodes, whole.character.parents_first, {}, {}},
-      task_{character_, whole.meshes, whole.hierarchies, whole.influences, whole.engine, whole.clip_frames, {}} {
+      task_{character_,        whole.meshes, whole.hierarchies, whole.influences, whole.engine,
+            whole.clip_frames, {},           whole.small_gap} {
     const std::vector<std::vector<uint32_t>> vertices = vertices_with_gaps(whole, count);
     std::vector<size_t> in_reference;
     for (size_t mesh = 0; mesh < vertices.size(); ++mesh) {

@@ -1,6 +1,7 @@
 #include "solver/refit/refit.hpp"
 
 #include <atomic>
+#include <mutex>
 #include <string_view>
 
 #include <Eigen/Core>
@@ -16,11 +17,10 @@ using Eigen::ArrayXf;
 using Eigen::Index;
 
 constexpr int most_candidates = 16;
-constexpr size_t most_helpers = 4; ///< among them, the nearest
 
 /// The made-up poses together count this much against the clips. Without them the weights overfit the clips, and do
 /// worse than Limit Total on others.
-constexpr float random_pose_weight = 0.1F;
+constexpr float random_pose_weight = 0.2F;
 /// In them the reference is the original skin, which a host's own reference means to leave.
 constexpr float random_pose_weight_with_reference = 0.01F;
 
@@ -29,6 +29,8 @@ constexpr float random_pose_weight_with_reference = 0.01F;
 constexpr float original_weights_pull = 0.05F;
 
 constexpr int most_reweightings = 5;
+/// In the next try, a shuffled pose whose gap was too large counts this many times more.
+constexpr float shuffled_excess_factor = 4;
 
 using Weights = Eigen::Matrix<float, most_candidates, 1>;
 using Gram = Eigen::Matrix<float, most_candidates, most_candidates>;
@@ -40,33 +42,53 @@ struct HelperJoint {
 };
 
 /// The mesh's joints and shapes over the poses, laid out for sums along them.
-struct PoseTables {
-    std::vector<Eigen::ArrayXXf> joints; ///< poses x 12, relative to `origins`
-    std::vector<Vec3d> origins;          ///< near the mesh in each pose, so that floats are exact enough
-    Eigen::ArrayXXf amounts;             ///< poses x shapes
-    std::vector<HelperJoint> helpers;
+class PoseTables {
+public:
+    PoseTables(const RefitTask& task, const Model& fitted, size_t index, std::span<const ModelPose> poses)
+        : mesh_(fitted.meshes[index]), poses_(poses), joints_(mesh_.joints.size()), ready_(mesh_.joints.size()) {
+        const Mesh& original = task.character.meshes[index];
+        helpers.resize(original.joints.size());
+        for (auto joint = uint32_t(original.joints.size()); joint < mesh_.joints.size(); ++joint) {
+            const uint32_t parent = *joint_of(mesh_, uint32_t(fitted.nodes[mesh_.joints[joint]].parent));
+            helpers[parent].push_back({joint, parent, inverse(mesh_.inverse_binds[joint]).translation});
+        }
+        helper_count = mesh_.joints.size() - original.joints.size();
 
-    PoseTables(const RefitTask& task, const Model& fitted, size_t index, std::span<const ModelPose> all_poses) {
-        const Mesh &mesh = fitted.meshes[index], &original = task.character.meshes[index];
-        for (auto joint = uint32_t(original.joints.size()); joint < mesh.joints.size(); ++joint)
-            helpers.push_back({joint, *joint_of(mesh, uint32_t(fitted.nodes[mesh.joints[joint]].parent)),
-                               inverse(mesh.inverse_binds[joint]).translation});
-
-        const auto poses = Index(all_poses.size());
-        joints.assign(mesh.joints.size(), Eigen::ArrayXXf(poses, 12));
-        amounts.resize(poses, Index(mesh.shapes.size()));
-        for (Index i = 0; i < poses; ++i) {
-            const ModelPose& pose = all_poses[size_t(i)];
-            origins.push_back(pose.world[mesh.joints[original.skin[0][0].bone]].translation);
-            for (size_t joint = 0; joint < joints.size(); ++joint) {
-                Affine<double> matrix = pose.world[mesh.joints[joint]] * as<double>(mesh.inverse_binds[joint]);
-                matrix.translation -= origins.back();
-                joints[joint].row(i) = Eigen::Array<double, 1, 12>::Map(&matrix.linear.x.x).cast<float>();
-            }
+        amounts.resize(Index(poses.size()), Index(mesh_.shapes.size()));
+        for (Index i = 0; i < amounts.rows(); ++i) {
+            const ModelPose& pose = poses[size_t(i)];
+            origins.push_back(pose.world[mesh_.joints[original.skin[0][0].bone]].translation);
             if (amounts.cols() == 0) continue; // a row of nothing would be an offset from a null pointer
             amounts.row(i) = Eigen::ArrayXd::Map(pose.amounts[index].data(), amounts.cols()).cast<float>().transpose();
         }
     }
+
+    /// Poses x 12, relative to `origins`. It is made when first asked for, since a few vertices need few joints.
+    const Eigen::ArrayXXf& matrices_of(uint32_t joint) {
+        if (ready_[joint]) return joints_[joint];
+        const std::scoped_lock lock(mutex_);
+        if (ready_[joint]) return joints_[joint];
+        joints_[joint].resize(Index(poses_.size()), 12);
+        for (size_t i = 0; i < poses_.size(); ++i) {
+            Affine<double> matrix = poses_[i].world[mesh_.joints[joint]] * as<double>(mesh_.inverse_binds[joint]);
+            matrix.translation -= origins[i];
+            joints_[joint].row(Index(i)) = Eigen::Array<double, 1, 12>::Map(&matrix.linear.x.x).cast<float>();
+        }
+        ready_[joint] = true;
+        return joints_[joint];
+    }
+
+    std::vector<Vec3d> origins;                    ///< near the mesh in each pose, so that floats are exact enough
+    Eigen::ArrayXXf amounts;                       ///< poses x shapes
+    std::vector<std::vector<HelperJoint>> helpers; ///< that hang from each of the character's joints
+    size_t helper_count = 0;
+
+private:
+    const Mesh& mesh_;
+    std::span<const ModelPose> poses_;
+    std::vector<Eigen::ArrayXXf> joints_;
+    std::vector<std::atomic<bool>> ready_;
+    std::mutex mutex_;
 };
 
 /// The mean and the largest squared gap.
@@ -84,12 +106,12 @@ struct VertexFit {
 /// Fits one vertex of a mesh after another, in memory of its own.
 class VertexFitter {
 public:
-    VertexFitter(const RefitTask& task, size_t mesh, const PoseTables& tables)
+    VertexFitter(const RefitTask& task, size_t mesh, PoseTables& tables)
         : task_(task), tables_(tables), mesh_(task.character.meshes[mesh]), hierarchy_(task.hierarchies[mesh]),
           first_vertex_(task.first_vertex(mesh)), poses_(Index(tables.origins.size())),
           frames_(Index(task.clip_frames)), has_given_reference_(task.references.size() == task.clip_frames),
-          position_(poses_, 3), reference_(poses_, 3), skinned_(poses_, 3), gaps_(3 * poses_, most_candidates),
-          pose_weights_(poses_) {
+          shuffled_((poses_ - frames_) / 2), position_(poses_, 3), reference_(poses_, 3), skinned_(poses_, 3),
+          gaps_(3 * poses_, most_candidates), pose_weights_(poses_) {
         pose_weights_.head(frames_) = 1 / float(frames_);
         pose_weights_.tail(poses_ - frames_) =
             (has_given_reference_ ? random_pose_weight_with_reference : random_pose_weight) / float(poses_ - frames_);
@@ -110,6 +132,9 @@ public:
             const float worst = squares.maxCoeff() + 1e-30F;
             for (Index pose = 0; pose < poses_; ++pose)
                 pose_weights[pose] *= gap_weight(squares[pose] / worst, relative_tail_weight);
+            const float allowed = allowed_when_shuffled(baseline);
+            for (Index pose = poses_ - shuffled_; pose < poses_; ++pose)
+                if (squares[pose] > allowed) pose_weights[pose] *= shuffled_excess_factor;
         }
         return {{}, baseline.head(frames_).mean()};
     }
@@ -117,18 +142,19 @@ public:
 private:
     /// The vertex's relatives, and then the nearest helper bones that hang from those. Returns the count of the first.
     size_t choose_candidates(size_t vertex) {
-        const size_t room = std::min(most_helpers, tables_.helpers.size());
+        const size_t room = std::min(most_helpers, tables_.helper_count);
         joints_ = hierarchy_.candidates(mesh_.skin[vertex], most_candidates - room);
         stands_for_ = first_indices(joints_.size());
         const size_t relatives = joints_.size();
 
         near_.clear();
-        for (const HelperJoint& helper : tables_.helpers)
-            if (std::ranges::count(joints_, helper.parent) > 0) near_.push_back(helper);
-        std::ranges::sort(near_, {}, [&](const HelperJoint& helper) {
+        for (const uint32_t joint : joints_)
+            near_.insert(near_.end(), tables_.helpers[joint].begin(), tables_.helpers[joint].end());
+        const size_t nearest = std::min(room, near_.size());
+        std::ranges::partial_sort(near_, near_.begin() + ptrdiff_t(nearest), {}, [&](const HelperJoint& helper) {
             return std::pair(squared(helper.pivot - mesh_.positions[vertex]), helper.joint);
         });
-        for (const HelperJoint& helper : std::span(near_).first(std::min(room, near_.size()))) {
+        for (const HelperJoint& helper : std::span(near_).first(nearest)) {
             stands_for_.push_back(uint32_t(std::ranges::find(joints_, helper.parent) - joints_.begin()));
             joints_.push_back(helper.joint);
         }
@@ -137,7 +163,7 @@ private:
 
     /// Leaves in `skinned_` where the joint alone takes the vertex.
     void skin_with_joint(uint32_t joint) {
-        const Eigen::ArrayXXf& m = tables_.joints[joint];
+        const Eigen::ArrayXXf& m = tables_.matrices_of(joint);
         for (Index axis = 0; axis < 3; ++axis)
             skinned_.col(axis) = m.col(axis) * position_.col(0) + m.col(3 + axis) * position_.col(1) +
                                  m.col(6 + axis) * position_.col(2) + m.col(9 + axis);
@@ -186,8 +212,9 @@ private:
         return skinned_.col(0).square() + skinned_.col(1).square() + skinned_.col(2).square();
     }
 
-    /// No worse than Limit Total, on average or at worst, on the clips or in the made-up poses. Those say nothing
-    /// against a host's own reference, which the original skin misses on purpose.
+    /// No worse than Limit Total, on average or at worst, on the clips or in the random poses. The shuffled poses show
+    /// weights that are right only while two joints move together as in the clips, so there a large gap must not grow.
+    /// Neither says anything against a host's own reference, which the original skin misses on purpose.
     [[nodiscard]] bool acceptable(const ArrayXf& squares, const ArrayXf& baseline) const {
         const auto no_worse = [&](Index first, Index count) {
             const auto score = [&](const ArrayXf& all) {
@@ -195,8 +222,16 @@ private:
             };
             return score(squares).no_worse_than(score(baseline));
         };
-        return no_worse(0, frames_) && squares.head(frames_).sqrt().sum() <= baseline.head(frames_).sqrt().sum() &&
-               (has_given_reference_ || no_worse(frames_, poses_ - frames_));
+        if (!no_worse(0, frames_) || squares.head(frames_).sqrt().sum() > baseline.head(frames_).sqrt().sum())
+            return false;
+        return (has_given_reference_ || no_worse(frames_, poses_ - frames_ - shuffled_)) &&
+               squares.tail(shuffled_).maxCoeff() <= allowed_when_shuffled(baseline);
+    }
+
+    /// The largest squared gap.
+    [[nodiscard]] float allowed_when_shuffled(const ArrayXf& baseline) const {
+        if (has_given_reference_) return INFINITY;
+        return std::max(baseline.tail(shuffled_).maxCoeff(), task_.small_gap * task_.small_gap);
     }
 
     std::vector<Influence> solve(const ArrayXf& pose_weights, const Weights& original, float baseline_error) {
@@ -223,12 +258,13 @@ private:
     }
 
     const RefitTask& task_;
-    const PoseTables& tables_;
+    PoseTables& tables_;
     const Mesh& mesh_;
     const JointHierarchy& hierarchy_;
     size_t first_vertex_;
     Index poses_, frames_;
     bool has_given_reference_;
+    Index shuffled_;                   ///< how many of the last poses are
     std::vector<uint32_t> joints_;     ///< the candidates
     std::vector<uint32_t> stands_for_; ///< of each, its own place among them, or for a helper bone its parent's
     std::vector<HelperJoint> near_;
@@ -263,7 +299,7 @@ Refit refit(const RefitTask& task, std::span<const ModelPose> poses, Model& fitt
             std::span<const uint32_t> vertices, Threads& threads, const Progress& progress) {
     constexpr size_t between_reports = 2048;
     if (vertices.empty()) return {};
-    const PoseTables tables(task, fitted, mesh, poses);
+    PoseTables tables(task, fitted, mesh, poses);
     std::vector<VertexFitter> fitters(threads.count(), VertexFitter(task, mesh, tables));
     std::vector<float> errors(vertices.size());
     std::atomic<size_t> improved = 0;

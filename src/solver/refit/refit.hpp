@@ -9,7 +9,10 @@
 
 namespace bw {
 
-/// Its poses are the clips' frames, and then some made-up ones.
+/// A vertex may have weight on this many helper bones: the nearest of those that hang from its own bones' relatives.
+constexpr size_t most_helpers = 4;
+
+/// Its poses are the clips' frames, and then some made-up ones: half of them random, and then half shuffled.
 struct RefitTask {
     const Model& character;
     std::span<const uint32_t> meshes;            ///< that the references have, one after another; rising
@@ -20,6 +23,8 @@ struct RefitTask {
     /// Where the vertices should be: a deformer's are for all poses, and a host's for the clips' frames. In any
     /// other pose it is where the character's own skin puts them.
     std::span<const Vec3f* const> references;
+    /// In the shuffled poses a vertex may do worse than with Limit Total, for as long as its gap stays under this.
+    float small_gap = 0;
 
     /// The place of a mesh's first vertex in a reference.
     [[nodiscard]] size_t first_vertex(size_t mesh) const;

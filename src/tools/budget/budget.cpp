@@ -1,11 +1,35 @@
 #include "tools/budget/budget.hpp"
 
+#include "skeleton/engine_rules.hpp"
 #include "solver/helper_bones/growth.hpp"
 #include "solver/helper_bones/keying.hpp"
 #include "tools/budget/budget_report.hpp"
 
 namespace bw {
 namespace {
+
+/// A gap under this fraction of Limit Total's worst does not stand out, even in a pose that is somewhat further out.
+constexpr double small_fraction = 0.8;
+
+/// From some of the shuffled poses, which can only make it smaller.
+float small_gap_of(const BudgetJob& job) {
+    if (job.given_reference != nullptr) return 0;
+    constexpr size_t most_poses_played = 48;
+    std::vector<double> worst(most_poses_played);
+    job.machine.threads.each(worst.size(), 1, [&](size_t i) {
+        const size_t place = job.poses.size() - 1 - i;
+        const ModelPose& pose = job.poses[place];
+        const Vec3f* reference = job.references.empty() ? nullptr : job.references[place];
+        for (const uint32_t mesh : job.pairing.meshes) {
+            const PosedMesh own(job.character, mesh, pose), limited(job.limited, mesh, pose);
+            for (size_t vertex = 0; vertex < own.size(); ++vertex) {
+                const Vec3d wanted = reference != nullptr ? as<double>(*reference++) : own[vertex].position;
+                worst[i] = larger(worst[i], squared(limited[vertex].position - wanted));
+            }
+        }
+    });
+    return float(small_fraction * std::sqrt(std::ranges::max(worst)));
+}
 
 /// Returns how many vertices were over the limit, and how many were improved.
 BudgetReport refit_meshes(const BudgetJob& job, const RefitTask& task, Model& fitted, const Progress& progress) {
@@ -40,7 +64,7 @@ Solved budget(const Model& character, const Problem* reference, const BudgetOpti
     BudgetJob job(character, reference, options, machine);
     pose_character(job, progress.part(0, 0.1, reference != nullptr ? "Reading" : "Posing"));
     const RefitTask task{job.character,  job.pairing.meshes, job.hierarchies, options.influences,
-                         options.engine, job.frames->size(), job.references};
+                         options.engine, job.frames->size(), job.references,  small_gap_of(job)};
 
     Solved solved{job.limited, {}};
     Model& fitted = solved.model;
@@ -55,6 +79,7 @@ Solved budget(const Model& character, const Problem* reference, const BudgetOpti
         solved.report =
             report_budget(job, fitted, helpers, std::move(details), progress.part(fitted_at, 1, "Measuring"));
     fitted.clips.resize(character.clips.size()); // leaves out a generated range of motion
+    apply_engine_rules(options.engine, fitted, 0, solved.report ? solved.report->notes : job.notes);
     return solved;
 }
 

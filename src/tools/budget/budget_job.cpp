@@ -4,6 +4,7 @@
 
 #include "cpu/dispatch.hpp"
 #include "model/played_clips.hpp"
+#include "skeleton/frame_order.hpp"
 #include "skeleton/random_poses.hpp"
 #include "solver/helper_bones/growth.hpp"
 #include "solver/motion.hpp"
@@ -90,10 +91,18 @@ std::unique_ptr<DeformedFrames> BudgetJob::new_deformer() const {
 }
 
 void pose_character(BudgetJob& job, const Progress& progress) {
-    job.poses = poses_at_frames(job.motion, job.character, job.pairing.clips);
+    // A host's own frames stay in its order.
+    const std::vector<uint32_t> order = job.given_reference != nullptr
+                                            ? first_indices(job.frames->size())
+                                            : frames_in_model_order(job.motion, job.pairing.clips);
+    std::vector<ModelPose> played = poses_at_frames(job.motion, job.character, job.pairing.clips);
+    for (const uint32_t frame : order) job.poses.push_back(std::move(played[frame]));
+
     const std::vector<ModelPose> random =
-        random_poses(job.character, job.poses, job.deforming, random_pose_count, random_pose_degrees, 1);
+        random_poses(job.character, job.poses, job.deforming, random_pose_count / 2, random_pose_degrees, 1);
+    const std::vector<ModelPose> shuffled = shuffled_poses(job.character, job.poses, random_pose_count / 2);
     job.poses.insert(job.poses.end(), random.begin(), random.end());
+    job.poses.insert(job.poses.end(), shuffled.begin(), shuffled.end());
     if (job.given_reference != nullptr)
         job.references = hold_reference(job.motion, *job.frames, job.machine.threads, progress);
     if (!job.has_deformer()) return;
@@ -101,7 +110,7 @@ void pose_character(BudgetJob& job, const Progress& progress) {
     job.deformed = job.new_deformer();
     job.references = job.deformed->in(job.poses, progress);
     std::vector<Frame> frames(job.frames->size());
-    for (size_t frame = 0; frame < frames.size(); ++frame) frames[frame].positions = job.references[frame];
+    for (size_t frame = 0; frame < frames.size(); ++frame) frames[order[frame]].positions = job.references[frame];
     job.frames.emplace(std::move(frames), job.motion.vertices, 0);
 }
 

@@ -8,8 +8,8 @@
 
 namespace bw {
 
-/// Random poses that are fitted beside the clips, so that the weights hold in other clips too.
-constexpr size_t random_pose_count = 150;
+/// Poses that are fitted beside the clips, so that the weights hold in other clips too. Half are random, half shuffled.
+constexpr size_t random_pose_count = 256;
 constexpr double random_pose_degrees = 30;
 
 /// What the stages of Engine Budget share. Making it checks the character, plans the memory and applies Limit Total.
