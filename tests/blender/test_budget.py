@@ -48,6 +48,19 @@ def test_a_fitted_copy_is_measured_beside_limit_total(make):
     assert ours.mean() < theirs.mean()
 
 
+def test_for_roblox_the_roots_weights_go_to_a_child_in_a_copy_of_the_armature():
+    rig, body = character()
+    (root,) = (bone.name for bone in rig.data.bones if bone.parent is None)
+    assert any(root in row for row in weights(body))
+    copy = fit(body, 4, engine="ROBLOX")
+    twin = copy.find_armature()
+    (added,) = (bone for bone in twin.data.bones if bone.name not in rig.data.bones)
+    assert added.parent.name == root
+    assert not any(root in row for row in weights(copy))
+    assert_reported(settings().budget.report, gaps_mm(played(body), played(copy)))
+    assert settings().budget.report.worst_mm <= settings().budget.report.baseline_worst_mm + 0.001
+
+
 def test_all_actions_are_used_or_those_ticked():
     rig, body = character()
     act(rig, "Lean", phase=1)

@@ -14,6 +14,9 @@ namespace bw {
 namespace {
 
 constexpr size_t least_sample = 3000, sample_per_helper = 100;
+/// A trial takes the vertices as sparsely as the least sample has them, though at least this many. The sample grows
+/// with the helpers, so with all of its vertices the time would grow with their square.
+constexpr size_t least_trial_vertices = 200;
 constexpr size_t trial_frames = 96, trial_random_poses = 48;
 
 constexpr size_t seed_vertices = 16; ///< a new helper's first: enough to fix a rotation, yet one small patch
@@ -59,6 +62,13 @@ struct HelperFit {
     [[nodiscard]] double error() const { return std::accumulate(errors.begin(), errors.end(), 0.0); }
 };
 
+/// A fit with one more helper, on some of the vertices that it can reach.
+struct HelperTrial {
+    HelperFit fit;
+    std::vector<uint32_t> left_out;
+    double gain; ///< as estimated for all of them
+};
+
 class HelperGrower {
 public:
     HelperGrower(const RefitTask& task, std::vector<ModelPose> poses, Threads& threads, const Progress& progress)
@@ -74,20 +84,21 @@ public:
     /// Returns false if no further helper is worth its keyframes.
     bool grow() {
         const double least = std::max(least_helper_gain * best_.error(), rounding_error());
-        std::optional<HelperFit> winner;
+        std::optional<HelperTrial> winner;
         std::vector<double> untried = expected_gains_;
         double most_gain = least;
         for (int trial = 0; trial < most_trials || !winner; ++trial) {
             const auto parent = uint32_t(std::ranges::max_element(untried) - untried.begin());
             if (!(std::exchange(untried[parent], 0) > most_gain)) break;
-            HelperFit candidate = with_helper_on(parent);
-            expected_gains_[parent] = best_.error() - candidate.error();
+            HelperTrial candidate = with_helper_on(parent);
+            expected_gains_[parent] = candidate.gain;
             if (expected_gains_[parent] <= most_gain) continue;
             most_gain = expected_gains_[parent];
             winner = std::move(candidate);
         }
         if (!winner) return false;
-        best_ = std::move(*winner);
+        best_ = std::move(winner->fit);
+        fit_weights(best_, winner->left_out);
         const auto parent = uint32_t(best_.model.nodes.back().parent);
         expected_gains_[parent] = error_at(parent);
         for (const auto& [sampled, distance] : followers_of_last(best_.model)) {
@@ -171,7 +182,7 @@ private:
     }
 
     /// The new helper starts by carrying the parent's worst vertex and those nearest to it.
-    [[nodiscard]] HelperFit with_helper_on(uint32_t parent) const {
+    [[nodiscard]] HelperTrial with_helper_on(uint32_t parent) const {
         std::vector<uint32_t> seed =
             vertices_where([&](const SampledVertex& sampled) { return sampled.main_node == parent; });
         const Vec3f pivot =
@@ -188,14 +199,23 @@ private:
             std::ranges::fill(slots, Influence{});
             slots.front() = {uint32_t(mesh.joints.size() - 1), 1};
         }
-        std::vector<uint32_t> region = seed;
+        std::vector<uint32_t> followers;
         for (const auto& [sampled, distance] : followers_of_last(candidate.model))
-            if (std::ranges::count(seed, sampled) == 0) region.push_back(sampled);
+            if (std::ranges::count(seed, sampled) == 0) followers.push_back(sampled);
+        const size_t wanted = std::max(least_trial_vertices, followers.size() * least_sample / vertices_.size());
+        const std::vector<uint8_t> chosen = flags_for(scattered(followers.size(), wanted), followers.size());
+        std::vector<uint32_t> tried = seed, left_out;
+        for (size_t i = 0; i < followers.size(); ++i) (chosen[i] != 0 ? tried : left_out).push_back(followers[i]);
+
         for (int round = 0; round < trial_rounds; ++round) {
             pose_helpers(task_, candidate.model, best_.model.nodes.size(), candidate.poses, threads_);
-            fit_weights(candidate, region);
+            fit_weights(candidate, tried);
         }
-        return candidate;
+        const double stands_for = ratio(double(followers.size()), double(followers.size() - left_out.size()));
+        double gain = 0;
+        for (size_t i = 0; i < tried.size(); ++i)
+            gain += (best_.errors[tried[i]] - candidate.errors[tried[i]]) * (i < seed.size() ? 1 : stands_for);
+        return {std::move(candidate), std::move(left_out), gain};
     }
 
     const RefitTask& task_;
