@@ -12,7 +12,7 @@ import pytest
 import meshes
 from cache_files import maya_files, mdd_bytes, obj_text, pc2_bytes, ply_bytes, save_files
 from characters import column, swaying, to_gltf
-from support import EXAMPLE, PROGRAM, SHARED, needs_shared, run, save_cache
+from support import EXAMPLE, PROGRAM, SHARED, needs_shared, refusal, run, save_cache
 
 POSITIONS, TRIANGLES = meshes.banner(5, 3, frames=4)
 BILLION = 10**9
@@ -78,6 +78,13 @@ def test_a_small_gltf_that_stands_for_a_vast_one_is_refused_within_100_mb(tmp_pa
     done = limited(resource.RLIMIT_AS, 100 << 20, "bake", gltf.save(tmp_path / "a.glb"), "-o", tmp_path / "out.glb")
     assert done.returncode == 2, done.stderr
     assert "the most is" in done.stderr
+
+
+def test_an_image_past_the_end_of_its_buffer_is_refused(tmp_path):
+    gltf = to_gltf(column([swaying("Sway", 1)]))
+    view = gltf.add("bufferViews", buffer=0, byteOffset=BILLION, byteLength=4)
+    gltf.add("images", bufferView=view, mimeType="image/png")
+    assert "an image lies past the end of its buffer" in refusal(gltf.save(tmp_path / "a.glb"))
 
 
 def statuses_when_cut(file, source, *options, cuts=24):

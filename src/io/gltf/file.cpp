@@ -169,6 +169,27 @@ std::string_view binary_chunk_of(std::string_view bytes) {
     return chunk.substr(8, length);
 }
 
+/// tinygltf indexes a buffer at each image's offset without checking it. What else is wrong is left for it to find.
+void check_image_offsets(std::string_view json) {
+    if (json.find("images") == std::string_view::npos) return; // such a file need not be parsed twice
+    const Json tree = Json::parse(json, nullptr, false), none;
+    const auto member = [&](const Json& object, const char* name) -> const Json& {
+        return object.contains(name) ? object[name] : none;
+    };
+    const auto item = [&](const char* list, const Json& index) -> const Json& {
+        const Json& items = member(tree, list);
+        const bool exists = items.is_array() && index.is_number_integer() && index.get<uint32_t>() < items.size();
+        return exists ? items[index.get<uint32_t>()] : none;
+    };
+    const auto bytes = [](const Json& count) { return count.is_number_unsigned() ? count.get<uint64_t>() : 0; };
+    for (const Json& image : member(tree, "images")) {
+        const Json &view = item("bufferViews", member(image, "bufferView")),
+                   &buffer = item("buffers", member(view, "buffer"));
+        require(buffer.is_null() || bytes(member(view, "byteOffset")) < bytes(member(buffer, "byteLength")),
+                "an image lies past the end of its buffer: the file is cut off or damaged");
+    }
+}
+
 /// `bytes` are those of a .glb or a .gltf file in the policy's folder.
 tinygltf::Model parse_gltf(std::string_view bytes, UriPolicy policy) {
     tinygltf::TinyGLTF loader;
@@ -186,6 +207,7 @@ tinygltf::Model parse_gltf(std::string_view bytes, UriPolicy policy) {
     std::string error, warning;
     const std::string folder = policy.folder.string();
     const std::string_view tree = json_text_of(bytes);
+    check_image_offsets(tree);
     bool loaded = false;
     try {
         loaded = bytes.starts_with("glTF")
