@@ -88,8 +88,11 @@ fuzz-short: tools
 	cmake --build --preset fuzz
 	$(PYTHON) tests/fuzz/run.py
 
-fuzz: fuzz-short
-	$(PYTHON) tests/fuzz/run.py --seconds 600 $(ARGS)
+fuzz: tools
+	scripts/setup.sh build fuzz
+	cmake --preset fuzz-long --log-level=WARNING
+	cmake --build --preset fuzz-long
+	$(PYTHON) tests/fuzz/run.py --preset fuzz-long --seconds 600 $(ARGS)
 
 bench: build-all
 	build/bin/bonewright-bench $(ARGS)

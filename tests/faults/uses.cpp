@@ -193,16 +193,21 @@ const Given& given() {
     return given;
 }
 
-std::string bake_beside(const bw_run_options& run) {
+template <class Start, class... Inputs> std::string solved_beside(Start start, Inputs... inputs) {
     JobHandle job;
     Outputs outputs;
     attempt([&](bw_error* error) { // as one call, since the job's thread runs on between the two
         bw_job* started = nullptr;
-        const bw_status status = bw_bake_start(given().problem.get(), &given().solve, nullptr, &run, &started, error);
+        const bw_status status = start(inputs..., &started, error);
         job.reset(started);
         return status != BW_OK ? status : bw_job_finish(started, &outputs.model, &outputs.report, error);
     });
     return outputs.summary();
+}
+
+std::string bake_beside(bw_run_options run) {
+    run.fail_above_mm = 0.001;
+    return solved_beside(bw_bake_start, given().problem.get(), &given().solve, nullptr, &run);
 }
 
 std::string bake_with_everything(const bw_run_options& run) {
@@ -329,6 +334,11 @@ const std::vector<Use>& uses() {
         {"list poses", [](Run run) { return modelled(bw_list_poses, g.character.get(), &g.correct, &run); }},
         {"drive",
          [](Run) { return modelled(bw_drive, g.corrected.model, g.drivers.get(), g.character.get(), &g.correct); }},
+        {"drive as a job",
+         [](Run run) {
+             return solved_beside(bw_drive_start, g.corrected.model, g.drivers.get(), g.character.get(), &g.correct,
+                                  &run);
+         }},
         {"smooth", smooth},
         {"read a driver table", read_table},
         {"play", play},

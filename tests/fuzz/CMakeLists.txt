@@ -13,3 +13,10 @@ foreach(source IN LISTS sources)
   endif()
   target_link_libraries(fuzz_${name} PRIVATE bonewright_io deps::json)
 endforeach()
+
+# Recording each comparison helps to guess a file's magic numbers. In the solver's loops it only costs time.
+if(BONEWRIGHT_FUZZ)
+  foreach(name IN ITEMS solver baseline ${wider_instruction_sets})
+    target_compile_options(bonewright_${name} PRIVATE -fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls)
+  endforeach()
+endif()

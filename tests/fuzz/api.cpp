@@ -1,4 +1,5 @@
 // Whatever the arguments, a call of the C API refuses them and says why, or gives a result that can be used.
+// Most jobs are as small as they can be, since more rounds and vertices run the same code again.
 #include <cstdio>
 #include <cstring>
 #include <numeric>
@@ -114,7 +115,8 @@ ModelHandle any_model(Choices& any, size_t vertices) {
     if (!tried(bw_model_create, nodes.data(), nodes.size(), &model)) return nullptr;
     add_any_mesh(any, model, vertices, nodes.size());
     if (any.one_in(4)) add_any_mesh(any, model, any.size(1, most_fuzzed_vertices), nodes.size());
-    for (size_t clips = any.size(0, 2); clips > 0; --clips) {
+    // A character with no clips gets a long range of motion.
+    for (size_t clips = any.one_in(16) ? 0 : any.size(1, 2); clips > 0; --clips) {
         tried(bw_model_add_clip, model, any.name());
         for (size_t channels = any.size(0, 4); channels > 0; --channels) add_any_channel(any, model, nodes.size());
     }
@@ -186,11 +188,11 @@ struct AnyResults {
 AnyResults any_bake(Choices& any, const bw_problem* problem, const bw_run_options& run) {
     auto solve = defaults(bw_default_solve_options);
     auto keys = defaults(bw_default_key_options);
-    any.vary(solve.bones, -1, 6);
+    solve.bones = any.one_in(8) ? -1 : any.whole<int32_t>(0, 4);
     any.vary(solve.influences, 0, 4);
     any.vary(solve.engine, 0, 5);
-    any.vary(solve.quality, 0, 2);
-    any.vary(solve.iterations, 0, 3);
+    solve.quality = any.one_in(8) ? any.whole<bw_quality>(0, 2) : BW_QUALITY_FAST;
+    solve.iterations = any.one_in(8) ? 0 : any.whole<uint32_t>(1, 2);
     any.vary(solve.smoothness, 0, 1000);
     any.vary(solve.rest, 0, 2);
     any.vary(solve.rest_frame, -1, 1);
@@ -215,10 +217,12 @@ AnyResults any_budget(Choices& any, const bw_model* model, const bw_problem* tar
     any.vary(options.engine, 0, 5);
     any.vary(options.fps, 1, 60);
     any.vary(options.metres_per_unit, 0.01, 1);
-    any.vary(options.helper_bones, 0, 3);
+    if (any.one_in(2)) any.vary(options.helper_bones, 0, 2);
     any.vary(options.deformer, 0, 2);
-    any.vary(options.smoothing, 1, 5);
-    any.vary(options.smoothing_type, 0, 1);
+    if (options.deformer == BW_DEFORMER_DELTA_MUSH || any.one_in(8)) {
+        options.smoothing = any.whole<uint32_t>(1, 3);
+        any.vary(options.smoothing_type, 0, 1);
+    }
     options.target = any.one_in(4) ? target : nullptr;
     AnyResults results;
     tried(bw_budget, model, &options, &run, &results.model, &results.report);
@@ -310,13 +314,15 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     run.max_memory = fuzzed_memory;
     run.threads = 1;
     run.preview_bytes = any.one_in(4) ? 1 << 16 : 0;
+    if (any.one_in(4)) run.fail_above_mm = any.real<double>(0, 1000);
+    if (any.one_in(4)) run.simd = any.one_in(2) ? "sse2" : "sse4";
     run.progress_user = &reports;
     run.progress = [](void* count, const char*, double done) {
         expect(done >= 0 && done <= 1, "progress is from 0 to 1");
         return int32_t(++*static_cast<size_t*>(count) < most_reports);
     };
 
-    const size_t jobs = any.size(1, 2), vertices = any.size(1, most_fuzzed_vertices);
+    const size_t jobs = any.one_in(4) ? 2 : 1, vertices = any.size(1, any.one_in(4) ? most_fuzzed_vertices : 8);
     ModelHandle model = any_model(any, vertices);
     for (size_t job = 0; job < jobs; ++job) { // each on what the last gave
         const size_t kind = any.size(0, 7);

@@ -6,6 +6,7 @@
 #include <sstream>
 #include <string_view>
 
+#include "glb_mutation.hpp"
 #include "io/caches/maya_cache.hpp"
 #include "io/caches/point_cache.hpp"
 #include "io/character.hpp"
@@ -66,11 +67,20 @@ void read_shapes_and_motion(const fs::path& file) {
     use(open_source(file, {}));
 }
 
-void read_gltf(const fs::path& file) {
-    read_shapes_and_motion(file);
-    open_character(file, {}, {.welded = true, .parts = std::vector<Part>{{"Body", 5}}});
-    std::ostringstream saved_again;
-    write_glb(saved_again, open_character(file, {}, {.needs_mesh = false}));
+/// Parsing takes most of the time, so an input is read in only one of the four ways, which its hash picks.
+void read_gltf(std::string_view bytes) {
+    const fs::path file = saved("model.glb", bytes);
+    const size_t way = std::hash<std::string_view>()(bytes) % 4;
+    if (way < 2) {
+        SourceOptions options;
+        options.shapes = way == 1;
+        use(open_source(file, options));
+    } else if (way == 2) {
+        open_character(file, {}, {.welded = true, .parts = std::vector<Part>{{"Body", 5}}});
+    } else {
+        std::ostringstream saved_again;
+        write_glb(saved_again, open_character(file, {}, {.needs_mesh = false}));
+    }
 }
 
 /// The description, a zero, and the data.
@@ -121,7 +131,7 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
         {"--reader=npz", [](std::string_view bytes) { read_shapes_and_motion(saved("cache.npz", bytes)); }},
         {"--reader=pc2", [](std::string_view bytes) { use(open_pc2(saved("cache.pc2", bytes), {})); }},
         {"--reader=mdd", [](std::string_view bytes) { use(open_mdd(saved("cache.mdd", bytes), {})); }},
-        {"--reader=gltf", [](std::string_view bytes) { read_gltf(saved("model.glb", bytes)); }},
+        {"--reader=gltf", read_gltf},
         {"--reader=maya", read_maya},
         {"--reader=names", read_names},
         {"--reader=list", read_list}};
@@ -130,6 +140,13 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
     if (reader != nullptr) return 0;
     std::puts(text("name one of ", listed(readers, &std::pair<const std::string_view, Reader>::first)).c_str());
     std::exit(2);
+}
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
+    const std::optional<std::string> glb = GlbMutator(seed).mutated({reinterpret_cast<const char*>(data), size});
+    if (!glb || glb->size() > max_size) return LLVMFuzzerMutate(data, size, max_size);
+    std::ranges::copy(*glb, data);
+    return glb->size();
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
