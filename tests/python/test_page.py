@@ -296,3 +296,11 @@ def test_bad_requests_for_a_page_are_refused(tmp_path):
     assert copy.json == report.json
     with pytest.raises(bonewright.Error, match="pickled"):
         copy.html()
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1e6])
+def test_the_charts_labels_are_whole_for_gaps_of_any_size(show, scale):
+    positions, triangles = meshes.banner(12, 6)
+    page = show(bonewright.bake(bonewright.Problem(scale * positions, triangles), bones=2).report.html())
+    starts = page.evaluate("[...document.querySelectorAll('svg text')].map((label) => label.getBBox().x)")
+    assert min(starts) >= 0

@@ -1,6 +1,7 @@
 "use strict";
 
 const CHART_MARGIN = { left: 58, right: 14, top: 10, bottom: 22 };
+const PIXELS_PER_DIGIT = 7;
 
 /** Millimetres against frames or bones, as SVG. */
 class Chart {
@@ -10,14 +11,16 @@ class Chart {
     const stepMm = roundNumber(Math.max(extent.topMm, 0.001) / 5);
     const lines = Math.max(1, Math.ceil(extent.topMm / stepMm));
     this.extent = { ...extent, topMm: lines * stepMm };
+    const labels = Array.from({ length: lines + 1 }, (_, line) => Number((line * stepMm).toPrecision(3)));
+    const digits = Math.max(...labels.map((mm) => String(mm).length));
+    this.left = CHART_MARGIN.left + PIXELS_PER_DIGIT * Math.max(0, digits - 3);
     this.node = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label });
 
-    for (let line = 0; line <= lines; ++line) {
-      const mm = Number((line * stepMm).toPrecision(3));
+    for (const mm of labels) {
       const y = this.y(mm);
       this.node.append(
-        svg("line", { class: "grid", x1: CHART_MARGIN.left, x2: width - CHART_MARGIN.right, y1: y, y2: y }),
-        svg("text", { x: CHART_MARGIN.left - 6, y: y + 4, "text-anchor": "end" }, `${mm} mm`),
+        svg("line", { class: "grid", x1: this.left, x2: width - CHART_MARGIN.right, y1: y, y2: y }),
+        svg("text", { x: this.left - 6, y: y + 4, "text-anchor": "end" }, `${mm} mm`),
       );
     }
     const step = roundNumber(Math.max(1, ((last - first) * 60) / width));
@@ -29,7 +32,7 @@ class Chart {
   x(value) {
     const { width, first, last } = this.extent;
     const fraction = last > first ? (value - first) / (last - first) : 0.5;
-    return CHART_MARGIN.left + fraction * (width - CHART_MARGIN.left - CHART_MARGIN.right);
+    return this.left + fraction * (width - this.left - CHART_MARGIN.right);
   }
 
   /** @param {number} mm */
@@ -43,8 +46,8 @@ class Chart {
    * @param {MouseEvent} event
    */
   fractionAt(event) {
-    const x = event.clientX - this.node.getBoundingClientRect().left - CHART_MARGIN.left;
-    return Math.max(0, Math.min(1, x / (this.extent.width - CHART_MARGIN.left - CHART_MARGIN.right)));
+    const x = event.clientX - this.node.getBoundingClientRect().left - this.left;
+    return Math.max(0, Math.min(1, x / (this.extent.width - this.left - CHART_MARGIN.right)));
   }
 
   /** @param {string} style @param {number[][]} points */
