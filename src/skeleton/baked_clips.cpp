@@ -46,7 +46,7 @@ void close_loops(BakedModel& baked, const Problem& problem, const KeyframeOption
                     channel.times.size(), least_loop_keyframes);
             moving.push_back(&channel);
         }
-        close_loop(moving, end, blend);
+        close_loop(moving, {end, blend, problem.clips[c].fps, options.fps});
     }
 }
 

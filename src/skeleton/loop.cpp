@@ -23,6 +23,7 @@ Quaternion<double> offset_by(const Quaternion<double>& keyframe, const Vec3d& of
 }
 Quaternion<double> after_revolution(const Quaternion<double>& keyframe) { return keyframe * -1.0; }
 
+constexpr float same_time = 0.02F; // in steps
 constexpr double full_revolution = 2 * std::numbers::pi;
 
 /// The angle from a channel's first keyframe to its last, the way that it went: up to a full revolution.
@@ -49,24 +50,50 @@ double revolution_threshold(std::span<Channel* const> channels) {
     return threshold;
 }
 
+/// The times after `last`, up to the end: on the keyframes' rate if they have one, or else about a step apart.
+std::vector<float> times_to_end(float last, float step, const LoopTiming& timing) {
+    std::vector<float> times;
+    if (const double fps = timing.keyframe_fps; fps > 0) {
+        for (auto frame = size_t(last * fps + same_time) + 1; double(frame) < timing.end * fps - same_time; ++frame)
+            times.push_back(float(double(frame) / fps));
+    } else {
+        const auto steps = size_t(std::round((timing.end - last) / step));
+        for (size_t i = 1; i < steps; ++i) times.push_back(last + (timing.end - last) * float(i) / float(steps));
+    }
+    times.push_back(timing.end);
+    return times;
+}
+
 /// A source seldom ends just where its rig's clip does. If about one step is missing, its motion is extrapolated;
 /// otherwise it holds its last pose.
-template <class Value> void extend(std::vector<float>& times, std::vector<Value>& keyframes, float end) {
-    constexpr float same_time = 0.02F, most_extrapolated = 1.5F; // in steps
-    const float step = times.back() - times[times.size() - 2];
-    const float missing = (end - times.back()) / step;
-    if (missing <= same_time) {
-        times.back() = end;
+template <class Value> void extend(std::vector<float>& times, std::vector<Value>& keyframes, const LoopTiming& timing) {
+    constexpr float most_extrapolated = 1.5F; // in steps
+    const float last = times.back();
+    const Value last_keyframe = keyframes.back();
+    // Resampling puts a keyframe on the source's end, even between two of its rate. That is no end any more.
+    const double frames = last * timing.keyframe_fps;
+    const bool off_rate = std::abs(frames - std::round(frames)) > same_time / 20;
+    const size_t before = times.size() - (off_rate ? 3 : 2);
+    const float step = last - times[before], missing = timing.end - last;
+    if (missing <= same_time * std::min(step, float(1 / timing.source_fps))) {
+        if (times.size() > least_loop_keyframes && timing.end - times[times.size() - 2] < same_time * step / 2) {
+            times.pop_back();
+            keyframes.pop_back();
+        }
+        times.back() = timing.end;
         return;
     }
-    const Vec3d speed = missing <= most_extrapolated
-                            ? difference_between(keyframes[keyframes.size() - 2], keyframes.back())
-                            : Vec3d::zero();
-    const float last = times.back();
-    const auto added = size_t(std::max(1.0F, std::round(missing)));
-    for (size_t i = 1; i <= added; ++i) {
-        times.push_back(i == added ? end : last + (end - last) * float(i) / float(added));
-        keyframes.push_back(offset_by(keyframes.back(), speed * double(missing)));
+
+    const bool extrapolates = missing <= most_extrapolated * std::max(step, float(1 / timing.source_fps));
+    const Vec3d speed =
+        extrapolates ? difference_between(keyframes[before], last_keyframe) * (1.0 / step) : Vec3d::zero();
+    if (off_rate) {
+        times.pop_back();
+        keyframes.pop_back();
+    }
+    for (const float time : times_to_end(times.back(), step, timing)) {
+        times.push_back(time);
+        keyframes.push_back(offset_by(last_keyframe, speed * double(time - last)));
     }
 }
 
@@ -104,12 +131,12 @@ void blend_end(std::span<const float> times, std::vector<Value>& keyframes, doub
     keyframes[last] = at_end;
 }
 
-template <class Value> void close_channel(Channel& channel, float end, double blend_seconds, bool revolves) {
+template <class Value> void close_channel(Channel& channel, const LoopTiming& timing, bool revolves) {
     constexpr size_t width = sizeof(Value) / sizeof(double);
     std::vector<Value> keyframes(channel.times.size());
     std::ranges::copy(channel.values, &keyframes.front().x);
-    extend(channel.times, keyframes, end);
-    blend_end(channel.times, keyframes, blend_seconds, revolves);
+    extend(channel.times, keyframes, timing);
+    blend_end(channel.times, keyframes, timing.blend_seconds, revolves);
     channel.values.resize(width * keyframes.size());
     std::ranges::transform(std::span(&keyframes.front().x, channel.values.size()), channel.values.begin(),
                            [](double number) { return float(number); });
@@ -117,14 +144,14 @@ template <class Value> void close_channel(Channel& channel, float end, double bl
 
 } // namespace
 
-void close_loop(std::span<Channel* const> channels, float end, double blend_seconds) {
+void close_loop(std::span<Channel* const> channels, const LoopTiming& timing) {
     const double threshold = revolution_threshold(channels);
     for (Channel* channel : channels) {
         if (channel->property != Property::rotation) {
-            close_channel<Vec3d>(*channel, end, blend_seconds, false);
+            close_channel<Vec3d>(*channel, timing, false);
             continue;
         }
-        close_channel<Quaternion<double>>(*channel, end, blend_seconds, angle_rotated(*channel) > threshold);
+        close_channel<Quaternion<double>>(*channel, timing, angle_rotated(*channel) > threshold);
         keep_signs(channel->values);
     }
 }
