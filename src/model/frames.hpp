@@ -17,6 +17,12 @@ struct Frame {
     std::function<void(Vec3f*)> fetch; ///< used when there are no `positions`
 };
 
+/// Another position for one vertex.
+struct Replacement {
+    uint32_t vertex;
+    Vec3f position;
+};
+
 /// A run of frames that are in memory together.
 struct FrameGroup {
     size_t first;
@@ -36,6 +42,10 @@ public:
 
     /// Some of these frames, in the same memory. Call it only after a first pass.
     [[nodiscard]] Frames subset(std::span<const uint32_t> indices) const;
+
+    /// These frames with some positions replaced: `replacements` has those of each frame. The frames that change are
+    /// copied, at most `room` at a time unless they are streamed anyway. Call it only after a first pass.
+    [[nodiscard]] Frames with(std::vector<std::vector<Replacement>> replacements, size_t room) const;
 
     /// One pass. A group's memory lasts until `visit` returns.
     void for_each_group(const std::function<void(const FrameGroup&)>& visit);
@@ -59,6 +69,7 @@ private:
     bool streamed_;
     size_t group_size_;
     std::shared_ptr<Fetching> fetching_ = std::make_shared<Fetching>();
+    std::shared_ptr<Fetching> original_; ///< holds the frames that `with` did not change
 };
 
 } // namespace bw

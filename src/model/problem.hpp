@@ -18,7 +18,8 @@ struct SourceClip {
     std::string name;
     double fps;
     std::vector<Frame> frames;
-    size_t first_frame = 0; ///< the source's own number for the first of them: those before were a run-up
+    size_t first_frame = 0;        ///< the source's own number for the first of them: those before were a run-up
+    std::vector<uint32_t> jumps{}; ///< the frames after which it teleports, rising; a bake finds them if it needs to
 };
 
 struct Model;

@@ -87,7 +87,8 @@ void key_bones(BakedModel& baked, std::span<const Bone> bones, std::span<const A
             if (is_paired[clip] == 0) add_keyframes(model.clips[clip], node, std::array{0.0F}, {&rest, 1}, freedoms);
         for (size_t c = 0, first = 0; c < times.size(); first += times[c++].size())
             add_keyframes(model.clips[clips[c]], node, times[c],
-                          std::span(keyframes[bone]).subspan(first, times[c].size()), freedoms, options.fps);
+                          std::span(keyframes[bone]).subspan(first, times[c].size()), freedoms,
+                          resampling_of(problem.clips[c], options.fps));
     }
 }
 

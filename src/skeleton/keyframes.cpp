@@ -11,40 +11,53 @@
 namespace bw {
 namespace {
 
-/// A smooth curve through a channel's keyframes (Catmull-Rom).
-Channel spline_through(const Channel& channel) {
-    const size_t width = channel.width(), keyframes = channel.times.size();
-    Channel spline{channel.property, channel.target, Interpolation::cubic, channel.times,
-                   std::vector<float>(3 * keyframes * width)};
-    for (size_t keyframe = 0; keyframe < keyframes; ++keyframe) {
-        const size_t before = keyframe == 0 ? 0 : keyframe - 1, after = std::min(keyframe + 1, keyframes - 1);
+/// A smooth curve through a channel's keyframes from `first` to `last` (Catmull-Rom).
+Channel spline_through(const Channel& channel, size_t first, size_t last) {
+    const size_t width = channel.width();
+    Channel spline{channel.property, channel.target, Interpolation::cubic, {}, {}};
+    for (size_t keyframe = first; keyframe <= last; ++keyframe) {
+        const size_t before = keyframe == first ? first : keyframe - 1, after = std::min(keyframe + 1, last);
+        spline.times.push_back(channel.times[keyframe]);
+        spline.values.resize(spline.values.size() + 3 * width);
+        const std::span values = std::span(spline.values).last(3 * width);
         for (size_t i = 0; i < width; ++i) {
             const float rise = channel.values[after * width + i] - channel.values[before * width + i];
-            spline.values[3 * keyframe * width + i] = spline.values[(3 * keyframe + 2) * width + i] =
-                ratio(rise, channel.times[after] - channel.times[before]);
-            spline.values[(3 * keyframe + 1) * width + i] = channel.values[keyframe * width + i];
+            values[i] = values[2 * width + i] = ratio(rise, channel.times[after] - channel.times[before]);
+            values[width + i] = channel.values[keyframe * width + i];
         }
     }
     return spline;
 }
 
-/// Resamples along a spline. New keyframes on the straight lines between the old would cut each corner, and the engine
-/// would cut it again.
-Channel resampled(const Channel& channel, double fps) {
-    Channel result{channel.property, channel.target, Interpolation::linear, {}, {}};
-    const double last = channel.times.back();
-    for (size_t keyframe = 0; double(keyframe) < last * fps - 1e-3; ++keyframe)
-        result.times.push_back(float(double(keyframe) / fps));
-    result.times.push_back(channel.times.back());
+/// The multiples of 1 / fps between two times, but for those that are as good as either.
+void add_times_between(float from, float to, double fps, std::vector<float>& times) {
+    constexpr double same = 1e-3; // of a frame
+    for (auto keyframe = size_t(from * fps + same) + 1; double(keyframe) < to * fps - same; ++keyframe)
+        times.push_back(float(double(keyframe) / fps));
+}
 
-    const Channel spline = spline_through(channel);
+/// Resamples along a spline. New keyframes on the straight lines between the old would cut each corner, and the engine
+/// would cut it again. The spline ends at each jump, and those that fall within the jump hold the pose from before it.
+Channel resampled(const Channel& channel, const Resampling& resampling) {
+    Channel result{channel.property, channel.target, Interpolation::linear, {}, {}};
+    const std::vector<float>& times = channel.times;
     std::vector<double> value;
-    for (const float time : result.times) {
-        sample(spline, time, value);
-        const double norm = channel.property == Property::rotation
-                                ? std::sqrt(std::inner_product(value.begin(), value.end(), value.begin(), 0.0))
-                                : 1;
-        for (const double number : value) result.values.push_back(float(number / norm));
+    for (size_t first = 0, last = 0; last < times.size(); ++last) {
+        if (last + 1 < times.size() && !std::ranges::binary_search(resampling.jumps, times[last])) continue;
+        const size_t done = result.times.size();
+        result.times.push_back(times[first]);
+        add_times_between(times[first], times[last], resampling.fps, result.times);
+        if (last > first) result.times.push_back(times[last]);
+        if (last + 1 < times.size()) add_times_between(times[last], times[last + 1], resampling.fps, result.times);
+
+        const Channel spline = spline_through(channel, std::exchange(first, last + 1), last);
+        for (const float time : std::span(result.times).subspan(done)) {
+            sample(spline, time, value);
+            const double norm = channel.property == Property::rotation
+                                    ? std::sqrt(std::inner_product(value.begin(), value.end(), value.begin(), 0.0))
+                                    : 1;
+            for (const double number : value) result.values.push_back(float(number / norm));
+        }
     }
     if (channel.property == Property::rotation) keep_signs(result.values);
     return result;
@@ -58,8 +71,14 @@ void keep_signs(std::vector<float>& values) {
             std::transform(keyframe, keyframe + 4, keyframe, std::negate());
 }
 
+Resampling resampling_of(const SourceClip& clip, double fps) {
+    Resampling resampling{fps};
+    for (const uint32_t frame : clip.jumps) resampling.jumps.push_back(float(double(frame) / clip.fps));
+    return resampling;
+}
+
 void add_keyframes(Clip& clip, uint32_t node, std::span<const float> times, std::span<const Trs> keyframes,
-                   const Freedoms& freedoms, double fps) {
+                   const Freedoms& freedoms, const Resampling& resampling) {
     const auto channel = [&](Property property) {
         return Channel{property, node, Interpolation::linear, {times.begin(), times.end()}, {}};
     };
@@ -74,15 +93,19 @@ void add_keyframes(Clip& clip, uint32_t node, std::span<const float> times, std:
     keep_signs(channels[1].values);
     const std::array is_free{freedoms.translation, freedoms.rotation, freedoms.scale};
     for (size_t i = 0; i < channels.size(); ++i)
-        if (is_free[i]) clip.channels.push_back(fps > 0 ? resampled(channels[i], fps) : std::move(channels[i]));
+        if (is_free[i])
+            clip.channels.push_back(resampling.fps > 0 ? resampled(channels[i], resampling) : std::move(channels[i]));
 }
 
 std::vector<uint32_t> keyframes_of(const Problem& problem, uint32_t every) {
     std::vector<uint32_t> keyframes;
     uint32_t frame = 0;
-    for (const SourceClip& clip : problem.clips)
+    for (const SourceClip& clip : problem.clips) {
+        const auto jumps_after = [&](size_t i) { return std::ranges::binary_search(clip.jumps, i); };
         for (size_t i = 0; i < clip.frames.size(); ++i, ++frame)
-            if (i % every == 0 || i + 1 == clip.frames.size()) keyframes.push_back(frame);
+            if (i % every == 0 || i + 1 == clip.frames.size() || jumps_after(i) || jumps_after(i - 1))
+                keyframes.push_back(frame);
+    }
     return keyframes;
 }
 

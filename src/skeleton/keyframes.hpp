@@ -12,12 +12,19 @@ namespace bw {
 /// Flips the signs of quaternions in a row, so that none points away from the one before it.
 void keep_signs(std::vector<float>& values);
 
-/// Adds a channel to the clip for each of a node's freedoms. With `fps` above zero they are resampled at that rate, and
-/// at the last time. No rotation flips its sign against the keyframe before.
-void add_keyframes(Clip& clip, uint32_t node, std::span<const float> times, std::span<const Trs> keyframes,
-                   const Freedoms& freedoms, double fps = 0);
+/// Keyframes at another rate, and at the last time.
+struct Resampling {
+    double fps = 0;             ///< zero for none
+    std::vector<float> jumps{}; ///< the times of the keyframes that a teleport follows; they and the next are kept
+};
 
-/// The frames that get keyframes, counted over all clips: every Nth of each, and its last.
+Resampling resampling_of(const SourceClip& clip, double fps);
+
+/// Adds a channel to the clip for each of a node's freedoms. No rotation flips its sign against the keyframe before.
+void add_keyframes(Clip& clip, uint32_t node, std::span<const float> times, std::span<const Trs> keyframes,
+                   const Freedoms& freedoms, const Resampling& resampling = {});
+
+/// The frames that get keyframes, counted over all clips: every Nth of each, its last, and both sides of a jump.
 std::vector<uint32_t> keyframes_of(const Problem& problem, uint32_t every);
 
 /// Their times, clip by clip.

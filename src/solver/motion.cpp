@@ -73,6 +73,7 @@ Motion select_motion(const FrameSummary& summary, const Frames& frames, std::spa
 
     const float exact_gap = std::min(1.0F, std::max(negligible_gap, FLT_EPSILON / 2 * reach * space.scale));
     Motion motion{frames.subset(keyframes), space, summary.rest, {}, exact_gap * exact_gap, {}};
+    for (const auto& [vertex, position] : summary.rest_replacements) motion.rest[vertex] = position;
     for (Vec3f& position : motion.rest) position = space.place_rest(position);
     for (size_t frame = 0; frame < keyframes.size(); ++frame)
         for (size_t probe = 0; probe < summary.probes.size(); ++probe)

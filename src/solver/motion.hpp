@@ -20,13 +20,17 @@ struct FrameSummary {
     std::vector<Box> boxes;  ///< of each frame
     std::vector<Vec3f> rest; ///< the mesh that the solve starts from
     Box rest_box;
-    std::vector<uint32_t> probes;          ///< a few scattered vertices
-    std::vector<Vec3f> probe_trajectories; ///< their positions, frame by frame
+    std::vector<Replacement> rest_replacements; ///< that only the solver sees
+    std::vector<uint32_t> probes;               ///< a few scattered vertices
+    std::vector<Vec3f> probe_trajectories;      ///< their positions, frame by frame
 };
 
 /// The rest mesh is `rest_frame` if there is one, else the problem's rest pose, else its first frame.
 FrameSummary summarize_frames(const Problem& problem, Frames& frames, std::optional<uint32_t> rest_frame,
                               Threads& threads, const Progress& progress);
+
+/// In unit space, only a piece that is parked far from the rest lies or moves further than this.
+constexpr float beyond_the_mesh = 10;
 
 /// The frames that a solve fits, and how it sees them.
 struct Motion {

@@ -13,6 +13,8 @@ constexpr float rest_stiffness = 3;      // without it the bind mesh crumples
 
 /// A gap as large as a point's usual worst counts this much more than a small one.
 constexpr float tail_at_usual_worst = 0.4F;
+/// And one as large as a limit.
+constexpr float tail_at_limit = 10;
 constexpr float most_weight_cap = 100;
 
 /// How much more the normals count where they were to be solved, but the rest pose is kept.
@@ -41,12 +43,14 @@ void Objective::set_terms(WeightStep& step, float error) const {
     step.rest_stiffness = rest_stiffness * error;
 }
 
-void Objective::add_tail(float usual_worst) { tail_weight = tail_at_usual_worst / (usual_worst * usual_worst); }
+void Objective::add_tail(float usual_worst) {
+    tail_weight = std::max(tail_at_usual_worst / (usual_worst * usual_worst), ratio(tail_at_limit, limit * limit));
+}
 
-std::vector<float> Objective::weight_caps(std::span<const float> worst, bool steady) const {
+std::vector<float> Objective::weight_caps(std::span<const float> worst) const {
     // With caps that only just cover the worst points, their gaps oscillate by about a tenth. That gains a little on
-    // average, but a search for a largest gap could not tell it from the effect of its bones.
-    const float margin = steady ? 1.7F : 1;
+    // average, but not where a limit is to be met.
+    const float margin = limit > 0 ? 1.7F : 1;
     std::vector<float> caps;
     for (const float squared_gap : worst)
         caps.push_back(capped_gap_weight(squared_gap, most_weight_cap, margin * tail_weight));

@@ -28,6 +28,7 @@ struct Objective {
     NormalTerms normals;
     bool solves_rest = false;
     float tail_weight = 0; ///< zero until `add_tail`
+    float limit = 0;       ///< a squared gap to stay below; zero for none
 
     void set_terms(PoseStep& step, float error) const;
     void set_terms(WeightStep& step, float error) const;
@@ -35,9 +36,8 @@ struct Objective {
     /// From now on large gaps count for more. `usual_worst` is the mean of the points' worst squared gaps.
     void add_tail(float usual_worst);
 
-    /// For each point, the most times that it may count in the pose step, from its worst squared gap. `steady` gives
-    /// smaller steps, whose worst gap hardly changes from round to round.
-    [[nodiscard]] std::vector<float> weight_caps(std::span<const float> worst, bool steady) const;
+    /// For each point, the most times that it may count in the pose step, from its worst squared gap.
+    [[nodiscard]] std::vector<float> weight_caps(std::span<const float> worst) const;
 };
 
 /// Whether the tail matters to a point with this worst squared gap.

@@ -127,7 +127,11 @@ MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const Keyfr
     const double model = (24 + slots) * n.vertices + 32 * bones * double(keyframe_count);
 
     const double sampling = 96 * n.vertices + 12 * n.corners;
-    const double solving = (48 + slots) * n.vertices + 4 * n.corners + levels + batches * batch_point;
+    // Going on for outliers holds a second solution, and a sample with up to half as many points again.
+    const double further_points =
+        std::clamp(n.vertices - double(schedule.fine_points), 0.0, double(schedule.fine_points) / 2);
+    const double outliers = (32 + slots) * n.vertices + level(size_t(further_points), keyframe_count);
+    const double solving = (56 + slots) * n.vertices + 4 * n.corners + levels + outliers + batches * batch_point;
     const double reporting =
         model + std::max(model + n.measurers(8) + 48 * bones * double(keyframe_count), n.measuring());
     const double unposing =
@@ -135,8 +139,8 @@ MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const Keyfr
                             : (12.0 * unposing_frames + 240 + 2 * slots) * n.vertices + 4 * n.corners + 2 * batch_bytes;
     const double reducing =
         keyframes.tolerance_mm > 0 ? model + (16 + 3 * slots) * n.vertices + 190 * bones * n.frames : 0;
-    // A growing solve keeps its trajectory features, a second level and its best result, and measures as it goes.
-    const double growing = solve.max_gap_mm > 0 ? sampling + solving + levels + reporting : 0;
+    // The search for a largest gap keeps its trajectory features and its best result, and measures as it goes.
+    const double growing = solve.max_gap_mm > 0 ? sampling + solving + reporting : 0;
     std::array stages{sampling, unposing, solving, reporting, reducing, growing};
     std::ranges::sort(stages, std::greater());
     const double peak =

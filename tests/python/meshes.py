@@ -121,3 +121,21 @@ def subdivided(positions, triangles):
     (a, b, c), (ab, bc, ca) = triangles.T, middle.reshape(-1, 3).T + positions.shape[1]
     fours = np.array([[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]).transpose(2, 0, 1).reshape(-1, 3)
     return np.concatenate([positions, positions[:, edges].mean(axis=2)], axis=1), fours
+
+
+def hard_surface(parts, seed=0, shells=60, frames=30):
+    """A tree of rigid parts that swing and overlap. Most have about `shells` loose cubes, and a quarter only a few."""
+    random = np.random.default_rng(seed)
+    time = np.linspace(0, 1, frames)[:, None]
+    tree = [(np.tile(np.eye(3), (frames, 1, 1)), np.zeros((frames, 3)), np.zeros(3))]
+    positions = []
+    for _ in range(parts):
+        above, shift, place = tree[random.integers(len(tree))]
+        pivot = place + random.normal(0, 0.15, 3)
+        axes = above @ rotation(random.uniform(0.03, 0.5) * np.sin(random.uniform(2, 9, 3) * time + random.random(3)))
+        tree.append((axes, shift + (above - axes) @ pivot, pivot))
+        count = random.integers(1, 4) if random.random() < 0.25 else random.integers(shells // 2, shells * 3 // 2)
+        rest = pivot + random.normal(0, 0.08, (count, 1, 3)) + CUBE * random.uniform(0.005, 0.03, (count, 1, 3))
+        positions.append(rest.reshape(-1, 3) @ axes.swapaxes(1, 2) + tree[-1][1][:, None])
+    positions = np.concatenate(positions, axis=1).astype("f4")
+    return positions, (triangulate(CUBE_QUADS) + np.arange(0, positions.shape[1], 8)[:, None, None]).reshape(-1, 3)

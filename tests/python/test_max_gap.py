@@ -31,11 +31,28 @@ def test_a_tighter_limit_takes_more_bones_and_each_is_met():
     assert counts[-1] > 16
 
 
-@pytest.mark.parametrize("limit", [20, 8])
-def test_it_takes_about_the_fewest_that_a_plain_bake_could(limit):
-    positions, triangles = meshes.banner()
-    bones = grown(positions, triangles, max_gap_mm=limit).report.bones
-    assert bake(positions, triangles, bones=int(0.7 * bones)).report.gaps.worst_mm > limit
+def smooth_sheet():
+    u, v, triangles = meshes.grid(70, 70)
+    return meshes.frames_of(lambda t: (u, v, 0.08 * u * np.sin(7 * u + 5 * v * v - 6 * t)), 24), triangles
+
+
+MOTIONS = {"banner": meshes.banner, "smooth": smooth_sheet, "strip": meshes.rolled_strip}
+
+
+@pytest.mark.parametrize("motion", MOTIONS.values(), ids=MOTIONS)
+@pytest.mark.parametrize("bones", [4, 12, 32])
+def test_it_takes_at_most_a_quarter_more_bones_than_a_plain_bake_that_meets_the_limit(motion, bones):
+    report = grown(*motion(), max_gap_mm=1.001 * bake(*motion(), bones=bones).report.gaps.worst_mm).report
+    assert report.max_gap_met
+    assert report.bones <= 1.25 * bones
+
+
+@pytest.mark.parametrize("motion", MOTIONS.values(), ids=MOTIONS)
+@pytest.mark.parametrize("options", [{"bones": 5}, {"bones": 20}, {"bones": 20, "every": 3}])
+def test_at_the_cap_it_is_no_worse_than_a_plain_bake(motion, options):
+    plain, searched = (bake(*motion(), max_gap_mm=limit, **options).report for limit in (0, 1e-3))
+    assert not searched.max_gap_met
+    assert searched.gaps.worst_mm <= plain.gaps.worst_mm
 
 
 def test_the_curve_leads_to_the_result():
@@ -110,3 +127,14 @@ def test_the_skirt_at_40_mm(tmp_path):
     score = judge().score_cache(source, output)
     assert score["worst_mm"] <= 40
     assert score["bones_used"] <= 28
+
+
+@pytest.mark.full
+@needs_shared
+@pytest.mark.parametrize("name", ["flag", "cape", "skirt", "drape", "jelly", "wave", "twist", "skirt_walk"])
+@pytest.mark.parametrize("bones", [3, 8, 16, 28, 64])
+def test_the_reference_cases_take_at_most_a_quarter_more_bones(name, bones, tmp_path):
+    source, output = SHARED / f"data/simulations/{name}.npz", tmp_path / "out.glb"
+    report = bake_file(source, output, "--max-gap", 1.001 * bake_file(source, output, "--bones", bones)["worst_mm"])
+    assert report["max_gap"]["met"]
+    assert report["bones"] <= 1.25 * bones

@@ -104,6 +104,56 @@ def test_any_budget_has_valid_weights_and_is_no_worse_than_limit_total(seed):
     assert refitted.report.gaps.rms_mm <= refitted.report.baseline.rms_mm + storing_mm
 
 
+def any_surface(random):
+    """A motion with a shape to it: cloth, a skin or a rigid model, or cloth with a small patch that moves alone."""
+    seed = int(random.integers(1000))
+    positions, triangles = pick(
+        random,
+        [
+            lambda: meshes.banner(*random.integers(20, 90, 2)),
+            lambda: meshes.skinned_tube(int(random.integers(3, 7)), random.uniform(0.2, 1), seed=seed),
+            lambda: meshes.rolled_strip(random.uniform(0.5, 2)),
+            lambda: meshes.hard_surface(int(random.integers(3, 9)), seed, 30),
+            meshes.mostly_still,
+        ],
+    )()
+    if random.random() < 0.3:
+        patch = np.argsort(np.linalg.norm(positions[0] - pick(random, positions[0]), axis=1))[:4]
+        positions[:, patch, 2] += 0.04 * np.sin(0.7 * np.arange(len(positions)))[:, None]
+    return positions, triangles
+
+
+def worst_mm(positions, triangles, bones=16, rest=None):
+    return bonewright.bake(bonewright.Problem(positions, triangles, rest=rest), bones=bones).report.gaps.worst_mm
+
+
+SLOW_TO_CLOSE_MM = 1  # on a metre: docs/method.md says why a smooth skin comes back only to about this
+
+
+@seeds(6, 60)
+def test_more_bones_do_not_make_the_worst_gap_much_larger(seed):
+    motion = any_surface(np.random.default_rng(seed))
+    gaps = np.array([worst_mm(*motion, bones) for bones in (4, 8, 12, 16, 20, 28, 40)])
+    assert (gaps <= 1.5 * np.minimum.accumulate(gaps) + SLOW_TO_CLOSE_MM).all(), gaps
+
+
+@seeds(6, 60)
+def test_the_worst_gap_is_about_the_same_reversed_moved_scaled_or_shuffled(seed):
+    random = np.random.default_rng(seed)
+    positions, triangles = any_surface(random)
+    order, unit = random.permutation(positions.shape[1]), pick(random, UNITS)
+    gaps = [
+        worst_mm(positions, triangles),
+        worst_mm(positions[::-1], triangles, rest=positions[0]),
+        worst_mm(placed(positions, *any_placing(random)[:2], 1), triangles),
+        worst_mm(positions * np.float32(unit), triangles) / unit,
+        worst_mm(positions[:, order], np.argsort(order)[triangles]),
+    ]
+    assert max(gaps) <= 2 * min(gaps) + SLOW_TO_CLOSE_MM, gaps
+    # Reversed, and bound on its own first frame, a skin has lost its bind pose.
+    assert worst_mm(positions[::-1], triangles) <= 2 * max(gaps) + 2 * SLOW_TO_CLOSE_MM
+
+
 def figures_after_placing(file, bones, random):
     """In the original's millimetres."""
     cache, placing = np.load(file), any_placing(random)

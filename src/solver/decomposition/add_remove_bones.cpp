@@ -158,6 +158,14 @@ void prune_bones(Alternation& alternation, size_t count) {
     remove_bones(alternation, kept, std::move(skin));
 }
 
+void prune_needless_bones(Alternation& alternation) {
+    const Level& level = alternation.level();
+    while (alternation.bones() > 1 && std::ranges::min(bone_losses(alternation)) <= level.exact_error) {
+        prune_bones(alternation, 1);
+        alternation.solve_weights();
+    }
+}
+
 size_t seed_bones(Alternation& alternation, size_t count) {
     const Level& level = alternation.level();
     const std::vector<float>& errors = alternation.gaps().error;
@@ -202,6 +210,23 @@ size_t seed_bones(Alternation& alternation, size_t count) {
     level.fit->set_poses(poses);
     alternation.set_bones(bones);
     return added;
+}
+
+bool relocate_bones(Alternation& alternation, size_t bones, const Progress& progress) {
+    constexpr int settling_rounds = 4;
+    const Snapshot before(alternation);
+    if (seed_bones(alternation, (bones - alternation.level().given.bones()) / 6 + 1) == 0) return false;
+    alternation.solve_weights();
+    alternate(alternation, settling_rounds, progress);
+    while (alternation.bones() > bones) {
+        prune_bones(alternation, alternation.bones() - bones);
+        alternation.solve_weights();
+        alternate(alternation, 1, progress);
+    }
+    alternate(alternation, settling_rounds, progress);
+    if (alternation.error() < before.error()) return true;
+    alternation = before.restore();
+    return false;
 }
 
 bool add_bones(Alternation& alternation, size_t bones, const Progress& progress) {

@@ -68,7 +68,7 @@ void Alternation::solve_weights(const WeightStep& step) {
 
 void Alternation::weight_worst_gaps() {
     objective_.add_tail(level_->mean(gaps_.worst) + level_->exact_error);
-    level_->fit->set_weight_caps(objective_.weight_caps(gaps_.worst, options_->max_gap_mm > 0));
+    level_->fit->set_weight_caps(objective_.weight_caps(gaps_.worst));
 }
 
 void alternate(Alternation& alternation, int rounds, const Progress& progress) {

@@ -36,6 +36,9 @@ public:
     /// From now on the largest gaps count for more in the poses.
     void weight_worst_gaps();
 
+    /// Call before that, to have the gaps that are near this squared gap count for much more.
+    void aim_below(float limit) { objective_.limit = limit; }
+
     /// `rounded` rounds the weights as the engine will store them.
     [[nodiscard]] WeightStep weight_step(bool rounded) const;
 
@@ -49,6 +52,30 @@ private:
     float error_;
     bool error_rose_ = false;
     uint32_t rounds_ = 0;
+};
+
+/// All that is needed to come back to a state of the solve.
+class Snapshot {
+public:
+    explicit Snapshot(const Alternation& alternation)
+        : alternation_(alternation), skin_(fit().skin()), offsets_(fit().offsets()), poses_(fit().poses()) {}
+
+    [[nodiscard]] float error() const { return alternation_.error(); }
+
+    [[nodiscard]] Alternation restore() const {
+        fit().set_skin(skin_);
+        fit().set_offsets(offsets_);
+        fit().set_poses(poses_);
+        return alternation_;
+    }
+
+private:
+    [[nodiscard]] Fit& fit() const { return *alternation_.level().fit; }
+
+    Alternation alternation_;
+    Skin skin_;
+    std::vector<Vec3f> offsets_;
+    Poses poses_;
 };
 
 /// Rounds of both steps, with momentum.

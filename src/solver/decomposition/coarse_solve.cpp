@@ -7,54 +7,11 @@
 namespace bw {
 namespace {
 
-/// All that is needed to come back to a state of the solve.
-class Snapshot {
-public:
-    explicit Snapshot(const Alternation& alternation)
-        : alternation_(alternation), skin_(fit().skin()), offsets_(fit().offsets()), poses_(fit().poses()) {}
-
-    [[nodiscard]] float error() const { return alternation_.error(); }
-
-    [[nodiscard]] Alternation restore() const {
-        fit().set_skin(skin_);
-        fit().set_offsets(offsets_);
-        fit().set_poses(poses_);
-        return alternation_;
-    }
-
-private:
-    [[nodiscard]] Fit& fit() const { return *alternation_.level().fit; }
-
-    Alternation alternation_;
-    Skin skin_;
-    std::vector<Vec3f> offsets_;
-    Poses poses_;
-};
-
 /// Whether most points fit far better than the mean: the sign of a bone that is missing in one place and
 /// idle in another, as on a character. Cloth's error is everywhere.
 bool error_is_local(const Alternation& alternation) {
     std::vector<float> errors = alternation.gaps().error;
     return percentile(errors, 50) < 0.25 * alternation.error();
-}
-
-/// Adds bones where the error is, and then removes as many of the least useful. Undoes that, and returns false, if it
-/// gained nothing.
-bool relocate_bones(Alternation& alternation, size_t bones, const Progress& progress) {
-    constexpr int settling_rounds = 4;
-    const Snapshot before(alternation);
-    if (seed_bones(alternation, (bones - alternation.level().given.bones()) / 6 + 1) == 0) return false;
-    alternation.solve_weights();
-    alternate(alternation, settling_rounds, progress);
-    while (alternation.bones() > bones) {
-        prune_bones(alternation, alternation.bones() - bones);
-        alternation.solve_weights();
-        alternate(alternation, 1, progress);
-    }
-    alternate(alternation, settling_rounds, progress);
-    if (alternation.error() < before.error()) return true;
-    alternation = before.restore();
-    return false;
 }
 
 Alternation find_bones(const Level& level, const Samples& samples, const SolveOptions& options,
@@ -64,9 +21,14 @@ Alternation find_bones(const Level& level, const Samples& samples, const SolveOp
         const double each = 0.7 / double(schedule.cluster_ratios.size());
         const Progress part = progress.part(each * double(index), each * double(index + 1));
         level.fit->set_offsets(std::vector<Vec3f>(level.size()));
-        const Clustering clusters = cluster(level, samples.coarse_features, samples.coarse_shells, options.bones,
-                                            schedule.cluster_ratios[index], part.part(0, 0.3));
+        const Clustering clusters =
+            cluster(level, samples.coarse_features, samples.coarse_shells, std::max(options.bones, 1U),
+                    schedule.cluster_ratios[index], part.part(0, 0.3));
         Alternation alternation(level, options, schedule, clusters.bones, clusters.error);
+        if (options.bones == 0) { // the given bones take over the one cluster
+            prune_bones(alternation, 1);
+            alternation.solve_weights();
+        }
         converge(alternation, bones, schedule, part.part(0.3, 1));
         return alternation;
     };

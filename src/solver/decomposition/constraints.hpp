@@ -20,18 +20,13 @@ struct WarmStart {
     bool animated = false;       ///< whether the free bones' poses are of use as a warm start
 };
 
-struct WorstGaps {
-    double worst_mm;
-    std::vector<float> vertex_worst_mm;
-};
-
 struct Constraints {
     std::span<const float> importance;     ///< of each vertex; may be empty
     std::span<const uint32_t> pinned;      ///< vertices
     const WarmStart* warm_start = nullptr; ///< without it, a motion's given bones are a rig's
 
-    /// The gaps of a decomposition as it would be written. A solve that has a largest gap to meet needs this.
-    std::function<WorstGaps(Decomposition)> measure_gaps;
+    /// The worst gap of a decomposition as it would be written. A solve that has a largest gap to meet needs this.
+    std::function<double(Decomposition)> measure_worst_mm;
 };
 
 } // namespace bw

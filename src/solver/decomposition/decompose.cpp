@@ -8,6 +8,7 @@
 #include "solver/decomposition/rest_normals.hpp"
 #include "solver/decomposition/unpose.hpp"
 #include "solver/decomposition/warm_start.hpp"
+#include "solver/decomposition/worst_points.hpp"
 
 namespace bw {
 namespace {
@@ -24,15 +25,13 @@ class Decomposer {
 public:
     Decomposer(Motion& motion, const Lists& faces, const SolveOptions& options, const Constraints& constraints,
                size_t batch_points, const Machine& machine, const Progress& progress)
-        : motion_(motion), options_(options), constraints_(constraints),
+        : motion_(motion), options_(options), cap_(options.bones), constraints_(constraints),
           threads_(machine.threads), context_{motion, samples_, options_, schedule_, batch_points, machine} {
         progress.report(0);
-        samples_ =
-            describe_surface(motion, faces, constraints.importance, options.bones, threads_, progress.part(0, 0.7));
-        schedule_ = make_schedule(with_bones(coarse_bones() + (constraints.warm_start ? motion.given.bones() : 0)),
-                                  motion.rest.size(), motion.frames.size());
-        take_samples(samples_, schedule_, threads_, progress.part(0.7, 1));
-        if (!growing()) {
+        samples_ = describe_surface(motion, faces, constraints.importance, cap_, threads_, progress.part(0, 0.7));
+        if (searching()) options_.bones = constraints.warm_start != nullptr ? 0 : first_bones(options, samples_.shells);
+        sample_for_bones(progress.part(0.7, 1));
+        if (!searching()) {
             samples_.features = std::vector<TrajectoryFeatures>();
             samples_.shells = {};
         }
@@ -48,46 +47,63 @@ public:
             pins_ = unpose(motion_, samples_, pinned, options_, context_.batch_points, context_.machine,
                            progress.part(0, 1, "Fitting to the rig"));
         } else if (!constraints_.pinned.empty()) {
-            pins_ = pin_to_own_bones(pinned, motion_, samples_.surface, options_, context_.machine, progress);
+            pins_ = pin_to_own_bones(pinned, motion_, samples_.surface, with_bones(cap_), context_.machine, progress);
             pin_bones_ = uint32_t(motion_.given.bones());
-            options_.bones -= pin_bones_;
+            cap_ -= pin_bones_;
+            options_.bones = std::min(options_.bones, cap_);
         }
         lower_pinned_importance(pins_, samples_);
     }
 
     Decomposition solve(const Progress& progress) {
-        if (pins_.points.size() == samples_.surface.size())
-            return to_vertices({{pins_.skin, {}}, motion_.given, plain_step()});
+        if (pins_.points.size() == samples_.surface.size()) return to_vertices(all_pinned());
+        if (searching()) return search(progress.part(0, 1, "Adding bones"));
 
-        const SolveOptions coarse_options = with_bones(coarse_bones()); // the coarse Alternation refers to these
-        const Progress placing = progress.part(0, growing() ? 0.15 : 0.4, "Placing bones");
-        LevelFit coarse = constraints_.warm_start != nullptr
-                              ? solve_from_warm_start(*constraints_.warm_start, coarse_options.bones, context_, placing)
-                              : solve_coarse(samples_, motion_, coarse_options, schedule_, context_.machine, placing);
-        if (growing()) {
-            Decomposition grown = grow(
-                std::move(coarse), context_, [&](Solution solution) { return to_vertices(std::move(solution)); },
-                constraints_, progress.part(0.15, 1, "Adding bones"));
-            for (GrowthStep& step : grown.growth) step.bones += pin_bones_;
-            return grown;
-        }
-        if (constraints_.warm_start == nullptr) coarse = on_every_frame(coarse, std::move(samples_.fine), context_);
-        solve_fine(coarse.alternation, motion_.given.bones() + options_.bones,
-                   schedule_.fine_rounds - int(has_every_point(*coarse.level, samples_.surface)),
-                   progress.part(0.4, 0.65, "Solving"));
-        Solution solution = final_weights(coarse.alternation, context_, progress.part(0.65, 1, "Weighting"));
-        coarse.level.reset();
+        LevelFit fit = place_bones(progress.part(0, 0.4, "Placing bones"));
+        Solution solution = finish(fit, progress.part(0.4, 0.65, "Solving"), progress.part(0.65, 1, "Weighting"));
+        fit.level.reset();
         return to_vertices(std::move(solution));
     }
 
     [[nodiscard]] bool solves_normals() const { return schedule_.normals.solves_rest_normals; }
 
 private:
-    [[nodiscard]] bool growing() const { return options_.max_gap_mm > 0; }
+    [[nodiscard]] bool searching() const { return options_.max_gap_mm > 0; }
 
-    [[nodiscard]] size_t coarse_bones() const {
-        if (!growing()) return options_.bones;
-        return constraints_.warm_start != nullptr ? 0 : first_bones(options_, samples_.shells);
+    void sample_for_bones(const Progress& progress) {
+        const size_t bones = options_.bones + (constraints_.warm_start != nullptr ? motion_.given.bones() : pin_bones_);
+        schedule_ = make_schedule(with_bones(bones), motion_.rest.size(), motion_.frames.size());
+        take_samples(samples_, schedule_, threads_, progress);
+    }
+
+    LevelFit place_bones(const Progress& progress) {
+        if (constraints_.warm_start != nullptr)
+            return solve_from_warm_start(*constraints_.warm_start, options_.bones, context_, progress);
+        return solve_coarse(samples_, motion_, options_, schedule_, context_.machine, progress);
+    }
+
+    /// The stages after the coarse solve.
+    Solution finish(LevelFit& fit, const Progress& solving, const Progress& weighting) {
+        const size_t bones = motion_.given.bones() + options_.bones;
+        if (constraints_.warm_start == nullptr) fit = on_every_frame(fit, std::move(samples_.fine), context_);
+        solve_fine(fit.alternation, bones, schedule_.fine_rounds - int(has_every_point(*fit.level, samples_.surface)),
+                   solving);
+        return solve_with_outliers(fit, bones, context_, weighting);
+    }
+
+    Decomposition search(const Progress& progress) {
+        bool sampled = true;
+        const SolveStages stages{
+            [&](uint32_t bones, const Progress& part) {
+                options_.bones = bones;
+                if (!std::exchange(sampled, false)) sample_for_bones(part.part(0, 0.2));
+                return place_bones(part.part(0.2, 1));
+            },
+            [&](LevelFit& fit, const Progress& part) { return finish(fit, part.part(0, 0.4), part.part(0.4, 1)); },
+            [&](Solution solution) { return to_vertices(std::move(solution)); }};
+        Decomposition found = search_bone_count(cap_, stages, context_, constraints_, progress);
+        for (GrowthStep& step : found.growth) step.bones += pin_bones_;
+        return found;
     }
 
     [[nodiscard]] SolveOptions with_bones(size_t bones) const {
@@ -96,8 +112,14 @@ private:
         return options;
     }
 
-    [[nodiscard]] WeightStep plain_step() const {
-        return {int(options_.influences), options_.engine.least_weight, options_.engine.rounding, motion_.exact_error};
+    [[nodiscard]] Solution all_pinned() const {
+        Solution solution;
+        solution.points.skin = pins_.skin;
+        solution.poses = motion_.given;
+        solution.step = {int(options_.influences), options_.engine.least_weight, options_.engine.rounding,
+                         motion_.exact_error};
+        solution.exact = true;
+        return solution;
     }
 
     /// From the points' weights to the vertices'.
@@ -122,11 +144,13 @@ private:
                 {},
                 surface.point_of_vertex,
                 solution.step,
-                {}};
+                {},
+                solution.exact};
     }
 
     Motion& motion_;
-    SolveOptions options_; ///< less the bones that pins took
+    SolveOptions options_; ///< with the bones of the solve at hand, less those that pins took
+    uint32_t cap_;         ///< the most bones that it may have
     const Constraints& constraints_;
     Threads& threads_;
     Samples samples_;

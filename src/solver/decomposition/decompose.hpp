@@ -18,6 +18,7 @@ struct Decomposition {
     std::vector<uint32_t> point_of_vertex; ///< seam copies have the same one
     WeightStep step;                       ///< that gave the vertices their weights
     std::vector<GrowthStep> growth;        ///< on the way to a largest gap
+    bool exact = false;                    ///< whether every gap on its frames is only the input's rounding
 };
 
 /// The last pass, over all vertices, loads `batch_points` of them at a time.

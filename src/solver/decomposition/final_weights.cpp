@@ -4,66 +4,92 @@
 #include <numeric>
 #include <utility>
 
+#include "core/statistics.hpp"
 #include "geometry/edge_stretch.hpp"
 
 namespace bw {
+namespace {
 
-void solve_from_blend(Fit& fit, WeightStep step) {
-
-    const float tail_weight = std::exchange(step.tail_weight, 0);
-    std::vector<uint8_t> settled;
-    for (const float worst : fit.solve_weights(step).worst) settled.push_back(uint8_t(!needs_tail(worst, tail_weight)));
-    if (std::ranges::count(settled, 0) == 0) return;
-    step.tail_weight = tail_weight;
-    step.first_trial += 4;
-    step.solve_rest = false;
-    fit.set_locked(std::move(settled));
-    fit.solve_weights(step);
-}
-
-PointSkin final_round(Alternation& alternation, const Surface& surface, const Motion& motion, Threads& threads) {
+/// The last round on a level that has every point: the rest pose is settled, then the weights, then the poses.
+void final_round(Alternation& alternation, const SolverContext& context, Solution& solution) {
     Fit& fit = *alternation.level().fit;
     std::vector<Vec3f> offsets = fit.offsets();
-    limit_stretch(surface, motion.rest, offsets, threads);
+    limit_stretch(context.samples.surface, context.motion.rest, offsets, context.machine.threads);
     fit.set_offsets(offsets);
     WeightStep step = alternation.weight_step(true);
     step.solve_rest = false;
     alternation.solve_weights(step);
     alternation.weight_worst_gaps();
     alternation.solve_poses(false);
-    return {fit.skin(), std::move(offsets)};
+    solution.points = {fit.skin(), std::move(offsets)};
+    solution.poses = fit.poses();
+
+    fit.set_locked(std::vector<uint8_t>(alternation.level().size(), 1)); // so that this step only measures
+    solution.gaps = fit.solve_weights(step);
+    fit.set_locked(alternation.level().locked);
 }
 
-PointSkin skin_surface(const Alternation& alternation, const Surface& surface, Motion& motion, size_t batch_points,
-                       const Machine& machine, const Progress& progress) {
+/// One weights step for every point, from a blend of the samples around it. The poses stay.
+void skin_surface(const Alternation& alternation, const SolverContext& context, Solution& solution,
+                  const Progress& progress) {
+    const Surface& surface = context.samples.surface;
+    const Machine& machine = context.machine;
+    Motion& motion = context.motion;
     const WeightStep step = alternation.weight_step(true);
-    const Poses poses = alternation.level().fit->poses();
-    PointSkin result{Skin(surface.size(), size_t(step.influences)), std::vector<Vec3f>(surface.size())};
+    solution.poses = alternation.level().fit->poses();
+    solution.points = {Skin(surface.size(), size_t(step.influences)), std::vector<Vec3f>(surface.size())};
+    solution.gaps = {std::vector<float>(surface.size()), std::vector<float>(surface.size())};
     const auto solve_batch = [&](size_t begin, size_t end) {
-        const Points points = points_of(begin, end, surface, motion, machine.threads);
-        std::vector<uint32_t> numbers(points.size());
+        std::vector<uint32_t> numbers(end - begin);
         std::iota(numbers.begin(), numbers.end(), uint32_t(begin));
+        const Points points = points_of(numbers, surface, motion, machine.threads);
 
         const std::unique_ptr<Fit> fit = machine.backend.load(points, motion.frames, motion.space);
-        fit->set_poses(poses);
+        fit->set_poses(solution.poses);
         upsample(alternation.level(), alternation.bones(), numbers, points.rest, *fit, machine.threads);
-        solve_from_blend(*fit, step);
-        std::ranges::copy(fit->skin().slots, result.skin[begin].begin());
-        std::ranges::copy(fit->offsets(), &result.offsets[begin]);
+        const PointGaps& gaps = solve_from_blend(*fit, step);
+        std::ranges::copy(gaps.error, &solution.gaps.error[begin]);
+        std::ranges::copy(gaps.worst, &solution.gaps.worst[begin]);
+        std::ranges::copy(fit->skin().slots, solution.points.skin[begin].begin());
+        std::ranges::copy(fit->offsets(), &solution.points.offsets[begin]);
     };
 
     // Small batches stay in one core's cache, and leave nothing serial. Each must still outweigh its copy of the poses.
-    const bool in_parallel =
-        machine.backend.fits_side_by_side() && !motion.frames.streamed() && 16 * poses.bones() <= small_batch_points;
-    const size_t batch = in_parallel ? std::min(small_batch_points, batch_points) : batch_points;
+    const bool in_parallel = machine.backend.fits_side_by_side() && !motion.frames.streamed() &&
+                             16 * solution.poses.bones() <= small_batch_points;
+    const size_t batch = in_parallel ? std::min(small_batch_points, context.batch_points) : context.batch_points;
     const size_t at_once = in_parallel ? 128 * batch : batch;
     for (size_t first = 0; first < surface.size(); first += at_once) {
         progress.report(double(first) / double(surface.size()));
         machine.threads.tiles(std::min(at_once, surface.size() - first), batch,
                               [&](size_t begin, size_t end, unsigned) { solve_batch(first + begin, first + end); });
     }
-    if (step.solve_rest) limit_stretch(surface, motion.rest, result.offsets, machine.threads);
-    return result;
+    if (step.solve_rest) limit_stretch(surface, motion.rest, solution.points.offsets, machine.threads);
+}
+
+} // namespace
+
+const PointGaps& solve_from_blend(Fit& fit, WeightStep step) {
+    const float tail_weight = std::exchange(step.tail_weight, 0);
+    const PointGaps& plain = fit.solve_weights(step);
+    std::vector<uint8_t> settled;
+    for (const float worst : plain.worst) settled.push_back(uint8_t(!needs_tail(worst, tail_weight)));
+    if (std::ranges::count(settled, 0) == 0) return plain;
+    step.tail_weight = tail_weight;
+    step.first_trial += 4;
+    step.solve_rest = false;
+    fit.set_locked(std::move(settled));
+    return fit.solve_weights(step);
+}
+
+Solution final_weights(Alternation& alternation, const SolverContext& context, const Progress& progress) {
+    Solution solution;
+    if (has_every_point(alternation.level(), context.samples.surface)) final_round(alternation, context, solution);
+    else skin_surface(alternation, context, solution, progress);
+    if (!alternation.solves_rest()) solution.points.offsets.clear();
+    solution.step = alternation.weight_step(true);
+    solution.step.trial_bones = nullptr;
+    return solution;
 }
 
 } // namespace bw

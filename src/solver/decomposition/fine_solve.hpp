@@ -1,4 +1,4 @@
-// The stages after the coarse solve, which work on every frame.
+// The stage after the coarse solve, which works on every frame.
 #pragma once
 
 #include "solver/decomposition/coarse_solve.hpp"
@@ -16,23 +16,12 @@ struct SolverContext {
     const Machine& machine;
 };
 
-struct Solution {
-    PointSkin points; ///< with no offsets if the rest pose was kept
-    Poses poses;
-    WeightStep step; ///< that gave the points their weights
-};
-
-/// Transfers the fit, as it is, to another sample's points. `frames` are the level's own, or all.
-LevelFit transfer_fit(const LevelFit& from, Sample sample, std::span<const uint32_t> frames,
-                      const SolverContext& context);
+/// Transfers the fit, as it is, to another sample's points, and to all frames.
 LevelFit on_every_frame(const LevelFit& from, Sample sample, const SolverContext& context);
 
 /// Rounds in which the largest gaps count for more. Idle bones are put to use, up to `bones` in all.
 void solve_fine(Alternation& alternation, size_t bones, int rounds, const Progress& progress);
 
 bool has_every_point(const Level& level, const Surface& surface);
-
-/// Weights for every point, as the engine will store them. The solve can go on afterwards.
-Solution final_weights(Alternation& alternation, const SolverContext& context, const Progress& progress);
 
 } // namespace bw

@@ -2,224 +2,194 @@
 
 #include <map>
 
-#include "core/statistics.hpp"
 #include "core/units.hpp"
-#include "solver/decomposition/add_remove_bones.hpp"
+#include "solver/decomposition/outliers.hpp"
+#include "solver/decomposition/worst_points.hpp"
 
 namespace bw {
 namespace {
 
-/// Clusters place this many well, in less time than growing to them would take.
 constexpr uint32_t usual_first_bones = 12;
 
-/// A step adds one bone and this fraction of them: a smaller one would be lost in the scatter of the worst gap.
-constexpr double least_step = 0.1;
+/// The search ends when it could save no more than this fraction of the bones.
+constexpr double least_saving = 0.1;
 
-/// A measured gap up to this many times the limit is worth another try with the same bones.
-constexpr double near_miss = 1.2;
-constexpr int most_tries = 2;
+/// The worst gap falls with a power of the number of bones: on cloth 0.3 to 0.8, and on smooth motion up to 2.5.
+constexpr double usual_power = 0.7, least_power = 0.3, most_power = 2.5;
 
-/// The bones needed go with about this power of the worst gap: from 1 for a few bones, to 2 for many.
-constexpr double bones_per_gap = 1.4;
+/// One step of the search changes the number of bones by at most this factor.
+constexpr double largest_step = 3;
 
-/// The ratio of a fit's worst gap to its 98th percentile: as a rule, and at most but for an outlier.
-constexpr double usual_worst_ratio = 1.55, most_worst_ratio = 1.7;
+/// Passes of `solve_towards_limit`. Each aims at no less than the first of these fractions of the worst gap, and as a
+/// rule reaches the second.
+constexpr int most_limit_passes = 4;
+constexpr double boldest_aim = 0.75, usual_reach = 0.86;
 
-/// A change of bones up to this fraction is made on the fine fit. A larger one needs the coarse fit's many cheap
-/// rounds.
-constexpr double small_change = 0.15;
+/// What is known of one number of bones.
+struct Trial {
+    uint32_t bones;
+    double coarse_mm;                  ///< the coarse solve's nearly worst gap
+    std::optional<double> measured_mm; ///< the whole mesh's worst gap, if the solve was finished
+    bool all_used;                     ///< else more bones would be of no use either
+
+    /// A plain solve's worst gap is as a rule a fifth above `coarse_mm`, and solving towards the limit takes that off.
+    /// With few bones, where each one matters, a trial gets the benefit of the doubt.
+    [[nodiscard]] double expected_mm() const { return measured_mm.value_or(coarse_mm * (bones <= 8 ? 0.7 : 1)); }
+};
 
 class BoneCountSearch {
 public:
-    BoneCountSearch(LevelFit coarse, const SolverContext& context,
-                    const std::function<Decomposition(Solution)>& to_vertices, const Constraints& constraints)
-        : coarse_(std::move(coarse)), context_(context), to_vertices_(to_vertices), constraints_(constraints),
-          limit_mm_(context.options.max_gap_mm), cap_(context.options.bones), given_(context.motion.given.bones()),
-          missed_(given_ > 0 ? -1 : 0), met_(cap_ + 1) {}
+    BoneCountSearch(uint32_t cap, const SolveStages& stages, const SolverContext& context,
+                    const Constraints& constraints)
+        : stages_(stages), context_(context), constraints_(constraints), limit_mm_(context.options.max_gap_mm),
+          given_(context.motion.given.bones()), cap_(cap) {}
 
     Decomposition run(const Progress& progress) {
-        double fine_over_coarse = usual_worst_ratio; // the fine fit's worst gap, against the coarse fit's
-        for (int pass = 1; met_ > missed_ + 1; ++pass) {
-            const Progress part = progress.part(1 - std::pow(0.3, pass - 1), 1 - std::pow(0.3, pass));
-            const int64_t coarse_count = resize_coarse(fine_over_coarse, part.part(0, 0.4));
-            fine_over_coarse = ratio(refine_from(coarse_count, part.part(0.4, 1)), nearly_worst_mm(coarse_));
+        std::optional<uint32_t> count = context_.options.bones;
+        for (int pass = 0; count; ++pass) {
+            try_bones(*count, progress.part(1 - std::pow(0.6, pass), 1 - std::pow(0.6, pass + 1)));
+            count = next_count();
         }
-        for (const auto& [count, step] : curve_) best_.growth.push_back(step);
+        for (const Trial& trial : trials_)
+            if (!trial.measured_mm && !meets(trial))
+                curve_.emplace(trial.bones, GrowthStep{trial.bones, trial.expected_mm(), false});
+        for (const auto& [bones, step] : curve_) best_.growth.push_back(step);
         return std::move(best_);
     }
 
 private:
-    [[nodiscard]] int64_t bones_of(const LevelFit& fit) const { return int64_t(fit.alternation.bones() - given_); }
+    [[nodiscard]] double mm_per_solver_unit() const { return mm_per_unit / context_.motion.space.scale; }
+    [[nodiscard]] double in_mm(double squared_gap) const { return std::sqrt(squared_gap) * mm_per_solver_unit(); }
+    [[nodiscard]] bool meets(const Trial& trial) const { return trial.expected_mm() <= limit_mm_; }
 
-    [[nodiscard]] double in_mm(double squared_gap) const {
-        return std::sqrt(squared_gap) / context_.motion.space.scale * mm_per_unit;
+    /// Runs the coarse solve, and the later stages too if this is still the most promising number after it.
+    void try_bones(uint32_t count, const Progress& progress) {
+        LevelFit fit = stages_.place_bones(count, progress.part(0, 0.4));
+        auto trial = std::ranges::lower_bound(trials_, count, {}, &Trial::bones);
+        if (trial == trials_.end() || trial->bones != count)
+            trial = trials_.insert(trial, {count, in_mm(nearly_worst(fit.alternation.gaps().worst)), std::nullopt,
+                                           fit.alternation.bones() >= given_ + count});
+        if (next_count() != count) return;
+
+        Solution solution = stages_.finish(fit, progress.part(0.4, 0.7));
+        trial->all_used = solution.poses.bones() >= given_ + count || !solution.exact;
+        trial->measured_mm = close_worst_gaps(fit, std::move(solution), count, progress.part(0.7, 1));
     }
 
-    [[nodiscard]] Schedule schedule_for(int64_t count) const {
-        SolveOptions options = context_.options;
-        options.bones = uint32_t(count + (constraints_.warm_start != nullptr ? int64_t(given_) : 0));
-        return make_schedule(options, context_.motion.rest.size(), context_.motion.frames.size());
-    }
-
-    /// The worst gap but for a few points. Those scatter widely from round to round, and say little about the bones.
-    [[nodiscard]] double nearly_worst_mm(const LevelFit& fit) const {
-        std::vector<float> worst = fit.alternation.gaps().worst;
-        return in_mm(percentile(worst, 98));
-    }
-
-    /// The bones that would just meet the limit.
-    [[nodiscard]] int64_t estimate_bones(int64_t count, double gap_mm) const {
-        const double all = double(count) + double(std::min<size_t>(given_, usual_first_bones));
-        const double factor = std::clamp(std::pow(gap_mm / limit_mm_, bones_per_gap), 0.4, 2.5);
-        return int64_t(std::ceil(double(count) + all * (factor - 1)));
-    }
-
-    [[nodiscard]] int64_t clamp_to_undecided(int64_t count) const { return std::clamp(count, missed_ + 1, met_ - 1); }
-
-    /// Returns false if the fit has no use for that many.
-    bool resize(Alternation& alternation, int64_t count, const Progress& progress) const {
-        const size_t wanted = given_ + size_t(count);
-        while (alternation.bones() > wanted) {
-            prune_bones(alternation, alternation.bones() - wanted);
-            alternation.solve_weights();
-        }
-        return add_bones(alternation, wanted, progress);
-    }
-
-    /// Gives the coarse fit about as many bones as the limit needs, and returns how many.
-    int64_t resize_coarse(double fine_over_coarse, const Progress& progress) {
-        int64_t count = bones_of(coarse_);
-        for (int64_t last_change = 0;;) {
-            const double gap_mm = fine_over_coarse * nearly_worst_mm(coarse_);
-            const int64_t next = clamp_to_undecided(estimate_bones(count, gap_mm)), change = next - count;
-            const bool near = double(std::abs(change)) <= small_change * double(count) || change * last_change < 0;
-            const bool worth_keeping = coarse_.alternation.exact() && met_ > cap_; // splits may not find it again
-            if ((near || worth_keeping) && count == clamp_to_undecided(count)) return count;
-            if (gap_mm > limit_mm_) curve_.emplace(count, GrowthStep{uint32_t(count), gap_mm, false});
-
-            if (const size_t points = schedule_for(next).coarse_points; coarse_.level->size() < points * 3 / 4) {
-                coarse_ = transfer_fit(coarse_, resample(context_.samples, points, context_.machine.threads),
-                                       coarse_.level->on_frames, context_);
-                coarse_.alternation.solve_weights();
+    /// Solves towards the limit for as long as it is within reach, or at the cap for as long as that may gain anything.
+    /// Returns the least gap that was measured.
+    double close_worst_gaps(LevelFit& fit, Solution solution, uint32_t count, const Progress& progress) {
+        double least_mm = INFINITY, aim_mm = limit_mm_;
+        for (int passes_left = most_limit_passes;; --passes_left) {
+            const double gap_mm = in_mm(std::ranges::max(solution.gaps.worst));
+            const bool within_reach = count == cap_ || gap_mm * std::pow(usual_reach, passes_left) <= aim_mm;
+            const bool last = passes_left == 0 || !within_reach || solution.exact;
+            if (gap_mm <= aim_mm || last || count == cap_) {
+                const double measured_mm = measure(solution);
+                least_mm = std::min(least_mm, measured_mm);
+                if (measured_mm <= limit_mm_ || last) return least_mm;
+                aim_mm = limit_mm_ * gap_mm / measured_mm; // the solver does not see the frames between keyframes
             }
-            resize(coarse_.alternation, next, progress);
-            converge(coarse_.alternation, given_ + size_t(next), context_.schedule, progress);
-            count = next;
-            last_change = change;
+            const double aim = std::max(aim_mm, boldest_aim * gap_mm) / mm_per_solver_unit();
+            solution = solve_towards_limit(fit, solution, float(aim * aim), given_ + count, context_, progress);
         }
     }
 
-    /// Runs the fine solve from the coarse fit, and goes on a few bones at a time while the limit is near. Returns the
-    /// first gap.
-    double refine_from(int64_t count, const Progress& progress) {
-        const Samples& samples = context_.samples;
-        const size_t points = schedule_for(count).fine_points;
-        const bool fine_enough = samples.fine.size() >= points * 3 / 5;
-        pose_every_frame(coarse_, samples.surface, context_.motion, context_.machine);
-        LevelFit fit = on_every_frame(
-            coarse_,
-            with_worst_points(fine_enough ? samples.fine : resample(samples, points, context_.machine.threads)),
-            context_);
-
-        std::optional<double> first_mm;
-        bool useless = bones_of(coarse_) < count; // whether more bones would be of no use
-        for (const int64_t coarse_count = count;;) {
-            const bool last = count == cap_ || useless;
-            const double gap_mm = try_bones(fit, count, last, progress);
-            const double settled_mm =
-                std::min(gap_mm, std::max(most_worst_ratio * nearly_worst_mm(fit), gap_mm / most_worst_ratio));
-            first_mm = first_mm.value_or(settled_mm);
-
-            const int64_t next = estimate_bones(count, settled_mm), step = 1 + int64_t(least_step * double(count));
-            if (gap_mm > limit_mm_) missed_ = last ? met_ - 1 : count;
-            else met_ = count;
-            const bool none_to_spare = gap_mm <= limit_mm_ && next > count - step;
-            if (none_to_spare || (met_ <= cap_ && met_ <= missed_ + step)) missed_ = met_ - 1;
-            if (met_ == missed_ + 1) return *first_mm;
-
-            count = clamp_to_undecided(gap_mm > limit_mm_ ? std::max(next, count + step) : next);
-            if (double(std::abs(count - coarse_count)) > 1 + small_change * double(coarse_count)) return *first_mm;
-            fit.alternation.solve_weights();
-            useless = !resize(fit.alternation, count, progress);
-        }
-    }
-
-    /// The worst gap with the bones that there are. It is measured on the whole mesh only if the sample's is within the
-    /// limit, or if this is the `last` chance of a result.
-    double try_bones(LevelFit& fit, int64_t count, bool last, const Progress& progress) {
-        double least_mm = INFINITY;
-        for (int tries = 1;; ++tries) {
-            solve_fine(fit.alternation, given_ + size_t(count), std::max(3, context_.schedule.fine_rounds), progress);
-            fit.alternation.solve_weights();
-            if (const double gap_mm = in_mm(std::ranges::max(fit.alternation.gaps().worst));
-                gap_mm > limit_mm_ && !(last && tries == 1)) {
-                if (GrowthStep& step = curve_[bones_of(fit)]; !step.measured)
-                    step = {uint32_t(bones_of(fit)), gap_mm, false};
-                return std::min(least_mm, gap_mm);
-            }
-            const double gap_mm = measure_gaps(fit, progress);
-            least_mm = std::min(least_mm, gap_mm);
-            if (gap_mm <= limit_mm_) return least_mm;
-            if (!has_every_point(*fit.level, context_.samples.surface))
-                fit = on_every_frame(fit, with_worst_points(fit.level->sample), context_);
-            if (gap_mm > near_miss * limit_mm_ || tries == most_tries) return least_mm;
-        }
-    }
-
-    double measure_gaps(LevelFit& fit, const Progress& progress) {
-        Decomposition solved = to_vertices_(final_weights(fit.alternation, context_, progress));
+    /// Returns the worst gap of the solution as it would be written, and keeps it if it is the best so far.
+    double measure(const Solution& solution) {
+        Decomposition solved = stages_.to_vertices(solution);
         const auto count = uint32_t(solved.poses.bones() - given_);
-        WorstGaps gaps = constraints_.measure_gaps(solved);
+        const double gap_mm = constraints_.measure_worst_mm(solved);
 
         GrowthStep& step = curve_[count];
-        if (!step.measured || gaps.worst_mm < step.worst_mm) step = {count, gaps.worst_mm, true};
-        const bool meets = gaps.worst_mm <= limit_mm_;
-        if (best_mm_ > limit_mm_ ? gaps.worst_mm < best_mm_ : meets && solved.poses.bones() < best_.poses.bones()) {
+        if (!step.measured || gap_mm < step.worst_mm) step = {count, gap_mm, true};
+        const bool fewer = solved.poses.bones() < best_.poses.bones();
+        if (best_mm_ > limit_mm_ ? gap_mm < best_mm_ : gap_mm <= limit_mm_ && fewer) {
             best_ = std::move(solved);
-            best_mm_ = gaps.worst_mm;
+            best_mm_ = gap_mm;
         }
-        vertex_worst_mm_ = std::move(gaps.vertex_worst_mm);
-        return gaps.worst_mm;
+        return gap_mm;
     }
 
-    /// A sample's points lie at its regions' centres, but the worst gaps are at hems and tips. Once those points are
-    /// known, they represent their regions.
-    [[nodiscard]] Sample with_worst_points(Sample sample) const {
-        constexpr double close_to_limit = 0.8;
-        const Surface& surface = context_.samples.surface;
-        const auto gap_at = [&](uint32_t point) { return vertex_worst_mm_[surface.vertex_of_point[point]]; };
-        for (uint32_t point = 0; point < surface.size() && !vertex_worst_mm_.empty(); ++point) {
-            uint32_t& chosen = sample.points[sample.region_of_point[point]];
-            if (gap_at(point) > close_to_limit * limit_mm_ && gap_at(point) > gap_at(chosen)) chosen = point;
+    /// The trial with the fewest bones that meets the limit, or is expected to. A measured miss overrules what was
+    /// only expected of fewer bones.
+    [[nodiscard]] std::vector<Trial>::const_iterator first_that_meets() const {
+        auto first = trials_.end();
+        for (auto trial = trials_.begin(); trial != trials_.end(); ++trial) {
+            if (first == trials_.end() && meets(*trial)) first = trial;
+            if (trial->measured_mm && meets(*trial)) break;
+            if (trial->measured_mm) first = trials_.end();
         }
-        return sample;
+        return first;
     }
 
-    LevelFit coarse_;
+    /// A new number of bones, or one whose solve is worth finishing. Empty when the search is over.
+    [[nodiscard]] std::optional<uint32_t> next_count() const {
+        const auto to_finish = [](const Trial& trial) {
+            return trial.measured_mm ? std::nullopt : std::optional(trial.bones);
+        };
+        const auto meeting = first_that_meets();
+        if (meeting == trials_.end()) {
+            const Trial& most = trials_.back();
+            if (most.bones == cap_ || !most.all_used) return to_finish(most);
+            const double power = trials_.size() > 1 ? power_between(trials_[trials_.size() - 2], most) : usual_power;
+            return std::min(cap_, std::max(most.bones + step_at(most), estimate(most, most.expected_mm(), power)));
+        }
+
+        const Trial* missing = meeting == trials_.begin() ? nullptr : &*std::prev(meeting);
+        const uint32_t lowest = missing != nullptr ? missing->bones + 1 : given_ > 0 ? 0 : 1;
+        const double power = missing != nullptr ? power_between(*missing, *meeting) : usual_power;
+        const double hoped_mm =
+            std::min(meeting->expected_mm(), Trial{meeting->bones, meeting->coarse_mm, {}, true}.expected_mm());
+        const uint32_t wanted = std::max(lowest, estimate(*meeting, hoped_mm, power));
+        if (wanted + step_at(*meeting) > meeting->bones) return to_finish(*meeting);
+        // A number at either end of a wide range would narrow it little.
+        const uint32_t margin = missing != nullptr ? (meeting->bones - lowest) / (missing->measured_mm ? 3 : 5) : 0;
+        return std::clamp(wanted, lowest + margin, meeting->bones - 1 - margin);
+    }
+
+    [[nodiscard]] static uint32_t step_at(const Trial& trial) { return 1 + uint32_t(least_saving * trial.bones); }
+
+    /// Given bones do some of the work, but only as much as a few new ones would.
+    [[nodiscard]] double working_bones(const Trial& trial) const {
+        return double(trial.bones + std::min<size_t>(given_, usual_first_bones));
+    }
+
+    [[nodiscard]] double power_between(const Trial& fewer, const Trial& more) const {
+        constexpr double tiny = 1e-30; // either may be exact
+        const double fall = std::log((fewer.coarse_mm + tiny) / (more.coarse_mm + tiny));
+        return std::clamp(fall / std::log(working_bones(more) / working_bones(fewer)), least_power, most_power);
+    }
+
+    /// The bones that would just meet the limit, if this trial's leave that gap.
+    [[nodiscard]] uint32_t estimate(const Trial& trial, double gap_mm, double power) const {
+        const double factor = std::clamp(std::pow(gap_mm / limit_mm_, 1 / power), 1 / largest_step, largest_step);
+        return uint32_t(std::max(0.0, std::round(trial.bones + working_bones(trial) * (factor - 1))));
+    }
+
+    const SolveStages& stages_;
     const SolverContext& context_;
-    const std::function<Decomposition(Solution)>& to_vertices_;
     const Constraints& constraints_;
     double limit_mm_;
-    int64_t cap_;
     size_t given_;
+    uint32_t cap_;
 
-    int64_t missed_, met_; ///< the most bones that are known to miss the limit, and the fewest to meet it
-    std::map<int64_t, GrowthStep> curve_;
+    std::vector<Trial> trials_; ///< by rising bones
+    std::map<uint32_t, GrowthStep> curve_;
     Decomposition best_;
     double best_mm_ = INFINITY;
-    std::vector<float> vertex_worst_mm_; ///< each vertex's worst gap, the last time
 };
 
 } // namespace
 
 uint32_t first_bones(const SolveOptions& options, const Shells& shells) {
-    return std::min(options.bones, std::max(usual_first_bones, shells.count)); // rigid pieces need one each
+    const uint32_t pieces = shells.count <= options.bones ? shells.count : 0; // rigid ones need a bone each
+    return std::min(options.bones, std::max(usual_first_bones, pieces));
 }
 
-Decomposition grow(LevelFit coarse, const SolverContext& context,
-                   const std::function<Decomposition(Solution)>& to_vertices, const Constraints& constraints,
-                   const Progress& progress) {
-    return BoneCountSearch(std::move(coarse), context, to_vertices, constraints).run(progress);
+Decomposition search_bone_count(uint32_t cap, const SolveStages& stages, const SolverContext& context,
+                                const Constraints& constraints, const Progress& progress) {
+    return BoneCountSearch(cap, stages, context, constraints).run(progress);
 }
 
 } // namespace bw

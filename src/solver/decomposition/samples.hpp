@@ -9,7 +9,7 @@ namespace bw {
 struct Samples {
     Surface surface;
     std::vector<TrajectoryFeatures> features; ///< of its points, for as long as further samples may be taken
-    Shells shells;
+    Shells shells;                            ///< where there are many, those that move rigidly together are one
 
     std::vector<TrajectoryFeatures> coarse_features;
     Shells coarse_shells;
@@ -19,13 +19,10 @@ struct Samples {
 
 /// Welds the surface and finds its features and shells, but takes no samples yet. `importance` is of each vertex, or
 /// empty.
-Samples describe_surface(Motion& motion, const Lists& faces, std::span<const float> importance, size_t bones,
+Samples describe_surface(Motion& motion, const Lists& faces, std::span<const float> importance, size_t most_bones,
                          Threads& threads, const Progress& progress);
 
-/// Takes the samples of the coarse solve and the fine solve.
+/// Takes the samples of the coarse solve and the fine solve, in place of any earlier ones.
 void take_samples(Samples& samples, const Schedule& schedule, Threads& threads, const Progress& progress);
-
-/// Takes one more sample, of about `count` points.
-Sample resample(const Samples& samples, size_t count, Threads& threads);
 
 } // namespace bw

@@ -50,6 +50,15 @@ float spacing_of(const Vec3f& centre, std::span<const uint32_t> ring, const Posi
     return float(ring.size()) / sum;
 }
 
+/// For each region, those that it touches. `members(region)` gives its points.
+template <class Members>
+Lists touching_regions(const Sample& sample, const Members& members, const Surface& surface, Threads& threads) {
+    return gather_neighbours(sample.size(), threads, [&](uint32_t region, const auto& add) {
+        for (const uint32_t point : members(region))
+            for (const uint32_t neighbour : surface.neighbours[point]) add(sample.region_of_point[neighbour]);
+    });
+}
+
 } // namespace
 
 Sampler::Sampler(const Surface& surface, std::span<const TrajectoryFeatures> features, const Shells& shells,
@@ -150,10 +159,7 @@ Sample Sampler::sample(size_t count) {
         }
     });
 
-    sample.neighbours = gather_neighbours(regions, threads_, [&](uint32_t region, const auto& add) {
-        for (const uint32_t point : members(region))
-            for (const uint32_t neighbour : surface_.neighbours[point]) add(sample.region_of_point[neighbour]);
-    });
+    sample.neighbours = touching_regions(sample, members, surface_, threads_);
     return sample;
 }
 
@@ -161,6 +167,19 @@ Sample whole_sample(const Surface& surface) {
     std::vector<uint32_t> all(surface.size());
     std::iota(all.begin(), all.end(), 0U);
     return {all, all, surface.importance, surface.neighbours};
+}
+
+Sample with_points(Sample sample, std::span<const uint32_t> added, const Surface& surface, Threads& threads) {
+    if (added.empty()) return sample;
+    for (const uint32_t point : added) {
+        sample.region_of_point[point] = uint32_t(sample.size());
+        sample.points.push_back(point);
+        sample.importance.push_back(surface.importance[point]);
+    }
+    const Lists members = Lists::by_label(sample.region_of_point, sample.size());
+    sample.neighbours = touching_regions(
+        sample, [&](size_t region) { return members[region]; }, surface, threads);
+    return sample;
 }
 
 Points points_of(const Sample& sample, const Surface& surface, const Motion& motion, Threads& threads) {
@@ -182,16 +201,17 @@ Points points_of(const Sample& sample, const Surface& surface, const Motion& mot
     return points;
 }
 
-Points points_of(size_t begin, size_t end, const Surface& surface, const Motion& motion, Threads& threads) {
+Points points_of(std::span<const uint32_t> some, const Surface& surface, const Motion& motion, Threads& threads) {
     const auto at = [&](size_t point) { return motion.rest[surface.vertex_of_point[point]]; };
     Points points;
-    points.vertices.assign(&surface.vertex_of_point[begin], &surface.vertex_of_point[begin] + (end - begin));
+    points.vertices.resize(some.size());
     points.neighbours.starts.assign(points.size() + 1, 0);
     points.rest.resize(points.size());
     points.spacing.resize(points.size());
     threads.each(points.size(), 1024, [&](size_t i) {
-        points.rest[i] = at(begin + i);
-        points.spacing[i] = spacing_of(points.rest[i], surface.neighbours[begin + i], at);
+        points.vertices[i] = surface.vertex_of_point[some[i]];
+        points.rest[i] = at(some[i]);
+        points.spacing[i] = spacing_of(points.rest[i], surface.neighbours[some[i]], at);
     });
     return points;
 }

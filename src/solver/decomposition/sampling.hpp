@@ -51,10 +51,14 @@ private:
 /// Every point, standing for itself.
 Sample whole_sample(const Surface& surface);
 
+/// The sample with a further region for each of `added`, which are points that it lacks. Such a region has that point
+/// alone, and comes last.
+Sample with_points(Sample sample, std::span<const uint32_t> added, const Surface& surface, Threads& threads);
+
 /// A sample as a backend takes it, with normals.
 Points points_of(const Sample& sample, const Surface& surface, const Motion& motion, Threads& threads);
 
-/// The points from `begin` to `end`, each on its own and without normals.
-Points points_of(size_t begin, size_t end, const Surface& surface, const Motion& motion, Threads& threads);
+/// Some of the surface's points, each on its own and without normals.
+Points points_of(std::span<const uint32_t> some, const Surface& surface, const Motion& motion, Threads& threads);
 
 } // namespace bw

@@ -10,6 +10,8 @@ namespace bw {
 
 /// How much work each stage of a solve gets. It depends on the options and the problem's size alone.
 struct Schedule {
+    size_t most_shells = 0;
+
     // The coarse solve: few points, few frames, many rounds.
     size_t coarse_points;
     size_t coarse_frames;
@@ -28,7 +30,8 @@ struct Schedule {
     NormalTerms normals;
 };
 
-/// More shells than this are taken as one. Each of them brings samples of its own, whatever the schedule says.
+/// Each shell brings samples of its own, whatever the schedule says. More than this, such as leaves or loose points,
+/// say nothing about where bones belong, and are taken as one.
 inline size_t most_shells(size_t bones) { return 4 * bones + 64; }
 
 /// In the last stage, where each thread takes a batch of its own.

@@ -20,6 +20,8 @@ Curves principal_curves(const Motion& motion) {
     Eigen::MatrixXf moves = Eigen::Map<const Eigen::MatrixXf>(&motion.probe_moves[0].x, 3 * probes, frames);
     for (Eigen::Index frame = 0; frame < frames; ++frame) {
         Eigen::Map<Eigen::Matrix3Xf> offsets(moves.col(frame).data(), 3, probes);
+        for (auto offset : offsets.colwise())
+            if (offset.norm() > beyond_the_mesh) offset.setZero();
         offsets.colwise() -= offsets.rowwise().mean().eval();
     }
     moves *= ratio(1.0F, moves.norm());
@@ -75,10 +77,13 @@ void balance_features(std::vector<TrajectoryFeatures>& features, float exact_err
     const size_t stride = features.size() / enough + 1;
     Eigen::Array<double, 16, 1> sum = decltype(sum)::Zero(), squares = sum;
     double count = 0;
-    for (size_t i = 0; i < features.size(); i += stride, ++count) {
+    for (size_t i = 0; i < features.size(); i += stride) {
+        if (features[i].abs().maxCoeff() > beyond_the_mesh) continue;
+        ++count;
         sum += features[i].cast<double>();
         squares += features[i].cast<double>().square();
     }
+    if (count == 0) return;
     const Eigen::Array<double, 16, 1> variance = (squares / count - (sum / count).square()).max(0);
     const double noise = 1e4 * exact_error; // motion this small is not magnified to the mesh's size
     TrajectoryFeatures scale = TrajectoryFeatures::Constant(

@@ -97,8 +97,9 @@ RigFit fit_to_rig(Motion& motion, const Surface& surface, const SampledFrames& s
     RigFit rig_fit{Skin(0, options.influences), {}, {}};
     for (size_t begin = 0; begin < surface.size(); begin += batch_points) {
         progress.report(double(begin) / double(surface.size()));
-        const Points points =
-            points_of(begin, std::min(surface.size(), begin + batch_points), surface, motion, machine.threads);
+        std::vector<uint32_t> batch(std::min(surface.size() - begin, batch_points));
+        std::iota(batch.begin(), batch.end(), uint32_t(begin));
+        const Points points = points_of(batch, surface, motion, machine.threads);
         const std::unique_ptr<Fit> sampled_fit = machine.backend.load(points, few, as_they_are);
         sampled_fit->set_poses(sampled.poses);
         initialize_rigidly(points, sampled, step.solve_rest, *sampled_fit, machine.threads);
@@ -144,12 +145,27 @@ Skin smooth_weights(const Sample& sample, const RigFit& rig_fit, const Pins& pin
     return skin;
 }
 
-/// The sampled frame on which the bones that share points differ least.
-size_t least_distorted_frame(const Skin& skin, const Poses& poses) {
-    std::vector<float> distortions(poses.frames);
-    for (size_t frame = 0; frame < poses.frames; ++frame)
+/// The sum of the distances between a sample's neighbouring points.
+float length_of_edges(const Sample& sample, const Surface& surface, std::span<const Vec3f> positions) {
+    const auto at = [&](size_t region) { return positions[surface.vertex_of_point[sample.points[region]]]; };
+    float sum = 0;
+    for (size_t region = 0; region < sample.size(); ++region)
+        for (const uint32_t other : sample.neighbours[region]) sum += length(at(other) - at(region));
+    return sum;
+}
+
+/// The sampled frame on which the bones that share points differ least, of those on which the mesh is not collapsed.
+size_t least_distorted_frame(const Skin& skin, const SampledFrames& sampled, const Samples& samples,
+                             std::span<const Vec3f> rest) {
+    const float least_length = 0.8F * length_of_edges(samples.coarse, samples.surface, rest);
+    std::vector<std::pair<bool, float>> distortions;
+    for (size_t frame = 0; frame < sampled.poses.frames; ++frame) {
+        float sum = 0;
         for (size_t region = 0; region < skin.size(); ++region)
-            distortions[frame] += std::abs(1 - determinant(blend(skin[region], poses, frame).linear));
+            sum += std::abs(1 - determinant(blend(skin[region], sampled.poses, frame).linear));
+        distortions.emplace_back(
+            length_of_edges(samples.coarse, samples.surface, sampled.positions[frame]) < least_length, sum);
+    }
     return size_t(std::ranges::min_element(distortions) - distortions.begin());
 }
 
@@ -184,7 +200,7 @@ std::vector<Vec3f> rest_on_rig(const Motion& motion, const Samples& samples, con
                            std::vector<Vec3f>(sample_rest.size())};
     const Skin skin =
         upsample({samples.coarse, sample_rest, coarse.skin, coarse.offsets, bones}, all, rest, threads).skin;
-    const size_t frame = least_distorted_frame(coarse.skin, sampled.poses);
+    const size_t frame = least_distorted_frame(coarse.skin, sampled, samples, motion.rest);
     threads.each(rest.size(), 1024, [&](size_t point) {
         Affine<float> pose = blend(skin[point], sampled.poses, frame);
         if (std::abs(determinant(pose.linear)) < 0.1F)

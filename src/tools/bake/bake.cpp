@@ -7,6 +7,7 @@
 #include "skeleton/rig_check.hpp"
 #include "solver/decomposition/bind_mesh.hpp"
 #include "tools/bake/bake_report.hpp"
+#include "tools/bake/check_source.hpp"
 #include "tools/bake/finish_clips.hpp"
 #include "tools/bake/start_inputs.hpp"
 #include "tools/bake/target_meshes.hpp"
@@ -18,7 +19,7 @@ namespace {
 void match_meshes(BakeJob& job, Threads& threads) {
     const Problem& problem = job.inputs.problem;
     if (!problem.start && problem.targets.empty()) return;
-    job.frames.subset(std::array{0U}).for_each_group([&](const FrameGroup& group) {
+    job.solved_frames.subset(std::array{0U}).for_each_group([&](const FrameGroup& group) {
         const std::span first_frame(group.positions[0], problem.vertices);
         check_start_mesh(job.inputs, first_frame);
         bind_target_meshes(job, first_frame, threads);
@@ -29,7 +30,7 @@ void match_meshes(BakeJob& job, Threads& threads) {
 void complete_skeleton(BakeJob& job, Threads& threads) {
     BakeInputs& inputs = job.inputs;
     if (inputs.problem.rig) {
-        const SourceSample source = sample_source(job.frames);
+        const SourceSample source = sample_source(job.solved_frames);
         check_agreement(inputs.problem, inputs.skeleton, source, inputs.notes);
         choose_rig_bones(inputs.skeleton, inputs.problem, source, job.keyframes, threads);
     } else if (!inputs.problem.start) {
@@ -40,7 +41,7 @@ void complete_skeleton(BakeJob& job, Threads& threads) {
 
 BakedModel model_of(const BakeJob& job, Decomposition solved, const UnitSpace& space) {
     const Problem& problem = job.inputs.problem;
-    const std::span<const Vec3f> normals = job.rest_frame() ? std::span<const Vec3f>() : problem.rest_normals;
+    const std::span<const Vec3f> normals = job.rest_frame ? std::span<const Vec3f>() : problem.rest_normals;
     Mesh mesh = bind_mesh(problem.faces, solved, space, job.summary.rest, normals);
     return build_model(job.inputs.skeleton, std::move(mesh), solved.poses, space, problem, job.inputs.keyframes);
 }
@@ -49,28 +50,28 @@ BakedModel model_of(const BakeJob& job, Decomposition solved, const UnitSpace& s
 BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progress) {
     const BakeInputs& inputs = job.inputs;
     const Problem& problem = inputs.problem;
-    Motion motion = select_motion(job.summary, job.frames, job.keyframes);
+    Motion motion = select_motion(job.summary, job.solved_frames, job.keyframes);
     motion.given = sample_poses(inputs.skeleton, problem, job.keyframes, motion.space);
 
     const WarmStart warm_start = problem.start ? warm_start_of(inputs, motion.space) : WarmStart();
-    const auto measure_gaps = [&](Decomposition tried) {
+    const auto measure_worst_mm = [&](Decomposition tried) {
         const BakedModel baked = model_of(job, std::move(tried), motion.space);
-        Gaps gaps = measure(problem, job.frames, baked.model, baked.pairing, false, machine.threads,
-                            progress.part(0, 0, "Adding bones"), machine.accelerator)
-                        .gaps;
-        return WorstGaps{gaps.worst_mm, std::move(gaps.vertex_worst_mm)};
+        return measure(problem, job.solved_frames, baked.model, baked.pairing, false, machine.threads,
+                       progress.part(0, 0, "Adding bones"), machine.accelerator)
+            .gaps.worst_mm;
     };
     SolveOptions options = inputs.solve;
     options.max_gap_mm -= reserved_for_reduction_mm(inputs);
     const double solved_at = job.target_meshes.empty() ? 1 : 0.8;
     Decomposition solved =
         decompose(motion, *problem.faces, options, job.batch_points(machine), machine, progress.part(0, solved_at),
-                  {problem.importance, problem.pinned, problem.start ? &warm_start : nullptr, measure_gaps});
+                  {problem.importance, problem.pinned, problem.start ? &warm_start : nullptr, measure_worst_mm});
     std::vector<Mesh> target_meshes =
         skin_target_meshes(job, solved, motion, machine, progress.part(solved_at, 1, "Skinning the targets"));
 
     BakeResult result;
     result.solved_bones = uint32_t(solved.poses.bones() - (problem.rig ? inputs.skeleton.bones.size() : 0));
+    result.exact = solved.exact;
     result.details.rest_solved = !solved.offsets.empty();
     if (inputs.solve.max_gap_mm > 0) result.details.growth = {inputs.solve.max_gap_mm, false, solved.growth};
     result.baked = model_of(job, std::move(solved), motion.space);
@@ -86,6 +87,7 @@ Solved bake(Problem problem, const BakeOptions& options, bool with_report, const
     const Progress solving = progress.part(0.02, solved_at);
 
     BakeJob job(check_inputs(std::move(problem), options), with_report, machine, progress.part(0, 0.02, "Reading"));
+    check_source(job, machine);
     match_meshes(job, machine.threads);
     complete_skeleton(job, machine.threads);
     BakeResult result = job.device.run([&](const Machine& on) { return solve_on(on, job, solving.part(0, 0.95)); });

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "skeleton/keyframes.hpp"
 #include "solver/decomposition/schedule.hpp"
 
 namespace bw {
@@ -31,6 +30,12 @@ double solving_seconds(const Frames& frames, const SolveOptions& solve, const Ke
     return 10e-9 * solve.influences * (coarse + later);
 }
 
+std::optional<uint32_t> given_rest_frame(const BakeInputs& inputs) {
+    if (inputs.solve.rest_frame) return *inputs.solve.rest_frame - uint32_t(inputs.problem.clips[0].first_frame);
+    // On a rig the problem's own rest pose counts only where it is to be kept.
+    return inputs.problem.rig && inputs.solve.rest != RestMode::keep ? std::optional(0U) : std::nullopt;
+}
+
 } // namespace
 
 BakeJob::BakeJob(BakeInputs checked, bool with_report, const Machine& machine, const Progress& progress)
@@ -38,15 +43,9 @@ BakeJob::BakeJob(BakeInputs checked, bool with_report, const Machine& machine, c
       frames(inputs.problem.frames(), inputs.problem.vertices, memory.frames_held),
       device(machine, solving_seconds(frames, inputs.solve, inputs.keyframes) +
                           (with_report ? 1.5 * measuring_seconds(frames) : 0)),
-      summary(summarize_frames(inputs.problem, frames, rest_frame(), machine.threads, progress)),
-      keyframes(keyframes_of(inputs.problem, inputs.keyframes.every)) {
+      rest_frame(given_rest_frame(inputs)),
+      summary(summarize_frames(inputs.problem, frames, rest_frame, machine.threads, progress)), solved_frames(frames) {
     device.hold(frames);
-}
-
-std::optional<uint32_t> BakeJob::rest_frame() const {
-    if (inputs.solve.rest_frame) return *inputs.solve.rest_frame - uint32_t(inputs.problem.clips[0].first_frame);
-    // On a rig the problem's own rest pose counts only where it is to be kept.
-    return inputs.problem.rig && inputs.solve.rest != RestMode::keep ? std::optional(0U) : std::nullopt;
 }
 
 size_t BakeJob::batch_points(const Machine& machine) const {

@@ -17,9 +17,6 @@ struct BakeJob {
     BakeJob& operator=(const BakeJob&) = delete;
     ~BakeJob() = default;
 
-    /// The frame that is the rest pose, counted from the first clip's time zero. Empty for the problem's own rest pose.
-    [[nodiscard]] std::optional<uint32_t> rest_frame() const;
-
     /// How many points the last pass of the solve loads at a time.
     [[nodiscard]] size_t batch_points(const Machine& machine) const;
 
@@ -28,8 +25,15 @@ struct BakeJob {
     Frames frames;
     DeviceChoice device; ///< after the frames, which it reads until it ends
     Stopwatch stopwatch;
+    /// The frame that is the rest pose, counted over all clips. Empty for the problem's own, or else its first frame.
+    std::optional<uint32_t> rest_frame;
     FrameSummary summary;
+
+    // `check_source` completes these, and may change the two above.
+    Frames solved_frames; ///< the source's, but with its thrown vertices put back
+    bool has_thrown_vertices = false;
     std::vector<uint32_t> keyframes; ///< the frames that are solved
+
     std::vector<BoundMesh> target_meshes;
 };
 
@@ -37,6 +41,7 @@ struct BakeJob {
 struct BakeResult {
     BakedModel baked;
     uint32_t solved_bones = 0;         ///< all but the rig's
+    bool exact = false;                ///< on the frames that were solved
     std::vector<size_t> target_meshes; ///< the place of each in the model
     std::vector<Clip> unlooped;        ///< the clips before their ends were blended
     BakeReport details;

@@ -18,7 +18,9 @@ namespace {
 /// No viewer would see a pinned vertex stray by less than this.
 constexpr double exact_pin_mm = 0.1;
 
-MessageValue in_mm(double mm) { return {mm, text(std::setprecision(3), mm < 1000 ? mm : std::round(mm), " mm")}; }
+MessageValue in_mm(double mm) {
+    return {mm, mm < 999.5 ? text(std::setprecision(3), mm, " mm") : text(std::fixed, std::setprecision(0), mm, " mm")};
+}
 
 bool skips_frames(const KeyframeOptions& options) { return options.every > 1 || options.fps > 0; }
 
@@ -63,42 +65,53 @@ StartReport report_start(const BakeInputs& inputs) {
     return details;
 }
 
-/// Completes a report from its gaps: the bones, the pins, whether the largest gap was met, and notes on these.
-void sum_up_bake(const BakeInputs& inputs, const BakedModel& baked, Report& report) {
-    BakeReport& details = report.bake.value();
-    const uint32_t asked = details.bones_requested = inputs.solve.bones,
-                   added = count_new_bones(inputs, baked, details);
-    report.bones -= uint32_t(details.rig_bones.size());
-    if (inputs.problem.start) details.start = report_start(inputs);
-    note_jumps(inputs.problem, inputs.skeleton, baked, inputs.keyframes.loop, report.notes);
-    if (!inputs.problem.pinned.empty()) details.pins = report_pins(inputs, report);
+Message unused_bones_note(const BakeResult& result, uint32_t added, uint32_t asked) {
+    if (result.exact)
+        return message("unused_bones", "Used {bones} of the {cap} bones: more would bring it no closer.", added, asked);
+    return message("idle_bones", "Used {bones} of the {cap} bones: the others ended up carrying no vertex.", added,
+                   asked);
+}
 
-    if (!details.growth) {
-        if (added < asked && !(details.pins && details.pins->vertices == report.vertices))
-            report.notes.push_back(message(
-                "unused_bones", "Used {bones} of the {cap} bones: more would bring it no closer.", added, asked));
-        return;
-    }
-    const double limit = details.growth->limit_mm, worst = details.unlooped.value_or(report.gaps).worst_mm;
+void note_largest_gap(const BakeJob& job, uint32_t added, Report& report) {
+    const BakeInputs& inputs = job.inputs;
+    BakeReport& details = report.bake.value();
+    const double limit = details.growth.value().limit_mm, worst = details.unlooped.value_or(report.gaps).worst_mm;
     details.growth->met = worst <= limit;
     if (details.reduction && details.reduction->tolerance_mm < inputs.keyframes.tolerance_mm)
         report.notes.push_back(
             message("key_tolerance_reduced",
                     "Keys were dropped within {tolerance_mm}, which is what the bones left of the largest gap.",
                     in_mm(details.reduction->tolerance_mm)));
+    const Message cause = job.has_thrown_vertices ? phrase(" The search left the thrown vertices out.")
+                          : skips_frames(inputs.keyframes)
+                              ? phrase(" Bones cannot close a gap between two keys: try without [skipping "
+                                       "frames](every) and without [another frame rate](out_fps).")
+                              : Message();
     if (worst > limit)
         report.notes.push_back(message("max_gap_not_met",
                                        "The largest gap of {limit_mm} was not met within the cap of {cap} "
                                        "[bones](bones). This is the closest result: {worst_mm}, with {bones}.{}",
-                                       in_mm(limit), asked, in_mm(worst), added,
-                                       skips_frames(inputs.keyframes)
-                                           ? phrase(" Bones cannot close a gap between two keys: try without [skipping "
-                                                    "frames](every) and without [another frame rate](out_fps).")
-                                           : Message()));
+                                       in_mm(limit), inputs.solve.bones, in_mm(worst), added, cause));
     else if (report.gaps.worst_mm > limit)
         report.notes.push_back(message("max_gap_met_outside_loop",
                                        "The largest gap of {limit_mm} is met, except where the loop blends.",
                                        in_mm(limit)));
+}
+
+/// Completes a report from its gaps: the bones, the pins, whether the largest gap was met, and notes on these.
+void sum_up_bake(const BakeJob& job, const BakeResult& result, Report& report) {
+    const BakeInputs& inputs = job.inputs;
+    BakeReport& details = report.bake.value();
+    const uint32_t asked = details.bones_requested = inputs.solve.bones,
+                   added = count_new_bones(inputs, result.baked, details);
+    report.bones -= uint32_t(details.rig_bones.size());
+    if (inputs.problem.start) details.start = report_start(inputs);
+    note_jumps(inputs.problem, inputs.skeleton, result.baked, inputs.keyframes.loop, report.notes);
+    if (!inputs.problem.pinned.empty()) details.pins = report_pins(inputs, report);
+
+    if (details.growth) note_largest_gap(job, added, report);
+    else if (added < asked && !(details.pins && details.pins->vertices == report.vertices))
+        report.notes.push_back(unused_bones_note(result, added, asked));
 }
 
 Gaps measure_gaps_of(BakeJob& job, const BakedModel& baked, const Progress& progress) {
@@ -111,7 +124,7 @@ BakedModel quick_model(BakeJob& job, uint32_t solved_bones) {
     const BakeInputs& inputs = job.inputs;
     SolveOptions options = inputs.solve;
     if (inputs.problem.start || options.max_gap_mm > 0) options.bones = std::max(1U, solved_bones);
-    Motion motion = select_motion(job.summary, job.frames, job.keyframes);
+    Motion motion = select_motion(job.summary, job.solved_frames, job.keyframes);
     Decomposition quick = quick_method(motion, options, job.device.machine().threads);
     Mesh mesh = bind_mesh(inputs.problem.faces, quick, motion.space, std::move(job.summary.rest), {});
     return build_model(root_skeleton(inputs.problem, inputs.keyframes.prefix, motion.space), std::move(mesh),
@@ -145,7 +158,7 @@ Report report_bake(BakeJob& job, BakeResult& result, const Progress& progress) {
 
     report.bake = std::move(result.details);
     report.notes = std::move(job.inputs.notes);
-    sum_up_bake(job.inputs, baked, report);
+    sum_up_bake(job, result, report);
     job.device.add_to(report);
     return report;
 }

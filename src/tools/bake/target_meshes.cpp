@@ -45,7 +45,7 @@ bool keeps_its_weights(const BakeJob& job, const BoundMesh& bound) {
 void bind_target_meshes(BakeJob& job, std::span<const Vec3f> first_frame, Threads& threads) {
     const Problem& problem = job.inputs.problem;
     std::vector<std::span<const Vec3f>> poses{job.summary.rest, first_frame};
-    if (!problem.rest.empty() && job.rest_frame()) poses.emplace_back(problem.rest);
+    if (!problem.rest.empty() && job.rest_frame) poses.emplace_back(problem.rest);
     for (const TargetMesh& mesh : problem.targets) {
         // A mesh of the start cannot be moved to the rest pose from another.
         BoundMesh bound(mesh, *problem.faces, std::span(poses).first(mesh.in_start ? 1 : poses.size()), threads);

@@ -1,0 +1,85 @@
+#include "solver/rest_frame.hpp"
+
+#include <array>
+
+#include "core/faces.hpp"
+#include "core/statistics.hpp"
+#include "core/subsampling.hpp"
+
+namespace bw {
+namespace {
+
+constexpr size_t compared_triangles = 512, compared_frame_count = 24;
+
+using Corners = std::array<uint32_t, 3>;
+
+/// Loose points have only their distances from each other to show a collapse.
+std::vector<Corners> some_triangles(const Lists& faces, size_t vertices) {
+    std::vector<Corners> triangles;
+    for (const uint32_t face : scattered(faces.size(), compared_triangles))
+        if (faces[face].size() >= 3) triangles.push_back({faces[face][0], faces[face][1], faces[face][2]});
+    if (!triangles.empty()) return triangles;
+    const std::vector<uint32_t> points = scattered(vertices, compared_triangles);
+    for (size_t i = 2; i < points.size(); ++i) triangles.push_back({points[i - 2], points[i - 1], points[i]});
+    return triangles;
+}
+
+std::vector<float> areas_of(std::span<const Corners> triangles, const Vec3f* positions) {
+    std::vector<float> areas;
+    for (const auto& [a, b, c] : triangles) areas.push_back(float(length(as<double>(face_normal(positions, a, b, c)))));
+    return areas;
+}
+
+/// A triangle's areas over time.
+struct UsualArea {
+    float lower; ///< the lower quartile
+    float upper; ///< well above the median, since a piece may be hidden at a point for most of a clip
+};
+
+/// The mean of `value(area, usual)`, over the triangles that have a usual area.
+template <class Value>
+float mean_over(std::span<const float> areas, std::span<const UsualArea> usual, const Value& value) {
+    float sum = 0, count = 0;
+    for (size_t i = 0; i < areas.size(); ++i) {
+        if (usual[i].upper == 0) continue;
+        sum += value(areas[i], usual[i]);
+        ++count;
+    }
+    return ratio(sum, count);
+}
+
+/// A mesh that swells all through its clip is not collapsed at first: bones follow it best from where it is small.
+float collapse(float area, const UsualArea& usual) {
+    return area < 1e-3F * usual.upper ? 10.0F : area < 0.25F * usual.lower ? 1.0F : 0.0F;
+}
+
+float distortion(float area, const UsualArea& usual) {
+    return std::abs(std::log(std::clamp(area / usual.upper, 1e-4F, 1e4F)));
+}
+
+} // namespace
+
+RestComparison compare_with_frames(std::span<const Vec3f> rest, const Lists& faces, const Frames& frames,
+                                   std::span<const uint32_t> candidates) {
+    const std::vector<Corners> triangles = some_triangles(faces, rest.size());
+    std::vector<uint32_t> chosen = spread_frames(candidates.size(), compared_frame_count);
+    for (uint32_t& frame : chosen) frame = candidates[frame];
+    std::vector<std::vector<float>> areas;
+    frames.subset(chosen).for_each_group([&](const FrameGroup& group) {
+        for (const Vec3f* positions : group.positions) areas.push_back(areas_of(triangles, positions));
+    });
+
+    std::vector<UsualArea> usual(triangles.size());
+    std::vector<float> over_time(chosen.size());
+    for (size_t i = 0; i < triangles.size(); ++i) {
+        for (size_t frame = 0; frame < chosen.size(); ++frame) over_time[frame] = areas[frame][i];
+        usual[i] = {float(percentile(over_time, 25)), float(percentile(over_time, 80))};
+    }
+    const float collapsed = mean_over(areas_of(triangles, rest.data()), usual, collapse);
+    for (size_t frame = 0; frame < chosen.size(); ++frame)
+        over_time[frame] = mean_over(areas[frame], usual, distortion);
+    const auto best = size_t(std::ranges::min_element(over_time) - over_time.begin());
+    return {collapsed, mean_over(areas[best], usual, collapse), chosen[best]};
+}
+
+} // namespace bw

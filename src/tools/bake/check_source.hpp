@@ -1,0 +1,11 @@
+// What a bake finds out about its frames before it solves, so that one odd frame or vertex does not spoil the others.
+#pragma once
+
+#include "tools/bake/bake_job.hpp"
+
+namespace bw {
+
+/// Sets the job's rest pose, the frames that it solves and its keyframes, and notes what is odd about the source.
+void check_source(BakeJob& job, const Machine& machine);
+
+} // namespace bw
