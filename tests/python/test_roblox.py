@@ -5,6 +5,7 @@ import pytest
 
 import bonewright
 import characters
+import meshes
 from bonewright import Channel, Clip, Mesh, Model, Node
 from gltf_files import Gltf
 from limbs import arm, axis_angle, flex, frames_of, gaps_mm
@@ -66,3 +67,9 @@ def tetrahedron(copies=1, root=(0, 0, 0), clips=()):
 )
 def test_each_rule_that_is_broken_gets_a_note(character, broken):
     assert codes(bonewright.budget(character(), engine="roblox")) - {"already_within_budget"} == broken
+
+
+def test_a_bake_is_checked_too():
+    problem = bonewright.Problem(*meshes.banner(frames=10))
+    assert "mesh_not_watertight" in codes(bonewright.bake(problem, bones=2, engine="roblox"))
+    assert "mesh_not_watertight" not in codes(bonewright.bake(problem, bones=2))

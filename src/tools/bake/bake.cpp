@@ -3,6 +3,7 @@
 #include <array>
 
 #include "skeleton/build_model.hpp"
+#include "skeleton/engine_rules.hpp"
 #include "skeleton/rig_bones.hpp"
 #include "skeleton/rig_check.hpp"
 #include "solver/decomposition/bind_mesh.hpp"
@@ -96,6 +97,9 @@ Solved bake(Problem problem, const BakeOptions& options, bool with_report, const
 
     std::optional<Report> report;
     if (with_report) report = report_bake(job, result, progress.part(solved_at, 1, "Measuring"));
+    const size_t rig_meshes = job.inputs.problem.rig ? job.inputs.skeleton.model->meshes.size() : 0;
+    apply_engine_rules(job.inputs.solve.engine, result.baked.model, rig_meshes,
+                       report ? report->notes : job.inputs.notes);
     return {std::move(result.baked.model), std::move(report)};
 }
 
