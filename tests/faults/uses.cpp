@@ -110,6 +110,25 @@ ProblemHandle cloth_problem(const bw_model* rig = nullptr) {
     return ProblemHandle(problem);
 }
 
+/// Its first frame is collapsed, a vertex is thrown off on another, and then it teleports.
+ProblemHandle odd_problem() {
+    Cloth odd = banner(6, 3, 8);
+    std::ranges::fill(odd.frames[0], Vec3f::zero());
+    odd.frames[2][7].y += 1e4F;
+    for (std::vector<Vec3f>& frame : std::span(odd.frames).subspan(5))
+        for (Vec3f& position : frame) position.x += 50;
+
+    const bw_faces faces{odd.triangles.data(), odd.triangles.size(), nullptr, odd.triangles.size() / 3};
+    bw_problem* made = nullptr;
+    insist(bw_problem_create, odd.vertices(), &faces, &made);
+    insist(bw_problem_add_clip, made, "", 3.0);
+    for (const std::vector<Vec3f>& frame : odd.frames) {
+        const bw_vectors positions{frame.data(), frame.size(), 0, BW_FLOAT};
+        insist(bw_problem_push_frame, made, &positions);
+    }
+    return ProblemHandle(made);
+}
+
 /// Piece by piece.
 ModelHandle copy_of(const bw_model* model) {
     const auto counts = get<bw_model_counts>(bw_model_get_counts, model);
@@ -165,6 +184,7 @@ struct Given {
     bw_budget_options budget = defaults(bw_default_budget_options);
     bw_correct_options correct = defaults(bw_default_correct_options);
     ModelHandle character = arm(7, 3);
+    ProblemHandle odd = odd_problem();
     ProblemHandle problem = cloth_problem(), dressed = cloth_problem(character.get());
     ProblemHandle pinned = with_extras(cloth_problem()), face = as_face(cloth_problem());
     Outputs baked, with_target, corrected;
@@ -218,6 +238,13 @@ std::string bake_with_everything(const bw_run_options& run) {
     keys.tolerance_mm = 2;
     keys.loop = 1;
     return solved(bw_bake, given().pinned.get(), &solve, &keys, &run);
+}
+
+std::string bake_odd_source(const bw_run_options& run) {
+    auto keys = defaults(bw_default_key_options);
+    keys.every = 2;
+    keys.fps = 5;
+    return solved(bw_bake, given().odd.get(), &given().solve, &keys, &run);
 }
 
 template <bw_keep keep> std::string bake_from_start(const bw_run_options& run) {
@@ -320,6 +347,7 @@ const std::vector<Use>& uses() {
         {"bake on a rig", [](Run run) { return solved(bw_bake, g.dressed.get(), &g.solve, nullptr, &run); }},
         {"bake as a job", bake_beside},
         {"bake with a largest gap, a loop, a tolerance, pins and a target", bake_with_everything},
+        {"bake an odd source", bake_odd_source},
         {"bake a face", [](Run run) { return solved(bw_bake, g.face.get(), &g.solve, nullptr, &run); }, 11},
         {"refine a bake", bake_from_start<BW_KEEP_NOTHING>},
         {"bake to given bones", bake_from_start<BW_KEEP_BONES>},
