@@ -36,11 +36,31 @@ float grown_radius(float radius, const Vec3f& centre, std::span<const Vec3f> pos
     return radius;
 }
 
-float radius_of_probes(const Vec3f& centre, std::span<const Vec3f> probes) {
+struct Ball {
+    Vec3f centre;
+    float radius;
+};
+
+/// The ball around the most of the probes.
+Ball majority_of(std::span<const Vec3f> probes) {
+    const Vec3f centre = central(probes);
     std::vector<float> distances;
     for (const Vec3f& probe : probes) distances.push_back(length(probe - centre));
     std::ranges::sort(distances);
-    return grown_radius(distances[std::min(distances.size() - 1, distances.size() * 2 / 5 + 1)], centre, probes);
+    const float inner = distances[std::min(distances.size() - 1, distances.size() * 2 / 5 + 1)];
+    return {centre, grown_radius(inner, centre, probes)};
+}
+
+/// What is parked may be the majority. The stage is then the other group, which is nearer to the origin.
+Ball bulk_of_probes(std::span<const Vec3f> probes) {
+    constexpr size_t least_group = 8; // probes; fewer may be thrown vertices
+    const Ball majority = majority_of(probes);
+    std::vector<Vec3f> others;
+    for (const Vec3f& probe : probes)
+        if (length(probe - majority.centre) > out_of_sight * majority.radius) others.push_back(probe);
+    if (others.size() < least_group) return majority;
+    const Ball minority = majority_of(others);
+    return out_of_sight * length(minority.centre) < length(majority.centre) ? minority : majority;
 }
 
 Lists edges_of(const Problem& problem) {
@@ -110,8 +130,9 @@ FarVertices::FarVertices(const Problem& problem, const Frames& frames, FrameSumm
     std::vector<Vec3f> centres;
     for (size_t frame = 0; frame < frames.size(); ++frame) {
         const auto probes = std::span(summary.probe_trajectories).subspan(frame * probes_.size(), probes_.size());
-        centres.push_back(central(probes));
-        radius_ = std::max(radius_, radius_of_probes(centres.back(), probes));
+        const Ball ball = bulk_of_probes(probes);
+        centres.push_back(ball.centre);
+        radius_ = std::max(radius_, ball.radius);
     }
     std::vector<uint32_t> large;
     for (uint32_t frame = 0; frame < frames.size() && radius_ > 0; ++frame) {
@@ -144,8 +165,8 @@ FarVertices::FarVertices(const Problem& problem, const Frames& frames, FrameSumm
 FarVertices::Bulk FarVertices::bulk_of(std::span<const Vec3f> positions) const {
     std::vector<Vec3f> probes;
     for (const uint32_t probe : probes_) probes.push_back(positions[probe]);
-    Bulk bulk{central(probes), 0, {}};
-    bulk.radius = grown_radius(std::max(radius_, radius_of_probes(bulk.centre, probes)), bulk.centre, positions);
+    const Ball ball = bulk_of_probes(probes);
+    Bulk bulk{ball.centre, grown_radius(std::max(radius_, ball.radius), ball.centre, positions), {}};
     for (const Vec3f& position : positions)
         if (bulk.distance(position) <= bulk.radius)
             bulk.box = {smaller(bulk.box.low, position), larger(bulk.box.high, position)};

@@ -161,7 +161,22 @@ def test_a_parked_piece_is_named_and_takes_one_bone_and_nothing_else(parked, met
     assert note.value("vertex") >= cloth[0].shape[1]
     gaps = gaps_mm(baked, positions)
     assert rms(gaps[:, :-8]) < 1.25 * bake(*cloth, bones=16).report.gaps.rms_mm
-    assert gaps[:, -8:].max() < 0.1 + 5e-4 * metres  # a float's steps are a millimetre at 10 km
+    assert gaps[:, -8:].max() < 0.1 + 2e-3 * metres  # a float has steps of a millimetre at 10 km
+
+
+def test_the_parked_piece_may_have_most_of_the_vertices():
+    cloth, (prop, faces) = meshes.banner(), meshes.hard_surface(1, seed=3, shells=400, frames=24)
+    assert prop.shape[1] > cloth[0].shape[1]
+    positions, triangles = meshes.join(cloth, (prop - np.float32([0, 1000, 0]), faces))
+    gaps = gaps_mm(bake(positions, triangles, bones=17), positions)[:, : cloth[0].shape[1]]
+    assert rms(gaps) < 1.4 * bake(*cloth, bones=16).report.gaps.rms_mm
+
+
+def test_a_frame_on_which_the_whole_mesh_blows_up_is_named():
+    positions, triangles = meshes.banner()
+    positions[20] += np.random.default_rng(0).normal(0, 500, positions[20].shape)
+    (note,) = (note for note in bake(positions, triangles).report.note_details if note.code == "huge_frame")
+    assert note.value("place") == "frame 20"
 
 
 def teleporting(after, moved=np.s_[:], metres=50):

@@ -4,6 +4,21 @@
 #include "solver/decomposition/trajectory_features.hpp"
 
 namespace bw {
+namespace {
+
+/// Far from the mesh, a float's rounding is as large as the mesh's own gaps, and bones would be spent on it. Such a
+/// point still gets a bone, since with none its gap is huge.
+void discount_far_points(Surface& surface, std::span<const TrajectoryFeatures> features) {
+    constexpr float coarse_from = 300, least = 1e-3F; // in unit space, and as a fraction of its importance
+    for (size_t point = 0; point < features.size(); ++point) {
+        const float distance = features[point].abs().maxCoeff() / coarse_from;
+        if (distance <= 1) continue;
+        surface.importance[point] *= std::max(least, std::pow(distance, -4.0F));
+        surface.has_importance = true;
+    }
+}
+
+} // namespace
 
 Samples describe_surface(Motion& motion, const Lists& faces, std::span<const float> importance, size_t most_bones,
                          Threads& threads, const Progress& progress) {
@@ -11,8 +26,9 @@ Samples describe_surface(Motion& motion, const Lists& faces, std::span<const flo
     samples.features = trajectory_features(motion, threads);
     progress.report(0.3);
     samples.surface = weld(motion.frames, motion.space.scale, faces, samples.features, threads);
-    balance_features(samples.features, motion.exact_error);
     if (!importance.empty()) apply_importance(samples.surface, importance);
+    discount_far_points(samples.surface, samples.features);
+    balance_features(samples.features, motion.exact_error);
 
     progress.report(0.9);
     samples.shells = find_shells(samples.surface.neighbours);

@@ -4,6 +4,7 @@
 #include <cfloat>
 #include <iomanip>
 
+#include "core/statistics.hpp"
 #include "geometry/jumps.hpp"
 #include "skeleton/keyframes.hpp"
 #include "solver/far_vertices.hpp"
@@ -124,6 +125,21 @@ void note_parked_piece(BakeJob& job, const FarVertex& parked) {
         parked.vertex, in_metres(parked.distance), job.inputs.problem.describe(parked.frame)));
 }
 
+/// A mesh that pops up from a tiny size looks the same as one that blows up, so such frames are solved as they are.
+void note_huge_frame(BakeJob& job) {
+    constexpr double huge = 50; // times the median size
+    std::vector<float> sizes;
+    for (const Box& box : job.summary.boxes) sizes.push_back(box.diagonal());
+    const auto frame = size_t(std::ranges::max_element(sizes) - sizes.begin());
+    const double largest = sizes[frame], times = ratio(largest, percentile(sizes, 50));
+    if (times > huge)
+        job.inputs.notes.push_back(message("huge_frame",
+                                           "The mesh is {times} times its usual size on {place}, and bones that follow "
+                                           "that fit the other frames less closely. If a simulation has blown up, "
+                                           "leave those frames out.",
+                                           std::round(times), job.inputs.problem.describe(frame)));
+}
+
 /// Keyframes that skip frames, or fall between them, must keep both sides of each teleport.
 void find_keyframes(BakeJob& job) {
     Problem& problem = job.inputs.problem;
@@ -149,6 +165,7 @@ void check_source(BakeJob& job, const Machine& machine) {
     }
     job.summary.rest_box = far_vertices.frames().empty() ? checked_box(job.summary.rest, "the rest pose")
                                                          : far_vertices.bulk_box(job.summary.rest);
+    note_huge_frame(job);
     find_keyframes(job);
 }
 
