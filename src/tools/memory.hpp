@@ -32,7 +32,7 @@ struct MemoryPlan {
     }
 };
 
-constexpr double program_bytes = 6 << 20; ///< the code, and all that is small
+constexpr double program_bytes = 7 << 20; ///< the code, and all that is small
 double bytes_of(const Model& model);
 
 /// Sets the plan's refusal, if it is over the limit. `remedy` follows "raise the limit, or".

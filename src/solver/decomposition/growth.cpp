@@ -14,6 +14,10 @@ constexpr uint32_t usual_first_bones = 12;
 /// The search ends when it could save no more than this fraction of the bones.
 constexpr double least_saving = 0.1;
 
+/// A solve is finished if at least this fraction of its bones seems to be needed. If it then meets the limit, though
+/// its plain result was that many times above it, the search ends too: fewer bones would take many passes.
+constexpr double near_fraction = 0.7, hard_won = 1.3;
+
 /// The worst gap falls with a power of the number of bones: on cloth 0.3 to 0.8, and on smooth motion up to 2.5.
 constexpr double usual_power = 0.7, least_power = 0.3, most_power = 2.5;
 
@@ -31,10 +35,12 @@ struct Trial {
     double coarse_mm;                  ///< the coarse solve's nearly worst gap
     std::optional<double> measured_mm; ///< the whole mesh's worst gap, if the solve was finished
     bool all_used;                     ///< else more bones would be of no use either
+    double plain_mm = 0;               ///< that gap before any solving towards the limit
 
     /// A plain solve's worst gap is as a rule a fifth above `coarse_mm`, and solving towards the limit takes that off.
     /// With few bones, where each one matters, a trial gets the benefit of the doubt.
-    [[nodiscard]] double expected_mm() const { return measured_mm.value_or(coarse_mm * (bones <= 8 ? 0.7 : 1)); }
+    [[nodiscard]] double estimated_mm() const { return coarse_mm * (bones <= 8 ? 0.7 : 1); }
+    [[nodiscard]] double expected_mm() const { return measured_mm.value_or(estimated_mm()); }
 };
 
 class BoneCountSearch {
@@ -73,6 +79,7 @@ private:
 
         Solution solution = stages_.finish(fit, progress.part(0.4, 0.7));
         trial->all_used = solution.poses.bones() >= given_ + count || !solution.exact;
+        trial->plain_mm = in_mm(std::ranges::max(solution.gaps.worst));
         trial->measured_mm = close_worst_gaps(fit, std::move(solution), count, progress.part(0.7, 1));
     }
 
@@ -136,16 +143,26 @@ private:
             return std::min(cap_, std::max(most.bones + step_at(most), estimate(most, most.expected_mm(), power)));
         }
 
-        const Trial* missing = meeting == trials_.begin() ? nullptr : &*std::prev(meeting);
+        const std::optional fewer = worth_trying_below(*meeting, meeting == trials_.begin() ? nullptr : &meeting[-1]);
+        return fewer ? fewer : to_finish(*meeting);
+    }
+
+    /// A number of bones between a trial that meets the limit and the one before it, if any, which does not.
+    [[nodiscard]] std::optional<uint32_t> worth_trying_below(const Trial& meeting, const Trial* missing) const {
         const uint32_t lowest = missing != nullptr ? missing->bones + 1 : given_ > 0 ? 0 : 1;
-        const double power = missing != nullptr ? power_between(*missing, *meeting) : usual_power;
-        const double hoped_mm =
-            std::min(meeting->expected_mm(), Trial{meeting->bones, meeting->coarse_mm, {}, true}.expected_mm());
-        const uint32_t wanted = std::max(lowest, estimate(*meeting, hoped_mm, power));
-        if (wanted + step_at(*meeting) > meeting->bones) return to_finish(*meeting);
+        if (missing != nullptr && missing->measured_mm && meeting.measured_mm) // the estimates have failed here
+            return meeting.bones > missing->bones + step_at(meeting) ? std::optional((lowest + meeting.bones) / 2)
+                                                                     : std::nullopt;
+
+        const double power = missing != nullptr ? power_between(*missing, meeting) : usual_power;
+        const double hoped_mm = std::min(meeting.expected_mm(), meeting.estimated_mm());
+        const uint32_t wanted = std::max(lowest, estimate(meeting, hoped_mm, power));
+        const bool little_to_save = wanted + step_at(meeting) > meeting.bones;
+        const bool worth_finishing = !meeting.measured_mm && wanted >= near_fraction * meeting.bones;
+        if (little_to_save || worth_finishing || meeting.plain_mm > hard_won * limit_mm_) return {};
         // A number at either end of a wide range would narrow it little.
-        const uint32_t margin = missing != nullptr ? (meeting->bones - lowest) / (missing->measured_mm ? 3 : 5) : 0;
-        return std::clamp(wanted, lowest + margin, meeting->bones - 1 - margin);
+        const uint32_t margin = missing != nullptr ? (meeting.bones - lowest) / 5 : 0;
+        return std::clamp(wanted, lowest + margin, meeting.bones - 1 - margin);
     }
 
     [[nodiscard]] static uint32_t step_at(const Trial& trial) { return 1 + uint32_t(least_saving * trial.bones); }
