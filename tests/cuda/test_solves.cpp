@@ -145,7 +145,9 @@ TEST_CASE("a card meets the accuracy thresholds, and follows the CPU", "[.baseli
         std::puts(row.c_str());
         INFO(row);
         const auto of = [&](const char* method, const char* figure) { return entry[method][figure].get<double>(); };
-        CHECK(followed_mm <= 1.03 * cpu_mm); // its exact pose steps can bring a nearly exact fit much closer
+        // Whether a nearly exact fit goes on for its outliers turns on rounding, and that can halve its RMS gap.
+        constexpr double nearly_exact_mm = 0.25;
+        CHECK(followed_mm <= std::max(1.03 * cpu_mm, nearly_exact_mm));
         CHECK(own.gaps.rms_mm <= std::min(0.65 * of("dem_bones", "rms_mm"), of("dem_bones_tuned", "rms_mm")));
         CHECK(own.gaps.typical_mm <= std::max(0.65 * of("dem_bones", "typical_mm"), 1.0));
         CHECK(own.gaps.typical_mm <= std::max(1.3 * of("trial", "typical_mm"), 1.5));
