@@ -3,6 +3,7 @@
 
 #include <iomanip>
 
+#include "option_conflicts.hpp"
 #include "option_table.hpp"
 
 namespace bw::capi {

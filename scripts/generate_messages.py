@@ -15,7 +15,8 @@ STRINGS = r'(?:"(?:[^"\\\n]|\\.)*"\s*)+'
 # A code is a lower-case literal with an underscore, followed by another literal: its pattern.
 CODE_AND_PATTERN = re.compile(rf'(?:\b(?:message|refuse)\(|,)\s*"([a-z]+(?:_[a-z]+)+)",\s*({STRINGS})[,)]')
 SOURCES = ("capi", "src")
-NOT_MESSAGES = ("src/io", "src/cuda", "capi/option_table.cpp", "src/evaluate/report_json.cpp")
+OPTION_TABLES = ("capi/option_table.cpp", "capi/option_conflicts.cpp")
+NOT_MESSAGES = ("src/io", "src/cuda", *OPTION_TABLES, "src/evaluate/report_json.cpp")
 
 HEAD = """<!-- scripts/generate_messages.py writes this page from the library's source. Do not edit it. -->
 # Errors and notes

@@ -20,10 +20,6 @@ constexpr float most_weight_cap = 100;
 /// How much more the normals count where they were to be solved, but the rest pose is kept.
 constexpr float kept_normals = 6;
 
-/// The least importance, relative to the most important vertex. With less, a bone on such vertices alone would be lost
-/// in the rounding.
-constexpr float least_importance = 1e-3F;
-
 float normal_scale(const Objective& objective, float error) {
     return error * (objective.normals.solves_rest_normals && !objective.solves_rest ? kept_normals : 1);
 }

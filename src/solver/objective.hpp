@@ -46,6 +46,10 @@ bool needs_tail(float worst, float tail_weight);
 /// The tail's weight in Engine Budget, whose squared gaps are in multiples of each vertex's worst.
 constexpr float relative_tail_weight = 4;
 
+/// The least importance, relative to the most important vertex. With less, a bone on such vertices alone would be lost
+/// in the rounding.
+constexpr float least_importance = 1e-3F;
+
 /// Makes each vertex count for its importance. They count for one on average.
 void apply_importance(Surface& surface, std::span<const float> importance);
 

@@ -59,7 +59,10 @@ def test_no_text_of_the_library_names_a_flag():
 def test_messages_speak_only_of_options_that_exist():
     known = {name for tool in ("bake", "budget", "correct") for name in bonewright.option_table(tool)}
     known |= {"units", "up", "source_fps", "clip_names"}  # how a host read the source, as bonewright.h lists them
-    sources = [*generate_messages.library_sources(), generate_messages.ROOT / "capi/option_table.cpp"]
+    sources = [
+        *generate_messages.library_sources(),
+        *map(generate_messages.ROOT.joinpath, generate_messages.OPTION_TABLES),
+    ]
     texts = [generate_messages.joined(t) for f in sources for t in re.findall(generate_messages.STRINGS, f.read_text())]
     named = {name for text in texts for name in re.findall(r"\[[^\]]*\]\((\w+)", text)}
     assert len(named) > 20

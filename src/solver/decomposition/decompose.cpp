@@ -73,7 +73,7 @@ private:
     void sample_for_bones(const Progress& progress) {
         const size_t bones = options_.bones + (constraints_.warm_start != nullptr ? motion_.given.bones() : pin_bones_);
         schedule_ = make_schedule(with_bones(bones), motion_.rest.size(), motion_.frames.size());
-        take_samples(samples_, schedule_, threads_, progress);
+        take_samples(samples_, bones, schedule_, threads_, progress);
     }
 
     LevelFit place_bones(const Progress& progress) {
@@ -92,11 +92,11 @@ private:
     }
 
     Decomposition search(const Progress& progress) {
-        bool sampled = true;
+        bool is_first = true; // whose samples the constructor took
         const SolveStages stages{
             [&](uint32_t bones, const Progress& part) {
                 options_.bones = bones;
-                if (!std::exchange(sampled, false)) sample_for_bones(part.part(0, 0.2));
+                if (!std::exchange(is_first, false)) sample_for_bones(part.part(0, 0.2));
                 return place_bones(part.part(0.2, 1));
             },
             [&](LevelFit& fit, const Progress& part) { return finish(fit, part.part(0, 0.4), part.part(0.4, 1)); },

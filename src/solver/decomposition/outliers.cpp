@@ -26,12 +26,12 @@ void reweight_outliers(Alternation& alternation, WeightStep step, float usual_er
 }
 
 bool lacks_a_bone(const Alternation& alternation, float usual) {
-    constexpr float beyond_weights = 36; // times the usual worst squared gap: further rounds close less than that
+    constexpr float least_ratio = 36; // to the usual worst squared gap: further rounds alone close a smaller one
     const Level& level = alternation.level();
-    std::vector<float> worst = alternation.gaps().worst;
+    std::vector<float> worst = discounted(alternation.gaps().worst, level.sample.importance);
     for (size_t point = 0; point < level.size(); ++point)
-        worst[point] *= level.is_locked(point) ? 0 : std::min(1.0F, level.sample.importance[point]);
-    return std::ranges::max(worst) > beyond_weights * usual;
+        if (level.is_locked(point)) worst[point] = 0;
+    return std::ranges::max(worst) > least_ratio * usual;
 }
 
 } // namespace
@@ -45,6 +45,11 @@ float nearly_worst(std::span<const float> worst) {
 
 float usual_worst(std::span<const float> worst, float exact_error) {
     return std::max(nearly_worst(worst), 4 * exact_error);
+}
+
+std::vector<float> discounted(std::vector<float> worst, std::span<const float> importance) {
+    for (size_t point = 0; point < worst.size(); ++point) worst[point] *= std::min(1.0F, importance[point]);
+    return worst;
 }
 
 std::vector<uint32_t> points_above(std::span<const float> values, float threshold, size_t most) {
@@ -81,7 +86,6 @@ void weight_new_points(Alternation& alternation, size_t bones, const Progress& p
     reweight_outliers(alternation, step, error_before);
     reuse_idle_bones(alternation, bones);
     for (int i = 0; i < most_relocations && lacks_a_bone(alternation, usual); ++i)
-
         if (!relocate_bones(alternation, bones, progress)) break;
     if (alternation.exact()) prune_needless_bones(alternation);
 }

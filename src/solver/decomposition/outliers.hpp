@@ -12,6 +12,9 @@ float nearly_worst(std::span<const float> worst);
 /// The same, but never so small that the input's rounding would stand out from it.
 float usual_worst(std::span<const float> worst, float exact_error);
 
+/// Worst squared gaps, made smaller for the points that count for little, such as pinned ones.
+std::vector<float> discounted(std::vector<float> worst, std::span<const float> importance);
+
 /// The points whose values are above `threshold`, the largest first, but at most `most`.
 std::vector<uint32_t> points_above(std::span<const float> values, float threshold, size_t most);
 

@@ -9,11 +9,11 @@ namespace {
 /// Far from the mesh, a float's rounding is as large as the mesh's own gaps, and bones would be spent on it. Such a
 /// point still gets a bone, since with none its gap is huge.
 void discount_far_points(Surface& surface, std::span<const TrajectoryFeatures> features) {
-    constexpr float coarse_from = 300, least = 1e-3F; // in unit space, and as a fraction of its importance
+    constexpr float coarse_from = 300; // in unit space
     for (size_t point = 0; point < features.size(); ++point) {
         const float distance = features[point].abs().maxCoeff() / coarse_from;
         if (distance <= 1) continue;
-        surface.importance[point] *= std::max(least, std::pow(distance, -4.0F));
+        surface.importance[point] *= std::max(least_importance, std::pow(distance, -4.0F));
         surface.has_importance = true;
     }
 }
@@ -38,9 +38,10 @@ Samples describe_surface(Motion& motion, const Lists& faces, std::span<const flo
     return samples;
 }
 
-void take_samples(Samples& samples, const Schedule& schedule, Threads& threads, const Progress& progress) {
+void take_samples(Samples& samples, size_t bones, const Schedule& schedule, Threads& threads,
+                  const Progress& progress) {
     const Surface& surface = samples.surface;
-    const bool as_one = samples.shells.count > schedule.most_shells;
+    const bool as_one = samples.shells.count > most_shells(bones);
     const Shells one{std::vector<uint32_t>(as_one ? surface.size() : 0), 1};
     const Shells& shells = as_one ? one : samples.shells;
     Sampler sampler(surface, samples.features, shells, threads);

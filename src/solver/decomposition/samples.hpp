@@ -23,6 +23,6 @@ Samples describe_surface(Motion& motion, const Lists& faces, std::span<const flo
                          Threads& threads, const Progress& progress);
 
 /// Takes the samples of the coarse solve and the fine solve, in place of any earlier ones.
-void take_samples(Samples& samples, const Schedule& schedule, Threads& threads, const Progress& progress);
+void take_samples(Samples& samples, size_t bones, const Schedule& schedule, Threads& threads, const Progress& progress);
 
 } // namespace bw

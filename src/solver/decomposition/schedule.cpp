@@ -53,7 +53,6 @@ Schedule make_schedule(const SolveOptions& options, size_t vertices, size_t fram
     // A few bones are cheap, and each has much surface to learn.
     const size_t bones = std::max<size_t>(options.bones, 12);
     Schedule schedule = preset(options.quality);
-    schedule.most_shells = most_shells(options.bones);
     if (options.of_shapes) { // each moves a small part of its own, such as a lip, which a usual sample steps over
         schedule.fine_points *= 2;
         schedule.fine_rounds += 5;

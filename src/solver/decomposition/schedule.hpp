@@ -10,8 +10,6 @@ namespace bw {
 
 /// How much work each stage of a solve gets. It depends on the options and the problem's size alone.
 struct Schedule {
-    size_t most_shells = 0;
-
     // The coarse solve: few points, few frames, many rounds.
     size_t coarse_points;
     size_t coarse_frames;

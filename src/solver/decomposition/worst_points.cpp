@@ -15,13 +15,6 @@ constexpr float worth_refitting = 1.3F, far_out = 9, worth_sampling = 2;
 constexpr int most_outlier_passes = 4;
 constexpr int further_rounds = 3; // in each pass
 
-/// The points' worst squared gaps, made smaller for those that count for little, such as pinned ones.
-std::vector<float> gaps_that_count(const Solution& solution, const Surface& surface) {
-    std::vector<float> worst = solution.gaps.worst;
-    for (size_t point = 0; point < worst.size(); ++point) worst[point] *= std::min(1.0F, surface.importance[point]);
-    return worst;
-}
-
 /// Gives a fit the solution's poses, and its weights and offsets of those points.
 void set_solution(Fit& fit, const Solution& solution, std::span<const uint32_t> points) {
     const auto& [all_skin, all_offsets] = solution.points;
@@ -72,8 +65,8 @@ void refit_points(Solution& solution, float threshold, WeightStep step, const So
 }
 
 /// The final weights, with the points that stand out, or are above `limit`, solved again.
-Solution checked_weights(Alternation& alternation, float limit, const SolverContext& context,
-                         const Progress& progress) {
+Solution final_weights_and_refit(Alternation& alternation, float limit, const SolverContext& context,
+                                 const Progress& progress) {
     constexpr float still_exact = 64; // times the squared rounding, which several bones and their blend each add to
     const float exact_error = context.motion.exact_error;
     Solution solution = final_weights(alternation, context, progress);
@@ -121,7 +114,7 @@ void resume(LevelFit& fit, Sample sample, const Solution& solution, const Solver
 /// is above `least_ratio` times the usual.
 bool resume_with_outliers(LevelFit& fit, const Solution& solution, float least_ratio, const SolverContext& context) {
     constexpr float most_emphasis = 3; // more drags the bones away from the other points
-    const std::vector<float> worst = gaps_that_count(solution, context.samples.surface);
+    const std::vector<float> worst = discounted(solution.gaps.worst, context.samples.surface.importance);
     const float usual = usual_worst(worst, context.motion.exact_error);
     if (std::ranges::max(worst) <= least_ratio * usual) return false;
     resume(fit, with_worst_points(fit.level->sample, worst, worth_sampling * usual, most_emphasis, context), solution,
@@ -133,14 +126,14 @@ bool resume_with_outliers(LevelFit& fit, const Solution& solution, float least_r
 double cost(const Solution& solution, const Surface& surface) {
     const double error =
         std::inner_product(surface.importance.begin(), surface.importance.end(), solution.gaps.error.begin(), 0.0);
-    return std::ranges::max(gaps_that_count(solution, surface)) * error * error;
+    return std::ranges::max(discounted(solution.gaps.worst, surface.importance)) * error * error;
 }
 
 } // namespace
 
 Solution solve_with_outliers(LevelFit& fit, size_t bones, const SolverContext& context, const Progress& progress) {
     const Surface& surface = context.samples.surface;
-    Solution best = checked_weights(fit.alternation, INFINITY, context, progress.part(0, 0.8));
+    Solution best = final_weights_and_refit(fit.alternation, INFINITY, context, progress.part(0, 0.8));
     std::optional<Solution> worse; // than the best: bones that were just moved may need a second pass to pay
     for (int pass = 0; pass < most_outlier_passes && !best.exact; ++pass) {
         const Progress part = progress.part(1 - 0.2 * std::pow(0.5, pass), 1 - 0.1 * std::pow(0.5, pass));
@@ -148,7 +141,7 @@ Solution solve_with_outliers(LevelFit& fit, size_t bones, const SolverContext& c
         if (!resume_with_outliers(fit, worse ? *worse : best, second_try ? 0 : far_out, context)) break;
         worse.reset();
         solve_fine(fit.alternation, bones, further_rounds, part.part(0, 0.5));
-        Solution tried = checked_weights(fit.alternation, INFINITY, context, part.part(0.5, 1));
+        Solution tried = final_weights_and_refit(fit.alternation, INFINITY, context, part.part(0.5, 1));
         if (cost(tried, surface) < cost(best, surface)) best = std::move(tried);
         else if (second_try) break;
         else worse = std::move(tried);
@@ -164,7 +157,7 @@ Solution solve_towards_limit(LevelFit& fit, const Solution& from, float limit, s
            context);
     fit.alternation.aim_below(limit);
     solve_fine(fit.alternation, bones, further_rounds, progress.part(0, 0.5));
-    return checked_weights(fit.alternation, very_near * limit, context, progress.part(0.5, 1));
+    return final_weights_and_refit(fit.alternation, very_near * limit, context, progress.part(0.5, 1));
 }
 
 } // namespace bw
