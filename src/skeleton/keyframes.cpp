@@ -29,15 +29,16 @@ Channel spline_through(const Channel& channel, size_t first, size_t last) {
     return spline;
 }
 
-/// The multiples of 1 / fps between two times, but for those that are as good as either.
+/// The multiples of 1 / fps between two times, but for those that are as good as either. Some minutes into a clip, a
+/// float's rounding is more than `same`.
 void add_times_between(float from, float to, double fps, std::vector<float>& times) {
     constexpr double same = 1e-3; // of a frame
     for (auto keyframe = size_t(from * fps + same) + 1; double(keyframe) < to * fps - same; ++keyframe)
-        times.push_back(float(double(keyframe) / fps));
+        if (const auto time = float(double(keyframe) / fps); time > from && time < to) times.push_back(time);
 }
 
 /// Resamples along a spline. New keyframes on the straight lines between the old would cut each corner, and the engine
-/// would cut it again. The spline ends at each jump, and those that fall within the jump hold the pose from before it.
+/// would cut it again. The spline ends at each jump, and a keyframe within the jump holds the pose from before it.
 Channel resampled(const Channel& channel, const Resampling& resampling) {
     Channel result{channel.property, channel.target, Interpolation::linear, {}, {}};
     const std::vector<float>& times = channel.times;

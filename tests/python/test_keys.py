@@ -143,6 +143,25 @@ def test_no_vertex_moves_by_more_than_the_tolerance(tolerance):
     assert fewer.report.bone_keys + fewer.report.bone_keys_dropped == key_count(full.model)
 
 
+def test_a_long_noisy_clip_loses_most_keys_and_stays_within_the_tolerance():
+    cube, triangles = meshes.debris(1)
+    steps = np.arange(5000)[:, None, None]
+    noise = np.random.default_rng(0).normal(0, 3e-4, (len(steps), 1, 3))
+    positions = (cube[0] + 0.1 * np.sin(steps / [90, 130, 170]) + noise).astype("f4")
+    baked = bake(positions, triangles, bones=1, key_tolerance_mm=2)
+    assert distances_mm(played(baked.model, len(steps)), positions).max() < 2.01
+    assert key_count(baked.model) < 0.1 * len(steps)
+
+
+def test_no_two_resampled_keys_share_a_time_in_a_long_clip():
+    frames = 1001  # the last one's time is rounded up
+    cube, triangles = meshes.debris(1)
+    positions = cube[0] + np.sin(np.arange(frames, dtype="f4") / 50)[:, None, None]
+    model = bonewright.bake(bonewright.Problem(positions, triangles, fps=1.5), bones=1, out_fps=60).model
+    for channel in model.clips[0].channels:
+        assert len(channel.times) == 40 * (frames - 1) + 1
+
+
 def test_steady_motion_needs_two_keys():
     cube, triangles = meshes.debris(1)
     model = bake(cube[0] + np.linspace(0, 1, FRAMES, dtype="f4")[:, None, None], triangles, key_tolerance_mm=0.01).model
