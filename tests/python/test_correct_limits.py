@@ -93,6 +93,51 @@ def test_the_memory_needed_grows_in_proportion_to_the_joints(fanned):
     assert needed(1000) < 4 * needed(250)
 
 
+def test_a_thousand_joints_are_corrected_in_little_memory():
+    report = bonewright.correct(tail(1000), mixed_poses=0, smoothing=2, twist=False, max_memory=100 << 20).report
+    assert report.frames_worse == 0
+    assert report.gaps.worst_mm < 0.5 * report.baseline.worst_mm
+
+
+def test_a_joint_is_corrected_as_well_among_very_many_siblings():
+    def with_tassels(count):
+        bones, body = len(arm().nodes) + np.arange(count), arm().meshes[0]
+        rest = np.concatenate([0.01 * np.eye(3) + (0.2, 0.02 * i, 0) for i in range(count)])
+        skin = np.repeat(np.arange(count), 3)[:, None], np.ones((len(rest), 1))
+        tassels = Mesh("Tassels", rest, None, np.arange(len(rest)).reshape(-1, 3), *skin, bones, [np.eye(4)] * count)
+        swing = [Channel(bone, "rotation", [0, 1], axis_angle([1, 0, 0], np.array([0, 10]))) for bone in bones]
+        nodes = [*arm().nodes, *(Node(f"Tassel{bone}", 0) for bone in bones)]
+        return Model(nodes, [body, tassels], [Clip("Flex", [*flex().channels, *swing])])
+
+    few, many = (bonewright.correct(with_tassels(count)).report for count in (2, 100))
+    assert many.gaps.worst_mm < 1.5 * few.gaps.worst_mm
+    assert not many.notes
+
+
+def test_too_many_children_on_one_skin_get_a_note_unless_some_are_skipped():
+    def codes(**options):
+        report = bonewright.correct(tail(70, fanned=True), mixed_poses=0, twist=False, **options).report
+        return {note.code for note in report.note_details}
+
+    assert "too_many_child_joints" in codes()
+    assert "too_many_child_joints" not in codes(skip_joints=[f"B{i}" for i in range(10, 70)])
+
+
+def test_delta_mush_is_matched_around_a_vertex_with_very_many_neighbours():
+    count = 20_000
+    angles = 2 * np.pi * np.arange(count) / count
+    rest = np.r_[[[0, LENGTH + 0.02, 0]], np.c_[0.1 * np.cos(angles), 0 * angles + LENGTH, 0.1 * np.sin(angles)]]
+    rim, share = 1 + np.arange(count), 0.5 + 4 * rest[:, 0]
+    skin = np.tile([0, 1], (len(rest), 1)), np.c_[1 - share, share]
+    fan = Mesh(
+        "Fan", rest, None, np.c_[0 * rim, np.roll(rim, -1), rim], *skin, [0, 1], arm().meshes[0].inverse_binds[:2]
+    )
+    character = Model(arm().nodes, [fan], [flex(elbow=60, wrist=0, finger=0)])
+    report = bonewright.correct(character, mixed_poses=0, fps=4).report
+    assert report.frames_worse == 0
+    assert report.gaps.worst_mm < 0.5 * report.baseline.worst_mm
+
+
 def test_a_point_with_many_copies_and_neighbours_gets_one_normal():
     count = 20_000  # a list of triangles for each copy would take 3 GB
     angles = 2 * np.pi * np.arange(count + 1) / count

@@ -13,16 +13,15 @@ constexpr size_t most_blocks = 32;
 } // namespace
 
 std::vector<Patch> make_patches(const WeldedMesh& body, const TrainingSet& training, std::span<const uint8_t> skipped,
-                                size_t lanes) {
-    const Lists reaching = joints_reaching(body.model, training.joints);
+                                size_t lanes, Notes& notes) {
+    const Lists reaching = joints_reaching(body, training.joints, skipped, notes);
     std::map<std::vector<uint32_t>, std::vector<uint32_t>> points_by_joints;
     std::vector<uint32_t> joints;
     for (uint32_t point = 0; point < body.size(); ++point) {
         joints.clear();
         for (const auto [bone, weight] : body.skin[point])
             for (const uint32_t joint : reaching[body.bones[bone].node])
-                if (weight > 0 && skipped[joint] == 0 && std::ranges::count(joints, joint) == 0)
-                    joints.push_back(joint);
+                if (weight > 0 && std::ranges::count(joints, joint) == 0) joints.push_back(joint);
         std::ranges::sort(joints);
         if (!joints.empty() && body.model.meshes[body.mesh_of(body.copies[point][0])].skinned)
             points_by_joints[joints].push_back(point);

@@ -20,7 +20,7 @@ struct Patch {
 
 /// Without their gaps. Points that no joint may move are in none.
 std::vector<Patch> make_patches(const WeldedMesh& body, const TrainingSet& training, std::span<const uint8_t> skipped,
-                                size_t lanes);
+                                size_t lanes, Notes& notes);
 
 /// Keeps the gaps of the pose that stands at `place` among the patch's. Poses may come in parallel.
 void keep_gaps(Patch& patch, size_t place, std::span<const Vec3f> gaps, size_t lanes);

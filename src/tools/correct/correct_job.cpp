@@ -45,7 +45,7 @@ CorrectJob::CorrectJob(const Model& character, const Problem* given_reference, c
                        bool fitting, const Machine& given_machine, const Progress& progress)
     : options(given_options), machine(given_machine), kernels(cpu::choose_kernels(machine.simd)), body(character),
       training(body, options, notes), skipped(joints_named(character, training.joints, options.skip_joints)),
-      patches(fitting ? make_patches(body, training, skipped, kernels.lanes) : std::vector<Patch>()),
+      patches(fitting ? make_patches(body, training, skipped, kernels.lanes, notes) : std::vector<Patch>()),
       memory_estimate(require_room(
           {body, training, patches, options, given_reference != nullptr, kernels.lanes, machine.threads.count()},
           machine.memory_limit)),
