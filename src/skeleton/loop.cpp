@@ -70,7 +70,7 @@ template <class Value> void extend(std::vector<float>& times, std::vector<Value>
     constexpr float most_extrapolated = 1.5F; // in steps
     const float last = times.back();
     const Value last_keyframe = keyframes.back();
-    // Resampling puts a keyframe on the source's end, even between two of its rate. That is no end any more.
+    // Resampling puts a keyframe on the source's end, even if that is off its rate. A longer clip must not keep it.
     const double frames = last * timing.keyframe_fps;
     const bool off_rate = std::abs(frames - std::round(frames)) > same_time / 20;
     const size_t before = times.size() - (off_rate ? 3 : 2);

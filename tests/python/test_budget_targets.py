@@ -82,6 +82,12 @@ def test_helper_bones_that_would_close_no_gap_are_not_added():
     assert "of the 40 helper bones" in without_wrist(arm(), helper_bones=40, engine="rigid").report.notes[0]
 
 
+def test_many_helper_bones_come_closer_than_a_few():
+    few, many = (bonewright.budget(arm(), deformer="delta_mush", helper_bones=count) for count in (4, 200))
+    assert len(many.model.nodes) > len(few.model.nodes) + 10
+    assert many.report.gaps.rms_mm < 0.5 * few.report.gaps.rms_mm
+
+
 def test_helper_bones_are_the_same_at_any_thread_count_and_take_free_names():
     one, three = (without_wrist(arm(), threads=threads).model for threads in (1, 3))
     assert np.array_equal(frames_of(one), frames_of(three))

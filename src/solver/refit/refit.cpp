@@ -264,7 +264,7 @@ private:
     size_t first_vertex_;
     Index poses_, frames_;
     bool has_given_reference_;
-    Index shuffled_;                   ///< how many of the last poses are
+    Index shuffled_;                   ///< the count of the shuffled poses, which come last
     std::vector<uint32_t> joints_;     ///< the candidates
     std::vector<uint32_t> stands_for_; ///< of each, its own place among them, or for a helper bone its parent's
     std::vector<HelperJoint> near_;

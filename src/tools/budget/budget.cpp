@@ -11,7 +11,7 @@ namespace {
 /// A gap under this fraction of Limit Total's worst does not stand out, even in a pose that is somewhat further out.
 constexpr double small_fraction = 0.8;
 
-/// From some of the shuffled poses, which can only make it smaller.
+/// That fraction of Limit Total's worst gap in the shuffled poses. Only some are played, which errs on the small side.
 float small_gap_of(const BudgetJob& job) {
     if (job.given_reference != nullptr) return 0;
     constexpr size_t most_poses_played = 48;
