@@ -14,7 +14,8 @@ void note_what_is_lost(const MeshParts& meshes, const SourceOptions& options) {
     std::map<std::string, std::vector<std::string>> meshes_that_lose;
     for (const std::vector<Part>& parts : meshes)
         for (const Part& part : parts)
-            for (const std::string& lost : part.lost) meshes_that_lose[lost].push_back(text('"', part.name, '"'));
+            for (const std::string& lost : part.lost)
+                meshes_that_lose[lost].push_back(part.name.empty() ? "a mesh with no name" : text('"', part.name, '"'));
     constexpr size_t most_named = 3;
     for (const auto& [lost, names] : meshes_that_lose)
         options.note(text("Not carried over from ", listed(std::span(names).first(std::min(names.size(), most_named))),

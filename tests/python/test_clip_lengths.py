@@ -25,6 +25,7 @@ def test_each_clip_is_played_at_its_own_rate_to_its_exact_end(tmp_path):
         "film": (np.arange(20) / 24, 19),
         "PAL": (np.arange(14) / 25, 13),
         "fast": (np.arange(32) / 60, 31),
+        "four times film": (np.arange(30) / 96, 29),
         "NTSC": (np.arange(20) * 1.001 / 24, 19),
         "milliseconds": (np.round(np.arange(20) / 24, 3), 19),
         "thinned": (np.array([0, 1, 2, 3, 9, 10, 19]) / 24, 19),

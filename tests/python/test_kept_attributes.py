@@ -82,6 +82,14 @@ def test_a_mesh_without_normals_is_not_reported_as_badly_shaded(tmp_path):
     assert bake_file(rising(Gltf(), {}).save(tmp_path / "in.glb"), tmp_path / "out.glb")["shading_deg"] < 0.1
 
 
+def test_a_note_speaks_of_a_mesh_that_has_no_name(tmp_path):
+    gltf = Gltf()
+    rising(gltf, {"attributes": {"TANGENT": gltf.accessor(RANDOM)}})
+    for item in (*gltf.json["nodes"], *gltf.json["meshes"]):
+        item.pop("name", None)
+    assert "from a mesh with no name: tangents" in baked(gltf.save(tmp_path / "in.glb"))[1]
+
+
 def test_what_a_gltf_mesh_loses_is_noted_by_a_bake_alone(tmp_path):
     gltf = Gltf()
     first = {
@@ -151,6 +159,13 @@ def ply_text(positions, faces, of_vertices=None, of_faces=None):
 def test_a_plys_colours_become_linear(tmp_path):
     result, _ = baked_frames(tmp_path, "ply", lambda frame: ply_bytes(frame, SLOPES, "binary_big_endian", colours=True))
     assert result.attribute("COLOR_0")[:, 1] == pytest.approx(np.arange(6) / 255 / 12.92)
+
+
+@pytest.mark.parametrize("white", [1, 255])
+def test_a_plys_float_colours_may_run_to_255(tmp_path, white):
+    colours = {"float red": [white] * 6, "float green": [white * 128 / 255] * 6, "float blue": [0] * 6}
+    result, _ = baked_frames(tmp_path, "ply", lambda frame: ply_text(frame, SLOPES, colours))
+    assert result.attribute("COLOR_0") == pytest.approx(np.array([[1, 0.2159, 0, 1]] * 6), abs=1e-4)
 
 
 def test_a_plys_face_colours_are_kept_and_its_other_properties_noted(tmp_path):

@@ -11,7 +11,8 @@ namespace bw::io {
 namespace {
 
 constexpr double ntsc = 1000.0 / 1001;
-constexpr std::array<double, 13> usual_rates{24, 25, 30, 48, 50, 60, 72, 90, 100, 120, 24 * ntsc, 30 * ntsc, 60 * ntsc};
+constexpr std::array<double, 14> usual_rates{24, 25, 30,  48,  50,        60,        72,
+                                             90, 96, 100, 120, 24 * ntsc, 30 * ntsc, 60 * ntsc};
 
 constexpr double time_rounding = 1.1e-3; // some exporters write whole milliseconds
 constexpr double float_rounding = 3e-7;  // of a time, as a fraction of it

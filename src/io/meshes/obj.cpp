@@ -74,7 +74,7 @@ private:
         std::array<std::string_view, 4> words;
         for (std::string_view& word : words) word = tokens_.word();
         if (words[2].empty()) return;
-        colours_.resize(4 * mesh_.positions.size(), not_given);
+        colours_.resize(4 * mesh_.positions.size(), channel_not_given);
         for (size_t i = 0; i < 4 && !words[i].empty(); ++i)
             colours_[colours_.size() - 4 + i] = std::max(0.0F, float(tokens_.number(words[i])));
     }
@@ -144,19 +144,9 @@ private:
         if (used(normals_, corner_normals_))
             check_indices(corner_normals_, normals_.size() + 1, "normals", normals_.size());
         else corner_normals_.clear();
-        if (!colours_.empty()) convert_colours();
+        if (!colours_.empty()) colours_.resize(4 * mesh_.positions.size(), channel_not_given);
+        make_colours_linear(colours_);
         cut_into_parts(objects_.empty() ? groups_ : objects_);
-    }
-
-    /// Some scanners write them from 0 to 255. A vertex with none is white.
-    void convert_colours() {
-        constexpr float surely_bytes = 16; // a bright colour may be a little over one
-        const float white = std::ranges::max(colours_) > surely_bytes ? 255 : 1;
-        colours_.resize(4 * mesh_.positions.size(), not_given);
-        for (size_t i = 0; i < colours_.size(); ++i) {
-            const float value = colours_[i] == not_given ? 1 : colours_[i] / white;
-            colours_[i] = i % 4 == 3 ? value : linear_from_srgb(value);
-        }
     }
 
     /// Normals overrule smoothing groups. But a first frame can be planar, with no sign in its normals of the flat
@@ -228,7 +218,6 @@ private:
     }
 
     static constexpr uint32_t unstated_group = flat_shaded + 1; ///< a file that says nothing is shaded smooth
-    static constexpr float not_given = -1;
 
     Tokenizer tokens_;
     MeshFile mesh_;

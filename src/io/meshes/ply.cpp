@@ -219,12 +219,9 @@ private:
         if (!columns.uv.empty())
             to.uvs.insert(to.uvs.end(), {float(row_[columns.uv[0]][0]), float(1 - row_[columns.uv[1]][0])});
         if (!columns.normal.empty()) to.normals.push_back(vector_at(columns.normal));
-        for (size_t i = 0; i < 4 && !columns.colour.empty(); ++i) {
-            const bool given = i < columns.colour.size();
-            const double value =
-                given ? row_[columns.colour[i]][0] / element.properties[columns.colour[i]].type->white : 1;
-            to.colours.push_back(i < 3 ? linear_from_srgb(value) : float(value));
-        }
+        for (const size_t column : columns.colour)
+            to.colours.push_back(float(std::max(0.0, row_[column][0]) / element.properties[column].type->white));
+        if (columns.colour.size() == 3) to.colours.push_back(channel_not_given);
     }
 
     void note_unused(const PlyElement& element, const PlyColumns& columns, std::vector<size_t> used) {
@@ -253,6 +250,8 @@ private:
             of_corners_.colours.clear();
             lost_.emplace_back("each face's colour, beside those of the vertices");
         }
+        make_colours_linear(of_vertices_.colours);
+        make_colours_linear(of_corners_.colours);
         add_attribute(part, "TEXCOORD_0", 2, &PlyValues::uvs);
         add_attribute(part, "COLOR_0", 4, &PlyValues::colours);
         if (!of_vertices_.normals.empty())
