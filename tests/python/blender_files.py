@@ -117,6 +117,10 @@ def untidy_scene(folder):
         cube.keyframe_insert("location", frame=frame)
     save_truth(folder / "slide.npz", [cube], FRAMES)
     bpy.ops.wm.alembic_export(filepath=str(folder / "blurred.abc"), as_background_job=False, xsamples=2, gsamples=2)
+    for frame, hidden in ((5, False), (8, True), (11, False)):
+        cube.hide_render = hidden
+        cube.keyframe_insert("hide_render", frame=frame)
+    bpy.ops.wm.alembic_export(filepath=str(folder / "blinking.abc"), as_background_job=False)
     cube.modifiers.new("Cache", "MESH_CACHE").filepath = "//gone.pc2"
     bpy.ops.object.text_add()
     scene.collection.objects.link(disabled := bpy.data.objects.new("Disabled", cube.data))

@@ -208,6 +208,49 @@ def test_a_usd_shape_keeps_a_long_name(tmp_path):
     assert solved("bake", source, "--shapes", "--blender", NEWEST)[1]["shapes"] == [name]
 
 
+def with_joints(source, root, tip):
+    source.write_text(source.read_text().replace('"Root", "Root/Tip"', f'"{root}", "{root}/{tip}"'))
+    return source
+
+
+LONG = "Bone" * 17
+
+
+@pytest.mark.parametrize(("joints", "second"), [(("Root", "Root"), "Root.001"), ((LONG, f"{LONG}2"), f"{LONG}2")])
+def test_usd_joints_keep_their_weights_and_their_names(tmp_path, joints, second):
+    source = with_joints(limb_usd(tmp_path / "limb.usda"), *joints)
+    assert character_gap_mm(source, twisted(0), "--blender", NEWEST)[0] < 0.05
+    assert {joints[0], second} <= {node["name"] for node in Gltf.load(tmp_path / "out.glb").json["nodes"]}
+
+
+def test_without_usds_modules_joints_of_one_name_and_cut_names_are_noted(tmp_path):
+    for tip, words in (("Root", 'several joints named "Root"'), (LONG, f'cuts the names "{LONG}"')):
+        source = with_joints(limb_usd(tmp_path / "limb.usda"), "Root", tip)
+        assert words in solved("budget", source, "--blender", OLDEST)[2]
+
+
+@pytest.mark.parametrize("blender", [OLDEST, NEWEST], ids=["4.2", "5"])
+def test_a_usd_joint_turns_evenly_between_two_samples(tmp_path, blender):
+    source = limb_usd(tmp_path / "limb.usda", timing="timeCodesPerSecond = 60")
+    source.write_text(re.sub(r"(?<=, )([1-9]|1[01]): \[[^]]*\], ", "", source.read_text()))
+    assert not assert_plays_as(source, twisted(0), "--blender", blender, fps=60)
+
+
+def test_usd_joints_that_slide_and_turn_at_different_times_are_played_or_named(tmp_path):
+    source = limb_usd(tmp_path / "limb.usda")
+    slides = ", ".join(f"{code}: [({code / 12}, 0, 0), (0, 0.5, 0)]" for code in (0, 5, 12))
+    text = re.sub(r"(?<=, )([1-9]|1[01]): \[[^]]*\], ", "", source.read_text())
+    source.write_text(re.sub(r"translations = .*", f"translations.timeSamples = {{{slides}}}", text))
+    assert not assert_plays_as(source, twisted(0) + ALONG[:, None, None] * [1, 0, 0], "--blender", NEWEST)
+    assert "plays them late" in solved("bake", source, "--blender", OLDEST)[2]
+
+
+def test_a_usd_files_animated_visibility_is_noted(blender, tmp_path):
+    source, blink = limb_usd(tmp_path / "limb.usda"), 'token visibility.timeSamples = {0: "inherited", 6: "invisible"}'
+    source.write_text(source.read_text().replace("point3f[] points", f"{blink}\npoint3f[] points"))
+    assert "visib" in solved("bake", source)[2]
+
+
 def test_a_usd_skin_is_in_its_skeletons_space(blender, tmp_path):
     limb_usd(tmp_path / "limb.usda")
     moved = 'double3 xformOp:translate = ({}, 0, 0)\nuniform token[] xformOpOrder = ["xformOp:translate"]\n'.format

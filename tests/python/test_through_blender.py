@@ -87,6 +87,11 @@ def test_of_an_alembic_files_blurred_samples_those_on_the_frames_are_taken(scene
     assert measure_file(scenes / "slide.npz", tmp_path / "out.glb")["worst_mm"] < 0.01
 
 
+def test_an_alembic_files_animated_visibility_is_noted(scenes, tmp_path):
+    assert 'visibility of "Cube" is' in run("bake", scenes / "blinking.abc", "-o", tmp_path / "a.glb").stderr
+    assert "visibility" not in run("bake", scenes / "blurred.abc", "-o", tmp_path / "b.glb").stderr
+
+
 @pytest.mark.parametrize("times", ["startTimeCode = 0\nendTimeCode = 1", ""])
 def test_usd_time_codes_need_not_be_frames(tmp_path, times):
     source = tmp_path / "seconds.usda"

@@ -5,7 +5,7 @@ import itertools
 import zlib
 from typing import Any
 
-_MOST_BYTES = 63
+MOST_NAME_BYTES = 63
 _BASIS = "Basis"  # the shape key that Blender adds
 
 
@@ -17,7 +17,7 @@ class Aliases:
 
     def short(self, name: str, room: int = 0) -> str:
         """`room` is for the bytes that an importer adds to the name."""
-        encoded, most = name.encode(errors="replace"), _MOST_BYTES - room
+        encoded, most = name.encode(errors="replace"), MOST_NAME_BYTES - room
         if len(encoded) <= most and name != _BASIS:
             return name
         mark = f"~{zlib.crc32(encoded):08x}"

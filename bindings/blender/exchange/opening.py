@@ -12,7 +12,7 @@ from ..scene.clips import Clip, scene_frames
 from ..scene.state import metres_per_unit, set_mode
 from ..scene.steps import Refusal, quoted_list
 from ..scene.versions import known_options
-from . import fbx_import, usd_skins
+from . import fbx_import, usd_fallback, usd_skins
 from .alembic import read_header
 from .attributes import put_rendered_uvs_first
 from .deformers import WIDEST_SLIDER
@@ -95,7 +95,7 @@ def _open_alembic(path: Path) -> Opened:
     header = read_header(path)
     with _reading():
         bpy.ops.wm.alembic_import(filepath=str(path), as_background_job=False, validate_meshes=True)
-    opened = Opened(path.stem, [])
+    opened = Opened(path.stem, [], notes=_always_shown(header.blinking))
     if header.from_maya:
         opened.unit_hint = (
             f"{path.name} is from Maya, which writes centimetres, but is read as metres without --units cm."
@@ -116,6 +116,7 @@ def _open_usd(path: Path, scratch: Path, *, only_motion: bool) -> Opened:
         opened = Opened(path.stem, _timeline(0, stage.frames.stop), stage.unit, notes=_missing(path, stage.missing))
         if baked := bool(only_motion and stage.opened and opened.clips):
             usd_skins.bake_skins(stage)
+        joint_names = usd_skins.name_joints_apart(stage) if stage.opened and not baked else {}
         bpy.ops.wm.usd_import(
             filepath=str(stage.path),
             support_scene_instancing=False,
@@ -124,12 +125,15 @@ def _open_usd(path: Path, scratch: Path, *, only_motion: bool) -> Opened:
             **known_options(bpy.ops.wm.usd_import, apply_unit_conversion_scale=False),
         )
         if not stage.opened:
-            opened.notes += usd_skins.guess_skins(stage, path.name)
+            opened.notes += usd_fallback.guess_skins(stage, path.name)
+            opened.notes += [] if only_motion else usd_fallback.cut_name_notes(stage)
         elif not baked:
-            usd_skins.complete_skins(stage, opened.aliases)
+            usd_skins.complete_skins(stage, joint_names, opened.aliases)
     for mesh in bpy.data.meshes:  # they come in the order of their names
         put_rendered_uvs_first(mesh)
     opened.notes += _always_shown(stage.blinking)
+    if {"invisible", "timeSamples"} <= stage.words:  # without USD's Python modules, no more is known
+        opened.notes.append(f"{path.name} has invisible objects. If that is animated, they are shown on every frame.")
     bpy.context.scene.unit_settings.scale_length = stage.unit
     opened.rates[opened.name] = stage.fps
     set_fps(stage.fps)

@@ -66,11 +66,12 @@ def read_stage(path: Path, scratch: Path) -> Stage:
     fps = clip_rate((samples - start) / codes, length, stated)
     frames = range(round(length * fps) + 1)
 
-    # USD retimes a layer to the rate of the one above it.
+    # USD retimes a layer to the time codes of the one above it, and bakes skins at that one's frames per second.
     quoted, up = str(path).replace("@@@", "\\@@@"), "Z" if settings.get("upAxis") == "Z" else "Y"
     (above := scratch / "stage.usda").write_text(
         f"""#usda 1.0\n(\nsubLayers = [@@@{quoted}@@@ (offset = {-start * fps / codes})]\ntimeCodesPerSecond = {fps}
-        startTimeCode = 0\nendTimeCode = {frames[-1]}\nmetersPerUnit = {unit}\nupAxis = "{up}"\n)\n""",
+        framesPerSecond = {fps}\nstartTimeCode = 0\nendTimeCode = {frames[-1]}
+        metersPerUnit = {unit}\nupAxis = "{up}"\n)\n""",
         encoding="utf-8",
     )
     missing = [file for file in missing if ".usd" in file or ".abc" in file]

@@ -14,15 +14,13 @@ from ..scene.matrices import Array, array_of
 from ..scene.meshes import add_shape_key, points_of, positions_of
 from ..scene.skeleton import Skeleton
 from ..scene.skins import armature_modifiers
-from ..scene.steps import quoted_list
 from ..scene.versions import assign, new_channelbag
 from .deformers import drive_in_betweens, use_dual_quaternions
-from .names import Aliases, made_unique
+from .names import MOST_NAME_BYTES, Aliases, made_unique
 from .usd import Stage, usd_module
 from .writing import bone_keyframes
 
-_DUAL = "dualQuaternion"
-_MOST_NAME_BYTES = 63
+DUAL_QUATERNION = "dualQuaternion"
 
 
 def bake_skins(stage: Stage) -> None:
@@ -31,11 +29,35 @@ def bake_skins(stage: Stage) -> None:
     stage.opened.GetRootLayer().Save()
 
 
-def complete_skins(stage: Stage, aliases: Aliases) -> None:
-    """Gives the imported armatures and meshes the poses, skinning methods and in-betweens that USD gives them."""
+def name_joints_apart(stage: Stage) -> dict[str, str]:
+    """Before the import, which cuts a long name, and gives the weights of all joints with one name to the first.
+
+    Those joints get a short name of their own in the stage. Returns the name that each stands for.
+    """
+    stand_ins: dict[str, str] = {}  # by the joint's path
+    prims, names = list(stage.opened.Traverse()), {}
+    for skeleton in (prim for prim in prims if prim.GetTypeName() == "Skeleton"):
+        paths = list(skeleton.GetAttribute("joints").Get() or ())
+        for path, name in zip(paths, made_unique([joint_name(path) for path in paths]), strict=True):
+            if name != joint_name(path) or len(name.encode()) > MOST_NAME_BYTES:
+                names[stand_ins.setdefault(path, f"bonewright_joint_{len(stand_ins)}")] = name
+
+    def renamed(path: str) -> str:
+        parts = path.split("/")
+        return "/".join(stand_ins.get("/".join(parts[: index + 1]), part) for index, part in enumerate(parts))
+
+    for joints in (prim.GetAttribute(name) for prim in prims for name in ("joints", "skel:joints")):
+        if stand_ins and joints and joints.Get():
+            joints.Set([renamed(path) for path in joints.Get()])
+    stage.opened.GetRootLayer().Save()
+    return names
+
+
+def complete_skins(stage: Stage, joint_names: dict[str, str], aliases: Aliases) -> None:
+    """Gives the imported armatures and meshes the poses, skinning methods, in-betweens and names that USD has."""
     posed: set[Object] = set()
     for skeleton, skinning, mesh in _skins(stage):
-        _bind(mesh, Matrix(np.array(skinning.GetGeomBindTransform()).T.tolist()))
+        bind_to_skeleton(mesh, Matrix(np.array(skinning.GetGeomBindTransform()).T.tolist()))
         if _is_dual(skinning):
             use_dual_quaternions(mesh)
         if mesh.data.shape_keys:
@@ -43,36 +65,15 @@ def complete_skins(stage: Stage, aliases: Aliases) -> None:
         for rig in {modifier.object for modifier in armature_modifiers(mesh)} - posed:
             posed.add(rig)
             _key_poses(rig, skeleton, stage.frames)
+    for bone in [bone for armature in bpy.data.armatures for bone in armature.bones if bone.name in joint_names]:
+        bone.name = aliases.short(joint_names[bone.name])
 
 
-def guess_skins(stage: Stage, name: str) -> list[str]:
-    """Without USD's Python modules, only the words in the file tell what it uses. Returns notes."""
-    skinned = [item for item in bpy.context.scene.objects if armature_modifiers(item)]
-    for mesh in skinned:  # the importer has put the bind transform, if there is one, in place of the mesh's own
-        _bind(mesh, mesh.matrix_basis.copy() if "primvars:skel:geomBindTransform" in stage.words else Matrix())
-    notes, advice = [], "Use Blender itself, or a later `bpy` module."
-    meshes = [item for item in bpy.context.scene.objects if item.type == "MESH"]
-    weighted = [mesh for mesh in meshes if mesh in skinned or "skel:jointIndices" in mesh.data.attributes]
-    unplayed = [mesh.name for mesh in weighted if not any(m.object.animation_data for m in armature_modifiers(mesh))]
-    if unplayed and "SkelAnimation" in stage.words and len(stage.frames) > 1:
-        notes.append(
-            f"No skeleton moves {quoted_list(unplayed)}. This Blender cannot play one that is an instance, is mirrored "
-            f"or holds one pose. {advice}"
-        )
-    if _DUAL in stage.words and len(skinned) == 1:
-        use_dual_quaternions(skinned[0])
-        notes.append(f'{name} mentions dual quaternion skinning, so "{skinned[0].name}" is taken to have it.')
-    elif _DUAL in stage.words and skinned:
-        names = quoted_list([item.name for item in skinned])
-        notes.append(f"{name} has dual quaternion skinning, but {names} are played with linear blending. {advice}")
-    if any(word.startswith("inbetweens:") for word in stage.words):
-        notes.append(
-            f"{name} has in-between shapes, which are not played: each shape goes straight to its end. {advice}"
-        )
-    return notes
+def joint_name(path: str) -> str:
+    return path.rpartition("/")[2]
 
 
-def _bind(mesh: Object, bind_transform: Matrix) -> None:
+def bind_to_skeleton(mesh: Object, bind_transform: Matrix) -> None:
     """A skinned mesh is in its skeleton's space, wherever it is in the stage."""
     for modifier in armature_modifiers(mesh):
         mesh.constraints.clear()
@@ -81,7 +82,7 @@ def _bind(mesh: Object, bind_transform: Matrix) -> None:
 
 def _is_dual(skinning: Any) -> bool:
     found = usd_module("UsdGeom").PrimvarsAPI(skinning.GetPrim()).FindPrimvarWithInheritance("skel:skinningMethod")
-    return bool(found and found.Get() == _DUAL)
+    return bool(found and found.Get() == DUAL_QUATERNION)
 
 
 def _skins(stage: Stage) -> Iterator[tuple[Any, Any, Object]]:
@@ -102,8 +103,7 @@ def _skins(stage: Stage) -> Iterator[tuple[Any, Any, Object]]:
 
 def _key_poses(rig: Object, skeleton: Any, frames: range) -> None:
     """The importer leaves out poses that do not change, and all poses if a joint is bound mirrored."""
-    leaves = [joint.rpartition("/")[2][:_MOST_NAME_BYTES] for joint in skeleton.GetJointOrder()]
-    names, topology = made_unique(leaves), skeleton.GetTopology()
+    names, topology = [joint_name(joint) for joint in skeleton.GetJointOrder()], skeleton.GetTopology()
     matrices = [skeleton.ComputeSkinningTransforms(frame) for frame in frames]
     if not all(matrices) or set(names) != set(rig.data.bones.keys()):
         return
