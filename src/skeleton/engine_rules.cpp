@@ -15,6 +15,8 @@ constexpr size_t most_roblox_triangles = 20'000;
 /// A scale this near to one, or a root this near to the origin, is off only by rounding.
 constexpr double rule_rounding = 1e-3;
 
+std::string name_in_note(const std::string& name) { return name.empty() ? "(unnamed)" : name; }
+
 /// Flags the joints of all skins.
 std::vector<uint8_t> skin_joints(const Model& model) {
     std::vector<uint8_t> joints(model.nodes.size());
@@ -60,7 +62,7 @@ void clear_roots(Model& model, size_t first_mesh, Notes& notes) {
     std::vector<std::string> cleared, weighted, displaced;
     const ModelPose rest = pose_at(model, nullptr, 0);
     for (const uint32_t root : root_bones(model)) {
-        const std::string name = model.nodes[root].name;
+        const std::string name = name_in_note(model.nodes[root].name);
         const auto on_root = [&](const Mesh& mesh) { return has_weight_on(mesh, root); };
         const std::span<Mesh> meshes(model.meshes);
         if (length(rest.world[root].translation) > rule_rounding) displaced.push_back(name);
@@ -113,8 +115,8 @@ void check_meshes(const Model& model, Notes& notes) {
             notes.push_back(message("too_many_triangles_for_engine",
                                     "The mesh \"{mesh}\" has {triangles} triangles, and Roblox allows {limit} in one "
                                     "mesh: reduce it, or split it.",
-                                    mesh.name, triangles, most_roblox_triangles));
-        else if (has_border(mesh)) open.push_back(mesh.name);
+                                    name_in_note(mesh.name), triangles, most_roblox_triangles));
+        else if (has_border(mesh)) open.push_back(name_in_note(mesh.name));
     }
     if (!open.empty())
         notes.push_back(message("mesh_not_watertight",
@@ -140,7 +142,7 @@ void check_scales(const Model& model, Notes& notes) {
     const std::vector<uint8_t> joints = skin_joints(model);
     std::vector<std::string> names;
     for (size_t node = 0; node < joints.size(); ++node)
-        if (joints[node] != 0 && scaled[node] != 0) names.push_back(model.nodes[node].name);
+        if (joints[node] != 0 && scaled[node] != 0) names.push_back(name_in_note(model.nodes[node].name));
     if (!names.empty())
         notes.push_back(message("bones_scaled_for_engine",
                                 "Roblox needs every bone's scale to be 1, so it will not play these as they were "
