@@ -189,6 +189,16 @@ def test_baking_again_can_keep_the_skeleton_and_the_bind_pose(on_rig):
     refused(ops.bake, "set Add to Rig as it was", keep_skeleton=True)
 
 
+def test_a_kept_skeleton_gains_no_bone_for_roblox_and_loses_no_weights():
+    rig, _ = character()
+    garment = skirt(rig)
+    bake(garment, rig, bones=4, engine="ROBLOX")
+    names, first_mm = set(rig.data.bones.keys()), settings().bake.report.worst_mm
+    bake(garment, rig, engine="ROBLOX", keep_skeleton=True)
+    assert set(rig.data.bones.keys()) == names
+    assert settings().bake.report.worst_mm < 5 * first_mm
+
+
 def test_bones_under_a_squashing_parent_get_scale_keys(solves):
     rig, _ = character()
     key(rig.pose.bones["Hips"], "scale", {1: (1, 1, 1), 20: (1.3, 0.7, 1.3)})

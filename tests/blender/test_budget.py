@@ -48,8 +48,10 @@ def test_a_fitted_copy_is_measured_beside_limit_total(make):
     assert ours.mean() < theirs.mean()
 
 
-def test_for_roblox_the_roots_weights_go_to_a_child_in_a_copy_of_the_armature():
-    rig, body = character()
+@pytest.mark.parametrize("make", [character, mixamo])  # the second plays strips, so the timeline is a clip too
+def test_for_roblox_the_roots_weights_go_to_a_child_in_a_copy_of_the_armature(make):
+    rig, body = make()
+    tick_actions(body)
     (root,) = (bone.name for bone in rig.data.bones if bone.parent is None)
     assert any(root in row for row in weights(body))
     copy = fit(body, 4, engine="ROBLOX")

@@ -103,6 +103,9 @@ def start_solve(
         keywords |= {"rest": "keep"}
     if kept:
         keywords |= {"bones": sum(kept.rig.data.bones[name].use_deform for name in kept.bones)}
+    if kept and options.rig and options.engine == "roblox":
+        # That engine would add a bone for the weights on the rig's root. Export puts a new root above it anyway.
+        keywords |= {"engine": "custom"}
     rest = _earlier_bind_mesh(kept, bake_input) if kept else _rest_shape(options, bake_input)
     problem = bonewright.Problem(first.in_solver_space(), first.faces, fps=fps, name=options.clips[0].name, rest=rest)
     for sampled, clip in zip(bake_input.sampled_clips[1:], options.clips[1:], strict=True):

@@ -52,8 +52,8 @@ def added_helpers(
         made.record["mesh"] = copy
         bones = add_bones(made, solved_model.new_bones(solved_model.free_prefix("Helper", taken)))
         made.record["names"] = dict.fromkeys(bones, True)
-        for clip, rows in zip(clips, frame_slices(clips), strict=True):
-            assert clip.channelbag
-            if keyed:
+        if keyed:
+            for clip, rows in zip(clips, frame_slices(clips), strict=True):
+                assert clip.channelbag
                 write_keyframes(made, bones, [ActionSpan(clip.channelbag, clip.frames)], clip.frames, rows)
         yield list(bones)
