@@ -10,7 +10,7 @@ add_library(bonewright_io STATIC
   blender/formats.cpp blender/session.cpp
   gltf/builder.cpp gltf/clips.cpp gltf/compression.cpp gltf/file.cpp gltf/materials.cpp gltf/meshes.cpp
   gltf/morph_targets.cpp gltf/vrm.cpp gltf/weights.cpp gltf/writer.cpp
-  gltf/clip_rate.cpp gltf/draco.cpp gltf/mesh_part.cpp gltf/meshopt.cpp gltf/reader.cpp gltf/seams.cpp
+  gltf/between_frames.cpp gltf/clip_rate.cpp gltf/draco.cpp gltf/mesh_part.cpp gltf/meshopt.cpp gltf/reader.cpp gltf/seams.cpp
   gltf/skin_repair.cpp gltf/source.cpp gltf/tinygltf.cpp gltf/triangulate.cpp
   character.cpp character_output.cpp parts.cpp source.cpp vertex_lists.cpp
   caches/maya_cache.cpp caches/maya_description.cpp caches/npz.cpp caches/npz_source.cpp caches/point_cache.cpp

@@ -239,3 +239,20 @@ def test_what_is_not_played_and_a_late_first_key_are_noted(tmp_path):
     notes = run("bake", gltf.save(tmp_path / "shot.glb"), "-o", tmp_path / "out.glb", "--bones", 1).stderr
     assert "ignored here (EXT_mesh_gpu_instancing)" in notes
     assert "--frames 300: starts there" in notes
+
+
+def test_a_note_gives_the_gap_between_frames_that_the_report_cannot_show(tmp_path):
+    gltf, angles = arm(), np.array([0, 0.1, 1.3, 1.4])
+    turns = np.stack([0 * angles, 0 * angles, np.sin(angles / 2), np.cos(angles / 2)], axis=1)
+    gltf.clip("Swing", (2, "rotation", np.arange(4) / 24, turns, "LINEAR"))
+    source = gltf.save(tmp_path / "arm.glb")
+
+    def notes(*options):
+        done = run("bake", source, "-o", tmp_path / "out.glb", "--bones", "2", "--force", *options)
+        return " ".join((done.stdout + done.stderr).split())
+
+    sagitta_mm = 1000 * np.hypot(1, 0.2) * (1 - np.cos(1.2 / 2))
+    assert f'Between frames 1 and 2 of "Swing" the mesh moves in an arc, {sagitta_mm:.0f} mm' in notes()
+    assert f"{sagitta_mm / 100:.0f} mm from" in notes("--units", "cm")
+    for options in (("--fps", "240"), ("--clips", "Bend,Drop"), ("--clips", "Swing", "--frames", "2:")):
+        assert "in an arc" not in notes(*options)

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/faces.hpp"
+#include "io/gltf/between_frames.hpp"
 #include "io/gltf/clip_rate.hpp"
 #include "io/gltf/mesh_part.hpp"
 #include "io/parts.hpp"
@@ -151,11 +152,14 @@ Source open_gltf(const std::filesystem::path& file, const SourceOptions& options
     source.names_its_clips = true;
     play_rest_pose(gltf.model.get(), BW_NO_CLIP, source);
     const bool at_own_rate = !is_changed_character(gltf.model.get(), options);
+    std::vector<size_t> indices;
     for (const std::string& name : options.clips.empty() ? names : options.clips) {
         const auto index = size_t(std::ranges::find(names, name) - names.begin());
         require(index < names.size(), "there is no clip \"", name, "\"; it has ", listed(names));
         source.clips.push_back(clip_as_source(gltf.model, index, at_own_rate, options));
+        indices.push_back(index);
     }
+    if (options.measured.empty()) note_motion_between_frames(gltf.model.get(), indices, source, options);
     return source;
 }
 
