@@ -87,6 +87,19 @@ def test_an_image_past_the_end_of_its_buffer_is_refused(tmp_path):
     assert "an image lies past the end of its buffer" in refusal(gltf.save(tmp_path / "a.glb"))
 
 
+@pytest.mark.parametrize("field", ["attributes", "sampler", "path"])
+def test_a_damaged_primitive_or_channel_is_refused_and_not_left_out(tmp_path, field):
+    gltf = to_gltf(column([swaying("Sway", 1)]))
+    primitives, channels = gltf.json["meshes"][0]["primitives"], gltf.json["animations"][0]["channels"]
+    if field == "attributes":
+        primitives.append({"attributes": primitives[0]["attributes"] | {"NORMAL": "1"}})
+    else:
+        channels.append(
+            {"target": channels[0]["target"]} if field == "sampler" else {"sampler": 0, "target": {"node": 0}}
+        )
+    assert field in refusal(gltf.save(tmp_path / "a.glb"))
+
+
 def statuses_when_cut(file, source, *options, cuts=24):
     """Of bakes with `file` cut short. One that fails names a file, and leaves none."""
     whole, output = file.read_bytes(), file.parent.parent / "out.glb"

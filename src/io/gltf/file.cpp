@@ -190,6 +190,15 @@ void check_image_offsets(std::string_view json) {
     }
 }
 
+/// tinygltf leaves out a primitive or a channel that it cannot parse, and says so only in its text of errors. A channel
+/// with no node is valid, and moves nothing.
+void check_nothing_left_out(const std::string& errors) {
+    require(errors.find("'attributes'") == std::string::npos,
+            "the file is damaged: a primitive's attributes are missing, or are not numbers of accessors");
+    for (const char* field : {"`sampler`", "`path`"})
+        require(errors.find(field) == std::string::npos, "the file is damaged: a clip has a channel with no ", field);
+}
+
 /// `bytes` are those of a .glb or a .gltf file in the policy's folder.
 tinygltf::Model parse_gltf(std::string_view bytes, UriPolicy policy) {
     tinygltf::TinyGLTF loader;
@@ -224,6 +233,7 @@ tinygltf::Model parse_gltf(std::string_view bytes, UriPolicy policy) {
         require(can_be_ignored(extension), "it needs the extension ", extension,
                 ", which cannot be read; export it without");
     require(loaded, "the file is cut off, damaged or not glTF: ", error.substr(0, error.find('\n')));
+    check_nothing_left_out(error);
     return gltf;
 }
 
