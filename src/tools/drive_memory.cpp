@@ -14,11 +14,9 @@ void require_room_to_drive(const Model& corrected, const DriverTable& table, con
         keyframes += double(following_times(animations.clips[clip], nodes, options.fps).size());
     for (const Mesh& mesh : corrected.meshes) floats_each += mesh.shapes.empty() ? 0 : 1 + double(mesh.shapes.size());
 
-    MemoryPlan plan;
-    plan.bytes = uint64_t(program_bytes + 2 * (bytes_of(corrected) + bytes_of(animations)) +
-                          sizeof(float) * keyframes * floats_each);
-    refuse_if_over(plan, limit, "add fewer clips, or key them at a lower frame rate");
-    plan.require_fit();
+    const double models = 2 * (bytes_of(corrected) + bytes_of(animations));
+    require_within(program_bytes + models + sizeof(float) * keyframes * floats_each, limit,
+                   "add fewer clips, or key them at a lower frame rate");
 }
 
 } // namespace bw

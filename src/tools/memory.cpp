@@ -98,6 +98,13 @@ JobSize JobSize::of(const Problem& problem) {
     return size;
 }
 
+void require_within(double bytes, uint64_t limit, const std::string& remedy) {
+    MemoryPlan plan;
+    plan.bytes = uint64_t(bytes);
+    refuse_if_over(plan, limit, remedy);
+    plan.require_fit();
+}
+
 MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const KeyframeOptions& keyframes, unsigned threads,
                      uint64_t limit) {
     const Sizes n(size, threads);

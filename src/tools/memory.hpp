@@ -37,6 +37,8 @@ double bytes_of(const Model& model);
 
 /// Sets the plan's refusal, if it is over the limit. `remedy` follows "raise the limit, or".
 void refuse_if_over(MemoryPlan& plan, uint64_t limit, const std::string& remedy);
+/// Throws that refusal at once, for a job that has no plan to make.
+void require_within(double bytes, uint64_t limit, const std::string& remedy);
 
 MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const KeyframeOptions& keyframes, unsigned threads,
                      uint64_t limit);

@@ -33,13 +33,6 @@ double meshes_per_key(const CorrectSizes& job) {
     return ratio(double(meshes.items.size()), double(meshes.size()));
 }
 
-void refuse_over(double bytes, uint64_t limit, const char* remedy) {
-    MemoryPlan plan;
-    plan.bytes = uint64_t(bytes);
-    refuse_if_over(plan, limit, remedy);
-    plan.require_fit();
-}
-
 } // namespace
 
 void require_room_for_poses(const Model& character, const CorrectOptions& options, uint64_t limit) {
@@ -49,12 +42,12 @@ void require_room_for_poses(const Model& character, const CorrectOptions& option
     const double bytes = 100 * frames + (frames / options.every + options.mixed_poses) *
                                             (200 + fitted_joint_bytes * double(character.nodes.size()));
     if (bytes > 1e9) // below that, playing the frames is quick, and the refusal can give the whole job's size
-        refuse_over(bytes, limit, frames > options.mixed_poses ? "fit on fewer clips" : "use fewer mixed poses");
+        require_within(bytes, limit, frames > options.mixed_poses ? "fit on fewer clips" : "use fewer mixed poses");
 }
 
 void require_room_to_list(const Model& character, const TrainingSet& training, uint64_t limit) {
-    refuse_over(program_bytes + 2 * bytes_of(character) + double(training.size()) * pose_bytes(character), limit,
-                training.frames() > training.mixed_poses() ? "fit on fewer clips" : "use fewer mixed poses");
+    require_within(program_bytes + 2 * bytes_of(character) + double(training.size()) * pose_bytes(character), limit,
+                   training.frames() > training.mixed_poses() ? "fit on fewer clips" : "use fewer mixed poses");
 }
 
 uint64_t require_room(const CorrectSizes& job, uint64_t limit) {
@@ -91,11 +84,11 @@ uint64_t require_room(const CorrectSizes& job, uint64_t limit) {
     const double shaping = 20 * offsets + playing + std::max(limiting, keying);
     const double bytes = held + std::max(fitting, shaping) + 0.5 * std::min(fitting, shaping);
 
-    refuse_over(bytes, limit,
-                shaping > fitting && keying > limiting ? "skip joints, or sample at a wider angle"
-                : training.fitted_frames > job.options.mixed_poses
-                    ? "fit on every second or third frame, or on fewer clips"
-                    : "use fewer mixed poses, or skip joints");
+    require_within(bytes, limit,
+                   shaping > fitting && keying > limiting ? "skip joints, or sample at a wider angle"
+                   : training.fitted_frames > job.options.mixed_poses
+                       ? "fit on every second or third frame, or on fewer clips"
+                       : "use fewer mixed poses, or skip joints");
     return uint64_t(bytes);
 }
 
