@@ -27,7 +27,7 @@ std::vector<uint32_t> selected_joints(const bw_model* model, const Source& sourc
         joints.insert(joints.end(), mesh.joints, mesh.joints + mesh.joint_count);
     }
     std::ranges::sort(joints);
-    joints.erase(std::ranges::unique(joints).begin(), joints.end());
+    joints.erase(std::unique(joints.begin(), joints.end()), joints.end());
     return joints;
 }
 
