@@ -100,6 +100,15 @@ def test_a_damaged_primitive_or_channel_is_refused_and_not_left_out(tmp_path, fi
     assert field in refusal(gltf.save(tmp_path / "a.glb"))
 
 
+@pytest.mark.parametrize("index", [0.5, -1.5, 1e38])
+def test_an_index_that_is_no_whole_number_is_refused(tmp_path, index):
+    gltf = to_gltf(column([swaying("Sway", 1)]))
+    gltf.add("samplers")
+    texture = gltf.add("textures", sampler=index)
+    gltf.json["meshes"][0]["primitives"][0]["material"] = gltf.add("materials", emissiveTexture={"index": texture})
+    assert "where glTF needs an index" in refusal(gltf.save(tmp_path / "a.glb"))
+
+
 def statuses_when_cut(file, source, *options, cuts=24):
     """Of bakes with `file` cut short. One that fails names a file, and leaves none."""
     whole, output = file.read_bytes(), file.parent.parent / "out.glb"

@@ -1,5 +1,7 @@
 """glTF files as sources: their skins and morph targets are played."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -256,3 +258,16 @@ def test_a_note_gives_the_gap_between_frames_that_the_report_cannot_show(tmp_pat
     assert f"{sagitta_mm / 100:.0f} mm from" in notes("--units", "cm")
     for options in (("--fps", "240"), ("--clips", "Bend,Drop"), ("--clips", "Swing", "--frames", "2:")):
         assert "in an arc" not in notes(*options)
+
+
+@pytest.mark.parametrize("command", ["bake", "budget", "correct"])
+def test_integers_may_be_written_with_a_zero_fraction(tmp_path, command):
+    results = []
+    for name, number in (("plain", int), ("fractions", float)):
+        gltf = arm("interleaved")
+        gltf.json = json.loads(json.dumps(gltf.json), parse_int=number)
+        options = {"bake": ["--bones", "2"], "budget": ["--influences", "1"], "correct": []}[command]
+        source, report = gltf.save(tmp_path / f"{name}.glb"), tmp_path / f"{name}.json"
+        run(command, source, "-o", tmp_path / f"{name}-out.glb", "--report", report, *options)
+        results.append(json.loads(report.read_text())["rms_mm"])
+    assert results[0] == results[1] > 0

@@ -5,11 +5,9 @@
 #include <span>
 #include <vector>
 
-#include <nlohmann/json.hpp>
+#include "io/gltf/json.hpp"
 
 namespace bw::io {
-
-using Json = nlohmann::ordered_json;
 
 /// glTF's code for a type of number.
 template <class Number> constexpr int component_type() {

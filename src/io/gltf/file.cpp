@@ -91,17 +91,33 @@ template <class Number> std::vector<Number> read_elements(const tinygltf::Model&
     return out;
 }
 
-void check_nesting(std::string_view tree) {
-    size_t depth = 0;
+/// Calls `visit(at)` for each character of the JSON that is no part of a string.
+template <class Visit> void outside_strings(std::string_view tree, const Visit& visit) {
     bool in_string = false;
     for (size_t at = 0; at < tree.size(); ++at) {
-        const char letter = tree[at];
-        if (letter == '"') in_string = !in_string;
-        else if (in_string) at += size_t(letter == '\\');
-        else if (letter == '[' || letter == '{') ++depth;
-        else if ((letter == ']' || letter == '}') && depth > 0) --depth;
-        require(depth <= max_json_depth, "its JSON is nested more than ", max_json_depth, " deep");
+        if (tree[at] == '"') in_string = !in_string;
+        else if (in_string) at += size_t(tree[at] == '\\');
+        else visit(at);
     }
+}
+
+void check_nesting(std::string_view tree) {
+    size_t depth = 0;
+    outside_strings(tree, [&](size_t at) {
+        if (tree[at] == '[' || tree[at] == '{') ++depth;
+        else if ((tree[at] == ']' || tree[at] == '}') && depth > 0) --depth;
+        require(depth <= max_json_depth, "its JSON is nested more than ", max_json_depth, " deep");
+    });
+}
+
+/// glTF allows 12.0 for an integer, but tinygltf takes such a field as missing. `tree` is a part of `bytes`.
+void blank_zero_fractions(std::string& bytes, std::string_view tree) {
+    outside_strings(tree, [&](size_t at) {
+        if (tree[at] != '.') return;
+        const size_t end = tree.find_first_not_of('0', at + 1);
+        if (end != std::string_view::npos && std::string_view(",]} \t\r\n").find(tree[end]) != std::string_view::npos)
+            std::fill_n(bytes.begin() + (&tree[at] - bytes.data()), end - at, ' ');
+    });
 }
 
 /// How many numbers reading every node's mesh and every clip would give.
@@ -200,7 +216,7 @@ void check_nothing_left_out(const std::string& errors) {
 }
 
 /// `bytes` are those of a .glb or a .gltf file in the policy's folder.
-tinygltf::Model parse_gltf(std::string_view bytes, UriPolicy policy) {
+tinygltf::Model parse_gltf(std::string bytes, UriPolicy policy) {
     tinygltf::TinyGLTF loader;
     loader.SetImageLoader(
         [](tinygltf::Image* image, int, std::string*, std::string*, int, int, const unsigned char* data, int size,
@@ -216,6 +232,7 @@ tinygltf::Model parse_gltf(std::string_view bytes, UriPolicy policy) {
     std::string error, warning;
     const std::string folder = policy.folder.string();
     const std::string_view tree = json_text_of(bytes);
+    blank_zero_fractions(bytes, tree);
     check_image_offsets(tree);
     bool loaded = false;
     try {
@@ -241,28 +258,30 @@ tinygltf::Model parse_gltf(std::string_view bytes, UriPolicy policy) {
 
 GltfFile load_gltf(const std::filesystem::path& file, bool outside_files) {
     require(BinaryFile(file).size() <= UINT32_MAX, "it is larger than 4 GB, the most for a glTF file");
-    const std::string bytes = read_whole(file);
+    std::string bytes = read_whole(file);
     const std::string_view tree = json_text_of(bytes), chunk = binary_chunk_of(bytes);
     require(!tree.empty(), "the file is empty");
     check_nesting(tree);
     const UriPolicy policy{
         std::filesystem::canonical(std::filesystem::absolute(file).parent_path()), outside_files, {}};
     if (!is_compressed(tree)) {
-        GltfFile plain{parse_gltf(bytes, policy), std::string(tree)};
-        size_t stored_bytes = tree.size();
+        GltfFile plain{{}, std::string(tree)};
+        plain.model = parse_gltf(std::move(bytes), policy);
+        size_t stored_bytes = plain.json.size();
         for (const tinygltf::Buffer& buffer : plain.model.buffers) stored_bytes += buffer.data.size();
         check_unpacked_size(plain.model, stored_bytes);
         return plain;
     }
 
     // tinygltf refuses the whole of such a file, so it is given each buffer alone, and then the plain file.
-    const Decompressed plain = decompress(tree, [&](size_t index, const Json& buffer) {
+    Decompressed plain = decompress(tree, [&](size_t index, const Json& buffer) {
         if (!buffer.contains("uri"))
             return index == 0 ? std::vector<unsigned char>(chunk.begin(), chunk.end()) : std::vector<unsigned char>();
         const Json alone{{"asset", {{"version", "2.0"}}}, {"buffers", Json::array({buffer})}};
         return std::move(parse_gltf(alone.dump(), policy).buffers.at(0).data);
     });
-    GltfFile decoded{parse_gltf(plain.glb, policy), std::string(json_text_of(plain.glb)), true};
+    GltfFile decoded{{}, std::string(json_text_of(plain.glb)), true};
+    decoded.model = parse_gltf(std::move(plain.glb), policy);
     check_unpacked_size(decoded.model, plain.stored_bytes);
     return decoded;
 }
