@@ -71,5 +71,7 @@ def test_each_rule_that_is_broken_gets_a_note(character, broken):
 
 def test_a_bake_is_checked_too():
     problem = bonewright.Problem(*meshes.banner(frames=10))
-    assert "open edges: (unnamed)." in " ".join(bonewright.bake(problem, bones=2, engine="roblox").report.notes)
+    baked = bonewright.bake(problem, bones=2, engine="roblox")
+    assert "mesh_not_watertight" in codes(baked)
+    assert "open edges: (unnamed)." in " ".join(baked.report.notes)
     assert "mesh_not_watertight" not in codes(bonewright.bake(problem, bones=2))
