@@ -86,7 +86,7 @@ template <class Struct> Struct read_struct(const Struct* given, const char* name
     return defaults;
 }
 
-/// Of an array of such structs, whose first has the size of them all.
+/// One of a caller's array of such structs. The first one's `struct_size` is the stride.
 template <class Struct> Struct read_element(const Struct* given, size_t index, const char* name) {
     const size_t stride = size_of(given, name);
     return read_struct(reinterpret_cast<const Struct*>(reinterpret_cast<const char*>(given) + index * stride), name);

@@ -1,9 +1,11 @@
 // Driver tables: reading and writing them, and what they give.
+#include "drivers.hpp"
+
 #include <cmath>
 
+#include "model/bone_drivers.hpp"
 #include "model/drivers_json.hpp"
 #include "model/play.hpp"
-#include "model/table_player.hpp"
 #include "skeleton/drive.hpp"
 #include "tools/drive_memory.hpp"
 #include "work.hpp"
@@ -11,49 +13,25 @@
 using namespace bw;
 using namespace bw::capi;
 
-struct bw_drivers {
-    /// The lists that a `bw_bone_driver` points to.
-    struct Names {
-        const char* name;
-        std::vector<const char*> inputs{}, outputs{}, simulated{};
-
-        template <class Driver> Names(const std::string& own, const Driver& driver) : name(own.c_str()) {
-            for (const DriverBone& bone : driver.inputs) inputs.push_back(bone.bone.c_str());
-            for (const DriverBone& bone : driver.outputs) outputs.push_back(bone.bone.c_str());
-        }
-
-        [[nodiscard]] bw_bone_driver view() const {
-            return {0,
-                    name,
-                    inputs.data(),
-                    inputs.size(),
-                    outputs.data(),
-                    outputs.size(),
-                    simulated.data(),
-                    simulated.size()};
-        }
-    };
-
-    DriverTable table;
-    std::string json;
-    std::vector<Names> garments, helpers;
-
-    explicit bw_drivers(DriverTable from) : table(std::move(from)), json(to_json(table)) {
-        for (const auto& helper : table.helpers) helpers.emplace_back(helper->outputs.front().bone, *helper);
-        for (const auto& garment : table.garments) {
-            Names& names = garments.emplace_back(garment->name, *garment);
-            for (const std::string& clip : garment->simulated) names.simulated.push_back(clip.c_str());
-        }
-    }
-};
-
-struct bw_player {
-    TablePlayer player;
-};
-
 namespace {
 
-const DriverTable& table_of(const bw_drivers* drivers) { return needed(drivers, "drivers").table; }
+template <class Driver> BoneDriverNames names_in(const Driver& driver, const std::string& name) {
+    BoneDriverNames names{name.c_str()};
+    for (const DriverBone& bone : driver.inputs) names.inputs.push_back(bone.bone.c_str());
+    for (const DriverBone& bone : driver.outputs) names.outputs.push_back(bone.bone.c_str());
+    return names;
+}
+
+bw_bone_driver bone_driver_struct(const BoneDriverNames& names) {
+    return {.struct_size = 0,
+            .name = names.name,
+            .inputs = names.inputs.data(),
+            .input_count = names.inputs.size(),
+            .outputs = names.outputs.data(),
+            .output_count = names.outputs.size(),
+            .simulated = names.simulated.data(),
+            .simulated_count = names.simulated.size()};
+}
 
 void copy_out(const std::vector<float>& amounts, float* out) {
     if (!amounts.empty()) std::ranges::copy(amounts, &needed(out, "amounts"));
@@ -70,6 +48,14 @@ Work drive_work(const bw_model* corrected, const bw_drivers* drivers, const bw_m
 }
 
 } // namespace
+
+bw_drivers::bw_drivers(DriverTable from) : table(std::move(from)), json(to_json(table)) {
+    for (const auto& helper : table.helpers) helpers.push_back(names_in(*helper, helper->outputs.front().bone));
+    for (const auto& garment : table.garments) {
+        garments.push_back(names_in(*garment, garment->name));
+        for (const std::string& clip : garment->simulated) garments.back().simulated.push_back(clip.c_str());
+    }
+}
 
 bw_status bw_model_get_drivers(const bw_model* model, bw_drivers** drivers, bw_error* error) {
     return guarded(error, [&] {
@@ -124,13 +110,14 @@ bw_status bw_drivers_get_key(const bw_drivers* drivers, size_t index, bw_driver_
 
 bw_status bw_drivers_get_garment(const bw_drivers* drivers, size_t index, bw_bone_driver* garment, bw_error* error) {
     return guarded(error, [&] {
-        write_struct(garment, "garment", item(needed(drivers, "drivers").garments, index, "garment").view());
+        write_struct(garment, "garment",
+                     bone_driver_struct(item(needed(drivers, "drivers").garments, index, "garment")));
     });
 }
 
 bw_status bw_drivers_get_helper(const bw_drivers* drivers, size_t index, bw_bone_driver* helper, bw_error* error) {
     return guarded(error, [&] {
-        write_struct(helper, "helper", item(needed(drivers, "drivers").helpers, index, "helper").view());
+        write_struct(helper, "helper", bone_driver_struct(item(needed(drivers, "drivers").helpers, index, "helper")));
     });
 }
 
@@ -154,35 +141,6 @@ bw_status bw_drivers_play(const bw_drivers* drivers, const bw_model* model, int6
         const DriverTable& table = table_of(drivers);
         const Model& played = needed(model, "model").model;
         copy_out(table.amounts(table.nodes_in(played, "the model"), pose_of(played, clip, seconds)), amounts);
-    });
-}
-
-bw_status bw_player_create(const bw_drivers* drivers, const bw_model* model, bw_player** player, bw_error* error) {
-    return guarded(error, [&] {
-        needed(player, "player") = nullptr;
-        *player = new bw_player{TablePlayer(table_of(drivers), needed(model, "model").model)};
-    });
-}
-
-void bw_player_destroy(bw_player* player) { delete player; }
-
-bw_status bw_player_reset(bw_player* player, bw_error* error) {
-    return guarded(error, [&] { needed(player, "player").player.reset(); });
-}
-
-bw_status bw_player_step(bw_player* player, double seconds, const double* placement, double* local, float* amounts,
-                         bw_error* error) {
-    return guarded(error, [&] {
-        TablePlayer& held = needed(player, "player").player;
-        require(seconds >= 0 && std::isfinite(seconds), "bad_argument", "the time is {value}", seconds);
-        Affine<double> into_world = Affine<double>::identity();
-        if (placement != nullptr) std::memcpy(&into_world, placement, sizeof into_world);
-        require(std::isfinite(dot(into_world, into_world)), "bad_argument", "the placement is not finite");
-        const std::span matrices(reinterpret_cast<Affine<double>*>(&needed(local, "local")), held.nodes().size());
-        for (size_t node = 0; node < matrices.size(); ++node)
-            if (!held.drives(node) && !std::isfinite(dot(matrices[node], matrices[node])))
-                refuse("bad_node", "node {index} has a transform that is not finite", node);
-        held.step(matrices, into_world, seconds, {amounts, amounts == nullptr ? 0 : held.shape_keys()});
     });
 }
 

@@ -1,6 +1,5 @@
 // What a problem may be told beyond its motion: a rig or a start, targets, and what matters where.
 #include <cmath>
-#include <tuple>
 
 #include "arrays.hpp"
 #include "bonewright_runtime.h"
@@ -32,14 +31,16 @@ std::vector<uint32_t> without_repeats(std::vector<uint32_t> indices) {
 
 Collider read_collider(const bw_collider& given, const Model& rig) {
     const std::string& bone = item(rig.nodes, given.node, "node").name;
-    const auto& [e, r] = std::tie(given.ends, given.radii);
+    const std::span ends(given.ends);
+    const auto [first, second] = given.radii;
     const auto is_length = [](double number) { return std::abs(number) <= largest_coordinate; };
-    require(std::ranges::all_of(e, is_length) && std::ranges::all_of(r, is_length), "bad_collider",
+    require(std::ranges::all_of(ends, is_length) && is_length(first) && is_length(second), "bad_collider",
             "the collider on \"{bone}\" has a number that is not finite, or is too large", bone);
-    require(r[0] >= 0 && r[1] >= 0 && r[0] + r[1] > 0, "bad_collider",
+    require(first >= 0 && second >= 0 && first + second > 0, "bad_collider",
             "the collider on \"{bone}\" has the radii {} and {}; neither may be below zero, and one must be above",
-            bone, r[0], r[1]);
-    return {uint32_t(given.node), {Vec3d{e[0], e[1], e[2]}, Vec3d{e[3], e[4], e[5]}}, {r[0], r[1]}};
+            bone, first, second);
+    return {
+        uint32_t(given.node), {Vec3d{ends[0], ends[1], ends[2]}, Vec3d{ends[3], ends[4], ends[5]}}, {first, second}};
 }
 
 } // namespace

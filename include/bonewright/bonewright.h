@@ -217,7 +217,7 @@ typedef struct bw_solve_options {
     double max_gap_mm;   /* find the fewest bones that keep the worst gap within this; 0 for off */
 } bw_solve_options;
 
-/* What a bake's new bones do in those clips of its rig that the problem lacks. docs/garments.md has more. */
+/* What a bake's new bones do in the rig's clips that were not simulated. See docs/garments.md. */
 typedef int32_t bw_other_clips;
 enum {
     BW_OTHER_CLIPS_FOLLOW = 0, /* a driver is fitted and added to the model's table, and it keys them */
@@ -409,7 +409,7 @@ typedef struct bw_rig {
     size_t bone_count;
     const uint32_t* meshes; /* the character's body; with none, all its skinned meshes */
     size_t mesh_count;
-    double up[3]; /* a direction: gravity pulls a garment the other way. All zero for Y */
+    double up[3]; /* the direction against gravity, of any length; all zero for Y */
 } bw_rig;
 
 /* Add to Rig. A bake of this problem then gives the rig's whole model with the new nodes, the mesh and each
@@ -421,14 +421,14 @@ BW_API bw_status bw_problem_set_rig(bw_problem* problem, const bw_rig* rig, bw_e
 /* A tapered capsule that moves with a bone. It is given in the bind space of the body's skin, as its vertices are. */
 typedef struct bw_collider {
     size_t struct_size;
-    const char* bone; /* out only */
+    const char* bone; /* the node's name in a report; bw_problem_set_colliders ignores it */
     size_t node;
-    double ends[6]; /* two points */
-    double radii[2];
+    double ends[6];  /* the centres of its two ends */
+    double radii[2]; /* one for each end */
 } bw_collider;
 
-/* What the garment's driver stays outside of, in place of capsules that the bake fits; up to 32, or with a count of 0
- * nothing. Call it after bw_problem_set_rig, which forgets earlier ones. */
+/* Up to 32 capsules that the driver keeps the garment outside of, in place of those that the bake would fit. With a
+ * count of 0 it collides with nothing. Call this after bw_problem_set_rig, which clears them. */
 BW_API bw_status bw_problem_set_colliders(bw_problem* problem, const bw_collider* colliders, size_t count,
                                           bw_error* error);
 
@@ -590,7 +590,7 @@ typedef struct bw_bone_driver {
 BW_API bw_status bw_model_get_drivers(const bw_model* model, bw_drivers** drivers, bw_error* error);
 
 /* Gives a model a copy of the table, or with NULL takes its own away. The model must have the table's bones, and
- * those that the table moves must rest as they did when it was fitted. */
+ * those that the table moves must have the rest pose that they were fitted with. */
 BW_API bw_status bw_model_set_drivers(bw_model* model, const bw_drivers* drivers, bw_error* error);
 
 BW_API bw_status bw_drivers_from_json(const char* json, size_t bytes, bw_drivers** drivers, bw_error* error);
@@ -611,7 +611,8 @@ BW_API bw_status bw_drivers_evaluate(const bw_drivers* drivers, const double* ro
 BW_API bw_status bw_drivers_play(const bw_drivers* drivers, const bw_model* model, int64_t clip, double seconds,
                                  float* amounts, bw_error* error);
 
-/* All of a table's drivers on one character, from step to step. It copies what it needs of the table and the model. */
+/* Runs all of a table's drivers on one character, and holds its garments' motion between steps. It copies what it
+ * needs of the table and the model. */
 typedef struct bw_player bw_player;
 
 BW_API bw_status bw_player_create(const bw_drivers* drivers, const bw_model* model, bw_player** player,
@@ -621,16 +622,16 @@ BW_API void bw_player_destroy(bw_player* player);
 /* The next step drapes each garment anew, as the first does. */
 BW_API bw_status bw_player_reset(bw_player* player, bw_error* error);
 
-/* Goes on by `seconds`, which may be 0. `local` has a matrix for each of the model's nodes, into its parent's space, as
- * bw_model_pose gives them; those of the driven bones are not read, but written. `placement` is a matrix from the model
- * into the world, or NULL for none. `amounts` gets one for each key, or may be NULL. */
+/* Advances by `seconds`, which may be 0. `local` has a matrix for each of the model's nodes, into its parent's space,
+ * as bw_model_pose gives them. The driven bones' matrices are overwritten, and are not read. `placement` is a matrix
+ * from the model into the world, or NULL for the identity. `amounts` gets one for each key, or may be NULL. */
 BW_API bw_status bw_player_step(bw_player* player, double seconds, const double* placement, double* local,
                                 float* amounts, bw_error* error);
 
-/* The character with the clips of `animations` in place of its own, and in them keys for its helper bones, garments and
- * amounts. Solved keys stay where they still hold: see docs/garments.md. Nodes
- * and meshes go together by name. Of the options it takes `clips` and `fps`. It runs on the calling thread alone,
- * with no memory limit: bw_drive_start takes run options. */
+/* The character with the clips of `animations` in place of its own, and its helper bones, garments and amounts keyed in
+ * them. docs/garments.md says when a clip keeps its solved keys. Nodes and meshes go together by name. Of the options
+ * it takes `clips` and `fps`. It runs on the calling thread alone, with no memory limit: bw_drive_start takes run
+ * options. */
 BW_API bw_status bw_drive(const bw_model* corrected, const bw_drivers* drivers, const bw_model* animations,
                           const bw_correct_options* options, bw_model** model, bw_error* error);
 

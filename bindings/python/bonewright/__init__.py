@@ -9,7 +9,7 @@ from ._library import Cancelled, DeviceError, Error, InputError, MemoryLimitErro
 from .colliders import Collider
 from .correctives import Corrected, correct, delta_mush, find_joints, list_poses, start_correct, start_find_joints
 from .devices import Device, devices
-from .drivers import BoneDriver, DriverJoint, DriverKey, DriverTable, Player, drive, start_drive
+from .drivers import BoneDriver, DriverJoint, DriverKey, DriverTable, drive, start_drive
 from .jobs import Job, Solved, bake, budget, compare, estimate_memory, measure, start_bake, start_budget
 from .messages import Argument, Message
 from .model import Model, find_free_prefix
@@ -25,6 +25,7 @@ from .options import (
     option_table,
 )
 from .parts import Channel, Clip, Mesh, Node, Shape
+from .player import Player
 from .problem import Problem, Pulled
 from .report import Gaps, GarmentReport, GrowthStep, Joint, OtherClip, Report, SimulatedClip, count_worse_frames
 

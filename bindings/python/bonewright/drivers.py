@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi
-from ._arrays import Doubles, Floats, matrices_from, pointer
+from ._arrays import Floats, pointer
 from ._library import InputError, Owned, call, decode, get
 from .options import RunOptions, option_structs
 
@@ -94,38 +94,6 @@ class DriverTable:
             raise InputError(f"rotations has the shape {given.shape}; it must be {(len(self.joints), 4)}")
         call("bw_drivers_evaluate", self._handle, pointer(given, _abi.Doubles), pointer(amounts))
         return amounts
-
-
-def _columns(name: str, matrices: ArrayLike, *count: int) -> Doubles:
-    """A copy of 4 x 4 matrices, as the library lays them out."""
-    given = np.asarray(matrices, np.float64)
-    if given.shape != (*count, 4, 4):
-        raise InputError(f"{name} has the shape {given.shape}; it must be {(*count, 4, 4)}")
-    return given[..., :3, :].swapaxes(-1, -2).copy()
-
-
-class Player:
-    """All of a table's drivers on one character, from step to step, as a game runs them."""
-
-    def __init__(self, drivers: DriverTable, model: Model) -> None:
-        self._handle, self._nodes = Owned("player"), len(model.nodes)
-        self.amounts: Floats = np.zeros(len(drivers.keys), np.float32)  # of the table's keys, after the last step
-        call("bw_player_create", drivers._handle, model._handle, self._handle.out)
-
-    def reset(self) -> None:
-        """The next step drapes each garment anew, as the first does."""
-        call("bw_player_reset", self._handle)
-
-    def step(self, local: ArrayLike, seconds: float, placement: ArrayLike | None = None) -> Doubles:
-        """Goes on by `seconds` to a pose, given as `Model.pose(local=True)` gives it. Returns it with the driven bones.
-
-        `placement` is a 4 x 4 matrix from the model into the world.
-        """
-        columns, amounts = _columns("local", local, self._nodes), np.empty(len(self.amounts), np.float32)
-        placed = pointer(None if placement is None else _columns("placement", placement), _abi.Doubles)
-        call("bw_player_step", self._handle, seconds, placed, pointer(columns, _abi.Doubles), pointer(amounts))
-        self.amounts = amounts
-        return matrices_from(columns)
 
 
 def start_drive(

@@ -117,7 +117,7 @@ class Problem:
         """Add to Rig: a bake then adds its bones and mesh to this character. Clips go together by name.
 
         `bones` are those that the mesh may follow, by default the ones near it; `meshes` are the character's body.
-        The garment's driver stays outside `colliders`, which by default are fitted. `up` is an axis or a vector.
+        The garment is kept outside `colliders`, which by default are fitted. `up` is an axis or a vector.
         """
         direction = np.eye(3)[1 + choice("up", up, _abi.UPS)] if isinstance(up, str) else shaped("up", up, 3)
         struct = sized(_abi.bw_rig, model=rig._handle._as_parameter_, up=(*direction,))
