@@ -12,6 +12,7 @@ namespace Bonewright
     {
         const string Menu = "Assets/Bonewright/Apply Import Settings";
         const string Mark = "[bonewright]"; // in the importer's user data, which other tools share
+        const string TableSuffix = ".drivers.json";
         const int MostInfluences = 12;
         const float LeastWeight = 0.001f; // the lowest that the importer takes
 
@@ -33,8 +34,7 @@ namespace Bonewright
 
         void OnPreprocessModel()
         {
-            if (assetImporter.importSettingsMissing && File.Exists(Path.ChangeExtension(assetPath, ".drivers.json")))
-                Apply((ModelImporter)assetImporter);
+            if (assetImporter.importSettingsMissing && HasDriverTable(assetPath)) Apply((ModelImporter)assetImporter);
         }
 
         // Cloth and debris leave the bounds that they were bound in, and would be culled while still in view.
@@ -47,6 +47,9 @@ namespace Bonewright
 
         static ModelImporter ImporterOf(string guid) =>
             AssetImporter.GetAtPath(AssetDatabase.GUIDToAssetPath(guid)) as ModelImporter;
+
+        static bool HasDriverTable(string model) =>
+            File.Exists(model + TableSuffix) || File.Exists(Path.ChangeExtension(model, TableSuffix));
 
         static bool IsMarked(AssetImporter importer) => importer.userData != null && importer.userData.Contains(Mark);
 
