@@ -45,13 +45,14 @@ std::vector<uint32_t> vertices_in(const std::string& file, size_t vertices) {
 
 void set_colliders(bw_problem* problem, const bw_model* rig, const std::string& file) {
     std::vector<bw_collider> colliders;
-    for (const auto& [bone, ends, radii] : io::read_colliders(file)) {
+    const std::vector<io::NamedCollider> named = io::read_colliders(file);
+    for (const auto& [bone, ends, radii] : named) {
         const auto& [a, b] = ends;
-        colliders.push_back({sizeof(bw_collider),
-                             nullptr,
-                             nodes_named(rig, {&bone, 1})[0],
-                             {a[0], a[1], a[2], b[0], b[1], b[2]},
-                             {radii[0], radii[1]}});
+        colliders.push_back({.struct_size = sizeof(bw_collider),
+                             .bone = bone.c_str(),
+                             .node = nodes_named(rig, {&bone, 1})[0],
+                             .ends = {a[0], a[1], a[2], b[0], b[1], b[2]},
+                             .radii = {radii[0], radii[1]}});
     }
     call(bw_problem_set_colliders, problem, colliders.data(), colliders.size());
 }
@@ -68,8 +69,13 @@ void set_rig(bw_problem* problem, const io::Character& rig, size_t source_clips,
         require(std::ranges::count(clips, name) > 0, "there is no clip \"", name, "\"; it has ", listed(clips));
 
     const std::vector<uint32_t> bones = nodes_named(model, arguments.bake.rig_bones);
-    const bw_rig given{sizeof given,           model, bones.data(), bones.size(), rig.body_meshes.data(),
-                       rig.body_meshes.size(), {}};
+    const bw_rig given{.struct_size = sizeof given,
+                       .model = model,
+                       .bones = bones.data(),
+                       .bone_count = bones.size(),
+                       .meshes = rig.body_meshes.data(),
+                       .mesh_count = rig.body_meshes.size(),
+                       .up = {0, 1, 0}};
     call(bw_problem_set_rig, problem, &given);
     if (const std::string& file = arguments.bake.colliders; !file.empty())
         in_file(file, [&] { set_colliders(problem, model, file); });

@@ -1,12 +1,11 @@
 #include "input.hpp"
 
 #include <algorithm>
-#include <iomanip>
 
 #include "bake_inputs.hpp"
-#include "core/bounds.hpp"
 #include "io/driver_table.hpp"
 #include "io/meshes/sequence.hpp"
+#include "unit_notes.hpp"
 
 namespace bw::cli {
 namespace {
@@ -20,33 +19,10 @@ void set_rest(bw_problem* problem, const io::Source& source) {
     if (positions.count > 0) call(bw_problem_set_rest, problem, &positions, normals.count > 0 ? &normals : nullptr);
 }
 
-void note_unlikely_size(std::span<const Vec3f> positions, double metres_per_unit, const std::string& file,
-                        const io::SourceOptions& options) {
-    constexpr double min_metres = 0.01, max_metres = 20; // a button, and a sail
-    const std::optional<Box> box = box_of(positions);
-    if (!box) return; // the job says what is wrong with them
-    const Vec3f sides = box->high - box->low;
-    const double metres = metres_per_unit * std::max({sides.x, sides.y, sides.z});
-    if (metres > max_metres || (metres > 0 && metres < min_metres))
-        options.note(text(file, " is ", std::setprecision(4), metres,
-                          " m across, which is unlikely. If it is in another ",
-                          "unit, give that with --units: the millimetres depend on it."));
-}
-
 std::vector<Vec3f> read_first_frame(const io::Source& source, const io::SourceOptions& options) {
     std::vector<Vec3f> frame(source.vertices);
     source.clips.front().read(options.first_frame, frame);
     return frame;
-}
-
-void note_other_unit(std::span<const Vec3f> rest, std::span<const Vec3f> frame, const std::string& file,
-                     const io::SourceOptions& options) {
-    constexpr double unlikely = 8; // cloth that lies folded is a few times smaller
-    const std::optional<Box> ours = box_of(rest), theirs = box_of(frame);
-    const double times = ours && theirs ? ratio<double>(ours->diagonal(), theirs->diagonal()) : 0;
-    if (times > unlikely || (times > 0 && times < 1 / unlikely))
-        options.note(
-            text(file, " is ", std::setprecision(3), times, " times the source's size. Is it in the same unit?"));
 }
 
 /// Whether a file's seam copies must be joined to give the source's vertices. A glTF source is split at them too.
@@ -55,13 +31,17 @@ bool needs_welding(const std::string& file, const io::Source& source, const Argu
            io::needs_blender(file);
 }
 
+bool fits_driver(const Arguments& arguments) {
+    return !arguments.bake.rig.empty() && arguments.options.structs().keys->other_clips != BW_OTHER_CLIPS_REST;
+}
+
 io::Character open_rig_or_warm_start(const io::Source& source, const Arguments& arguments) {
     const std::string& file = arguments.character_file();
     if (file.empty()) return {};
     const bool is_rig = !arguments.bake.rig.empty();
     io::Character character = io::open_character(
         file, arguments.reading, {.needs_mesh = is_rig, .welded = !is_rig && needs_welding(file, source, arguments)});
-    io::load_any_drivers(character, file, arguments.driver_table, arguments.reading);
+    io::load_any_drivers(character, arguments.driver_table, arguments.reading);
     return character;
 }
 
@@ -70,13 +50,8 @@ io::Character open_rig_or_warm_start(const io::Source& source, const Arguments& 
 io::Character open_input_character(const Arguments& arguments) {
     io::Character character = io::open_character(arguments.sources.front(), arguments.reading);
     if (arguments.command != Command::list_joints)
-        io::load_any_drivers(character, arguments.character_file(), arguments.driver_table, arguments.reading);
-    size_t vertices = 0;
-    for (size_t mesh = 0; mesh < io::get<bw_model_counts>(bw_model_get_counts, character.model.get()).meshes; ++mesh)
-        vertices += io::get<bw_mesh>(bw_model_get_mesh, character.model.get(), mesh).vertex_count;
-    std::vector<Vec3f> rest(vertices);
-    call(bw_model_play, character.model.get(), BW_NO_CLIP, 0, &rest[0].x, nullptr);
-    note_unlikely_size(rest, character.metres_per_unit, arguments.sources.front(), arguments.reading);
+        io::load_any_drivers(character, arguments.driver_table, arguments.reading);
+    note_unlikely_size(character, arguments.reading);
     return character;
 }
 
@@ -109,7 +84,9 @@ Input::Input(const Arguments& arguments) {
     if (reading.shapes)
         in_file(first.file, [&] { call(bw_problem_set_shapes, problem_.get(), shapes.data(), shapes.size()); });
     const std::vector<Vec3f> frame = read_first_frame(first, reading);
-    note_unlikely_size(frame, 1, first.file, reading);
+    // `--units` would not help a source that is in the rig's unit.
+    if (!fits_driver(arguments) || !note_rig_not_in_metres(character_, reading))
+        note_unlikely_size(frame, 1, first.file, reading);
     if (const std::string& file = arguments.bake.rest_mesh; !file.empty()) {
         const io::Source rest = io::open_mesh(file, reading);
         in_file(file, [&] { set_rest(problem_.get(), rest); });

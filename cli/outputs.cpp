@@ -20,7 +20,8 @@ std::string page_title(const Arguments& arguments) {
 std::vector<std::string> input_files(const Arguments& arguments) {
     const BakeInputs& inputs = arguments.bake;
     std::vector<std::string> files{arguments.reading.mesh, inputs.rest_mesh,  inputs.rig,  inputs.warm_start,
-                                   inputs.locked_vertices, inputs.importance, inputs.pins, inputs.colliders};
+                                   inputs.locked_vertices, inputs.importance, inputs.pins, inputs.colliders,
+                                   arguments.driver_table};
     files.insert(files.end(), arguments.sources.begin(), arguments.sources.end());
     files.insert(files.end(), inputs.target_meshes.begin(), inputs.target_meshes.end());
     if (arguments.command == Command::measure) files.push_back(arguments.result);
@@ -29,7 +30,8 @@ std::vector<std::string> input_files(const Arguments& arguments) {
 
 io::SaveOptions save_options(const Arguments& arguments) {
     const bw_option_structs& structs = arguments.options.structs();
-    io::SaveOptions saving{.replace = arguments.force, .with_drivers = arguments.command == Command::correct};
+    io::SaveOptions saving{.replace = arguments.force};
+    if (arguments.command == Command::correct) saving.table_role = io::TableRole::main_output;
     if (arguments.options.was_set("out_fps")) saving.fps = structs.keys->fps;
     if (arguments.options.was_set("fps"))
         saving.fps = structs.budget != nullptr ? structs.budget->fps : structs.correct->fps;
@@ -55,9 +57,8 @@ Outputs::Outputs(const Arguments& arguments) {
     };
 
     if (arguments.command != Command::measure && arguments.command != Command::list_joints) {
-        taken.push_back(arguments.driver_table);
         claim(arguments.result);
-        // These two may be one file, which the table's own output allows for.
+        // No report may take a table's name. The two tables may have one name, which `DriverTableOutput` resolves.
         taken.push_back(io::driver_table_beside(arguments.result).string());
         if (const std::string& file = arguments.character_file(); !file.empty())
             taken.push_back(io::driver_table_beside(file).string());

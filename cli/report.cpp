@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "flag_names.hpp"
-#include "io/driver_table.hpp"
+#include "io/driven_names.hpp"
 #include "streams.hpp"
 #include "terminal.hpp"
 
@@ -159,8 +159,9 @@ void print_summary(const bw_report* report, const Arguments& arguments, const st
     row("RMS gap    ", gaps.rms_mm, other.rms_mm);
     out << "The worst gap is on frame " << gaps.worst_frame << clip << ", at vertex " << gaps.worst_vertex << ".\n";
     const auto list = [&](const char* field, const char* words) {
-        if (const auto names = json.value(field, std::vector<std::string>()); !names.empty() && !names.front().empty())
-            out << words << listed(names) << ".\n";
+        auto names = json.value(field, std::vector<std::string>());
+        std::erase(names, ""); // glTF lets a bone have no name
+        if (!names.empty()) out << words << listed(names) << ".\n";
     };
     list("rig_bones", "It also follows the rig's ");
     list("helper_bones", "These helper bones are new: ");
@@ -180,7 +181,7 @@ std::string drive_summary(const bw_model* driven, const Arguments& arguments) {
     const std::vector<std::string> clips = io::clip_names(driven);
     std::vector<std::string> keyed;
     if (info.keys > 0 || info.garments + info.helpers == 0)
-        keyed.push_back(text("the amounts of ", info.keys, " keys"));
+        keyed.push_back("the amounts of " + counted(info.keys, "key", "keys"));
     if (info.helpers > 0) keyed.push_back(counted(info.helpers, "helper bone", "helper bones"));
     if (info.garments > 0) keyed.push_back(counted(info.garments, "garment", "garments"));
 

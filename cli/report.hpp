@@ -11,7 +11,7 @@ std::string report_json(const bw_report* report);
 /// Whether the worst gap is larger than --fail-above allows.
 bool is_above_limit(const bw_report* report);
 
-/// The main figures, for a person. The notes go to stderr.
+/// The main figures, for a person. The notes go to stderr. `driver_table` is the file that was written, if any.
 void print_summary(const bw_report* report, const Arguments& arguments, const std::filesystem::path& driver_table);
 
 /// What `drive` keyed in its result.

@@ -25,7 +25,7 @@ struct Character {
     bool has_dual_quaternions = false;       ///< its file plays all its skins so, though the model cannot
     std::filesystem::path file{};            ///< that it was opened from, if any
     std::filesystem::path driver_table{};    ///< the file that the model's drivers were read from, if any
-    std::vector<std::string> driven_bones{}; ///< those that its file says were saved with a driver
+    std::vector<std::string> driven_bones{}; ///< the bones that its file marks as having a driver
 
     std::shared_ptr<const OriginalFile> original{}; ///< null for a new character
     MeshParts new_meshes{};                         ///< the model's last meshes, which that file lacks

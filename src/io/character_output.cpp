@@ -4,6 +4,7 @@
 #include <map>
 
 #include "io/blender/formats.hpp"
+#include "io/driven_names.hpp"
 #include "io/driver_table.hpp"
 #include "io/gltf/reader.hpp"
 #include "io/gltf/writer.hpp"
@@ -45,11 +46,17 @@ void note_influences_that_unity_drops(const bw_model* model, const SourceOptions
 }
 
 /// Empty if there is none to write.
-std::string driver_table_of(const bw_model* model, bool even_if_empty) {
+std::string driver_table_of(const bw_model* model, TableRole role) {
     const DriversHandle drivers = drivers_of(model);
     if (!drivers) return {};
     const auto info = get<bw_drivers_info>(bw_drivers_get_info, drivers.get());
-    return even_if_empty || info.keys + info.garments + info.helpers > 0 ? info.json : "";
+    return role == TableRole::main_output || info.keys + info.garments + info.helpers > 0 ? info.json : "";
+}
+
+void note_leftover_table(const std::filesystem::path& table, const SourceOptions& options) {
+    if (std::error_code too_long; std::filesystem::exists(table, too_long))
+        options.note(
+            text("The result has no drivers. ", table.string(), " is from another run, and is left as it is."));
 }
 
 } // namespace
@@ -65,7 +72,8 @@ void CharacterOutput::check_blender() const {
 }
 
 void CharacterOutput::check_character(const Character& character) {
-    if (options_.with_drivers && !driver_table_) driver_table_.emplace(path_, character, true, options_.replace);
+    if (options_.table_role == TableRole::main_output && !driver_table_)
+        driver_table_.emplace(path_, character, options_.table_role, options_.replace);
     in_file(path_.string(), [&] {
         require(
             extension_of(path_) != ".vrm" || (character.original && character.original->is_vrm),
@@ -84,8 +92,9 @@ void CharacterOutput::write(const Character& character) {
     note_what_is_lost(character.new_meshes, reading_);
     const Content glb = [&](std::ostream& out) { write_glb(out, character); };
     note_lost_drivers(character, reading_);
-    std::string table = driver_table_of(character.model.get(), options_.with_drivers);
-    if (!table.empty() && !driver_table_) driver_table_.emplace(path_, character, false, options_.replace);
+    std::string table = driver_table_of(character.model.get(), options_.table_role);
+    if (!table.empty() && !driver_table_)
+        driver_table_.emplace(path_, character, options_.table_role, options_.replace);
     if (is_fbx()) {
         const TemporaryFolder folder;
         const std::filesystem::path converted = folder.path() / "result.glb";
@@ -101,9 +110,7 @@ void CharacterOutput::write(const Character& character) {
         file_.write(glb);
     }
     if (driver_table_) driver_table_->write(table);
-    else if (std::error_code too_long; std::filesystem::exists(driver_table_beside(path_), too_long))
-        reading_.note(text("The result has no drivers. ", driver_table_beside(path_).string(),
-                           " is from another run, and is left as it is."));
+    else note_leftover_table(driver_table_beside(path_), reading_);
 }
 
 void CharacterOutput::commit() {

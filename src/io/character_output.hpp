@@ -6,8 +6,8 @@
 namespace bw::io {
 
 struct SaveOptions {
-    bool replace = false;      ///< files that exist
-    bool with_drivers = false; ///< the driver table is what was asked for: it is written even if it is empty
+    bool replace = false;                          ///< files that exist
+    TableRole table_role = TableRole::side_output; ///< a main output is written even if it is empty
     /// FBX has a keyframe on every frame, at this rate. The default is the character's, or one that suits its clips.
     std::optional<double> fps{};
     bw_engine engine = BW_ENGINE_CUSTOM; ///< the one that an FBX file is meant for

@@ -27,18 +27,23 @@ NamedCollider collider_from(nlohmann::json& object, size_t index) {
             radii.get<std::array<double, 2>>()};
 }
 
+/// Either may be left out.
+void check_format_and_version(nlohmann::json& object) {
+    require(object["format"].is_null() || object["format"] == colliders_format, "its \"format\" must be \"",
+            colliders_format, '"');
+    const nlohmann::json& version = object["version"];
+    if (version.is_null()) return;
+    require(version.is_number(), "its \"version\" must be a number");
+    require(version == colliders_version, "it has version ", version.get<double>(), ", and this Bonewright reads ",
+            colliders_version);
+}
+
 /// A bare list is of version 1.
 nlohmann::json& list_of_colliders(nlohmann::json& tree) {
     if (tree.is_array()) return tree;
+    if (tree.is_object()) check_format_and_version(tree);
     require(tree.is_object() && tree["colliders"].is_array(),
             "it must be a list of colliders, or an object with such a list as \"colliders\"");
-    require(tree["format"].is_null() || tree["format"] == colliders_format, "its \"format\" must be \"",
-            colliders_format, '"');
-    const nlohmann::json& version = tree["version"];
-    require(version.is_null() || version.is_number(), "its \"version\" must be a number");
-    if (!version.is_null())
-        require(version == colliders_version, "it has version ", version.get<double>(), ", and this Bonewright reads ",
-                colliders_version);
     return tree["colliders"];
 }
 
@@ -47,7 +52,7 @@ nlohmann::json& list_of_colliders(nlohmann::json& tree) {
 std::vector<NamedCollider> read_colliders(const std::filesystem::path& file) {
     nlohmann::json tree;
     try {
-        tree = nlohmann::json::parse(read_whole(file), nullptr, true, true);
+        tree = nlohmann::json::parse(read_whole(file), nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
     } catch (const nlohmann::json::exception& error) {
         const std::string_view cause = error.what();
         throw BadInput(text("it is not JSON in UTF-8: ", cause.substr(cause.find(' ') + 1))); // without its code

@@ -11,18 +11,26 @@ bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b
     return std::filesystem::equivalent(a, b, missing);
 }
 
-std::optional<bw_drivers_info> counts_in_table(const std::filesystem::path& file) {
-    const std::string json = read_whole(file);
+/// Null if the file is no driver table.
+DriversHandle table_if_readable(const std::filesystem::path& file) {
     try {
-        return get<bw_drivers_info>(bw_drivers_get_info,
-                                    make<DriversHandle>(bw_drivers_from_json, json.data(), json.size()).get());
+        return read_driver_table(file);
     } catch (const BadInput&) {
-        return std::nullopt;
+        return nullptr;
     }
 }
 
+/// Whether a file in the table's way is renamed. Otherwise it is like any output that exists: replaced, or an error.
+bool must_move_old_file(const std::filesystem::path& file, TableRole role, bool replace) {
+    const DriversHandle old = table_if_readable(file);
+    if (role == TableRole::side_output) return !replace || !old;
+    if (replace || !old) return false;
+    const auto info = get<bw_drivers_info>(bw_drivers_get_info, old.get());
+    return info.keys == 0 && info.garments + info.helpers > 0; // then it was a side output
+}
+
 /// HERO.drivers.old1.json, or the next number that is free.
-std::filesystem::path name_aside(const std::filesystem::path& table) {
+std::filesystem::path free_backup_name(const std::filesystem::path& table) {
     for (size_t number = 1;; ++number) {
         std::filesystem::path name = std::filesystem::path(table).replace_extension(text(".old", number, ".json"));
         if (!std::filesystem::exists(name)) return name;
@@ -32,42 +40,42 @@ std::filesystem::path name_aside(const std::filesystem::path& table) {
 } // namespace
 
 DriverTableOutput::DriverTableOutput(const std::filesystem::path& character_file, const Character& character,
-                                     bool asked_for, bool replace)
+                                     TableRole role, bool replace)
     : path_(driver_table_beside(character_file)) {
     if (is_same_file(path_, character.driver_table)) {
-        // One of the two characters gets a table by its full name.
-        inputs_table_ = path_;
-        const std::filesystem::path for_input = driver_table_by_full_name(character.file);
-        if (!asked_for) path_ = driver_table_by_full_name(character_file);
-        if (path_ == inputs_table_) aside_ = std::filesystem::exists(for_input) ? name_aside(path_) : for_input;
-    } else if (std::filesystem::is_regular_file(path_)) {
-        const std::optional<bw_drivers_info> old = counts_in_table(path_);
-        const bool came_unasked = old && old->keys == 0 && old->garments + old->helpers > 0;
-        if (asked_for ? !replace && came_unasked : !replace || !old) aside_ = name_aside(path_);
+        // Two characters have one stem, so one of their tables gets its character's full name.
+        input_table_ = path_;
+        if (role == TableRole::side_output) path_ = driver_table_by_full_name(character_file);
+        if (path_ == input_table_) {
+            const std::filesystem::path full_name = driver_table_by_full_name(character.file);
+            move_old_to_ = std::filesystem::exists(full_name) ? free_backup_name(path_) : full_name;
+        }
+    } else if (std::filesystem::is_regular_file(path_) && must_move_old_file(path_, role, replace)) {
+        move_old_to_ = free_backup_name(path_);
     }
-    file_.emplace(path_, replace || !aside_.empty());
+    file_.emplace(path_, replace || !move_old_to_.empty());
 }
 
 void DriverTableOutput::write(const std::string& table) {
-    if (!inputs_table_.empty() && read_whole(inputs_table_) == table) {
-        path_ = inputs_table_;
+    if (!input_table_.empty() && read_whole(input_table_) == table) {
+        path_ = input_table_;
         file_.reset();
         return;
     }
-    if (!aside_.empty() && read_whole(path_) == table) aside_.clear();
+    if (!move_old_to_.empty() && read_whole(path_) == table) move_old_to_.clear();
     file_.value().write([&](std::ostream& out) { out << table; });
 }
 
 void DriverTableOutput::commit(const SourceOptions& options) {
     if (!file_) return;
-    if (!aside_.empty()) {
-        std::filesystem::rename(path_, aside_);
-        options.note(text("There was another ", path_.string(), ", which is now ", aside_.string(), '.'));
+    if (!move_old_to_.empty()) {
+        std::filesystem::rename(path_, move_old_to_);
+        options.note(text("There was another ", path_.string(), ", which is now ", move_old_to_.string(), '.'));
     }
     file_->commit();
-    if (!inputs_table_.empty() && path_ != inputs_table_)
+    if (!input_table_.empty() && path_ != input_table_)
         options.note(
-            text(inputs_table_.string(), " is the input's driver table, so the result's is ", path_.string(), '.'));
+            text(input_table_.string(), " is the input's driver table, so the result's is ", path_.string(), '.'));
 }
 
 } // namespace bw::io

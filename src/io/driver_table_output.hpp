@@ -1,4 +1,4 @@
-// Saving a driver table beside its character, without losing what is there.
+// Saving a driver table beside its character, without losing a table that is there. docs/driver-table.md has the rules.
 #pragma once
 
 #include "io/character.hpp"
@@ -6,12 +6,18 @@
 
 namespace bw::io {
 
+enum class TableRole {
+    /// The command's purpose, as with `correct`. It gets the usual name, and needs `replace` as any output does.
+    main_output,
+    /// It only comes with the character. It must not stop a script that knows nothing of it, so a file in its way is
+    /// renamed.
+    side_output
+};
+
 class DriverTableOutput {
 public:
-    /// A table that is `asked_for`, as that of `correct` is, always gets the usual name, and needs `replace` as any
-    /// output does. One that only comes with the result must not stop a script that knows nothing of it, so what is in
-    /// its way is renamed. The table that the character was read with is never lost.
-    DriverTableOutput(const std::filesystem::path& character_file, const Character& character, bool asked_for,
+    /// The table that `character` was read with is never replaced.
+    DriverTableOutput(const std::filesystem::path& character_file, const Character& character, TableRole role,
                       bool replace);
 
     /// After `write`, where the table is.
@@ -22,9 +28,9 @@ public:
 
 private:
     std::filesystem::path path_;
-    std::filesystem::path inputs_table_; ///< if it has the name that this one would have
-    std::filesystem::path aside_;        ///< the new name for what is at `path_`; empty to replace that
-    std::optional<OutputFile> file_;     ///< none if the table is there already
+    std::filesystem::path input_table_; ///< only if it has the name that this table would usually get
+    std::filesystem::path move_old_to_; ///< the new name for the file at `path_`; empty to replace that file
+    std::optional<OutputFile> file_;    ///< none if the same table is there already
 };
 
 } // namespace bw::io

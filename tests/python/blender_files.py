@@ -184,6 +184,12 @@ def painted_scene(folder):
     )
 
 
+def gltf_to_usd(source, file):
+    empty_scene(24)
+    bpy.ops.import_scene.gltf(filepath=source, disable_bone_shape=True)
+    bpy.ops.wm.usd_export(filepath=file)
+
+
 def is_flat(mesh, face):
     return all(mesh.corner_normals[corner].vector.dot(face.normal) > 0.9999 for corner in face.loop_indices)
 
@@ -213,6 +219,8 @@ if sys.argv[1] == "make":
     untidy_scene(Path(sys.argv[2]))
 elif sys.argv[1] == "paint":
     painted_scene(Path(sys.argv[2]))
+elif sys.argv[1] == "usd":
+    gltf_to_usd(*sys.argv[2:4])
 else:
     look(sys.argv[2])
 os._exit(0)

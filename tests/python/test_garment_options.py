@@ -8,9 +8,10 @@ import pytest
 
 import bonewright
 from bonewright import Collider, InputError
+from characters import to_gltf
 from dressing import SIMULATED, body, dressed, garment_frames, hanging, new_channels, rms_mm, save_files
 from gltf_files import Gltf
-from support import bake_file, refusal, run
+from support import bake_file, refusal, run, save_cache
 
 HIPS = {"bone": "Hips", "ends": [[0, 0.1, 0], [0, 0.45, 0]], "radii": [0.11, 0.1]}
 
@@ -109,6 +110,20 @@ def test_the_summary_says_how_far_to_trust_the_driver(hero, tmp_path):
     assert f"The driver table is {tmp_path / 'out.drivers.json'}." in summary
 
 
+@pytest.mark.parametrize(
+    ("scale", "choice", "noted"),
+    [(100, "follow", True), (0.01, "driven", True), (100, "rest", False), (1, "follow", False)],
+)
+def test_a_driver_on_a_rig_that_is_not_in_metres_gets_a_note(tmp_path, scale, choice, noted):
+    rig, gltf = body(), to_gltf(body())
+    gltf.json["nodes"][0]["scale"] = [scale] * 3
+    positions, triangles = hanging(rig, "Sway")
+    source = save_cache(tmp_path / "Sway.npz", scale * positions, triangles)
+    flags = *on_sway(gltf.save(tmp_path / "hero.glb")), "--other-clips", choice
+    said = run("bake", source, "-o", tmp_path / "out.glb", *flags).stderr
+    assert ("the garment's driver has the wrong gravity" in said) == noted
+
+
 @pytest.mark.parametrize(("choice", "keys", "table"), [("follow", 25, True), ("driven", 0, True), ("rest", 1, False)])
 def test_each_choice_gives_its_file(hero, tmp_path, choice, keys, table):
     bake_file(hero.with_name("Sway.npz"), tmp_path / "out.glb", *on_sway(hero), "--other-clips", choice)
@@ -141,7 +156,8 @@ def test_a_file_of_colliders_is_what_the_report_lists(hero, tmp_path, content, e
     [
         ("[{", "it is not JSON"),
         (HIPS, "it must be a list of colliders"),
-        ({"version": 2, "colliders": []}, "it has version 2, and this Bonewright reads 1"),
+        ({"version": 2, "capsules": []}, "it has version 2, and this Bonewright reads 1"),
+        ({"format": "bonewright-drivers", "version": 1}, 'its "format" must be "bonewright-colliders"'),
         ([HIPS, HIPS | {"ends": [0, 1, 0]}], 'collider 1 needs "ends"'),
         ([HIPS | {"radii": ["0.1", "0.1"]}], 'collider 0 needs "radii"'),
         ([HIPS | {"bone": "Pelvis"}], 'there is no bone "Pelvis"'),

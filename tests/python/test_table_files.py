@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import bonewright
-from blenders import blender  # noqa: F401 (a fixture)
+from blenders import blender, in_blender  # noqa: F401 (a fixture)
 from bonewright import Clip, DriverTable, InputError, Model
 from characters import NAMES, swaying
 from dressing import body, dressed, garment_frames, new_channels, renamed, rms_mm, save_files
@@ -149,7 +149,7 @@ def test_a_table_from_another_run_is_never_taken_for_the_characters(here):
     again = skirt("hero.glb", "out.glb", "--other-clips", "rest", "--force", "--frames", "0:15")
     assert "out.drivers.json is from another run" in again.stderr
     assert "rests otherwise" in run("drive", "out.glb", "hero.glb", "-o", "driven.glb", status=2).stderr
-    assert "is not carried on. out.drivers.json: " in collar("out.glb", "both.glb").stderr
+    assert "is ignored. out.drivers.json: " in collar("out.glb", "both.glb").stderr
     assert counts(here / "both.drivers.json") == (0, 1, 0)
     assert "rests otherwise" in skirt("out.glb", "named.glb", "--drivers", "out.drivers.json", status=2).stderr
 
@@ -158,7 +158,7 @@ def test_a_table_from_another_run_is_never_taken_for_the_characters(here):
 def test_a_foreign_table_beside_the_input_gets_a_note(here, content):
     correct("hero.glb", "corrected.glb")
     (here / "hero.drivers.json").write_text(content or (here / "corrected.drivers.json").read_text())
-    assert "The driver table beside hero.glb is not carried on" in skirt("hero.glb", "out.glb").stderr
+    assert "The driver table beside hero.glb is ignored" in skirt("hero.glb", "out.glb").stderr
     assert counts(here / "out.drivers.json") == (0, 1, 0)
 
 
@@ -167,10 +167,10 @@ def test_a_lost_table_is_noticed_and_can_be_named(here):
     skirt("corrected.glb", "dressed.glb")
     (here / "dressed.drivers.json").rename(here / "moved.json")
     said = helpers("dressed.glb", "lacking.glb").stderr
-    assert 'Nothing drives the bone "Bone_001" and 3 more' in said
+    assert 'Nothing drives the bone "Bone_001" and 3 more: the character has no driver table' in said
     assert 'Nothing drives the shape key "BW_' in said
     said = run("drive", "dressed.glb", "hero.glb", "--drivers", "corrected.drivers.json", "-o", "old.glb").stderr
-    assert "Nothing drives the bone" in said
+    assert "3 more: corrected.drivers.json lacks the driver" in said
     assert "drives" not in run("budget", "dressed.glb", "--drivers", "moved.json", "-o", "out.glb").stderr
     assert table(here / "out.drivers.json").json == table(here / "moved.json").json
 
@@ -229,6 +229,17 @@ def test_the_table_goes_through_fbx_and_back(here, blender):  # noqa: F811
     gaps = [
         measure_file(here / "Other.npz", here / name, "--clips", "Other")["rms_mm"]
         for name in ("from_fbx.glb", "dressed.glb")
+    ]
+    assert gaps[0] == pytest.approx(gaps[1], rel=0.1)
+
+
+def test_a_table_drives_its_character_saved_as_usd(here, blender):  # noqa: F811
+    skirt("hero.glb", "dressed.glb")
+    in_blender(blender, "usd", "dressed.glb", "dressed.usdc")
+    assert "1 garment" in run("drive", "dressed.usdc", "hero.glb", "--clips", "Other", "-o", "from_usd.glb").stdout
+    gaps = [
+        measure_file(here / "Other.npz", here / name, "--clips", "Other")["rms_mm"]
+        for name in ("from_usd.glb", "dressed.glb")
     ]
     assert gaps[0] == pytest.approx(gaps[1], rel=0.1)
 

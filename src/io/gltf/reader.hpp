@@ -41,8 +41,8 @@ struct GltfModel {
     std::vector<GltfMesh> meshes{};
     std::vector<std::string> ignored_features{}; ///< what the file has that would make a viewer show something else
     std::vector<std::string> notes{};            ///< sentences for the user, whatever the command
-    std::vector<std::string> driven_bones{};
-    bool is_vrm = false; ///< by its data or by its name
+    std::vector<std::string> driven_bones{};     ///< the nodes with `driven_bone_mark`
+    bool is_vrm = false;                         ///< by its data or by its name
     bool was_compressed = false;
 };
 

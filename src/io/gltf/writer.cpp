@@ -1,6 +1,6 @@
 #include "io/gltf/writer.hpp"
 
-#include "io/driver_table.hpp"
+#include "io/driven_names.hpp"
 #include "io/gltf/clips.hpp"
 #include "io/gltf/file.hpp"
 #include "io/gltf/materials.hpp"

@@ -1,0 +1,19 @@
+// Notes for inputs whose size suggests that they are in another unit.
+#pragma once
+
+#include "io/character.hpp"
+
+namespace bw::cli {
+
+void note_unlikely_size(std::span<const Vec3f> positions, double metres_per_unit, const std::string& file,
+                        const io::SourceOptions& options);
+void note_unlikely_size(const io::Character& character, const io::SourceOptions& options);
+
+/// A garment's driver takes gravity to be 9.81 of the rig's units. Returns whether there was a note.
+bool note_rig_not_in_metres(const io::Character& rig, const io::SourceOptions& options);
+
+/// Compares the rest mesh in `file` with a frame of the source.
+void note_other_unit(std::span<const Vec3f> rest, std::span<const Vec3f> frame, const std::string& file,
+                     const io::SourceOptions& options);
+
+} // namespace bw::cli
