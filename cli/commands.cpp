@@ -6,6 +6,7 @@
 #include "io/driver_table.hpp"
 #include "report.hpp"
 #include "terminal.hpp"
+#include "unit_notes.hpp"
 
 namespace bw::cli {
 namespace {
@@ -104,6 +105,7 @@ std::string drive(const Arguments& arguments, Outputs& outputs) {
     io::load_drivers(character,
                      arguments.driver_table.empty() ? io::driver_table_beside(file).string() : arguments.driver_table);
     const auto drivers = io::make<io::DriversHandle>(bw_model_get_drivers, character.model.get());
+    note_clips_in_other_unit(character, animations, arguments.reading);
     if (animations.fps) character.fps = animations.fps;
     const bw_correct_options options = for_character(*arguments.options.structs().correct, character, arguments);
     ProgressBar bar(*arguments.options.structs().run);

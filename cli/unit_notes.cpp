@@ -1,7 +1,9 @@
 #include "unit_notes.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iomanip>
+#include <map>
 
 #include "core/bounds.hpp"
 
@@ -25,6 +27,23 @@ std::vector<Vec3f> positions_at_rest(const bw_model* model) {
     std::vector<Vec3f> positions(vertices);
     if (vertices > 0) io::call(bw_model_play, model, BW_NO_CLIP, 0, &positions[0].x, nullptr);
     return positions;
+}
+
+/// By name, how far each node rests from its parent, in the parent's unit.
+std::map<std::string, double> bone_offsets(const bw_model* model) {
+    std::map<std::string, double> offsets;
+    for (size_t index = 0; index < io::get<bw_model_counts>(bw_model_get_counts, model).nodes; ++index) {
+        const auto node = io::get<bw_node>(bw_model_get_node, model, index);
+        const auto [x, y, z] = node.translation;
+        if (const double offset = std::hypot(x, y, z); offset > 0) offsets.emplace(node.name, offset);
+    }
+    return offsets;
+}
+
+bool has_translation_keyframes(const bw_model* model) {
+    for (size_t clip = 0; clip < io::get<bw_model_counts>(bw_model_get_counts, model).clips; ++clip)
+        if (std::ranges::count(io::channels_of(model, clip), BW_TRANSLATION, &bw_channel::property) > 0) return true;
+    return false;
 }
 
 } // namespace
@@ -63,6 +82,23 @@ void note_other_unit(std::span<const Vec3f> rest, std::span<const Vec3f> frame, 
     if (times > unlikely || (times > 0 && times < 1 / unlikely))
         options.note(
             text(file, " is ", std::setprecision(3), times, " times the source's size. Is it in the same unit?"));
+}
+
+void note_clips_in_other_unit(const io::Character& character, const io::Character& animations,
+                              const io::SourceOptions& options) {
+    constexpr double unlikely = 2; // the closest two units, centimetres and inches, are 2.54 apart
+    if (!has_translation_keyframes(animations.model.get())) return;
+    const std::map<std::string, double> ours = bone_offsets(character.model.get());
+    std::vector<double> ratios;
+    for (const auto& [name, offset] : bone_offsets(animations.model.get()))
+        if (const auto found = ours.find(name); found != ours.end()) ratios.push_back(offset / found->second);
+    if (ratios.empty()) return;
+    std::ranges::sort(ratios);
+    if (const double times = ratios[ratios.size() / 2]; times > unlikely || times < 1 / unlikely)
+        options.note(text("The bones of ", animations.file.string(), " are ", std::setprecision(3), times,
+                          " times as long as those of ", character.file.string(),
+                          ", so its translation keyframes will distort the character. Export the clips in the "
+                          "character's unit, with the same scale on the armature."));
 }
 
 } // namespace bw::cli

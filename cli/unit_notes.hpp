@@ -16,4 +16,8 @@ bool note_rig_not_in_metres(const io::Character& rig, const io::SourceOptions& o
 void note_other_unit(std::span<const Vec3f> rest, std::span<const Vec3f> frame, const std::string& file,
                      const io::SourceOptions& options);
 
+/// `drive` copies translations as they are, so the two skeletons must have one unit.
+void note_clips_in_other_unit(const io::Character& character, const io::Character& animations,
+                              const io::SourceOptions& options);
+
 } // namespace bw::cli

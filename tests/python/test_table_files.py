@@ -11,7 +11,7 @@ import pytest
 import bonewright
 from blenders import blender, in_blender  # noqa: F401 (a fixture)
 from bonewright import Clip, DriverTable, InputError, Model
-from characters import NAMES, swaying
+from characters import NAMES, swaying, to_gltf
 from dressing import body, dressed, garment_frames, new_channels, renamed, rms_mm, save_files
 from gltf_files import Gltf
 from support import measure_file, run
@@ -217,6 +217,16 @@ def test_a_start_keeps_the_driver_and_its_table_learns_the_new_clip(here):
     said = run("bake", "Sway.npz", "--start", "dressed.glb", "--clips", "Sway", "-o", "refined.glb").stderr
     assert "was fitted to its earlier weights" in said
     assert counts(here / "refined.drivers.json") == (0, 1, 0)
+
+
+@pytest.mark.parametrize(("scale", "noted"), [(1, False), (0.01, True), (100, True)])
+def test_clips_whose_bones_are_in_another_unit_get_a_note(here, scale, noted):
+    skirt("hero.glb", "dressed.glb")
+    rig = body(scale)
+    bob = bonewright.Channel(1, "translation", [0, 1], np.outer([1, 1.1], rig.nodes[1].translation))
+    to_gltf(Model(rig.nodes, rig.meshes, [Clip("Bob", [bob])])).save(here / "clips.glb")
+    said = run("drive", "dressed.glb", "clips.glb", "-o", "out.glb").stderr
+    assert (f"The bones of clips.glb are {1 / scale:g} times as long" in said) == noted
 
 
 def test_the_table_goes_through_fbx_and_back(here, blender):  # noqa: F811
