@@ -202,7 +202,7 @@ def simulate(name: str, clip_names: Sequence[str], folder: Path) -> None:
         clip = by_name[actions[clip_name].name]
         plan = replace(steps.run_to_end(run_up.plan_run_up(clip)), loops=clip_name.endswith("_Loop"))
         recorder = recorders.MeshRecorder([item], len(clip.frames))
-        steps.run_to_end(run_up.simulate(clip, plan, item, "Simulating", recorder))
+        steps.run_to_end(run_up.simulate(clip, plan, item, recorder))
         arrays = {"positions": recorder.frames @ Y_UP_TO_Z_UP.T, "rest": rest}
         floats: Any = {key: values.astype(np.float32) for key, values in arrays.items()}
         np.savez(folder / f"{clip_name}.npz", **floats, triangles=triangles, fps=FPS)

@@ -27,7 +27,7 @@ bpy.context.preferences.view.show_splash = False
 bpy.ops.extensions.package_install_files(filepath=str(ZIP), repo="user_default", enable_on_install=True)
 
 import scenes  # noqa: E402
-from judging import assert_as_it_was, ops, part, settings, snapshot  # noqa: E402
+from judging import assert_as_it_was, curves, ops, part, settings, snapshot, tick_to_simulate  # noqa: E402
 
 RunningJob = part("ui.job").RunningJob
 
@@ -194,6 +194,44 @@ def a_bake_with_every_section_open():
     assert "Sheet_Clip" in bpy.data.actions
 
 
+def a_garment_follows_actions_that_were_not_simulated():
+    bpy.data.batch_remove(list(bpy.data.actions))
+    for name in ("start", "targets", "max_gap_mm", "key_tolerance_mm", "loop", "clips"):
+        settings().bake.property_unset(name)
+    rig, _ = scenes.character()
+    for phase, name in enumerate(("Bow", "Crouch_Forward", "Jump", "Lean", "Sitting_Enter"), 1):
+        scenes.act(rig, name, amount=0.1 * phase, phase=phase)
+    scenes.select(rig, scenes.cloth_skirt(rig))
+    press(ops.use_selected)
+    tick_to_simulate(bpy.data.objects["Skirt"], rig, "Bow", "Lean", "Sway")
+    bpy.ops.ed.undo_push()
+    open_sections("Other Actions")
+    yield from screenshot("garment_settings")
+
+    before = snapshot()
+    press(ops.bake)
+    yield from until(lambda: RunningJob.current.progress.stage == "Running the simulation up")
+    xdotool("key", "Escape")
+    yield from until(lambda: RunningJob.current is None, 20)
+    assert_as_it_was(before)
+    yield from run(ops.bake)
+    xdotool("key", "ctrl+z")
+    yield from until(lambda: "Skirt_Baked" not in bpy.data.objects)
+    assert_as_it_was(before)
+    xdotool("key", "ctrl+shift+z")
+    yield from until(lambda: "Skirt_Baked" in bpy.data.objects)
+
+    open_sections("None")
+    press(ops.heat_map, tool="BAKE")
+    press(ops.jump_to_worst, tool="BAKE")
+    view = viewport()[1].spaces.active.region_3d
+    view.view_location, view.view_distance = (0, 0, 0.8), 2.6
+    yield from screenshot("garment")
+    later = scenes.act(bpy.data.objects["Rig"], "Later", scenes.CHAIN)
+    yield from run(ops.key_new_actions)
+    assert any("Skirt_001" in curve.data_path for curve in curves(later))
+
+
 def everything():
     yield from open_the_tab("bake")
     xdotool("mousemove", 500, 400)
@@ -203,6 +241,7 @@ def everything():
         a_long_job_asks_first,
         every_tool_runs_from_its_button_as_one_undo_step,
         a_bake_with_every_section_open,
+        a_garment_follows_actions_that_were_not_simulated,
     ):
         bpy.data.batch_remove(list(bpy.data.objects))
         bpy.context.scene.frame_end = 20

@@ -26,7 +26,7 @@ from judging import (
     snapshot,
     steps_of,
 )
-from scenes import act, character, key, mirrored, mixamo, new_file, push_down, rigify, select, skirt, uneven
+from scenes import act, chain, character, key, mirrored, mixamo, new_file, push_down, rigify, select, skirt, uneven
 
 
 def with_other_action(make):
@@ -50,6 +50,10 @@ def copy_without(name, new_name, *words):
 def own_keys(name, word="Skirt"):
     own = [curve for curve in curves(bpy.data.actions[name]) if word in curve.data_path]
     return [tuple(point.co) for curve in own for point in curve.keyframe_points]
+
+
+def key_new_actions():
+    return part("scene.steps").run_to_end(steps_of("key_new_actions"))
 
 
 def with_helpers(body):
@@ -106,11 +110,63 @@ def test_only_actions_whose_motion_changed_are_keyed_and_no_solved_or_edited_key
     for action in (changed, edited, bpy.data.actions["Sway"]):
         next(c for c in curves(action) if "Hips" in c.data_path).keyframe_points[2].co.y += 0.5
     before = {name: own_keys(name) for name in bpy.data.actions.keys()}  # noqa: SIM118
-    keyed = part("scene.steps").run_to_end(steps_of("key_new_actions"))
+    keyed = key_new_actions()
     assert [name for name, keys in before.items() if own_keys(name) != keys] == keyed.names == ["Changed"]
     solved, by_hand = keyed.notes
     assert '"Sway" changed after' in solved
     assert '"Edited"' in by_hand
+
+
+def test_an_action_is_keyed_again_after_a_change_of_interpolation_or_an_edit_during_the_solve():
+    rig, _ = with_other_action(character)
+    select(rig, skirt(rig, top=1.1))
+    ops.use_selected()
+    steps = steps_of("bake")
+    assert "Solving" in (progress.stage for progress in steps)
+    hips = next(curve for curve in curves(bpy.data.actions["Other"]) if "Hips" in curve.data_path)
+    hips.keyframe_points[2].co.y += 0.5
+    part("scene.steps").run_to_end(steps)
+    assert key_new_actions().names == ["Other"]
+    assert key_new_actions().names == []
+    hips.keyframe_points[2].interpolation = "CONSTANT"
+    assert key_new_actions().names == ["Other"]
+
+
+def test_a_simulated_action_whose_keys_were_deleted_is_driven_from_then_on():
+    rig, _ = character()
+    bake(skirt(rig, top=1.1), rig, bones=4)
+    remove_curves(bpy.data.actions["Sway"], "Skirt")
+    assert key_new_actions().names == ["Sway"]
+    next(c for c in curves(bpy.data.actions["Sway"]) if "Hips" in c.data_path).keyframe_points[2].co.y += 0.5
+    assert key_new_actions().names == ["Sway"]
+
+
+def test_an_imported_action_is_named_until_it_has_keys(tmp_path):
+    rig, _ = character()
+    bake(skirt(rig), rig, bones=4)
+    imported = chain("Imported")
+    act(imported, "Jump", phase=1)
+    keyed = key_new_actions()
+    assert not keyed.names
+    assert 'Only another armature uses "Jump"' in keyed.notes[0]
+
+    def export_notes():
+        select(rig)
+        ops.export(engine="GODOT", directory=str(tmp_path), filename="hero", overwrite=True)
+        return settings().export.report.notes
+
+    bpy.data.objects.remove(imported)
+    assert '"Skirt_Baked" has no keys or old keys in "Jump"' in export_notes()
+    assert key_new_actions().names == ["Jump"]
+    assert "Key New Actions" not in export_notes()
+
+
+def test_helper_bones_are_keyed_in_an_action_that_plays_on_the_original_armature():
+    rig, body = character()
+    with_helpers(body)
+    act(rig, "Later", phase=1)
+    ops.key_new_actions()
+    assert own_keys("Later", "Helper")
 
 
 def test_a_layer_under_a_combining_action_is_not_driven():

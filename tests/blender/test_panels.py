@@ -62,6 +62,7 @@ def test_the_report_says_how_far_to_trust_a_driver(monkeypatch):
     ops.bake(bones=4)
     layout, paragraphs = MagicMock(), []
     monkeypatch.setattr(part("ui.widgets"), "paragraph", lambda _, text: paragraphs.append(text))
+    monkeypatch.setattr(part("ui.widgets"), "_letters_per_line", lambda: 37)  # it needs a region's width
     part("ui.widgets").draw_report(layout, "bake")
     assert {"Expected RMS", "Inside body"} <= {call.kwargs.get("text") for call in layout.mock_calls}
     assert "Simulate next: Wild" in paragraphs

@@ -12,8 +12,11 @@ from mathutils import Matrix
 
 from judging import (
     assert_as_it_was,
+    curves,
+    gaps_mm,
     ops,
     part,
+    play_action,
     played,
     played_in,
     refused,
@@ -22,7 +25,7 @@ from judging import (
     steps_of,
     tick_to_simulate,
 )
-from scenes import act, add_object, character, cloth_skirt, imported, key, mixamo, push_down, select
+from scenes import act, add_object, chain, character, cloth_skirt, imported, key, mixamo, push_down, select
 
 
 def loop(rig, name, travel=0.0, away=0.0):
@@ -71,6 +74,88 @@ def test_root_motion_does_not_fling_the_cloth(travel, away):
     baked = played_in(simulated(garment, rig, "Run"), rig, "Run")
     from_waist = baked - baked[:, :12].mean(axis=1, keepdims=True)
     assert rms_mm(from_waist[:1], from_waist[-1:]) < 15
+
+
+@pytest.mark.parametrize("travel", [0, 1.5])
+def test_only_a_looping_action_is_closed_though_its_cloth_does_not_repeat(travel):
+    rig, _ = character()
+    garment = cloth_skirt(rig)
+    loop(rig, "Rock", travel)
+    bpy.ops.object.effector_add(type="WIND", rotation=(math.pi / 2, 0, 0))
+    key(bpy.context.object.field, "strength", {1: 0, 25: 3000})
+    baked = simulated(garment, rig, "Rock", "Sway")
+    assert 'Simulated as a loop: "Rock".' in settings().bake.report.notes
+    worst_mm = settings().bake.report.worst_mm
+    ops.measure()
+    assert settings().bake.report.worst_mm == pytest.approx(worst_mm, rel=0.01)
+
+    def seam_mm(name):
+        frames = played_in(baked, rig, name)
+        from_waist = frames - frames[:, :12].mean(axis=1, keepdims=True)
+        return gaps_mm(from_waist[:1], from_waist[-1:]).max()
+
+    assert seam_mm("Rock") < 2
+    assert seam_mm("Sway") > 50
+
+
+def test_a_garment_repeats_with_an_action_that_has_cycles_modifiers():
+    rig, _ = character()
+    garment = cloth_skirt(rig)
+    for name in ("Driven", "Solved"):
+        loop(rig, name)
+        for curve in curves(bpy.data.actions[name]):
+            curve.modifiers.new("CYCLES")
+    baked = simulated(garment, rig, "Solved")
+    for name in ("Driven", "Solved"):
+        assert gaps_mm(played_in(baked, rig, name)[:24], played(baked, range(25, 49))).max() < 2
+
+
+def test_the_pose_that_another_action_left_behind_changes_nothing():
+    rig, _ = character()
+    garment = cloth_skirt(rig)
+    loop(rig, "Rock")
+    clean = played_in(simulated(garment, rig, "Rock"), rig, "Rock")
+    played_in(rig.children[0], rig, "Sway")
+    play_action(rig, "Rock")  # it animates only the hips
+    left_behind = rig.pose.bones["Spine"].matrix_basis.copy()
+    baked = simulated(garment, rig, "Rock")
+    assert rig.pose.bones["Spine"].matrix_basis == left_behind != Matrix()
+    for bone in rig.pose.bones:
+        bone.matrix_basis = Matrix()
+    assert gaps_mm(played_in(baked, rig, "Rock"), clean).max() < 0.1
+
+
+@pytest.mark.skipif(bpy.app.version < (4, 4), reason="actions have no slots before Blender 4.4")
+def test_an_action_for_two_characters_gets_keys_in_the_rigs_own_slot():
+    rig, _ = character()
+    enemy = chain("Enemy")
+    rig.animation_data.action = duel = act(enemy, "Duel", phase=2)
+    rig.animation_data.action_slot = duel.slots.new("OBJECT", rig.name)
+    key(rig.pose.bones["Hips"], "rotation_euler", {1: (0, 0, 0), 20: (0.2, 0, 0)})
+    enemy.animation_data.action = None
+    play_action(rig, "Sway")
+    simulated(cloth_skirt(rig), rig, "Sway")
+    bags = duel.layers[0].strips[0].channelbags
+    assert [bag.slot.name_display for bag in bags if "Skirt_001" in bag.groups] == ["Rig"]
+
+
+def test_a_note_says_when_the_unit_scale_has_weakened_gravity():
+    bpy.context.scene.unit_settings.scale_length = 0.1
+    rig, _ = character()
+    garment = cloth_skirt(rig)
+    simulated(garment, rig, "Sway")
+    assert "gravity is 0.981" in settings().bake.report.notes
+    bpy.context.scene.gravity.z = -98.1
+    simulated(garment, rig, "Sway")
+    assert "gravity" not in settings().bake.report.notes
+
+
+def test_a_bake_whose_simulated_action_was_deleted_is_not_measured():
+    rig, _ = character()
+    act(rig, "Lean", phase=1)
+    simulated(cloth_skirt(rig), rig, "Sway", "Lean")
+    bpy.data.actions.remove(bpy.data.actions["Sway"])
+    refused(ops.measure, "was simulated in has been deleted")
 
 
 def test_the_cloth_starts_from_the_rest_pose_and_has_settled_by_the_first_frame():
@@ -208,7 +293,7 @@ def test_what_cannot_be_simulated_is_refused(tmp_path):
     refused(ops.bake, 'No action of "Rig" is ticked')
     tick_to_simulate(garment, rig, "Sway")
     refused(ops.bake, "Start cannot go with Simulate Actions", frame_start=5)
-    refused(ops.bake, "Collider File cannot go with Other Clips: Rest", other_clips="REST", collider_file="any")
+    refused(ops.bake, "Collider File cannot go with Other Actions: Rest", other_clips="REST", collider_file="any")
     file = tmp_path / "capsules.json"
     refused(ops.bake, "cannot be read", collider_file=str(file))
     capsule = {"bone": "Tail", "ends": [[0, 0, 0], [0, 1, 0]], "radii": [0.1, 0.1]}

@@ -63,15 +63,15 @@ def in_debian_13(folder, command):
 
 def test_the_extension_in_a_real_window(folder):
     shutil.copy(max(ROOT.glob("build/dist/*.zip"), key=os.path.getmtime), folder / "extension.zip")
-    display = "xvfb-run --auto-servernum --server-args='-screen 0 1280x960x24 -fbdir .'"
-    blender = "blender --window-geometry 0 0 1280 960 --python in_window.py -- $PWD/extension.zip $PWD"
+    display = "xvfb-run --auto-servernum --server-args='-screen 0 1280x1400x24 -fbdir .'"
+    blender = "blender --window-geometry 0 0 1280 1400 --python in_window.py -- $PWD/extension.zip $PWD"
     try:
         printed = in_debian_13(folder, f"{display} {blender}")
     finally:
         (ROOT / "build/screenshots").mkdir(exist_ok=True)
         for screenshot in folder.glob("*.xwd"):
             shutil.copy(screenshot, ROOT / "build/screenshots")
-    assert printed.count("passed:") == 4
+    assert printed.count("passed:") == 5
     assert "Traceback" not in printed  # a panel that fails to draw only prints
 
 

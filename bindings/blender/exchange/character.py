@@ -75,7 +75,14 @@ def read_for_export(
     lengths = [size * bone.length if (bone := rig.data.bones.get(name)) else 0 for name in skeleton.names]
     file_rests = rigid(into_file @ skeleton.rests)
     return ExportCharacter(
-        *(rig.name, skeleton, file_rests, lengths, skinning_matrices, exported, clips, destination.units_per_metre),
+        rig.name,
+        skeleton,
+        file_rests,
+        lengths,
+        skinning_matrices,
+        exported,
+        clips,
+        destination.units_per_metre,
         transform=into_file,
     )
 

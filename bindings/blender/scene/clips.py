@@ -15,7 +15,7 @@ from . import records
 from .simulations import discard_inexact_caches, first_simulated_frame
 from .state import SavedProperties, overridden
 from .steps import Progress, Refusal, Steps, quoted_list
-from .versions import Channelbag, assign, channelbag_of, channelbags_in
+from .versions import Channelbag, assign, channelbag_of, channelbags_in, data_paths
 
 TIMELINE = "Timeline"
 
@@ -38,6 +38,7 @@ class Clip:
     channelbag: Channelbag | None = None
     armatures: tuple[Object, ...] = ()
     simulated: bool = False  # run simulations up for this action, as is always done for the timeline
+    run_up_from: int | None = None  # otherwise the run-up begins where the earliest simulation does
 
     @property
     def action(self) -> Action | None:
@@ -101,7 +102,8 @@ def action_clips(rig: Object) -> list[Clip]:
             for rank, (armature, own) in enumerate(zip(armatures, own_bones, strict=True)):
                 fraction = len(bones & own) / max(1, len(bones))
                 if fraction > (0 if assigned.get(bag) == armature else 0.5):
-                    fits.append(((assigned.get(bag) == armature, fraction, rank), bag, armature))
+                    merit = (assigned.get(bag) == armature, bag.is_named_after(armature), fraction, rank)
+                    fits.append((merit, bag, armature))
         if fits:
             _, bag, armature = max(fits, key=lambda fit: fit[0])
             first, last = action.frame_range
@@ -159,11 +161,11 @@ def play(clips: Sequence[Clip], stage: str, *recorders: Recorder) -> Steps[None]
     """Steps through the clips, calling the recorders on each frame. It moves the playhead: use `preserved_scene`."""
     scene = bpy.context.scene
     total, done = frame_count(clips), 0
+    animated = _animated_bone_properties(clips)
     for clip in clips:
         discard_inexact_caches()
-        with _soloed(clip):
-            simulated = clip.simulated or clip.channelbag is None
-            run_up = range(first_simulated_frame(clip.frames[0]), clip.frames[0]) if simulated else ()
+        with _soloed(clip, animated):
+            run_up = _run_up_frames(clip)
             for index, frame in enumerate(run_up):
                 yield Progress("Running the simulation up", index / len(run_up))
                 scene.frame_set(frame)
@@ -176,26 +178,40 @@ def play(clips: Sequence[Clip], stage: str, *recorders: Recorder) -> Steps[None]
                 done += 1
 
 
+def _run_up_frames(clip: Clip) -> range:
+    first = clip.frames[0]
+    if clip.run_up_from is not None:
+        return range(clip.run_up_from, first)
+    return range(first_simulated_frame(first) if clip.simulated or clip.channelbag is None else first, first)
+
+
 @contextmanager
 def on_first_frame(clip: Clip) -> Iterator[None]:
-    with _soloed(clip):
+    with _soloed(clip, _animated_bone_properties([clip])):
         bpy.context.scene.frame_set(clip.frames[0])
         yield
 
 
+def _animated_bone_properties(clips: Sequence[Clip]) -> set[str]:
+    """The data paths of the bones' transforms that any action animates. Only a clip that is an action needs them."""
+    actions = bpy.data.actions if any(clip.channelbag for clip in clips) else ()
+    paths = data_paths(bag for action in actions for bag in channelbags_in(action))
+    return {path for path in paths if path.startswith("pose.bones") and path.rpartition(".")[2] in AT_REST}
+
+
 @contextmanager
-def _soloed(clip: Clip) -> Iterator[None]:
-    """Makes the clip's action the only one that plays. Bones that only other actions animate are put at rest."""
+def _soloed(clip: Clip, animated: set[str]) -> Iterator[None]:
+    """Makes the clip's action the only one that plays.
+
+    The `animated` properties that it lacks are put at rest, or they would keep the pose of the action that played last.
+    """
     with ExitStack() as stack:
         for armature in clip.armatures:
             assert clip.channelbag
-            stack.callback(SavedProperties(armature, [clip.channelbag, *channelbags_on(armature)]).restore)
-            resting = SavedProperties(armature, channelbags_on(armature))
-            resting.values = {
-                path: AT_REST[name]
-                for path in resting.values
-                if path.startswith("pose.bones") and (name := path.rpartition(".")[2]) in AT_REST
-            }
+            changed = animated | data_paths([clip.channelbag, *channelbags_on(armature)])
+            stack.callback(SavedProperties(armature, changed).restore)
+            resting = SavedProperties(armature, ())
+            resting.values = {path: AT_REST[path.rpartition(".")[2]] for path in animated}
             if armature.animation_data is None:
                 armature.animation_data_create()
                 stack.callback(armature.animation_data_clear)

@@ -60,6 +60,17 @@ def keyframe_property(bag: Channelbag, bone: str, curve: str, times: Array, valu
     write_curves(bag, f"{_path_of(bone)}.{curve}", times, values, bone)
 
 
+def is_cyclic(curve: FCurve) -> bool:
+    return any(modifier.type == "CYCLES" and not modifier.mute for modifier in curve.modifiers)
+
+
+def make_cyclic(bag: Channelbag, bones: Collection[str]) -> None:
+    """Makes the bones' F-curves repeat before and after their keyframes."""
+    for curve in bag.curves:
+        if bone_of(curve) in bones and not curve.modifiers:
+            curve.modifiers.new("CYCLES")
+
+
 def keyframe_bone(bag: Channelbag, bone: str, times: Array, transforms: Transforms, *, with_scale: bool) -> None:
     for curve, values in bone_curves(transforms, with_scale=with_scale).items():
         keyframe_property(bag, bone, curve, times, values)
@@ -80,7 +91,7 @@ def rename_bone(rig: Object, old: str, new: str, actions: Iterable[Action]) -> N
 def curves_restored_on_failure(bags: Sequence[Channelbag], bones: Collection[str]) -> Iterator[None]:
     """If the block fails, these bones get back the F-curves that they had in `bags`."""
     before = [
-        (bag, curve.data_path, curve.array_index, bone_of(curve), _keyframe_fields(curve))
+        (bag, curve.data_path, curve.array_index, bone_of(curve), is_cyclic(curve), _keyframe_fields(curve))
         for bag in bags
         for curve in bag.curves
         if bone_of(curve) in bones
@@ -90,10 +101,12 @@ def curves_restored_on_failure(bags: Sequence[Channelbag], bones: Collection[str
     except BaseException:
         for bag in bags:
             remove_bone_curves(bag, bones)
-        for bag, path, index, bone, fields in before:
+        for bag, path, index, bone, cyclic, fields in before:
             curve = _new_curve(bag, path, index, bone or "", len(fields["co"]))
             for name, values in fields.items():
                 curve.keyframe_points.foreach_set(name, values.ravel())
+            if cyclic:
+                curve.modifiers.new("CYCLES")
             curve.update()
         raise
 

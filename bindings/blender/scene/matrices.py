@@ -103,3 +103,8 @@ def quaternions(rotations: Array) -> Array:
     found /= np.linalg.norm(found, axis=1, keepdims=True)
     agreement = np.concatenate([found[:1, 3], (found[1:] * found[:-1]).sum(axis=1)])
     return found * np.cumprod(np.where(agreement < 0, -1, 1))[:, None]
+
+
+def smoothstep(along: Array) -> Array:
+    """Rises from 0 at 0 to 1 at 1, with no slope at either end."""
+    return along**2 * (3 - 2 * along)

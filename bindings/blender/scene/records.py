@@ -41,11 +41,11 @@ class BakedClip:
 class Fingerprint(NamedTuple):
     """An action as it was when a bake keyframed it."""
 
-    motion: str  # of the character's own F-curves
-    keys: str  # of the bake's
+    motion: str  # a hash of the character's own F-curves
+    keys: str  # a hash of the F-curves of the bake's bones
 
 
-class Trust(NamedTuple):
+class GarmentFigures(NamedTuple):
     """What the library reports of a garment's driver."""
 
     expected_rms_mm: float | None
@@ -63,8 +63,8 @@ class BoneDriver:
     keys_actions: bool = True  # otherwise it is meant for run time
     tolerance_mm: float = 0  # for Blender's interpolation
     solved: Sequence[Action] = ()  # their keyframes come from a simulation
-    layered: Sequence[Action] = ()  # they play together with those, and must not move the bones
-    trust: Trust | None = None
+    layered: Sequence[Action] = ()  # they play in the NLA together with those, so they get no keyframes
+    figures: GarmentFigures | None = None
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,11 @@ class Bake:
         return self.rig[_BAKES][self.key].get("mesh")
 
     @property
+    def name(self) -> str:
+        """What the user knows it by."""
+        return str((self.mesh or self.rig).name)
+
+    @property
     def tool(self) -> str:
         return str(self.rig[_BAKES][self.key].get("tool", "bake"))
 
@@ -115,10 +120,15 @@ class Bake:
             return [BakedClip(self.source, range(record["first"], record["last"] + 1), keys=keys)]
         return [
             BakedClip(
-                *(c["source"], range(c["first"], c["last"] + 1), c["player"], c["action"], c["keys"]),
-                *(bool(c["shapes"]), bool(c.get("eased"))),
+                source=clip["source"],
+                frames=range(clip["first"], clip["last"] + 1),
+                player=clip["player"],
+                action=clip["action"],
+                keys=clip["keys"],
+                shapes=bool(clip["shapes"]),
+                eased=bool(clip.get("eased")),
             )
-            for c in record["clips"].values()
+            for clip in record["clips"].values()
         ]
 
     def set_clips(self, clips: Sequence[BakedClip]) -> None:
@@ -141,18 +151,25 @@ class Bake:
     def driver(self) -> BoneDriver | None:
         if (fields := self.record.get("driver")) is None:
             return None
-        solved, layered = ([action for action in fields[name].values() if action] for name in ("solved", "layered"))
-        figures = fields.get("trust")
+        if figures := fields.get("figures"):
+            figures = GarmentFigures(
+                figures.get("expected_rms_mm"), figures["inside_pct"], list(figures["simulate_next"])
+            )
         return BoneDriver(
-            *(fields["table"], fields["scale"], fields["rests"].to_dict(), bool(fields["keys_actions"])),
-            *(fields["tolerance_mm"], solved, layered),
-            figures and Trust(figures.get("expected_rms_mm"), figures["inside_pct"], list(figures["simulate_next"])),
+            table=fields["table"],
+            scale=fields["scale"],
+            rests=fields["rests"].to_dict(),
+            keys_actions=bool(fields["keys_actions"]),
+            tolerance_mm=fields["tolerance_mm"],
+            solved=[action for action in fields["solved"].values() if action],
+            layered=[action for action in fields["layered"].values() if action],
+            figures=figures,
         )
 
     def set_driver(self, driver: BoneDriver) -> None:
+        """A custom property cannot be a list of actions, so those are stored by number."""
         numbered = {name: {str(i): a for i, a in enumerate(getattr(driver, name))} for name in ("solved", "layered")}
-        figures = driver.trust and {name: value for name, value in driver.trust._asdict().items() if value is not None}
-        self.record["driver"] = vars(driver) | numbered | {"trust": figures}
+        self.record["driver"] = vars(driver) | numbered | {"figures": driver.figures and driver.figures._asdict()}
 
     def fingerprint(self, action: Action) -> Fingerprint | None:
         mark = action.get(_BAKES, {}).get(self.key)

@@ -14,12 +14,12 @@ from bpy.types import FCurve, Object
 from . import records
 from .clips import AT_REST, Clip, Recorder, play
 from .curves import write_curve
-from .fresh_caches import fresh_caches
-from .matrices import Array
+from .matrices import Array, smoothstep
 from .recorders import PoseRecorder
 from .skeleton import skeleton_of
 from .state import frames_per_second, metres_per_unit, only_bones_evaluated, temporary_data
 from .steps import Steps
+from .temporary_caches import temporary_caches
 from .versions import Channelbag, new_channelbag
 
 EASE_SECONDS = 1.0
@@ -28,7 +28,7 @@ SETTLE_SECONDS = 1.5
 _EASE_METRES_PER_SECOND = 2  # an action that starts far from the rest pose takes longer, or it would fling the cloth
 _LONGEST_EASE_SECONDS = 10
 _LOOP_TOLERANCE = 0.03  # of the skeleton's size: real loops end a few centimetres from their start
-_NEAR_SEAM = 0.15  # of the action. A loop may turn round on its very seam
+_NEAR_SEAM = 0.15  # of the action. The speed is averaged over this, since a loop may reverse exactly at its seam
 _LEAST_SPEED_AT_SEAM = 0.3  # of the mean speed
 
 
@@ -39,7 +39,7 @@ class RunUp:
 
 
 def plan_run_up(clip: Clip) -> Steps[RunUp]:
-    """Plays the action on its armature alone, and looks at where the ends of its bones are."""
+    """Finds how long to ease into the action and whether it loops, from the heads and tails of the deforming bones."""
     rig = clip.armatures[0]
     skeleton = skeleton_of(rig, without=records.baked_bones(rig))
     poses = PoseRecorder(rig, skeleton)
@@ -67,21 +67,22 @@ def _is_loop(frames: Array, rest: Array) -> bool:
     return bool(closes and min(speeds[:near].mean(), speeds[-near:].mean()) > _LEAST_SPEED_AT_SEAM * speeds.mean())
 
 
-def simulate(clip: Clip, run_up: RunUp, source: Object, stage: str, *recorders: Recorder) -> Steps[None]:
-    """As `play`, after the run-up. The scene's own caches are set aside meanwhile, baked or not."""
+def simulate(clip: Clip, run_up: RunUp, source: Object, *recorders: Recorder, lead: int = 0) -> Steps[None]:
+    """Plays the run-up and the clip, in temporary caches. Recording begins `lead` frames before the clip."""
     weights, times = _schedule(run_up, len(clip.frames) - 1)
     frames = range(clip.frames[-1] + 1 - len(times), clip.frames[-1] + 1)
     with temporary_data():
         bag = _action_with_run_up(clip, frames, weights, times)
-        with fresh_caches(frames, source):
-            yield from play([replace(clip, channelbag=bag, simulated=True)], stage, *recorders)
+        with temporary_caches(frames, source):
+            recorded = replace(clip, frames=frames[-(lead + len(clip.frames)) :], channelbag=bag, run_up_from=frames[0])
+            yield from play([recorded], f'Simulating "{clip.name}"', *recorders)
 
 
 def _schedule(run_up: RunUp, length: int) -> tuple[Array, Array]:
     """For each frame, the action's weight against the rest pose, and its time, which is negative in earlier loops."""
     along = np.linspace(0, 1, math.ceil(run_up.ease_seconds * frames_per_second()) + 1)
     settling = math.ceil(SETTLE_SECONDS * frames_per_second())
-    weights = np.concatenate([along**2 * (3 - 2 * along), np.ones(settling)])
+    weights = np.concatenate([smoothstep(along), np.ones(settling)])
     speeds = weights * run_up.loops  # a loop gathers speed as it fades in
     before = -np.cumsum(speeds[::-1])[::-1]
     return np.concatenate([weights, np.ones(length + 1)]), np.concatenate([before, np.arange(length + 1)])

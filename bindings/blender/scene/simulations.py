@@ -4,11 +4,15 @@
 from typing import Any
 
 import bpy
-from bpy.types import Object
+from bpy.types import Modifier, Object
+
+
+def simulation_modifiers(item: Object) -> list[Modifier]:
+    return [modifier for modifier in item.modifiers if modifier.type in ("CLOTH", "SOFT_BODY")]
 
 
 def point_caches(item: Object) -> list[Any]:
-    caches = [modifier.point_cache for modifier in item.modifiers if modifier.type in ("CLOTH", "SOFT_BODY")]
+    caches = [modifier.point_cache for modifier in simulation_modifiers(item)]
     caches += [system.point_cache for system in item.particle_systems if system.settings.type == "EMITTER"]
     canvases = [m.canvas_settings for m in item.modifiers if m.type == "DYNAMIC_PAINT" and m.canvas_settings]
     return caches + [surface.point_cache for canvas in canvases for surface in canvas.canvas_surfaces]

@@ -9,7 +9,7 @@ import bpy
 from bpy.types import ID, Object
 
 from .simulations import discard_inexact_caches
-from .versions import Channelbag, channelbag_of
+from .versions import channelbag_of, data_paths
 
 _KINDS_OF_DATA = (
     *("objects", "meshes", "armatures", "actions", "collections", "scenes"),
@@ -52,12 +52,12 @@ def only_bones_evaluated() -> AbstractContextManager[None]:
 
 
 class SavedProperties:
-    """Saves the current values of the properties that some F-curves animate on an object, to restore them later."""
+    """Saves the current values of an object's properties, by their data paths, to restore them later."""
 
-    def __init__(self, animated: Object, bags: Iterable[Channelbag]) -> None:
+    def __init__(self, animated: Object, paths: Iterable[str]) -> None:
         self._animated = animated
         self.values: dict[str, Any] = {}
-        for path in {curve.data_path for bag in bags for curve in bag.curves}:
+        for path in paths:
             with suppress(ValueError):  # a curve for a bone that this object lacks
                 self.values[path] = self._read(path)
 
@@ -105,7 +105,8 @@ def preserved_scene() -> Iterator[None]:
     layer.update()
     frame, subframe, active = scene.frame_current, scene.frame_subframe, layer.objects.active
     selected, mode = list(layer.objects.selected), active.mode if active else "OBJECT"
-    posed = [SavedProperties(item, [bag]) for item in layer.objects if (bag := channelbag_of(item.animation_data))]
+    playing = {item: bag for item in layer.objects if (bag := channelbag_of(item.animation_data))}
+    posed = [SavedProperties(item, data_paths([bag])) for item, bag in playing.items()]
     set_mode("OBJECT")
     try:
         yield

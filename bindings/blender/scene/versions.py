@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """All that differs between Blender 4.2 and its successors."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,10 @@ class Channelbag:
     def curves(self) -> list[Any]:
         return [curve for bag, owner in _owners(self.action) if bag == self for curve in owner.fcurves]
 
+    def is_named_after(self, item: ID) -> bool:
+        """Whether its slot has the data-block's name, by which Blender too chooses among an action's slots."""
+        return bool(self.slot and self.slot.name_display == item.name)
+
     def owner(self) -> Any:
         """The Blender struct that has the `fcurves` and `groups`. It is created if it is missing."""
         if not _SLOTTED:
@@ -39,6 +44,10 @@ def _owners(action: Action) -> list[tuple[Channelbag, Any]]:
 
 def channelbags_in(action: Action) -> list[Channelbag]:
     return [bag for bag, _ in _owners(action)]
+
+
+def data_paths(bags: Iterable[Channelbag]) -> set[str]:
+    return {curve.data_path for bag in bags for curve in bag.curves}
 
 
 def new_channelbag(name: str, animated: ID) -> Channelbag:

@@ -17,7 +17,7 @@ from ..scene.matrices import array_of, inverse
 from ..scene.state import delete, link_beside, preserved_scene, select_only, set_mode, temporary_data
 from ..scene.steps import Steps, wait_for
 from .bake_bones import NewBone, SolvedModel, add_bones
-from .bake_driver import finish_other_actions, unkeyed_notes
+from .bake_driver import finish_other_actions, garment_notes
 from .bake_keyframes import count_keyframes, new_action, play_new_action, write_keyframes
 from .bake_measure import measure, with_solver_report
 from .bake_meshes import add_meshes, baked_name
@@ -60,13 +60,14 @@ def bake(options: BakeOptions) -> Steps[ToolResult]:
     _commit(made, added, actions)
     if options.rig:
         named = {bone.name: bone for bone in added.values()}
-        result = replace(result, trust=finish_other_actions(made, options, bake_input, solved, named, destination))
+        result = replace(result, garment=finish_other_actions(made, options, bake_input, solved, named, destination))
 
     if options.key_tolerance_mm:
         result = replace(result, summary=f"{result.summary}, {count_keyframes(made, made.clips)}")
     if solved.report.max_gap_met and not options.loop and result.gaps.worst_mm > options.max_gap_mm:
         notes.append("As Blender plays it, Max Gap is not met: uneven scale or a live modifier widens the gap.")
-    notes += cache_notes(options.source_clips) + unkeyed_notes(options) + [OWN_TRACK_NOTE] * destination.new_track
+    notes += cache_notes(options.source_clips) + [OWN_TRACK_NOTE] * destination.new_track
+    notes += garment_notes(options, bake_input)
     notes += checks.bendy_bone_notes(made.rig, solved_model.skin(bake_input.own_mesh, added).used_bones)
     return with_solver_report(result, solved.report, [target_mesh.name for target_mesh in options.target_meshes], notes)
 

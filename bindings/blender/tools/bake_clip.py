@@ -17,7 +17,8 @@ from .bake_measure import measure, with_solver_report
 from .bake_options import BakeOptions, WarmStart, check, record_of
 from .bake_problem import read, start_solve
 from .bake_source import cache_notes
-from .driven_actions import keyable_clips, mark_as_keyed
+from .driven_actions import keyable_clips
+from .fingerprints import mark_as_keyed
 from .keyframe_destination import ActionSpan, KeyframeDestination, find_keyframe_destination
 from .results import ToolResult
 

@@ -4,19 +4,27 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import bpy
+from bpy.types import Object
+
 import bonewright
 
 from ..scene import records
-from ..scene.clips import Clip, action_clips, frame_slices
+from ..scene.clips import Clip, frame_slices
+from ..scene.simulations import simulation_modifiers
+from ..scene.state import metres_per_unit
 from ..scene.steps import quoted_list
 from .bake_bones import NewBone
 from .bake_keyframes import keyframe_at_rest, scaled_bones
 from .bake_meshes import baked_name
 from .bake_options import BakeOptions
 from .bake_problem import BakeInput
-from .driven_actions import keyable_clips, mark_as_keyed, other_clips, write_clips
-from .driver_tables import stored_driver
+from .driven_actions import keyable_clips, other_clips, unkeyable_notes, write_clips
+from .fingerprints import mark_as_keyed
 from .keyframe_destination import KeyframeDestination
+from .stored_drivers import stored_driver
+
+_GRAVITY = 9.81  # metres per second squared
 
 
 def finish_other_actions(
@@ -26,7 +34,7 @@ def finish_other_actions(
     solved: bonewright.Solved,
     bones: Mapping[str, NewBone],
     destination: KeyframeDestination,
-) -> records.Trust | None:
+) -> records.GarmentFigures | None:
     """Keyframes the bones there, by the driver or at rest, and stores the driver."""
     simulated, scale = made.actions, bake_input.sampled_clips[0].scale
     if (report := solved.report.garment) and options.other_clips == "follow":
@@ -44,12 +52,12 @@ def finish_other_actions(
         tolerance_mm=1000 * options.tolerance(1),
         solved=simulated,
         layered=[bag.action for bag in (*destination.above, *destination.combined)],
-        trust=records.Trust(report.expected_rms_mm, report.inside_pct, report.simulate_next),
+        figures=records.GarmentFigures(report.expected_rms_mm, report.inside_pct, report.simulate_next),
     )
     made.set_driver(driver)
     read = [*simulated, *(clip.action for clip in bake_input.driven_clips)]
-    mark_as_keyed(made, [clip for clip in keyable_clips(made.rig) if clip.action in read])
-    return driver.trust
+    mark_as_keyed(made, [clip for clip in keyable_clips(made.rig) if clip.action in read], bake_input.motions)
+    return driver.figures
 
 
 def _write_driven(
@@ -62,12 +70,22 @@ def _write_driven(
             write_clips(made, bones, [clip], [rows], tolerance)
 
 
-def unkeyed_notes(options: BakeOptions) -> list[str]:
-    if not (options.rig and options.fits_driver):
+def garment_notes(options: BakeOptions, bake_input: BakeInput) -> list[str]:
+    notes, clips = [], zip(options.clips, bake_input.sampled_clips, strict=True)
+    if loops := [clip.name for clip, sampled in clips if sampled.looped]:
+        notes.append(f"Simulated as {'loops' if len(loops) > 1 else 'a loop'}: {quoted_list(loops, len(loops))}.")
+    if options.rig and options.fits_driver:
+        notes += unkeyable_notes(options.rig) + _gravity_notes(options.source)
+    return notes
+
+
+def _gravity_notes(source: Object) -> list[str]:
+    """Blender's gravity is 9.81 units whatever the unit, so in a scene in centimetres cloth falls very slowly."""
+    scene, unit = bpy.context.scene, metres_per_unit()
+    gravity = scene.gravity.length * unit
+    if unit == 1 or not simulation_modifiers(source) or _GRAVITY / 2 < gravity < _GRAVITY * 2:
         return []
-    rig = options.rig
-    names = [c.name for c in action_clips(rig) if c.action and (c.action.library or rig not in c.armatures)]
     return [
-        f"The new bones have no keys in {quoted_list(names)}. Such an action must be local, and animate "
-        f'"{rig.name}" itself.'
-    ] * bool(names)
+        f"At this Unit Scale the scene's gravity is {gravity:.3g} m/s\u00b2, and the driver assumes {_GRAVITY}. For a "
+        "closer fit, set that in the Scene properties and bake again."
+    ]

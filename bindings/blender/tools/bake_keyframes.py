@@ -7,7 +7,7 @@ import numpy as np
 
 from ..scene import records
 from ..scene.clips import bone_of
-from ..scene.curves import add_track, keyframe_bone, keyframe_property
+from ..scene.curves import add_track, keyframe_bone, keyframe_property, make_cyclic
 from ..scene.matrices import Array, decompose
 from ..scene.steps import Refusal
 from ..scene.versions import Channelbag, assign, channelbags_in, new_channelbag
@@ -42,6 +42,9 @@ def write_keyframes(
                 times = span.offset + span.rate * (span.frames[0] + order)
                 times = np.clip(times, *span.limits)
                 keyframe_property(span.channelbag, name, curve, times, values[within[order]])
+    for span in spans:
+        if span.cyclic:
+            make_cyclic(span.channelbag, bones)
 
 
 def _add_needed(keyed: Array, path: Array, most: float) -> None:

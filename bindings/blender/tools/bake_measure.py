@@ -14,11 +14,11 @@ from ..scene import checks, records
 from ..scene.clips import TIMELINE, Clip, action_clips, frame_count, frame_slices, play
 from ..scene.matrices import Array
 from ..scene.recorders import MeshRecorder
+from ..scene.run_up import plan_run_up
 from ..scene.state import all_overridden, preserved_scene
 from ..scene.steps import Refusal, Steps
 from ..scene.versions import channelbag_of
-from .bake_options import SourceClip
-from .bake_source import play_source, shape_frames
+from .bake_source import read_frames, shape_frames
 from .page import Page, triangles_of
 from .results import Row, RunSettings, ToolResult, compare_for_page, plural, summarize
 
@@ -27,22 +27,24 @@ def measure_again(made: records.Bake, run_settings: RunSettings) -> Steps[ToolRe
     scene_objects, recorded = bpy.context.scene.objects.values(), made.clips
     if any(item not in scene_objects for item in (made.mesh, *(clip.source for clip in recorded))):
         raise Refusal(f'The source or the baked mesh of "{made.rig.name}" has been deleted: bake again')
+    assert made.mesh
+    if any(clip.eased and clip.action is None for clip in recorded):
+        raise Refusal(f'An action that "{made.mesh.name}" was simulated in has been deleted: bake again')
     with preserved_scene():
         for item in (made.mesh, made.rig, *(clip.source for clip in recorded)):
             checks.require_evaluated(item)
         run_settings.require_memory_for([made.mesh], [Clip("", clip.frames) for clip in recorded], 2)
         references = []
         for clip in recorded:
-            if clip.shapes:
-                references.append(shape_frames(clip.source, made.mesh))
-            else:
-                source = MeshRecorder([clip.source], len(clip.frames))
-                played = replace(_as_played(clip.player, clip.action, clip.frames, named=clip.eased), simulated=True)
-                eased = clip.eased and played.channelbag is not None
-                yield from play_source(SourceClip(clip.source, played, eased), "Reading the source", source)
-                references.append(source.frames)
+            references.append(shape_frames(clip.source, made.mesh) if clip.shapes else (yield from _read_again(clip)))
         result = yield from measure(made, recorded, references, run_settings)
-    return replace(result, trust=driver.trust) if (driver := made.driver) else result
+    return replace(result, garment=driver.figures) if (driver := made.driver) else result
+
+
+def _read_again(clip: records.BakedClip) -> Steps[Array]:
+    played = replace(_as_played(clip.player, clip.action, clip.frames, named=clip.eased), simulated=True)
+    run_up = (yield from plan_run_up(played)) if clip.eased else None
+    return (yield from read_frames(clip.source, played, run_up, "Reading the source"))
 
 
 def measure(

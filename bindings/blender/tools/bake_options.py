@@ -131,8 +131,13 @@ def record_of(options: BakeOptions, source_clip: SourceClip, created: Channelbag
         bag = None
     player = clip.armatures[0] if clip.armatures else player
     return records.BakedClip(
-        *(source_clip.source, clip.frames, bag and player, bag and bag.action, created and created.action),
-        *(options.shapes, source_clip.eased),
+        source_clip.source,
+        clip.frames,
+        player=bag and player,
+        action=bag and bag.action,
+        keys=created and created.action,
+        shapes=options.shapes,
+        eased=source_clip.eased,
     )
 
 

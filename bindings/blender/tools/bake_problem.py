@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Builds the library's problem from a bake's options: the frames, rig, warm start, target meshes and vertex groups."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Action, Object
 
 import bonewright
 
@@ -29,7 +29,8 @@ from ..scene.steps import Refusal, Steps
 from .bake_options import BakeOptions, WarmStart
 from .bake_source import SampledClip, bind_copy, modelled_shape, read_shapes, sample_clip, target_mesh_copy
 from .colliders import colliders_in_file, colliders_of_objects
-from .driven_actions import driven_clips
+from .driven_actions import driven_clips, keyable_clips
+from .fingerprints import motion_hashes
 
 _FULL_WEIGHT = 0.999  # Blender's cloth holds a vertex fast from here up
 _HALF_WEIGHT = 0.5
@@ -43,6 +44,7 @@ class BakeInput:
     own_mesh: int = -1  # the source's index among the solved model's meshes
     driven_clips: Sequence[Clip] = ()  # the rig's other actions, which `given` has too
     colliders: Sequence[bonewright.Collider] | None = None  # the user's own
+    motions: Mapping[Action, str] | None = None  # the hashes of the rig's actions as they were played
 
     @property
     def first_target_mesh(self) -> int:
@@ -85,7 +87,8 @@ def read(options: BakeOptions, armature_matrix: Array | None = None) -> Steps[Ba
         skinning_matrices = yield from _motion_for_driver(rig, skeleton, sampled_clips, driven)
     clips = [*options.clips, *driven]
     given = build_model(skeleton, model_scale(rig), skinned, clips, skinning_matrices, with_shear=True)
-    return BakeInput(sampled_clips, skeleton, given, 0 if warm_start and skinned else -1, driven, colliders)
+    motions = motion_hashes(keyable_clips(rig)) if options.fits_driver else None
+    return BakeInput(sampled_clips, skeleton, given, 0 if warm_start and skinned else -1, driven, colliders, motions)
 
 
 def _motion_for_driver(

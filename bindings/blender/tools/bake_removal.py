@@ -26,7 +26,7 @@ def find_bake(key: str, *hints: Object | None, tool: str = "bake") -> records.Ba
     if not found:
         raise Refusal(f"There is no {one} in this scene")
     if len(found) > 1:
-        names = quoted_list([(bake.mesh or bake.rig).name for bake in found])
+        names = quoted_list([bake.name for bake in found])
         raise Refusal(f"There are several {several} ({names}): select the mesh of one")
     return found[0]
 

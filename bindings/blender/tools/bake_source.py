@@ -13,7 +13,8 @@ from ..scene.clips import Clip, Recorder, on_first_frame, play
 from ..scene.matrices import Array, array_of, inverse, scaling, transform_points
 from ..scene.meshes import RestMesh, enabled_modifiers, evaluated, evaluated_copy, faces_of, read_rest_mesh, shape_keys
 from ..scene.recorders import MeshRecorder, PoseRecorder
-from ..scene.run_up import plan_run_up, simulate
+from ..scene.run_up import RunUp, plan_run_up, simulate
+from ..scene.simulated_loop import simulate_loop
 from ..scene.simulations import point_caches
 from ..scene.skeleton import Skeleton
 from ..scene.state import all_overridden, metres_per_unit, temporary_data
@@ -45,6 +46,7 @@ class SampledClip:
     rig_worlds: Array  # frames x 4 x 4, of the armature that has or will have the bones
     scale: float
     skinning_matrices: Array  # of the rig's bones, as `PoseRecorder` has them; empty without a rig
+    looped: bool = False  # it was simulated as a loop, and ends as it starts
     object_motion: Array | None = None  # frames x 4 x 4: the armature's own, if the solver is to see that
 
     def into_solver(self) -> Array:
@@ -84,13 +86,13 @@ def _without(source: Object, names: Sequence[str]) -> AbstractContextManager[Non
     return all_overridden([source.modifiers[name] for name in names], show_viewport=False)
 
 
-def play_source(source_clip: SourceClip, stage: str, *recorders: Recorder) -> Steps[None]:
-    clip = source_clip.clip
-    if source_clip.eased:
-        run_up = yield from plan_run_up(clip)
-        yield from simulate(clip, run_up, source_clip.source, f'Simulating "{clip.name}"', *recorders)
-    else:
-        yield from play([clip], stage, *recorders)
+def read_frames(source: Object, clip: Clip, run_up: RunUp | None, stage: str, *recorders: Recorder) -> Steps[Array]:
+    """The source's vertices on each frame, in the world and in metres. With a run-up it is simulated anew."""
+    if run_up and run_up.loops:
+        return (yield from simulate_loop(clip, run_up, source, *recorders))
+    mesh = MeshRecorder([source], len(clip.frames))
+    yield from simulate(clip, run_up, source, mesh, *recorders) if run_up else play([clip], stage, mesh, *recorders)
+    return mesh.frames
 
 
 def sample_clip(
@@ -107,22 +109,20 @@ def sample_clip(
     is far away.
     """
     source, clip = source_clip.source, source_clip.clip
-    count, live = len(clip.frames), live_names(source, keep_live=keep_live)
-    final = recorder = MeshRecorder([source], count)
+    live = live_names(source, keep_live=keep_live)
+    run_up = (yield from plan_run_up(clip)) if source_clip.eased else None
     poses = [PoseRecorder(rig, skeleton)] if rig and skeleton else []
     with _without(source, live):
-        yield from play_source(source_clip, "Reading the source", recorder, *poses)
+        final = frames = yield from read_frames(source, clip, run_up, "Reading the source", *poses)
         faces = faces_of(evaluated(source).data)
-    if not recorder.counts[0]:
+    if not frames.shape[1]:
         raise Refusal(f'"{source.name}" has no vertices. If it is made of instances, realize them first')
     if live:
-        final = MeshRecorder([source], count)
-        yield from play_source(source_clip, "Reading the final mesh", final)
-    if poses:
-        return SampledClip(
-            recorder.frames, final.frames, faces, poses[0].worlds, model_scale(rig), poses[0].skinning_matrices
-        )
-    return _without_rig(recorder.frames, final.frames, faces, armature_matrix)
+        final = yield from read_frames(source, clip, run_up, "Reading the final mesh")
+    if not poses:
+        return _without_rig(frames, final, faces, armature_matrix)
+    looped = bool(run_up and run_up.loops)
+    return SampledClip(frames, final, faces, poses[0].worlds, model_scale(rig), poses[0].skinning_matrices, looped)
 
 
 def _without_rig(

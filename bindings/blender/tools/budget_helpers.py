@@ -16,9 +16,10 @@ from ..scene.skins import skinning_of
 from ..scene.steps import Refusal
 from .bake_bones import SolvedModel, add_bones
 from .bake_removal import undone_on_failure
-from .driven_actions import mark_as_keyed, write_clips
-from .driver_tables import stored_driver
+from .driven_actions import write_clips
+from .fingerprints import mark_as_keyed
 from .keyframe_destination import require_editable_action
+from .stored_drivers import stored_driver
 
 
 def clips_to_key(rig: Object) -> list[Clip]:

@@ -22,10 +22,10 @@ _SHORTEST_AXIS = 1e-3  # of the radius, so that a ball's ends do not coincide
 
 
 def colliders_of_objects(items: Sequence[Object], rig: Object, skeleton: Skeleton) -> list[bonewright.Collider]:
-    return [_filling_box(item, rig, skeleton) for item in items]
+    return [_capsule_in_bounding_box(item, rig, skeleton) for item in items]
 
 
-def _filling_box(item: Object, rig: Object, skeleton: Skeleton) -> bonewright.Collider:
+def _capsule_in_bounding_box(item: Object, rig: Object, skeleton: Skeleton) -> bonewright.Collider:
     """The capsule along the longest side of the object's bounding box, in the model's space."""
     if item.parent != rig or item.parent_type != "BONE" or item.parent_bone not in rig.data.bones:
         raise Refusal(f'The collider "{item.name}" has no bone of "{rig.name}" as its parent: give it one with Ctrl P')

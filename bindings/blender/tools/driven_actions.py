@@ -1,29 +1,55 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Keyframes that a driver gives to a bake's bones, and knowing which actions need them."""
+"""Chooses the actions that a driver keyframes, and writes its keyframes into them."""
 
-import hashlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import bpy
-from bpy.types import FCurve, Object
+from bpy.types import Object
 
 from ..scene import records
-from ..scene.clips import Clip, action_clips, bone_of
+from ..scene.clips import Clip, action_clips, channelbags_on
 from ..scene.curves import remove_bone_curves
-from ..scene.meshes import read
+from ..scene.skins import rig_of
+from ..scene.steps import quoted_list
 from ..scene.versions import Channelbag
 from .bake_bones import NewBone
 from .bake_keyframes import write_keyframes
 from .bake_options import BakeOptions
-from .keyframe_destination import ActionSpan, KeyframeDestination, can_take_keyframes
+from .keyframe_destination import ActionSpan, KeyframeDestination
 
 
 def keyable_clips(rig: Object) -> list[Clip]:
     """The rig's actions that can hold keyframes for its added bones."""
-    others = [item for item in bpy.data.objects if item.type == "ARMATURE" and item != rig]
-    clips = [clip for clip in action_clips(rig) if rig in clip.armatures]
-    return [clip for clip in clips if clip.channelbag and can_take_keyframes(rig, clip.channelbag, others)]
+    foreign = _foreign_channelbags(rig)
+    return [clip for clip in action_clips(rig) if _is_editable_on(rig, clip) and clip.channelbag not in foreign]
+
+
+def unkeyable_notes(rig: Object) -> list[str]:
+    """Notes on the rig's other actions, which say how to get keyframes into them."""
+    foreign, clips = _foreign_channelbags(rig), action_clips(rig)
+    notes = []
+    if fixed := [clip.name for clip in clips if not _is_editable_on(rig, clip)]:
+        cure = f'Such an action must be local, and animate "{rig.name}" itself.'
+        notes.append(f"The new bones have no keys in {quoted_list(fixed)}. {cure}")
+    if others := [clip.name for clip in clips if _is_editable_on(rig, clip) and clip.channelbag in foreign]:
+        cure = f'To key such an action, assign it to "{rig.name}" too, or delete the other armature.'
+        notes.append(f"Only another armature uses {quoted_list(others)}, so the new bones get no keys there. {cure}")
+    return notes
+
+
+def _is_editable_on(rig: Object, clip: Clip) -> bool:
+    return bool(clip.action and rig in clip.armatures and not (clip.action.library or clip.action.override_library))
+
+
+def _foreign_channelbags(rig: Object) -> set[Channelbag]:
+    """Those that only other characters use. An armature and Engine Budget's copy of it are one character."""
+    own = {rig}
+    for fit in records.all_bakes("budget"):
+        if rig in (pair := (fit.rig, rig_of(fit.source))):
+            own.update(filter(None, pair))
+    used = {bag for item in bpy.data.objects if item.type == "ARMATURE" for bag in channelbags_on(item)}
+    return used.difference(*map(channelbags_on, own))
 
 
 def write_clips(
@@ -34,36 +60,6 @@ def write_clips(
         assert clip.channelbag
         remove_bone_curves(clip.channelbag, bones)
         write_keyframes(made, bones, [ActionSpan.whole(clip.channelbag, clip.frames)], clip.frames, its_rows, tolerance)
-
-
-def fingerprints(made: records.Bake, clips: Iterable[Clip]) -> list[records.Fingerprint]:
-    added = {name for tool in ("bake", "budget") for bake in records.all_bakes(tool) for name in bake.bones}
-    own = set(made.bones)
-    return [_fingerprint(clip.channelbag, clip.frames, own, added) for clip in clips if clip.channelbag]
-
-
-def mark_as_keyed(made: records.Bake, clips: Sequence[Clip]) -> None:
-    for clip, fingerprint in zip(clips, fingerprints(made, clips), strict=True):
-        made.set_fingerprint(clip.action, fingerprint)
-
-
-def _fingerprint(bag: Channelbag, frames: range, own: Collection[str], added: Collection[str]) -> records.Fingerprint:
-    curves = [(bone_of(curve), curve) for curve in bag.curves]
-    motion = _digest(curve for bone, curve in curves if bone not in added)
-    return records.Fingerprint(f"{motion}{frames[0]}-{frames[-1]}", _digest(c for bone, c in curves if bone in own))
-
-
-def _digest(curves: Iterable[FCurve]) -> str:
-    """It does not depend on the curves' order or names."""
-    parts = (
-        b"".join(read(curve.keyframe_points, field, 2).tobytes() for field in ("co", "handle_left", "handle_right"))
-        + bytes([curve.mute, len(curve.modifiers)])
-        for curve in curves
-    )
-    return hashlib.blake2b(b"".join(sorted(parts)), digest_size=8).hexdigest()
-
-
-NO_KEYS = _digest(())
 
 
 def other_clips(options: BakeOptions, destination: KeyframeDestination) -> list[Clip]:

@@ -3,7 +3,7 @@
 
 import itertools
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,7 +24,9 @@ from ..scene.skins import armature_modifiers, meshes_on
 from ..scene.state import frames_per_second, preserved_scene, temporary_data
 from ..scene.steps import Refusal, Steps, quoted_list
 from .corrective_shape_keys import correctives_enabled
-from .export_table import TABLE_SUFFIX, has_bone_drivers, leave_to_drivers, table_for_file
+from .export_channels import remove_driven_channels
+from .export_table import TABLE_SUFFIX, has_bone_drivers, table_for_file
+from .fingerprints import outdated_notes
 from .results import RunSettings, ToolResult, gaps_between, plural, summarize
 
 
@@ -70,9 +72,11 @@ def export(
             gaps = gaps_between(source.frames.take(origins, axis=1), played, clips, options.run_settings)
             _require_free(options)
             if options.always_table or has_bone_drivers(rig):
+                remove_driven_channels(rig, clips, draft)
                 losses += _write_table(options, meshes, character, draft)
             draft.replace(path)
         notes = _notes(options, destination, character, meshes) + losses + lengthened_notes(clips)
+        notes += outdated_notes(rig, clips)
 
     each = np.zeros(sum(source.counts), np.float32)
     np.maximum.at(each, origins, gaps.vertex_worst_mm)
@@ -81,14 +85,17 @@ def export(
     return ToolResult(f"{path.name}, with {plural(len(clips), 'clip')}", summary, counts, notes=notes)
 
 
+def numbered_names(name: str) -> Iterator[str]:
+    """The name, and then those to try if it is taken."""
+    return (name if number == 1 else f"{name}_{number}" for number in itertools.count(1))
+
+
 def _write_table(
     options: ExportOptions, meshes: Sequence[Object], character: ExportCharacter, draft: Path
 ) -> list[str]:
     """Returns notes. The table's name may be taken by that of an export in the other format: it then gets a number."""
-    leave_to_drivers(options.rig, character.clips, draft)
     table, left_out = table_for_file(options.rig, meshes, character, draft)
-    stem, beside = options.path.stem, options.path.with_name
-    paths = (beside(f"{stem}{f'_{number}' * (number > 1)}{TABLE_SUFFIX}") for number in itertools.count(1))
+    paths = (options.path.with_name(stem + TABLE_SUFFIX) for stem in numbered_names(options.path.stem))
     path = next(path for path in paths if options.overwrite or not path.exists())
     draft.with_name(path.name).write_text(table, encoding="utf-8")
     draft.with_name(path.name).replace(path)

@@ -12,15 +12,15 @@ from bpy.types import Object
 import bonewright
 
 from ..exchange.character import ExportCharacter
-from ..exchange.formats import FBX, edited_glb, tree_of_glb
+from ..exchange.formats import FBX, tree_of_glb
 from ..exchange.writing import FBX_ARMATURE
 from ..scene import drivers, records
 from ..scene.character import up_in_armature
-from ..scene.clips import Clip, bone_of
 from ..scene.matrices import Y_UP_TO_Z_UP, array_of, is_uneven, rescaled, scaling
 from ..scene.skeleton import skeleton_of
 from ..scene.steps import Refusal, quoted_list
-from .driver_tables import TargetSkeleton, drivers_for, require_unchanged_bones
+from .driver_conversion import TargetSkeleton, drivers_for
+from .stored_drivers import require_unchanged_bones
 
 TABLE_SUFFIX = ".drivers.json"
 
@@ -45,7 +45,7 @@ def table_for_file(
             for kind, found in _bone_drivers(rig, made, character, target).items():
                 table[kind] = [*table.get(kind, ()), *found]
         except Refusal as reason:
-            notes.append(f'The driver table lacks "{(made.mesh or made.rig).name}". {reason}.')
+            notes.append(f'The driver table lacks "{made.name}". {reason}.')
     return bonewright.DriverTable.from_json(json.dumps(table)).json, notes
 
 
@@ -59,7 +59,7 @@ def _skeleton_in(path: Path, character: ExportCharacter) -> TargetSkeleton:
         armature = next(n["name"] for n in tree["nodes"] if nodes[skeleton.names[0]] in n.get("children", ()))
     parents = {name: skeleton.parent_name(name) or armature for name in skeleton.names}
     rests = dict(zip(skeleton.names, y_up @ rescaled(character.rests, 1 / character.units_per_metre), strict=True))
-    return TargetSkeleton(nodes, parents, rests, up_in_armature(Y_UP_TO_Z_UP))
+    return TargetSkeleton(nodes, parents, rests, up=up_in_armature(Y_UP_TO_Z_UP))
 
 
 def _correctives(rig: Object, meshes: Sequence[Object], target: TargetSkeleton) -> Any:
@@ -96,21 +96,3 @@ def _bone_drivers(rig: Object, made: records.Bake, character: ExportCharacter, t
         raise Refusal(f'"{rig.name}" is scaled unevenly: apply its scale, and then solve again')
     into = scaling(1 / character.units_per_metre) @ character.transform @ scaling(1 / driver.scale)
     return drivers_for(driver, target, Y_UP_TO_Z_UP.T @ into)
-
-
-def leave_to_drivers(rig: Object, clips: Sequence[Clip], path: Path) -> None:
-    """Removes the channels of garments that are driven at run time, from the glTF clips that hold them at rest."""
-    unkeyed: dict[str, set[str]] = {clip.name: set() for clip in clips}
-    for made in records.bakes_with_bones_in(rig):
-        bones = set(made.bones) if (driver := made.driver) and not driver.keys_actions else set()
-        for clip in clips if bones else ():
-            curves = [curve for curve in clip.channelbag.curves if bone_of(curve) in bones] if clip.channelbag else None
-            if curves is not None and all(len(curve.keyframe_points) <= 1 for curve in curves):
-                unkeyed[clip.name] |= bones
-    if path.suffix != FBX and any(unkeyed.values()):
-        with edited_glb(path) as tree:
-            for clip in tree["animations"]:
-                names = unkeyed[clip["name"]]
-                kept = [c for c in clip["channels"] if tree["nodes"][c["target"]["node"]]["name"] not in names]
-                clip["samplers"] = [clip["samplers"][channel["sampler"]] for channel in kept]
-                clip["channels"] = [channel | {"sampler": index} for index, channel in enumerate(kept)]

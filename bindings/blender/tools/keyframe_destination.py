@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from bpy.types import NlaStrip, NlaTrack, Object
 
-from ..scene import records
-from ..scene.clips import bone_of, channelbags_on, playing_tracks, unmuted_strips
+from ..scene.clips import bone_of, playing_tracks, unmuted_strips
+from ..scene.curves import is_cyclic
 from ..scene.steps import Refusal
 from ..scene.versions import Channelbag, channelbag_of
 
@@ -25,12 +25,14 @@ class ActionSpan:
     offset: float = 0
     rate: float = 1
     limits: tuple[float, float] = (-math.inf, math.inf)  # of its keyframes' times
+    cyclic: bool = False  # Cycles modifiers repeat these frames
 
     @classmethod
     def whole(cls, bag: Channelbag, frames: range) -> "ActionSpan":
         """An action that plays alone. If it ends between two frames, the new keyframes do not lengthen it."""
         ends = (*bag.action.frame_range, *bag.action.curve_frame_range)
-        return cls(bag, frames, limits=(min(ends), max(ends)))
+        cyclic = any(is_cyclic(curve) and tuple(curve.range()) == (frames[0], frames[-1]) for curve in bag.curves)
+        return cls(bag, frames, limits=(min(ends), max(ends)), cyclic=cyclic)
 
 
 @dataclass(frozen=True)
@@ -113,10 +115,3 @@ def _spans_in(rig: Object, strips: list[NlaStrip], frames: range) -> list[Action
 def _is_plain(strip: NlaStrip) -> bool:
     fades = strip.blend_in or strip.blend_out or strip.use_animated_influence
     return not (fades or strip.use_animated_time or strip.modifiers) and strip.blend_type in _PLAIN_BLENDS
-
-
-def can_take_keyframes(rig: Object, bag: Channelbag, others: list[Object]) -> bool:
-    """Whether the action may be changed for this rig: it is not linked, and not used only by another armature."""
-    if bag.action.library or bag.action.override_library or records.is_garment_action(bag.action):
-        return False
-    return bag in channelbags_on(rig) or not any(bag in channelbags_on(other) for other in others)

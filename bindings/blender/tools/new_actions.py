@@ -3,7 +3,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import bonewright
 
@@ -16,15 +16,17 @@ from ..scene.state import frames_per_second, preserved_scene
 from ..scene.steps import Progress, Refusal, Steps, quoted_list, wait_for
 from .bake_bones import SolvedModel, as_stored
 from .bake_keyframes import keyframe_at_rest, require_quaternions
-from .driven_actions import NO_KEYS, fingerprints, keyable_clips, mark_as_keyed, write_clips
-from .driver_tables import require_unchanged_bones, table_for_model
+from .driven_actions import keyable_clips, unkeyable_notes, write_clips
+from .driver_conversion import table_for_model
+from .fingerprints import OutdatedClips, mark_as_keyed, outdated_clips
 from .results import RunSettings
+from .stored_drivers import require_unchanged_bones
 
 
-@dataclass
+@dataclass(frozen=True)
 class KeyedActions:
-    names: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    names: list[str]
+    notes: list[str]
 
 
 def bakes_with_drivers() -> list[records.Bake]:
@@ -35,40 +37,40 @@ def bakes_with_drivers() -> list[records.Bake]:
 def key_new_actions(run_settings: RunSettings) -> Steps[KeyedActions]:
     if not (bakes := bakes_with_drivers()):
         raise Refusal("No bones in this scene have a driver: bake a garment onto a rig, or fit helper bones")
-    keyed = KeyedActions()
+    keyed: dict[records.Bake, list[Clip]] = {}
+    notes = []
     with preserved_scene(), ExitStack() as stack:
         for made in bakes:
-            if clips := _clips_to_key(made, keyed.notes):
+            outdated = outdated_clips(made, keyable_clips(made.rig))
+            notes += _notes_on_kept_keys(made, outdated) + unkeyable_notes(made.rig)
+            if clips := outdated.to_key:
                 checks.require_posable(made.rig)
                 require_quaternions(made)
                 stack.enter_context(_undone_on_failure(made, clips))
                 yield from _key(made, clips, run_settings)
                 mark_as_keyed(made, clips)
-                keyed.names += [clip.name for clip in clips if clip.name not in keyed.names]
-    return keyed
+                keyed[made] = clips
+    for made, clips in keyed.items():
+        _forget_simulations(made, clips)
+    names = dict.fromkeys(clip.name for clips in keyed.values() for clip in clips)
+    return KeyedActions([*names], [*dict.fromkeys(notes)])
 
 
-def _clips_to_key(made: records.Bake, notes: list[str]) -> list[Clip]:
-    """Those whose motion is not the one that was keyed. Solved keyframes stay, and so do any that the user edited."""
-    driver, clips = made.driver, keyable_clips(made.rig)
+def _notes_on_kept_keys(made: records.Bake, outdated: OutdatedClips) -> list[str]:
+    notes = []
+    if solved := quoted_list([clip.name for clip in outdated.solved]):
+        notes.append(f'{solved} changed after "{made.name}" was simulated: bake it again.')
+    if edited := quoted_list([clip.name for clip in outdated.edited]):
+        cure = "Delete them to get new ones."
+        notes.append(f'In {edited} the keys for "{made.name}" were edited by hand, so they stay. {cure}')
+    return notes
+
+
+def _forget_simulations(made: records.Bake, clips: Sequence[Clip]) -> None:
+    """A simulated action whose keyframes the user deleted now has the driver's."""
+    driver, driven = made.driver, [clip.action for clip in clips]
     assert driver
-    found, solved, edited = (list[Clip]() for _ in range(3))
-    for clip, now in zip(clips, fingerprints(made, clips), strict=True):
-        action, then = clip.action, made.fingerprint(clip.action)
-        if action in driver.layered or (then and then.motion == now.motion and now.keys != NO_KEYS):
-            continue
-        if action in driver.solved and now.keys != NO_KEYS:
-            solved.append(clip)
-        else:
-            (edited if then and now.keys not in (then.keys, NO_KEYS) else found).append(clip)
-    name = (made.mesh or made.rig).name
-    for left, words in (
-        (solved, '{} changed after "{}" was simulated: bake it again.'),
-        (edited, 'In {} the keys for "{}" were edited by hand, so they stay. Delete them to get new ones.'),
-    ):
-        if left:
-            notes.append(words.format(quoted_list([clip.name for clip in left]), name))
-    return found
+    made.set_driver(replace(driver, solved=[action for action in driver.solved if action not in driven]))
 
 
 def _key(made: records.Bake, clips: Sequence[Clip], run_settings: RunSettings) -> Steps[None]:
@@ -85,6 +87,7 @@ def _key(made: records.Bake, clips: Sequence[Clip], run_settings: RunSettings) -
     poses = yield from read_poses(rig, skeleton, clips)
     worlds, skinning_matrices = poses.worlds, poses.skinning_matrices
     own = [node for node, name in enumerate(skeleton.names) if name in made.bones]
+    # The driven bones are put at rest under their parents, whatever keyframes they have now.
     skinning_matrices[:, own] = skinning_matrices[:, [skeleton.parents[node] or 0 for node in own]]
     skinning_matrices = object_motion(worlds, worlds[0])[:, None] @ skinning_matrices
     body = read_body(rig, skeleton, records.garments())  # its bones tell whether a clip loops

@@ -15,7 +15,7 @@ from ..scene.clips import Clip, frame_count
 from ..scene.matrices import Array
 from ..scene.meshes import evaluated
 from ..scene.recorders import BYTES_PER_POSITION
-from ..scene.records import Trust
+from ..scene.records import GarmentFigures
 from .page import PREVIEW_BYTES, Page
 
 
@@ -69,7 +69,7 @@ class ToolResult:
     page: Page | None = None
     rows: Sequence[Row] = ()
     curve: Sequence[tuple[int, float]] = ()  # the worst gap against the bones
-    trust: Trust | None = None
+    garment: GarmentFigures | None = None  # if a garment's driver was fitted
 
     @property
     def above_limit(self) -> bonewright.Message | None:

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Export for Unity: the FBX, its driver table, and the package that plays that."""
 
-import itertools
 import json
 import shutil
 from collections.abc import Sequence
@@ -16,7 +15,7 @@ from ..exchange.formats import FBX
 from ..scene import drivers, records
 from ..scene.steps import Steps
 from .corrective_shape_keys import drive_by_table
-from .export import ExportOptions, export, exported_meshes
+from .export import ExportOptions, export, exported_meshes, numbered_names
 from .export_table import TABLE_SUFFIX, require_fitting_correctives
 from .results import RunSettings, ToolResult
 
@@ -27,7 +26,7 @@ def export_for_unity(
     rig: Object, folder: Path, name: str, clips: Sequence[str] | None, run_settings: RunSettings
 ) -> Steps[ToolResult]:
     """Writes the FBX, and the driver table if there is one. A name that is taken gets a number."""
-    stems = (name if n == 1 else f"{name}_{n}" for n in itertools.count(1))
+    stems = numbered_names(name)
     stem = next(s for s in stems if not any((folder / f"{s}{suffix}").exists() for suffix in (FBX, TABLE_SUFFIX)))
     options = ExportOptions(rig, "unity", folder / f"{stem}{FBX}", False, clips, run_settings)
     if (record := records.correctives_on(rig)) is None:

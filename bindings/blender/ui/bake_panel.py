@@ -38,27 +38,24 @@ class BakePanel:
         main_button(layout, "bake", "BONE_DATA")
         draw_report(layout, "bake")
         for made in records.all_bakes():
-            _draw_bake(layout, made)
+            _draw_bake(layout, made, takes_clips=not self._value("use_actions"))
         draw_key_button(layout, "bake")
 
     def _sections(self, layout: UILayout) -> None:
         """Draws the closed sections. One with a setting that is in use shows a check mark."""
-        sections = [
-            ("Keys", self._keys, self._value("loop") or self._value("key_tolerance_mm") or self._bake.every > 1),
-            ("More Clips", self._clips, self._value("clips")),
-            ("Other Actions", self._other_actions, self._bake.other_clips != "FOLLOW" or self._has_colliders()),
-            ("Mesh", self._mesh, any(map(self._value, ("targets", "pin_group", "importance_group", "keep_rest")))),
-            ("Start From", self._start, self._value("start")),
-            (
-                "Solver",
-                self._solver,
-                self._bake.iterations or self._bake.fail_above_mm or self._bake.quality != "NORMAL",
-            ),
+        bake, moves = self._bake, not self._bake.shapes
+        keys = self._any("loop", "key_tolerance_mm") or bake.every > 1
+        other_actions = bake.other_clips != "FOLLOW" or self._any("colliders", "collider_file")
+        sections = [  # each with whether it is shown, and whether it is in use
+            ("Keys", self._keys, moves, keys),
+            ("More Clips", self._clips, "clips" not in self._hidden, self._any("clips")),
+            ("Other Actions", self._other_actions, "other_clips" not in self._hidden, other_actions),
+            ("Mesh", self._mesh, True, self._any("targets", "pin_group", "importance_group", "keep_rest")),
+            ("Start From", self._start, moves, self._any("start")),
+            ("Solver", self._solver, True, self._any("iterations", "fail_above_mm") or bake.quality != "NORMAL"),
         ]
-        for label, draw, in_use in sections:
-            idle = self._bake.shapes and label not in ("Mesh", "Solver")
-            idle = idle or {"More Clips": "clips", "Other Actions": "other_clips"}.get(label) in self._hidden
-            if not idle and (body := section(layout, label, in_use=bool(in_use))):
+        for label, draw, shown, in_use in sections:
+            if shown and (body := section(layout, label, in_use=in_use)):
                 draw(body)
         draw_more_options(layout, self._bake, "bake", self._hidden)
 
@@ -78,9 +75,6 @@ class BakePanel:
 
     def _other_actions(self, layout: UILayout) -> None:
         self._props(layout, "other_clips", "colliders", "collider_file")
-
-    def _has_colliders(self) -> bool:
-        return bool(self._value("colliders") or self._value("collider_file"))
 
     def _mesh(self, layout: UILayout) -> None:
         bake = self._bake
@@ -105,6 +99,9 @@ class BakePanel:
     def _value(self, name: str) -> Any:
         return None if name in self._hidden else getattr(self._bake, name)
 
+    def _any(self, *names: str) -> bool:
+        return any(map(self._value, names))
+
     def _props(self, layout: UILayout, *names: str) -> None:
         if shown := [name for name in names if name not in self._hidden]:
             draw_props(layout, self._bake, *shown)
@@ -116,10 +113,11 @@ class BakePanel:
             self._props(layout, name)
 
 
-def _draw_bake(layout: UILayout, made: records.Bake) -> None:
+def _draw_bake(layout: UILayout, made: records.Bake, *, takes_clips: bool) -> None:
     column = layout.column(align=True)
-    column.label(text=(made.mesh or made.rig).name, icon="OUTLINER_OB_MESH", translate=False)
+    column.label(text=made.name, icon="OUTLINER_OB_MESH", translate=False)
     row = column.row(align=True)
     row.operator("bonewright.measure").bake = made.key
     row.operator("bonewright.remove_bake").bake = made.key
-    column.operator("bonewright.add_clip").bake = made.key
+    if takes_clips:  # that reads the timeline, whose settings Simulate Actions hides
+        column.operator("bonewright.add_clip").bake = made.key

@@ -180,13 +180,13 @@ class BakeOptions(ClipOptions, EngineOptions):
     )
     use_actions: bool_property(
         "Simulate Actions",
-        "Simulate the ticked actions in place of the timeline. Each is eased in from the rest pose, and a loop is "
-        "run up. The source's own cache is not used or changed",
+        "Simulate the ticked actions in place of the timeline, each eased in from the rest pose. A looping action "
+        "gives a looping garment. The source's own cache is not used",
         update=_actions_wanted,
     )
     other_clips: table_property(
         BAKE["other_clips"],
-        "Other Clips",
+        "Other Actions",
         "What the new bones do in the rig's actions that are not simulated",
         choices={
             "follow": ("Follow", "A fitted driver keyframes them, so they play in any engine"),

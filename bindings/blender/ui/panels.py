@@ -104,7 +104,7 @@ class BONEWRIGHT_PT_budget(Sidebar):
         draw_report(layout, "budget", "Limit Total", "Fitted")
         for made in records.all_bakes("budget"):
             column = layout.column(align=True)
-            column.label(text=(made.mesh or made.rig).name, icon="OUTLINER_OB_MESH", translate=False)
+            column.label(text=made.name, icon="OUTLINER_OB_MESH", translate=False)
             column.operator("bonewright.remove_budget").fit = made.key
         draw_key_button(layout, "budget")
 

@@ -82,9 +82,10 @@ class BonewrightReport(PropertyGroup):
         self.has_baseline = baseline is not None
         if baseline:
             self.baseline_worst_mm, self.baseline_typical_mm = baseline.worst_mm, baseline.typical_mm
-        if trust := result.trust:
-            self.has_driver, self.expected_rms_mm, self.inside_pct = True, trust.expected_rms_mm or 0, trust.inside_pct
-            for name in trust.simulate_next:
+        if garment := result.garment:
+            self.has_driver = True
+            self.expected_rms_mm, self.inside_pct = garment.expected_rms_mm or 0, garment.inside_pct
+            for name in garment.simulate_next:
                 self.simulate_next.add().name = name
         self.page = uuid.uuid4().hex
         if result.page:

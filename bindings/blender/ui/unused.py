@@ -50,7 +50,7 @@ def _unused_for_garments(values: Any) -> dict[str, str]:
         cause = "Shape Keys to Bones" if values.shapes else "Start From" if values.start else "an empty Add to Rig"
         return _because_of(cause, "use_actions", "other_clips", *_COLLIDERS)
     found = _because_of("Simulate Actions", *_TIMELINE) if values.use_actions else {}
-    return found | (_because_of("Other Clips: Rest", *_COLLIDERS) if values.other_clips == "REST" else {})
+    return found | (_because_of("Other Actions: Rest", *_COLLIDERS) if values.other_clips == "REST" else {})
 
 
 def _unused_in_blender(values: Any) -> dict[str, str]:

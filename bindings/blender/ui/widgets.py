@@ -25,15 +25,20 @@ _SHORT_LABELS = {  # for the sidebar's usual width
     "key_tolerance_mm": "Tolerance (mm)",
     "fail_above_mm": "Warn Above",
     "shapes": "From Shape Keys",
+    "other_clips": "Garment",  # it is in the section Other Actions
 }
 _CURVE_ROWS = 8
 
 
-def paragraph(layout: UILayout, text: str) -> None:
+def _letters_per_line() -> int:
     pixels = bpy.context.region.width / bpy.context.preferences.system.ui_scale - _MARGIN_PIXELS
+    return max(16, int(pixels / _PIXELS_PER_LETTER))
+
+
+def paragraph(layout: UILayout, text: str) -> None:
     column = layout.column(align=True)
     column.scale_y = 0.75
-    for line in textwrap.wrap(text, max(16, int(pixels / _PIXELS_PER_LETTER))):
+    for line in textwrap.wrap(text, _letters_per_line()):
         column.label(text=line, translate=False)
 
 
@@ -62,7 +67,8 @@ def draw_more_options(layout: UILayout, owner: Any, tool: str, hidden: Container
 
 def draw_choices(layout: UILayout, items: str, owner: Any, collection: str, active: str) -> UILayout:
     layout.template_list("BONEWRIGHT_UL_choices", items, owner, collection, owner, active, rows=4)
-    row = layout.row(align=True)
+    row, choices = layout.row(align=True), getattr(owner, collection)
+    row.label(text=f"{sum(item.use for item in choices)} of {len(choices)}")  # most of a long list is out of sight
     for label, use in (("All", True), ("None", False)):
         button = row.operator("bonewright.tick_all", text=label)
         button.items, button.use = items, use
@@ -81,9 +87,12 @@ def draw_key_button(layout: UILayout, tool: str) -> None:
 
 def _table(layout: UILayout, rows: Iterable[Sequence[str]]) -> None:
     table = layout.column(align=True)
-    for cells in rows:
+    for name, *figures in rows:
+        fits = len(name) < _letters_per_line() // (1 + len(figures))
+        if not fits:  # Blender would cut it short
+            table.label(text=name, translate=False)
         row = table.row(align=True)
-        for cell in cells:
+        for cell in (name if fits else "", *figures):
             row.label(text=cell, translate=False)
 
 
@@ -115,7 +124,7 @@ def draw_report(layout: UILayout, tool: str, baseline: str = "", result: str = "
     if tool in save_page.TOOLS:
         box.operator("bonewright.save_page", icon="URL").tool = tool.upper()
     if report.has_driver:
-        _draw_trust(box, report)
+        _draw_garment_figures(box, report)
     for note in report.notes.splitlines():
         paragraph(box, note)
     if report.curve and (body := section(layout, "Gap against Bones")):
@@ -123,7 +132,7 @@ def draw_report(layout: UILayout, tool: str, baseline: str = "", result: str = "
         _table(body, [("Bones", "Worst"), *((str(step.bones), gap_text(step.worst_mm)) for step in steps)])
 
 
-def _draw_trust(layout: UILayout, report: Any) -> None:
+def _draw_garment_figures(layout: UILayout, report: Any) -> None:
     layout.label(text="In other actions")
     expected = [("Expected RMS", gap_text(report.expected_rms_mm))] * bool(report.expected_rms_mm)
     _table(layout, [*expected, ("Inside body", f"{report.inside_pct:.1f}%")])

@@ -1,28 +1,24 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Stores the drivers of added bones, and adapts them to a skeleton with other axes, units and parents.
+"""Converts a stored driver for a skeleton with other axes, units and parents.
 
 The library's new bones do not have Blender's axes, and an exported file has a space of its own. docs/driver-table.md
 defines the fields that are changed here.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
 
 import bonewright
 
 from ..scene import records
-from ..scene.matrices import Array, decompose, inverse, quaternions, rescaled, scaling, transform_points
-from ..scene.skeleton import skeleton_of
-from ..scene.steps import Refusal, quoted_list
-from .bake_bones import NewBone
+from ..scene.matrices import Array, decompose, inverse, quaternions, scaling, transform_points
+from ..scene.steps import Refusal
+from .stored_drivers import DRIVER_KINDS, bones_in
 
-_KINDS = ("helpers", "garments")
-_MOVED = 1e-4  # of a rest matrix's entries, in metres: less is rounding
 _MATRIX_NUMBERS = 12
 _HELPER_OUTPUTS = 7  # an offset, and a quaternion
 
@@ -37,42 +33,12 @@ class TargetSkeleton:
     up: Array
 
     def entry(self, name: str) -> dict[str, Any]:
-        """As the table names a bone."""
+        """The table's fields that identify a bone."""
         rest = None
         if self.parents[name] in self.rests:
             local = decompose((inverse(self.rests[self.parents[name]]) @ self.rests[name])[None])
             rest = [*local.translation[0].tolist(), *quaternions(local.rotation)[0].tolist()]
         return {"bone": name, "parent": self.parents[name], "node": self.nodes[name], "local_rest": rest}
-
-
-def _bones_in(table: Any, side: str) -> Iterator[Any]:
-    return (bone for kind in _KINDS for driver in table.get(kind, ()) for bone in driver[side])
-
-
-def stored_driver(name: str, model: bonewright.Model, bones: Mapping[str, NewBone], scale: float) -> records.BoneDriver:
-    """The solved model's driver for the mesh `name`. `bones` are the new bones, by their names in the armature."""
-    assert model.drivers
-    table, names = json.loads(model.drivers.json), {bone.node: own for own, bone in bones.items()}
-    rests, named = model.pose(None), [*_bones_in(table, "inputs"), *_bones_in(table, "outputs")]
-    for bone in named:
-        bone["bone"] = names.get(bone["node"], bone["bone"])
-    for garment in table.get("garments", ()):
-        garment["name"] = name
-    flat = {bone["bone"]: rests[bone["node"]].ravel().tolist() for bone in named}
-    return records.BoneDriver(json.dumps(table, separators=(",", ":")), scale, flat)
-
-
-def require_unchanged_bones(rig: Object, driver: records.BoneDriver) -> None:
-    skeleton, table = skeleton_of(rig), json.loads(driver.table)
-    rests = dict(zip(skeleton.names, rescaled(skeleton.rests, driver.scale), strict=True))
-    if gone := [name for name in driver.rests if name not in rests]:
-        raise Refusal(
-            f'The driver needs the deforming bones {quoted_list(gone)} in "{rig.name}": restore them and their names, '
-            "or solve again"
-        )
-    inputs = sorted({bone["bone"] for bone in _bones_in(table, "inputs")})
-    if moved := [name for name in inputs if np.abs(rests[name].ravel() - driver.rests[name]).max() > _MOVED]:
-        raise Refusal(f'In "{rig.name}", the rest pose of {quoted_list(moved)} has changed: solve again')
 
 
 def table_for_model(
@@ -92,13 +58,13 @@ def drivers_for(driver: records.BoneDriver, target: TargetSkeleton, into: Array)
     # A bone's matrix in the target is `into` * its old matrix * its change of axes.
     axes = {name: inverse(into @ np.reshape(old, (4, 4))) @ target.rests[name] for name, old in driver.rests.items()}
     for helper in table.get("helpers", ()):
-        _adapt_helper(helper, target, axes)
+        _convert_helper(helper, target, axes)
     for garment in table.get("garments", ()):
-        _adapt_garment(garment, target, into)
+        _convert_garment(garment, target, into)
         garment["simulated"] = [action.name for action in driver.solved]
-    for bone in (*_bones_in(table, "inputs"), *_bones_in(table, "outputs")):
+    for bone in (*bones_in(table, "inputs"), *bones_in(table, "outputs")):
         bone.update(target.entry(bone["bone"]))
-    return {kind: table[kind] for kind in _KINDS if table.get(kind)}
+    return {kind: table[kind] for kind in DRIVER_KINDS if table.get(kind)}
 
 
 def _numbers(matrix: Array) -> Array:
@@ -106,8 +72,8 @@ def _numbers(matrix: Array) -> Array:
     return matrix[:3].T.ravel()
 
 
-def _adapt_garment(garment: Any, target: TargetSkeleton, into: Array) -> None:
-    """It works in the space that it was fitted in. Only its bones' rest matrices and gravity lead out of that."""
+def _convert_garment(garment: Any, target: TargetSkeleton, into: Array) -> None:
+    """The cloth stays in the space that it was fitted in, so only the bones' rest matrices and gravity change."""
     inputs, cloth = garment["inputs"], garment["cloth"]
     names, count = [bone["bone"] for bone in inputs], len(inputs)
     for bone in garment["outputs"]:
@@ -117,7 +83,7 @@ def _adapt_garment(garment: Any, target: TargetSkeleton, into: Array) -> None:
         bone["parent_input"] = names.index(parent)
         bone["rest"] = _numbers(inverse(into) @ target.rests[bone["bone"]]).tolist()
     limited = [limit[end] for limit in garment["stretch_limits"] for end in ("from", "to")]
-    for vertex in garment["probes"] + limited:  # they count the outputs after the inputs
+    for vertex in garment["probes"] + limited:  # their bone indices count the inputs first, and those may have grown
         vertex["bones"] = [index + (len(inputs) - count) * (index >= count) for index in vertex["bones"]]
     for bone in inputs:
         bone["inverse_rest"] = _numbers(inverse(target.rests[bone["bone"]]) @ into).tolist()
@@ -136,7 +102,7 @@ def _quaternion_product(left: Array, right: Array) -> Array:
     return by_left @ np.array([[d, c, -b, a], [-c, d, a, b], [b, -a, d, c], [-a, -b, -c, d]])
 
 
-def _adapt_helper(helper: Any, target: TargetSkeleton, axes: Mapping[str, Array]) -> None:
+def _convert_helper(helper: Any, target: TargetSkeleton, axes: Mapping[str, Array]) -> None:
     """The regression is linear at both ends, so the changes of axes go into its encoder and its decoder."""
     parent, *others = (bone["bone"] for bone in helper["inputs"])
     (name,), network = (bone["bone"] for bone in helper["outputs"]), helper["regression"]

@@ -8,27 +8,23 @@ from typing import Any
 import bpy
 from bpy.types import Modifier, Object
 
+from .simulations import simulation_modifiers
 from .state import overridden
-
-_SIMULATIONS = ("CLOTH", "SOFT_BODY")
-
-
-def simulations_of(item: Object) -> list[Modifier]:
-    return [modifier for modifier in item.modifiers if modifier.type in _SIMULATIONS and modifier.show_viewport]
 
 
 @contextmanager
-def fresh_caches(frames: range, source: Object) -> Iterator[None]:
-    """Makes every simulation start anew on the first of `frames`. Any object's counts, since a mesh may follow a proxy.
+def temporary_caches(frames: range, source: Object) -> Iterator[None]:
+    """Makes every simulation in the scene start anew on the first of `frames`, since `source` may follow any of them.
 
-    The others are disabled unless they collide. Blender then evaluates only those that `source` depends on.
+    Other simulated objects are disabled, unless they are colliders. Blender still evaluates any that `source` needs.
     """
     scene = bpy.context.scene
     with ExitStack() as stack:
         for item in list(scene.objects):
-            simulations = [] if item.library or item.override_library else simulations_of(item)
+            editable = not (item.library or item.override_library)
+            simulations = [modifier for modifier in simulation_modifiers(item) if editable and modifier.show_viewport]
             for modifier in simulations:
-                stack.enter_context(_further_cache(modifier, frames))
+                stack.enter_context(_added_cache(modifier, frames))
             if simulations and item != source and all(modifier.type != "COLLISION" for modifier in item.modifiers):
                 stack.enter_context(overridden(item, hide_viewport=True))
             zones = [zone for modifier in item.modifiers if modifier.type == "NODES" for zone in modifier.bakes]
@@ -43,7 +39,7 @@ def fresh_caches(frames: range, source: Object) -> Iterator[None]:
 
 
 @contextmanager
-def _further_cache(modifier: Modifier, frames: range) -> Iterator[None]:
+def _added_cache(modifier: Modifier, frames: range) -> Iterator[None]:
     """A simulation has a list of caches, and uses only the active one. This adds one, and removes it afterwards."""
     active = modifier.point_cache.point_caches.active_index
     with bpy.context.temp_override(point_cache=modifier.point_cache):
@@ -60,7 +56,7 @@ def _further_cache(modifier: Modifier, frames: range) -> Iterator[None]:
 
 @contextmanager
 def _range_of(owner: Any, prefix: str, frames: range) -> Iterator[None]:
-    """Widens a range to `frames`. Its end comes first, since Blender may move one end when the other passes it."""
+    """Makes a frame range start with `frames`, and cover them. The end is set first, or Blender would move it."""
     with (
         overridden(owner, **{f"{prefix}_end": max(frames[-1], getattr(owner, f"{prefix}_end"))}),
         overridden(owner, **{f"{prefix}_start": frames[0]}),

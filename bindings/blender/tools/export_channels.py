@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Leaves out of an exported file the channels of garments that an engine drives at run time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bpy.types import Object
+
+from ..exchange.formats import GLTF, edited_glb
+from ..scene import records
+from ..scene.clips import Clip, bone_of
+from ..scene.versions import Channelbag
+
+
+def remove_driven_channels(rig: Object, clips: Sequence[Clip], path: Path) -> None:
+    """Removes such a garment's channels from each clip that holds it at rest. Only a glTF file can do without them."""
+    bakes = records.bakes_with_bones_in(rig)
+    garments = [set(made.bones) for made in bakes if (driver := made.driver) and not driver.keys_actions]
+    if path.suffix != GLTF or not garments:
+        return
+    bags = {clip.name: clip.channelbag for clip in clips}
+    with edited_glb(path) as tree:
+        for clip in tree["animations"]:
+            bag = bags[clip["name"]]
+            driven = {name for bones in garments if bag and _holds_still(bag, bones) for name in bones}
+            kept = [c for c in clip["channels"] if tree["nodes"][c["target"]["node"]]["name"] not in driven]
+            clip["samplers"] = [clip["samplers"][channel["sampler"]] for channel in kept]
+            clip["channels"] = [channel | {"sampler": index} for index, channel in enumerate(kept)]
+
+
+def _holds_still(bag: Channelbag, bones: set[str]) -> bool:
+    return all(len(curve.keyframe_points) <= 1 for curve in bag.curves if bone_of(curve) in bones)
