@@ -101,13 +101,16 @@ Capsule ended_at_joint(Capsule capsule, const Vec3d& joint) {
 /// The parts at and below a node.
 struct BranchExtent {
     Vec3d low{INFINITY, INFINITY, INFINITY}, high{-INFINITY, -INFINITY, -INFINITY}; ///< the box of their capsules
+    double bottom = INFINITY, top = -INFINITY;                                      ///< heights
     double radius = 0;                                                              ///< of the thickest
 
-    void add(const Capsule& capsule) {
+    void add(const Capsule& capsule, const Vec3d& up) {
         for (size_t end = 0; end < 2; ++end) {
             const Vec3d reach = Vec3d{1, 1, 1} * capsule.radii[end];
             low = smaller(low, capsule.ends[end] - reach);
             high = larger(high, capsule.ends[end] + reach);
+            bottom = smaller(bottom, dot(capsule.ends[end], up) - capsule.radii[end]);
+            top = larger(top, dot(capsule.ends[end], up) + capsule.radii[end]);
         }
         radius = larger(radius, capsule.mean_radius());
     }
@@ -116,13 +119,13 @@ struct BranchExtent {
 };
 
 /// Finds the body's size, and which parts belong to limbs.
-void measure_branches(BodyParts& body, const Model& model) {
+void measure_branches(BodyParts& body, const Model& model, const Vec3d& up) {
     BranchExtent whole;
     std::vector<BranchExtent> branches(model.nodes.size());
     for (const BodyPart& part : body.parts) {
-        whole.add(part.capsule);
+        whole.add(part.capsule, up);
         for (auto node = int32_t(part.node); node >= 0; node = model.nodes[size_t(node)].parent)
-            branches[size_t(node)].add(part.capsule);
+            branches[size_t(node)].add(part.capsule, up);
     }
     body.size = whole.longest_side();
 
@@ -132,7 +135,7 @@ void measure_branches(BodyParts& body, const Model& model) {
         part.limb = nearest_ancestor(model, part.node, tops);
         if (part.limb || branch.radius > limb_thickness * whole.radius ||
             branch.longest_side() < limb_length * branch.radius ||
-            branch.low.y < std::lerp(whole.low.y, whole.high.y, limb_clearance))
+            branch.bottom < std::lerp(whole.bottom, whole.top, limb_clearance))
             continue;
         part.limb = part.node;
         tops[part.node] = 1;
@@ -155,7 +158,7 @@ BodyParts body_parts(const Rig& rig, Threads& threads) {
         part.capsule = ended_at_joint(enclosing_capsule(points[part.node]), rest.world[part.node].translation);
     });
     std::erase_if(body.parts, [](const BodyPart& part) { return !std::isnormal(part.capsule.mean_radius()); });
-    if (!body.parts.empty()) measure_branches(body, *rig.model);
+    if (!body.parts.empty()) measure_branches(body, *rig.model, rig.up);
     return body;
 }
 

@@ -262,7 +262,7 @@ TEST_CASE("a bake can be the rig of another, and the character of a budget", "[a
     call(bw_problem_set_rig, problem.get(), &rig);
     const Baked dressed = bake(problem);
     CHECK(get<bw_model_counts>(bw_model_get_counts, dressed.model.get()).meshes == 2);
-    CHECK(dressed.gaps().rms_mm < 1.25 * character.gaps().rms_mm); // it is bound hanging, and not as it flew
+    CHECK(dressed.gaps().rms_mm < 0.9 * character.gaps().rms_mm);
 
     bw_budget_options options;
     bw_default_budget_options(&options, sizeof options);

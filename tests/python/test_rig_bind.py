@@ -7,8 +7,8 @@ import pytest
 
 import bonewright
 import meshes
-from bonewright import Channel, Model
-from garments import BONES, GARMENTS, TIMES, figure, worn
+from bonewright import Channel, Model, Node
+from garments import BONES, GARMENTS, TIMES, figure, worn, z_up
 from support import SHARED, bake_file, judge, needs_shared
 
 NAMES = list(BONES)
@@ -78,6 +78,47 @@ def test_a_cape_hangs_down_though_the_body_leans_on_every_frame(collar_slip):
     model = bake_on(rig, positions, triangles)
     assert distances(model, rest).max() < 0.1
     assert parents(model) <= {"Hips", "Chest"}
+
+
+def with_z_up(rig):
+    """The same figure under a root that lays its Y axis along Z."""
+    root = len(rig.nodes)
+    nodes = [replace(node, parent=root) if node.parent in (None, -1) else node for node in rig.nodes]
+    return Model([*nodes, Node("Root", rotation=(0.5**0.5, 0, 0, 0.5**0.5))], rig.meshes, rig.clips)
+
+
+def test_a_cape_hangs_down_with_z_up_too():
+    rig, positions, triangles, rest = leaning_cape()
+    problem = bonewright.Problem(z_up(np.float32(positions)), triangles, fps=12, name="Move")
+    problem.set_rig(with_z_up(rig), up="z")
+    bound = bonewright.bake(problem, bones=8).model.play(None, 0)[-len(rest) :]
+    assert np.linalg.norm(bound - z_up(rest), axis=1).max() < 0.1
+
+
+def test_legs_are_told_from_arms_with_z_up_too():
+    positions, triangles = worn("skirt", figure(), pinned=True)
+
+    def collider_bones(rig, frames, up):
+        problem = bonewright.Problem(frames, triangles, fps=12, name="Move")
+        problem.set_rig(rig, up=up)
+        return {collider.bone for collider in bonewright.bake(problem, bones=4).report.garment.colliders}
+
+    upright = collider_bones(figure(), positions, "y")
+    assert {"LeftLeg", "RightLeg"} <= upright
+    assert "Arm" not in upright
+    assert collider_bones(with_z_up(figure()), z_up(positions), "z") == upright
+
+
+def test_a_tight_suit_is_bound_on_the_skin_and_follows_every_bone():
+    """No vertex of it is pinned, and it is open along one side of each limb, so it lies around none."""
+    rig = posed_figure("Arm", (0, 0, 1), 70)
+    body = rig.meshes[0]
+    faces = body.faces[np.ptp(body.faces % 10, axis=1) < 9]
+    positions = np.array([rig.play("Move", time) for time in TIMES])
+    model = bake_on(rig, positions + flutter(body.positions, np.ones(len(body.positions)), 0.005), faces, bones=NAMES)
+    assert distances(model, body.positions).max() < 0.03
+    suit = model.meshes[-1]
+    assert set(range(len(NAMES))) <= set(suit.joints[suit.skin_joints[suit.skin_weights > 0]])
 
 
 def test_the_bind_mesh_is_the_same_at_any_thread_count():

@@ -115,6 +115,23 @@ void hold_tubes(Attachment& attachment, const SampleMotion& moving, const RigBod
     }
 }
 
+/// Whether nearly all of the source stays close to the body, as a tight suit or a muscle simulation does. Of a loose
+/// garment about half does, in the gentlest clip.
+bool is_skin_tight(std::span<const NearestPart> nearest) {
+    constexpr double least_share = 0.75;
+    return double(std::ranges::count(nearest, true, &NearestPart::is_close)) > least_share * double(nearest.size());
+}
+
+/// Holds each close region on its part's bone. If that is not one of the solve's, on the bone that it follows best.
+void hold_on_skin(Attachment& attachment, const Sample& sample, const RigFit& rig_fit, const RigBody& body,
+                  std::span<const NearestPart> nearest) {
+    for (size_t region = 0; region < nearest.size(); ++region) {
+        if (!nearest[region].is_close) continue;
+        const uint32_t best = rig_fit.skin[sample.points[region]][0].bone;
+        hold(attachment, region, std::array{Influence{body.parts[nearest[region].part].bone.value_or(best), 1}});
+    }
+}
+
 /// The one of `others` that stays nearest to a region, if any stays beside it.
 std::optional<uint32_t> region_beside(uint32_t region, std::span<const uint32_t> others, const SampleMotion& moving) {
     constexpr float beside = 0.06F; // in unit space
@@ -265,7 +282,9 @@ Attachment find_attachment(const Sample& sample, const SampleMotion& moving, con
     Attachment attachment{
         sample.neighbours, std::vector<uint8_t>(sample.size()), {}, {}, Skin(sample.size(), attachment_influences)};
     const std::vector<NearestPart> nearest = nearest_parts(moving, body);
-    hold_tubes(attachment, moving, body, nearest);
+    const bool tight = is_skin_tight(nearest);
+    if (tight) hold_on_skin(attachment, sample, rig_fit, body, nearest);
+    else hold_tubes(attachment, moving, body, nearest);
     for (size_t i = 0; i < pins.points.size(); ++i) {
         const uint32_t region = sample.region_of_point[pins.points[i]];
         if (attachment.held[region] == 0 || sample.points[region] == pins.points[i])
@@ -274,7 +293,7 @@ Attachment find_attachment(const Sample& sample, const SampleMotion& moving, con
     ShellAttacher(attachment, sample, rig_fit).attach(moving);
     spread_from_held(attachment, moving.positions[moving.frames.size() / 2]);
     smooth_between_held(attachment, bones);
-    attachment.unrelated_bones = unrelated_bones(attachment, body, nearest, bones);
+    if (!tight) attachment.unrelated_bones = unrelated_bones(attachment, body, nearest, bones);
     return attachment;
 }
 

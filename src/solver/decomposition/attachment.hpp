@@ -1,4 +1,5 @@
-// Where a garment hangs on a rig: at its pins, and where it lies around a part of the body, as a sleeve does.
+// Where a garment hangs on a rig: at its pins, and where it lies around a part of the body, as a sleeve does. A
+// skin-tight one is held everywhere.
 #pragma once
 
 #include "solver/decomposition/pins.hpp"
@@ -28,7 +29,7 @@ struct Attachment {
     Skin skin;                   ///< the held regions' weights on the rig, spread smoothly over the others
 
     /// Flags the rig's bones that hold no cloth, and that little of it stays on. Some weight on one gains next to
-    /// nothing in the clips that are solved, and in any other it drags the cloth after a leg.
+    /// nothing in the clips that are solved, and in any other it drags the cloth after a leg. May be empty.
     std::vector<uint8_t> unrelated_bones{};
 };
 

@@ -161,7 +161,7 @@ std::vector<Vec3f> settled(const Drape& drape, std::vector<Vec3f> shape, std::sp
         threads.each(shape.size(), 256, [&](size_t region) {
             Vec3d goal = as<double>(shape[region] + (shape[region] - before[region]) * momentum);
             if (drape.attachment.hangs[region] != 0) {
-                goal.y = larger(goal.y - fall, floor);
+                goal -= drape.up * smaller(fall, dot(goal, drape.up) - floor);
                 goal = pushed_out(goal, capsules, std::span(heights).subspan(region * capsules.size()));
             }
             goals[region] = as<float>(goal);

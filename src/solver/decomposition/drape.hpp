@@ -20,12 +20,14 @@ struct Drape {
     const Attachment& attachment;
     std::vector<Vec3f> edges;   ///< at ease, for each item of the neighbours; each region's may be turned in any way
     std::vector<Vec3f> held_at; ///< where the held regions belong
+    Vec3d up;
 };
 
 /// The shape near this one whose edges are nearest to those at ease.
 std::vector<Vec3f> relaxed(const Drape& drape, std::vector<Vec3f> shape, Threads& threads);
 
-/// The shape in which the cloth comes to hang, as the obstacles move to the rest pose. `gravity` is from 0 to 1.
+/// The shape in which the cloth comes to hang, as the obstacles move to the rest pose. `floor` is a height, and
+/// `gravity` is from 0 to 1.
 std::vector<Vec3f> settled(const Drape& drape, std::vector<Vec3f> shape, std::span<const Obstacle> obstacles,
                            double floor, double gravity, Threads& threads);
 

@@ -70,12 +70,12 @@ template <class Value> float loose_mean(const Attachment& attachment, const Valu
 
 /// The frames that are nearest to being at ease, the nearest first, with weights that sum to one. Cloth that is kicked,
 /// or trails, or hangs from a body that leans, lies higher once the pose is taken out.
-std::vector<UnposedFrame> calm_frames(std::vector<UnposedFrame> frames, const Attachment& attachment) {
+std::vector<UnposedFrame> calm_frames(std::vector<UnposedFrame> frames, const Attachment& attachment, const Vec3f& up) {
     const float tolerance = calm_tolerance * std::ranges::max(attachment.distance);
     std::vector<float> heights;
     heights.reserve(frames.size());
     for (const UnposedFrame& frame : frames)
-        heights.push_back(loose_mean(attachment, [&](size_t region) { return frame.shape[region].y; }));
+        heights.push_back(loose_mean(attachment, [&](size_t region) { return dot(frame.shape[region], up); }));
     std::vector<uint32_t> order = ranked(frames.size(), [&](uint32_t i) { return heights[i]; });
     const float lowest = heights[order[0]];
     std::erase_if(order, [&](uint32_t i) { return heights[i] > lowest + 2 * tolerance; });
@@ -118,7 +118,7 @@ std::vector<Vec3f> mean_edges(std::span<const UnposedFrame> frames, const Lists&
 
 /// How steeply the cloth goes down from where it is held, on the frame where it does so most: 1 for a curtain, and 0
 /// for a belly or a brim, which hold their own shape.
-float steepness(std::span<const UnposedFrame> frames, const Attachment& attachment) {
+float steepness(std::span<const UnposedFrame> frames, const Attachment& attachment, const Vec3f& up) {
     float steepest = 0;
     for (const UnposedFrame& frame : frames) {
         const std::vector<Vec3f>& positions = frame.shape;
@@ -126,7 +126,7 @@ float steepness(std::span<const UnposedFrame> frames, const Attachment& attachme
         for (size_t region = 0; region < positions.size(); ++region) {
             for (const uint32_t other : attachment.neighbours[region]) {
                 const float further = attachment.distance[other] - attachment.distance[region];
-                drop += further * (positions[region].y - positions[other].y);
+                drop += further * dot(positions[region] - positions[other], up);
                 way += further * further;
             }
         }
@@ -137,14 +137,15 @@ float steepness(std::span<const UnposedFrame> frames, const Attachment& attachme
 
 /// How far the mean of the calm frames may be from hanging at ease: how much the body leans on them, plus how far the
 /// cloth swings on all frames, both in radians.
-float unrest(std::span<const UnposedFrame> all, std::span<const UnposedFrame> calm, const Drape& drape,
-             const Poses& poses) {
+float lean_and_swing(std::span<const UnposedFrame> all, std::span<const UnposedFrame> calm, const Drape& drape,
+                     const Poses& poses) {
     const Attachment& attachment = drape.attachment;
+    const Vec3f up = as<float>(drape.up);
     const float lean = loose_mean(attachment, [&](size_t region) {
-        Vec3f up = Vec3f::zero();
+        Vec3f unposed_up = Vec3f::zero();
         for (const UnposedFrame& frame : calm)
-            up += normalized(unposing(attachment.skin[region], poses, frame.frame).linear.y) * frame.weight;
-        return length(up - Vec3f{0, 1, 0});
+            unposed_up += normalized(unposing(attachment.skin[region], poses, frame.frame).linear * up) * frame.weight;
+        return length(unposed_up - up);
     });
     const float swing = loose_mean(attachment, [&](size_t region) {
         float sum = 0;
@@ -162,8 +163,8 @@ float gravity_needed(std::span<const UnposedFrame> all, std::span<const UnposedF
     const auto ramp = [](float value, float from, float to) {
         return std::clamp((value - from) / (to - from), 0.0F, 1.0F);
     };
-    const float gravity =
-        ramp(steepness(all, drape.attachment), 0.35F, 0.5F) * ramp(unrest(all, calm, drape, poses), 0.1F, 0.35F);
+    const float gravity = ramp(steepness(all, drape.attachment, as<float>(drape.up)), 0.35F, 0.5F) *
+                          ramp(lean_and_swing(all, calm, drape, poses), 0.1F, 0.35F);
     return gravity > negligible ? gravity : 0;
 }
 
@@ -189,9 +190,11 @@ std::vector<Obstacle> obstacles_of(const RigBody& body, const UnposedFrame& star
 
 /// The ground that the character stands on, unless the cloth already lies lower.
 double floor_under(const RigBody& body, std::span<const Vec3f> shape) {
-    double floor = std::ranges::min(shape, {}, &Vec3f::y).y;
+    double floor = INFINITY;
+    for (const Vec3f& position : shape) floor = smaller(floor, dot(as<double>(position), body.up));
     for (const RigBody::Part& part : body.parts)
-        for (size_t end = 0; end < 2; ++end) floor = smaller(floor, part.at_rest.ends[end].y - part.at_rest.radii[end]);
+        for (size_t end = 0; end < 2; ++end)
+            floor = smaller(floor, dot(part.at_rest.ends[end], body.up) - part.at_rest.radii[end]);
     return floor;
 }
 
@@ -261,8 +264,8 @@ std::vector<Vec3f> rest_on_rig(const Motion& motion, const Samples& samples, con
                                const Attachment& attachment, const RigBody& body, Threads& threads) {
     std::vector<UnposedFrame> all = unposed_frames(moving, attachment.skin, motion.given, threads);
     drop_degenerate(all, attachment.neighbours);
-    const std::vector<UnposedFrame> calm = calm_frames(all, attachment);
-    const Drape drape{attachment, mean_edges(calm, attachment.neighbours, threads), mean_shape(calm)};
+    const std::vector<UnposedFrame> calm = calm_frames(all, attachment, as<float>(body.up));
+    const Drape drape{attachment, mean_edges(calm, attachment.neighbours, threads), mean_shape(calm), body.up};
     const float gravity = gravity_needed(all, calm, drape, motion.given);
     const std::vector<Vec3f>& start = calm[0].shape;
     const std::vector<Vec3f> shape =

@@ -8,6 +8,7 @@ RigBody rig_body(const Problem& problem, const Skeleton& skeleton, std::span<con
                  const UnitSpace& space, Threads& threads) {
     const Affine<double> to_unit{Mat3<double>::diagonal(space.scale), as<double>(space.rest_origin) * -space.scale};
     RigBody body;
+    body.up = problem.rig.value().up;
     for (const BodyPart& part : body_parts(problem.rig.value(), threads).parts) {
         body.parts.push_back({part.node, transformed(part.capsule, to_unit), {}, part.limb.has_value()});
         const auto bone = std::ranges::find(skeleton.bones, part.node, &Bone::node);

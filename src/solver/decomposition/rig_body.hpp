@@ -16,6 +16,7 @@ struct RigBody {
         bool is_limb;                 ///< an arm or a tail, which cloth often passes through
     };
     std::vector<Part> parts;
+    Vec3d up{0, 1, 0};
 
     /// The parts' capsules on one of the motion's frames.
     std::function<std::vector<Capsule>(size_t frame)> posed;
