@@ -136,7 +136,7 @@ bw_status bw_report_get_other_clip(const bw_report* report, size_t index, bw_oth
         const std::vector<std::string>& next = garment_of(report).simulate_next;
         const auto found = std::ranges::find(next, c.name);
         const auto place = uint32_t(found == next.end() ? 0 : found - next.begin() + 1);
-        write_struct(clip, "clip", {0, c.name.c_str(), c.novelty, c.inside_pct, uint32_t(c.loops), place});
+        write_struct(clip, "clip", {0, c.name.c_str(), c.novelty, c.inside_pct, c.stretch, uint32_t(c.loops), place});
     });
 }
 

@@ -459,7 +459,8 @@ static void bwr_collide_edges(const bwr_cloth* cloth, bwr_garment_state* state, 
 /* `jolt` is the change in the velocity of the cloth's space, and `wind` the air's velocity in that space. */
 static void bwr_cloth_substep(const bwr_cloth* cloth, bwr_garment_state* state, bwr_vector jolt, bwr_vector wind,
                               float goal_damping) {
-    const bwr_vector gravity = bwr_add(cloth->settings.gravity, bwr_turn(&state->anchor, cloth->settings.gravity_off));
+    const bwr_vector gravity =
+        bwr_add(cloth->settings.gravity, bwr_turn(&state->anchor, cloth->settings.gravity_compensation));
     bwr_posed_capsule capsules[BWR_MOST_CAPSULES];
     for (int i = 0; i < bwr_body_count(cloth); ++i) state->body[i] = bwr_add(state->body[i], state->body_moves[i]);
     bwr_pose_capsules(cloth, state->body + cloth->particle_count, capsules);

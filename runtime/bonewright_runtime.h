@@ -141,8 +141,8 @@ typedef struct bwr_capsule {
 
 /* Stiffnesses and dampings are the fraction of an error that one substep removes. */
 typedef struct bwr_cloth_settings {
-    bwr_vector gravity;     /* in the world */
-    bwr_vector gravity_off; /* in the anchor's space: it takes off the weight that the shape at rest bears already */
+    bwr_vector gravity;              /* in the world */
+    bwr_vector gravity_compensation; /* in the anchor's space: the shape at rest has sagged by that much already */
     float drag, goal_damping, bend_damping, stretch_stiffness, compression_stiffness, bend_stiffness, friction;
     float edge_reach; /* half the length of a long edge */
     float wind_speed; /* the most of the character's steady speed that the cloth feels */

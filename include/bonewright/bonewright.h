@@ -788,6 +788,7 @@ typedef struct bw_other_clip {
     const char* name;
     double novelty; /* 0 if it is like a simulated clip, and above 1 if it is far from them all */
     double inside_pct;
+    double stretch; /* of an edge over its longest in the simulations, at the 99.9th percentile */
     uint32_t loops;
     uint32_t simulate_next; /* its place among the clips to simulate next, from 1; 0 if it is not one of them */
 } bw_other_clip;

@@ -4,6 +4,7 @@
 #include "core/statistics.hpp"
 #include "core/subsampling.hpp"
 #include "core/units.hpp"
+#include "evaluate/garment_stretch.hpp"
 #include "geometry/capsule.hpp"
 #include "skeleton/collider_space.hpp"
 #include "skeleton/driven_garment.hpp"
@@ -25,28 +26,24 @@ std::vector<double> moments_in(const Clip& clip) {
 /// on a human. Vertices that the simulations had there too, as under a waistband, count like any other.
 constexpr double deep_inside = 0.008;
 
-double inside_share(const GarmentTask& task, const Clip& clip, std::span<const Affine<double>> rests) {
+double inside_share(const GarmentTask& task, const PosedMesh& mesh, const ModelPose& pose,
+                    std::span<const Affine<double>> rests) {
+    std::vector<Capsule> capsules;
+    capsules.reserve(task.colliders.size());
+    for (const Collider& collider : task.colliders)
+        capsules.push_back(posed_capsule(collider, pose.world[collider.node] * inverse(rests[collider.node])));
+    const auto is_inside = [&](uint32_t vertex) {
+        return std::ranges::any_of(capsules, [position = mesh[vertex].position, &task](const Capsule& capsule) {
+            return locate(capsule, position).height < -deep_inside * task.character_size;
+        });
+    };
     const std::vector<uint32_t> sample = garment_sample(task.problem.vertices);
-    const std::vector<double> moments = moments_in(clip);
-    size_t inside = 0;
-    for (const double seconds : moments) {
-        const ModelPose pose = pose_at(task.model, &clip, seconds);
-        const PosedMesh mesh(task.model, task.pairing.meshes.front(), pose);
-        std::vector<Capsule> capsules;
-        for (const Collider& collider : task.colliders)
-            capsules.push_back(posed_capsule(collider, pose.world[collider.node] * inverse(rests[collider.node])));
-        for (const uint32_t vertex : sample)
-            inside +=
-                size_t(std::ranges::any_of(capsules, [position = mesh[vertex].position, &task](const Capsule& capsule) {
-                    return locate(capsule, position).height < -deep_inside * task.character_size;
-                }));
-    }
-    return double(inside) / double(sample.size() * moments.size());
+    return double(std::ranges::count_if(sample, is_inside)) / double(sample.size());
 }
 
 /// What the garment feels at one moment, in the anchor's space: where the body is, how it moves, and where down is.
 /// The distance between two of these is a length.
-using Situation = std::vector<Vec3f>;
+using BodyState = std::vector<Vec3f>;
 
 std::vector<Vec3d> body_points_of(const GarmentDriver& driver, std::span<const Affine<double>> inputs) {
     constexpr size_t goals = 8;
@@ -61,34 +58,35 @@ std::vector<Vec3d> body_points_of(const GarmentDriver& driver, std::span<const A
     return points;
 }
 
-Situation situation_at(const GarmentTask& task, const GarmentDriver& driver, const ClipMotion& motion, double seconds) {
+BodyState body_state_at(const GarmentTask& task, const GarmentDriver& driver, const ClipMotion& motion,
+                        double seconds) {
     constexpr double earlier = 0.1, tilt_length = 0.1; // seconds; of the character's size
     const std::vector<Affine<double>> inputs = motion.inputs_at(seconds);
     const Affine<double> to_anchor = inverse(inputs.front() * from_runtime(driver.inverse_rests.front()));
     const std::vector<Vec3d> now = body_points_of(driver, inputs),
                              before = body_points_of(driver, motion.inputs_at(seconds - earlier));
     const double each = 1 / std::sqrt(double(now.size()));
-    Situation situation{as<float>(normalized(to_anchor.linear * task.up) * (tilt_length * task.character_size))};
+    BodyState state{as<float>(normalized(to_anchor.linear * task.up) * (tilt_length * task.character_size))};
     for (size_t i = 0; i < now.size(); ++i) {
-        situation.push_back(as<float>(to_anchor * now[i] * each));
-        situation.push_back(as<float>(to_anchor.linear * (now[i] - before[i]) * each));
+        state.push_back(as<float>(to_anchor * now[i] * each));
+        state.push_back(as<float>(to_anchor.linear * (now[i] - before[i]) * each));
     }
-    return situation;
+    return state;
 }
 
 struct ClipFigures {
     bool loops = false;
     double inside_share = 0;
-    std::vector<Situation> situations;
+    double stretch = 0;
+    std::vector<BodyState> states;
     std::vector<float> nearest; ///< for each of those, the squared distance to the nearest that is simulated
 
     void compare_with(const ClipFigures& simulated) {
-        nearest.resize(situations.size(), INFINITY);
-        for (size_t i = 0; i < situations.size(); ++i) {
-            for (const Situation& other : simulated.situations) {
+        nearest.resize(states.size(), INFINITY);
+        for (size_t i = 0; i < states.size(); ++i) {
+            for (const BodyState& other : simulated.states) {
                 float sum = 0;
-                for (size_t k = 0; k < other.size() && sum < nearest[i]; ++k)
-                    sum += squared(situations[i][k] - other[k]);
+                for (size_t k = 0; k < other.size() && sum < nearest[i]; ++k) sum += squared(states[i][k] - other[k]);
                 nearest[i] = std::min(nearest[i], sum);
             }
         }
@@ -103,16 +101,24 @@ struct ClipFigures {
 
 std::vector<ClipFigures> measure_clips(const GarmentTask& task, const GarmentDriver& driver, Threads& threads) {
     const std::vector<Affine<double>> rests = pose_at(task.model, nullptr, 0).world;
+    const MotionBones bones = motion_bones(driver, task.model);
+    const StretchGauge gauge(task, bones.inputs.front());
     std::vector<ClipFigures> figures(task.model.clips.size());
     threads.each(figures.size(), 1, [&](size_t index) {
         const Clip& clip = task.model.clips[index];
-        const ClipMotion motion = motion_for(driver, task.model, clip);
+        const ClipMotion motion(task.model, clip, bones);
+        const std::vector<double> moments = moments_in(clip);
+        std::vector<float> stretches;
+        for (const double seconds : moments) {
+            const ModelPose pose = pose_at(task.model, &clip, seconds);
+            const PosedMesh mesh(task.model, task.pairing.meshes.front(), pose);
+            figures[index].inside_share += inside_share(task, mesh, pose, rests) / double(moments.size());
+            gauge.add_stretches(mesh, pose, stretches);
+            BodyState state = body_state_at(task, driver, motion, seconds);
+            if (box_of(state)) figures[index].states.push_back(std::move(state)); // not at a scale of zero
+        }
         figures[index].loops = motion.loop().has_value();
-        figures[index].inside_share = inside_share(task, clip, rests);
-        for (const double seconds : moments_in(clip))
-            if (Situation situation = situation_at(task, driver, motion, seconds);
-                box_of(situation)) // not at a scale of zero
-                figures[index].situations.push_back(std::move(situation));
+        figures[index].stretch = clip_stretch(stretches);
     });
     return figures;
 }
@@ -164,7 +170,7 @@ GarmentReport report_garment(const GarmentTask& task, const GarmentFit& fit, std
     });
     for (const uint32_t clip : others)
         report.others.push_back({task.model.clips[clip].name, figures[clip].novelty(task.character_size),
-                                 100 * figures[clip].inside_share, figures[clip].loops});
+                                 100 * figures[clip].inside_share, figures[clip].stretch, figures[clip].loops});
     std::ranges::stable_sort(report.others, std::greater(), &OtherClipReport::novelty);
 
     const std::span<const uint32_t> counted = others.empty() ? task.pairing.clips : others;

@@ -19,6 +19,7 @@ struct OtherClipReport {
     std::string name;
     double novelty;    ///< how unlike the simulated clips it is: 0 for one of them, and above 1 for far outside them
     double inside_pct; ///< of the garment's vertices, over all frames
+    double stretch;    ///< of its edges over their longest in the simulations, at the 99.9th percentile
     bool loops;
 };
 

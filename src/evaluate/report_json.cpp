@@ -102,6 +102,7 @@ Json garment_report_json(const GarmentReport& garment) {
         others.push_back({{"name", clip.name},
                           {"novelty", rounded(clip.novelty)},
                           {"inside_pct", rounded(clip.inside_pct)},
+                          {"stretch", rounded(clip.stretch)},
                           {"loops", clip.loops}});
     return {{"other_clips", garment.other_clips},
             {"anchor", garment.anchor},

@@ -1,12 +1,13 @@
 #include "geometry/welded_mesh.hpp"
 
-#include "model/garment_driver.hpp"
 #include <array>
 #include <bit>
 #include <iterator>
 #include <set>
 #include <unordered_map>
 #include <utility>
+
+#include "model/bone_drivers.hpp"
 
 namespace bw {
 namespace {
@@ -84,19 +85,8 @@ std::vector<uint32_t> duplicate_groups(const WeldedMesh& body, const Skin& skin)
     return group_of_vertex;
 }
 
-/// Whether a garment's driver moves the mesh. Its shape is the simulation's, which smoothing would only spoil.
-bool is_driven_garment(const Model& model, const Mesh& mesh) {
-    if (!model.drivers) return false;
-    std::vector<uint8_t> driven(model.nodes.size());
-    for (const auto& garment : model.drivers->garments)
-        for (const DriverBone& bone : garment->outputs)
-            if (const auto node = find_node(model, bone.bone, bone.node)) driven[*node] = 1;
-    return std::ranges::any_of(
-        mesh.skin.slots, [&](const Influence& slot) { return slot.weight > 0 && driven[mesh.joints[slot.bone]] != 0; });
-}
-
 /// Calls `visit(corners)` for each face of the body's skin, with its vertices renamed and any that then repeat left
-/// out.
+/// out. A driven garment has none: its shape is the simulation's, which smoothing would only spoil.
 template <class Visit>
 void for_each_face(const WeldedMesh& body, size_t index, std::span<const uint32_t> names, const Visit& visit) {
     const Mesh& mesh = body.model.meshes[index];

@@ -7,13 +7,14 @@ namespace {
 
 template <class Driver>
 void find_driver_nodes(BoneDriver& found, const Driver& driver, const Model& model, const char* owner) {
-    for (const DriverBone& bone : driver.inputs) found.inputs.push_back(node_in(model, bone, owner));
+    found.inputs = nodes_in(model, driver.inputs, owner);
     for (const DriverBone& bone : driver.outputs) {
         found.outputs.push_back(node_in(model, bone, owner));
-        require(rests_alike(model, found.outputs.back(), bone), "driver_bone_changed",
-                "in {owner} the bone \"{bone}\" rests otherwise than in the driver table: the table is of another "
-                "fit, or the bones' axes or unit have changed",
-                owner, bone.bone);
+        require(
+            rests_alike(model, found.outputs.back(), bone), "driver_bone_changed",
+            "in {owner} the bone \"{bone}\" has another rest pose than in the driver table: the table is of another "
+            "fit, or the bones' axes or unit have changed",
+            owner, bone.bone);
     }
 }
 
@@ -63,6 +64,16 @@ std::vector<uint8_t> driven_nodes(std::span<const BoneDriver> drivers, const Mod
         }
     }
     return flags;
+}
+
+bool is_driven_garment(const Model& model, const Mesh& mesh) {
+    if (!model.drivers) return false;
+    std::vector<uint8_t> driven(model.nodes.size());
+    for (const auto& garment : model.drivers->garments)
+        for (const DriverBone& bone : garment->outputs)
+            if (const auto node = find_node(model, bone.bone, bone.node)) driven[*node] = 1;
+    return std::ranges::any_of(
+        mesh.skin.slots, [&](const Influence& slot) { return slot.weight > 0 && driven[mesh.joints[slot.bone]] != 0; });
 }
 
 DriverTable table_on(const Model& model, DriverTable table, const char* owner) {

@@ -23,6 +23,9 @@ std::vector<BoneDriver> bone_drivers(const DriverTable& table, const Model& mode
 /// Flags the nodes that they move.
 std::vector<uint8_t> driven_nodes(std::span<const BoneDriver> drivers, const Model& model);
 
+/// Whether a garment's driver in the model's table moves this mesh.
+bool is_driven_garment(const Model& model, const Mesh& mesh);
+
 /// The table with this model's node for each bone. Refuses a model that it does not fit.
 DriverTable table_on(const Model& model, DriverTable table, const char* owner);
 

@@ -70,6 +70,12 @@ uint32_t node_in(const Model& model, const DriverBone& bone, const char* owner) 
     return *node;
 }
 
+std::vector<uint32_t> nodes_in(const Model& model, std::span<const DriverBone> bones, const char* owner) {
+    std::vector<uint32_t> nodes(bones.size());
+    std::ranges::transform(bones, nodes.begin(), [&](const DriverBone& bone) { return node_in(model, bone, owner); });
+    return nodes;
+}
+
 std::vector<uint32_t> DriverTable::nodes_in(const Model& model, const char* owner) const {
     std::vector<uint32_t> nodes;
     for (const DriverJoint& joint : joints)

@@ -40,6 +40,7 @@ DriverBone driver_bone(const Model& model, uint32_t node);
 
 /// Its node in a model. Refuses one that lacks the bone, or has it under another parent.
 uint32_t node_in(const Model& model, const DriverBone& bone, const char* owner);
+std::vector<uint32_t> nodes_in(const Model& model, std::span<const DriverBone> bones, const char* owner);
 
 /// Whether a node rests as the bone did, but for rounding.
 bool rests_alike(const Model& model, uint32_t node, const DriverBone& bone);

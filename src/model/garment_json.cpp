@@ -127,7 +127,7 @@ constexpr std::array<FloatSetting, 10> float_settings{{
 
 JsonTree cloth_json(const GarmentDriver& garment) {
     JsonTree cloth{{"gravity", floats_in(garment.settings.gravity)},
-                   {"gravity_off", floats_in(garment.settings.gravity_off)}};
+                   {"gravity_compensation", floats_in(garment.settings.gravity_compensation)}};
     for (const FloatSetting& setting : float_settings)
         cloth[setting.name] = one_float(garment.settings.*setting.member);
     cloth.update({{"pinned_count", garment.pinned_count},
@@ -140,7 +140,7 @@ JsonTree cloth_json(const GarmentDriver& garment) {
 
 void read_cloth(const TableFields& cloth, GarmentDriver& garment) {
     read_floats(cloth, "gravity", garment.settings.gravity);
-    read_floats(cloth, "gravity_off", garment.settings.gravity_off);
+    read_floats(cloth, "gravity_compensation", garment.settings.gravity_compensation);
     for (const FloatSetting& setting : float_settings)
         garment.settings.*setting.member = read_float(cloth, setting.name, 0, setting.most);
 

@@ -24,9 +24,10 @@ float loop_end(const BakedModel& baked, const Clip& clip, double fps) {
 
 size_t own_keyframes(const BakedModel& baked) {
     size_t keyframes = 0;
-    for (const uint32_t clip : baked.pairing.clips)
-        for (const Channel& channel : baked.model.clips[clip].channels)
-            keyframes += baked.owns(channel) ? channel.times.size() : 0;
+    for (const std::vector<uint32_t>* clips : {&baked.pairing.clips, &baked.driven_clips})
+        for (const uint32_t clip : *clips)
+            for (const Channel& channel : baked.model.clips[clip].channels)
+                keyframes += baked.owns(channel) ? channel.times.size() : 0;
     return keyframes;
 }
 
@@ -51,25 +52,24 @@ void close_loops(BakedModel& baked, const Problem& problem, const KeyframeOption
 
 ReductionReport reduce_baked_keyframes(BakedModel& baked, const Problem& problem, const KeyframeOptions& options,
                                        const Progress& progress) {
-
+    constexpr size_t kept_in_loops = 2; // at each end: a loop's first and last steps are what make its speeds agree
     const size_t before = own_keyframes(baked);
-    for (size_t c = 0; c < problem.clips.size(); ++c) {
-        progress.report(double(c) / double(problem.clips.size()));
+    const double tolerance = for_rounding * options.tolerance_mm / mm_per_unit;
+    const size_t solved = problem.clips.size(), all = solved + baked.driven_clips.size();
+    for (size_t c = 0; c < solved; ++c) {
+        progress.report(double(c) / double(all));
         std::vector<double> moments;
         while (moments.size() < problem.clips[c].frames.size())
             moments.push_back(double(moments.size()) / problem.clips[c].fps);
-        // A loop keeps two keyframes at each end, because its first and last steps are what make its speeds agree.
-        reduce_keyframes(
-            baked.model, baked.pairing.clips[c],
-            {baked.keyed, moments, for_rounding * options.tolerance_mm / mm_per_unit, options.loop ? 2U : 1U},
-            progress);
+        reduce_keyframes(baked.model, baked.pairing.clips[c],
+                         {baked.keyed, moments, tolerance, options.loop ? kept_in_loops : 1}, progress);
+    }
+    for (size_t c = solved; c < all; ++c) {
+        progress.report(double(c) / double(all));
+        reduce_keyframes(baked.model, baked.driven_clips[c - solved], {baked.keyed, {}, tolerance, kept_in_loops},
+                         progress);
     }
     return {options.tolerance_mm, own_keyframes(baked), before};
-}
-
-void reduce_driven_clip(BakedModel& baked, uint32_t clip, const KeyframeOptions& options, const Progress& progress) {
-    reduce_keyframes(baked.model, clip, {baked.keyed, {}, for_rounding * options.tolerance_mm / mm_per_unit, 2},
-                     progress);
 }
 
 void hold_still_on_neutral(BakedModel& baked) {

@@ -15,11 +15,9 @@ struct ReductionReport {
     size_t keyframes, keyframes_before; ///< over the bones' channels
 };
 
+/// In the paired clips, and in those that a driver has keyed.
 ReductionReport reduce_baked_keyframes(BakedModel& baked, const Problem& problem, const KeyframeOptions& options,
                                        const Progress& progress);
-
-/// The same in a clip that a driver has keyed. It may be a loop.
-void reduce_driven_clip(BakedModel& baked, uint32_t clip, const KeyframeOptions& options, const Progress& progress);
 
 /// Puts every bone at rest on a face's first frame, since the neutral is the rest pose.
 void hold_still_on_neutral(BakedModel& baked);

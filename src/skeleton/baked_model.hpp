@@ -12,7 +12,8 @@ struct BakedModel {
     std::vector<uint8_t> keyed; ///< flags of the nodes whose channels in the paired clips are the bake's
     SkinBinding binding;        ///< for a mesh that lies in the world, in the solve's rest pose
     size_t first_new_node = 0;
-    bool own_is_new = false; ///< whether the problem's mesh was added
+    bool own_is_new = false;              ///< whether the problem's mesh was added
+    std::vector<uint32_t> driven_clips{}; ///< the others in which a driver has keyed those nodes
 
     [[nodiscard]] bool owns(const Channel& channel) const {
         return channel.property != Property::amounts && keyed[channel.target] != 0;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "bonewright_runtime.h"
+#include "model/bone_channels.hpp"
 
 namespace bw {
 namespace {
@@ -23,17 +24,11 @@ double mean_distance(std::span<const Affine<double>> a, std::span<const Affine<d
 
 } // namespace
 
-ClipMotion::ClipMotion(const Model& model, const Clip& clip, std::vector<uint32_t> inputs, const Vec3d& up,
-                       std::span<const uint8_t> driven)
-    : skeleton_{model.nodes, model.parents_first, {}, {Clip()}}, inputs_(std::move(inputs)), duration_(clip.duration()),
-      loop_(loop_of(model, clip, inputs_.front(), up, driven)) {
-    const std::vector<size_t> inputs_below = flagged_below(model, flags_for(inputs_, model.nodes.size()));
-    for (const Channel& channel : clip.channels)
-        if (channel.property != Property::amounts && inputs_below[channel.target] > 0)
-            skeleton_.clips.front().channels.push_back(channel);
-
+ClipMotion::ClipMotion(const Model& model, const Clip& clip, const MotionBones& bones)
+    : skeleton_{model.nodes, model.parents_first, {}, {channels_of(clip, with_ancestors(model, bones.inputs))}},
+      inputs_(bones.inputs), duration_(clip.duration()), loop_(loop_of(model, clip, bones.loop)) {
     plays_in_run_up_ = loop_ && loop_->period > 1 / least_steps_a_second && moves_at_seam(loop_->start);
-    if (!plays_in_run_up_ && duration_ > 0) velocity_ = velocity_on_arrival(up);
+    if (!plays_in_run_up_ && duration_ > 0) velocity_ = velocity_on_arrival(bones.loop.up);
 }
 
 std::vector<Affine<double>> ClipMotion::played(double seconds) const {

@@ -15,11 +15,15 @@ struct MotionStep {
     std::optional<size_t> moment; ///< the place among the times that were asked for, if it ends on one
 };
 
+/// The bones that a driver reads, on one model.
+struct MotionBones {
+    std::vector<uint32_t> inputs; ///< nodes, with the anchor first
+    LoopBones loop;
+};
+
 class ClipMotion {
 public:
-    /// `inputs` are nodes, with the anchor first. `driven` flags the nodes that drivers move.
-    ClipMotion(const Model& model, const Clip& clip, std::vector<uint32_t> inputs, const Vec3d& up,
-               std::span<const uint8_t> driven);
+    ClipMotion(const Model& model, const Clip& clip, const MotionBones& bones);
 
     [[nodiscard]] const std::optional<ClipLoop>& loop() const { return loop_; }
 
@@ -42,7 +46,6 @@ private:
     double duration_;
     std::optional<ClipLoop> loop_;
     bool plays_in_run_up_ = false;
-
     Vec3d velocity_ = Vec3d::zero(); ///< while it holds its first pose
 };
 

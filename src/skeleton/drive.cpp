@@ -1,5 +1,6 @@
 #include "skeleton/drive.hpp"
 
+#include "model/bone_channels.hpp"
 #include "model/bone_drivers.hpp"
 #include "skeleton/driven_amounts.hpp"
 #include "skeleton/driven_garment.hpp"
@@ -62,10 +63,6 @@ bool has_outputs(const Model& model, const BoneDriver& driver) {
     });
 }
 
-bool moves_one_of(const Channel& channel, std::span<const uint32_t> nodes) {
-    return channel.property != Property::amounts && std::ranges::count(nodes, channel.target) > 0;
-}
-
 /// Exporters key bones that nothing moves, so a clip may have their channels and still lack their motion.
 bool leaves_rest(const Model& model, const Clip& clip, std::span<const uint32_t> nodes) {
     constexpr double rounding = 1e-4;
@@ -114,9 +111,8 @@ bool copy_solved_keyframes(Clip& clip, const Model& character, const BoneDriver&
     if (solved == character.clips.end() || !leaves_rest(character, *solved, driver.outputs) ||
         !same_input_motion(character, clip, *solved, driver.inputs, driven, fps))
         return false;
-    const auto of_garment = [&](const Channel& channel) { return moves_one_of(channel, driver.outputs); };
-    std::erase_if(clip.channels, of_garment);
-    std::ranges::copy_if(solved->channels, std::back_inserter(clip.channels), of_garment);
+    remove_channels_of(clip, driver.outputs);
+    std::ranges::move(channels_of(*solved, driver.outputs).channels, std::back_inserter(clip.channels));
     return true;
 }
 

@@ -1,23 +1,22 @@
 #include "skeleton/driven_garment.hpp"
 
+#include "model/bone_channels.hpp"
 #include "skeleton/keyframes.hpp"
 #include "skeleton/loop.hpp"
 
 namespace bw {
 namespace {
 
-std::vector<uint32_t> nodes_of(const Model& model, std::span<const DriverBone> bones) {
-    std::vector<uint32_t> nodes;
-    for (const DriverBone& bone : bones) nodes.push_back(node_in(model, bone, "the character"));
-    return nodes;
+std::vector<uint32_t> output_nodes(const Model& model, const GarmentDriver& garment) {
+    return nodes_in(model, garment.outputs, "the character");
 }
 
 /// Flags the bones of this garment, and of the model's others.
 std::vector<uint8_t> garment_nodes(const Model& model, const GarmentDriver& garment) {
-    std::vector<uint8_t> flags = flags_for(nodes_of(model, garment.outputs), model.nodes.size());
+    std::vector<uint8_t> flags = flags_for(output_nodes(model, garment), model.nodes.size());
     if (!model.drivers) return flags;
     for (const auto& other : model.drivers->garments)
-        for (const uint32_t node : nodes_of(model, other->outputs)) flags[node] = 1;
+        for (const uint32_t node : output_nodes(model, *other)) flags[node] = 1;
     return flags;
 }
 
@@ -46,9 +45,10 @@ void close_driven_loop(Clip& driven, std::span<const double> times, bool ends_ea
     }
 }
 
-std::vector<Channel> driven_channels(const Model& model, const GarmentDriver& garment, const Clip& clip, double fps) {
-    const std::vector<uint32_t> nodes = nodes_of(model, garment.outputs);
-    const ClipMotion motion = motion_for(garment, model, clip);
+std::vector<Channel> driven_channels(const Model& model, const GarmentDriver& garment, const MotionBones& bones,
+                                     const Clip& clip, double fps) {
+    const std::vector<uint32_t> nodes = output_nodes(model, garment);
+    const ClipMotion motion(model, clip, bones);
     const std::optional<ClipLoop>& loop = motion.loop();
     std::vector<double> times = frames_to_end(clip, loop ? loop->start : 0, fps);
     const bool ends_early = loop && loop->start + loop->period > times.back() + 1e-4;
@@ -76,7 +76,7 @@ std::vector<Channel> scales_at_rest(const Model& model, const GarmentDriver& gar
         for (const Channel& channel : clip.channels)
             if (channel.property == Property::scale) scaled[channel.target] = 1;
     std::vector<Channel> channels;
-    for (const uint32_t node : nodes_of(model, garment.outputs)) {
+    for (const uint32_t node : output_nodes(model, garment)) {
         const auto [x, y, z] = as<float>(model.nodes[node].rest.scale);
         if (scaled[node] != 0) channels.push_back({Property::scale, node, Interpolation::linear, {0}, {x, y, z}});
     }
@@ -85,27 +85,27 @@ std::vector<Channel> scales_at_rest(const Model& model, const GarmentDriver& gar
 
 } // namespace
 
-ClipMotion motion_for(const GarmentDriver& garment, const Model& model, const Clip& clip) {
-    return {model, clip, nodes_of(model, garment.inputs), normalized(from_runtime(garment.settings.gravity)) * -1.0,
-            garment_nodes(model, garment)};
+MotionBones motion_bones(const GarmentDriver& garment, const Model& model) {
+    std::vector<uint32_t> inputs = nodes_in(model, garment.inputs, "the character");
+    const Vec3d up = normalized(from_runtime(garment.settings.gravity)) * -1.0;
+    LoopBones loop = loop_bones(model, inputs.front(), up, garment_nodes(model, garment));
+    return {std::move(inputs), std::move(loop)};
 }
 
 void remove_garment_channels(const Model& model, const GarmentDriver& garment, Clip& clip) {
-    const std::vector<uint8_t> own = flags_for(nodes_of(model, garment.outputs), model.nodes.size());
-    std::erase_if(clip.channels, [&](const Channel& channel) {
-        return channel.property != Property::amounts && own[channel.target] != 0;
-    });
+    remove_channels_of(clip, output_nodes(model, garment));
 }
 
 void key_garment(Model& model, const GarmentDriver& garment, std::span<const uint32_t> clips, double fps,
                  Threads& threads, const Progress& progress) {
     const std::vector<Channel> scales = scales_at_rest(model, garment);
+    const MotionBones bones = motion_bones(garment, model);
     const size_t at_once = 4 * size_t(threads.count()); // between reports of progress
     for (size_t first = 0; first < clips.size(); first += at_once) {
         progress.report(double(first) / double(clips.size()));
         threads.each(std::min(at_once, clips.size() - first), 1, [&](size_t i) {
             Clip& clip = model.clips[clips[first + i]];
-            std::vector<Channel> channels = driven_channels(model, garment, clip, fps);
+            std::vector<Channel> channels = driven_channels(model, garment, bones, clip, fps);
             remove_garment_channels(model, garment, clip);
             std::ranges::move(channels, std::back_inserter(clip.channels));
             std::ranges::copy(scales, std::back_inserter(clip.channels));

@@ -11,8 +11,7 @@ namespace bw {
 /// How long a loop plays before it is recorded, so that the garment has forgotten how it started.
 constexpr double loop_run_up_seconds = 3;
 
-/// One of the model's clips, as the garment's driver reads it.
-ClipMotion motion_for(const GarmentDriver& garment, const Model& model, const Clip& clip);
+MotionBones motion_bones(const GarmentDriver& garment, const Model& model);
 
 /// Replaces the channels of the garment's bones in these clips, with keyframes at `fps` and on each clip's end. Where
 /// the character loops, so does the garment.

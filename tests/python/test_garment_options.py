@@ -8,10 +8,11 @@ import pytest
 
 import bonewright
 from bonewright import Collider, InputError
-from characters import to_gltf
+from characters import NAMES, to_gltf
 from dressing import SIMULATED, body, dressed, garment_frames, hanging, new_channels, rms_mm, save_files
 from gltf_files import Gltf
 from support import bake_file, refusal, run, save_cache
+from wardrobe import edge_lengths
 
 HIPS = {"bone": "Hips", "ends": [[0, 0.1, 0], [0, 0.45, 0]], "radii": [0.11, 0.1]}
 
@@ -63,6 +64,37 @@ def test_python_has_the_figures_of_the_json(followed):
     assert json.loads(json.dumps(garment), parse_float=lambda digits: pytest.approx(float(digits), abs=1e-6)) == written
     assert [clip["name"] for clip in written["simulated"]] == list(SIMULATED)
     assert [(clip["name"], clip["loops"]) for clip in written["others"]] == [("Other", True)]
+
+
+def with_a_squash():
+    """The body, with one more clip in which the skirt's bone is squashed, which its waistband follows."""
+    rig = body()
+    squash = bonewright.Channel(NAMES.index("Spine"), "scale", [0, 1], [[1, 1, 1], [6, 1, 1 / 6]])
+    return bonewright.Model(rig.nodes, rig.meshes, [*rig.clips, bonewright.Clip("Squash", [squash])])
+
+
+def test_the_report_gives_the_stretch_and_a_note_where_it_is_large(followed):
+    baked = dressed(with_a_squash())
+    faces = baked.model.meshes[-1].faces
+    longest = np.max([edge_lengths(hanging(body(), clip)[0], faces).max(axis=0) for clip in SIMULATED], axis=0)
+    for clip in baked.report.garment.others:
+        stretch = np.percentile(edge_lengths(garment_frames(baked.model, clip.name), faces) / longest, 99.9)
+        assert clip.stretch == pytest.approx(stretch, rel=0.05)
+    (note,) = (note for note in baked.report.note_details if note.code == "garment_stretches")
+    assert (note.value("clip"), note.value("clips")) == ("Squash", 1)
+    assert "garment_stretches" not in [note.code for note in followed.report.note_details]
+
+
+def test_the_drivers_keys_are_thinned_and_counted_with_the_solved_ones(followed):
+    thinned = dressed(body(), key_tolerance_mm=2)
+
+    def keys(model, clips):
+        return sum(len(channel.times) for clip in clips for channel in new_channels(model, clip))
+
+    assert keys(thinned.model, ["Other"]) < 0.9 * keys(followed.model, ["Other"])
+    moved = garment_frames(thinned.model, "Other") - garment_frames(followed.model, "Other")
+    assert np.linalg.norm(moved, axis=2).max() < 0.002
+    assert thinned.report.bone_keys == keys(thinned.model, [*SIMULATED, "Other"])
 
 
 def test_gravity_follows_the_rigs_up_axis():

@@ -23,4 +23,5 @@ def test_every_keyframe_but_the_clips_end_is_on_the_rate(frames, fps):
         assert np.abs(channel.values[-1]) == pytest.approx(np.abs(channel.values[0]))
     if frames >= 24:  # the source loops by itself, and lacks at most its last frame
         assert solved.report.gaps.rms_mm < 1.15 * solved.report.unlooped.rms_mm
-        assert solved.report.gaps.worst_mm < 2 * solved.report.unlooped.worst_mm
+        # Making the last step equal to the first costs more where the steps are long.
+        assert solved.report.gaps.worst_mm < (2 if fps < 24 else 1.5) * solved.report.unlooped.worst_mm

@@ -148,10 +148,10 @@ def test_a_table_from_another_run_is_never_taken_for_the_characters(here):
     skirt("hero.glb", "out.glb")
     again = skirt("hero.glb", "out.glb", "--other-clips", "rest", "--force", "--frames", "0:15")
     assert "out.drivers.json is from another run" in again.stderr
-    assert "rests otherwise" in run("drive", "out.glb", "hero.glb", "-o", "driven.glb", status=2).stderr
+    assert "has another rest pose" in run("drive", "out.glb", "hero.glb", "-o", "driven.glb", status=2).stderr
     assert "is ignored. out.drivers.json: " in collar("out.glb", "both.glb").stderr
     assert counts(here / "both.drivers.json") == (0, 1, 0)
-    assert "rests otherwise" in skirt("out.glb", "named.glb", "--drivers", "out.drivers.json", status=2).stderr
+    assert "has another rest pose" in skirt("out.glb", "named.glb", "--drivers", "out.drivers.json", status=2).stderr
 
 
 @pytest.mark.parametrize("content", ["mine", None])

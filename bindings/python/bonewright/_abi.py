@@ -321,7 +321,13 @@ bw_garment_figures = _sized_struct(
 )
 bw_simulated_clip = _sized_struct("bw_simulated_clip", name=c_char_p, driven_rms_mm=c_double, left_out_rms_mm=c_double)
 bw_other_clip = _sized_struct(
-    "bw_other_clip", name=c_char_p, novelty=c_double, inside_pct=c_double, loops=c_uint32, simulate_next=c_uint32
+    "bw_other_clip",
+    name=c_char_p,
+    novelty=c_double,
+    inside_pct=c_double,
+    stretch=c_double,
+    loops=c_uint32,
+    simulate_next=c_uint32,
 )
 bw_growth_step = _sized_struct("bw_growth_step", worst_mm=c_double, bones=c_uint32, measured=c_uint32)
 bw_joint = _sized_struct("bw_joint", name=c_char_p, node=c_size_t, gap_mm=c_double, keys=c_size_t)

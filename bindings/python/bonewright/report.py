@@ -56,6 +56,7 @@ class OtherClip:
     name: str
     novelty: float  # 0 if it is like a simulated clip, and above 1 if it is far from them all
     inside_pct: float
+    stretch: float  # of an edge over its longest in the simulations, at the 99.9th percentile
     loops: bool
 
 
@@ -156,7 +157,7 @@ def _garment(handle: Owned) -> GarmentReport:
         figures.inside_pct,
         [decode(c.name) for c in sorted(others, key=lambda c: c.simulate_next) if c.simulate_next],
         [SimulatedClip(decode(c.name), c.driven_rms_mm, _known(c.left_out_rms_mm)) for c in simulated],
-        [OtherClip(decode(c.name), c.novelty, c.inside_pct, bool(c.loops)) for c in others],
+        [OtherClip(decode(c.name), c.novelty, c.inside_pct, c.stretch, bool(c.loops)) for c in others],
         [collider_from(collider) for collider in each("collider", figures.colliders)],
         bool(figures.colliders_given),
         figures.fit_seconds,

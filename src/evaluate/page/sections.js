@@ -54,15 +54,18 @@ function garmentSection({ garment }) {
   const simulated = garment.simulated.map(({ name, driven_rms_mm, left_out_rms_mm }) => [
     name, millimetres(driven_rms_mm), left_out_rms_mm === null ? "" : millimetres(left_out_rms_mm),
   ]);
-  const others = garment.others.map(({ name, novelty, inside_pct, loops }) => [
-    name, novelty.toFixed(2), percent(inside_pct), loops ? "Yes" : "No",
+  const others = garment.others.map(({ name, novelty, inside_pct, stretch, loops }) => [
+    name, novelty.toFixed(2), percent(inside_pct), stretch.toFixed(2), loops ? "Yes" : "No",
   ]);
+  const legend =
+    "Novelty is 0 for a simulated clip, and above 1 for one far from them all. " +
+    "Stretch is an edge's length over its longest in the simulations, at the 99.9th percentile. Above 2 it may look torn.";
   return section(
     "The garment's driver",
     words.filter(Boolean).join(" "),
     table(["Simulated clip", "RMS gap of the driver", "When fitted without it"], simulated),
-    others.length > 0 && html("p", {}, "Novelty is 0 for a simulated clip, and above 1 for one far from them all."),
-    others.length > 0 && table(["Other clip", "Novelty", "Inside the body", "Loops"], others),
+    others.length > 0 && html("p", {}, legend),
+    others.length > 0 && table(["Other clip", "Novelty", "Inside the body", "Stretch", "Loops"], others),
   );
 }
 

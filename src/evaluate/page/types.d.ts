@@ -45,7 +45,7 @@ interface Garment {
   inside_pct: number;
   simulate_next: string[];
   simulated: { name: string; driven_rms_mm: number; left_out_rms_mm: number | null }[];
-  others: { name: string; novelty: number; inside_pct: number; loops: boolean }[];
+  others: { name: string; novelty: number; inside_pct: number; stretch: number; loops: boolean }[];
   colliders_given: boolean;
   colliders: { bone: string }[];
 }

@@ -17,10 +17,10 @@ struct Prior {
 
 enum Setting {
     weight,
-    borne,
+    compensation,
     drag,
     goal,
-    goal_contrast,
+    goal_exponent,
     goal_damping,
     stretch,
     compression,
@@ -33,7 +33,7 @@ enum Setting {
 /// Dampings are in 1 / seconds, and stiffnesses are frequencies in radians a second.
 constexpr std::array<Prior, setting_count> priors{{
     {0.65, 0.25}, // the share of gravity that it feels
-    {0.6, 0.8},   // the odds that the shape at rest bears that weight already
+    {0.6, 0.8},   // the part of that which the shape at rest has sagged by already, over the remainder
     {3.8, 0.6},   // drag
     {0.25, 0.7},  // of a particle's natural frequency
     {1.2, 0.4},   // the power by which that differs between particles
@@ -54,7 +54,7 @@ float spring_share(double frequency) {
 }
 
 /// `point` has each setting's distance from the usual, in deviations.
-void apply_settings(std::span<const double> point, std::span<const ParticleFacts> facts, const Vec3d& up,
+void apply_settings(std::span<const double> point, std::span<const ParticleStatistics> statistics, const Vec3d& up,
                     GarmentDriver& driver) {
     const auto value = [&](Setting setting) {
         return priors[setting].usual * std::exp(point[setting] * priors[setting].deviation);
@@ -65,7 +65,7 @@ void apply_settings(std::span<const double> point, std::span<const ParticleFacts
     const Vec3d gravity = up * (-standard_gravity * value(weight));
     bwr_cloth_settings& settings = driver.settings;
     settings.gravity = for_runtime(gravity);
-    settings.gravity_off = for_runtime(gravity * (-value(borne) / (1 + value(borne))));
+    settings.gravity_compensation = for_runtime(gravity * (-value(compensation) / (1 + value(compensation))));
     settings.drag = damped_share(value(drag));
     settings.goal_damping = damped_share(least_goal_damping + value(goal_damping));
     settings.stretch_stiffness = spring_share(value(stretch));
@@ -78,11 +78,12 @@ void apply_settings(std::span<const double> point, std::span<const ParticleFacts
     constexpr double forgetting_seconds = 1;
     const double least_frequency = std::sqrt(value(drag) / forgetting_seconds);
     constexpr double loose_frequency = 7; // of a skirt's hem
-    for (size_t i = 0; i < facts.size(); ++i) {
-        const double frequency = loose_frequency * std::pow(facts[i].frequency / loose_frequency, value(goal_contrast));
+    for (size_t i = 0; i < statistics.size(); ++i) {
+        const double frequency =
+            loose_frequency * std::pow(statistics[i].frequency / loose_frequency, value(goal_exponent));
         driver.particles[i].goal_stiffness = spring_share(std::hypot(value(goal) * frequency, least_frequency));
         driver.particles[i].goal.thickness =
-            std::min(facts[i].most_thickness, float(value(thickness)) * 2 * settings.edge_reach);
+            std::min(statistics[i].most_thickness, float(value(thickness)) * 2 * settings.edge_reach);
     }
 }
 
@@ -102,13 +103,14 @@ std::vector<RecordedClip> record_clips(const GarmentTask& task, const GarmentExa
     constexpr size_t most_clips = 12;
     constexpr double all_seconds = 16, run_up_seconds = 0.75;
     const std::vector<uint32_t> chosen = spread_frames(examples.clips.size(), most_clips);
+    const MotionBones bones = motion_bones(driver, task.model);
     std::vector<RecordedClip> recorded;
     for (const uint32_t index : chosen) {
         const ExampleClip& clip = examples.clips[index];
         const std::span times(clip.times.begin(),
                               std::ranges::upper_bound(clip.times, all_seconds / double(chosen.size())));
         std::vector<RecordedClip::Step>& steps = recorded.emplace_back().steps;
-        motion_for(driver, task.model, task.model.clips[clip.clip])
+        ClipMotion(task.model, task.model.clips[clip.clip], bones)
             .for_each_step(times, run_up_seconds, [&](const MotionStep& step) {
                 steps.push_back({step.seconds,
                                  {step.inputs.begin(), step.inputs.end()},
@@ -119,7 +121,8 @@ std::vector<RecordedClip> record_clips(const GarmentTask& task, const GarmentExa
 }
 
 /// The sum over the frames of the particles' mean squared gap.
-double squared_gaps(const GarmentDriver& driver, const RecordedClip& clip, std::span<const ParticleFacts> facts) {
+double squared_gaps(const GarmentDriver& driver, const RecordedClip& clip,
+                    std::span<const ParticleStatistics> statistics) {
     GarmentPlayer player(driver);
     double sum = 0;
     for (const auto& [seconds, inputs, example] : clip.steps) {
@@ -128,10 +131,10 @@ double squared_gaps(const GarmentDriver& driver, const RecordedClip& clip, std::
         const bwr_garment_state& state = player.state();
         const Affine<double> to_world =
             inputs.front() * from_runtime(driver.inverse_rests.front()) * inverse(from_runtime(state.anchor));
-        for (size_t i = 0; i < facts.size(); ++i) {
+        for (size_t i = 0; i < statistics.size(); ++i) {
             const Vec3d now = from_runtime(state.positions[i]), move = now - from_runtime(state.previous[i]);
-            sum += facts[i].share * squared(to_world * (now + move * (state.leftover / substep_seconds)) -
-                                            as<double>(example->particles[i]));
+            sum += statistics[i].share * squared(to_world * (now + move * (state.leftover / substep_seconds)) -
+                                                 as<double>(example->particles[i]));
         }
     }
     return sum;
@@ -166,11 +169,12 @@ float half_a_long_edge(std::span<const bwr_edge> edges) {
 
 } // namespace
 
-void fit_cloth_settings(const GarmentTask& task, const GarmentExamples& examples, std::span<const ParticleFacts> facts,
-                        GarmentDriver& driver, Threads& threads, const Progress& progress) {
+void fit_cloth_settings(const GarmentTask& task, const GarmentExamples& examples,
+                        std::span<const ParticleStatistics> statistics, GarmentDriver& driver, Threads& threads,
+                        const Progress& progress) {
     set_speeds(task, examples, driver);
     driver.settings.edge_reach = half_a_long_edge(driver.edges);
-    apply_settings(std::vector<double>(setting_count), facts, task.up, driver);
+    apply_settings(std::vector<double>(setting_count), statistics, task.up, driver);
     const std::vector<RecordedClip> clips = record_clips(task, examples, driver);
 
     constexpr size_t generations = 10;
@@ -178,13 +182,13 @@ void fit_cloth_settings(const GarmentTask& task, const GarmentExamples& examples
     const double prior_weight = 0.04 / double(clips.size());
     const auto cost = [&](std::span<const double> point) {
         GarmentDriver tried = driver;
-        apply_settings(point, facts, task.up, tried);
+        apply_settings(point, statistics, task.up, tried);
         double sum = 1e-20;
-        for (const RecordedClip& clip : clips) sum += squared_gaps(tried, clip, facts);
+        for (const RecordedClip& clip : clips) sum += squared_gaps(tried, clip, statistics);
         return std::log(sum) / 2 + prior_weight * std::inner_product(point.begin(), point.end(), point.begin(), 0.0);
     };
     const std::vector<double> best = minimize(setting_count, generations, cost, threads, progress);
-    apply_settings(best, facts, task.up, driver);
+    apply_settings(best, statistics, task.up, driver);
 }
 
 } // namespace bw

@@ -8,7 +8,8 @@
 namespace bw {
 
 /// Sets the driver's settings, and its particles' stiffness and thickness.
-void fit_cloth_settings(const GarmentTask& task, const GarmentExamples& examples, std::span<const ParticleFacts> facts,
-                        GarmentDriver& driver, Threads& threads, const Progress& progress);
+void fit_cloth_settings(const GarmentTask& task, const GarmentExamples& examples,
+                        std::span<const ParticleStatistics> statistics, GarmentDriver& driver, Threads& threads,
+                        const Progress& progress);
 
 } // namespace bw

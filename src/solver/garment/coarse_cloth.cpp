@@ -17,24 +17,24 @@ public:
                  GarmentDriver& driver)
         : task_(task), layout_(layout), examples_(examples), driver_(driver) {}
 
-    std::vector<ParticleFacts> build() {
+    std::vector<ParticleStatistics> build() {
         const uint32_t anchor = choose_anchor();
         input(anchor);
         for (const Collider& collider : task_.colliders)
             driver_.capsules.push_back({input(collider.node),
                                         {for_runtime(collider.ends[0]), for_runtime(collider.ends[1])},
                                         {float(collider.radii[0]), float(collider.radii[1])}});
-        std::vector<ParticleFacts> facts;
+        std::vector<ParticleStatistics> statistics;
         driver_.pinned_count = layout_.pinned_count;
         for (uint32_t particle = 0; particle < layout_.particles.size(); ++particle)
-            facts.push_back(add_particle(particle, anchor));
+            statistics.push_back(add_particle(particle, anchor));
         for (const uint32_t particle : layout_.particle_of_vertex)
-            facts[particle].share += 1 / float(task_.problem.vertices);
+            statistics[particle].share += 1 / float(task_.problem.vertices);
         for (const ParticlePair& pair : layout_.edges) driver_.edges.push_back(edge_between(pair));
         for (const ParticleRow& row : layout_.bends) driver_.bends.push_back(bend_of(row));
         add_other_bones();
         add_probes();
-        return facts;
+        return statistics;
     }
 
 private:
@@ -139,7 +139,7 @@ private:
         return std::max(tether, 1.2F * float(percentile(distances, 80))) + layout_.spacing / 4;
     }
 
-    ParticleFacts add_particle(uint32_t particle, uint32_t anchor) {
+    ParticleStatistics add_particle(uint32_t particle, uint32_t anchor) {
         const NodeSkin skin = goal_skin(particle, anchor);
         for (const Influence& influence : skin) input(influence.bone);
         const uint32_t pin = layout_.nearest_pins[particle];
@@ -203,8 +203,8 @@ private:
 
 } // namespace
 
-std::vector<ParticleFacts> build_cloth(const GarmentTask& task, const ClothLayout& layout,
-                                       const GarmentExamples& examples, GarmentDriver& driver) {
+std::vector<ParticleStatistics> build_cloth(const GarmentTask& task, const ClothLayout& layout,
+                                            const GarmentExamples& examples, GarmentDriver& driver) {
     return ClothBuilder(task, layout, examples, driver).build();
 }
 

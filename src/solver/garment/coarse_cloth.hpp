@@ -7,14 +7,14 @@
 namespace bw {
 
 /// What the search for the cloth's settings needs to know of each particle.
-struct ParticleFacts {
+struct ParticleStatistics {
     float share;     ///< of the garment's vertices
     float frequency; ///< in radians a second, of a spring that would keep it as near to its goal as it stayed
     float most_thickness;
 };
 
 /// Gives the driver its inputs, outputs, particles, edges, capsules and probes. Their stiffnesses are still to be set.
-std::vector<ParticleFacts> build_cloth(const GarmentTask& task, const ClothLayout& layout,
-                                       const GarmentExamples& examples, GarmentDriver& driver);
+std::vector<ParticleStatistics> build_cloth(const GarmentTask& task, const ClothLayout& layout,
+                                            const GarmentExamples& examples, GarmentDriver& driver);
 
 } // namespace bw

@@ -37,12 +37,13 @@ std::vector<float> solved_frames_of(const GarmentDriver& driver, const ExampleFr
 std::vector<ClothRow> play_examples(const GarmentTask& task, const GarmentExamples& examples,
                                     const GarmentDriver& driver, Threads& threads) {
     const bwr_garment view = driver.view();
+    const MotionBones bones = motion_bones(driver, task.model);
     std::vector<std::vector<ClothRow>> of_clips(examples.clips.size());
     threads.each(of_clips.size(), 1, [&](size_t index) {
         const ExampleClip& clip = examples.clips[index];
         GarmentPlayer player(driver);
         std::vector<Trs> poses(driver.bones.size());
-        motion_for(driver, task.model, task.model.clips[clip.clip])
+        ClipMotion(task.model, task.model.clips[clip.clip], bones)
             .for_each_step(clip.times, loop_run_up_seconds, [&](const MotionStep& step) {
                 player.step(step.inputs, step.seconds, poses);
                 if (!step.moment) return;

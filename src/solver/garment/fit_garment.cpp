@@ -13,9 +13,9 @@ GarmentFit fit_garment(const GarmentTask& task, Threads& threads, const Progress
     const GarmentExamples examples = gather_examples(task, layout);
 
     GarmentFit fit;
-    const std::vector<ParticleFacts> facts = build_cloth(task, layout, examples, fit.driver);
+    const std::vector<ParticleStatistics> statistics = build_cloth(task, layout, examples, fit.driver);
     add_bone_frames(task, layout, examples, fit.driver);
-    fit_cloth_settings(task, examples, facts, fit.driver, threads, progress.part(0.05, 0.75));
+    fit_cloth_settings(task, examples, statistics, fit.driver, threads, progress.part(0.05, 0.75));
     add_stretch_limits(task, examples, fit.driver);
     fit.gaps = fit_correction(task, examples, fit.driver, threads, progress.part(0.75, 1));
     for (const uint32_t clip : task.pairing.clips) fit.driver.simulated.push_back(task.model.clips[clip].name);

@@ -2,7 +2,7 @@
 
 #include "core/bounds.hpp"
 #include "evaluate/garment_clips.hpp"
-#include "skeleton/baked_clips.hpp"
+#include "evaluate/garment_stretch.hpp"
 #include "skeleton/colliders.hpp"
 #include "skeleton/driven_garment.hpp"
 
@@ -62,7 +62,7 @@ void drive_garment(BakeJob& job, BakeResult& result, bool with_report, Threads& 
     const bool follows = job.inputs.keyframes.other_clips == OtherClips::follow;
     std::vector<uint32_t> others = first_indices(model.clips.size());
     std::erase_if(others, [&](uint32_t clip) { return std::ranges::count(task.pairing.clips, clip) > 0; });
-    if (follows || with_report)
+    if (follows || with_report) // the report measures the keyframes
         key_garment(model, fit.driver, others, other_clips_fps(job.inputs), threads,
                     progress.part(0.8, 0.95, "Keying"));
     if (with_report) {
@@ -71,12 +71,11 @@ void drive_garment(BakeJob& job, BakeResult& result, bool with_report, Threads& 
         report.other_clips = follows ? "follow" : "driven";
         report.colliders_given = job.inputs.problem.rig.value().colliders.has_value();
         report.fit_seconds = fit_seconds;
+        note_stretch(report.others, job.inputs.notes);
     }
-    for (const uint32_t clip : others) {
-        if (!follows) remove_garment_channels(model, fit.driver, model.clips[clip]);
-        else if (job.inputs.keyframes.tolerance_mm > 0)
-            reduce_driven_clip(result.baked, clip, job.inputs.keyframes, progress.part(1, 1));
-    }
+    if (follows) result.baked.driven_clips = others;
+    else
+        for (const uint32_t clip : others) remove_garment_channels(model, fit.driver, model.clips[clip]);
     if (!model.drivers) model.drivers.emplace();
     model.drivers->garments.push_back(std::make_shared<const GarmentDriver>(std::move(fit.driver)));
 }
