@@ -7,6 +7,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "core/lists.hpp"
 #include "io/library.hpp"
 #include "motions.hpp"
 
@@ -258,7 +259,10 @@ TEST_CASE("options from an older or a newer header work", "[api]") {
 TEST_CASE("a bake can be the rig of another, and the character of a budget", "[api]") {
     const Baked character = bake(borrowed_problem());
     const ProblemHandle problem = borrowed_problem();
-    const bw_rig rig{sizeof rig, character.model.get(), nullptr, 0, nullptr, 0, {}};
+    // Left to choose, it would follow only two of these bones, and whether it came closer would be chance.
+    const std::vector<uint32_t> bones =
+        first_indices(get<bw_model_counts>(bw_model_get_counts, character.model.get()).nodes);
+    const bw_rig rig{sizeof rig, character.model.get(), bones.data(), bones.size(), nullptr, 0, {}};
     call(bw_problem_set_rig, problem.get(), &rig);
     const Baked dressed = bake(problem);
     CHECK(get<bw_model_counts>(bw_model_get_counts, dressed.model.get()).meshes == 2);

@@ -17,6 +17,8 @@ constexpr size_t attachment_frames = 12;
 /// The rig's bones alone carry a soft pin within about this gap, in unit space.
 constexpr float soft_pin_gap = 0.02F;
 
+constexpr int passes_between_held = 24;
+
 void hold(Attachment& attachment, size_t region, std::span<const Influence> influences) {
     attachment.held[region] = 1;
     std::ranges::fill(attachment.skin[region], Influence{});
@@ -122,14 +124,11 @@ bool is_skin_tight(std::span<const NearestPart> nearest) {
     return double(std::ranges::count(nearest, true, &NearestPart::is_close)) > least_share * double(nearest.size());
 }
 
-/// Holds each close region on its part's bone. If that is not one of the solve's, on the bone that it follows best.
-void hold_on_skin(Attachment& attachment, const Sample& sample, const RigFit& rig_fit, const RigBody& body,
+/// Holds each close region with the weights that carry it best.
+void hold_on_skin(Attachment& attachment, const Sample& sample, const RigFit& rig_fit,
                   std::span<const NearestPart> nearest) {
-    for (size_t region = 0; region < nearest.size(); ++region) {
-        if (!nearest[region].is_close) continue;
-        const uint32_t best = rig_fit.skin[sample.points[region]][0].bone;
-        hold(attachment, region, std::array{Influence{body.parts[nearest[region].part].bone.value_or(best), 1}});
-    }
+    for (size_t region = 0; region < nearest.size(); ++region)
+        if (nearest[region].is_close) hold(attachment, region, rig_fit.skin[sample.points[region]]);
 }
 
 /// The one of `others` that stays nearest to a region, if any stays beside it.
@@ -244,19 +243,31 @@ void spread_from_held(Attachment& attachment, std::span<const Vec3f> positions) 
     }
 }
 
-/// Evens the weights out, so that taking the pose out does not tear the garment.
-void smooth_between_held(Attachment& attachment, size_t bones) {
-    constexpr int passes = 24;
+/// Evens out the weights of the regions that are not `fixed`, so that taking the pose out does not tear the garment.
+void smooth_weights(Attachment& attachment, std::span<const uint8_t> fixed, int passes, size_t bones) {
     Skin& skin = attachment.skin;
     WeightTally tally(bones);
     for (int pass = 0; pass < passes; ++pass) {
         for (size_t region = 0; region < skin.size(); ++region) {
-            if (attachment.held[region] != 0) continue;
+            if (fixed[region] != 0) continue;
             tally.add(skin[region], 1);
             for (const uint32_t other : attachment.neighbours[region]) tally.add(skin[other], 1);
             tally.take_into(skin[region]);
         }
     }
+}
+
+/// The weights of a skin-tight source were fitted point by point, and are noisy. They are smoothed a little everywhere,
+/// and widely where the rig follows the source badly.
+void smooth_tight_weights(Attachment& attachment, const Sample& sample, const RigFit& rig_fit, const Pins& pins,
+                          size_t bones) {
+    constexpr int passes_everywhere = 2;
+    std::vector<uint8_t> followed = attachment.held, pinned(sample.size());
+    for (size_t region = 0; region < sample.size(); ++region)
+        if (rig_fit.worst[sample.points[region]] > soft_pin_gap * soft_pin_gap) followed[region] = 0;
+    for (const uint32_t point : pins.points) pinned[sample.region_of_point[point]] = 1;
+    smooth_weights(attachment, followed, passes_between_held, bones);
+    smooth_weights(attachment, pinned, passes_everywhere, bones);
 }
 
 std::vector<uint8_t> unrelated_bones(const Attachment& attachment, const RigBody& body,
@@ -283,7 +294,7 @@ Attachment find_attachment(const Sample& sample, const SampleMotion& moving, con
         sample.neighbours, std::vector<uint8_t>(sample.size()), {}, {}, Skin(sample.size(), attachment_influences)};
     const std::vector<NearestPart> nearest = nearest_parts(moving, body);
     const bool tight = is_skin_tight(nearest);
-    if (tight) hold_on_skin(attachment, sample, rig_fit, body, nearest);
+    if (tight) hold_on_skin(attachment, sample, rig_fit, nearest);
     else hold_tubes(attachment, moving, body, nearest);
     for (size_t i = 0; i < pins.points.size(); ++i) {
         const uint32_t region = sample.region_of_point[pins.points[i]];
@@ -292,8 +303,12 @@ Attachment find_attachment(const Sample& sample, const SampleMotion& moving, con
     }
     ShellAttacher(attachment, sample, rig_fit).attach(moving);
     spread_from_held(attachment, moving.positions[moving.frames.size() / 2]);
-    smooth_between_held(attachment, bones);
-    if (!tight) attachment.unrelated_bones = unrelated_bones(attachment, body, nearest, bones);
+    if (tight) {
+        smooth_tight_weights(attachment, sample, rig_fit, pins, bones);
+    } else {
+        smooth_weights(attachment, attachment.held, passes_between_held, bones);
+        attachment.unrelated_bones = unrelated_bones(attachment, body, nearest, bones);
+    }
     return attachment;
 }
 
