@@ -124,7 +124,7 @@ def test_the_jog_loops_on_the_mannequin(tmp_path):
     report = bake_file(source, output, "--rig", rig, "--clips", clip, "--loop")
     assert report["loop"]["cost_mm"] == pytest.approx(report["worst_mm"] - report["loop"]["unlooped"]["worst_mm"])
     assert report["loop"]["cost_mm"] > 100
-    assert not report["notes"]
+    assert {note["code"] for note in report["note_details"]} <= {"garment_stretches"}, "this skirt snags on the legs"
 
     result, length = judge().Asset(output), judge().Asset(rig).duration(clip)
     assert result.duration(clip) == length

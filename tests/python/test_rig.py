@@ -246,7 +246,7 @@ def test_a_skirt_on_the_mannequin(tmp_path, bones, typical_mm):
     assert score["rest_stretch"] <= 1.5
     assert report["worst_mm"] == pytest.approx(score["worst_mm"], abs=0.01)
     assert all(any(part in name for part in ("hips", "spine", "thigh", "shin")) for name in report["rig_bones"])
-    assert "loops, but the source does not" in report["notes"][0]
+    assert any("loops, but the source does not" in note for note in report["notes"])
     assert_only_added_to(Gltf.load(MANNEQUIN).json, Gltf.load(tmp_path / "out.glb").json)
 
     asset = judge().Asset(tmp_path / "out.glb")

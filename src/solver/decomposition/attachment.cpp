@@ -295,7 +295,7 @@ Attachment find_attachment(const Sample& sample, const SampleMotion& moving, con
     const std::vector<NearestPart> nearest = nearest_parts(moving, body);
     const bool tight = is_skin_tight(nearest);
     if (tight) hold_on_skin(attachment, sample, rig_fit, nearest);
-    else hold_tubes(attachment, moving, body, nearest);
+    hold_tubes(attachment, moving, body, nearest);
     for (size_t i = 0; i < pins.points.size(); ++i) {
         const uint32_t region = sample.region_of_point[pins.points[i]];
         if (attachment.held[region] == 0 || sample.points[region] == pins.points[i])
