@@ -62,16 +62,19 @@ static void bwr_fill(float* numbers, int count, float value) {
     for (int i = 0; i < count; ++i) numbers[i] = value;
 }
 
-/* sum += matrix * vector */
+/* sum += matrix * vector. Four columns at a time load and store `sum` less often, and round as one at a time does. */
 static void bwr_add_product(float* BWR_RESTRICT sum, const float* BWR_RESTRICT matrix, int rows, int columns,
                             const float* BWR_RESTRICT vector) {
-    for (int column = 0; column < columns; ++column, matrix += rows) {
-        const float factor = vector[column];
-        int row = 0;
-        for (; row + 4 <= rows; row += 4)
-            for (int i = 0; i < 4; ++i) (sum + row)[i] += (matrix + row)[i] * factor;
-        for (; row < rows; ++row) sum[row] += matrix[row] * factor;
+    for (; columns >= 4 && rows % 4 == 0; columns -= 4, vector += 4) {
+        const float *a = matrix, *b = a + rows, *c = b + rows, *d = c + rows;
+        for (int row = 0; row < rows; row += 4)
+            for (int i = 0; i < 4; ++i)
+                (sum + row)[i] = (sum + row)[i] + (a + row)[i] * vector[0] + (b + row)[i] * vector[1] +
+                                 (c + row)[i] * vector[2] + (d + row)[i] * vector[3];
+        matrix = d + rows;
     }
+    for (int column = 0; column < columns; ++column, matrix += rows)
+        for (int row = 0; row < rows; ++row) sum[row] += matrix[row] * vector[column];
 }
 
 /* Adds the squared distance from `point` to each row of `matrix`. */
@@ -207,7 +210,7 @@ static inline bwr_vector bwr_place(const bwr_matrix* m, bwr_vector point) {
 static float bwr_determinant(const bwr_matrix* m) { return bwr_dot(m->x, bwr_cross(m->y, m->z)); }
 
 /* First `b`, then `a`. */
-static bwr_matrix bwr_product(const bwr_matrix* a, const bwr_matrix* b) {
+static inline bwr_matrix bwr_product(const bwr_matrix* a, const bwr_matrix* b) {
     const bwr_matrix product = {bwr_turn(a, b->x), bwr_turn(a, b->y), bwr_turn(a, b->z), bwr_place(a, b->origin)};
     return product;
 }
@@ -317,10 +320,14 @@ static void bwr_find_near_capsules(const bwr_posed_capsule* capsules, int capsul
         const bwr_posed_capsule capsule = capsules[c];
         const unsigned bit = 1U << c;
         if (!bwr_may_touch_box(&capsule, low, high, thickest, squared_reach)) continue;
+        const float squared = bwr_squared(capsule.axis);
         for (int i = 0; i < count; ++i) {
-            const bwr_separation separation =
-                bwr_separation_from(&capsule, bwr_vector_of(x[i], y[i], z[i]), thickness[i]);
-            nearby[i] |= bwr_squared(separation.away) < separation.radius * separation.radius + squared_reach ? bit : 0;
+            const bwr_vector from_start = bwr_sub(bwr_vector_of(x[i], y[i], z[i]), capsule.start);
+            const float ahead = bwr_dot(from_start, capsule.axis),
+                        along = bwr_saturate(ahead * capsule.inverse_squared);
+            const float radius = bwr_positive(capsule.radius + capsule.taper * along + thickness[i]);
+            const float squared_distance = bwr_squared(from_start) + along * (along * squared - ahead - ahead);
+            nearby[i] |= squared_distance < radius * radius + squared_reach ? bit : 0;
         }
     }
 }
@@ -705,13 +712,17 @@ static void bwr_fit_frames(const bwr_garment* garment, bwr_garment_state* state,
     }
     bwr_vector* frame = state->frames;
     for (const bwr_garment_bone* bone = garment->outputs; bone < garment->outputs + garment->output_count; ++bone) {
-        for (int part = 0; part < BWR_FRAME_VECTORS; ++part) {
-            bwr_vector sum = bwr_zero;
-            for (int i = 0; i < BWR_SUPPORTS; ++i)
-                sum =
-                    bwr_add_scaled(sum, state->offsets[bone->particles[i]], bone->shares[BWR_FRAME_VECTORS * i + part]);
-            *frame++ = sum;
+        bwr_vector centre = bwr_zero, u = bwr_zero, v = bwr_zero;
+        for (int i = 0; i < BWR_SUPPORTS; ++i) {
+            const bwr_vector offset = state->offsets[bone->particles[i]];
+            const float* shares = &bone->shares[BWR_FRAME_VECTORS * i];
+            centre = bwr_add_scaled(centre, offset, shares[0]);
+            u = bwr_add_scaled(u, offset, shares[1]);
+            v = bwr_add_scaled(v, offset, shares[2]);
         }
+        *frame++ = centre;
+        *frame++ = u;
+        *frame++ = v;
     }
 }
 
