@@ -62,16 +62,20 @@ static void bwr_fill(float* numbers, int count, float value) {
     for (int i = 0; i < count; ++i) numbers[i] = value;
 }
 
+static inline float bwr_add_four_products(float sum, const float* row, ptrdiff_t stride, const float* factors) {
+    return sum + row[0] * factors[0] + row[stride] * factors[1] + row[2 * stride] * factors[2] +
+           row[3 * stride] * factors[3];
+}
+
 /* sum += matrix * vector. Four columns at a time load and store `sum` less often, and round as one at a time does. */
 static void bwr_add_product(float* BWR_RESTRICT sum, const float* BWR_RESTRICT matrix, int rows, int columns,
                             const float* BWR_RESTRICT vector) {
-    for (; columns >= 4 && rows % 4 == 0; columns -= 4, vector += 4) {
-        const float *a = matrix, *b = a + rows, *c = b + rows, *d = c + rows;
-        for (int row = 0; row < rows; row += 4)
+    for (; columns >= 4; columns -= 4, vector += 4, matrix += (ptrdiff_t)4 * rows) {
+        int row = 0;
+        for (; row + 4 <= rows; row += 4)
             for (int i = 0; i < 4; ++i)
-                (sum + row)[i] = (sum + row)[i] + (a + row)[i] * vector[0] + (b + row)[i] * vector[1] +
-                                 (c + row)[i] * vector[2] + (d + row)[i] * vector[3];
-        matrix = d + rows;
+                (sum + row)[i] = bwr_add_four_products((sum + row)[i], matrix + row + i, rows, vector);
+        for (; row < rows; ++row) sum[row] = bwr_add_four_products(sum[row], matrix + row, rows, vector);
     }
     for (int column = 0; column < columns; ++column, matrix += rows)
         for (int row = 0; row < rows; ++row) sum[row] += matrix[row] * vector[column];
