@@ -55,6 +55,7 @@ test: build-all extension demo
 
 test-full: test sanitize test-platforms build-apart
 	scripts/setup.sh window
+	build/bin/bonewright_faults "[each_allocation]" --warn NoTests
 	$(PYTHON) -m pytest -m full
 
 test-platforms: build release

@@ -3,6 +3,8 @@
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
+export OMP_NUM_THREADS=1 # OpenMP's threads spin while they wait, which triples a simulation's time on shared cores
+
 blenders=(venv-blender venv-blender5)
 jobs=()
 for blender in "${blenders[@]}"; do

@@ -1,4 +1,5 @@
 // Whatever goes wrong during a call, it returns a status or the usual result, and keeps no memory.
+#include <algorithm>
 #include <future>
 #include <latch>
 #include <string_view>
@@ -39,6 +40,13 @@ size_t fail_in_turn(const std::function<std::string()>& run, Shortage::Kind kind
     }
 }
 
+void fail_once_in_each_use(size_t stride) {
+    for (const Use& use : uses()) {
+        INFO(use.name);
+        CHECK(fail_in_turn([&] { return use.run(on_threads(1)); }, Shortage::Kind::once, stride * use.stride) > 0);
+    }
+}
+
 /// Notes the stage of each of a job's reports, and cancels it at the last that is allowed.
 struct Canceller {
     size_t allowed = SIZE_MAX;
@@ -58,13 +66,9 @@ struct Canceller {
 
 } // namespace
 
-TEST_CASE("each allocation can fail", "[allocations]") {
-    for (const Use& use : uses()) {
-        INFO(use.name);
-        const size_t stride = FAULT_STRIDE * use.stride;
-        CHECK(fail_in_turn([&] { return use.run(on_threads(1)); }, Shortage::Kind::once, stride) > 0);
-    }
-}
+TEST_CASE("a sample of the allocations can fail", "[allocations]") { fail_once_in_each_use(std::max(FAULT_STRIDE, 7)); }
+
+TEST_CASE("each allocation can fail", "[.each_allocation]") { fail_once_in_each_use(FAULT_STRIDE); }
 
 TEST_CASE("memory can run out for good, on any thread", "[allocations]") {
     for (const Use& use : uses()) {

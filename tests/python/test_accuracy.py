@@ -58,12 +58,14 @@ def test_so_does_every_instruction_set(case, tmp_path):
         assert_thresholds(report, case)
 
 
+@pytest.mark.full
 @needs_shared
 @each_case
 def test_fast_is_no_worse_than_dem_bones(case, tmp_path):
     assert scored(case, tmp_path, "--quality", "fast")["rms_mm"] <= case["dem_bones"]["rms_mm"]
 
 
+@pytest.mark.full
 @needs_shared
 @each_case
 def test_best_beats_the_trial_solver(case, tmp_path):

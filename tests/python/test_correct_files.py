@@ -170,10 +170,18 @@ MANNEQUIN = "Walk_Loop,Sword_Attack,Crouch_Fwd_Loop,Roll"
     [
         ("CesiumMan", "0", [], (1 - 6 / 57.6, 1 - 0.8 / 12.5), "", ()),
         ("Fox", "Survey,Walk,Run", [], (0.5, 0.7), "", ()),
-        ("mannequin", MANNEQUIN, [], (0.55, 0.88), "Jog_Fwd_Loop,Punch_Cross,Sitting_Enter,Dance_Loop", (0.3, 0.75)),
+        pytest.param(
+            "mannequin",
+            MANNEQUIN,
+            [],
+            (0.55, 0.88),
+            "Jog_Fwd_Loop,Punch_Cross,Sitting_Enter,Dance_Loop",
+            (0.3, 0.75),
+            marks=pytest.mark.full,
+        ),
         ("mannequin", MANNEQUIN, ["--max-keys", 64], (0, 0.6), "", ()),
         ("horse", "Walk,Run,Rear", [], (0.45, 0.88), "Trot,Kick,Eating", (0.3, 0.2)),
-        ("arnaud", "walk,run", [], (0.45, 0.88), "jog,crossarms", (0.3, 0.45)),
+        pytest.param("arnaud", "walk,run", [], (0.45, 0.88), "jog,crossarms", (0.3, 0.45), marks=pytest.mark.full),
     ],
 )
 def test_real_characters_come_this_close(tmp_path, name, clips, options, down, unseen, unseen_down):
