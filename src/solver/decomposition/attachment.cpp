@@ -118,7 +118,7 @@ void hold_tubes(Attachment& attachment, const SampleMotion& moving, const RigBod
 }
 
 /// Whether nearly all of the source stays close to the body, as a tight suit or a muscle simulation does. Of a loose
-/// garment about half does, in the gentlest clip.
+/// garment at most about two thirds do, as when a cape lies on a bent back.
 bool is_skin_tight(std::span<const NearestPart> nearest) {
     constexpr double least_share = 0.75;
     return double(std::ranges::count(nearest, true, &NearestPart::is_close)) > least_share * double(nearest.size());
