@@ -324,6 +324,7 @@ static void bwr_find_near_capsules(const bwr_posed_capsule* capsules, int capsul
         const bwr_posed_capsule capsule = capsules[c];
         const unsigned bit = 1U << c;
         if (!bwr_may_touch_box(&capsule, low, high, thickest, squared_reach)) continue;
+        /* As in `bwr_separation_from`, but the distance is found without its vector, in fewer operations. */
         const float squared = bwr_squared(capsule.axis);
         for (int i = 0; i < count; ++i) {
             const bwr_vector from_start = bwr_sub(bwr_vector_of(x[i], y[i], z[i]), capsule.start);

@@ -17,6 +17,7 @@ constexpr size_t attachment_frames = 12;
 /// The rig's bones alone carry a soft pin within about this gap, in unit space.
 constexpr float soft_pin_gap = 0.02F;
 
+/// How many times the weights are smoothed between the regions that keep theirs.
 constexpr int passes_between_held = 24;
 
 void hold(Attachment& attachment, size_t region, std::span<const Influence> influences) {
