@@ -30,7 +30,9 @@ bw_bone_driver bone_driver_struct(const BoneDriverNames& names) {
             .outputs = names.outputs.data(),
             .output_count = names.outputs.size(),
             .simulated = names.simulated.data(),
-            .simulated_count = names.simulated.size()};
+            .simulated_count = names.simulated.size(),
+            .detail_keys = names.detail_keys.data(),
+            .detail_key_count = names.detail_keys.size()};
 }
 
 void copy_out(const std::vector<float>& amounts, float* out) {
@@ -54,6 +56,7 @@ bw_drivers::bw_drivers(DriverTable from) : table(std::move(from)), json(to_json(
     for (const auto& garment : table.garments) {
         garments.push_back(names_in(*garment, garment->name));
         for (const std::string& clip : garment->simulated) garments.back().simulated.push_back(clip.c_str());
+        for (const std::string& key : garment->detail_keys) garments.back().detail_keys.push_back(key.c_str());
     }
 }
 

@@ -9,7 +9,7 @@ namespace bw::capi {
 /// The lists that a `bw_bone_driver` points to. The names themselves are in the table.
 struct BoneDriverNames {
     const char* name;
-    std::vector<const char*> inputs{}, outputs{}, simulated{};
+    std::vector<const char*> inputs{}, outputs{}, simulated{}, detail_keys{};
 };
 
 } // namespace bw::capi

@@ -113,11 +113,15 @@ bw_status bw_problem_add_target(bw_problem* problem, const bw_target* target, bw
         require(vertices >= 1 && vertices <= most_vertices, "count_out_of_range",
                 "the target has {count} vertices; it may have 1 to {limit}", vertices, most_vertices);
         needed(problem, "problem")
-            .problem.targets.push_back({name_from(given.name), read_vectors(given.positions, vertices, "the target"),
+            .problem.targets.push_back({name_from(given.name),
+                                        read_vectors(given.positions, vertices, "the target"),
                                         given.normals == nullptr
                                             ? std::vector<Vec3f>()
                                             : read_vectors(given.normals, vertices, "the target's normals"),
-                                        std::make_shared<const Lists>(read_faces(given.faces, vertices))});
+                                        std::make_shared<const Lists>(read_faces(given.faces, vertices)),
+                                        {},
+                                        given.bones,
+                                        given.influences});
     });
 }
 

@@ -61,6 +61,18 @@ constexpr Condition with_others_at_rest{
     .words = "[leaving the other clips at rest](other_clips=rest)",
     .holds = [](const OptionValues& given) { return given.number("other_clips") == double(BW_OTHER_CLIPS_REST); }};
 
+constexpr Condition with_loop_clips{"[clips to loop](loop_clips)", "loop_clips"};
+constexpr Condition with_found_loop{"[finding a loop](find_loop_seconds)", "find_loop_seconds"};
+constexpr Condition with_blend_length{"[a blend's length](loop_seconds)", "loop_seconds"};
+constexpr Condition with_some_loop{.words = with_loop.words, .holds = [](const OptionValues& given) {
+                                       return given.is_set("loop") || given.is_set("loop_clips");
+                                   }};
+constexpr Condition with_detail_keys{"[detail keys](detail_keys)", "detail_keys"};
+constexpr Condition with_bone_scale{"[bones that scale](bone_scale)", "bone_scale"};
+constexpr Condition with_roblox{.words = "[Roblox](engine=roblox)", .holds = [](const OptionValues& given) {
+                                    return given.number("engine") == double(BW_ENGINE_ROBLOX);
+                                }};
+
 constexpr Conflict bake_conflicts[] = {
     {{"[keeping bones or weights](keep)", "keep"}, needs, with_start, ""},
     {with_locked_bones, needs, with_start, ""},
@@ -73,15 +85,21 @@ constexpr Conflict bake_conflicts[] = {
     {with_start, excludes, with_solved_rest, "its mesh stays as it was bound"},
     {with_start, excludes, {"[another rest pose](rest_frame)", "rest_frame"}, "its mesh stays as it was bound"},
     {with_start, excludes, with_rest_mesh, "its mesh stays as it was bound", CheckedBy::hosts},
+    {with_start, excludes, {"[merging the meshes](merge)", "merge"}, "its meshes stay as they are", CheckedBy::hosts},
     {with_start, excludes, with_pins, "lock those vertices instead"},
     {with_kept_weights, excludes, with_new_bones, "a new bone would carry nothing"},
     {with_kept_weights, excludes, with_max_gap, "a new bone would carry nothing"},
     {with_kept_weights, excludes, with_locked_vertices, "all are locked already"},
     {with_kept_bones, excludes, with_locked_bones, "all are locked already"},
     {with_only_kept_bones, excludes, with_loop, "their keys stay as they are"},
+    {with_only_kept_bones, excludes, with_loop_clips, "their keys stay as they are"},
+    {with_only_kept_bones, excludes, with_bone_scale, "their keys stay as they are"},
     {with_only_kept_bones, excludes, with_tolerance, "their keys stay as they are"},
     {with_only_kept_bones, excludes, with_out_fps, "their keys stay as they are"},
     {with_shapes, excludes, with_loop, "each frame is a shape of its own"},
+    {with_shapes, excludes, with_loop_clips, "each frame is a shape of its own"},
+    {with_shapes, excludes, with_found_loop, "each frame is a shape of its own"},
+    {with_shapes, excludes, with_detail_keys, "keep those shapes as they are instead"},
     {with_shapes, excludes, with_tolerance, "each frame is a shape of its own"},
     {with_shapes, excludes, {"[skipping frames](every)", "every"}, "each frame is a shape of its own"},
     {with_shapes, excludes, with_out_fps, "each frame is a shape of its own"},
@@ -94,7 +112,14 @@ constexpr Conflict bake_conflicts[] = {
     {with_max_gap, excludes, with_tolerance_as_large, "dropped keys may take only a part of it"},
     {with_max_gap, excludes, with_lower_limit_than_max_gap, "the bake would stop adding bones before it met the limit"},
     {with_tolerance, excludes, with_lower_limit_than_tolerance, "the dropped keys alone may exceed the limit"},
-    {{"[a blend's length](loop_seconds)", "loop_seconds"}, needs, with_loop, ""},
+    {with_blend_length, excludes, with_found_loop, "a found loop blends over its whole length"},
+    {with_blend_length, needs, with_some_loop, ""},
+    {with_found_loop, excludes, with_rig, "the character's motion sets each clip's length"},
+    {with_found_loop, excludes, with_kept_bones, "their motion sets each clip's length"},
+    {with_found_loop, excludes, with_locked_bones, "their motion sets each clip's length"},
+    {with_detail_keys, excludes, with_start, "its mesh keeps the shape keys that it has"},
+    {with_detail_keys, excludes, with_roblox, "it plays no morph targets"},
+    {with_bone_scale, excludes, with_roblox, "it needs every bone's scale to be 1"},
     {with_no_bones, needs, with_start, "without one, bones must be at least 1"},
     {with_kept_frame, excludes, with_rig,
      "the mesh is bound in the rig's own rest pose; give a mesh in that pose, or let it be solved"},

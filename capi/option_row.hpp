@@ -16,7 +16,7 @@ namespace bw::capi {
 /// What a problem has, as flags, for the conflicts that involve it. They are options only in name.
 struct Inputs {
     int32_t rig, rig_bones, start, locked_bones, locked_vertices, pins, importance, targets, shapes, rest_mesh;
-    int32_t clip_start, target, colliders;
+    int32_t clip_start, target, colliders, merge;
     bw_keep keep;
 };
 

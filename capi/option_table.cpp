@@ -21,6 +21,7 @@ constexpr std::array<const char*, engines.size()> engine_words = [] {
 // Each in the order of its enum in bonewright.h.
 constexpr std::array quality_words{"fast", "normal", "best"};
 constexpr std::array rest_words{"auto", "solve", "keep"};
+constexpr std::array bone_scale_words{"none", "uniform", "axes"};
 constexpr std::array other_clips_words{"follow", "driven", "rest"};
 constexpr std::array keep_words{"nothing", "bones", "weights"};
 constexpr std::array deformer_words{"none", "delta_mush", "dual_quaternion"};
@@ -177,6 +178,21 @@ constexpr OptionRow bake_rows[] = {
      .section = "Solver",
      .words = "the largest gap",
      .help = "Use the fewest bones that keep the worst gap within this"},
+    {.name = "detail_keys",
+     .type = BW_OPTION_INTEGER,
+     .field = field<&bw_solve_options::detail_keys, &SolveOptions::detail_keys>(),
+     .most = max_detail_keys,
+     .default_help = "0",
+     .section = "Solver",
+     .words = "the number of detail keys",
+     .help = "The most shape keys to add for what the bones miss, such as folds and their lighting"},
+    {.name = "bone_scale",
+     .type = BW_OPTION_CHOICE,
+     .field = field<&bw_solve_options::bone_scale, &SolveOptions::bone_scale>(),
+     .choices = bone_scale_words,
+     .default_help = "none",
+     .section = "Solver",
+     .help = "Let the bones scale, uniformly or along their own axes, for what inflates, squashes or shrinks away"},
 
     {.name = "prefix",
      .type = BW_OPTION_TEXT,
@@ -227,6 +243,22 @@ constexpr OptionRow bake_rows[] = {
      .section = "Keyframes",
      .words = "the loop's blend",
      .help = "How long before the end the loop begins to blend"},
+    {.name = "loop_clips",
+     .type = BW_OPTION_NAMES,
+     .field =
+         names_field<&bw_key_options::loop_clips, &bw_key_options::loop_clip_count, &KeyframeOptions::loop_clips>(),
+     .default_help = "none, or with a loop all",
+     .section = "Keyframes",
+     .help = "Loop only these clips; auto stands for those in which the character itself loops"},
+    {.name = "find_loop_seconds",
+     .type = BW_OPTION_NUMBER,
+     .field = field<&bw_key_options::find_loop_seconds, &KeyframeOptions::find_loop_seconds>(),
+     .most = 1e6,
+     .default_help = "off",
+     .unit = "seconds",
+     .section = "Keyframes",
+     .words = "the length of the loop to find",
+     .help = "Keep only the stretch of at least this length that loops best, and loop it"},
     {.name = "other_clips",
      .type = BW_OPTION_CHOICE,
      .field = field<&bw_key_options::other_clips, &KeyframeOptions::other_clips>(),
@@ -252,6 +284,7 @@ constexpr OptionRow bake_rows[] = {
     input_row<&Inputs::pins>("pins", "Some vertices must follow exactly"),
     input_row<&Inputs::importance>("importance", "Some vertices count for more than others"),
     input_row<&Inputs::targets>("targets", "There are other meshes to skin to the same bones"),
+    input_row<&Inputs::merge>("merge", "The meshes that the source is made of are written as one"),
     input_row<&Inputs::shapes>("shapes", "The frames are a neutral face and its shape keys"),
     input_row<&Inputs::rest_mesh>("rest_mesh", "A mesh is named as the bind pose"),
     input_row<&Inputs::clip_start>("clip_start", "The source begins with a run-up, which is skipped")};

@@ -42,7 +42,10 @@ public:
 
     [[nodiscard]] double number(std::string_view name) const { return row(name).field.get(structs_).number; }
     /// Whether a number, a switch or a choice is not at its default.
-    [[nodiscard]] bool is_set(std::string_view name) const { return number(name) != row(name).default_number; }
+    [[nodiscard]] bool is_set(std::string_view name) const {
+        const OptionValue value = row(name).field.get(structs_);
+        return value.number != row(name).default_number || value.name_count > 0;
+    }
 
     /// Checks every range and the engine's limit, and gives the tools' structs with the values that the table passes
     /// on.

@@ -44,6 +44,14 @@ bw_status bw_player_reset(bw_player* player, bw_error* error) {
     return guarded(error, [&] { needed(player, "player").player.reset(); });
 }
 
+bw_status bw_player_get_detail(const bw_player* player, size_t garment, float* amounts, bw_error* error) {
+    return guarded(error, [&] {
+        const TablePlayer& held = needed(player, "player").player;
+        if (!item(held.table().garments, garment, "garment")->detail_keys.empty())
+            std::ranges::copy(held.detail_amounts(garment), &needed(amounts, "amounts"));
+    });
+}
+
 bw_status bw_player_step(bw_player* player, double seconds, const double* placement, double* local, float* amounts,
                          bw_error* error) {
     return guarded(error, [&] {

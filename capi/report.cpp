@@ -109,7 +109,16 @@ bw_status bw_report_get_bake(const bw_report* report, bw_bake_figures* figures, 
                      {0, bake.growth ? bake.growth->curve.size() : 0, uint32_t(bake.growth && bake.growth->met),
                       uint32_t(bake.unlooped.has_value()), bake.targets.size(), face ? face->shapes.size() : 0,
                       reduction.keyframes, reduction.keyframes_before, bake.pins ? bake.pins->worst_mm : NAN,
-                      size_t(bake.garment.has_value())});
+                      size_t(bake.garment.has_value()), report->report.loop_cost_mm(), bake.cost.detail_keys,
+                      size_t(bake.detail_keys_would_help), bake.cost.mesh_bytes, bake.cost.detail_bytes,
+                      bake.cost.animation_bytes, report->report.clips.size()});
+    });
+}
+
+bw_status bw_report_get_clip(const bw_report* report, size_t index, bw_report_clip* clip, bw_error* error) {
+    return guarded(error, [&] {
+        const ClipInfo& info = item(needed(report, "report").report.clips, index, "clip");
+        write_struct(clip, "clip", {0, info.name.c_str(), info.first_frame, info.frames, size_t(info.loops)});
     });
 }
 

@@ -36,6 +36,7 @@ void declare_inputs(Arguments& arguments) {
     const auto declare = [&](const char* name, bool given) { arguments.options.set_number(name, given ? 1 : 0); };
     declare("rest_mesh", !inputs.rest_mesh.empty());
     declare("targets", !inputs.target_meshes.empty());
+    declare("merge", inputs.merge);
     declare("rig", !inputs.rig.empty());
     declare("rig_bones", !inputs.rig_bones.empty());
     declare("colliders", !inputs.colliders.empty());
@@ -95,6 +96,11 @@ void add_mesh_flags(CLI::App& app, BakeInputs& inputs) {
     app.add_option("--target", inputs.target_meshes, "Skin this mesh to the same bones too; may be repeated")
         ->allow_extra_args(false)
         ->type_name("MESH");
+    add_counts(app, "--target-bones", inputs.target_bones,
+               "For each target, the most of the solved bones that it may use, as a level of detail; 0 for all [all]");
+    add_counts(app, "--target-influences", inputs.target_influences,
+               "For each target, its bones per vertex; 0 for the source's [the source's]");
+    app.add_flag("--merge", inputs.merge, "Join the source's meshes into one, with a primitive for each material");
     app.add_option("--importance", inputs.importance, "A file with a number for each vertex: how much its gap counts")
         ->type_name("FILE.txt");
     app.add_option("--pin", inputs.pins, "A file that lists the vertices which must follow the source exactly")
@@ -129,6 +135,11 @@ void add_warm_start_flags(CLI::App& app, BakeInputs& inputs) {
         ->type_name("FILE.txt");
 }
 
+void require_one_for_each_target(const char* flag, std::span<const uint32_t> counts, const BakeInputs& inputs) {
+    require(counts.empty() || counts.size() == inputs.target_meshes.size(), flag,
+            " needs one number for each --target; it has ", counts.size(), ", for ", inputs.target_meshes.size());
+}
+
 void add_bake(CLI::App& app, Arguments& arguments) {
     app.add_option("source", arguments.sources,
                    "A cache, a sequence of meshes or an animated scene; each one becomes a clip")
@@ -146,6 +157,8 @@ void add_bake(CLI::App& app, Arguments& arguments) {
     app.callback([&] {
         require(arguments.driver_table.empty() || !arguments.character_file().empty(),
                 "--drivers needs a character: --rig, --start or --onto");
+        require_one_for_each_target("--target-bones", arguments.bake.target_bones, arguments.bake);
+        require_one_for_each_target("--target-influences", arguments.bake.target_influences, arguments.bake);
         declare_inputs(arguments);
     });
 }

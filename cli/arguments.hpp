@@ -11,10 +11,12 @@ namespace bw::cli {
 
 enum class Command { bake, budget, correct, list_joints, drive, measure, devices };
 
-/// What a bake is given besides its sources. All but `keep` and the lists of bones are files.
+/// What a bake is given besides its sources. The text is all files, but for the lists of bones.
 struct BakeInputs {
     std::string rest_mesh;
     std::vector<std::string> target_meshes;
+    std::vector<uint32_t> target_bones, target_influences; ///< one for each of those, or none
+    bool merge = false;
     std::string rig;
     std::vector<std::string> rig_bones;
     std::string colliders;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/collider_file.hpp"
+#include "io/merge_parts.hpp"
 #include "io/vertex_lists.hpp"
 
 namespace bw::cli {
@@ -21,21 +22,6 @@ std::vector<uint32_t> nodes_named(const bw_model* model, std::span<const std::st
         require(nodes.back() < all.size(), "there is no bone \"", name, "\"; it has ", listed(all));
     }
     return nodes;
-}
-
-/// For each part, the mesh with its name and size. Empty if any has none: the library then matches them by size.
-std::vector<uint32_t> meshes_named(const bw_model* model, std::span<const io::Part> parts) {
-    std::vector<uint32_t> unmatched = first_indices(get<bw_model_counts>(bw_model_get_counts, model).meshes), found;
-    for (const io::Part& part : parts) {
-        const auto same = std::ranges::find_if(unmatched, [&](uint32_t index) {
-            const auto mesh = get<bw_mesh>(bw_model_get_mesh, model, index);
-            return mesh.name == part.name && mesh.vertex_count == part.vertices;
-        });
-        if (same == unmatched.end()) return {};
-        found.push_back(*same);
-        unmatched.erase(same);
-    }
-    return found;
 }
 
 std::vector<uint32_t> vertices_in(const std::string& file, size_t vertices) {
@@ -58,6 +44,20 @@ void set_colliders(bw_problem* problem, const bw_model* rig, const std::string& 
 }
 
 } // namespace
+
+std::vector<uint32_t> meshes_named(const bw_model* model, std::span<const io::Part> parts) {
+    std::vector<uint32_t> unmatched = first_indices(get<bw_model_counts>(bw_model_get_counts, model).meshes), found;
+    for (const io::Part& part : parts) {
+        const auto same = std::ranges::find_if(unmatched, [&](uint32_t index) {
+            const auto mesh = get<bw_mesh>(bw_model_get_mesh, model, index);
+            return mesh.name == part.name && mesh.vertex_count == part.vertices;
+        });
+        if (same == unmatched.end()) return {};
+        found.push_back(*same);
+        unmatched.erase(same);
+    }
+    return found;
+}
 
 void set_rig(bw_problem* problem, const io::Character& rig, size_t source_clips, const Arguments& arguments) {
     const bw_model* model = rig.model.get();
@@ -106,12 +106,22 @@ void set_pins_and_importance(bw_problem* problem, size_t vertices, const Argumen
 std::vector<io::Source> add_target_meshes(bw_problem* problem, const Arguments& arguments) {
     std::vector<io::Source> target_meshes;
     for (const std::string& file : arguments.bake.target_meshes) {
-        const io::Source& mesh = target_meshes.emplace_back(io::open_mesh(file, arguments.reading.for_other_file()));
+        const auto own = [place = target_meshes.size()](std::span<const uint32_t> counts) {
+            return counts.empty() ? 0 : counts[place];
+        };
+        io::Source& mesh = target_meshes.emplace_back(io::open_mesh(file, arguments.reading.for_other_file()));
+        if (arguments.bake.merge) io::merge_parts(mesh);
         const std::string name = std::filesystem::path(file).stem().string();
         const bw_vectors positions{mesh.rest.data(), mesh.rest.size(), 0, BW_FLOAT},
             normals{mesh.rest_normals.data(), mesh.rest_normals.size(), 0, BW_FLOAT};
         const bw_faces faces = io::view_of(mesh.faces);
-        const bw_target target{sizeof target, name.c_str(), &positions, normals.count > 0 ? &normals : nullptr, &faces};
+        const bw_target target{sizeof target,
+                               name.c_str(),
+                               &positions,
+                               normals.count > 0 ? &normals : nullptr,
+                               &faces,
+                               own(arguments.bake.target_bones),
+                               own(arguments.bake.target_influences)};
         in_file(file, [&] { call(bw_problem_add_target, problem, &target); });
     }
     return target_meshes;

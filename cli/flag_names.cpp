@@ -13,6 +13,7 @@ namespace {
 /// The flags that do not follow from their options' names. A new option needs no entry here.
 const std::map<std::string_view, std::string_view>& irregular_flags() {
     static const std::map<std::string_view, std::string_view> flags{
+        {"find_loop_seconds", "--find-loop"},
         {"locked_bones", "--lock-bones"},
         {"locked_vertices", "--lock-vertices"},
         {"loop_seconds", "--loop-blend"},
@@ -25,6 +26,7 @@ const std::map<std::string_view, std::string_view>& irregular_flags() {
         // These are not in the table. Messages use them for how the source was read.
         {"clip_names", "--clips"},
         {"source_fps", "--fps"},
+        {"target_influences", "--target-influences"},
         // These are for a host that poses the character itself, such as Blender.
         {"skinning", ""},
         {"target", ""},

@@ -9,6 +9,14 @@
 namespace bw::cli {
 namespace {
 
+template <class Number> Number whole_number(const std::string& flag, const std::string& word) {
+    Number value = 0;
+    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+    require(error == std::errc() && *end == '\0', flag, " is \"", word, "\"; it must be a whole number",
+            std::is_signed_v<Number> ? "" : ", from zero up");
+    return value;
+}
+
 bool zero_is_off(const bw_option& option) {
     return option.type == BW_OPTION_NUMBER && option.default_number == 0 && option.default_help != text(0);
 }
@@ -101,13 +109,16 @@ CLI::Option* add_word(CLI::App& app, const std::string& flag, const std::vector<
 
 CLI::Option* add_integer(CLI::App& app, const std::string& flag, const std::function<void(int64_t)>& set,
                          const std::string& help) {
-    const auto parse = [=](const std::string& word) {
-        int64_t value = 0;
-        const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-        require(error == std::errc() && *end == '\0', flag, " is \"", word, "\"; it must be a whole number");
-        set(value);
-    };
+    const auto parse = [=](const std::string& word) { set(whole_number<int64_t>(flag, word)); };
     return app.add_option_function<std::string>(flag, parse, help)->type_name("N");
+}
+
+CLI::Option* add_counts(CLI::App& app, const std::string& flag, std::vector<uint32_t>& counts,
+                        const std::string& help) {
+    const auto parse = [flag, &counts](const std::vector<std::string>& words) {
+        for (const std::string& word : words) counts.push_back(whole_number<uint32_t>(flag, word));
+    };
+    return add_names(app, flag, parse, help)->type_name("N,N");
 }
 
 CLI::Option* add_size(CLI::App& app, const std::string& flag, const std::function<void(double)>& set,

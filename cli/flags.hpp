@@ -47,4 +47,7 @@ CLI::Option* add_names(CLI::App& app, const std::string& flag,
 CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<std::string>& names,
                        const std::string& help);
 
+/// A list of whole numbers, with commas between them.
+CLI::Option* add_counts(CLI::App& app, const std::string& flag, std::vector<uint32_t>& counts, const std::string& help);
+
 } // namespace bw::cli

@@ -4,6 +4,7 @@
 
 #include "bake_inputs.hpp"
 #include "io/driver_table.hpp"
+#include "io/merge_parts.hpp"
 #include "io/meshes/sequence.hpp"
 #include "unit_notes.hpp"
 
@@ -31,6 +32,20 @@ bool needs_welding(const std::string& file, const io::Source& source, const Argu
            io::needs_blender(file);
 }
 
+/// Opens a file that has the source's mesh. One that was written with --merge has the vertices sorted by material,
+/// and welding puts them back in the source's order.
+io::Character open_with_source_mesh(const std::string& file, const io::Source& source, const Arguments& arguments,
+                                    io::CharacterOptions how) {
+    how.welded = needs_welding(file, source, arguments);
+    io::Character character = io::open_character(file, arguments.reading, how);
+    if (how.welded || source.parts.size() < 2 || !meshes_named(character.model.get(), source.parts).empty())
+        return character;
+    io::SourceOptions again = arguments.reading;
+    again.note = [](const std::string&) {};
+    how.welded = true;
+    return io::open_character(file, again, how);
+}
+
 bool fits_driver(const Arguments& arguments) {
     return !arguments.bake.rig.empty() && arguments.options.structs().keys->other_clips != BW_OTHER_CLIPS_REST;
 }
@@ -38,9 +53,9 @@ bool fits_driver(const Arguments& arguments) {
 io::Character open_rig_or_warm_start(const io::Source& source, const Arguments& arguments) {
     const std::string& file = arguments.character_file();
     if (file.empty()) return {};
-    const bool is_rig = !arguments.bake.rig.empty();
-    io::Character character = io::open_character(
-        file, arguments.reading, {.needs_mesh = is_rig, .welded = !is_rig && needs_welding(file, source, arguments)});
+    io::Character character = arguments.bake.rig.empty()
+                                  ? open_with_source_mesh(file, source, arguments, {.needs_mesh = false})
+                                  : io::open_character(file, arguments.reading);
     io::load_any_drivers(character, arguments.driver_table, arguments.reading);
     return character;
 }
@@ -93,6 +108,7 @@ Input::Input(const Arguments& arguments) {
         note_other_unit(rest.rest, frame, file, reading);
     }
     source_ = std::move(sources.front());
+    if (arguments.bake.merge) io::merge_parts(source_);
 
     if (!arguments.bake.rig.empty())
         in_file(arguments.bake.rig, [&] { set_rig(problem_.get(), character_, all_clips, arguments); });
@@ -105,9 +121,8 @@ Input::Input(const Arguments& arguments) {
 io::Character Input::open_result(const Arguments& arguments) const {
     // A lone mesh is found by its size, since a rig may have its name.
     const bool by_name = parts().size() > 1 || !arguments.reading.objects.empty();
-    return io::open_character(arguments.result, arguments.reading,
-                              {.welded = needs_welding(arguments.result, source_, arguments),
-                               .parts = by_name ? parts() : std::span<const io::Part>()});
+    return open_with_source_mesh(arguments.result, source_, arguments,
+                                 {.parts = by_name ? parts() : std::span<const io::Part>()});
 }
 
 // A clip with no name goes with the clip in the same place: in the rig, the warm start, or the result to measure.

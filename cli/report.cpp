@@ -1,6 +1,7 @@
 #include "report.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iomanip>
 #include <sstream>
 
@@ -95,12 +96,52 @@ void print_garment(std::ostream& out, const ReportJson& garment) {
         out << "Simulate these next, as the least like the simulated clips: " << listed(next) << ".\n";
 }
 
+void print_loops(std::ostream& out, const ReportJson& json, const Arguments& arguments) {
+    const bool were_found = arguments.options.structs().keys->find_loop_seconds > 0;
+    std::vector<std::string> looped;
+    for (const ReportJson& clip : json["clips"]) {
+        if (!clip.value("looped", false)) continue;
+        looped.push_back(clip["name"]);
+        const size_t first = clip["first_frame"], steps = clip["frames"].get<size_t>() - 1;
+        if (were_found)
+            out << "The loop" << (json["clips"].size() > 1 ? " of " + looped.back() : "") << " is frames " << first
+                << " to " << first + steps << ", "
+                << text(std::setprecision(3), double(steps) / clip["fps"].get<double>()) << " s.\n";
+    }
+    if (!were_found && looped.size() < json["clips"].size()) out << "These clips loop: " << listed(looped) << ".\n";
+    out << "Without the loop: " << worst_and_typical(json["loop"]["unlooped"]) << "The loop costs a further "
+        << mm_text(json["loop"]["cost_mm"]) << ".\n";
+}
+
+void print_shading(std::ostream& out, const bw_report* report) {
+    const double degrees = io::get<bw_figures>(bw_report_get_figures, report).shading_deg;
+    if (std::isnan(degrees)) return;
+    out << "The shading angle is " << text(std::fixed, std::setprecision(1), degrees) << " degrees";
+    if (io::get<bw_bake_figures>(bw_report_get_bake, report).detail_keys_would_help != 0)
+        out << ", so an engine will light the folds flat. Detail keys bring them back: try --detail-keys 8";
+    out << ".\n";
+}
+
+std::string bytes_text(uint64_t bytes) {
+    const bool large = bytes >= 1'000'000;
+    return text(std::fixed, std::setprecision(1), double(bytes) / (large ? 1e6 : 1e3), large ? " MB" : " kB");
+}
+
+void print_cost(std::ostream& out, const bw_report* report) {
+    const auto bake = io::get<bw_bake_figures>(bw_report_get_bake, report);
+    out << "The asset has " << counted(io::get<bw_figures>(bw_report_get_figures, report).bones, "bone", "bones")
+        << ", " << counted(bake.detail_keys, "detail key", "detail keys") << ", " << bytes_text(bake.mesh_bytes)
+        << " of mesh" << (bake.detail_keys > 0 ? text(" (", bytes_text(bake.detail_bytes), " of it in the keys)") : "")
+        << " and " << bytes_text(bake.animation_bytes) << " of animation.\n";
+}
+
 /// A line or a table for each of a bake's options that has figures of its own.
-void print_bake_options(std::ostream& out, const ReportJson& json) {
+void print_bake_options(std::ostream& out, const ReportJson& json, const Arguments& arguments) {
     if (json.contains("max_gap")) print_growth(out, json["max_gap"]["curve"]);
     for (const auto& mesh : json.value("targets", ReportJson::array()))
-        out << "Target " << mesh["name"].get<std::string>() << ": " << worst_and_typical(mesh);
-    if (json.contains("loop")) out << "Without the loop: " << worst_and_typical(json["loop"]["unlooped"]);
+        out << "Target " << mesh["name"].get<std::string>() << ": " << counted(mesh["bones"], "bone", "bones") << ", "
+            << mesh["influences"] << " per vertex, " << worst_and_typical(mesh);
+    if (json.contains("loop")) print_loops(out, json, arguments);
     if (json.contains("key_reduction")) {
         const size_t before = json["key_reduction"]["keys_before"], left = json["key_reduction"]["keys"];
         out << "Dropped " << before - left << " of " << counted(before, "key", "keys") << ".\n";
@@ -158,6 +199,7 @@ void print_summary(const bw_report* report, const Arguments& arguments, const st
     row("Typical gap", gaps.typical_mm, other.typical_mm);
     row("RMS gap    ", gaps.rms_mm, other.rms_mm);
     out << "The worst gap is on frame " << gaps.worst_frame << clip << ", at vertex " << gaps.worst_vertex << ".\n";
+    print_shading(out, report);
     const auto list = [&](const char* field, const char* words) {
         auto names = json.value(field, std::vector<std::string>());
         std::erase(names, ""); // glTF lets a bone have no name
@@ -167,7 +209,8 @@ void print_summary(const bw_report* report, const Arguments& arguments, const st
     list("helper_bones", "These helper bones are new: ");
     if (json.contains("driven")) out << "Moved by their drivers: " << worst_and_typical(json["driven"]);
     list("removed_bones", "These no longer deform: ");
-    print_bake_options(out, json);
+    print_bake_options(out, json, arguments);
+    if (command == Command::bake) print_cost(out, report);
     if (command == Command::correct) print_shape_keys(out, figures, driver_table);
     else if (!driver_table.empty()) out << "The driver table is " << driver_table.string() << ".\n";
     if (command == Command::list_joints) print_joints(out, report, figures.joints);

@@ -759,9 +759,11 @@ float bwr_garment_trust(float distance, float trusted_distance) {
     return s * s * (3 - 2 * s);
 }
 
-/* The regression's frames replace the cloth's, as far as the cloth is as it was in the simulated clips. */
+/* The regression's frames replace the cloth's, as far as the cloth is as it was in the simulated clips. The
+ * detail keys fade out in the same way. */
 static void bwr_correct_frames(const bwr_garment* garment, bwr_garment_state* state) {
     float squares = 0;
+    bwr_fill(state->amounts, garment->detail.output_count, 0);
     if (garment->trusted_distance == 0) return;
     for (int i = 0; i < garment->output_count; ++i)
         squares += bwr_squared(bwr_sub(state->features[i], garment->outputs[i].usual_centre));
@@ -771,6 +773,11 @@ static void bwr_correct_frames(const bwr_garment* garment, bwr_garment_state* st
     for (int i = 0; i < BWR_FRAME_VECTORS * garment->output_count; ++i)
         state->frames[i] = bwr_lerp(
             state->frames[i], bwr_add_scaled(state->corrections[i], state->frames[i], garment->cloth_share), trust);
+
+    if (garment->detail.output_count == 0) return;
+    bwr_regression_evaluate(&garment->detail, &state->features->x, state->amounts, state->scratch);
+    for (int i = 0; i < garment->detail.output_count; ++i)
+        state->amounts[i] = trust * fmaxf(-1, fminf(state->amounts[i], 1));
 }
 
 bwr_matrix bwr_garment_bone_motion(const bwr_garment_bone* bone, const bwr_vector frame[BWR_FRAME_VECTORS]) {
@@ -914,6 +921,8 @@ static size_t bwr_lay_out(const bwr_garment* garment, bwr_garment_state* state, 
     const int particles = garment->cloth.particle_count, body = bwr_body_count(&garment->cloth);
     const int frames = BWR_FRAME_VECTORS * garment->output_count;
     const int points = particles > garment->probe_count ? particles : garment->probe_count;
+    const int scratch = bwr_regression_scratch(&garment->regression);
+    const int detail_scratch = bwr_regression_scratch(&garment->detail);
     const size_t vector = sizeof(bwr_vector);
     size_t used = 0;
     state->positions = (bwr_vector*)bwr_take(memory, &used, particles, vector);
@@ -929,7 +938,9 @@ static size_t bwr_lay_out(const bwr_garment* garment, bwr_garment_state* state, 
     state->frames = (bwr_vector*)bwr_take(memory, &used, frames, vector);
     state->features = (bwr_vector*)bwr_take(memory, &used, bwr_garment_feature_count(garment), vector);
     state->corrections = (bwr_vector*)bwr_take(memory, &used, frames, vector);
-    state->scratch = (float*)bwr_take(memory, &used, bwr_regression_scratch(&garment->regression), sizeof(float));
+    state->amounts = (float*)bwr_take(memory, &used, garment->detail.output_count, sizeof(float));
+    state->scratch =
+        (float*)bwr_take(memory, &used, scratch > detail_scratch ? scratch : detail_scratch, sizeof(float));
     return used;
 }
 

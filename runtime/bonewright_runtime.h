@@ -183,6 +183,7 @@ typedef struct bwr_garment {
     float trusted_distance;    /* from the outputs' usual centres; zero turns the regression off */
     const bwr_vertex* probes;  /* vertices that are pushed out of the capsules */
     const bwr_stretch_limit* limits;
+    bwr_regression detail; /* from the `features` to the amounts of its detail keys; all zero if it has none */
 } bwr_garment;
 
 /* What one character's garment keeps from step to step. The cloth's space has the world's axes, the anchor's origin,
@@ -204,6 +205,8 @@ typedef struct bwr_garment_state {
     /* In the anchor's space, as the last step left them. */
     bwr_matrix* motions; /* from rest, of the inputs and then the outputs */
     bwr_vector *offsets, *frames, *features, *corrections;
+
+    float* amounts; /* of the detail keys, from -1 to 1, as the last step left them */
 
     /* Used within a step. */
     float *columns, *scratch;

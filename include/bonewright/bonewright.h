@@ -74,8 +74,8 @@ typedef struct bw_argument {
 
 /* An error or a note. Its text is a whole English sentence that uses no host's name for anything. A host adds its own
  * name for each option after that argument's words: "a loop" becomes "a loop (--loop)". Texts may change between
- * versions; codes and the names of their arguments stay, and docs/messages.md lists them. Four names are of no
- * bw_option, but of how a host read the source: units, up, source_fps and clip_names. */
+ * versions; codes and the names of their arguments stay, and docs/messages.md lists them. Some names are of no
+ * bw_option, but of how a host read its inputs: units, up, source_fps, clip_names and target_influences. */
 enum { BW_MAX_ARGUMENTS = 12 };
 typedef struct bw_message {
     size_t struct_size;
@@ -162,6 +162,10 @@ typedef struct bw_target {
     const bw_vectors* positions; /* lying on the problem's rest pose, or on its first frame */
     const bw_vectors* normals;   /* may be NULL */
     const bw_faces* faces;       /* may be NULL */
+    /* For a level of detail: the most of the solved bones that it may use, and its bones per vertex. 0 for as many as
+     * the problem's own mesh has. */
+    uint32_t bones;
+    uint32_t influences;
 } bw_target;
 
 /* Another mesh for a bake to skin to the same bones. Each vertex follows the nearest of the problem's triangles. */
@@ -202,6 +206,13 @@ enum {
     BW_REST_KEEP = 2   /* the bind mesh is the given one, bit for bit */
 };
 
+typedef int32_t bw_bone_scale;
+enum {
+    BW_BONE_SCALE_NONE = 0,
+    BW_BONE_SCALE_UNIFORM = 1,
+    BW_BONE_SCALE_AXES = 2 /* along a bone's own axes. A new bone's rest pose is rotated to suit them */
+};
+
 typedef struct bw_solve_options {
     size_t struct_size;
     /* The most new bones, up to 4096, besides a root. The default, -1, stands for 16; with max_gap_mm for 256, or
@@ -215,6 +226,10 @@ typedef struct bw_solve_options {
     bw_rest rest;        /* BW_REST_AUTO */
     int32_t rest_frame;  /* the given rest pose, a frame of the first clip; -1 for the problem's, or else its first */
     double max_gap_mm;   /* find the fewest bones that keep the worst gap within this; 0 for off */
+    /* The most detail keys, up to 64: shapes with normals, named PREFIX_Detail_1 and so on, for what the bones miss.
+     * Every clip gets their amounts, which lie between about -1 and 1. 0 for none. */
+    uint32_t detail_keys;
+    bw_bone_scale bone_scale; /* of the solved bones; BW_BONE_SCALE_NONE */
 } bw_solve_options;
 
 /* What a bake's new bones do in the rig's clips that were not simulated. See docs/garments.md. */
@@ -235,6 +250,13 @@ typedef struct bw_key_options {
     double loop_seconds; /* how long before the end that is blended in; 0 for half the clip, up to half a second */
     bw_other_clips other_clips; /* BW_OTHER_CLIPS_FOLLOW */
     int32_t reserved;
+    /* Loop only the clips with these names, with no need of `loop`. "auto" stands for those in which the character, or
+     * without one the source, ends as it began. */
+    const char* const* loop_clips;
+    size_t loop_clip_count;
+    /* Keep only the stretch of each clip, at least this long, that loops best, and loop it. bw_report_get_clip says
+     * which frames those are. 0 for off. */
+    double find_loop_seconds;
 } bw_key_options;
 
 /* Called on the job's thread, often. `done` rises from 0 to 1. Returns nonzero to go on, or 0 to cancel. */
@@ -293,7 +315,7 @@ BW_API bw_status bw_get_device(size_t index, const bw_run_options* run, bw_devic
 /* Nodes, meshes and clips, with glTF's meaning. A bake makes one; a host builds one to play or measure it.
  * A bake adds its targets' meshes and then, last, the problem's own. Without a rig or a start, node 0 is the root and
  * carries no vertex, node i is joint i, and each clip has a translation and then a rotation channel for each other
- * node. */
+ * node. Scale channels follow those of a bone that scales, and detail keys' amounts come last. */
 typedef struct bw_model bw_model;
 
 typedef struct bw_node {
@@ -583,6 +605,8 @@ typedef struct bw_bone_driver {
     size_t output_count;
     const char* const* simulated; /* the clips in which a garment has solved keys, which are closer than the driver */
     size_t simulated_count;
+    const char* const* detail_keys; /* the shapes whose amounts a garment's driver sets, on every mesh that has them */
+    size_t detail_key_count;
 } bw_bone_driver;
 
 /* A copy of a model's table; fails if it has none. Each job keeps its character's table, and adds to it: bw_correct its
@@ -627,6 +651,9 @@ BW_API bw_status bw_player_reset(bw_player* player, bw_error* error);
  * from the model into the world, or NULL for the identity. `amounts` gets one for each key, or may be NULL. */
 BW_API bw_status bw_player_step(bw_player* player, double seconds, const double* placement, double* local,
                                 float* amounts, bw_error* error);
+
+/* After a step: an amount for each detail key of one of the table's garments, from -1 to 1. */
+BW_API bw_status bw_player_get_detail(const bw_player* player, size_t garment, float* amounts, bw_error* error);
 
 /* The character with the clips of `animations` in place of its own, and its helper bones, garments and amounts keyed in
  * them. docs/garments.md says when a clip keeps its solved keys. Nodes and meshes go together by name. Of the options
@@ -757,11 +784,28 @@ typedef struct bw_bake_figures {
     uint32_t looped;
     size_t targets;
     size_t shapes;
-    size_t keys; /* that a tolerance left, over the bones' channels */
+    size_t keys; /* that a tolerance left, over the bake's channels */
     size_t keys_before;
-    double pinned_mm; /* the worst gap of a pinned vertex; NaN with none */
-    size_t garments;  /* 1 if it fitted a driver: see bw_report_get_garment */
+    double pinned_mm;    /* the worst gap of a pinned vertex; NaN with none */
+    size_t garments;     /* 1 if it fitted a driver: see bw_report_get_garment */
+    double loop_cost_mm; /* what the loops add to the worst gap */
+    size_t detail_keys;
+    size_t detail_keys_would_help; /* 1 if it has none, and its shading angle is large */
+    /* What the bake adds to a game, as glTF stores it: its meshes, the detail keys' part of those, and its channels. */
+    uint64_t mesh_bytes;
+    uint64_t detail_bytes;
+    uint64_t animation_bytes;
+    size_t clips; /* for bw_report_get_clip */
 } bw_bake_figures;
+
+/* The frames of one of the problem's clips that a report is of. */
+typedef struct bw_report_clip {
+    size_t struct_size;
+    const char* name;
+    size_t first_frame; /* the source's own number: where the clip starts, or where a loop was found */
+    size_t frame_count;
+    size_t looped;
+} bw_report_clip;
 
 /* How far to trust a garment's driver. */
 typedef struct bw_garment_figures {
@@ -818,6 +862,7 @@ BW_API bw_status bw_report_get_moved(const bw_report* report, bw_gaps* gaps, bw_
 BW_API bw_status bw_report_get_joint(const bw_report* report, size_t index, bw_joint* joint, bw_error* error);
 BW_API bw_status bw_report_get_figures(const bw_report* report, bw_figures* figures, bw_error* error);
 BW_API bw_status bw_report_get_bake(const bw_report* report, bw_bake_figures* figures, bw_error* error);
+BW_API bw_status bw_report_get_clip(const bw_report* report, size_t index, bw_report_clip* clip, bw_error* error);
 BW_API bw_status bw_report_get_garment(const bw_report* report, bw_garment_figures* figures, bw_error* error);
 BW_API bw_status bw_report_get_simulated_clip(const bw_report* report, size_t index, bw_simulated_clip* clip,
                                               bw_error* error);
@@ -828,7 +873,7 @@ BW_API bw_status bw_report_get_collider(const bw_report* report, size_t index, b
 BW_API bw_status bw_report_get_growth(const bw_report* report, size_t index, bw_growth_step* step, bw_error* error);
 /* Against the target as the problem's surface carries it. */
 BW_API bw_status bw_report_get_target(const bw_report* report, size_t index, bw_gaps* gaps, bw_error* error);
-/* Before the loop was blended. */
+/* Without the loops' cost: the gaps from the source as it was solved, with its own loops closed. */
 BW_API bw_status bw_report_get_unlooped(const bw_report* report, bw_gaps* gaps, bw_error* error);
 /* After a budget that added helper bones: with their drivers in place of their solved keys. */
 BW_API bw_status bw_report_get_driven(const bw_report* report, bw_gaps* gaps, bw_error* error);

@@ -1,9 +1,10 @@
 // The interface between the solver and a device. A backend runs single steps of the skinning decomposition, on data
 // that stays on the device. The code in solver/ decides which steps run, on which points and how often.
 //
-// The model is linear blend skinning, and two steps alternate:
+// The model is linear blend skinning, and these steps alternate:
 //   - `Fit::solve_poses` solves the bones' rotations and translations. Its arithmetic is in backend/pose_step.hpp.
 //   - `Fit::solve_weights` solves the weights and the rest pose. Its arithmetic is in backend/weight_step.hpp.
+//   - `Fit::solve_shapes` solves detail keys, if there are any. Its arithmetic is in backend/shape_step.hpp.
 //
 // Everything is in unit space. A point's *target* is where the source has it on a frame, its *gap* is the vector from
 // its skinned position to that target, and its *error* is its squared gap, as a mean over the frames.
@@ -13,6 +14,7 @@
 #include <memory>
 #include <vector>
 
+#include "backend/step_data.hpp"
 #include "backend/unit_space.hpp"
 #include "core/lists.hpp"
 #include "model/frames.hpp"
@@ -39,18 +41,25 @@ struct Points {
 struct Poses {
     size_t frames = 0;
     std::vector<Affine<float>> transforms; ///< [bone][frame]
-    /// Flags the bones whose motion is given. Only these may have transforms that are not rigid.
+    /// Flags the bones whose motion is given. Their transforms may be of any kind.
     std::vector<uint8_t> fixed;
+    std::vector<BoneScaling> scalings;
 
     Poses() = default;
     Poses(size_t bones, size_t frame_count)
-        : frames(frame_count), transforms(bones * frame_count, Affine<float>::identity()), fixed(bones) {}
+        : frames(frame_count), transforms(bones * frame_count, Affine<float>::identity()), fixed(bones),
+          scalings(bones) {}
 
     [[nodiscard]] size_t bones() const { return fixed.size(); }
 
+    [[nodiscard]] bool any_scales() const {
+        return std::ranges::any_of(scalings, [](const BoneScaling& bone) { return bone.kind != BoneScale::none; });
+    }
+
     /// Adds bones that are not fixed.
-    void add(size_t count) {
+    void add(size_t count, const BoneScaling& scaling = {}) {
         fixed.resize(bones() + count);
+        scalings.resize(bones(), scaling);
         transforms.resize(bones() * frames, Affine<float>::identity());
     }
 
@@ -101,6 +110,21 @@ struct WeightStep {
     float rest_stiffness = 0;
 };
 
+/// A number for each detail key on each frame.
+struct DetailAmounts {
+    size_t keys = 0, frames = 0;
+    std::vector<float> values{}; ///< [key][frame]
+
+    [[nodiscard]] std::span<float> operator[](size_t key) { return {&values[key * frames], frames}; }
+    [[nodiscard]] std::span<const float> operator[](size_t key) const { return {&values[key * frames], frames}; }
+};
+
+struct ShapeStep {
+    const DetailAmounts& amounts; ///< orthonormal: as vectors over the frames, of unit length and at right angles
+    float normal_weight = 0;      ///< as in `PoseStep`
+    bool moves_normals = false;   ///< whether the bind mesh's normals take the mean of what they miss
+};
+
 struct PointGaps {
     std::vector<float> error;
     std::vector<float> worst; ///< squared gap on the worst frame
@@ -126,9 +150,10 @@ public:
     [[nodiscard]] virtual const std::vector<Vec3f>& offsets() = 0;
     [[nodiscard]] virtual Poses poses() = 0;
 
-    /// Gives each bone that is not fixed the rigid transform that best fits its own points, ignoring the other bones
-    /// (the orthogonal Procrustes problem). It needs no initial poses.
-    virtual void fit_rigid(float normal_weight) = 0;
+    /// Gives each bone that is not fixed the transform that best fits its own points, ignoring the other bones: see
+    /// `rigid_pose` and `scaled_pose`. It needs no initial poses. `error` is the fit's so far. It weights the normals,
+    /// or if bones scale, it holds back the scale across flat skin.
+    virtual void fit_rigid(float error) = 0;
 
     /// The error of each of `points` if it followed just one bone, for each bone in its list.
     [[nodiscard]] virtual std::vector<float> single_errors(std::span<const uint32_t> points, const Lists& bones) = 0;
@@ -139,6 +164,10 @@ public:
 
     /// Solves every point's weights, and then its rest offset. Returns the gaps after the first and before the second.
     virtual const PointGaps& solve_weights(const WeightStep& step) = 0;
+
+    /// Solves every point's offsets in detail keys with these amounts. From then on, the other steps' targets are the
+    /// source less what those keys add. Returns better amounts, which are not yet orthonormal.
+    virtual DetailAmounts solve_shapes(const ShapeStep& step) = 0;
 
     /// For each influence in the skin, how much its point's error would rise if the weights were solved without that
     /// bone.

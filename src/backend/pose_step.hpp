@@ -13,7 +13,8 @@
 //
 // where D is the block diagonal of J'J. It then replaces R_b with `R_b * small_rotation(d_b.rotation)`, and adds
 // `d_b.translation` to t_b. For brevity, this leaves out the normals' term and the weight that each point has from its
-// importance and from backend/objective.hpp.
+// importance and from backend/objective.hpp. What depends on a bone's freedoms is in backend/rigid_bone.hpp and
+// backend/scaling_bone.hpp.
 //
 // A bone's *moment* of some vectors v is the 3 x 4 sum of `w_b v q'` over its points, with q = (p - c_b, 1). J'r
 // follows from the moments of the gaps. J'J depends on the frame only through the rotations, so it need not be built:
@@ -22,55 +23,10 @@
 #pragma once
 
 #include "backend/objective.hpp"
-#include "backend/step_data.hpp"
-#include "core/rotation.hpp"
+#include "backend/scaling_bone.hpp"
 #include "core/unroll.hpp"
 
 namespace bw {
-
-/// One bone's six entries in a vector of the normal equations, such as the step d or J'r. The rotation is a rotation
-/// vector about the bone's centre, in the bone's own axes.
-template <class T> struct Vec6 {
-    Vec3<T> rotation;
-    Vec3<T> translation;
-
-    BW_INLINE friend Vec6 operator+(const Vec6& a, const Vec6& b) {
-        return {a.rotation + b.rotation, a.translation + b.translation};
-    }
-    BW_INLINE friend Vec6 operator*(const Vec6& a, const T& s) { return {a.rotation * s, a.translation * s}; }
-    BW_INLINE friend T dot(const Vec6& a, const Vec6& b) {
-        return dot(a.rotation, b.rotation) + dot(a.translation, b.translation);
-    }
-};
-
-/// These convert between a pose that acts on p and one that acts on `p - centre`.
-template <class T> BW_INLINE Affine<T> about_centre(const Affine<T>& pose, const BoneMass& bone_mass) {
-    return {pose.linear, pose * as<T>(bone_mass.centre)};
-}
-template <class T> BW_INLINE Affine<T> about_origin(const Affine<T>& pose, const BoneMass& bone_mass) {
-    return {pose.linear, pose.translation - pose.linear * as<T>(bone_mass.centre)};
-}
-
-/// The first-order change in a pose with rotation `r` under a step: the part of the Jacobian that depends on the frame.
-template <class T> BW_INLINE Affine<T> apply_jacobian(const Mat3<T>& r, const Vec6<T>& delta) {
-    const Vec3<T>& t = delta.rotation;
-    return {{r.y * t.z - r.z * t.y, r.z * t.x - r.x * t.z, r.x * t.y - r.y * t.x}, delta.translation};
-}
-
-/// The exact change in that pose under the step.
-template <class T> BW_INLINE Affine<T> exact_change(const Mat3<T>& r, const Vec6<T>& delta) {
-    return {r * (small_rotation(delta.rotation) - Mat3<T>::diagonal(T(1))), delta.translation};
-}
-
-/// The transpose of `apply_jacobian`. It takes a bone's moment of the gaps to the bone's entries of J'r.
-template <class T> BW_INLINE Vec6<T> apply_jacobian_transpose(const Mat3<T>& r, const Affine<T>& moment) {
-    return {small_rotation_between(r, moment.linear), moment.translation};
-}
-
-/// Multiplies by the bone's block of D.
-template <class T> BW_INLINE Vec6<T> apply_diagonal_block(const BoneMass& bone_mass, const Vec6<T>& delta) {
-    return {as<T>(bone_mass.inertia) * delta.rotation, delta.translation * T(bone_mass.mass)};
-}
 
 /// Adds to a bone's moment what results from a change in the pose of `coupling.other`.
 template <class T> BW_INLINE void add_coupled(const Coupling& coupling, const Affine<T>& change, Affine<T>& sum) {
@@ -84,36 +40,6 @@ template <class T> BW_INLINE void add_coupled(const Coupling& coupling, const Af
     }
 }
 
-/// If a bone's points lie on a line or at one place, some rotations do not move them and its block is singular. This
-/// much inertia is added to keep the bone from spinning: a fraction of its inertia about the other axes, and a small
-/// constant in unit space. `own` is the bone's coupling with itself.
-BW_INLINE double least_inertia(const BoneMass& bone_mass, const Coupling& own) {
-    return 1e-5 * (double(own.sums[0][0]) + own.sums[1][1] + own.sums[2][2]) + 1e-10 * bone_mass.mass;
-}
-
-BW_INLINE void set_inertia(BoneMass& bone_mass, const Coupling& own) {
-    const auto& s = own.sums;
-    const Mat3<double> second_moment{
-        {s[0][0], s[0][1], s[0][2]}, {s[1][0], s[1][1], s[1][2]}, {s[2][0], s[2][1], s[2][2]}};
-    const double floor = least_inertia(bone_mass, own);
-    const Mat3<double> inertia = Mat3<double>::diagonal(trace(second_moment) + floor) - second_moment;
-    bone_mass.inertia = as<float>(inertia);
-    bone_mass.inverse_inertia = as<float>(inverse(inertia));
-}
-
-/// The rigid transform that best fits a bone's own points (the orthogonal Procrustes problem). `moment` is the bone's
-/// moment of their targets.
-template <class T> BW_INLINE Affine<T> rigid_pose(const Affine<T>& moment, const BoneMass& bone_mass) {
-    return about_origin<T>({to_matrix(nearest_rotation(moment.linear)), moment.translation * T(1 / bone_mass.mass)},
-                           bone_mass);
-}
-
-/// Continues past `to` by a fraction of the way from `from` to `to`. Both poses are about the bone's centre.
-template <class T> BW_INLINE Affine<T> extrapolated(const Affine<T>& from, const Affine<T>& to, float fraction) {
-    const Vec3<T> rotation = small_rotation_between(from.linear, to.linear) * T(0.5F * fraction);
-    return {to.linear * small_rotation(rotation), to.translation + (to.translation - from.translation) * T(fraction)};
-}
-
 /// The part of the normal equations that is the same on every frame: a sparse matrix with a row for each bone.
 struct CouplingMatrix {
     size_t bones;
@@ -122,34 +48,40 @@ struct CouplingMatrix {
     const uint32_t* ends;
     const Coupling* couplings;
     float damping;
+    const BoneScaling* scalings; ///< null if no bone scales
 };
 
 /// The normal equations of one frame. The order of calls is `set_pose`, `solve`, `backtrack` and `move`.
 ///
 /// `Group` is the threads that work on the frame: one on the CPU, or a thread block on the GPU. Each thread takes every
 /// `size`th bone from its `rank()` on. `reduce_sum` sums over the threads, and `sync` is a barrier.
-template <class T, class Group> class PoseSystem {
+/// `Bone` is a `RigidBone` or a `ScalingBone`.
+template <class T, class Group, class Bone> class PoseSystem {
+    using Step = typename Bone::Step;
+
 public:
     /// `scratch` has room for `pose_scratch` numbers for each bone.
     BW_INLINE PoseSystem(const CouplingMatrix& matrix, const Affine<T>* moments, T* scratch, Group group)
         : matrix_(matrix), bones_(matrix.bones), group_(group), moments_(moments),
-          poses_(reinterpret_cast<Affine<T>*>(scratch)), changes_(poses_ + bones_),
-          step_(reinterpret_cast<Vec6<T>*>(changes_ + bones_)), residual_(step_ + bones_),
-          direction_(residual_ + bones_), product_(direction_ + bones_) {}
+          poses_(reinterpret_cast<Bone*>(scratch)), changes_(reinterpret_cast<Affine<T>*>(poses_ + bones_)),
+          step_(reinterpret_cast<Step*>(changes_ + bones_)), residual_(step_ + bones_), direction_(residual_ + bones_),
+          product_(direction_ + bones_) {}
 
     BW_INLINE void set_pose(size_t bone, const Affine<T>& pose) {
-        poses_[bone] = about_centre(pose, matrix_.bone_masses[bone]);
+        const BoneMass& bone_mass = matrix_.bone_masses[bone];
+        if constexpr (Bone::scales) poses_[bone] = {about_centre(pose, bone_mass), bone_mass, matrix_.scalings[bone]};
+        else poses_[bone] = {about_centre(pose, bone_mass)};
     }
 
     /// Use this in place of `solve` if the step was found by a factorisation.
-    BW_INLINE void set_step(size_t bone, const Vec6<T>& step) { step_[bone] = step; }
+    BW_INLINE void set_step(size_t bone, const Step& step) { step_[bone] = step; }
 
     /// Preconditioned conjugate gradients, with the block diagonal D as the preconditioner (block Jacobi).
     BW_INLINE void solve(int iterations) {
         T rho(0);
         for (size_t b = group_.rank(); b < bones_; b += Group::size) {
-            step_[b] = {Vec3<T>::zero(), Vec3<T>::zero()};
-            residual_[b] = apply_jacobian_transpose(poses_[b].linear, moments_[b]);
+            step_[b] = Step::zero();
+            residual_[b] = poses_[b].apply_jacobian_transpose(moments_[b]);
             direction_[b] = precondition(b, residual_[b]);
             rho += dot(residual_[b], direction_[b]);
         }
@@ -179,8 +111,7 @@ public:
     BW_INLINE void backtrack() {
         constexpr int tries = 3;
         for (int i = 1; i <= tries + 1; ++i) {
-            for (size_t b = group_.rank(); b < bones_; b += Group::size)
-                changes_[b] = exact_change(poses_[b].linear, step_[b]);
+            for (size_t b = group_.rank(); b < bones_; b += Group::size) changes_[b] = poses_[b].exact_change(step_[b]);
             if (i > tries) return;
             group_.sync();
             T decrease(0);
@@ -201,19 +132,16 @@ public:
             previous = pose;
             return;
         }
-        const Affine<T> moved = poses_[bone] + changes_[bone], result{orthonormalized(moved.linear), moved.translation};
+        const Affine<T> result = poses_[bone].changed_by(changes_[bone]);
         const Affine<T> ahead =
-            momentum > 0 ? extrapolated(about_centre(previous, bone_mass), result, momentum) : result;
+            momentum > 0 ? poses_[bone].extrapolated(about_centre(previous, bone_mass), result, momentum) : result;
         previous = about_origin(result, bone_mass);
         pose = about_origin(ahead, bone_mass);
     }
 
 private:
-    /// Multiplies by the inverse of the bone's block of D.
-    [[nodiscard]] BW_INLINE Vec6<T> precondition(size_t bone, const Vec6<T>& residual) const {
-        const BoneMass& bone_mass = matrix_.bone_masses[bone];
-        return {as<T>(bone_mass.inverse_inertia) * residual.rotation,
-                residual.translation * T(ratio(1.0F, bone_mass.mass))};
+    [[nodiscard]] BW_INLINE Step precondition(size_t bone, const Step& residual) const {
+        return poses_[bone].precondition(matrix_.bone_masses[bone], residual);
     }
 
     /// The bone's moment of the displacements that `changes_` cause in the skin.
@@ -227,13 +155,12 @@ private:
     /// Sets `product_` to the damped matrix times `direction_`, and returns the dot product of those two vectors.
     BW_INLINE T multiply_direction() {
         for (size_t b = group_.rank(); b < bones_; b += Group::size)
-            changes_[b] = apply_jacobian(poses_[b].linear, direction_[b]);
+            changes_[b] = poses_[b].apply_jacobian(direction_[b]);
         group_.sync();
         T curvature(0);
         for (size_t b = group_.rank(); b < bones_; b += Group::size) {
-            const Vec6<T> diagonal = apply_diagonal_block(matrix_.bone_masses[b], direction_[b]);
-            product_[b] =
-                apply_jacobian_transpose(poses_[b].linear, moment_of_changes(b)) + diagonal * T(matrix_.damping);
+            const Step diagonal = poses_[b].apply_diagonal_block(matrix_.bone_masses[b], direction_[b]);
+            product_[b] = poses_[b].apply_jacobian_transpose(moment_of_changes(b)) + diagonal * T(matrix_.damping);
             curvature += dot(direction_[b], product_[b]);
         }
         return group_.reduce_sum(curvature);
@@ -243,9 +170,10 @@ private:
     size_t bones_;
     Group group_;
     const Affine<T>* moments_;
-    Affine<T>*poses_, *changes_;
-    Vec6<T>*step_, *residual_, *direction_, *product_;
-    static_assert(2 * sizeof(Affine<T>) + 4 * sizeof(Vec6<T>) <= pose_scratch * sizeof(T));
+    Bone* poses_;
+    Affine<T>* changes_;
+    Step *step_, *residual_, *direction_, *product_;
+    static_assert(sizeof(Bone) + sizeof(Affine<T>) + 4 * sizeof(Step) <= pose_scratch(Bone::scales) * sizeof(T));
 };
 
 } // namespace bw

@@ -14,7 +14,20 @@ struct BoneMass {
     float mass; ///< zero for a bone that must not move
     Mat3<float> inertia;
     Mat3<float> inverse_inertia;
+    Mat3<float> second_moment; ///< about the centre; only for a first fit of bones that scale
 };
+
+/// In the order of `bw_bone_scale`.
+enum class BoneScale : uint32_t { none, uniform, axes };
+
+/// How a bone may scale.
+struct BoneScaling {
+    BoneScale kind = BoneScale::none;
+    Mat3<float> axes{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}; ///< the bone's own, in the rest pose; a rotation
+};
+
+/// No bone is scaled by less. Engines invert bones' matrices and normalise skinned normals, and a zero breaks both.
+constexpr float least_bone_scale = 1e-5F;
 
 /// The block of the normal equations for two bones a and b, without their rotations. It is the sum of `w_a w_b q_a
 /// q_b'` over the points that both influence, where `q` is the point's rest position relative to that bone's centre,
@@ -25,7 +38,9 @@ struct Coupling {
 };
 
 /// How many numbers of scratch memory `PoseSystem` needs for each bone on each frame.
-constexpr size_t pose_scratch = 48;
+BW_INLINE constexpr size_t pose_scratch(bool bones_scale) { return bones_scale ? 100 : 48; }
+
+constexpr size_t max_detail_keys = 64;
 
 constexpr int max_candidates = 16;
 

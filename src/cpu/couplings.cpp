@@ -82,7 +82,15 @@ private:
 } // namespace
 
 std::vector<BoneMass> rigid_bone_masses(const FitView& fit, size_t points, std::span<const uint8_t> fixed) {
-    return centres(fit, points, fixed, false);
+    std::vector<BoneMass> bone_masses = centres(fit, points, fixed, false);
+    for (size_t point = 0; point < points && fit.scalings != nullptr; ++point) {
+        for (const auto [bone, weight] : std::span(fit.skin + point * fit.skin_width, fit.skin_width)) {
+            const Vec3f offset = fit.rest[point] - bone_masses[bone].centre;
+            Mat3<float>& sum = bone_masses[bone].second_moment;
+            sum = sum + outer(offset, offset) * (fit.importance[point] * fit.weight_cap[point] * weight);
+        }
+    }
+    return bone_masses;
 }
 
 CpuCouplingMatrix build_coupling_matrix(const FitView& fit, size_t points, std::span<const uint8_t> fixed,

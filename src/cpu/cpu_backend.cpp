@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "backend/weight_step.hpp"
 #include "cpu/candidates.hpp"
@@ -16,6 +18,7 @@ namespace {
 constexpr size_t points_per_tile = 32;
 constexpr size_t wanted_moment_lanes = 256; // in total over the tasks, each of which has its own sums
 constexpr size_t least_points_per_moment_task = 256;
+constexpr size_t most_detail_tasks = 32;
 
 class CpuFit final : public Fit {
 public:
@@ -36,6 +39,8 @@ public:
 
     void set_poses(const Poses& poses) override {
         fixed_ = poses.fixed;
+        scalings_ = poses.scalings;
+        any_scales_ = poses.any_scales();
         poses_.reserve(poses.bones() * packing_.floats(12));
         pack_poses(poses, packing_, poses_.data());
         has_previous_ = false;
@@ -47,16 +52,17 @@ public:
     Poses poses() override {
         Poses poses(fixed_.size(), packing_.frames);
         poses.fixed = fixed_;
+        poses.scalings = scalings_;
         unpack_poses(poses_.data(), packing_, poses);
         return poses;
     }
 
-    void fit_rigid(float normal_weight) override {
+    void fit_rigid(float error) override {
         const FitView fit = view();
         const std::vector<BoneMass> bone_masses = rigid_bone_masses(fit, points_.size(), fixed_);
-        with_moments({0, 0, 0, false, usable(normal_weight), 0, bone_masses.data(), nullptr},
+        with_moments({0, 0, 0, false, any_scales_ ? 0 : usable(error), 0, bone_masses.data(), nullptr},
                      [&](size_t block, const float* moments, unsigned) {
-                         kernels_.fit_rigid(fit, block, bone_masses.data(), moments);
+                         kernels_.fit_rigid(fit, block, bone_masses.data(), moments, error);
                      });
         has_previous_ = false;
     }
@@ -82,7 +88,7 @@ public:
         with_moments(sums, [&](size_t block, const float* moments, unsigned worker) {
             const size_t lanes = packing_.lanes;
             std::copy_n(moments + fit.bones * 12 * lanes, lanes, &frame_errors[block * lanes]);
-            scratch_[worker].reserve(pose_scratch * fit.bones * lanes);
+            scratch_[worker].reserve(pose_scratch(any_scales_) * fit.bones * lanes);
             kernels_.refine_poses(fit,
                                   {block, system.bone_masses.data(), moments, system.coupling_starts.data(),
                                    system.couplings.data(), step.damping, step.effort,
@@ -123,6 +129,29 @@ public:
         return gaps_;
     }
 
+    DetailAmounts solve_shapes(const ShapeStep& step) override {
+        const size_t keys = step.amounts.keys, floats = packing_.floats(keys), points = points_.size();
+        if (!source_) source_ = std::exchange(paths_, room_for_paths(points_, packing_));
+        FitView fit = view();
+        fit.paths = source_->positions.data();
+        fit.normal_paths = source_->normals.data();
+
+        const size_t parts = std::clamp<size_t>(points / least_points_per_moment_task, 1, most_detail_tasks);
+        moments_.reserve((1 + parts) * floats); // the amounts, and then each task's sums
+        float *amounts = moments_.data(), *sums = amounts + floats;
+        std::fill_n(amounts, (1 + parts) * floats, 0.0F);
+        pack_amounts(step.amounts, packing_, amounts);
+        threads_.run(parts, [&](size_t part, unsigned worker) {
+            scratch_[worker].reserve(packing_.floats(detail_scratch));
+            kernels_.solve_detail(fit, {points * part / parts, points * (part + 1) / parts, keys, step.normal_weight,
+                                        step.moves_normals, amounts, sums + part * floats, paths_.positions.data(),
+                                        paths_.normals.data(), scratch_[worker].data()});
+        });
+        for (size_t part = 1; part < parts; ++part)
+            std::transform(sums, sums + floats, sums + part * floats, sums, std::plus());
+        return unpack_amounts(sums, packing_, keys);
+    }
+
     std::vector<float> losses(const WeightStep& step) override {
         std::vector<float> losses(skin_.slots.size());
         threads_.tiles(points_.size(), points_per_tile, [&](size_t begin, size_t end, unsigned) {
@@ -135,9 +164,19 @@ public:
 
 private:
     [[nodiscard]] FitView view() const {
-        return {packing_.frames,       packing_.blocks(),  fixed_.size(),      paths_.positions.data(),
-                paths_.normals.data(), poses_.data(),      rest_.data(),       points_.rest_normals.data(),
-                importance_.data(),    weight_cap_.data(), skin_.slots.data(), skin_.width};
+        return {packing_.frames,
+                packing_.blocks(),
+                fixed_.size(),
+                paths_.positions.data(),
+                paths_.normals.data(),
+                poses_.data(),
+                rest_.data(),
+                points_.rest_normals.data(),
+                importance_.data(),
+                weight_cap_.data(),
+                skin_.slots.data(),
+                skin_.width,
+                any_scales_ ? scalings_.data() : nullptr};
     }
 
     [[nodiscard]] float usable(float normal_weight) const { return points_.stencils.empty() ? 0 : normal_weight; }
@@ -212,6 +251,7 @@ private:
     Threads& threads_;
     Packing packing_;
     Paths paths_;
+    std::optional<Paths> source_; ///< once `paths_` are less what detail keys add
 
     Skin skin_;
     std::vector<Vec3f> rest_;
@@ -220,6 +260,8 @@ private:
     std::vector<float> weight_cap_;
     std::vector<uint8_t> locked_;
     std::vector<uint8_t> fixed_;
+    std::vector<BoneScaling> scalings_;
+    bool any_scales_ = false;
     Floats poses_;
     Floats previous_poses_;
     bool has_previous_ = false;

@@ -4,6 +4,6 @@ namespace bw::cpu::BW_SIMD {
 
 extern const Kernels kernels;
 const Kernels kernels{BW_SIMD_NAME, lanes,         triangle_normals, single_error, sum_moments, fit_rigid,
-                      refine_poses, solve_weights, residual,         delta_mush,   fit_shapes};
+                      refine_poses, solve_weights, residual,         solve_detail, delta_mush,  fit_shapes};
 
 } // namespace bw::cpu::BW_SIMD

@@ -42,6 +42,7 @@ struct FitView {
     const float* weight_cap;
     const Influence* skin;
     size_t skin_width;
+    const BoneScaling* scalings; ///< null if no bone scales
 };
 
 /// Sums each bone's moment `w r q'` (see backend/pose_step.hpp), and `r'r`, over some points on one block of frames.
@@ -66,7 +67,7 @@ struct PoseTask {
     int iterations;
     float momentum;
     float* previous; ///< laid out like `FitView::poses`: the previous step's result, which is replaced
-    float* scratch;  ///< `pose_scratch * bones * lanes` floats
+    float* scratch;  ///< `pose_scratch` for each bone and lane
 };
 
 /// Up to one point for each lane.
@@ -83,6 +84,22 @@ struct WeightTask {
     float (*out)[max_candidates]; ///< for each point and candidate
 };
 
+/// `Fit::solve_shapes` on some points. The view's paths are the source's.
+struct DetailTask {
+    size_t first_point;
+    size_t end_point;
+    size_t keys;
+    float normal_weight;
+    bool moves_normals;
+    const float* amounts;  ///< [block][key][lane]
+    float* better_amounts; ///< the same; added to
+    float* targets;        ///< out: laid out like the paths
+    float* normal_targets; ///< the same, or null
+    float* scratch;        ///< `detail_scratch` for each block and lane
+};
+
+constexpr size_t detail_scratch = 15;
+
 struct MushTask;
 struct ShapeTask;
 
@@ -93,10 +110,11 @@ struct Kernels {
     void (*triangle_normals)(const float* a, const float* b, const float* c, float* normals);
     float (*single_error)(const FitView&, size_t point, size_t bone);
     void (*sum_moments)(const FitView&, const MomentTask&);
-    void (*fit_rigid)(const FitView&, size_t block, const BoneMass* bone_masses, const float* moments);
+    void (*fit_rigid)(const FitView&, size_t block, const BoneMass* bone_masses, const float* moments, float error);
     void (*refine_poses)(const FitView&, const PoseTask&);
     void (*solve_weights)(const FitView&, const WeightTask&);
     Residual (*residual)(const FitView&, size_t point);
+    void (*solve_detail)(const FitView&, const DetailTask&);
     void (*delta_mush)(const MushTask&);
     void (*fit_shapes)(const ShapeTask&);
 };

@@ -27,6 +27,10 @@ BW_INLINE const Vec& path_at(const float* paths, const FitView& fit, size_t poin
     return reinterpret_cast<const Vec*>(paths)[path_index(point, block, fit.blocks)];
 }
 
+BW_INLINE Vec& path_at(float* paths, const FitView& fit, size_t point, size_t block) {
+    return reinterpret_cast<Vec*>(paths)[path_index(point, block, fit.blocks)];
+}
+
 BW_INLINE Pose* poses_of(float* poses, const FitView& fit, size_t bone) {
     return reinterpret_cast<Pose*>(poses) + bone * fit.blocks;
 }
@@ -52,9 +56,10 @@ void triangle_normals(const float* a, const float* b, const float* c, float* nor
 float single_error(const FitView& fit, size_t point, size_t bone);
 Residual residual(const FitView& fit, size_t point);
 void sum_moments(const FitView& fit, const MomentTask& task);
-void fit_rigid(const FitView& fit, size_t block, const BoneMass* bone_masses, const float* moments);
+void fit_rigid(const FitView& fit, size_t block, const BoneMass* bone_masses, const float* moments, float error);
 void refine_poses(const FitView& fit, const PoseTask& task);
 void solve_weights(const FitView& fit, const WeightTask& task);
+void solve_detail(const FitView& fit, const DetailTask& task);
 void delta_mush(const MushTask& task);
 void fit_shapes(const ShapeTask& task);
 

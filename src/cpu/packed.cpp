@@ -67,15 +67,20 @@ void Floats::reserve(size_t count) {
     capacity_ = count;
 }
 
+Paths room_for_paths(const Points& points, const Packing& packing) {
+    const size_t floats = (points.size() + path_tile - 1) / path_tile * path_tile * packing.floats(3);
+    Paths paths;
+    paths.positions.reserve(floats);
+    paths.normals.reserve(points.stencils.empty() ? 0 : floats);
+    return paths;
+}
+
 Paths pack_paths(const Points& points, Frames& frames, const UnitSpace& space, const Kernels& kernels,
                  Threads& threads) {
     const size_t lanes = kernels.lanes;
     const Packing packing{frames.size(), lanes};
-    const size_t floats = (points.size() + path_tile - 1) / path_tile * path_tile * packing.floats(3);
     const size_t blocks = packing.blocks();
-    Paths paths;
-    paths.positions.reserve(floats);
-    paths.normals.reserve(points.stencils.empty() ? 0 : floats);
+    Paths paths = room_for_paths(points, packing);
 
     frames.for_each_group([&](const FrameGroup& group) {
         const std::vector<BlockPart> parts = block_parts(group, space, lanes);
@@ -113,6 +118,20 @@ void unpack_poses(const float* packed, const Packing& packing, Poses& poses) {
             poses[bone][frame] = std::bit_cast<Affine<float>>(numbers);
         }
     }
+}
+
+void pack_amounts(const DetailAmounts& amounts, const Packing& packing, float* packed) {
+    for (size_t key = 0; key < amounts.keys; ++key)
+        for (size_t frame = 0; frame < packing.frames; ++frame)
+            packed[packing.at(frame, amounts.keys) + key * packing.lanes] = amounts[key][frame];
+}
+
+DetailAmounts unpack_amounts(const float* packed, const Packing& packing, size_t keys) {
+    DetailAmounts amounts{keys, packing.frames, std::vector<float>(keys * packing.frames)};
+    for (size_t key = 0; key < keys; ++key)
+        for (size_t frame = 0; frame < packing.frames; ++frame)
+            amounts[key][frame] = packed[packing.at(frame, keys) + key * packing.lanes];
+    return amounts;
 }
 
 } // namespace bw::cpu

@@ -44,10 +44,17 @@ struct Paths {
     Floats normals; ///< only for points with stencils
 };
 
+/// Not initialised.
+Paths room_for_paths(const Points& points, const Packing& packing);
+
 Paths pack_paths(const Points& points, Frames& frames, const UnitSpace& space, const Kernels& kernels,
                  Threads& threads);
 
 void pack_poses(const Poses& poses, const Packing& packing, float* packed);
 void unpack_poses(const float* packed, const Packing& packing, Poses& poses);
+
+/// Leaves the lanes past the last frame as they are.
+void pack_amounts(const DetailAmounts& amounts, const Packing& packing, float* packed);
+DetailAmounts unpack_amounts(const float* packed, const Packing& packing, size_t keys);
 
 } // namespace bw::cpu

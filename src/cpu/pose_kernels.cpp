@@ -45,7 +45,8 @@ template <bool with_normals> Lanes sum_gaps(const FitView& fit, const MomentTask
         Pose moment{{}, gap * weight};
         if constexpr (with_normals) {
             const Vec normal = as<Lanes>(fit.rest_normals[point]);
-            const Vec normal_gap = path_at(fit.normal_paths, fit, point, task.block) - pose.linear * normal;
+            const Vec target = path_at(fit.normal_paths, fit, point, task.block), skinned = pose.linear * normal;
+            const Vec normal_gap = fit.scalings != nullptr ? scaled_normal_gap(target, skinned) : target - skinned;
             moment.linear = outer(normal_gap * (weight * Lanes(task.normal_weight)), normal) +
                             outer(moment.translation, as<Lanes>(fit.rest[point]));
         } else {
@@ -60,6 +61,21 @@ template <bool with_normals> Lanes sum_gaps(const FitView& fit, const MomentTask
     return error;
 }
 
+template <class Bone> void refine_poses_as(const FitView& fit, const PoseTask& task) {
+    const CouplingMatrix matrix{fit.bones,      task.bone_masses, task.coupling_starts, task.coupling_starts + 1,
+                                task.couplings, task.damping,     fit.scalings};
+    PoseSystem<Lanes, SingleThread, Bone> system(matrix, reinterpret_cast<const Pose*>(task.moments),
+                                                 reinterpret_cast<Lanes*>(task.scratch), {});
+    for (size_t b = 0; b < fit.bones; ++b) system.set_pose(b, poses_of(fit.poses, fit, b)[task.block]);
+    system.solve(task.iterations);
+    system.backtrack();
+    for (size_t b = 0; b < fit.bones; ++b) {
+        Pose& pose = poses_of(fit.poses, fit, b)[task.block];
+        system.move(b, task.momentum, pose, poses_of(task.previous, fit, b)[task.block]);
+        if constexpr (Bone::scales) pose = pose * frame_mask(fit, task.block); // spare lanes got the least scale
+    }
+}
+
 } // namespace
 
 void sum_moments(const FitView& fit, const MomentTask& task) {
@@ -71,26 +87,19 @@ void sum_moments(const FitView& fit, const MomentTask& task) {
     *reinterpret_cast<Lanes*>(sums + fit.bones) = error;
 }
 
-void fit_rigid(const FitView& fit, size_t block, const BoneMass* bone_masses, const float* moments) {
+void fit_rigid(const FitView& fit, size_t block, const BoneMass* bone_masses, const float* moments, float error) {
     const Lanes mask = frame_mask(fit, block);
     for (size_t b = 0; b < fit.bones; ++b) {
         if (bone_masses[b].mass == 0) continue;
         const Pose& moment = reinterpret_cast<const Pose*>(moments)[b];
-        poses_of(fit.poses, fit, b)[block] = rigid_pose(moment, bone_masses[b]) * mask;
+        const BoneScale kind = fit.scalings != nullptr ? fit.scalings[b].kind : BoneScale::none;
+        poses_of(fit.poses, fit, b)[block] = scaled_pose(moment, bone_masses[b], kind, error) * mask;
     }
 }
 
 void refine_poses(const FitView& fit, const PoseTask& task) {
-    const CouplingMatrix matrix{fit.bones,      task.bone_masses, task.coupling_starts, task.coupling_starts + 1,
-                                task.couplings, task.damping};
-    PoseSystem<Lanes, SingleThread> system(matrix, reinterpret_cast<const Pose*>(task.moments),
-                                           reinterpret_cast<Lanes*>(task.scratch), {});
-    for (size_t b = 0; b < fit.bones; ++b) system.set_pose(b, poses_of(fit.poses, fit, b)[task.block]);
-    system.solve(task.iterations);
-    system.backtrack();
-    for (size_t b = 0; b < fit.bones; ++b)
-        system.move(b, task.momentum, poses_of(fit.poses, fit, b)[task.block],
-                    poses_of(task.previous, fit, b)[task.block]);
+    if (fit.scalings != nullptr) refine_poses_as<ScalingBone<Lanes>>(fit, task);
+    else refine_poses_as<RigidBone<Lanes>>(fit, task);
 }
 
 } // namespace bw::cpu::BW_SIMD

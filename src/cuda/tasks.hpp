@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "backend/frame_figures.hpp"
+#include "backend/shape_step.hpp"
 #include "backend/simplex.hpp"
 #include "backend/step_data.hpp"
 #include "model/skin.hpp"
@@ -80,6 +81,7 @@ struct FitView {
     In<Influence> skin;
     size_t skin_width;
     ListsView neighbours;
+    In<BoneScaling> scalings; ///< null if no bone scales
 };
 
 // ---- Points
@@ -186,6 +188,7 @@ struct FitRigid {
     FitView fit;
     In<BoneMass> bone_masses;
     In<float> moments;
+    float error;
 };
 
 /// The Gauss-Newton systems of a run of frames.
@@ -209,7 +212,8 @@ struct BuildSystems {
 /// Blocks: frames of the run. Runs conjugate gradients where the factorisation gave no solution, then moves the bones.
 struct MoveBones {
     static constexpr bool per_block = true;
-    static constexpr size_t scratch_floats = pose_scratch + 12; ///< for each frame and bone
+    /// For each frame and bone.
+    BW_INLINE static size_t scratch_floats(bool bones_scale) { return pose_scratch(bones_scale) + 12; }
     PoseTask pose;
     In<int32_t> failures; ///< as in `bw_cuda_systems`
     size_t frames;
@@ -217,6 +221,36 @@ struct MoveBones {
     float momentum;
     Out<StoredPose> previous;
     Out<float> scratch;
+};
+
+// ---- Detail keys
+
+/// As in `ShapeStep`. The fit's paths are the source's.
+struct DetailView {
+    FitView fit;
+    size_t keys;
+    In<float> amounts;          ///< [key][frame]
+    Out<Detail<float>> offsets; ///< [key][point], and then for each point what its bind pose takes
+};
+
+/// Items: points.
+struct SolveDetailOffsets {
+    DetailView detail;
+    bool moves_normals;
+};
+
+/// Items: frames x points.
+struct SubtractDetail {
+    DetailView detail;
+    Out<float> targets; ///< laid out like the paths
+};
+
+/// Blocks: keys x frames.
+struct SumDetailAmounts {
+    static constexpr bool per_block = true;
+    DetailView detail;
+    float normal_weight;
+    Out<float> better_amounts;
 };
 
 // ---- Measuring
@@ -310,10 +344,10 @@ struct TrackEdgeLengths {
     Out<float> shortest, longest; ///< the first run sets them, and later runs widen the range
 };
 
-using Tasks =
-    std::tuple<GatherPaths, SingleErrors, SolveWeights<8>, SolveWeights<12>, SolveWeights<16>, SolveRest, SumBoneMasses,
-               SumCouplings, FillSkinningMatrix, WeighGaps, FitRigid, BuildSystems, MoveBones, PlayVertices,
-               CompareFacets, RadixHistogram, RadixSelect, SumFigures, KeepWorst, TrackEdgeLengths>;
+using Tasks = std::tuple<GatherPaths, SingleErrors, SolveWeights<8>, SolveWeights<12>, SolveWeights<16>, SolveRest,
+                         SumBoneMasses, SumCouplings, FillSkinningMatrix, WeighGaps, FitRigid, BuildSystems, MoveBones,
+                         SolveDetailOffsets, SubtractDetail, SumDetailAmounts, PlayVertices, CompareFacets,
+                         RadixHistogram, RadixSelect, SumFigures, KeepWorst, TrackEdgeLengths>;
 
 template <class Task, uint32_t place = 0> constexpr uint32_t kernel_of() {
     if constexpr (std::is_same_v<Task, std::tuple_element_t<place, Tasks>>) return place;

@@ -14,9 +14,8 @@ Playback::Mesh view_of(const Mesh& mesh) {
 Playback::Pose flattened(const Model& model, std::span<const uint32_t> meshes, const ModelPose& pose) {
     Playback::Pose flat;
     for (const uint32_t index : meshes) {
-        const Mesh& mesh = model.meshes[index];
-        for (size_t joint = 0; joint < mesh.joints.size(); ++joint)
-            flat.joints.push_back(pose.world[mesh.joints[joint]] * as<double>(mesh.inverse_binds[joint]));
+        const std::vector<Affine<double>> joints = joint_matrices(model.meshes[index], pose);
+        flat.joints.insert(flat.joints.end(), joints.begin(), joints.end());
         flat.amounts.insert(flat.amounts.end(), pose.amounts[index].begin(), pose.amounts[index].end());
     }
     return flat;

@@ -1,6 +1,7 @@
 #include "evaluate/loop_jumps.hpp"
 
 #include "core/units.hpp"
+#include "skeleton/given_loop.hpp"
 
 namespace bw {
 namespace {
@@ -23,23 +24,6 @@ public:
     }
 
     [[nodiscard]] double invisible_distance() const { return invisible_distance_; }
-
-    /// Whether the bones that the bake did not animate end as they began, apart from root motion.
-    [[nodiscard]] bool given_bones_loop() const {
-        constexpr double same_rotation = 0.998; // about seven degrees: hand-made loops are seldom exact
-        const ModelPose last = pose_at(baked_.model, &clip_, clip_.duration());
-        for (size_t node = 0; node < below_.size(); ++node) {
-            if (baked_.keyed[node] != 0) continue;
-            const Trs &a = first_.local[node], &b = last.local[node];
-            const double lengths = std::sqrt(dot(a.rotation, a.rotation) * dot(b.rotation, b.rotation));
-            const double shift = length(first_.world[node].linear * (a.translation - b.translation));
-            const bool carries_some = below_[node] > 0 && below_[node] < bone_count_;
-            if (std::abs(dot(a.rotation, b.rotation)) < same_rotation * lengths ||
-                (carries_some && shift > invisible_distance_))
-                return false;
-        }
-        return true;
-    }
 
     /// The farthest that a vertex lies from its place on the first frame, at that time. The bones that carry all of
     /// them are held still, so that root motion does not count.
@@ -67,35 +51,56 @@ private:
     double invisible_distance_ = 0;
 };
 
+/// The clips that jump, for one note.
+struct Jumps {
+    std::string worst_clip;
+    long worst_mm = 0;
+    size_t count = 0;
+
+    void add(const std::string& clip, double jump) {
+        ++count;
+        if (const long mm = std::lround(jump * mm_per_unit); count == 1 || mm > worst_mm) {
+            worst_clip = clip;
+            worst_mm = mm;
+        }
+    }
+
+    [[nodiscard]] Message others() const {
+        return count > 1 ? phrase(" So will {others} more, by less.", count - 1) : Message();
+    }
+};
+
 } // namespace
 
-void note_jumps(const Problem& problem, const Skeleton& skeleton, const BakedModel& baked, bool looped, Notes& notes) {
-    if (skeleton.fixed_or_locked() == 0) return;
-    if (std::ranges::count(baked.keyed, 1) == 0) return;
-    const Model& given = *skeleton.model;
+void note_jumps(const Problem& problem, const Skeleton& skeleton, const BakedModel& baked, Notes& notes) {
+    if (skeleton.fixed_or_locked() == 0 || std::ranges::count(baked.keyed, 1) == 0) return;
+    Jumps blended, unblended;
     for (size_t c = 0; c < baked.pairing.clips.size(); ++c) {
         const SourceClip& source = problem.clips[c];
-        const Clip& clip = baked.model.clips[baked.pairing.clips[c]];
-        const ClipPlayer player(baked, clip);
-        const bool given_loops = given.clips[baked.pairing.clips[c]].duration() > 0 && player.given_bones_loop();
-        if (looped && problem.rig && given_loops) continue; // what is left is the character's own
-        if (!looped && (!given_loops || source.frames.size() < 3)) continue;
+        const bool given_loops = given_bones_loop(problem, skeleton, c);
+        if (source.loops && problem.rig && given_loops) continue; // what is left is the character's own
+        if (!source.loops && (!given_loops || source.frames.size() < 3)) continue;
 
         // A source that loops often lacks its last frame, which is its first. That step is no jump.
+        const Clip& clip = baked.model.clips[baked.pairing.clips[c]];
+        const ClipPlayer player(baked, clip);
         const double missing = clip.duration() * source.fps - double(source.frames.size() - 1);
-        const double step = !looped && missing < 1.5 ? missing * player.distance_from_first_frame(1 / source.fps) : 0;
+        const double step =
+            !source.loops && missing < 1.5 ? missing * player.distance_from_first_frame(1 / source.fps) : 0;
         const double jump = player.distance_from_first_frame(clip.duration());
-        if (jump <= 1.5 * step + player.invisible_distance()) continue;
-        const long jump_mm = std::lround(jump * mm_per_unit);
-        notes.push_back(looped ? message("loop_still_jumps",
-                                         "The clip \"{clip}\" still jumps by up to {jump_mm} mm each time round: [a "
-                                         "loop](loop) does not blend a rig's bones, or those that are kept or locked.",
-                                         clip.name, jump_mm)
-                               : message("source_does_not_loop",
-                                         "The clip \"{clip}\" loops, but the source does not: it will jump by up to "
-                                         "{jump_mm} mm each time round, unless it is blended into [a loop](loop).",
-                                         clip.name, jump_mm));
+        if (jump > 1.5 * step + player.invisible_distance()) (source.loops ? blended : unblended).add(clip.name, jump);
     }
+    if (blended.count > 0)
+        notes.push_back(message("loop_still_jumps",
+                                "The clip \"{clip}\" still jumps by up to {jump_mm} mm each time round: [a loop](loop) "
+                                "does not blend a rig's bones, or those that are kept or locked.{}",
+                                blended.worst_clip, blended.worst_mm, blended.others()));
+    if (unblended.count > 0)
+        notes.push_back(
+            message("source_does_not_loop",
+                    "The clip \"{clip}\" loops, but the source does not: it will jump by up to {jump_mm} mm "
+                    "each time round, unless it is blended into [a loop](loop_clips=auto).{}",
+                    unblended.worst_clip, unblended.worst_mm, unblended.others()));
 }
 
 } // namespace bw

@@ -6,7 +6,7 @@
 
 namespace bw {
 
-/// Notes each clip that is meant to repeat, by the options or by its given bones, and whose mesh jumps when it does.
-void note_jumps(const Problem& problem, const Skeleton& skeleton, const BakedModel& baked, bool looped, Notes& notes);
+/// Notes the clips that are meant to repeat, by the options or by their given bones, and whose mesh jumps when they do.
+void note_jumps(const Problem& problem, const Skeleton& skeleton, const BakedModel& baked, Notes& notes);
 
 } // namespace bw

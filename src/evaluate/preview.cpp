@@ -10,7 +10,7 @@ namespace bw {
 namespace {
 
 /// About what a vertex takes in one layer on one frame. If it turns out to be more, fewer frames are kept.
-constexpr size_t bytes_per_vertex = 2;
+constexpr size_t bytes_per_vertex = 2, bytes_per_normal = 1;
 
 /// What a frame takes beside its vertices: its number and its origin.
 constexpr size_t bytes_per_frame = 40;
@@ -22,10 +22,14 @@ constexpr size_t most_preview_vertices = 100'000, ample_preview_vertices = 25'00
 /// Positions are rounded to this fraction of the mesh's radius: a tenth of a millimetre on a person.
 constexpr double position_fraction = 1.0 / 8192;
 
+/// And the normals' gaps to this, which is about a degree and a half.
+constexpr double normal_step = 1.0 / 40;
+
 PreviewFrames record(const PreviewSource& source, std::vector<uint32_t> frames, std::vector<uint32_t> vertices,
                      size_t layers) {
     PreviewFrames preview{std::move(frames), std::move(vertices), {}};
     while (preview.layers.size() < layers) preview.layers.emplace_back(preview.frames.size() * preview.vertices.size());
+    if (source.has_normals && layers > 1) preview.normal_gaps.resize(preview.layers[0].size());
     source.fill(preview);
     return preview;
 }
@@ -98,10 +102,12 @@ std::string preview_json(const ThinMesh& mesh, PreviewFrames preview, const Repo
     for (size_t layer = 0; layer < preview.layers.size(); ++layer)
         packer.add_rows(in_steps(preview.layers[layer], (layer == 0 ? position_step : gap_step) / unit_mm),
                         3 * mesh.vertices.size(), 3);
+    packer.add_rows(in_steps(preview.normal_gaps, normal_step), 3 * mesh.vertices.size(), 3);
 
     JsonTree json{{"takes", preview.layers.size()},         {"vertices", mesh.vertices.size()},
                   {"triangles", mesh.triangles.size() / 3}, {"whole_mesh", mesh.whole},
                   {"position_step_mm", position_step},      {"gap_step_mm", gap_step}};
+    json["normal_step"] = preview.normal_gaps.empty() ? 0 : normal_step;
     json["origins_um"] = std::move(origins);
     json["packed"] = packer.finish();
     return json.dump();
@@ -111,14 +117,14 @@ std::string preview_json(const ThinMesh& mesh, PreviewFrames preview, const Repo
 
 std::string make_preview(const PreviewSource& source, const Report& report, uint64_t bytes) {
     constexpr size_t least_frames = 10; // however small the preview is to be
-    const size_t samples = size_t(bytes) / bytes_per_vertex / source.layers;
+    const size_t vertex_bytes = bytes_per_vertex * source.layers + (source.has_normals ? bytes_per_normal : 0);
+    const size_t samples = size_t(bytes) / vertex_bytes;
     size_t vertex_limit =
         std::min(std::clamp(samples / frames_to_follow(report), ample_preview_vertices, most_preview_vertices),
                  samples / least_frames);
     for (;; vertex_limit /= 2) {
         const ThinMesh mesh = preview_mesh(source, report, vertex_limit);
-        for (size_t room = size_t(bytes) / (mesh.vertices.size() * source.layers * bytes_per_vertex + bytes_per_frame);
-             room > 0;) {
+        for (size_t room = size_t(bytes) / (mesh.vertices.size() * vertex_bytes + bytes_per_frame); room > 0;) {
             const std::vector<uint32_t> frames = thin_frames(report, room);
             std::string json =
                 preview_json(mesh, record(source, frames, mesh.vertices, source.layers), report, source.unit_mm);

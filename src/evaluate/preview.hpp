@@ -16,6 +16,9 @@ struct PreviewFrames {
     std::vector<uint32_t> frames;   ///< rising, counted over all clips
     std::vector<uint32_t> vertices; ///< rising
     std::vector<std::vector<Vec3f>> layers;
+    /// Laid out like a layer: from the source's unit normals to those that an engine lights the result with. Empty if
+    /// those are not known.
+    std::vector<Vec3f> normal_gaps{};
 
     /// One vector for each of `vertices`. `place` is among `frames`.
     [[nodiscard]] std::span<Vec3f> at(size_t layer, size_t place) {
@@ -29,6 +32,7 @@ struct PreviewSource {
     size_t layers;
     std::function<void(PreviewFrames&)> fill; ///< writes every layer that the frames have
     double unit_mm = mm_per_unit;
+    bool has_normals = false;
 };
 
 /// A JSON object of at most `bytes`, which page/motion.js unpacks. It always holds the worst gap. The report must have

@@ -8,6 +8,7 @@
 
 #include "core/math.hpp"
 #include "core/message.hpp"
+#include "evaluate/asset_cost.hpp"
 #include "evaluate/garment_report.hpp"
 #include "model/problem.hpp"
 #include "skeleton/baked_clips.hpp"
@@ -59,6 +60,7 @@ struct GrowthReport {
 struct TargetMeshReport {
     std::string name;
     Gaps gaps; ///< against the mesh as the source's surface carries it
+    uint32_t bones, influences;
 };
 
 struct PinReport {
@@ -84,11 +86,13 @@ struct BakeReport {
     std::vector<std::string> rig_bones; ///< that carry a vertex, beside the new ones
     std::optional<GrowthReport> growth;
     std::vector<TargetMeshReport> targets;
-    std::optional<Gaps> unlooped;
+    std::optional<Gaps> unlooped; ///< the fit alone: from the frames that were solved, whose loops are closed
     std::optional<ReductionReport> reduction;
     std::optional<PinReport> pins;
     std::optional<StartReport> start;
     std::optional<GarmentReport> garment;
+    AssetCost cost;
+    bool detail_keys_would_help = false;
 };
 
 struct BudgetReport {
@@ -139,6 +143,11 @@ struct Report {
     std::optional<BudgetReport> budget;
     std::optional<CorrectReport> correct;
     std::string preview; ///< from `make_preview`, if one was asked for
+
+    /// What a bake's loops add to its worst gap.
+    [[nodiscard]] double loop_cost_mm() const {
+        return bake && bake->unlooped ? std::max(0.0, gaps.worst_mm - bake->unlooped->worst_mm) : 0;
+    }
 };
 
 std::string to_json(const Report& report);

@@ -38,6 +38,7 @@ Json clips_json(const Report& report) {
     size_t first = 0;
     for (const ClipInfo& clip : report.clips) {
         Json json{{"name", clip.name}, {"first_frame", clip.first_frame}, {"frames", clip.frames}, {"fps", clip.fps}};
+        if (clip.loops) json["looped"] = true;
         json.update(frames_json(report.gaps, first, clip.frames));
         if (report.solve) json["baseline"] = frames_json(report.solve->baseline, first, clip.frames);
         clips.push_back(json);
@@ -119,16 +120,24 @@ Json garment_report_json(const GarmentReport& garment) {
 Json bake_json(const BakeReport& bake, const Report& report) {
     Json json{{"bones_requested", bake.bones_requested},
               {"rig_bones", bake.rig_bones},
-              {"rest_pose", bake.rest_solved ? "solved" : "kept"}};
+              {"rest_pose", bake.rest_solved ? "solved" : "kept"},
+              {"detail_keys", bake.cost.detail_keys},
+              {"detail_keys_would_help", bake.detail_keys_would_help},
+              {"bytes",
+               {{"mesh", bake.cost.mesh_bytes},
+                {"detail_keys", bake.cost.detail_bytes},
+                {"animation", bake.cost.animation_bytes}}}};
     if (bake.growth) json["max_gap"] = growth_json(*bake.growth);
     for (const TargetMeshReport& target : bake.targets) {
-        Json one{{"name", target.name}, {"vertices", target.gaps.vertex_worst_mm.size()}};
+        Json one{{"name", target.name},
+                 {"vertices", target.gaps.vertex_worst_mm.size()},
+                 {"bones", target.bones},
+                 {"influences", target.influences}};
         one.update(gaps_json(target.gaps, report));
         json["targets"].push_back(one);
     }
     if (const auto& unlooped = bake.unlooped)
-        json["loop"] = {{"cost_mm", rounded(std::max(0.0, report.gaps.worst_mm - unlooped->worst_mm))},
-                        {"unlooped", gaps_json(*unlooped, report)}};
+        json["loop"] = {{"cost_mm", rounded(report.loop_cost_mm())}, {"unlooped", gaps_json(*unlooped, report)}};
     if (const auto& reduction = bake.reduction)
         json["key_reduction"] = {{"tolerance_mm", reduction->tolerance_mm},
                                  {"keys", reduction->keyframes},

@@ -12,8 +12,8 @@ add_library(bonewright_io STATIC
   gltf/morph_targets.cpp gltf/vrm.cpp gltf/weights.cpp gltf/writer.cpp
   gltf/between_frames.cpp gltf/clip_rate.cpp gltf/draco.cpp gltf/mesh_part.cpp gltf/meshopt.cpp gltf/reader.cpp gltf/seams.cpp
   gltf/skin_repair.cpp gltf/source.cpp gltf/tinygltf.cpp gltf/triangulate.cpp
-  character.cpp character_output.cpp driven_names.cpp driver_table.cpp driver_table_output.cpp parts.cpp source.cpp
-  vertex_lists.cpp
+  character.cpp character_output.cpp driven_names.cpp driver_table.cpp driver_table_output.cpp merge_parts.cpp parts.cpp
+  source.cpp vertex_lists.cpp
   caches/maya_cache.cpp caches/maya_description.cpp caches/npz.cpp caches/npz_source.cpp caches/point_cache.cpp
   files/bytes.cpp files/column_major_table.cpp files/output_file.cpp files/process.cpp files/temporary.cpp
   files/tokenizer.cpp files/zip.cpp

@@ -14,6 +14,8 @@ struct Engine {
     uint32_t most_influences; ///< and with any
     uint32_t rounding;        ///< weights are stored as multiples of one over this; zero for floats
     float least_weight;
+    float least_offset = 0;          ///< in metres: its importer drops the shorter ones from a morph target
+    bool unit_morph_normals = false; ///< it stores a morph target's normals as directions, and not as offsets
 };
 
 /// Blender's glTF exporter drops weights up to 0.0001. This is above that even after rounding to 16 bits.
@@ -22,9 +24,9 @@ constexpr float least_portable_weight = 1.2e-4F;
 /// In the order of `bw_engine`.
 inline constexpr std::array<Engine, 6> engines{{
     {"custom", 4, max_influences, 0, least_portable_weight},
-    {"unity", 4, max_influences, 0, 1.001e-3F}, // its importer drops weights under 0.001
-    {"unreal", 8, max_influences, 255, 0.5F / 255},
-    {"godot", 4, 8, 65535, least_portable_weight},
+    {"unity", 4, max_influences, 0, 1.001e-3F},               // its importer drops weights under 0.001
+    {"unreal", 8, max_influences, 255, 0.5F / 255, 0.16e-3F}, // its threshold is 0.15 mm by default
+    {"godot", 4, 8, 65535, least_portable_weight, 0, true},
     {"roblox", 4, 4, 0, least_portable_weight},
     {"rigid", 1, 1, 0, least_portable_weight},
 }};

@@ -22,20 +22,21 @@ Frames Frames::subset(std::span<const uint32_t> indices) const {
     return subset;
 }
 
-Frames Frames::with(std::vector<std::vector<Replacement>> replacements, size_t room) const {
+Frames Frames::edited(std::vector<Edit> edits, size_t room) const {
     Frames changed = *this;
     for (size_t frame = 0; frame < size(); ++frame) {
-        if (replacements[frame].empty()) continue;
+        if (!edits[frame]) continue;
         changed.frames_[frame] = {
-            nullptr, [from = frames_[frame], own = std::move(replacements[frame]), count = vertices_](Vec3f* out) {
+            nullptr, [from = frames_[frame], edit = std::move(edits[frame]), count = vertices_](Vec3f* out) {
                 if (from.positions != nullptr) std::copy_n(from.positions, count, out);
                 else from.fetch(out);
-                for (const auto& [vertex, position] : own) out[vertex] = position;
+                edit(out);
             }};
     }
     if (streamed_) return changed;
     changed = Frames(std::move(changed.frames_), vertices_, room);
-    changed.original_ = fetching_;
+    changed.originals_ = originals_;
+    changed.originals_.push_back(fetching_);
     changed.for_each_group([](const FrameGroup&) {});
     return changed;
 }

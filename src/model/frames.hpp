@@ -43,9 +43,12 @@ public:
     /// Some of these frames, in the same memory. Call it only after a first pass.
     [[nodiscard]] Frames subset(std::span<const uint32_t> indices) const;
 
-    /// These frames with some positions replaced: `replacements` has those of each frame. The frames that change are
+    /// Changes one frame's positions in place.
+    using Edit = std::function<void(Vec3f*)>;
+
+    /// These frames after `edits`, which has one for each; an empty one changes nothing. The frames that change are
     /// copied, at most `room` at a time unless they are streamed anyway. Call it only after a first pass.
-    [[nodiscard]] Frames with(std::vector<std::vector<Replacement>> replacements, size_t room) const;
+    [[nodiscard]] Frames edited(std::vector<Edit> edits, size_t room) const;
 
     /// One pass. A group's memory lasts until `visit` returns.
     void for_each_group(const std::function<void(const FrameGroup&)>& visit);
@@ -69,7 +72,7 @@ private:
     bool streamed_;
     size_t group_size_;
     std::shared_ptr<Fetching> fetching_ = std::make_shared<Fetching>();
-    std::shared_ptr<Fetching> original_; ///< holds the frames that `with` did not change
+    std::vector<std::shared_ptr<Fetching>> originals_; ///< hold the frames that `edited` did not change
 };
 
 } // namespace bw

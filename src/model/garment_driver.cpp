@@ -19,7 +19,8 @@ bwr_garment GarmentDriver::view() const {
             cloth_share,
             trusted_distance,
             probes.data(),
-            limits.data()};
+            limits.data(),
+            detail.view()};
 }
 
 GarmentPlayer::GarmentPlayer(std::shared_ptr<const GarmentDriver> garment) : GarmentPlayer(*garment) {

@@ -29,6 +29,8 @@ struct GarmentDriver {
     float trusted_distance = 0;
     std::vector<bwr_vertex> probes;
     std::vector<bwr_stretch_limit> limits;
+    std::vector<std::string> detail_keys; ///< the shapes whose amounts `detail` gives
+    Regression detail;
 
     /// Points into this.
     [[nodiscard]] bwr_garment view() const;
@@ -51,6 +53,10 @@ public:
     /// cloth moves.
     void step(std::span<const Affine<double>> inputs, double seconds, std::span<Trs> outputs);
 
+    /// Of its detail keys, after the last step.
+    [[nodiscard]] std::span<const float> amounts() const {
+        return {state_.amounts, size_t(garment_.detail.output_count)};
+    }
     [[nodiscard]] const bwr_garment_state& state() const { return state_; }
 
 private:

@@ -63,6 +63,12 @@ template <class Read> auto read_list(const TableFields& garment, const char* nam
     return items;
 }
 
+std::vector<std::string> read_texts(const TableFields& garment, const char* name, const char* each) {
+    return read_list(garment, name, [&](const TableFields& item, size_t) {
+        return std::string(item.needed(item.object.words(), each, "text"));
+    });
+}
+
 JsonTree vertex_json(const bwr_vertex& vertex) {
     return {{"position", floats_in(vertex.position)},
             {"bones", indices_in(vertex.bones)},
@@ -208,17 +214,20 @@ bwr_garment_bone read_output(const TableFields& fields, const GarmentDriver& gar
 } // namespace
 
 JsonTree to_json(const GarmentDriver& garment) {
-    return {{"version", garment_version},
-            {"name", garment.name},
-            {"simulated", garment.simulated},
-            {"inputs", inputs_json(garment)},
-            {"outputs", outputs_json(garment)},
-            {"cloth", cloth_json(garment)},
-            {"cloth_share", one_float(garment.cloth_share)},
-            {"trusted_distance", one_float(garment.trusted_distance)},
-            {"regression", to_json(garment.regression)},
-            {"probes", list_of(garment.probes, vertex_json)},
-            {"stretch_limits", list_of(garment.limits, limit_json)}};
+    JsonTree json{{"version", garment_version},
+                  {"name", garment.name},
+                  {"simulated", garment.simulated},
+                  {"inputs", inputs_json(garment)},
+                  {"outputs", outputs_json(garment)},
+                  {"cloth", cloth_json(garment)},
+                  {"cloth_share", one_float(garment.cloth_share)},
+                  {"trusted_distance", one_float(garment.trusted_distance)},
+                  {"regression", to_json(garment.regression)},
+                  {"probes", list_of(garment.probes, vertex_json)},
+                  {"stretch_limits", list_of(garment.limits, limit_json)}};
+    if (!garment.detail_keys.empty())
+        json.update({{"detail_keys", garment.detail_keys}, {"detail", to_json(garment.detail)}});
+    return json;
 }
 
 GarmentDriver read_garment(const TableFields& fields) {
@@ -228,9 +237,7 @@ GarmentDriver read_garment(const TableFields& fields) {
             garment_version, version > garment_version ? "; update it" : "");
     GarmentDriver garment;
     garment.name = fields.word("name");
-    garment.simulated = read_list(fields, "simulated", [](const TableFields& clip, size_t) {
-        return std::string(clip.needed(clip.object.words(), "a clip's name", "text"));
-    });
+    garment.simulated = read_texts(fields, "simulated", "a clip's name");
     garment.inputs = fields.bones("inputs");
     garment.outputs = fields.bones("outputs");
     require(!garment.inputs.empty() && !garment.outputs.empty(), "bad_driver_table",
@@ -258,6 +265,9 @@ GarmentDriver read_garment(const TableFields& fields) {
     const bwr_garment view = garment.view();
     garment.regression = read_regression(fields, "regression", 3 * size_t(bwr_garment_feature_count(&view)),
                                          3 * size_t(BWR_FRAME_VECTORS) * garment.outputs.size());
+    if (fields.object.field("detail_keys").is_null()) return garment;
+    garment.detail_keys = read_texts(fields, "detail_keys", "a shape's name");
+    garment.detail = read_regression(fields, "detail", garment.regression.input_count, garment.detail_keys.size());
     return garment;
 }
 

@@ -114,9 +114,15 @@ ModelPose pose_at(const Model& model, const Clip* clip, double seconds) {
     return pose;
 }
 
-PosedMesh::PosedMesh(const Model& model, size_t mesh, const ModelPose& pose) : mesh_(model.meshes[mesh]) {
-    for (size_t joint = 0; joint < mesh_.joints.size(); ++joint)
-        bones_.push_back(pose.world[mesh_.joints[joint]] * as<double>(mesh_.inverse_binds[joint]));
+std::vector<Affine<double>> joint_matrices(const Mesh& mesh, const ModelPose& pose) {
+    std::vector<Affine<double>> matrices(mesh.joints.size());
+    for (size_t joint = 0; joint < matrices.size(); ++joint)
+        matrices[joint] = pose.world[mesh.joints[joint]] * as<double>(mesh.inverse_binds[joint]);
+    return matrices;
+}
+
+PosedMesh::PosedMesh(const Model& model, size_t mesh, const ModelPose& pose)
+    : mesh_(model.meshes[mesh]), bones_(joint_matrices(mesh_, pose)) {
     for (size_t index = 0; index < mesh_.shapes.size(); ++index) {
         const Shape& shape = mesh_.shapes[index];
         const auto amount = float(pose.amounts[mesh][index]);

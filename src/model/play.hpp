@@ -34,6 +34,9 @@ size_t frame_count(const Clip& clip, double fps);
 /// With no clip, the rest pose. Before a channel's first keyframe and after its last, that keyframe holds.
 ModelPose pose_at(const Model& model, const Clip* clip, double seconds);
 
+/// For each of the mesh's joints, its matrix from the bind pose into the world.
+std::vector<Affine<double>> joint_matrices(const Mesh& mesh, const ModelPose& pose);
+
 struct PlayedVertex {
     Vec3d position;
     Vec3d normal; ///< skinned as a direction and not normalised, as a vertex shader leaves it

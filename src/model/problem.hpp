@@ -21,6 +21,7 @@ struct SourceClip {
     std::vector<Frame> frames;
     size_t first_frame = 0;        ///< the source's own number for the first of them: those before were a run-up
     std::vector<uint32_t> jumps{}; ///< the frames after which it teleports, rising; a bake finds them if it needs to
+    bool loops = false;            ///< a bake sets it for those that it makes loop
 };
 
 struct Model;
@@ -54,6 +55,8 @@ struct TargetMesh {
     std::vector<Vec3f> normals; ///< may be empty
     std::shared_ptr<const Lists> faces;
     std::optional<uint32_t> in_start{}; ///< its place, if it is a mesh of the start that needs new weights
+    uint32_t bones = 0;                 ///< the most of the solved bones that it may use; zero for all
+    uint32_t influences = 0;            ///< zero for as many as the source has
 };
 
 /// What is given: a mesh, and its vertices' motion in one or more clips.
@@ -118,12 +121,13 @@ struct ClipInfo {
     size_t first_frame;
     size_t frames;
     double fps;
+    bool loops = false;
 };
 
 inline std::vector<ClipInfo> clip_infos(const Problem& problem) {
     std::vector<ClipInfo> infos;
     for (const SourceClip& clip : problem.clips)
-        infos.push_back({clip.name, clip.first_frame, clip.frames.size(), clip.fps});
+        infos.push_back({clip.name, clip.first_frame, clip.frames.size(), clip.fps, clip.loops});
     return infos;
 }
 

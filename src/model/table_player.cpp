@@ -32,6 +32,11 @@ void TablePlayer::reset() {
         if (stage.garment) stage.garment->reset();
 }
 
+std::span<const float> TablePlayer::detail_amounts(size_t garment) const {
+    const auto is_its_stage = [&](const Stage& stage) { return stage.driver.garment == table_.garments[garment]; };
+    return std::ranges::find_if(stages_, is_its_stage)->garment->amounts();
+}
+
 void TablePlayer::step(std::span<Affine<double>> local, const Affine<double>& placement, double seconds,
                        std::span<float> amounts) {
     for (auto& [driver, to_place, garment, inputs, outputs] : stages_) {

@@ -22,6 +22,10 @@ public:
     void step(std::span<Affine<double>> local, const Affine<double>& placement, double seconds,
               std::span<float> amounts);
 
+    /// Of the detail keys of one of the table's garments, after the last step.
+    [[nodiscard]] std::span<const float> detail_amounts(size_t garment) const;
+    [[nodiscard]] const DriverTable& table() const { return table_; }
+
 private:
     struct Stage {
         BoneDriver driver;

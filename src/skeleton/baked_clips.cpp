@@ -14,14 +14,6 @@ namespace {
 /// Of a tolerance, what is left when the keyframes have been rounded.
 constexpr double for_rounding = 0.999;
 
-float loop_end(const BakedModel& baked, const Clip& clip, double fps) {
-    constexpr double same_frame = 0.015;
-    float others = 0;
-    for (const Channel& channel : clip.channels)
-        if (!baked.owns(channel)) others = std::max(others, channel.times.back());
-    return (clip.duration() - others) * fps < same_frame ? others : float(clip.duration());
-}
-
 size_t own_keyframes(const BakedModel& baked) {
     size_t keyframes = 0;
     for (const std::vector<uint32_t>* clips : {&baked.pairing.clips, &baked.driven_clips})
@@ -33,11 +25,21 @@ size_t own_keyframes(const BakedModel& baked) {
 
 } // namespace
 
+LoopTiming loop_timing(const SourceClip& source, double given_seconds, const KeyframeOptions& options) {
+    constexpr double same_frame = 0.015;
+    const double own_seconds = double(source.frames.size() - 1) / source.fps;
+    const auto end = float((own_seconds - given_seconds) * source.fps < same_frame ? given_seconds : own_seconds);
+    const double blend = options.loop_seconds > 0 ? options.loop_seconds : usual_blend_seconds(end);
+    return {end, options.find_loop_seconds > 0 ? 0 : blend, source.fps, options.fps};
+}
+
 void close_loops(BakedModel& baked, const Problem& problem, const KeyframeOptions& options) {
     for (size_t c = 0; c < problem.clips.size(); ++c) {
+        if (!problem.clips[c].loops) continue;
         Clip& clip = baked.model.clips[baked.pairing.clips[c]];
-        const float end = loop_end(baked, clip, problem.clips[c].fps);
-        const double blend = options.loop_seconds > 0 ? options.loop_seconds : usual_blend_seconds(end);
+        float given_seconds = 0;
+        for (const Channel& channel : clip.channels)
+            if (!baked.owns(channel)) given_seconds = std::max(given_seconds, channel.times.back());
         std::vector<Channel*> moving;
         for (Channel& channel : clip.channels) {
             if (!baked.owns(channel) || channel.times.size() == 1) continue;
@@ -46,7 +48,7 @@ void close_loops(BakedModel& baked, const Problem& problem, const KeyframeOption
                     channel.times.size(), least_loop_keyframes);
             moving.push_back(&channel);
         }
-        close_loop(moving, {end, blend, problem.clips[c].fps, options.fps});
+        close_loop(moving, loop_timing(problem.clips[c], given_seconds, options));
     }
 }
 
@@ -62,12 +64,13 @@ ReductionReport reduce_baked_keyframes(BakedModel& baked, const Problem& problem
         while (moments.size() < problem.clips[c].frames.size())
             moments.push_back(double(moments.size()) / problem.clips[c].fps);
         reduce_keyframes(baked.model, baked.pairing.clips[c],
-                         {baked.keyed, moments, tolerance, options.loop ? kept_in_loops : 1}, progress);
+                         {baked.keyed, baked.detailed, moments, tolerance, problem.clips[c].loops ? kept_in_loops : 1},
+                         progress);
     }
     for (size_t c = solved; c < all; ++c) {
         progress.report(double(c) / double(all));
-        reduce_keyframes(baked.model, baked.driven_clips[c - solved], {baked.keyed, {}, tolerance, kept_in_loops},
-                         progress);
+        reduce_keyframes(baked.model, baked.driven_clips[c - solved],
+                         {baked.keyed, baked.detailed, {}, tolerance, kept_in_loops}, progress);
     }
     return {options.tolerance_mm, own_keyframes(baked), before};
 }
@@ -77,6 +80,8 @@ void hold_still_on_neutral(BakedModel& baked) {
         const auto& [t, q, scale] = baked.model.nodes[channel.target].rest;
         if (channel.property == Property::translation) {
             std::ranges::copy(std::array{float(t.x), float(t.y), float(t.z)}, channel.values.begin());
+        } else if (channel.property == Property::scale) {
+            std::ranges::copy(std::array{float(scale.x), float(scale.y), float(scale.z)}, channel.values.begin());
         } else {
             std::ranges::copy(std::array{float(q.x), float(q.y), float(q.z), float(q.w)}, channel.values.begin());
             keep_signs(channel.values);

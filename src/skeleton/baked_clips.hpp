@@ -4,15 +4,19 @@
 #include "core/progress.hpp"
 #include "skeleton/baked_model.hpp"
 #include "skeleton/keyframe_options.hpp"
+#include "skeleton/loop.hpp"
 
 namespace bw {
 
-/// Makes each paired clip end as it begins. A clip that has other channels too, as a rig's has, keeps their length.
+/// `given_seconds` is the length of the clip's channels that the bake does not key, such as a rig's. A loop keeps it.
+LoopTiming loop_timing(const SourceClip& source, double given_seconds, const KeyframeOptions& options);
+
+/// Makes each paired clip that is to loop end as it begins.
 void close_loops(BakedModel& baked, const Problem& problem, const KeyframeOptions& options);
 
 struct ReductionReport {
     double tolerance_mm;
-    size_t keyframes, keyframes_before; ///< over the bones' channels
+    size_t keyframes, keyframes_before; ///< over the bake's channels
 };
 
 /// In the paired clips, and in those that a driver has keyed.

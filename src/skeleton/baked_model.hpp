@@ -1,6 +1,7 @@
 // A bake's model, with what the stages after the solve must know of it.
 #pragma once
 
+#include "model/detail_keys.hpp"
 #include "model/pairing.hpp"
 #include "skeleton/skin_binding.hpp"
 
@@ -12,11 +13,14 @@ struct BakedModel {
     std::vector<uint8_t> keyed; ///< flags of the nodes whose channels in the paired clips are the bake's
     SkinBinding binding;        ///< for a mesh that lies in the world, in the solve's rest pose
     size_t first_new_node = 0;
-    bool own_is_new = false;              ///< whether the problem's mesh was added
-    std::vector<uint32_t> driven_clips{}; ///< the others in which a driver has keyed those nodes
+    bool own_is_new = false;                ///< whether the problem's mesh was added
+    std::vector<uint32_t> driven_clips{};   ///< the others in which a driver has keyed those nodes
+    std::string prefix{};                   ///< of the new bones' names
+    std::vector<std::string> detail_keys{}; ///< whose amounts in the paired clips are the bake's
+    std::vector<KeyedMesh> detailed{};      ///< the meshes that have those
 
     [[nodiscard]] bool owns(const Channel& channel) const {
-        return channel.property != Property::amounts && keyed[channel.target] != 0;
+        return channel.property == Property::amounts ? has_amounts_of(channel, detailed) : keyed[channel.target] != 0;
     }
 
     /// Binds the problem's mesh, and adds it last.

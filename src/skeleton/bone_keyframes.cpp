@@ -55,6 +55,19 @@ std::vector<std::vector<Trs>> local_keyframes(const BakedModel& baked, std::span
     return keyframes;
 }
 
+/// A bone that has shrunk to nothing shows no rotation, so the solved one is noise. It takes that of the nearest
+/// keyframe on which it shows, or else it would spin as it vanished or appeared.
+void hold_rotation_while_vanished(std::span<Trs> keyframes, const Trs& rest) {
+    std::vector<uint32_t> shown = first_indices(keyframes.size());
+    std::erase_if(shown,
+                  [&](uint32_t i) { return length(keyframes[i].scale) < 10 * least_bone_scale * length(rest.scale); });
+    for (uint32_t i = 0; i < keyframes.size() && !shown.empty() && shown.size() < keyframes.size(); ++i) {
+        auto nearest = std::ranges::lower_bound(shown, i);
+        if (nearest == shown.end() || (nearest != shown.begin() && i - nearest[-1] < *nearest - i)) --nearest;
+        keyframes[i].rotation = keyframes[*nearest].rotation;
+    }
+}
+
 /// A scale that never leaves its rest needs no channel.
 Freedoms freedoms_in_use(Freedoms freedoms, std::span<const Trs> keyframes, const Trs& rest) {
     freedoms.scale = freedoms.scale && std::ranges::any_of(keyframes, [&](const Trs& keyframe) {
@@ -70,8 +83,7 @@ void key_bones(BakedModel& baked, std::span<const Bone> bones, std::span<const A
     Model& model = baked.model;
     const std::vector<uint32_t>& clips = baked.pairing.clips;
     baked.keyed = nodes_to_animate(model, bones);
-    const auto keyframes =
-        local_keyframes(baked, bones, binds, poses, space, problem, keyframes_of(problem, options.every));
+    auto keyframes = local_keyframes(baked, bones, binds, poses, space, problem, keyframes_of(problem, options.every));
     for (const uint32_t clip : clips)
         std::erase_if(model.clips[clip].channels, [&](const Channel& channel) { return baked.owns(channel); });
 
@@ -85,10 +97,13 @@ void key_bones(BakedModel& baked, std::span<const Bone> bones, std::span<const A
         // A bone with no keyframes in a clip would keep its pose from the clip before.
         for (uint32_t clip = 0; clip < model.clips.size() && node >= baked.first_new_node; ++clip)
             if (is_paired[clip] == 0) add_keyframes(model.clips[clip], node, std::array{0.0F}, {&rest, 1}, freedoms);
-        for (size_t c = 0, first = 0; c < times.size(); first += times[c++].size())
-            add_keyframes(model.clips[clips[c]], node, times[c],
-                          std::span(keyframes[bone]).subspan(first, times[c].size()), freedoms,
+        const bool is_leaf = std::ranges::count(model.nodes, int32_t(node), &Node::parent) == 0;
+        for (size_t c = 0, first = 0; c < times.size(); first += times[c++].size()) {
+            const std::span of_clip = std::span(keyframes[bone]).subspan(first, times[c].size());
+            if (freedoms.scale && is_leaf) hold_rotation_while_vanished(of_clip, rest);
+            add_keyframes(model.clips[clips[c]], node, times[c], of_clip, freedoms,
                           resampling_of(problem.clips[c], options.fps));
+        }
     }
 }
 

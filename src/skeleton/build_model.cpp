@@ -11,17 +11,28 @@
 namespace bw {
 namespace {
 
-/// Adds a node for each bone of `poses` that the skeleton lacks, at its pivot and with its parent's axes.
+/// The rotation, in a parent's space, that lays a bone's axes along these. A mirrored parent reverses them.
+Quaternion<double> rotation_onto(const Mat3<double>& parent, const Mat3<double>& axes) {
+    const Quaternion<double> q = nearest_rotation(inverse(parent) * axes * std::copysign(1.0, determinant(parent)));
+    const double sign = std::copysign(1.0, q.w);
+    return {float(sign * q.x), float(sign * q.y), float(sign * q.z), float(sign * q.w)}; // as a file stores it
+}
+
+/// Adds a node for each bone of `poses` that the skeleton lacks, at its pivot. It has its parent's axes, unless it
+/// scales along axes of its own.
 void add_new_bones(BakedModel& baked, std::vector<Bone>& bones, std::vector<Affine<double>>& binds,
                    const Skeleton& skeleton, std::span<const BonePlace> places, const Poses& poses,
                    const UnitSpace& space, const std::string& given_prefix) {
     const size_t given = skeleton.bones.size();
-    const std::string prefix = free_prefix(baked.model, given_prefix, poses.bones() - given);
+    const std::string& prefix = baked.prefix = free_prefix(baked.model, given_prefix, poses.bones() - given);
     for (size_t bone = given; bone < poses.bones(); ++bone) {
         const uint32_t parent = choose_parent(skeleton, poses, bone, places[bone], space);
-        const Trs rest{as<double>(as<float>(inverse(binds[parent]) * as<double>(places[bone].pivot)))};
+        const auto& [scale, axes] = poses.scalings[bone];
+        Trs rest{as<double>(as<float>(inverse(binds[parent]) * as<double>(places[bone].pivot)))};
+        if (scale == BoneScale::axes) rest.rotation = rotation_onto(binds[parent].linear, as<double>(axes));
         const uint32_t node = add_node(baked.model, bone_name(prefix, bone - given), parent, rest);
-        bones.push_back({node, parent, BoneRole::solved, given > 0 ? all_freedoms : rigid_freedoms});
+        bones.push_back(
+            {node, parent, BoneRole::solved, given > 0 || scale != BoneScale::none ? all_freedoms : rigid_freedoms});
         binds.push_back(binds[parent] * to_matrix(rest));
     }
 }

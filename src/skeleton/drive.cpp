@@ -2,6 +2,7 @@
 
 #include "model/bone_channels.hpp"
 #include "model/bone_drivers.hpp"
+#include "model/detail_keys.hpp"
 #include "skeleton/driven_amounts.hpp"
 #include "skeleton/driven_garment.hpp"
 #include "skeleton/driven_helpers.hpp"
@@ -130,6 +131,26 @@ std::vector<uint32_t> clips_to_key(Model& driven, const BoneDriver& driver, std:
     return clips;
 }
 
+/// A clip that keeps a garment's solved keyframes needs the amounts that were solved with them. Clips often come in a
+/// file without the mesh, and so without those.
+void keep_solved_amounts(Model& driven, const GarmentDriver& garment, std::span<const uint32_t> to_key,
+                         const Model& character) {
+    const std::vector<KeyedMesh> meshes = meshes_with_keys(driven, garment.detail_keys);
+    require(
+        garment.detail_keys.empty() || !meshes.empty(), "driven_shape_missing",
+        "the character has no shape \"{shape}\", which the driver table sets: the table is of another character, or "
+        "of another fit",
+        garment.detail_keys.empty() ? "" : garment.detail_keys.front());
+    for (uint32_t index = 0; index < driven.clips.size(); ++index) {
+        if (std::ranges::count(to_key, index) > 0) continue;
+        Clip& clip = driven.clips[index];
+        const auto solved = std::ranges::find(character.clips, clip.name, &Clip::name);
+        const auto sets_keys = [&](const Channel& channel) { return has_amounts_of(channel, meshes); };
+        if (solved != character.clips.end() && std::ranges::none_of(clip.channels, sets_keys))
+            std::ranges::copy_if(solved->channels, std::back_inserter(clip.channels), sets_keys);
+    }
+}
+
 void key_bone_driver(Model& driven, const BoneDriver& driver, std::span<const uint32_t> clips, double fps,
                      Threads& threads, const Progress& progress) {
     if (driver.helper) return key_helper(driven, *driver.helper, clips, fps, threads, progress);
@@ -154,8 +175,9 @@ Model drive(const Model& character, const DriverTable& table, const Model& anima
     const double share = 1 / double(drivers.size() + 1);
     double done = 0;
     for (const BoneDriver& driver : drivers) {
-        key_bone_driver(driven, driver, clips_to_key(driven, driver, driven_flags, character, animations, fps), fps,
-                        threads, progress.part(done, done + share));
+        const std::vector<uint32_t> to_key = clips_to_key(driven, driver, driven_flags, character, animations, fps);
+        if (driver.garment) keep_solved_amounts(driven, *driver.garment, to_key, character);
+        key_bone_driver(driven, driver, to_key, fps, threads, progress.part(done, done + share));
         done += share;
     }
     key_amounts(driven, fps, threads, progress.part(done, 1));

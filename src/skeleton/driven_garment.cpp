@@ -1,6 +1,7 @@
 #include "skeleton/driven_garment.hpp"
 
 #include "model/bone_channels.hpp"
+#include "model/detail_keys.hpp"
 #include "skeleton/keyframes.hpp"
 #include "skeleton/loop.hpp"
 
@@ -56,15 +57,20 @@ std::vector<Channel> driven_channels(const Model& model, const GarmentDriver& ga
     GarmentPlayer player(garment);
     std::vector<Trs> poses(nodes.size());
     std::vector<std::vector<Trs>> keyframes(nodes.size());
+    std::vector<float> amounts;
     motion.for_each_step(times, loop_run_up_seconds, [&](const MotionStep& step) {
         player.step(step.inputs, step.seconds, poses);
-        for (size_t bone = 0; bone < nodes.size() && step.moment; ++bone) keyframes[bone].push_back(poses[bone]);
+        if (!step.moment) return;
+        for (size_t bone = 0; bone < nodes.size(); ++bone) keyframes[bone].push_back(poses[bone]);
+        amounts.insert(amounts.end(), player.amounts().begin(), player.amounts().end());
     });
 
     Clip driven;
     const std::vector<float> stored_times(times.begin(), times.end());
     for (size_t bone = 0; bone < nodes.size(); ++bone)
         add_keyframes(driven, nodes[bone], stored_times, keyframes[bone], rigid_freedoms);
+    for (const KeyedMesh& keyed : meshes_with_keys(model, garment.detail_keys))
+        driven.channels.push_back(detail_channel(model, clip, keyed, stored_times, amounts));
     if (loop) close_driven_loop(driven, times, ends_early, fps);
     return std::move(driven.channels);
 }
@@ -94,6 +100,8 @@ MotionBones motion_bones(const GarmentDriver& garment, const Model& model) {
 
 void remove_garment_channels(const Model& model, const GarmentDriver& garment, Clip& clip) {
     remove_channels_of(clip, output_nodes(model, garment));
+    const std::vector<KeyedMesh> meshes = meshes_with_keys(model, garment.detail_keys);
+    std::erase_if(clip.channels, [&](const Channel& channel) { return has_amounts_of(channel, meshes); });
 }
 
 void key_garment(Model& model, const GarmentDriver& garment, std::span<const uint32_t> clips, double fps,

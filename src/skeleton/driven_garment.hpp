@@ -13,12 +13,12 @@ constexpr double loop_run_up_seconds = 3;
 
 MotionBones motion_bones(const GarmentDriver& garment, const Model& model);
 
-/// Replaces the channels of the garment's bones in these clips, with keyframes at `fps` and on each clip's end. Where
-/// the character loops, so does the garment.
+/// Replaces the channels of the garment's bones and detail keys in these clips, with keyframes at `fps` and on each
+/// clip's end. Where the character loops, so does the garment.
 void key_garment(Model& model, const GarmentDriver& garment, std::span<const uint32_t> clips, double fps,
                  Threads& threads, const Progress& progress);
 
-/// Takes away the channels of the garment's bones in a clip.
+/// Takes away the channels of the garment's bones and detail keys in a clip.
 void remove_garment_channels(const Model& model, const GarmentDriver& garment, Clip& clip);
 
 } // namespace bw

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace bw {
 
@@ -18,6 +19,10 @@ struct KeyframeOptions {
     bool loop = false;
     double loop_seconds = 0; ///< zero for the default
     OtherClips other_clips = OtherClips::follow;
+    std::vector<std::string> loop_clips{}; ///< the only ones that loop, or "auto"
+    double find_loop_seconds = 0;
+
+    [[nodiscard]] bool wants_loops() const { return loop || !loop_clips.empty() || find_loop_seconds > 0; }
 };
 
 } // namespace bw

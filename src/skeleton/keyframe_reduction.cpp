@@ -6,68 +6,10 @@
 #include <numeric>
 
 #include "model/play.hpp"
+#include "skeleton/moving_vertices.hpp"
 
 namespace bw {
 namespace {
-
-/// The vertices that can move, each in the local space of each of its bones.
-class MovingVertices {
-public:
-    MovingVertices(const Model& model, std::span<const uint8_t> moving) : radii_(model.nodes.size()) {
-        for (const Mesh& mesh : model.meshes)
-            for (size_t vertex = 0; vertex < mesh.skin.size(); ++vertex) add(mesh, vertex, moving);
-        on_node_ = Lists::collect(model.nodes.size(), [&](const auto& list) {
-            for (uint32_t vertex = 0; vertex + 1 < starts_.size(); ++vertex)
-                for (const LocalInfluence& influence : influences_of(vertex)) list(influence.node, vertex);
-        });
-    }
-
-    /// An upper bound on how far this change moves a vertex that the node carries alone.
-    [[nodiscard]] float bound(uint32_t node, const Affine<float>& change) const {
-        return length(change.translation) + std::sqrt(dot(change.linear, change.linear)) * radii_[node];
-    }
-
-    /// Whether the node's vertices stay within the tolerance, when each node's matrix changes so.
-    bool within(uint32_t node, const Affine<float>* changes, float tolerance) {
-        const std::span vertices(on_node_.items.data() + on_node_.starts[node], on_node_[node].size());
-        for (uint32_t& vertex : vertices) {
-            Vec3f move = Vec3f::zero();
-            for (const LocalInfluence& influence : influences_of(vertex))
-                move += changes[influence.node] * influence.place * influence.weight;
-            if (squared(move) <= tolerance * tolerance) continue;
-            std::swap(vertex,
-                      vertices[size_t(&vertex - vertices.data()) / 8]); // likely to fail again, so test it earlier
-            return false;
-        }
-        return true;
-    }
-
-private:
-    struct LocalInfluence {
-        uint32_t node;
-        float weight;
-        Vec3f place;
-    };
-
-    void add(const Mesh& mesh, size_t vertex, std::span<const uint8_t> moving) {
-        for (const auto [joint, weight] : mesh.skin[vertex]) {
-            const uint32_t node = mesh.joints[joint];
-            if (weight == 0 || moving[node] == 0) continue;
-            influences_.push_back({node, weight, mesh.inverse_binds[joint] * mesh.positions[vertex]});
-            radii_[node] = std::max(radii_[node], length(influences_.back().place));
-        }
-        if (influences_.size() > starts_.back()) starts_.push_back(influences_.size());
-    }
-
-    [[nodiscard]] std::span<const LocalInfluence> influences_of(uint32_t vertex) const {
-        return std::span(influences_).subspan(starts_[vertex], starts_[vertex + 1] - starts_[vertex]);
-    }
-
-    std::vector<LocalInfluence> influences_;
-    std::vector<size_t> starts_{0};
-    Lists on_node_;
-    std::vector<float> radii_;
-};
 
 /// For each flagged node, itself and then all below it, parents first.
 Lists branches_of(const Model& model, std::span<const uint8_t> flags) {
@@ -88,14 +30,18 @@ std::vector<uint8_t> flags_of(const Lists& lists) {
 class SkinErrorCheck {
 public:
     SkinErrorCheck(const Model& model, const Clip& clip, const Reduction& reduction, std::vector<double> moments)
-        : model_(model), moments_(std::move(moments)), tolerance_(float(reduction.tolerance)),
-          branches_(branches_of(model, reduction.nodes)), vertices_(model, flags_of(branches_)),
+        : model_(model), detailed_(reduction.meshes), moments_(std::move(moments)),
+          tolerance_(float(reduction.tolerance)), branches_(branches_of(model, reduction.nodes)),
+          vertices_(model, flags_of(branches_), detailed_),
           changes_(moments_.size() * model.nodes.size(), Affine<float>::zero()), over_bound_(moments_.size()) {
         for (const double seconds : moments_) {
             const ModelPose pose = pose_at(model, &clip, seconds);
             locals_.insert(locals_.end(), pose.local.begin(), pose.local.end());
             for (const Affine<double>& world : pose.world) worlds_.push_back(as<float>(world));
+            for (const KeyedMesh& keyed : detailed_)
+                for (const double amount : pose.amounts[keyed.mesh]) amounts_.push_back(float(amount));
         }
+        reduced_amounts_ = amounts_;
     }
 
     /// Joins the keyframes on either side of `keyframe`, if the skin allows it.
@@ -109,7 +55,7 @@ public:
         for (size_t tried = 0; tried < end - first; ++tried) {
             const auto nth = [&](size_t n) { return first + (middle - first + n) % (end - first); };
             play(channel, before, after, nth(tried));
-            if (within_tolerance(channel.target, nth(tried))) continue;
+            if (within_tolerance(channel, nth(tried))) continue;
             for (size_t n = 0; n <= tried; ++n) restore(nth(n));
             return false;
         }
@@ -126,6 +72,7 @@ private:
     void play(const Channel& channel, size_t from, size_t to, size_t moment) {
         const size_t row = moment * model_.nodes.size();
         sample_between(channel, from, to, moments_[moment], value_);
+        if (channel.property == Property::amounts) return play_amounts(channel.target, moment);
         set_property(locals_[row + channel.target], channel.property, value_);
         for (const uint32_t node : branches_[channel.target]) {
             Affine<double> world = to_matrix(locals_[row + node]);
@@ -139,13 +86,30 @@ private:
         }
     }
 
-    bool within_tolerance(uint32_t top, size_t moment) {
-        return over_bound_[moment] == 0 || std::ranges::all_of(branches_[top], [&](uint32_t node) {
-                   return vertices_.within(node, &changes_[moment * model_.nodes.size()], tolerance_);
-               });
+    [[nodiscard]] size_t first_amount(size_t moment) const { return moment * (amounts_.size() / moments_.size()); }
+
+    void play_amounts(uint32_t mesh, size_t moment) {
+        size_t at = first_amount(moment);
+        for (size_t place = 0; detailed_[place].mesh != mesh; ++place)
+            at += model_.meshes[detailed_[place].mesh].shapes.size();
+        for (const double amount : value_) reduced_amounts_[at++] = float(amount);
+    }
+
+    bool within_tolerance(const Channel& channel, size_t moment) {
+        if (detailed_.empty() && over_bound_[moment] == 0) return true;
+        const size_t row = moment * model_.nodes.size();
+        const MomentChange change{&worlds_[row], &changes_[row], amounts_.data() + first_amount(moment),
+                                  reduced_amounts_.data() + first_amount(moment)};
+        if (channel.property == Property::amounts) {
+            const auto place = std::ranges::find(detailed_, channel.target, &KeyedMesh::mesh) - detailed_.begin();
+            return vertices_.mesh_within(size_t(place), change, tolerance_);
+        }
+        return std::ranges::all_of(branches_[channel.target],
+                                   [&](uint32_t node) { return vertices_.node_within(node, change, tolerance_); });
     }
 
     const Model& model_;
+    std::span<const KeyedMesh> detailed_;
     std::vector<double> moments_;
     float tolerance_;
     Lists branches_;
@@ -154,7 +118,8 @@ private:
     std::vector<Trs> locals_;
     std::vector<Affine<float>> worlds_; ///< with all keyframes
     std::vector<Affine<float>> changes_;
-    std::vector<uint32_t> over_bound_; ///< at each moment, the nodes whose bound is over the tolerance
+    std::vector<float> amounts_, reduced_amounts_; ///< as in a `MomentChange`, for each moment
+    std::vector<uint32_t> over_bound_;             ///< at each moment, the nodes whose bound is over the tolerance
     std::vector<double> value_;
 };
 
@@ -213,7 +178,8 @@ std::vector<double> moments_of(std::span<const ReducedChannel> channels, std::sp
 void reduce_keyframes(Model& model, size_t clip, const Reduction& reduction, const Progress& progress) {
     std::vector<ReducedChannel> channels;
     for (Channel& channel : model.clips[clip].channels)
-        if (channel.property != Property::amounts && reduction.nodes[channel.target] != 0)
+        if (channel.property == Property::amounts ? has_amounts_of(channel, reduction.meshes)
+                                                  : reduction.nodes[channel.target] != 0)
             channels.push_back({&channel, first_indices(channel.times.size())});
 
     // A pass plays each moment a few times, and can halve the keyframes. In noise, each drop can go on allowing one

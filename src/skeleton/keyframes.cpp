@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "backend/step_data.hpp"
 #include "model/play.hpp"
 
 namespace bw {
@@ -37,9 +38,18 @@ void add_times_between(float from, float to, double fps, std::vector<float>& tim
         if (const auto time = float(double(keyframe) / fps); time > from && time < to) times.push_back(time);
 }
 
-/// Resamples along a spline. New keyframes on the straight lines between the old would cut each corner, and the engine
-/// would cut it again. The spline ends at each jump, and a keyframe within the jump holds the pose from before it.
-Channel resampled(const Channel& channel, const Resampling& resampling) {
+} // namespace
+
+void keep_signs(std::vector<float>& values) {
+    for (auto keyframe = values.begin() + 4; keyframe < values.end(); keyframe += 4)
+        if (std::inner_product(keyframe, keyframe + 4, keyframe - 4, 0.0) < 0)
+            std::transform(keyframe, keyframe + 4, keyframe, std::negate());
+}
+
+// Resamples along a spline. New keyframes on the straight lines between the old would cut each corner, and the engine
+// would cut it again. The spline ends at each jump, and a keyframe within the jump holds the pose from before it.
+Channel resampled(Channel channel, const Resampling& resampling) {
+    if (resampling.fps == 0) return channel;
     Channel result{channel.property, channel.target, Interpolation::linear, {}, {}};
     const std::vector<float>& times = channel.times;
     std::vector<double> value;
@@ -61,15 +71,17 @@ Channel resampled(const Channel& channel, const Resampling& resampling) {
         }
     }
     if (channel.property == Property::rotation) keep_signs(result.values);
+    if (channel.property == Property::scale) keep_scale_signs(channel, result);
     return result;
 }
 
-} // namespace
-
-void keep_signs(std::vector<float>& values) {
-    for (auto keyframe = values.begin() + 4; keyframe < values.end(); keyframe += 4)
-        if (std::inner_product(keyframe, keyframe + 4, keyframe - 4, 0.0) < 0)
-            std::transform(keyframe, keyframe + 4, keyframe, std::negate());
+void keep_scale_signs(const Channel& before, Channel& after) {
+    for (size_t axis = 0; axis < 3; ++axis) {
+        float least = INFINITY;
+        for (size_t i = axis; i < before.values.size(); i += 3) least = std::min(least, before.values[i]);
+        for (size_t i = axis; i < after.values.size() && least > 0; i += 3)
+            after.values[i] = std::max(after.values[i], std::min(least, least_bone_scale));
+    }
 }
 
 Resampling resampling_of(const SourceClip& clip, double fps) {
@@ -94,8 +106,7 @@ void add_keyframes(Clip& clip, uint32_t node, std::span<const float> times, std:
     keep_signs(channels[1].values);
     const std::array is_free{freedoms.translation, freedoms.rotation, freedoms.scale};
     for (size_t i = 0; i < channels.size(); ++i)
-        if (is_free[i])
-            clip.channels.push_back(resampling.fps > 0 ? resampled(channels[i], resampling) : std::move(channels[i]));
+        if (is_free[i]) clip.channels.push_back(resampled(std::move(channels[i]), resampling));
 }
 
 std::vector<uint32_t> keyframes_of(const Problem& problem, uint32_t every) {

@@ -20,6 +20,13 @@ struct Resampling {
 
 Resampling resampling_of(const SourceClip& clip, double fps);
 
+/// Of a linear channel.
+Channel resampled(Channel channel, const Resampling& resampling);
+
+/// A curve through a bone's scale can overshoot past zero, which would turn its skin inside out. This keeps each axis
+/// above zero if it was so `before`.
+void keep_scale_signs(const Channel& before, Channel& after);
+
 /// Adds a channel to the clip for each of a node's freedoms. No rotation flips its sign against the keyframe before.
 void add_keyframes(Clip& clip, uint32_t node, std::span<const float> times, std::span<const Trs> keyframes,
                    const Freedoms& freedoms, const Resampling& resampling = {});

@@ -64,10 +64,28 @@ std::vector<float> times_to_end(float last, float step, const LoopTiming& timing
     return times;
 }
 
-/// A source seldom ends just where its rig's clip does. If about one step is missing, its motion is extrapolated;
-/// otherwise it holds its last pose.
+/// The parabola through three of a channel's keyframes, as offsets from one of them.
+template <class Value> struct KeyframeParabola {
+    std::array<double, 3> times{};
+    std::array<Vec3d, 3> offsets{};
+
+    KeyframeParabola(std::span<const float> all_times, const std::vector<Value>& keyframes,
+                     const std::array<size_t, 3>& chosen, size_t origin) {
+        for (size_t i = 0; i < 3; ++i) {
+            times[i] = all_times[chosen[i]];
+            offsets[i] = difference_between(keyframes[origin], keyframes[chosen[i]]);
+        }
+    }
+
+    [[nodiscard]] Vec3d offset(double at) const { return weighted(ParabolaWeights(times, at).value); }
+    [[nodiscard]] Vec3d velocity(double at) const { return weighted(ParabolaWeights(times, at).velocity); }
+    [[nodiscard]] Vec3d weighted(const std::array<double, 3>& w) const {
+        return offsets[0] * w[0] + offsets[1] * w[1] + offsets[2] * w[2];
+    }
+};
+
+/// A source seldom ends just where its rig's clip does.
 template <class Value> void extend(std::vector<float>& times, std::vector<Value>& keyframes, const LoopTiming& timing) {
-    constexpr float most_extrapolated = 1.5F; // in steps
     const float last = times.back();
     const Value last_keyframe = keyframes.back();
     // Resampling puts a keyframe on the source's end, even if that is off its rate. A longer clip must not keep it.
@@ -84,75 +102,91 @@ template <class Value> void extend(std::vector<float>& times, std::vector<Value>
         return;
     }
 
-    const bool extrapolates = missing <= most_extrapolated * std::max(step, float(1 / timing.source_fps));
-    const Vec3d speed =
-        extrapolates ? difference_between(keyframes[before], last_keyframe) * (1.0 / step) : Vec3d::zero();
+    const bool extrapolates = missing <= most_extrapolated_steps * std::max<double>(step, 1 / timing.source_fps);
+    const KeyframeParabola<Value> ending(times, keyframes, {before - 1, before, times.size() - 1}, times.size() - 1);
     if (off_rate) {
         times.pop_back();
         keyframes.pop_back();
     }
     for (const float time : times_to_end(times.back(), step, timing)) {
         times.push_back(time);
-        keyframes.push_back(offset_by(last_keyframe, speed * double(time - last)));
+        keyframes.push_back(offset_by(last_keyframe, extrapolates ? ending.offset(time) : Vec3d::zero()));
     }
 }
 
-/// Adds `curve(s)` to the keyframes after `blend_from`, where s rises from 0 there to 1 on the last.
-template <class Value, class Curve>
-void add_curve(std::span<const float> times, std::vector<Value>& keyframes, double blend_from, const Curve& curve) {
-    for (size_t keyframe = 0; keyframe < keyframes.size(); ++keyframe)
-        if (const double s = (times[keyframe] - blend_from) / (times.back() - blend_from); s > 0)
-            keyframes[keyframe] = offset_by(keyframes[keyframe], curve(s));
-}
-
+/// The kink is taken once the jump is closed, since closing that turns a rotation's last velocity too.
 template <class Value>
-void blend_end(std::span<const float> times, std::vector<Value>& keyframes, double blend_seconds, bool revolves) {
-    // A difference in speed swings the keyframes out for as long as it is blended, so it gets only the blend's last
-    // part.
-    constexpr double speed_fraction = 0.3;
+void blend_end(std::span<const float> times, std::vector<Value>& keyframes, const LoopBlend& blend, bool revolves) {
     const size_t last = keyframes.size() - 1;
-    const double end = times[last];
-    const auto time_before_end = [&](double seconds) {
-        return std::clamp(end - seconds, double(times[1]), double(times[last - 2]));
+    const auto at_end = [&] { return revolves ? after_revolution(keyframes[0]) : keyframes[0]; };
+    const auto add = [&](const Vec3d& difference, auto share_at) {
+        for (size_t i = 0; i <= last; ++i)
+            if (const double share = (blend.*share_at)(times[i]); share != 0)
+                keyframes[i] = offset_by(keyframes[i], difference * share);
     };
-
-    const Value at_end = revolves ? after_revolution(keyframes[0]) : keyframes[0];
-    const Vec3d apart = difference_between(keyframes[last], at_end);
-    add_curve(times, keyframes, time_before_end(blend_seconds),
-              [&](double s) { return apart * (s * s * (3 - 2 * s)); });
-
-    // The last step must be the first's: a bump s^2 (1 - s) takes the keyframe before the last to where that needs it.
-    const double steps = (end - times[last - 1]) / (double(times[1]) - times[0]);
-    const Vec3d off = difference_between(keyframes[last - 1],
-                                         offset_by(at_end, difference_between(keyframes[0], keyframes[1]) * -steps));
-    const double blend_from = time_before_end(speed_fraction * blend_seconds),
-                 p = (times[last - 1] - blend_from) / (end - blend_from);
-    add_curve(times, keyframes, blend_from, [&](double s) { return off * (s * s * (1 - s) / (p * p * (1 - p))); });
-    keyframes[last] = at_end;
+    add(difference_between(keyframes[last], at_end()), &LoopBlend::share_of_jump);
+    add(KeyframeParabola<Value>(times, keyframes, {0, 1, 2}, 0).velocity(times[0]) -
+            KeyframeParabola<Value>(times, keyframes, {last - 2, last - 1, last}, last).velocity(times[last]),
+        &LoopBlend::share_of_kink);
+    keyframes[last] = at_end();
 }
 
-template <class Value> void close_channel(Channel& channel, const LoopTiming& timing, bool revolves) {
-    constexpr size_t width = sizeof(Value) / sizeof(double);
+/// Closes the `count` numbers of each keyframe that begin at `first`, as one value, and writes them to `closed`.
+template <class Value>
+void close_numbers(const Channel& channel, size_t first, size_t count, const LoopTiming& timing, bool revolves,
+                   Channel& closed) {
+    const size_t width = channel.width();
     std::vector<Value> keyframes(channel.times.size());
-    std::ranges::copy(channel.values, &keyframes.front().x);
-    extend(channel.times, keyframes, timing);
-    blend_end(channel.times, keyframes, timing.blend_seconds, revolves);
-    channel.values.resize(width * keyframes.size());
-    std::ranges::transform(std::span(&keyframes.front().x, channel.values.size()), channel.values.begin(),
-                           [](double number) { return float(number); });
+    for (size_t i = 0; i < keyframes.size(); ++i)
+        std::copy_n(&channel.values[i * width + first], count, &keyframes[i].x);
+    closed.times = channel.times;
+    extend(closed.times, keyframes, timing);
+    blend_end(closed.times, keyframes, timing.blend_for(closed.times), revolves);
+    closed.values.resize(width * keyframes.size());
+    for (size_t i = 0; i < keyframes.size(); ++i)
+        std::ranges::transform(std::span(&keyframes[i].x, count), &closed.values[i * width + first],
+                               [](double number) { return float(number); });
 }
 
 } // namespace
 
+double LoopBlend::share_of_jump(double seconds) const {
+    const double s = std::max(0.0, (seconds - start) / (end - start));
+    return spread ? s - 0.5 : s * s * (3 - 2 * s);
+}
+
+double LoopBlend::share_of_kink(double seconds) const {
+    const double s = std::max(0.0, (seconds - start) / (end - start));
+    return (end - start) * (spread ? (s * s - s + 0.125) / 2 : s * s * (s - 1));
+}
+
+ParabolaWeights::ParabolaWeights(const std::array<double, 3>& times, double at) {
+    for (size_t i = 0; i < 3; ++i) {
+        const double a = times[(i + 1) % 3], b = times[(i + 2) % 3], divisor = (times[i] - a) * (times[i] - b);
+        value[i] = (at - a) * (at - b) / divisor;
+        velocity[i] = (2 * at - a - b) / divisor;
+    }
+}
+
+LoopBlend LoopTiming::blend_for(std::span<const float> times) const {
+    if (blend_seconds == 0) return {times.front(), end, true};
+    return {std::clamp<double>(end - blend_seconds, times[1], times[times.size() - 3]), end};
+}
+
 void close_loop(std::span<Channel* const> channels, const LoopTiming& timing) {
     const double threshold = revolution_threshold(channels);
     for (Channel* channel : channels) {
-        if (channel->property != Property::rotation) {
-            close_channel<Vec3d>(*channel, timing, false);
-            continue;
+        Channel closed{channel->property, channel->target, channel->interpolation, {}, {}};
+        const size_t width = channel->width();
+        if (channel->property == Property::rotation) {
+            close_numbers<Quaternion<double>>(*channel, 0, width, timing, angle_rotated(*channel) > threshold, closed);
+            keep_signs(closed.values);
+        } else {
+            for (size_t first = 0; first < width; first += 3)
+                close_numbers<Vec3d>(*channel, first, std::min<size_t>(3, width - first), timing, false, closed);
         }
-        close_channel<Quaternion<double>>(*channel, timing, angle_rotated(*channel) > threshold);
-        keep_signs(channel->values);
+        if (channel->property == Property::scale) keep_scale_signs(*channel, closed);
+        *channel = std::move(closed);
     }
 }
 

@@ -19,6 +19,14 @@ Affine<double> made_rigid(const Affine<double>& motion, const Vec3d& bound_head,
     return {rotation, head - rotation * bound_head};
 }
 
+/// A bone with children scales uniformly at most. Else they would have to undo a shear, which no keyframe can hold.
+BoneScaling scaling_of(const Skeleton& skeleton, uint32_t node, BoneScale scale) {
+    const bool has_children = std::ranges::count(skeleton.model->nodes, int32_t(node), &Node::parent) > 0;
+    const Mat3<double>& bind = skeleton.binds[node].linear;
+    return {has_children ? BoneScale::uniform : scale,
+            as<float>(to_matrix(nearest_rotation(bind * std::copysign(1.0, determinant(bind)))))};
+}
+
 } // namespace
 
 void Skeleton::add_bone(uint32_t node, BoneRole role) {
@@ -46,10 +54,12 @@ Skeleton root_skeleton(const Problem& problem, const std::string& prefix, const 
 }
 
 Poses sample_poses(const Skeleton& skeleton, const Problem& problem, std::span<const uint32_t> frames,
-                   const UnitSpace& space) {
+                   const UnitSpace& space, BoneScale scale) {
     if (skeleton.bones.empty()) return {};
     Poses poses(skeleton.bones.size(), frames.size());
     std::fill_n(poses.fixed.begin(), skeleton.fixed_or_locked(), 1);
+    for (size_t i = skeleton.fixed_or_locked(); i < poses.bones() && scale != BoneScale::none; ++i)
+        poses.scalings[i] = scaling_of(skeleton, skeleton.bones[i].node, scale);
     for (size_t frame = 0; frame < frames.size(); ++frame) {
         const ModelPose pose = paired_pose(problem, *skeleton.model, skeleton.pairing, frames[frame]);
         for (size_t i = 0; i < skeleton.bones.size(); ++i) {

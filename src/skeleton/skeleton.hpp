@@ -45,8 +45,9 @@ struct Skeleton {
 /// Only a root, and an empty clip for each of the problem's.
 Skeleton root_skeleton(const Problem& problem, const std::string& prefix, const UnitSpace& space);
 
-/// The bones' motion on these frames of the problem, for a solve to hold fixed or to use as a warm start.
+/// The bones' motion on these frames of the problem, for a solve to hold fixed or to use as a warm start. Those
+/// that are solved may `scale`.
 Poses sample_poses(const Skeleton& skeleton, const Problem& problem, std::span<const uint32_t> frames,
-                   const UnitSpace& space);
+                   const UnitSpace& space, BoneScale scale);
 
 } // namespace bw

@@ -44,6 +44,7 @@ FrameSubset subset_of(const Motion& motion, std::span<const uint32_t> frames) {
     for (const uint32_t frame : frames) space.origins.push_back(motion.space.origins[frame]);
     Poses given(motion.given.bones(), frames.size());
     given.fixed = motion.given.fixed;
+    given.scalings = motion.given.scalings;
     for (size_t bone = 0; bone < given.bones(); ++bone)
         for (size_t i = 0; i < frames.size(); ++i) given[bone][i] = motion.given[bone][frames[i]];
     return {motion.frames.subset(frames), space, given};

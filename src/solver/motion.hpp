@@ -41,6 +41,7 @@ struct Motion {
     float exact_error;              ///< a squared gap below this is the input's rounding
     Poses given;                    ///< a rig's, a start's or the pins' bones: they come first in a solve, and stay
     std::vector<uint8_t> untried{}; ///< flags the given bones that the weights step is not offered; may be empty
+    BoneScale bone_scale = BoneScale::none; ///< of the bones that a solve adds
 };
 
 /// Some of a motion's frames, in the same unit space.

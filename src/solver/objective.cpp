@@ -20,6 +20,9 @@ constexpr float most_weight_cap = 100;
 /// How much more the normals count where they were to be solved, but the rest pose is kept.
 constexpr float kept_normals = 6;
 
+/// In multiples of the current error. Detail keys are there for the lighting as much as for the gaps.
+constexpr float normals_in_shapes = 12;
+
 float normal_scale(const Objective& objective, float error) {
     return error * (objective.normals.solves_rest_normals && !objective.solves_rest ? kept_normals : 1);
 }
@@ -37,6 +40,11 @@ void Objective::set_terms(WeightStep& step, float error) const {
     step.tail_weight = tail_weight;
     step.solve_rest = solves_rest;
     step.rest_stiffness = rest_stiffness * error;
+}
+
+void Objective::set_terms(ShapeStep& step, float error) const {
+    step.normal_weight = normals_in_shapes * error;
+    step.moves_normals = solves_rest;
 }
 
 void Objective::add_tail(float usual_worst) {

@@ -32,6 +32,7 @@ struct Objective {
 
     void set_terms(PoseStep& step, float error) const;
     void set_terms(WeightStep& step, float error) const;
+    void set_terms(ShapeStep& step, float error) const;
 
     /// From now on large gaps count for more. `usual_worst` is the mean of the points' worst squared gaps.
     void add_tail(float usual_worst);

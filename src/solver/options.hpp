@@ -24,7 +24,9 @@ struct SolveOptions {
     float smoothness = 1;
     RestMode rest = RestMode::automatic;
     std::optional<uint32_t> rest_frame{};
-    double max_gap_mm = 0;         ///< above zero, `bones` is the cap
+    double max_gap_mm = 0; ///< above zero, `bones` is the cap
+    uint32_t detail_keys = 0;
+    BoneScale bone_scale = BoneScale::none;
     bool bones_given = true;       ///< else they are the default
     bool influences_given = false; ///< by their number, or by an engine
     bool of_shapes = false;        ///< each frame is a shape key

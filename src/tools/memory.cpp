@@ -63,6 +63,19 @@ MemoryPlan plan_frames(const JobSize& size, double fixed, uint64_t limit) {
     return plan;
 }
 
+/// A clip's two ends and its seam, and the vertices that a search for a loop samples.
+double looping_bytes(const JobSize& size, const KeyframeOptions& keyframes) {
+    const double searching = keyframes.find_loop_seconds > 0 ? 12 * megabyte + 400 * double(size.frames) : 0;
+    return keyframes.wants_loops() ? (96 + 24 * double(size.clips)) * double(size.vertices) + searching : 0;
+}
+
+/// Any frame may be blended. With less room, they are blended again on each pass.
+void hold_blended_frames(MemoryPlan& plan, const JobSize& size, uint64_t limit) {
+    const uint64_t frame = size.vertices * sizeof(Vec3f);
+    plan.frames_blended = std::clamp<uint64_t>((limit - std::min(limit, plan.bytes)) / frame, 1, size.frames);
+    plan.bytes += frame * plan.frames_blended;
+}
+
 /// A garment's driver: the welded mesh, the examples with the regression's matrices, and the other clips' keyframes.
 double driver_bytes(const JobSize& size, double bones, double slots, double fps) {
     const double examples = std::min(double(size.frames), double(most_examples(size_t(bones))));
@@ -99,13 +112,15 @@ JobSize JobSize::of(const Problem& problem) {
         size.frames += clip.frames.size();
         size.pulled_frames += uint64_t(std::ranges::count(clip.frames, nullptr, &Frame::positions));
     }
+    size.clips = problem.clips.size();
     if (problem.rig) {
         size.rig_bytes = uint64_t(bytes_of(*problem.rig->model));
         size.rig_nodes = problem.rig->model->nodes.size();
         for (const Clip& clip : problem.rig->model->clips) size.rig_seconds += clip.duration();
     }
     if (problem.start) size.extra_bytes = uint64_t(3 * bytes_of(*problem.start->model)) + 200 * size.vertices;
-    for (const TargetMesh& target : problem.targets) size.extra_bytes += 400 * target.positions.size();
+    for (const TargetMesh& target : problem.targets) size.target_vertices += target.positions.size();
+    size.extra_bytes += 400 * size.target_vertices;
     if (!problem.targets.empty())
         size.extra_bytes += 50 * size.corners + 24 * size.vertices + 2 * uint64_t(batch_bytes);
     return size;
@@ -128,23 +143,31 @@ MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const Keyfr
 
     // The coarse level is loaded on all frames just before the fine level is. Its memory is reused if they are as
     // large.
+    const double keys = std::min<double>(solve.detail_keys, double(keyframe_count));
+    const double path_copies = keys > 0 ? 2 : 1; // the source's, and what the keys leave of it
     const auto level = [&](size_t points, size_t frames) {
-        return double(points) * (24 * padded(frames) + 300 + 3 * slots);
+        return double(points) * (24 * path_copies * padded(frames) + 300 + 3 * slots);
     };
     const double coarse =
         schedule.coarse_points < schedule.fine_points
             ? std::min(level(schedule.coarse_points, keyframe_count), most_kept_back)
             : level(schedule.coarse_points, keyframe_count > schedule.most_coarse_frames ? schedule.most_coarse_frames
                                                                                          : schedule.coarse_frames);
-    const double levels = coarse + level(schedule.fine_points, keyframe_count) +
-                          bones * (48 * (5 * padded(keyframe_count) + 256) + 4000 + 3072 * n.threads);
-    const double batch_point = 12 * padded(keyframe_count) + 120 + 2 * slots;
+    const bool scales = solve.bone_scale != BoneScale::none;
+    const double levels =
+        coarse + level(schedule.fine_points, keyframe_count) +
+        bones * (48 * (5 * padded(keyframe_count) + 256) + 4000 + (scales ? 6400 : 3072) * n.threads) +
+        140 * keys * padded(keyframe_count);
+    const double batch_point = 12 * path_copies * padded(keyframe_count) + 120 + 2 * slots;
     const double batch_points = std::min(n.vertices, std::max(256.0, batch_bytes / batch_point));
     const double batches = schedule.fine_points == size.vertices ? 0
                            : 16 * bones > small_batch_points
                                ? batch_points
                                : std::min(n.vertices, n.threads * std::min<double>(batch_points, small_batch_points));
-    const double model = (24 + slots) * n.vertices + 32 * bones * double(keyframe_count);
+    const double detailed = keys > 0 ? n.vertices + double(size.target_vertices) : 0;
+    const double model =
+        (24 + slots) * n.vertices + (scales ? 48 : 32) * bones * double(keyframe_count) + 40 * keys * detailed;
+    const double detailing = model + (240 + 28 * keys) * detailed;
 
     const double sampling = 96 * n.vertices + 12 * n.corners;
     // Going on for outliers holds a second solution, and a sample with up to half as many points again.
@@ -152,23 +175,26 @@ MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const Keyfr
         std::clamp(n.vertices - double(schedule.fine_points), 0.0, double(schedule.fine_points) / 2);
     const double outliers = (32 + slots) * n.vertices + level(size_t(further_points), keyframe_count);
     const double solving = (56 + slots) * n.vertices + 4 * n.corners + levels + outliers + batches * batch_point;
-    const double reporting =
-        model + std::max(model + n.measurers(8) + 48 * bones * double(keyframe_count), n.measuring());
+    const double reporting = model +
+                             std::max(model + n.measurers(8) + 48 * bones * double(keyframe_count), n.measuring()) +
+                             (keys > 0 ? n.measurers(24) : 0);
     const double unposing =
         size.rig_bytes == 0 ? 0
                             : (12.0 * unposing_frames + 240 + 2 * slots) * n.vertices + 4 * n.corners + 2 * batch_bytes;
-    const double reducing =
-        keyframes.tolerance_mm > 0 ? model + (16 + 3 * slots) * n.vertices + 190 * bones * n.frames : 0;
+    const double reducing = keyframes.tolerance_mm > 0 ? model + (16 + 3 * slots) * n.vertices +
+                                                             (slots + 32 * keys) * detailed + 190 * bones * n.frames
+                                                       : 0;
     // The search for a largest gap keeps its trajectory features and its best result, and measures as it goes.
     const double growing = solve.max_gap_mm > 0 ? sampling + solving + reporting : 0;
     const double driving = size.rig_bytes == 0 || keyframes.other_clips == OtherClips::rest
                                ? 0
                                : model + driver_bytes(size, bones, slots, keyframes.fps);
-    std::array stages{sampling, unposing, solving, reporting, reducing, growing, driving};
+    std::array stages{sampling, unposing, solving, detailing, reporting, reducing, growing, driving};
     std::ranges::sort(stages, std::greater());
-    const double peak =
-        stages[0] + std::min(stages[1] * 0.6, most_kept_back) + 3 * double(size.rig_bytes) + double(size.extra_bytes);
+    const double peak = stages[0] + std::min(stages[1] * 0.6, most_kept_back) + 3 * double(size.rig_bytes) +
+                        double(size.extra_bytes) + looping_bytes(size, keyframes);
     MemoryPlan plan = plan_frames(size, n.problem() + peak, limit);
+    if (keyframes.wants_loops() && plan.frames_held == size.pulled_frames) hold_blended_frames(plan, size, limit);
 
     // Each batch is a pass over the frames, so a streamed job makes them as large as it can.
     plan.batch_points = size_t(batch_points);

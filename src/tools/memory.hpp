@@ -16,6 +16,8 @@ struct JobSize {
     uint64_t pulled_frames;   ///< those among them that are fetched when needed
     uint64_t rig_bytes = 0;   ///< of the character that the mesh hangs on
     uint64_t extra_bytes = 0; ///< for a start and for target meshes
+    uint64_t target_vertices = 0;
+    uint64_t clips = 1;
     uint64_t rig_nodes = 0;
     double rig_seconds = 0; ///< of all its clips
 
@@ -26,6 +28,7 @@ struct JobSize {
 struct MemoryPlan {
     uint64_t bytes = 0;             ///< at the peak, with the frames that are held
     size_t frames_held = 0;         ///< of the pulled frames, at a time
+    size_t frames_blended = 1;      ///< the copies with a loop's blend that are held at a time
     size_t batch_points = 0;        ///< in a bake's last pass
     std::optional<Message> refusal; ///< the amount and what to change, if even this plan is over the limit
 

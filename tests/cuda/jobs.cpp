@@ -40,6 +40,7 @@ public:
         return card_->solve_poses(step);
     }
     const PointGaps& solve_weights(const WeightStep& step) override { return card_->solve_weights(step); }
+    DetailAmounts solve_shapes(const ShapeStep& step) override { return card_->solve_shapes(step); }
     std::vector<float> losses(const WeightStep& step) override { return card_->losses(step); }
 
 private:

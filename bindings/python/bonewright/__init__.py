@@ -27,10 +27,22 @@ from .options import (
 from .parts import Channel, Clip, Mesh, Node, Shape
 from .player import Player
 from .problem import Problem, Pulled
-from .report import Gaps, GarmentReport, GrowthStep, Joint, OtherClip, Report, SimulatedClip, count_worse_frames
+from .report import (
+    AssetCost,
+    Gaps,
+    GarmentReport,
+    GrowthStep,
+    Joint,
+    OtherClip,
+    Report,
+    ReportClip,
+    SimulatedClip,
+    count_worse_frames,
+)
 
 __all__ = [
     "Argument",
+    "AssetCost",
     "BoneDriver",
     "BudgetOptions",
     "Cancelled",
@@ -64,6 +76,7 @@ __all__ = [
     "Problem",
     "Pulled",
     "Report",
+    "ReportClip",
     "RunOptions",
     "Shape",
     "SimulatedClip",

@@ -72,7 +72,13 @@ bw_message = _sized_struct(
 bw_vectors = _struct("bw_vectors", data=c_void_p, count=c_size_t, stride=c_size_t, type=c_int32)
 bw_faces = _struct("bw_faces", corners=Indices, corner_count=c_size_t, starts=Indices, count=c_size_t)
 bw_target = _sized_struct(
-    "bw_target", name=c_char_p, positions=POINTER(bw_vectors), normals=POINTER(bw_vectors), faces=POINTER(bw_faces)
+    "bw_target",
+    name=c_char_p,
+    positions=POINTER(bw_vectors),
+    normals=POINTER(bw_vectors),
+    faces=POINTER(bw_faces),
+    bones=c_uint32,
+    influences=c_uint32,
 )
 bw_engine_profile = _sized_struct(
     "bw_engine_profile",
@@ -238,6 +244,8 @@ bw_bone_driver = _sized_struct(
     output_count=c_size_t,
     simulated=POINTER(c_char_p),
     simulated_count=c_size_t,
+    detail_keys=POINTER(c_char_p),
+    detail_key_count=c_size_t,
 )
 bw_option = _sized_struct(
     "bw_option",
@@ -307,6 +315,16 @@ bw_bake_figures = _sized_struct(
     keys_before=c_size_t,
     pinned_mm=c_double,
     garments=c_size_t,
+    loop_cost_mm=c_double,
+    detail_keys=c_size_t,
+    detail_keys_would_help=c_size_t,
+    mesh_bytes=c_uint64,
+    detail_bytes=c_uint64,
+    animation_bytes=c_uint64,
+    clips=c_size_t,
+)
+bw_report_clip = _sized_struct(
+    "bw_report_clip", name=c_char_p, first_frame=c_size_t, frame_count=c_size_t, looped=c_size_t
 )
 bw_garment_figures = _sized_struct(
     "bw_garment_figures",
@@ -406,6 +424,7 @@ SIGNATURES: dict[str, Signature] = {
     "bw_drivers_play": _checked(Handle, Handle, c_int64, c_double, Floats),
     "bw_player_create": _checked(Handle, Handle, _MADE),
     "bw_player_destroy": (None, [Handle]),
+    "bw_player_get_detail": _checked(Handle, c_size_t, Floats),
     "bw_player_reset": _checked(Handle),
     "bw_player_step": _checked(Handle, c_double, Doubles, Doubles, Floats),
     "bw_drive": _checked(Handle, Handle, Handle, _CORRECT, _MADE),
@@ -425,6 +444,7 @@ SIGNATURES: dict[str, Signature] = {
     "bw_report_get_bake": _checked(Handle, POINTER(bw_bake_figures)),
     "bw_report_get_garment": _checked(Handle, POINTER(bw_garment_figures)),
     "bw_report_get_simulated_clip": _checked(Handle, c_size_t, POINTER(bw_simulated_clip)),
+    "bw_report_get_clip": _checked(Handle, c_size_t, POINTER(bw_report_clip)),
     "bw_report_get_other_clip": _checked(Handle, c_size_t, POINTER(bw_other_clip)),
     "bw_report_get_collider": _checked(Handle, c_size_t, POINTER(bw_collider)),
     "bw_report_get_growth": _checked(Handle, c_size_t, POINTER(bw_growth_step)),

@@ -49,6 +49,7 @@ class BoneDriver:
     inputs: tuple[str, ...]  # the bones that it reads
     outputs: tuple[str, ...]  # and those that it moves
     simulated: tuple[str, ...]  # the clips in which a garment has solved keys
+    detail_keys: tuple[str, ...] = ()  # the shapes whose amounts a garment's driver sets
 
 
 def _bone_driver(struct: Any) -> BoneDriver:
@@ -56,6 +57,7 @@ def _bone_driver(struct: Any) -> BoneDriver:
         struct.inputs[: struct.input_count],
         struct.outputs[: struct.output_count],
         struct.simulated[: struct.simulated_count],
+        struct.detail_keys[: struct.detail_key_count],
     )
     return BoneDriver(decode(struct.name), *(tuple(map(decode, names)) for names in lists))
 

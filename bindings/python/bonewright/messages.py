@@ -20,6 +20,7 @@ _PYTHON_NAMES = {
     "clip_start": "Problem's start",
     "source_fps": "Problem's fps",
     "clip_names": "Problem's name",
+    "target_influences": "add_target's influences",
     "units": None,
     "up": None,
 }

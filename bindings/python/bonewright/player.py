@@ -24,7 +24,18 @@ class Player:
     def __init__(self, drivers: DriverTable, model: Model) -> None:
         self._handle, self._node_count = Owned("player"), len(model.nodes)
         self.amounts: Floats = np.zeros(len(drivers.keys), np.float32)  # of the table's keys, after the last step
+        self._garments = drivers.garments
         call("bw_player_create", drivers._handle, model._handle, self._handle.out)
+
+    @property
+    def detail_amounts(self) -> dict[str, float]:
+        """The amount of each of the garments' detail keys after the last step, by the shape's name."""
+        found: dict[str, float] = {}
+        for index, garment in enumerate(self._garments):
+            amounts = np.empty(len(garment.detail_keys), np.float32)
+            call("bw_player_get_detail", self._handle, index, pointer(amounts))
+            found.update(zip(garment.detail_keys, amounts.tolist(), strict=True))
+        return found
 
     def reset(self) -> None:
         """The next step drapes each garment anew, as the first does."""

@@ -154,14 +154,32 @@ class Problem:
         _set_list(struct, "locked_vertices", "locked_vertex_count", locked)
         call("bw_problem_set_start", self._handle, struct)
 
-    def add_target(self, name: str, positions: ArrayLike, faces: Faces = (), normals: ArrayLike | None = None) -> None:
-        """Another mesh to skin to the same bones. It lies on the rest pose, or on the first frame."""
+    def add_target(
+        self,
+        name: str,
+        positions: ArrayLike,
+        faces: Faces = (),
+        normals: ArrayLike | None = None,
+        *,
+        bones: int = 0,
+        influences: int = 0,
+    ) -> None:
+        """Another mesh to skin to the same bones. It lies on the rest pose, or on the first frame.
+
+        For a level of detail, `bones` is the most of the solved bones that it may use, and `influences` its bones per
+        vertex. With 0 it has as many as the problem's own mesh.
+        """
+        for what, count in (("bones", bones), ("influences", influences)):
+            if not 0 <= count < 2**32 or count != int(count):
+                raise InputError(f"{what} is {count}; it must be a whole number, from zero up")
         struct = sized(
             _abi.bw_target,
             name=encode(name),
             positions=ctypes.pointer(vectors("positions", positions)),
             normals=None if normals is None else ctypes.pointer(vectors("normals", normals)),
             faces=ctypes.pointer(faces_struct(faces)),
+            bones=int(bones),
+            influences=int(influences),
         )
         call("bw_problem_add_target", self._handle, struct)
 

@@ -45,6 +45,26 @@ class GrowthStep:
 
 
 @dataclass(frozen=True)
+class ReportClip:
+    """The frames of one of the problem's clips that a report is of."""
+
+    name: str
+    first_frame: int  # the source's own number: where the clip starts, or where a loop was found
+    frames: int
+    looped: bool
+
+
+@dataclass(frozen=True)
+class AssetCost:
+    """What a bake adds to a game. Bytes are as glTF stores them, without UVs and colours."""
+
+    detail_keys: int
+    mesh_bytes: int  # with the detail keys
+    detail_bytes: int  # those alone
+    animation_bytes: int
+
+
+@dataclass(frozen=True)
 class SimulatedClip:
     name: str
     driven_rms_mm: float  # with the driver in place of its solved keys
@@ -95,7 +115,7 @@ class Report:
     max_gap_met: bool | None  # these are of `bake`, and None or empty without their option
     curve: list[GrowthStep] = field(repr=False)
     targets: list[Gaps]
-    unlooped: Gaps | None
+    unlooped: Gaps | None  # the fit alone, without the loops' cost
     bone_keys: int | None  # that `key_tolerance_mm` left
     bone_keys_dropped: int | None
     pinned_mm: float | None
@@ -105,6 +125,10 @@ class Report:
     note_details: list[Message] = field(default_factory=list, repr=False)  # each note's code and arguments
     garment: GarmentReport | None = None  # of a bake on a rig, unless it had `other_clips="rest"`
     driven: Gaps | None = None  # of `budget` with helper bones: with their drivers in place of their solved keys
+    clips: list[ReportClip] = field(default_factory=list, repr=False)
+    cost: AssetCost | None = None  # these three are of `bake`
+    loop_cost_mm: float | None = None  # what the loops add to the worst gap
+    detail_keys_would_help: bool = False  # it has none, and its shading angle is large
 
     @property
     def above_limit(self) -> Message | None:
@@ -182,6 +206,8 @@ def read_report(handle: Owned, *, with_baseline: bool) -> Report:
     bake = get(_abi.bw_bake_figures, "bw_report_get_bake", handle)
     steps = (get(_abi.bw_growth_step, "bw_report_get_growth", handle, index) for index in range(bake.growth_steps))
     notes = [message_from(get(_abi.bw_message, "bw_report_get_note", handle, i)) for i in range(figures.note_count)]
+    clips = (get(_abi.bw_report_clip, "bw_report_get_clip", handle, index) for index in range(bake.clips))
+    cost = AssetCost(bake.detail_keys, bake.mesh_bytes, bake.detail_bytes, bake.animation_bytes)
     return Report(
         _gaps(get(_abi.bw_gaps, "bw_report_get_gaps", handle)),
         _gaps(get(_abi.bw_gaps, "bw_report_get_baseline", handle)) if with_baseline else None,
@@ -211,4 +237,8 @@ def read_report(handle: Owned, *, with_baseline: bool) -> Report:
         notes,
         _garment(handle) if bake.garments else None,
         _driven(handle),
+        [ReportClip(decode(clip.name), clip.first_frame, clip.frame_count, bool(clip.looped)) for clip in clips],
+        cost if cost.mesh_bytes else None,
+        bake.loop_cost_mm if bake.looped else None,
+        bool(bake.detail_keys_would_help),
     )

@@ -49,6 +49,8 @@ public:
         if (poses.bones() > most_bones) throw Unavailable(text("a GPU takes at most ", most_bones, " bones"));
         host_fixed_ = poses.fixed;
         fixed_ = {device_, poses.fixed};
+        host_scalings_ = poses.scalings;
+        scalings_ = poses.any_scales() ? Buffer<BoneScaling>(device_, poses.scalings) : Buffer<BoneScaling>();
         poses_ = {device_, viewed_as<StoredPose>(poses.transforms)};
         previous_poses_ = {};
     }
@@ -72,12 +74,13 @@ public:
     Poses poses() override {
         Poses poses(0, frames_);
         poses.fixed = host_fixed_;
+        poses.scalings = host_scalings_;
         poses.transforms = poses_.download<Affine<float>>(0, poses_.size());
         return poses;
     }
 
-    void fit_rigid(float normal_weight) override {
-        cuda::fit_rigid(device_, view(), fixed_.address(), usable(normal_weight));
+    void fit_rigid(float error) override {
+        cuda::fit_rigid(device_, view(), fixed_.address(), error);
         previous_poses_ = {};
     }
 
@@ -124,6 +127,19 @@ public:
         return gaps_;
     }
 
+    DetailAmounts solve_shapes(const ShapeStep& step) override {
+        if (!source_paths_.address()) source_paths_ = std::exchange(paths_, Buffer<float>(device_, paths_.size()));
+        const size_t keys = step.amounts.keys;
+        const Buffer<float> amounts(device_, step.amounts.values), better_amounts(device_, keys * frames_);
+        const Buffer<Detail<float>> offsets(device_, (keys + 1) * points_);
+        DetailView detail{view(), keys, amounts.address(), offsets.address()};
+        detail.fit.paths = source_paths_.address();
+        device_.launch(SolveDetailOffsets{detail, step.moves_normals}, points_);
+        device_.launch(SubtractDetail{detail, paths_.address()}, frames_ * points_);
+        device_.launch(SumDetailAmounts{detail, step.normal_weight, better_amounts.address()}, keys * frames_);
+        return {keys, frames_, better_amounts.download()};
+    }
+
     std::vector<float> losses(const WeightStep& step) override {
         const auto losses = Buffer<float>::zeros(device_, skin_.size());
         choose_weights(step, {}, losses.address());
@@ -146,7 +162,8 @@ private:
                 locked_.address(),
                 skin_.address(),
                 host_skin_.width,
-                neighbours_.view()};
+                neighbours_.view(),
+                scalings_.address()};
     }
 
     [[nodiscard]] float usable(float normal_weight) const { return channels_ == 2 ? normal_weight : 0; }
@@ -173,10 +190,12 @@ private:
     Device& device_;
     size_t points_, frames_, channels_;
     Buffer<float> paths_;
+    Buffer<float> source_paths_; ///< once `paths_` are less what detail keys add
     Buffer<Vec3f> given_rest_, rest_normals_, offsets_;
     Buffer<float> spacing_, importance_, weight_cap_;
     ListsBuffer neighbours_;
     Buffer<uint8_t> locked_, fixed_;
+    Buffer<BoneScaling> scalings_;
     Buffer<Influence> skin_;
     Buffer<StoredPose> poses_, previous_poses_;
 
@@ -184,6 +203,7 @@ private:
     std::vector<Vec3f> host_offsets_;
     bool skin_known_ = true, offsets_known_ = false;
     std::vector<uint8_t> host_fixed_;
+    std::vector<BoneScaling> host_scalings_;
     PointGaps gaps_;
 };
 

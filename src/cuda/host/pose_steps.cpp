@@ -75,11 +75,12 @@ Buffer<int32_t> factorise(Device& device, const PoseTask& task, size_t frames) {
 
 void move_bones(Device& device, PoseTask task, const PoseStep& step, Out<StoredPose> previous) {
     const size_t bones = task.fit.bones, frames = task.fit.frames;
-    const bool factorised = bones <= most_bones_factorised;
-    const size_t frame_bytes = bones * (MoveBones::scratch_floats + (factorised ? 36 * bones : 0)) * sizeof(float);
+    const bool bones_scale = bool(task.fit.scalings), factorised = bones <= most_bones_factorised && !bones_scale;
+    const size_t scratch_floats = MoveBones::scratch_floats(bones_scale);
+    const size_t frame_bytes = bones * (scratch_floats + (factorised ? 36 * bones : 0)) * sizeof(float);
     const size_t run =
         std::clamp<size_t>(device.scratch_bytes() / frame_bytes, 1, std::min(frames, most_systems_at_once));
-    const Buffer<float> scratch(device, run * bones * MoveBones::scratch_floats);
+    const Buffer<float> scratch(device, run * bones * scratch_floats);
     const Buffer<float> vectors(device, factorised ? run * bones * 6 : 0);
     task.vectors = vectors.address();
     for (task.first_frame = 0; task.first_frame < frames; task.first_frame += run) {
@@ -92,14 +93,15 @@ void move_bones(Device& device, PoseTask task, const PoseStep& step, Out<StoredP
 
 } // namespace
 
-void fit_rigid(Device& device, const FitView& fit, In<uint8_t> fixed, float normal_weight) {
+void fit_rigid(Device& device, const FitView& fit, In<uint8_t> fixed, float error) {
+    const float normal_weight = fit.channels == 2 && !fit.scalings ? error : 0;
     const Buffer<BoneMass> bone_masses(device, fit.bones);
     device.launch(SumBoneMasses{fit, fixed, bone_masses.address(), {}}, fit.bones);
     const Buffer<float> moments =
         sum_moments(device, {fit, 0, bone_masses.address(), normal_weight, false, {}}, [&](size_t first, size_t) {
             return std::pair(fit.paths + first * fit.channels, fit.points * fit.channels);
         });
-    device.launch(FitRigid{fit, bone_masses.address(), moments.address()}, fit.bones * fit.frames);
+    device.launch(FitRigid{fit, bone_masses.address(), moments.address(), error}, fit.bones * fit.frames);
 }
 
 std::vector<float> solve_poses(Device& device, const FitView& fit, In<uint8_t> fixed, const PoseStep& step,

@@ -54,6 +54,15 @@ BW_DEVICE void list_couplings(const SumBoneMasses& task, size_t bone, ThreadBloc
     task.lists.coupling_ends[bone] = allocation.end;
 }
 
+BW_DEVICE Mat3<float> second_moment_of(const FitView& fit, size_t bone, const Vec3f& centre, ThreadBlock block) {
+    Mat3<float> sum = Mat3<float>::diagonal(0);
+    for (size_t point = block.rank(); point < fit.points; point += ThreadBlock::size) {
+        const Vec3f offset = rest_of(fit, point) - centre;
+        sum = sum + outer(offset, offset) * (mass_of(fit, point) * weight_of(fit, point, bone));
+    }
+    return block.reduce_sum(sum);
+}
+
 BW_DEVICE void run(const SumBoneMasses& task, ThreadBlock block) {
     const FitView& fit = task.fit;
     const size_t bone = block.index();
@@ -69,7 +78,9 @@ BW_DEVICE void run(const SumBoneMasses& task, ThreadBlock block) {
     }
     const MassSum all = block.reduce_sum(own);
     const float mass = task.fixed[bone] != 0 ? 0 : float(all.mass);
-    if (block.rank() == 0) task.bone_masses[bone] = {as<float>(all.sum * ratio(1.0, all.mass)), mass, {}, {}};
+    BoneMass bone_mass{as<float>(all.sum * ratio(1.0, all.mass)), mass, {}, {}, {}};
+    if (fit.scalings && !with_couplings) bone_mass.second_moment = second_moment_of(fit, bone, bone_mass.centre, block);
+    if (block.rank() == 0) task.bone_masses[bone] = bone_mass;
     if (!with_couplings) return;
     list_points(task, bone, mass > 0 ? count : 0, block);
     list_couplings(task, bone, block);

@@ -2,6 +2,7 @@
 #include "cuda/kernels/kernels.hpp"
 
 #include "cuda/kernels/couplings.cuh"
+#include "cuda/kernels/detail.cuh"
 #include "cuda/kernels/measure.cuh"
 #include "cuda/kernels/points.cuh"
 #include "cuda/kernels/poses.cuh"

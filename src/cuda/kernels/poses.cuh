@@ -37,7 +37,8 @@ BW_DEVICE void run(const WeighGaps& task, ThreadBlock block) {
         error += importance * squared(gap);
         set_entry(task.gaps.get(), rows, in_tile * fit.channels, frame, gap * weight);
         if (fit.channels == 1) continue;
-        const Vec3f normal_gap = target_normal_of(fit, point, frame) - pose.linear * fit.rest_normals[point];
+        const Vec3f target = target_normal_of(fit, point, frame), skinned = pose.linear * fit.rest_normals[point];
+        const Vec3f normal_gap = fit.scalings ? scaled_normal_gap(target, skinned) : target - skinned;
         set_entry(task.gaps.get(), rows, 2 * in_tile + 1, frame, normal_gap * weight);
     }
     error = block.reduce_sum(error);
@@ -54,7 +55,9 @@ BW_DEVICE void run(const FitRigid& task, size_t item) {
     const FitView& fit = task.fit;
     const size_t bone = item / fit.frames, frame = item % fit.frames;
     if (task.bone_masses[bone].mass == 0) return;
-    fit.poses[item] = {rigid_pose(moment_of(task.moments, fit.bones, bone, frame), task.bone_masses[bone])};
+    const BoneScale kind = fit.scalings ? fit.scalings[bone].kind : BoneScale::none;
+    fit.poses[item] = {
+        scaled_pose(moment_of(task.moments, fit.bones, bone, frame), task.bone_masses[bone], kind, task.error)};
 }
 
 BW_DEVICE Vec6<float> unit_vec6(size_t axis) {
@@ -70,7 +73,7 @@ BW_DEVICE Vec6<float>& vec6_at(float* numbers) { return *reinterpret_cast<Vec6<f
 BW_DEVICE Vec6<float> regularisation(const BoneMass& bone_mass, const Coupling& own, float damping,
                                      const Vec6<float>& delta) {
     const auto least = float(least_inertia(bone_mass, own));
-    return apply_diagonal_block(bone_mass, delta) * damping +
+    return RigidBone<float>::apply_diagonal_block(bone_mass, delta) * damping +
            Vec6<float>{bone_mass.inverse_inertia * delta.rotation * least * least, {}};
 }
 
@@ -89,10 +92,9 @@ BW_DEVICE void run(const BuildSystems& task, size_t item) {
     }
 
     const BoneMass& bone_mass = pose.bone_masses[bone];
-    const Mat3<float> rotation = pose_of(fit, bone, frame).linear;
-    vec6_at(rhs) = bone_mass.mass == 0
-                       ? Vec6<float>{}
-                       : apply_jacobian_transpose(rotation, moment_of(pose.moments, fit.bones, bone, frame));
+    const RigidBone<float> own{pose_of(fit, bone, frame)};
+    vec6_at(rhs) = bone_mass.mass == 0 ? Vec6<float>{}
+                                       : own.apply_jacobian_transpose(moment_of(pose.moments, fit.bones, bone, frame));
     for (size_t axis = 0; axis < 6 && bone_mass.mass == 0; ++axis)
         vec6_at(rows + (6 * bone + axis) * size) = unit_vec6(axis);
 
@@ -100,11 +102,11 @@ BW_DEVICE void run(const BuildSystems& task, size_t item) {
         const Coupling& coupling = pose.lists.couplings[c];
         const size_t other = coupling.other;
         if (other > bone || pose.bone_masses[other].mass == 0) continue;
-        const Mat3<float> other_rotation = pose_of(fit, other, frame).linear;
+        const RigidBone<float> coupled{pose_of(fit, other, frame)};
         for (size_t axis = 0; axis < 6; ++axis) {
             Affine<float> moment = Affine<float>::zero();
-            add_coupled(coupling, apply_jacobian(other_rotation, unit_vec6(axis)), moment);
-            Vec6<float> column = apply_jacobian_transpose(rotation, moment);
+            add_coupled(coupling, coupled.apply_jacobian(unit_vec6(axis)), moment);
+            Vec6<float> column = own.apply_jacobian_transpose(moment);
             if (other == bone) column = column + regularisation(bone_mass, coupling, pose.damping, unit_vec6(axis));
             vec6_at(rows + (6 * other + axis) * size) = column;
         }
@@ -112,7 +114,8 @@ BW_DEVICE void run(const BuildSystems& task, size_t item) {
 }
 
 /// Takes cuSOLVER's solution as the step. Returns false if there is none, or if it is not finite.
-BW_DEVICE bool take_solution(const MoveBones& task, PoseSystem<float, ThreadBlock>& system, ThreadBlock block) {
+BW_DEVICE bool take_solution(const MoveBones& task, PoseSystem<float, ThreadBlock, RigidBone<float>>& system,
+                             ThreadBlock block) {
     const size_t bones = task.pose.fit.bones;
     if (!task.pose.vectors || task.failures[block.index()] != 0 || task.failures[task.frames] != 0) return false;
     float size = 0;
@@ -124,30 +127,38 @@ BW_DEVICE bool take_solution(const MoveBones& task, PoseSystem<float, ThreadBloc
     return block.reduce_sum(size) < 1e30F;
 }
 
-BW_DEVICE void run(const MoveBones& task, ThreadBlock block) {
+template <class Bone> BW_DEVICE void move_bones_as(const MoveBones& task, ThreadBlock block) {
     const PoseTask& pose = task.pose;
     const FitView& fit = pose.fit;
     const size_t bones = fit.bones, frame = pose.first_frame + block.index();
-    float* scratch = &task.scratch[block.index() * bones * MoveBones::scratch_floats];
-    auto* moments = reinterpret_cast<Affine<float>*>(scratch + bones * pose_scratch);
+    float* scratch = &task.scratch[block.index() * bones * MoveBones::scratch_floats(Bone::scales)];
+    auto* moments = reinterpret_cast<Affine<float>*>(scratch + bones * pose_scratch(Bone::scales));
     const CouplingMatrix matrix{bones,
                                 pose.bone_masses.get(),
                                 pose.lists.coupling_starts.get(),
                                 pose.lists.coupling_ends.get(),
                                 pose.lists.couplings.get(),
-                                pose.damping};
+                                pose.damping,
+                                fit.scalings.get()};
 
-    PoseSystem<float, ThreadBlock> system(matrix, moments, scratch, block);
+    PoseSystem<float, ThreadBlock, Bone> system(matrix, moments, scratch, block);
     for (size_t bone = block.rank(); bone < bones; bone += ThreadBlock::size) {
         moments[bone] = moment_of(pose.moments, bones, bone, frame);
         system.set_pose(bone, pose_of(fit, bone, frame));
     }
-    if (!take_solution(task, system, block)) system.solve(task.iterations);
+    bool solved = false;
+    if constexpr (!Bone::scales) solved = take_solution(task, system, block);
+    if (!solved) system.solve(task.iterations);
     system.backtrack();
     for (size_t bone = block.rank(); bone < bones; bone += ThreadBlock::size) {
         const size_t at = bone * fit.frames + frame;
         system.move(bone, task.momentum, fit.poses[at].affine, task.previous[at].affine);
     }
+}
+
+BW_DEVICE void run(const MoveBones& task, ThreadBlock block) {
+    if (task.pose.fit.scalings) move_bones_as<ScalingBone<float>>(task, block);
+    else move_bones_as<RigidBone<float>>(task, block);
 }
 
 } // namespace bw::cuda

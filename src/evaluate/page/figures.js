@@ -13,6 +13,7 @@ function showHeading({ title, report }) {
     report.bones && counted(report.bones, report.rig_bones?.length ? "new bone" : "bone"),
     report.influences && `${report.influences} per vertex`,
     report.keys && counted(report.keys, "corrective key"),
+    report.detail_keys && counted(report.detail_keys, "detail key"),
     report.engine && report.engine !== "custom" && `for ${capitalised(report.engine)}`,
   ];
   part("facts").textContent = facts.filter(Boolean).join(" · ");
@@ -27,6 +28,7 @@ function showFigures(report) {
     figureCard(report, "typical_mm", "Typical gap", "95% of the vertices are within this, on a median frame"),
     figureCard(report, "rms_mm", "RMS gap", "Over every vertex and frame"),
   );
+  if (report.shading_deg !== null) part("figures").append(shadingCard(report.shading_deg, report));
   part("notes").append(...report.notes.map((note) => html("p", { class: "note" }, note)));
 }
 
@@ -47,6 +49,27 @@ function figureCard(report, key, name, explanation) {
     html("p", { class: "headline" }, html("strong", {}, millimetres(ours)), compared && verdict(ours, theirs)),
     bars && html("div", { class: "bars" }, ...bars),
     html("p", { class: "quiet" }, explanation),
+  );
+}
+
+/** @type {(degrees: number, report: JobReport) => HTMLElement} */
+function shadingCard(degrees, { detail_keys_would_help: isLarge }) {
+  return html(
+    "section",
+    { id: "shading_deg" },
+    html("h2", {}, "Shading angle"),
+    html(
+      "p",
+      { class: "headline" },
+      html("strong", {}, `${degrees.toFixed(1)}°`),
+      isLarge && html("span", { class: "worse" }, "folds will look flat"),
+    ),
+    html(
+      "p",
+      { class: "quiet" },
+      "The mean between the source's normals and those that an engine lights with",
+      isLarge && ". Detail keys bring the folds back.",
+    ),
   );
 }
 

@@ -17,6 +17,7 @@ class Motion {
       Float32Array.from(packed.rows(1, count, 1), (steps) => steps * preview.gap_step_mm),
     );
     this.layers = Array.from({ length: preview.takes }, () => packed.rows(this.frames.length, 3 * count, 3));
+    this.normalGaps = preview.normal_step > 0 ? packed.rows(this.frames.length, 3 * count, 3) : null;
 
     let first = 0;
     let place = 0;
@@ -91,6 +92,23 @@ class Motion {
         normals[b + axis] += area;
         normals[c + axis] += area;
       }
+    }
+    return normals;
+  }
+
+  /**
+   * The normals that an engine lights the result with: morphed and skinned, and not those of its faces. Null if they
+   * are not known.
+   * @param {number} place
+   * @param {Float32Array} sourceNormals
+   */
+  engineNormals(place, sourceNormals) {
+    if (!this.normalGaps) return null;
+    const normals = new Float32Array(sourceNormals.length);
+    for (let first = 0; first < normals.length; first += 3) {
+      const length = Math.hypot(sourceNormals[first], sourceNormals[first + 1], sourceNormals[first + 2]) || 1;
+      for (let i = first; i < first + 3; ++i)
+        normals[i] = sourceNormals[i] / length + this.normalGaps[place * normals.length + i] * this.preview.normal_step;
     }
     return normals;
   }

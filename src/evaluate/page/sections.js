@@ -13,7 +13,8 @@ const section = (title, words, ...more) =>
 /** @param {JobReport} report @param {Player} player */
 function showSections(report, player) {
   const makers = [
-    garmentSection, bonesSection, targetsSection, loopSection, mixesSection, movedSection, jointsSection,
+    garmentSection, bonesSection, costSection, targetsSection, loopSection, mixesSection, movedSection,
+    jointsSection,
     detailsSection,
   ];
   filled(part("sections"), {}, [clipsSection(report, player), ...makers.map((make) => make(report))]);
@@ -93,16 +94,36 @@ function bonesSection({ max_gap, bones, worst_mm }) {
 /** @type {(report: JobReport) => Content} */
 function targetsSection({ targets }) {
   if (!targets?.length) return null;
-  const rows = targets.map((target) => [target.name, whole(target.vertices), ...gapCells(target)]);
-  return section("Other meshes on the same bones", "", table(["Mesh", "Vertices", ...GAP_HEADINGS], rows));
+  const rows = targets.map((target) => [
+    target.name,
+    whole(target.vertices),
+    target.bones ? `${whole(target.bones)}, ${target.influences} per vertex` : "",
+    ...gapCells(target),
+  ]);
+  return section("Other meshes on the same bones", "", table(["Mesh", "Vertices", "Bones", ...GAP_HEADINGS], rows));
 }
 
 /** @type {(report: JobReport) => Content} */
 function loopSection(report) {
   if (!report.loop) return null;
-  const rows = [["Looped", ...gapCells(report)], ["Before looping", ...gapCells(report.loop.unlooped)]];
-  const words = `Blending the end into the start adds ${millimetres(report.loop.cost_mm)} to the worst gap.`;
+  const rows = [["With the loop", ...gapCells(report)], ["The fit alone", ...gapCells(report.loop.unlooped)]];
+  const looped = report.clips.flatMap((clip, place) => {
+    const frames = `frames ${frameNumber(clip, 0)} to ${frameNumber(clip, clip.frames - 1)}`;
+    return clip.looped ? [report.clips.length > 1 ? `${clipName(report, place)} (${frames})` : frames] : [];
+  });
+  const cost = `Blending the end into the start adds ${millimetres(report.loop.cost_mm)} to the worst gap.`;
+  const words = looped.length > 0 ? `Looped: ${looped.join(", ")}. ${cost}` : cost;
   return section("Loop", words, table(["", ...GAP_HEADINGS], rows));
+}
+
+/** @type {(report: JobReport) => Content} */
+function costSection({ bytes, bones, detail_keys }) {
+  if (!bytes) return null;
+  /** @type {(count: number) => string} */
+  const size = (count) => (count < 1e6 ? `${(count / 1e3).toFixed(1)} kB` : `${(count / 1e6).toFixed(1)} MB`);
+  const row = [whole(bones), whole(detail_keys ?? 0), size(bytes.mesh), size(bytes.detail_keys), size(bytes.animation)];
+  const words = "What the bake adds to a game, as glTF stores it, without UVs and colours.";
+  return section("Cost", words, table(["Bones", "Detail keys", "Mesh", "Of that, keys", "Animation"], [row]));
 }
 
 /** @type {(report: JobReport) => Content} */
@@ -142,7 +163,6 @@ function detailsSection(report) {
     ["Measured from", sourceName(report)],
     [baselineName(report), BASELINES.get(report.baseline?.method ?? "")?.[1]],
     ["Facet angle", given(report.facet_deg, (mean) => `${figure(mean)}°, the mean between true and played faces`)],
-    ["Shading angle", given(report.shading_deg, (mean) => `${figure(mean)}°, between true and skinned normals`)],
     ["Rest pose", given(report.rest_pose, capitalised)],
     ["Rest stretch", given(report.rest_stretch, (factor) => `${figure(factor)}, where 1 keeps every edge's length`)],
     ["Rig's own bones", report.rig_bones?.join(", ")],

@@ -8,17 +8,19 @@ const VERTEX_SHADER = `#version 300 es
   layout(location = 0) in vec3 position;
   layout(location = 1) in vec3 normal;
   layout(location = 2) in float gap;
+  layout(location = 3) in vec3 litBy;
   uniform mat3 rotation;
   uniform vec3 centre;
   uniform vec2 pan, lens;
   uniform float radius, heatTop, pointSize, lift;
-  out vec3 eyePosition, eyeNormal;
+  out vec3 eyePosition, eyeNormal, eyeLitBy;
   out float heat;
 
   void main() {
     const float eye = 6.0; // its distance, in radii
     eyePosition = rotation * (position - centre) / radius + vec3(pan, 0);
     eyeNormal = rotation * normal / max(length(normal), 1e-30);
+    eyeLitBy = rotation * litBy / max(length(litBy), 1e-30);
     heat = gap / heatTop;
     float depth = 1.0 - eyePosition.z / eye;
     gl_Position = vec4(eyePosition.xy * lens, -(eyePosition.z + lift) / 3.0, depth);
@@ -27,7 +29,7 @@ const VERTEX_SHADER = `#version 300 es
 
 const FRAGMENT_SHADER = `#version 300 es
   precision highp float;
-  in vec3 eyePosition, eyeNormal;
+  in vec3 eyePosition, eyeNormal, eyeLitBy;
   in float heat;
   uniform vec3 ramp[5], clay;
   uniform bool heated, lit;
@@ -38,7 +40,7 @@ const FRAGMENT_SHADER = `#version 300 es
     vec3 facet = normalize(cross(dFdx(eyePosition), dFdy(eyePosition)));
     float agreement = dot(eyeNormal, facet);
     float smoothness = smoothstep(0.55, 0.75, abs(agreement)); // so that a crease stays sharp
-    vec3 n = normalize(mix(facet, eyeNormal * sign(agreement), smoothness));
+    vec3 n = normalize(mix(facet, eyeLitBy * sign(agreement), smoothness));
     float key = max(dot(n, vec3(-0.45, 0.6, 0.66)), 0.0), fill = max(dot(n, vec3(0.5, -0.1, 0.86)), 0.0);
     return 0.22 + 0.6 * key + 0.32 * fill;
   }
@@ -57,7 +59,8 @@ const FRAGMENT_SHADER = `#version 300 es
 /**
  * @typedef {object} Pane
  * @property {Float32Array} positions
- * @property {Float32Array} normals
+ * @property {Float32Array} normals Of its faces.
+ * @property {Float32Array | null} [litBy] Other normals to light it with.
  * @property {Triple} [clay] Its colour, if it is not a heat map.
  * @property {Float32Array} [gaps] Of a heat map. The largest gets a ring.
  */
@@ -84,7 +87,7 @@ class Stage {
     gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, indices, gl.STATIC_DRAW);
     this.corners = motion.triangles.length;
     this.loose = loose.length;
-    this.buffers = [gl.createBuffer(), gl.createBuffer(), gl.createBuffer()];
+    this.buffers = Array.from({ length: 4 }, () => gl.createBuffer());
   }
 
   /** @param {number} kind @param {string} source */
@@ -134,9 +137,9 @@ class Stage {
   }
 
   /** @param {Pane} pane */
-  drawMesh({ positions, normals, clay, gaps }) {
+  drawMesh({ positions, normals, litBy, clay, gaps }) {
     const gl = this.gl;
-    [positions, normals, gaps].forEach((numbers, slot) => {
+    [positions, normals, gaps, litBy ?? normals].forEach((numbers, slot) => {
       if (!numbers) return gl.disableVertexAttribArray(slot);
       gl.bindBuffer(gl.ARRAY_BUFFER, this.buffers[slot]);
       gl.bufferData(gl.ARRAY_BUFFER, numbers, gl.STREAM_DRAW);

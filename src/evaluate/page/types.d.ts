@@ -16,6 +16,8 @@ interface Preview {
   whole_mesh: boolean;
   position_step_mm: number;
   gap_step_mm: number;
+  /** Zero if the result's own normals are not known. */
+  normal_step: number;
   origins_um: number[][];
   packed: string;
 }
@@ -37,6 +39,7 @@ interface Clip extends FrameGaps {
   frame_step?: number;
   frames: number;
   fps: number;
+  looped?: boolean;
   baseline?: FrameGaps;
 }
 
@@ -75,7 +78,10 @@ interface JobReport extends Gaps {
   rest_pose?: string;
   rig_bones?: string[];
   max_gap?: { limit_mm: number; met: boolean; curve: { bones: number; worst_mm: number; measured: boolean }[] };
-  targets?: (Gaps & { name: string; vertices: number })[];
+  targets?: (Gaps & { name: string; vertices: number; bones?: number; influences?: number })[];
+  detail_keys?: number;
+  detail_keys_would_help?: boolean;
+  bytes?: { mesh: number; detail_keys: number; animation: number };
   loop?: { cost_mm: number; unlooped: Gaps };
   key_reduction?: { tolerance_mm: number; keys: number; keys_before: number };
   pinned?: { vertices: number; worst_mm: number };

@@ -106,7 +106,9 @@ class Viewer {
       const ringed = motion.vertices[placeOfLargest(gaps)];
       this.subtitles[2 + i].textContent = largest(gaps) > 0 ? `Largest at vertex ${ringed}` : "None";
     });
-    this.panes = [{ ...source, clay: SOURCE_CLAY }, { ...played[0], clay: RESULT_CLAY }, ...heated];
+    const litBy = motion.engineNormals(place, source.normals);
+    this.subtitles[RESULT].textContent = litBy ? "Lit as in an engine" : "";
+    this.panes = [{ ...source, clay: SOURCE_CLAY }, { ...played[0], litBy, clay: RESULT_CLAY }, ...heated];
     this.draw();
   }
 

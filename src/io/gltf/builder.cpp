@@ -64,8 +64,13 @@ template size_t GlbBuilder::add_accessor(std::span<const float>, size_t, Use, bo
 template size_t GlbBuilder::add_accessor(std::span<const uint32_t>, size_t, Use, bool);
 template size_t GlbBuilder::add_accessor(std::span<const uint16_t>, size_t, Use, bool);
 
-size_t GlbBuilder::add_sparse(std::span<const uint32_t> indices, std::span<const float> vectors, size_t count) {
-    if (indices.size() == count) return add_accessor(vectors, 3, Use::vertices, true);
+GlbBuilder::SparseIndices GlbBuilder::add_sparse_indices(std::span<const uint32_t> indices, size_t count) {
+    return {count, indices.size(), indices.empty() || indices.size() == count ? 0 : add_view(std::as_bytes(indices))};
+}
+
+size_t GlbBuilder::add_sparse(const SparseIndices& indices, std::span<const float> vectors) {
+    const auto [count, listed, view] = indices;
+    if (listed == count) return add_accessor(vectors, 3, Use::vertices, true);
     std::array<float, 3> low{}, high{};
     for (size_t i = 0; i < vectors.size(); ++i) {
         low[i % 3] = std::min(low[i % 3], vectors[i]);
@@ -73,12 +78,10 @@ size_t GlbBuilder::add_sparse(std::span<const uint32_t> indices, std::span<const
     }
     Json accessor{
         {"componentType", component_type<float>()}, {"count", count}, {"type", "VEC3"}, {"min", low}, {"max", high}};
-    if (!indices.empty())
-        accessor["sparse"] = {
-            {"count", indices.size()},
-            {"indices",
-             {{"bufferView", add_view(std::as_bytes(indices))}, {"componentType", component_type<uint32_t>()}}},
-            {"values", {{"bufferView", add_view(std::as_bytes(vectors))}}}};
+    if (listed > 0)
+        accessor["sparse"] = {{"count", listed},
+                              {"indices", {{"bufferView", view}, {"componentType", component_type<uint32_t>()}}},
+                              {"values", {{"bufferView", add_view(std::as_bytes(vectors))}}}};
     return add("accessors", accessor);
 }
 

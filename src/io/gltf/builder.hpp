@@ -34,8 +34,17 @@ public:
     template <class Number>
     size_t add_accessor(std::span<const Number> numbers, size_t width, Use use = Use::other, bool with_bounds = false);
 
-    /// `count` vectors that are zero but for those at `indices`, which must rise. Returns the accessor's index.
-    size_t add_sparse(std::span<const uint32_t> indices, std::span<const float> vectors, size_t count);
+    /// Which of `count` vectors are not zero. Accessors can share them.
+    struct SparseIndices {
+        size_t count, listed;
+        size_t view; ///< unless none or all are listed
+    };
+
+    /// They must rise.
+    SparseIndices add_sparse_indices(std::span<const uint32_t> indices, size_t count);
+
+    /// With a vector for each of the indices. Returns the accessor's index.
+    size_t add_sparse(const SparseIndices& indices, std::span<const float> vectors);
 
     /// glTF takes an accessor with no data to be all zeros, but UnityGLTF fails on it. Each gets one sparse zero.
     void fill_empty_accessors();

@@ -17,19 +17,32 @@ const char* path_of(bw_property property) {
 /// Adds channels to one of a file's animations. Those that follow each other with the same times share them.
 class ChannelWriter {
 public:
-    ChannelWriter(GlbBuilder& glb, size_t clip) : glb_(glb), clip_(clip) {}
+    ChannelWriter(GlbBuilder& glb, size_t clip, const MorphNodes& morph_nodes)
+        : glb_(glb), clip_(clip), morph_nodes_(morph_nodes) {}
 
-    /// A channel of amounts takes the place of the one that the node has. Its numbers must outlive the writer.
-    void add(const bw_channel& channel, size_t node);
+    /// A channel of amounts takes the place of any that its mesh's nodes have. Its numbers must outlive the writer.
+    void add(const bw_channel& channel);
 
 private:
+    size_t add_sampler(const bw_channel& channel);
+    void add_target(size_t sampler, size_t node, bw_property property);
+
     GlbBuilder& glb_;
     size_t clip_;
+    const MorphNodes& morph_nodes_;
     std::span<const float> times_;
     size_t times_accessor_ = 0;
 };
 
-void ChannelWriter::add(const bw_channel& channel, size_t node) {
+void ChannelWriter::add(const bw_channel& channel) {
+    const std::vector<size_t> nodes =
+        channel.property == BW_AMOUNTS ? morph_nodes_.at(channel.target) : std::vector{channel.target};
+    if (nodes.empty()) return;
+    const size_t sampler = add_sampler(channel);
+    for (const size_t node : nodes) add_target(sampler, node, channel.property);
+}
+
+size_t ChannelWriter::add_sampler(const bw_channel& channel) {
     constexpr std::array<size_t, 4> widths{3, 4, 3, 1};
     constexpr std::array interpolations{"LINEAR", "STEP", "CUBICSPLINE"};
     if (const std::span times(channel.times, channel.key_count); !std::ranges::equal(times, times_)) {
@@ -40,19 +53,22 @@ void ChannelWriter::add(const bw_channel& channel, size_t node) {
     const size_t values = glb_.add_accessor(std::span(channel.values, channel.value_count), widths.at(property));
 
     Json& animation = glb_.json()["animations"][clip_];
-    const size_t sampler = animation["samplers"].size();
     animation["samplers"].push_back({{"input", times_accessor_},
                                      {"output", values},
                                      {"interpolation", interpolations.at(size_t(channel.interpolation))}});
+    return animation["samplers"].size() - 1;
+}
+
+void ChannelWriter::add_target(size_t sampler, size_t node, bw_property property) {
+    Json& animation = glb_.json()["animations"][clip_];
     for (Json& old : animation["channels"]) {
-        if (channel.property != BW_AMOUNTS || old["target"].value("node", SIZE_MAX) != node ||
+        if (property != BW_AMOUNTS || old["target"].value("node", SIZE_MAX) != node ||
             old["target"]["path"] != "weights")
             continue;
         old["sampler"] = sampler;
         return;
     }
-    animation["channels"].push_back(
-        {{"sampler", sampler}, {"target", {{"node", node}, {"path", path_of(channel.property)}}}});
+    animation["channels"].push_back({{"sampler", sampler}, {"target", {{"node", node}, {"path", path_of(property)}}}});
 }
 
 /// glTF animates only nodes that are stored as a translation, a rotation and a scale.
@@ -107,45 +123,38 @@ size_t remove_changed_channels(Json& animation, std::span<const bw_channel> befo
     return kept;
 }
 
-/// For a clip that the file has. Amounts are written only for the meshes that have gained shape keys.
-void edit_animation(GlbBuilder& glb, size_t animation, const GltfModel& original, const bw_model* model, size_t clip) {
+/// For a clip that the file has.
+void edit_animation(GlbBuilder& glb, size_t animation, const GltfModel& original, const bw_model* model, size_t clip,
+                    const MorphNodes& morph_nodes) {
     const bw_model* before = original.model.get();
     const std::vector<bw_channel> channels = node_channels_of(model, clip);
     const size_t kept =
         remove_changed_channels(glb.json()["animations"][animation], node_channels_of(before, animation), channels);
-    ChannelWriter writer(glb, animation);
-    for (const bw_channel& channel : std::span(channels).subspan(kept)) writer.add(channel, channel.target);
+    ChannelWriter writer(glb, animation, morph_nodes);
+    for (const bw_channel& channel : std::span(channels).subspan(kept)) writer.add(channel);
 
-    const auto shape_count = [](const bw_model* of, size_t mesh) {
-        return get<bw_mesh>(bw_model_get_mesh, of, mesh).shape_count;
-    };
-    for (const bw_channel& channel : channels_of(model, clip))
-        if (channel.property == BW_AMOUNTS && shape_count(model, channel.target) > shape_count(before, channel.target))
-            writer.add(channel, original.meshes[channel.target].node);
+    const std::vector<bw_channel> old_channels = channels_of(before, animation);
+    for (const bw_channel& channel : channels_of(model, clip)) {
+        const auto is_same = [&](const bw_channel& old) { return same_channel(old, channel); };
+        if (channel.property == BW_AMOUNTS && std::ranges::none_of(old_channels, is_same)) writer.add(channel);
+    }
 }
 
-/// For a clip that a bake has made.
-void append_animation(GlbBuilder& glb, const bw_model* model, size_t clip) {
-    ChannelWriter writer(glb, glb.add("animations", {{"name", get<bw_clip>(bw_model_get_clip, model, clip).name}}));
-    for (const bw_channel& channel : node_channels_of(model, clip)) writer.add(channel, channel.target);
-}
-
-/// For a clip from another file. `animation` may be one past the last.
-void replace_animation(GlbBuilder& glb, size_t animation, const GltfModel& original, const bw_model* model,
-                       size_t clip) {
+/// For a clip that a bake has made, or that is from another file. `animation` may be one past the last.
+void replace_animation(GlbBuilder& glb, size_t animation, const bw_model* model, size_t clip,
+                       const MorphNodes& morph_nodes) {
     const char* name = get<bw_clip>(bw_model_get_clip, model, clip).name;
     const std::vector<bw_channel> channels = channels_of(model, clip);
     require(!channels.empty(), "the clip \"", name, "\" moves none of its bones");
     glb.json()["animations"][animation].update(
         {{"name", name}, {"channels", Json::array()}, {"samplers", Json::array()}});
-    ChannelWriter writer(glb, animation);
-    for (const bw_channel& channel : channels)
-        writer.add(channel, channel.property == BW_AMOUNTS ? original.meshes[channel.target].node : channel.target);
+    ChannelWriter writer(glb, animation, morph_nodes);
+    for (const bw_channel& channel : channels) writer.add(channel);
 }
 
 } // namespace
 
-void update_clips(GlbBuilder& glb, const Character& character) {
+void update_clips(GlbBuilder& glb, const Character& character, const MorphNodes& morph_nodes) {
     const bw_model* model = character.model.get();
     const std::vector<std::string> names = clip_names(model);
     std::vector<std::string> in_the_file;
@@ -153,17 +162,10 @@ void update_clips(GlbBuilder& glb, const Character& character) {
     for (size_t clip = 0; clip < names.size(); ++clip) {
         const auto animation = size_t(std::ranges::find(in_the_file, names[clip]) - in_the_file.begin());
         const bool is_new = animation == in_the_file.size();
-        if (character.clips_are_imported) {
-            if (is_new) in_the_file.push_back(names[clip]);
-            replace_animation(glb, animation, *character.original, model, clip);
-        } else if (is_new) {
-            append_animation(glb, model, clip);
-        } else {
-            edit_animation(glb, animation, *character.original, model, clip);
-        }
-        if (clip == 0)
-            name_baked_shapes(is_new ? glb.json()["animations"].back() : glb.json()["animations"][animation],
-                              character.baked_shapes);
+        if (is_new) in_the_file.push_back(names[clip]);
+        if (is_new || character.clips_are_imported) replace_animation(glb, animation, model, clip, morph_nodes);
+        else edit_animation(glb, animation, *character.original, model, clip, morph_nodes);
+        if (clip == 0) name_baked_shapes(glb.json()["animations"][animation], character.baked_shapes);
     }
     drop_animated_matrices(glb.json(), model);
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "io/gltf/materials.hpp"
+#include "io/gltf/morph_targets.hpp"
 #include "io/gltf/reader.hpp"
 #include "io/gltf/seams.hpp"
 #include "io/gltf/vrm.hpp"
@@ -16,8 +17,9 @@ using Use = GlbBuilder::Use;
 /// Writes a baked mesh as its parts, one after another.
 class PartWriter {
 public:
-    PartWriter(GlbBuilder& glb, const bw_mesh& mesh, MaterialWriter& materials)
-        : glb_(glb), mesh_(mesh), materials_(materials) {}
+    PartWriter(GlbBuilder& glb, const bw_model* model, size_t mesh, MaterialWriter& materials)
+        : glb_(glb), mesh_(get<bw_mesh>(bw_model_get_mesh, model, mesh)), shapes_(shapes_of(model, mesh)),
+          materials_(materials) {}
 
     /// Returns the glTF mesh's index.
     size_t add_next(const Part& part) {
@@ -29,11 +31,17 @@ public:
         require(in_order || part.vertices <= max_vertex_ids, '"', part.name, "\" has seams and more than ",
                 max_vertex_ids, " vertices, which glTF cannot number");
 
-        Json written = Json::array();
-        for (const Primitive& next : primitives) written.push_back(add_primitive(part, own, next, !in_order));
+        const bool morphs = any_changes(shapes_, first_vertex_, part.vertices);
+        Json written{{"name", part.name}, {"primitives", Json::array()}};
+        for (const Primitive& next : primitives) {
+            Json primitive = add_primitive(part, own, next, !in_order);
+            if (morphs) primitive["targets"] = add_primitive_targets(glb_, shapes_, first_vertex_, own, next);
+            written["primitives"].push_back(std::move(primitive));
+        }
+        if (morphs) name_morph_targets(written, shapes_);
         first_vertex_ += part.vertices;
         first_face_ += part.faces;
-        return glb_.add("meshes", {{"name", part.name}, {"primitives", written}});
+        return glb_.add("meshes", std::move(written));
     }
 
 private:
@@ -72,7 +80,8 @@ private:
     }
 
     GlbBuilder& glb_;
-    const bw_mesh& mesh_;
+    bw_mesh mesh_;
+    std::vector<bw_shape> shapes_;
     MaterialWriter& materials_;
     size_t first_vertex_ = 0, first_face_ = 0;
 };
@@ -96,7 +105,8 @@ void add_nodes(GlbBuilder& glb, const bw_model* model, size_t first) {
     for (size_t index = first; index < get<bw_model_counts>(bw_model_get_counts, model).nodes; ++index) {
         const auto node = get<bw_node>(bw_model_get_node, model, index);
         glb.add("nodes", {{"name", node.name}, {"translation", node.translation}});
-        if (node.rotation[3] != 1) glb.json()["nodes"].back()["rotation"] = node.rotation;
+        if (std::ranges::count(node.rotation, 0) < 3 || node.rotation[3] != 1)
+            glb.json()["nodes"].back()["rotation"] = node.rotation;
         if (std::ranges::count(node.scale, 1) < 3) glb.json()["nodes"].back()["scale"] = node.scale;
         if (node.parent >= 0) glb.json()["nodes"][size_t(node.parent)]["children"].push_back(index);
     }
@@ -131,7 +141,7 @@ std::map<std::string, size_t> add_weights(GlbBuilder& glb, std::span<const bw_in
     return attributes;
 }
 
-std::vector<size_t> add_meshes(GlbBuilder& glb, const bw_model* model, MeshParts meshes) {
+std::vector<size_t> add_meshes(GlbBuilder& glb, const bw_model* model, MeshParts meshes, MorphNodes& morph_nodes) {
     if (meshes.empty()) return {};
     make_names_unique(meshes, glb.json()["nodes"]);
     const size_t first = get<bw_model_counts>(bw_model_get_counts, model).meshes - meshes.size();
@@ -139,11 +149,12 @@ std::vector<size_t> add_meshes(GlbBuilder& glb, const bw_model* model, MeshParts
     std::vector<size_t> nodes;
     MaterialWriter materials(glb);
     for (size_t i = 0; i < meshes.size(); ++i) {
-        const auto mesh = get<bw_mesh>(bw_model_get_mesh, model, first + i);
-        PartWriter writer(glb, mesh, materials);
+        PartWriter writer(glb, model, first + i, materials);
+        morph_nodes.emplace_back();
         for (const Part& part : meshes[i]) {
             const size_t index = writer.add_next(part);
             nodes.push_back(glb.add("nodes", {{"name", part.name}, {"mesh", index}, {"skin", skin}}));
+            if (glb.json()["meshes"][index].contains("weights")) morph_nodes.back().push_back(nodes.back());
         }
     }
     return nodes;

@@ -11,9 +11,12 @@ namespace bw::io {
 /// The model's nodes from `first` on.
 void add_nodes(GlbBuilder& glb, const bw_model* model, size_t first);
 
+/// For each of a model's meshes, the nodes whose morph targets are its shapes.
+using MorphNodes = std::vector<std::vector<size_t>>;
+
 /// The model's last meshes, as a glTF mesh for each part. They share one skin. A part whose name is taken gets a
-/// number. Returns the parts' nodes.
-std::vector<size_t> add_meshes(GlbBuilder& glb, const bw_model* model, MeshParts meshes);
+/// number. Returns the parts' nodes, and appends to `morph_nodes`.
+std::vector<size_t> add_meshes(GlbBuilder& glb, const bw_model* model, MeshParts meshes, MorphNodes& morph_nodes);
 
 /// The mesh's joints and inverse binds, as an item of "skins".
 Json skin_of(GlbBuilder& glb, const bw_mesh& mesh);

@@ -29,9 +29,49 @@ MorphTarget morph_target_of(const bw_shape& shape, size_t first, size_t count, b
     return morph;
 }
 
-Json add_morph_target(GlbBuilder& glb, const MorphTarget& morph, size_t count) {
-    Json added{{"POSITION", glb.add_sparse(morph.vertices, morph.offsets, count)}};
-    if (morph.has_normals) added["NORMAL"] = glb.add_sparse(morph.vertices, morph.normal_offsets, count);
+/// A vertex's copy on one side of a hard edge has a normal of its own. It turns as the vertex's does.
+Vec3f offset_for_copy(const Vec3f& offset, const Vec3f& vertex_normal, const Vec3f& copy_normal) {
+    if (copy_normal == vertex_normal) return offset;
+    return cross(cross(vertex_normal, offset), copy_normal) + copy_normal * dot(vertex_normal, offset);
+}
+
+MorphTarget morph_target_of(const bw_shape& shape, size_t first, const PartMesh& part, const Primitive& primitive) {
+    const std::span changed(shape.vertices, shape.vertex_count);
+    MorphTarget morph{{}, {}, {}, !primitive.normals.empty() && shape.normal_offsets != nullptr};
+    for (uint32_t copy = 0; copy < primitive.vertices.size(); ++copy) {
+        const uint32_t vertex = primitive.vertices[copy];
+        const auto found = std::ranges::lower_bound(changed, first + vertex);
+        if (found == changed.end() || *found != first + vertex) continue;
+        const ptrdiff_t row = 3 * (found - changed.begin());
+        morph.vertices.push_back(copy);
+        morph.offsets.insert(morph.offsets.end(), shape.offsets + row, shape.offsets + row + 3);
+        if (!morph.has_normals) continue;
+        const float* given = shape.normal_offsets + row;
+        const auto [x, y, z] =
+            offset_for_copy({given[0], given[1], given[2]}, part.normals[vertex], primitive.normals[copy]);
+        morph.normal_offsets.insert(morph.normal_offsets.end(), {x, y, z});
+    }
+    return morph;
+}
+
+/// With zeros for the vertices that it leaves out.
+MorphTarget dense(const MorphTarget& morph, size_t count) {
+    MorphTarget all{first_indices(count), std::vector<float>(3 * count),
+                    std::vector<float>(morph.has_normals ? 3 * count : 0), morph.has_normals};
+    for (size_t i = 0; i < 3 * morph.vertices.size(); ++i) {
+        all.offsets[3 * size_t(morph.vertices[i / 3]) + i % 3] = morph.offsets[i];
+        if (morph.has_normals) all.normal_offsets[3 * size_t(morph.vertices[i / 3]) + i % 3] = morph.normal_offsets[i];
+    }
+    return all;
+}
+
+/// It is sparse where that takes fewer bytes.
+Json add_morph_target(GlbBuilder& glb, MorphTarget morph, size_t count) {
+    const size_t numbers = morph.has_normals ? 6 : 3;
+    if (morph.vertices.size() * (numbers + 1) >= count * numbers) morph = dense(morph, count);
+    const GlbBuilder::SparseIndices indices = glb.add_sparse_indices(morph.vertices, count);
+    Json added{{"POSITION", glb.add_sparse(indices, morph.offsets)}};
+    if (morph.has_normals) added["NORMAL"] = glb.add_sparse(indices, morph.normal_offsets);
     return added;
 }
 
@@ -91,12 +131,39 @@ void add_shapes(GlbBuilder& glb, size_t node, size_t old_count, std::span<const 
 
 } // namespace
 
+std::vector<bw_shape> shapes_of(const bw_model* model, size_t mesh) {
+    std::vector<bw_shape> shapes(get<bw_mesh>(bw_model_get_mesh, model, mesh).shape_count);
+    for (size_t i = 0; i < shapes.size(); ++i) shapes[i] = get<bw_shape>(bw_model_get_shape, model, mesh, i);
+    return shapes;
+}
+
+bool any_changes(std::span<const bw_shape> shapes, size_t first, size_t count) {
+    return std::ranges::any_of(shapes, [&](const bw_shape& shape) {
+        const std::span changed(shape.vertices, shape.vertex_count);
+        return std::ranges::lower_bound(changed, first) != std::ranges::lower_bound(changed, first + count);
+    });
+}
+
+Json add_primitive_targets(GlbBuilder& glb, std::span<const bw_shape> shapes, size_t first, const PartMesh& part,
+                           const Primitive& primitive) {
+    Json targets = Json::array();
+    for (const bw_shape& shape : shapes)
+        targets.push_back(
+            add_morph_target(glb, morph_target_of(shape, first, part, primitive), primitive.vertices.size()));
+    return targets;
+}
+
+void name_morph_targets(Json& mesh, std::span<const bw_shape> shapes) {
+    for (const bw_shape& shape : shapes) {
+        mesh["weights"].push_back(shape.amount);
+        mesh["extras"]["targetNames"].push_back(shape.name);
+    }
+}
+
 void add_new_shape_keys(GlbBuilder& glb, const GltfModel& original, const bw_model* changed) {
     for (size_t mesh = 0; mesh < original.meshes.size(); ++mesh) {
         const size_t old_count = get<bw_mesh>(bw_model_get_mesh, original.model.get(), mesh).shape_count;
-        std::vector<bw_shape> shapes;
-        for (size_t i = 0; i < get<bw_mesh>(bw_model_get_mesh, changed, mesh).shape_count; ++i)
-            shapes.push_back(get<bw_shape>(bw_model_get_shape, changed, mesh, i));
+        const std::vector<bw_shape> shapes = shapes_of(changed, mesh);
         if (shapes.size() > old_count) add_shapes(glb, original.meshes[mesh].node, old_count, shapes);
     }
 }

@@ -81,9 +81,11 @@ GlbBuilder edited_file(const Character& character) {
     update_weights(glb, original, model);
     add_new_shape_keys(glb, original, model);
     const size_t materials = glb.json().value("materials", Json::array()).size();
-    place_added_meshes(glb, character, add_meshes(glb, model, character.new_meshes));
+    MorphNodes morph_nodes;
+    for (const auto& mesh : original.meshes) morph_nodes.push_back({mesh.node});
+    place_added_meshes(glb, character, add_meshes(glb, model, character.new_meshes, morph_nodes));
     add_vrm_material_properties(glb.json(), materials);
-    update_clips(glb, character);
+    update_clips(glb, character, morph_nodes);
     glb.fill_empty_accessors();
     return glb;
 }
@@ -92,12 +94,14 @@ GlbBuilder new_file(const Character& character) {
     GlbBuilder glb;
     glb.json()["asset"] = {{"version", "2.0"}, {"generator", text("Bonewright ", bw_version())}};
     add_nodes(glb, character.model.get(), 0);
-    std::vector<size_t> roots = add_meshes(glb, character.model.get(), character.new_meshes);
-    update_clips(glb, character);
+    MorphNodes morph_nodes;
+    std::vector<size_t> roots = add_meshes(glb, character.model.get(), character.new_meshes, morph_nodes);
+    update_clips(glb, character, morph_nodes);
     roots.insert(roots.begin(), 0);
     glb.json()["skins"][0]["skeleton"] = 0;
     const size_t scene = glb.add("scenes", {{"nodes", roots}});
     glb.json()["scene"] = scene;
+    glb.fill_empty_accessors();
     return glb;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/statistics.hpp"
+#include "solver/decomposition/scale_axes.hpp"
 
 namespace bw {
 namespace {
@@ -87,7 +88,7 @@ size_t split_bones(Alternation& alternation, size_t count) {
         directions[bone] = bone_moments[bone].direction();
         if (poses.fixed[bone] != 0 || directions[bone] == Vec3d::zero()) continue;
         new_halves[bone] = uint32_t(poses.bones());
-        poses.add(1);
+        poses.add(1, {level.bone_scale, poses.scalings[bone].axes});
         std::ranges::copy(poses[bone], poses[new_halves[bone]].begin());
     }
     if (poses.bones() == bone_moments.size()) return 0;
@@ -119,6 +120,7 @@ void keep_bones(std::span<const uint8_t> kept, Skin& skin, Poses& poses) {
         if (kept[bone] == 0) continue;
         std::ranges::copy(poses[bone], fewer[next].begin());
         fewer.fixed[next] = poses.fixed[bone];
+        fewer.scalings[next] = poses.scalings[bone];
         numbers[bone] = next++;
     }
     poses = std::move(fewer);
@@ -201,10 +203,11 @@ size_t seed_bones(Alternation& alternation, size_t count) {
     // Only the new bones are fitted; the old ones are held still meanwhile.
     Poses poses = level.fit->poses();
     std::ranges::fill(poses.fixed, 1);
-    poses.add(added);
+    poses.add(added, {level.bone_scale});
     level.fit->set_skin(std::move(skin));
     level.fit->set_poses(poses);
     level.fit->fit_rigid(alternation.error());
+    if (level.bone_scale == BoneScale::axes) choose_scale_axes(*level.fit, alternation.bones());
     poses = level.fit->poses();
     std::fill(std::ranges::copy(level.given.fixed, poses.fixed.begin()).out, poses.fixed.end(), 0);
     level.fit->set_poses(poses);

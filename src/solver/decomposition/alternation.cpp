@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/statistics.hpp"
+#include "solver/detail/amounts.hpp"
 
 namespace bw {
 namespace {
@@ -60,7 +61,20 @@ WeightStep Alternation::weight_step(bool rounded) const {
     return step;
 }
 
+void Alternation::add_detail_keys(size_t keys) {
+    constexpr int first_iterations = 5;
+    amounts_ = random_amounts(keys, level_->frames);
+    for (int i = 0; i < first_iterations; ++i) solve_shapes();
+}
+
+void Alternation::solve_shapes() {
+    ShapeStep step{amounts_};
+    objective_.set_terms(step, error_ + level_->exact_error);
+    amounts_ = orthonormal(level_->fit->solve_shapes(step));
+}
+
 void Alternation::solve_weights(const WeightStep& step) {
+    if (amounts_.keys > 0) solve_shapes();
     gaps_ = level_->fit->solve_weights(step);
     ++rounds_;
     const float error = level_->mean(gaps_.error);

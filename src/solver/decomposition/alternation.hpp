@@ -5,7 +5,7 @@
 
 namespace bw {
 
-/// Improves a level's fit by alternating its two steps, and holds what carries over from round to round.
+/// Improves a level's fit by alternating its steps, and holds what carries over from round to round.
 class Alternation {
 public:
     /// Starts from rigid clusters with that error, and decides whether to solve the rest pose.
@@ -33,6 +33,12 @@ public:
     void solve_weights(const WeightStep& step);
     void solve_weights() { solve_weights(weight_step(false)); }
 
+    /// From now on each weights step begins by solving that many detail keys, and the bones follow what those leave.
+    /// The level must have every frame.
+    void add_detail_keys(size_t keys);
+    /// Of no keys, until then.
+    [[nodiscard]] const DetailAmounts& amounts() const { return amounts_; }
+
     /// From now on the largest gaps count for more in the poses.
     void weight_worst_gaps();
 
@@ -43,10 +49,13 @@ public:
     [[nodiscard]] WeightStep weight_step(bool rounded) const;
 
 private:
+    void solve_shapes();
+
     const Level* level_;
     const SolveOptions* options_;
     Objective objective_;
     Lists similar_bones_;
+    DetailAmounts amounts_;
 
     PointGaps gaps_;
     float error_;

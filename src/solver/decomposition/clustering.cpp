@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/statistics.hpp"
+#include "solver/decomposition/scale_axes.hpp"
 
 namespace bw {
 namespace {
@@ -35,7 +36,7 @@ public:
         renumber();
         Skin skin = Skin::rigid(labels_);
         for (Influence& slot : skin.slots) slot.bone += uint32_t(given.bones());
-        given.add(count_);
+        given.add(count_, {level_.bone_scale});
         level_.fit->set_skin(std::move(skin));
         level_.fit->set_poses(given);
         level_.fit->fit_rigid(error_);
@@ -197,6 +198,7 @@ Clustering cluster(const Level& level, std::span<const TrajectoryFeatures> featu
     }
     clusters.relax(rounds_per_pass + 1);
     clusters.fit(level.given);
+    if (level.bone_scale == BoneScale::axes) choose_scale_axes(*level.fit, level.given.bones());
     return {level.given.bones() + clusters.count(), clusters.error()};
 }
 

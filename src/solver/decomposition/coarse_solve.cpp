@@ -100,6 +100,7 @@ std::vector<float> pose_every_frame(LevelFit& coarse, const Surface& surface, co
     level.fit->set_offsets(coarse.level->fit->offsets());
     Poses poses = level.given;
     poses.add(alternation.bones() - poses.bones());
+    if (motion.bone_scale != BoneScale::none) poses.scalings = coarse.level->fit->poses().scalings;
     level.fit->set_poses(poses);
     level.fit->fit_rigid(alternation.error());
     std::vector<float> errors;

@@ -88,8 +88,12 @@ private:
     Solution finish(LevelFit& fit, const Progress& solving, const Progress& weighting) {
         const size_t bones = motion_.given.bones() + options_.bones;
         if (constraints_.warm_start == nullptr) fit = on_every_frame(fit, std::move(samples_.fine), context_);
+        const double detail_from = options_.detail_keys > 0 ? 0.25 : 1;
         solve_fine(fit.alternation, bones, schedule_.fine_rounds - int(has_every_point(*fit.level, samples_.surface)),
-                   solving);
+                   solving.part(0, detail_from));
+        if (options_.detail_keys > 0)
+            solve_with_detail_keys(fit.alternation, options_.detail_keys, schedule_.detail_rounds,
+                                   solving.part(detail_from, 1));
         return solve_with_outliers(fit, bones, context_, weighting);
     }
 
@@ -148,7 +152,8 @@ private:
                 solution.step,
                 {},
                 solution.exact,
-                anchors_};
+                anchors_,
+                std::move(solution.amounts)};
     }
 
     Motion& motion_;
@@ -174,7 +179,7 @@ Decomposition decompose(Motion& motion, const Lists& faces, const SolveOptions& 
                           progress.part(0, 0.15, "Sampling"));
     decomposer.pin(progress.part(0.15, 0.2));
     Decomposition result = decomposer.solve(progress.part(0.2, 1));
-    if (!result.offsets.empty() && decomposer.solves_normals())
+    if (!result.offsets.empty() && decomposer.solves_normals() && result.amounts.keys == 0) // else the keys' fit does
         result.normals = solve_rest_normals(motion, faces, result, machine.threads, progress);
     return result;
 }

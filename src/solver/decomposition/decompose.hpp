@@ -20,6 +20,7 @@ struct Decomposition {
     std::vector<GrowthStep> growth;        ///< on the way to a largest gap
     bool exact = false;                    ///< whether every gap on its frames is only the input's rounding
     std::vector<uint32_t> anchors{};       ///< on a rig: for each vertex, the given bone that its cloth hangs from
+    DetailAmounts amounts{};               ///< of the detail keys that the bones were solved with
 };
 
 /// The last pass, over all vertices, loads `batch_points` of them at a time.

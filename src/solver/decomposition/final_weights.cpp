@@ -47,7 +47,7 @@ void skin_surface(const Alternation& alternation, const SolverContext& context, 
         const std::unique_ptr<Fit> fit = machine.backend.load(points, motion.frames, motion.space);
         fit->set_poses(solution.poses);
         upsample(alternation.level(), alternation.bones(), numbers, points.rest, *fit, machine.threads);
-        const PointGaps& gaps = solve_from_blend(*fit, step);
+        const PointGaps& gaps = solve_from_blend(*fit, step, alternation.amounts());
         std::ranges::copy(gaps.error, &solution.gaps.error[begin]);
         std::ranges::copy(gaps.worst, &solution.gaps.worst[begin]);
         std::ranges::copy(fit->skin().slots, solution.points.skin[begin].begin());
@@ -69,7 +69,8 @@ void skin_surface(const Alternation& alternation, const SolverContext& context, 
 
 } // namespace
 
-const PointGaps& solve_from_blend(Fit& fit, WeightStep step) {
+const PointGaps& solve_from_blend(Fit& fit, WeightStep step, const DetailAmounts& amounts) {
+    if (amounts.keys > 0) fit.solve_shapes({amounts});
     const float tail_weight = std::exchange(step.tail_weight, 0);
     const PointGaps& plain = fit.solve_weights(step);
     std::vector<uint8_t> settled;
@@ -89,6 +90,7 @@ Solution final_weights(Alternation& alternation, const SolverContext& context, c
     if (!alternation.solves_rest()) solution.points.offsets.clear();
     solution.step = alternation.weight_step(true);
     solution.step.trial_bones = nullptr;
+    solution.amounts = alternation.amounts();
     return solution;
 }
 

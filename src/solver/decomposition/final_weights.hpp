@@ -11,12 +11,13 @@ struct Solution {
     Poses poses;
     WeightStep step;    ///< that gave the points their weights
     bool exact = false; ///< whether every gap is about as small as the input's rounding
+    DetailAmounts amounts;
 };
 
 /// Solves weights whose warm start is a blend of other points'. The blend's gaps say nothing of where the worst will
 /// be. So the first step is plain least squares, and only the points whose gaps then stand out get a second, with the
-/// objective's tail.
-const PointGaps& solve_from_blend(Fit& fit, WeightStep step);
+/// objective's tail. Detail keys with these amounts take what they can of the gaps first.
+const PointGaps& solve_from_blend(Fit& fit, WeightStep step, const DetailAmounts& amounts);
 
 /// The solve can go on afterwards.
 Solution final_weights(Alternation& alternation, const SolverContext& context, const Progress& progress);

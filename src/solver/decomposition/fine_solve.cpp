@@ -34,6 +34,17 @@ void solve_fine(Alternation& alternation, size_t bones, int rounds, const Progre
     }
 }
 
+void solve_with_detail_keys(Alternation& alternation, size_t keys, int rounds, const Progress& progress) {
+    constexpr int settling_rounds = 1;
+    alternation.add_detail_keys(keys);
+    for (int round = 0; round < rounds; ++round) {
+        progress.report(double(round) / rounds);
+        alternation.solve_weights();
+        alternation.weight_worst_gaps();
+        alternation.solve_poses(round + settling_rounds < rounds);
+    }
+}
+
 bool has_every_point(const Level& level, const Surface& surface) {
     return level.size() == surface.size() && std::ranges::is_sorted(level.sample.points);
 }

@@ -22,6 +22,9 @@ LevelFit on_every_frame(const LevelFit& from, Sample sample, const SolverContext
 /// Rounds in which the largest gaps count for more. Idle bones are put to use, up to `bones` in all.
 void solve_fine(Alternation& alternation, size_t bones, int rounds, const Progress& progress);
 
+/// Further rounds, in which the bones and that many detail keys are solved together.
+void solve_with_detail_keys(Alternation& alternation, size_t keys, int rounds, const Progress& progress);
+
 bool has_every_point(const Level& level, const Surface& surface);
 
 } // namespace bw

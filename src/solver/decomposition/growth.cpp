@@ -32,7 +32,7 @@ constexpr double boldest_aim = 0.75, usual_reach = 0.86;
 /// What is known of one number of bones.
 struct Trial {
     uint32_t bones;
-    double coarse_mm;                  ///< the coarse solve's nearly worst gap
+    double coarse_mm;                  ///< the coarse solve's nearly worst gap, less what detail keys would take
     std::optional<double> measured_mm; ///< the whole mesh's worst gap, if the solve was finished
     bool all_used;                     ///< else more bones would be of no use either
     double plain_mm = 0;               ///< that gap before any solving towards the limit
@@ -74,11 +74,17 @@ private:
         LevelFit fit = stages_.place_bones(count, progress.part(0, 0.4));
         auto trial = std::ranges::lower_bound(trials_, count, {}, &Trial::bones);
         if (trial == trials_.end() || trial->bones != count)
-            trial = trials_.insert(trial, {count, in_mm(nearly_worst(fit.alternation.gaps().worst)), std::nullopt,
-                                           fit.alternation.bones() >= given_ + count});
-        if (next_count() != count) return;
+            trial = trials_.insert(
+                trial, {count, left_by_keys_.value_or(1) * in_mm(nearly_worst(fit.alternation.gaps().worst)),
+                        std::nullopt, fit.alternation.bones() >= given_ + count});
+        const bool shows_keys = context_.options.detail_keys > 0 && !left_by_keys_;
+        if (!shows_keys && next_count() != count) return;
 
         Solution solution = stages_.finish(fit, progress.part(0.4, 0.7));
+        if (shows_keys) {
+            left_by_keys_ = std::min(1.0, ratio(in_mm(nearly_worst(solution.gaps.worst)), trial->coarse_mm));
+            trial->coarse_mm *= *left_by_keys_;
+        }
         trial->all_used = solution.poses.bones() >= given_ + count || !solution.exact;
         trial->plain_mm = in_mm(std::ranges::max(solution.gaps.worst));
         trial->measured_mm = close_worst_gaps(fit, std::move(solution), count, progress.part(0.7, 1));
@@ -192,7 +198,8 @@ private:
     size_t given_;
     uint32_t cap_;
 
-    std::vector<Trial> trials_; ///< by rising bones
+    std::optional<double> left_by_keys_; ///< the fraction of a coarse solve's gap, as the first trial shows it
+    std::vector<Trial> trials_;          ///< by rising bones
     std::map<uint32_t, GrowthStep> curve_;
     Decomposition best_;
     double best_mm_ = INFINITY;

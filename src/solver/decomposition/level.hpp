@@ -42,6 +42,7 @@ struct Level {
     const float exact_error;
     const Poses given;                  ///< the motion's, on these frames
     const std::vector<uint8_t> untried; ///< the motion's
+    const BoneScale bone_scale;         ///< the motion's
     std::vector<uint32_t> on_frames;    ///< which of the motion's those are
     std::vector<uint8_t> locked;        ///< flags of the points whose weights must stay; may be empty
 
@@ -49,7 +50,8 @@ private:
     Level(Sample sampled, const Surface& surface, const Motion& motion, FrameSubset subset, const Machine& machine)
         : sample(std::move(sampled)), points(points_of(sample, surface, motion, machine.threads)),
           fit(machine.backend.load(points, subset.frames, subset.space)), frames(subset.frames.size()),
-          exact_error(motion.exact_error), given(std::move(subset.given)), untried(motion.untried) {
+          exact_error(motion.exact_error), given(std::move(subset.given)), untried(motion.untried),
+          bone_scale(motion.bone_scale) {
         fit->set_importance(sample.importance);
         if (surface.locked.size() > 0) take_locks(surface.locked);
     }

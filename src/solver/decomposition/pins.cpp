@@ -35,6 +35,7 @@ struct PinnedMotion {
 
     [[nodiscard]] Motion in_space_of(const Motion& whole, std::vector<Vec3f> rest) const {
         Motion motion{frames_over(paths), whole.space, std::move(rest), {}, whole.exact_error, {}};
+        motion.bone_scale = whole.bone_scale;
         for (size_t frame = 0; frame < paths.size(); ++frame)
             for (const uint32_t probe : scattered(motion.rest.size(), most_probes))
                 motion.probe_moves.push_back(motion.space.place(paths[frame][probe], frame) - motion.rest[probe]);

@@ -19,6 +19,7 @@ Schedule preset(Quality quality) {
                 .other_relocations = 0,
                 .fine_points = 32,
                 .fine_rounds = 1,
+                .detail_rounds = 2,
                 .normals = {.in_poses = 2, .in_weights = 0, .solves_rest_normals = false}};
     case Quality::normal:
         return {.coarse_points = 48,
@@ -31,6 +32,7 @@ Schedule preset(Quality quality) {
                 .other_relocations = 0,
                 .fine_points = 110,
                 .fine_rounds = 3,
+                .detail_rounds = 8,
                 .normals = {.in_poses = 2.5F, .in_weights = 0, .solves_rest_normals = false}};
     case Quality::best: break;
     }
@@ -44,6 +46,7 @@ Schedule preset(Quality quality) {
             .other_relocations = 3,
             .fine_points = 2000,
             .fine_rounds = 24,
+            .detail_rounds = 24,
             .normals = {.in_poses = 1.5F, .in_weights = 1, .solves_rest_normals = true}};
 }
 
@@ -57,6 +60,7 @@ Schedule make_schedule(const SolveOptions& options, size_t vertices, size_t fram
         schedule.fine_points *= 2;
         schedule.fine_rounds += 5;
     }
+    if (options.bone_scale != BoneScale::none) schedule.normals.in_weights = 0; // that step counts their length too
     schedule.coarse_points = std::min(vertices, schedule.coarse_points * bones);
     // More bones per vertex need more frames to tell them apart, and a long clip shows more kinds of pose.
     if (options.influences > 4 || frames > 8 * schedule.coarse_frames) schedule.coarse_frames *= 2;
@@ -73,6 +77,7 @@ Schedule make_schedule(const SolveOptions& options, size_t vertices, size_t fram
     if (options.iterations > 0) {
         schedule.least_rounds = schedule.most_rounds = int(options.iterations);
         schedule.fine_rounds = std::min(schedule.fine_rounds, int(options.iterations));
+        schedule.detail_rounds = std::min(schedule.detail_rounds, int(options.iterations));
         schedule.relocations = schedule.other_relocations = 0;
     }
     return schedule;

@@ -24,6 +24,7 @@ struct Schedule {
     // The fine solve: more points, every frame, few rounds.
     size_t fine_points;
     int fine_rounds;
+    int detail_rounds; ///< further ones, with detail keys in place
 
     NormalTerms normals;
 };

@@ -75,15 +75,22 @@ std::vector<float> feature_scales(const GarmentTask& task, const GarmentDriver& 
     return scales;
 }
 
-RegressionFit fit_with_share(std::span<const ClothRow> rows, std::span<const float> scales, float cloth_share,
-                             double slack, Threads& threads, const Progress& progress) {
-    RegressionExamples examples{scales.size(), rows.front().solved_frames.size()};
+/// With no outputs yet.
+RegressionExamples inputs_of(std::span<const ClothRow> rows, std::span<const float> scales, size_t output_count) {
+    RegressionExamples examples{scales.size(), output_count};
     for (const ClothRow& row : rows) {
         for (size_t i = 0; i < examples.input_count; ++i) examples.inputs.push_back(row.features[i] * scales[i]);
-        for (size_t i = 0; i < examples.output_count; ++i)
-            examples.outputs.push_back(row.solved_frames[i] - cloth_share * row.cloth_frames[i]);
         examples.groups.push_back(row.clip);
     }
+    return examples;
+}
+
+RegressionFit fit_with_share(std::span<const ClothRow> rows, std::span<const float> scales, float cloth_share,
+                             double slack, Threads& threads, const Progress& progress) {
+    RegressionExamples examples = inputs_of(rows, scales, rows.front().solved_frames.size());
+    for (const ClothRow& row : rows)
+        for (size_t i = 0; i < examples.output_count; ++i)
+            examples.outputs.push_back(row.solved_frames[i] - cloth_share * row.cloth_frames[i]);
     return fit_regression(examples, {.components = 16, .centres = 64, .output_components = 24, .slack = slack}, threads,
                           progress);
 }
@@ -104,6 +111,23 @@ float best_cloth_share(std::span<const ClothRow> rows, std::span<const float> sc
         }
     }
     return float(std::clamp(ratio(along, squares), 0.0, 1.0));
+}
+
+/// Gives the regression of the scaled features an encoder that takes them as they are.
+Regression for_unscaled_features(Regression regression, std::span<const float> scales) {
+    for (size_t i = 0; i < scales.size() * regression.component_count; ++i)
+        regression.encoder[i] *= scales[i / regression.component_count];
+    return regression;
+}
+
+/// From the same features to the detail keys' amounts. It has no slack, since a wrong fold looks worse than none.
+Regression fit_detail(std::span<const ClothRow> rows, std::span<const float> scales, Threads& threads,
+                      const Progress& progress) {
+    RegressionExamples examples = inputs_of(rows, scales, rows.front().example->amounts.size());
+    for (const ClothRow& row : rows)
+        examples.outputs.insert(examples.outputs.end(), row.example->amounts.begin(), row.example->amounts.end());
+    const RegressionLimits limits{.components = 16, .centres = 64, .output_components = examples.output_count};
+    return for_unscaled_features(fit_regression(examples, limits, threads, progress).regression, scales);
 }
 
 /// The cloth's usual centres, and how far it strayed from them.
@@ -130,7 +154,8 @@ struct UsualShape {
     }
 };
 
-/// The mean squared gap of the sample's vertices, with the bones on these frames and not yet pushed out of the body.
+/// The mean squared gap of the sample's vertices, with the bones on these frames and not yet pushed out of the body. It
+/// leaves out the detail keys.
 double squared_gap_with(const GarmentTask& task, const GarmentExamples& examples, const GarmentDriver& driver,
                         const ExampleFrame& example, std::span<const float> frames) {
     std::vector<Affine<float>> motions = example.motions;
@@ -189,9 +214,9 @@ std::vector<DrivenGaps> fit_correction(const GarmentTask& task, const GarmentExa
     driver.cloth_share = best_cloth_share(rows, scales, threads, progress.part(0.1, 0.7));
     RegressionFit fit = fit_with_share(rows, scales, driver.cloth_share, slack, threads, progress.part(0.7, 1));
 
-    driver.regression = std::move(fit.regression);
-    for (size_t i = 0; i < scales.size() * driver.regression.component_count; ++i)
-        driver.regression.encoder[i] *= scales[i / driver.regression.component_count];
+    driver.regression = for_unscaled_features(std::move(fit.regression), scales);
+    driver.detail_keys.assign(task.detail_keys.begin(), task.detail_keys.end());
+    if (!driver.detail_keys.empty()) driver.detail = fit_detail(rows, scales, threads, progress.part(1, 1));
     const UsualShape usual(rows, driver.bones.size(), std::nullopt);
     for (size_t i = 0; i < usual.centres.size(); i += 3)
         driver.bones[i / 3].usual_centre = {usual.centres[i], usual.centres[i + 1], usual.centres[i + 2]};

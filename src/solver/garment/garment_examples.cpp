@@ -49,6 +49,8 @@ GarmentExamples gather_examples(const GarmentTask& task, const ClothLayout& layo
             const ModelPose pose = paired_pose(task.problem, task.model, task.pairing, frame);
             for (size_t node = 0; node < pose.world.size(); ++node)
                 example.motions.push_back(as<float>(pose.world[node] * inverse(examples.rests[node])));
+            for (const double amount : pose.amounts[task.pairing.meshes.front()])
+                example.amounts.push_back(float(amount));
             examples.clips[task.problem.place_of(frame).clip].frames.push_back(std::move(example));
         }
     });

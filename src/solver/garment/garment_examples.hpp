@@ -18,6 +18,7 @@ struct GarmentTask {
     std::vector<Collider> colliders;
     Vec3d up;
     double character_size; ///< the diagonal of its box
+    std::span<const std::string> detail_keys;
 
     [[nodiscard]] const Mesh& mesh() const { return model.meshes[pairing.meshes.front()]; }
 };
@@ -25,6 +26,7 @@ struct GarmentTask {
 struct ExampleFrame {
     std::vector<Affine<float>> motions;           ///< of every node, from rest
     std::vector<Vec3f> particles, probes, sample; ///< in the world, as simulated
+    std::vector<float> amounts{};                 ///< of the mesh's shapes, which are its detail keys
 
     /// The bones of `skin` are nodes.
     [[nodiscard]] Vec3f skinned(std::span<const Influence> skin, const Vec3f& position) const {

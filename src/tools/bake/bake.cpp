@@ -8,10 +8,12 @@
 #include "skeleton/rig_check.hpp"
 #include "solver/decomposition/bind_mesh.hpp"
 #include "solver/decomposition/rig_body.hpp"
+#include "tools/bake/add_detail_keys.hpp"
 #include "tools/bake/bake_report.hpp"
 #include "tools/bake/check_source.hpp"
 #include "tools/bake/drive_garment.hpp"
 #include "tools/bake/finish_clips.hpp"
+#include "tools/bake/loop_clips.hpp"
 #include "tools/bake/start_drivers.hpp"
 #include "tools/bake/start_inputs.hpp"
 #include "tools/bake/target_meshes.hpp"
@@ -30,25 +32,42 @@ void match_meshes(BakeJob& job, Threads& threads) {
     });
 }
 
-/// The part of the skeleton that depends on the frames: which of a rig's bones are used, or where a new root stands.
-void complete_skeleton(BakeJob& job, Threads& threads) {
+/// Checks the source against a rig, and chooses the rig's bones that it may follow.
+void match_rig(BakeJob& job, Threads& threads) {
     BakeInputs& inputs = job.inputs;
-    if (inputs.problem.rig) {
-        const SourceSample source = sample_source(job.solved_frames);
-        check_agreement(inputs.problem, inputs.skeleton, source, inputs.notes);
-        choose_rig_bones(inputs.skeleton, inputs.problem, source, job.keyframes, threads);
-    } else if (!inputs.problem.start) {
-        inputs.skeleton =
-            root_skeleton(inputs.problem, inputs.keyframes.prefix, unit_space_of(job.summary, job.keyframes));
-    }
+    if (!inputs.problem.rig) return;
+    const SourceSample source = sample_source(job.solved_frames);
+    check_agreement(inputs.problem, inputs.skeleton, source, inputs.notes);
+    choose_rig_bones(inputs.skeleton, inputs.problem, source, job.keyframes, threads);
 }
 
-BakedModel model_of(const BakeJob& job, Decomposition solved, const UnitSpace& space) {
+/// Settles the skeleton, the frames that are solved, and what the solver sees on them.
+void prepare(BakeJob& job, const Machine& machine, const Progress& progress) {
+    BakeInputs& inputs = job.inputs;
+    check_source(job, machine);
+    match_meshes(job, machine.threads);
+    find_keyframes(job);
+    match_rig(job, machine.threads);
+    choose_looping_clips(job);
+    find_loops(job, progress);
+    if (!inputs.skeleton.model)
+        inputs.skeleton =
+            root_skeleton(inputs.problem, inputs.keyframes.prefix, unit_space_of(job.summary, job.keyframes));
+    make_source_periodic(job);
+}
+
+/// Puts a solve into `result.baked`, with the target meshes that were skinned for it.
+void build_result(const BakeJob& job, Decomposition solved, std::vector<Mesh> target_meshes, const UnitSpace& space,
+                  BakeResult& result, Threads& threads, const Progress& progress) {
     const Problem& problem = job.inputs.problem;
     const std::span<const Vec3f> normals = job.rest_frame ? std::span<const Vec3f>() : problem.rest_normals;
     Mesh mesh = bind_mesh(problem.faces, solved, space, job.summary.rest, normals);
-    return build_model(job.inputs.skeleton, std::move(mesh), solved.poses, space, problem, job.inputs.keyframes,
-                       solved.anchors);
+    result.baked = build_model(job.inputs.skeleton, std::move(mesh), solved.poses, space, problem, job.inputs.keyframes,
+                               solved.anchors);
+    result.target_meshes = add_target_meshes(job, std::move(target_meshes), result.baked);
+    add_detail_keys(job, {std::move(solved.amounts), std::move(solved.point_of_vertex), !solved.offsets.empty()},
+                    result.target_meshes, result.baked, threads, progress);
+    if (problem.start) key_start_detail(job, result.baked, threads, progress);
 }
 
 /// Solves the bones and the weights, and makes a model of them. It is run again on the CPU if a GPU fails.
@@ -56,34 +75,38 @@ BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progre
     const BakeInputs& inputs = job.inputs;
     const Problem& problem = inputs.problem;
     Motion motion = select_motion(job.summary, job.solved_frames, job.keyframes);
-    motion.given = sample_poses(inputs.skeleton, problem, job.keyframes, motion.space);
+    motion.given = sample_poses(inputs.skeleton, problem, job.keyframes, motion.space, inputs.solve.bone_scale);
+    motion.bone_scale = inputs.solve.bone_scale;
 
     const WarmStart warm_start = problem.start ? warm_start_of(inputs, motion.space) : WarmStart();
     const RigBody body =
         problem.rig ? rig_body(problem, inputs.skeleton, job.keyframes, motion.space, machine.threads) : RigBody();
     const auto measure_worst_mm = [&](Decomposition tried) {
-        const BakedModel baked = model_of(job, std::move(tried), motion.space);
-        return measure(problem, job.solved_frames, baked.model, baked.pairing, false, machine.threads,
-                       progress.part(0, 0, "Adding bones"), machine.accelerator)
+        const Progress measuring = progress.part(0, 0, "Adding bones");
+        BakeResult trial;
+        build_result(job, std::move(tried), {}, motion.space, trial, machine.threads, measuring);
+        return measure(problem, job.solved_frames, trial.baked.model, trial.baked.pairing, false, machine.threads,
+                       measuring, machine.accelerator)
             .gaps.worst_mm;
     };
     SolveOptions options = inputs.solve;
     options.max_gap_mm -= reserved_for_reduction_mm(inputs);
-    const double solved_at = job.target_meshes.empty() ? 1 : 0.8;
+    const double skinned_at = options.detail_keys > 0 ? 0.8 : 1;
+    const double solved_at = skinned_at * (job.target_meshes.empty() ? 1 : 0.8);
     Decomposition solved =
         decompose(motion, *problem.faces, options, job.batch_points(machine), machine, progress.part(0, solved_at),
                   {problem.importance, problem.pinned, problem.start ? &warm_start : nullptr, measure_worst_mm,
                    problem.rig ? &body : nullptr});
     std::vector<Mesh> target_meshes =
-        skin_target_meshes(job, solved, motion, machine, progress.part(solved_at, 1, "Skinning the targets"));
+        skin_target_meshes(job, solved, motion, machine, progress.part(solved_at, skinned_at, "Skinning the targets"));
 
     BakeResult result;
     result.solved_bones = uint32_t(solved.poses.bones() - (problem.rig ? inputs.skeleton.bones.size() : 0));
     result.exact = solved.exact;
     result.details.rest_solved = !solved.offsets.empty();
     if (inputs.solve.max_gap_mm > 0) result.details.growth = {inputs.solve.max_gap_mm, false, solved.growth};
-    result.baked = model_of(job, std::move(solved), motion.space);
-    result.target_meshes = add_target_meshes(job, std::move(target_meshes), result.baked);
+    build_result(job, std::move(solved), std::move(target_meshes), motion.space, result, machine.threads,
+                 progress.part(skinned_at, 1, "Adding detail keys"));
     return result;
 }
 
@@ -95,9 +118,7 @@ Solved bake(Problem problem, const BakeOptions& options, bool with_report, const
     const Progress solving = progress.part(0.02, solved_at);
 
     BakeJob job(check_inputs(std::move(problem), options), with_report, machine, progress.part(0, 0.02, "Reading"));
-    check_source(job, machine);
-    match_meshes(job, machine.threads);
-    complete_skeleton(job, machine.threads);
+    prepare(job, machine, progress.part(0.02, 0.02, "Reading"));
     const double keyed_at = wants_driver(job.inputs) ? 0.3 : 0.95;
     BakeResult result = job.device.run([&](const Machine& on) { return solve_on(on, job, solving.part(0, keyed_at)); });
     if (wants_driver(job.inputs))

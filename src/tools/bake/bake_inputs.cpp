@@ -53,6 +53,11 @@ BakeInputs check_inputs(Problem given, const BakeOptions& options) {
     if (problem.start) inputs.skeleton = skeleton_of_start(problem, inputs.notes);
     if (inputs.skeleton.model) match_clips(inputs);
     if (problem.start) apply_start(inputs);
+    for (const TargetMesh& target : problem.targets)
+        require(target.influences <= inputs.solve.influences, "target_influences_over_limit",
+                "the target \"{mesh}\" is to have {influences} [bones on a vertex](target_influences), "
+                "which is over [the limit](influences) of {limit}",
+                target.name, target.influences, inputs.solve.influences);
     if (!problem.shapes.empty()) {
         inputs.solve.of_shapes = true;
         inputs.solve.rest = RestMode::keep;

@@ -29,8 +29,8 @@ struct BakeJob {
     std::optional<uint32_t> rest_frame;
     FrameSummary summary;
 
-    // `check_source` completes these, and may change the two above.
-    Frames solved_frames; ///< the source's, but with its thrown vertices put back
+    // The stages before the solve complete these, and may change those above.
+    Frames solved_frames; ///< the source's, but with its thrown vertices put back and its loops closed
     bool has_thrown_vertices = false;
     std::vector<uint32_t> keyframes; ///< the frames that are solved
 
@@ -43,7 +43,7 @@ struct BakeResult {
     uint32_t solved_bones = 0;         ///< all but the rig's
     bool exact = false;                ///< on the frames that were solved
     std::vector<size_t> target_meshes; ///< the place of each in the model
-    std::vector<Clip> unlooped;        ///< the clips before their ends were blended
+    std::vector<Clip> unlooped;        ///< the clips before their keyframes were made to loop
     BakeReport details;
     double seconds = 0;
 };

@@ -9,6 +9,7 @@
 #include "evaluate/shape_mixes.hpp"
 #include "skeleton/build_model.hpp"
 #include "solver/decomposition/bind_mesh.hpp"
+#include "tools/bake/advice.hpp"
 #include "tools/bake/start_inputs.hpp"
 #include "tools/bake/target_meshes.hpp"
 
@@ -105,8 +106,9 @@ void sum_up_bake(const BakeJob& job, const BakeResult& result, Report& report) {
     const uint32_t asked = details.bones_requested = inputs.solve.bones,
                    added = count_new_bones(inputs, result.baked, details);
     report.bones -= uint32_t(details.rig_bones.size());
+    details.cost = cost_of(result.baked, result.target_meshes);
     if (inputs.problem.start) details.start = report_start(inputs);
-    note_jumps(inputs.problem, inputs.skeleton, result.baked, inputs.keyframes.loop, report.notes);
+    note_jumps(inputs.problem, inputs.skeleton, result.baked, report.notes);
     if (!inputs.problem.pinned.empty()) details.pins = report_pins(inputs, report);
 
     if (details.growth) note_largest_gap(job, added, report);
@@ -114,19 +116,18 @@ void sum_up_bake(const BakeJob& job, const BakeResult& result, Report& report) {
         report.notes.push_back(unused_bones_note(result, added, asked));
 }
 
-Gaps measure_gaps_of(BakeJob& job, const BakedModel& baked, const Progress& progress) {
-    return job.device.measure(job.inputs.problem, job.frames, baked.model, baked.pairing, false, progress).gaps;
+Gaps measure_gaps_of(BakeJob& job, Frames& frames, const BakedModel& baked, const Progress& progress) {
+    return job.device.measure(job.inputs.problem, frames, baked.model, baked.pairing, false, progress).gaps;
 }
 
 /// The quick method's model, with as many bones as were asked for, or as the solve took if their number was left to it.
-/// This moves the rest pose out of the job.
 BakedModel quick_model(BakeJob& job, uint32_t solved_bones) {
     const BakeInputs& inputs = job.inputs;
     SolveOptions options = inputs.solve;
     if (inputs.problem.start || options.max_gap_mm > 0) options.bones = std::max(1U, solved_bones);
     Motion motion = select_motion(job.summary, job.solved_frames, job.keyframes);
     Decomposition quick = quick_method(motion, options, job.device.machine().threads);
-    Mesh mesh = bind_mesh(inputs.problem.faces, quick, motion.space, std::move(job.summary.rest), {});
+    Mesh mesh = bind_mesh(inputs.problem.faces, quick, motion.space, job.summary.rest, {});
     return build_model(root_skeleton(inputs.problem, inputs.keyframes.prefix, motion.space), std::move(mesh),
                        quick.poses, motion.space, inputs.problem, inputs.keyframes);
 }
@@ -137,7 +138,7 @@ Report report_bake(BakeJob& job, BakeResult& result, const Progress& progress) {
     const Problem& problem = job.inputs.problem;
     BakedModel& baked = result.baked;
     const Machine solved_on = job.device.machine();
-    Gaps baseline = measure_gaps_of(job, quick_model(job, result.solved_bones), progress.part(0, 0.2));
+    Gaps baseline = measure_gaps_of(job, job.frames, quick_model(job, result.solved_bones), progress.part(0, 0.2));
     Report report = job.device.measure(problem, job.frames, baked.model, baked.pairing, true, progress.part(0.2, 0.8));
     report.preview =
         preview_of(problem, job.frames, {&baked.model}, baked.pairing, report, solved_on.preview_bytes, progress);
@@ -147,9 +148,9 @@ Report report_bake(BakeJob& job, BakeResult& result, const Progress& progress) {
                     result.seconds};
 
     const Progress extras = progress.part(0.8, 1);
-    if (job.inputs.keyframes.loop) {
+    if (!result.unlooped.empty()) {
         baked.model.clips.swap(result.unlooped);
-        result.details.unlooped = measure_gaps_of(job, baked, extras);
+        result.details.unlooped = measure_gaps_of(job, job.solved_frames, baked, extras);
         baked.model.clips.swap(result.unlooped);
     }
     measure_target_meshes(job, result, solved_on.threads, extras);
@@ -159,6 +160,8 @@ Report report_bake(BakeJob& job, BakeResult& result, const Progress& progress) {
     report.bake = std::move(result.details);
     report.notes = std::move(job.inputs.notes);
     sum_up_bake(job, result, report);
+    advise_detail_keys(job, result, report);
+    advise_bone_scale(job, result, report, progress.part(1, 1));
     job.device.add_to(report);
     return report;
 }

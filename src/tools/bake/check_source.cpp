@@ -88,24 +88,29 @@ std::vector<Vec3f> repair_rest_pose(BakeJob& job, const FarVertices& far_vertice
 void replace_thrown_vertices(BakeJob& job, const FarVertices& far_vertices, uint64_t memory_limit) {
     const Problem& problem = job.inputs.problem;
     const std::vector<Vec3f> rest = repair_rest_pose(job, far_vertices);
-    std::vector<std::vector<Replacement>> replacements(job.frames.size());
+    std::vector<Frames::Edit> edits(job.frames.size());
     std::vector<uint8_t> ever_thrown(problem.vertices);
     FarVertex farthest;
     job.frames.subset(far_vertices.frames()).for_each_group([&](const FrameGroup& group) {
         for (size_t i = 0; i < group.positions.size(); ++i) {
             const uint32_t frame = far_vertices.frames()[group.first + i];
-            replacements[frame] = far_vertices.thrown_vertices({group.positions[i], problem.vertices}, rest);
-            for (const auto& [vertex, position] : replacements[frame]) {
+            const std::vector<Replacement> replacements =
+                far_vertices.thrown_vertices({group.positions[i], problem.vertices}, rest);
+            for (const auto& [vertex, position] : replacements) {
                 ever_thrown[vertex] = 1;
                 if (const float distance = length(group.positions[i][vertex] - position); distance > farthest.distance)
                     farthest = {vertex, frame, distance};
             }
+            if (replacements.empty()) continue;
+            edits[frame] = [replacements](Vec3f* out) {
+                for (const auto& [vertex, position] : replacements) out[vertex] = position;
+            };
         }
     });
     if (farthest.distance == 0) return;
 
     const uint64_t spare_frames = (memory_limit - job.memory.bytes) / (problem.vertices * sizeof(Vec3f));
-    job.solved_frames = job.frames.with(std::move(replacements), size_t(std::max<uint64_t>(1, spare_frames)));
+    job.solved_frames = job.frames.edited(std::move(edits), size_t(std::max<uint64_t>(1, spare_frames)));
     job.has_thrown_vertices = true;
     const auto count = std::ranges::count(ever_thrown, 1);
     job.inputs.notes.push_back(message(
@@ -140,18 +145,6 @@ void note_huge_frame(BakeJob& job) {
                                            std::round(times), job.inputs.problem.describe(frame)));
 }
 
-/// Keyframes that skip frames, or fall between them, must keep both sides of each teleport.
-void find_keyframes(BakeJob& job) {
-    Problem& problem = job.inputs.problem;
-    const KeyframeOptions& options = job.inputs.keyframes;
-    if (options.every > 1 || options.fps > 0) {
-        const float size = std::ranges::max(job.summary.boxes, {}, &Box::diagonal).diagonal();
-        std::vector<std::vector<uint32_t>> jumps = find_jumps(problem, job.solved_frames, size);
-        for (size_t clip = 0; clip < jumps.size(); ++clip) problem.clips[clip].jumps = std::move(jumps[clip]);
-    }
-    job.keyframes = keyframes_of(problem, options.every);
-}
-
 } // namespace
 
 void check_source(BakeJob& job, const Machine& machine) {
@@ -166,7 +159,17 @@ void check_source(BakeJob& job, const Machine& machine) {
     job.summary.rest_box = far_vertices.frames().empty() ? checked_box(job.summary.rest, "the rest pose")
                                                          : far_vertices.bulk_box(job.summary.rest);
     note_huge_frame(job);
-    find_keyframes(job);
+}
+
+void find_keyframes(BakeJob& job) {
+    Problem& problem = job.inputs.problem;
+    const KeyframeOptions& options = job.inputs.keyframes;
+    if (options.every > 1 || options.fps > 0) {
+        const float size = std::ranges::max(job.summary.boxes, {}, &Box::diagonal).diagonal();
+        std::vector<std::vector<uint32_t>> jumps = find_jumps(problem, job.solved_frames, size);
+        for (size_t clip = 0; clip < jumps.size(); ++clip) problem.clips[clip].jumps = std::move(jumps[clip]);
+    }
+    job.keyframes = keyframes_of(problem, options.every);
 }
 
 } // namespace bw

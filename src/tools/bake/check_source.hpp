@@ -5,7 +5,10 @@
 
 namespace bw {
 
-/// Sets the job's rest pose, the frames that it solves and its keyframes, and notes what is odd about the source.
+/// Sets the job's rest pose and the frames that it solves, and notes what is odd about the source.
 void check_source(BakeJob& job, const Machine& machine);
+
+/// Sets its keyframes. Those that skip frames, or fall between them, keep both sides of each teleport.
+void find_keyframes(BakeJob& job);
 
 } // namespace bw

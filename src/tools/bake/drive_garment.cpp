@@ -36,7 +36,8 @@ GarmentTask task_for(BakeJob& job, const BakedModel& baked, Threads& threads) {
             std::move(rig_bones),
             colliders_for(job, threads),
             inputs.problem.rig.value().up,
-            size_of_character(inputs.skeleton, baked.model.meshes[baked.pairing.meshes.front()])};
+            size_of_character(inputs.skeleton, baked.model.meshes[baked.pairing.meshes.front()]),
+            baked.detail_keys};
 }
 
 /// The simulations' own rate is usually the character's too, and keyframes on the character's keep the body inside.

@@ -27,8 +27,9 @@ double reserved_for_reduction_mm(const BakeInputs& inputs) {
 
 void finish_clips(const BakeInputs& inputs, BakeResult& result, bool with_report, const Progress& progress) {
     if (!inputs.problem.shapes.empty() && !inputs.problem.start) hold_still_on_neutral(result.baked);
-    if (inputs.keyframes.loop && with_report) result.unlooped = result.baked.model.clips;
-    if (inputs.keyframes.loop) close_loops(result.baked, inputs.problem, inputs.keyframes);
+    if (with_report && std::ranges::any_of(inputs.problem.clips, &SourceClip::loops))
+        result.unlooped = result.baked.model.clips;
+    close_loops(result.baked, inputs.problem, inputs.keyframes);
     if (inputs.keyframes.tolerance_mm > 0)
         result.details.reduction =
             reduce_baked_keyframes(result.baked, inputs.problem, within_largest_gap(inputs, result), progress);

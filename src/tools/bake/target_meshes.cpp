@@ -80,7 +80,9 @@ void measure_target_meshes(BakeJob& job, BakeResult& result, Threads& threads, c
         const BoundMesh& bound = job.target_meshes[i];
         Gaps gaps = measure_bound_mesh(bound, job.inputs.problem, job.frames, result.baked.model, result.baked.pairing,
                                        result.target_meshes[i], threads, progress);
-        result.details.targets.push_back({bound.mesh().name, std::move(gaps)});
+        Report counts;
+        count_bones(result.baked.model, std::array{uint32_t(result.target_meshes[i])}, counts);
+        result.details.targets.push_back({bound.mesh().name, std::move(gaps), counts.bones, counts.influences});
         if (const double tear = bound.longest_tear(job.frames); tear > 0)
             job.inputs.notes.push_back(
                 message("target_tears",

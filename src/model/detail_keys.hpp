@@ -1,0 +1,34 @@
+// Detail keys in a model: the shapes PREFIX_Detail_1, PREFIX_Detail_2 and so on. Every mesh that has them plays the
+// same amounts.
+#pragma once
+
+#include "model/model.hpp"
+
+namespace bw {
+
+/// Names that no shape of the model has. If need be, a number is added to the prefix.
+std::vector<std::string> new_detail_key_names(const Model& model, const std::string& prefix, size_t count);
+
+/// Those among a mesh's shapes.
+std::vector<std::string> detail_key_names(const Mesh& mesh);
+
+struct KeyedMesh {
+    uint32_t mesh;
+    std::vector<size_t> places; ///< of each key among its shapes
+};
+
+/// The meshes that have all these keys; with no keys, none.
+std::vector<KeyedMesh> meshes_with_keys(const Model& model, std::span<const std::string> keys);
+
+/// Whether it is the channel of amounts of one of these meshes.
+bool has_amounts_of(const Channel& channel, std::span<const KeyedMesh> meshes);
+
+/// A mesh's linear channel for a clip. `amounts` has one for each key, time after time. Its other shapes play as they
+/// do in the clip now.
+Channel detail_channel(const Model& model, const Clip& clip, const KeyedMesh& keyed, std::span<const float> times,
+                       std::span<const float> amounts);
+
+/// Adds the channel, in place of any that the clip has for that mesh's amounts.
+void replace_amounts(Clip& clip, Channel amounts);
+
+} // namespace bw
