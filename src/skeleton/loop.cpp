@@ -152,12 +152,14 @@ void close_numbers(const Channel& channel, size_t first, size_t count, const Loo
 
 double LoopBlend::share_of_jump(double seconds) const {
     const double s = std::max(0.0, (seconds - start) / (end - start));
-    return spread ? s - 0.5 : s * s * (3 - 2 * s);
+    return rounding > 0 ? s - 0.5 : s * s * (3 - 2 * s);
 }
 
 double LoopBlend::share_of_kink(double seconds) const {
     const double s = std::max(0.0, (seconds - start) / (end - start));
-    return (end - start) * (spread ? (s * s - s + 0.125) / 2 : s * s * (s - 1));
+    if (rounding == 0) return (end - start) * s * s * (s - 1);
+    const double nearness = std::max(0.0, 1 - std::min(seconds - start, end - seconds) / rounding);
+    return rounding / 4 * (nearness * nearness - 0.5);
 }
 
 ParabolaWeights::ParabolaWeights(const std::array<double, 3>& times, double at) {
@@ -169,7 +171,7 @@ ParabolaWeights::ParabolaWeights(const std::array<double, 3>& times, double at) 
 }
 
 LoopBlend LoopTiming::blend_for(std::span<const float> times) const {
-    if (blend_seconds == 0) return {times.front(), end, true};
+    if (rounding_seconds > 0) return {times.front(), end, rounding_seconds};
     return {std::clamp<double>(end - blend_seconds, times[1], times[times.size() - 3]), end};
 }
 

@@ -20,8 +20,10 @@ inline double usual_blend_seconds(double clip_seconds) { return std::min(0.5, cl
 /// When a loop closes its seam. A seam has a *jump*, from the clip's last position to its first, and a *kink*, from its
 /// last velocity to its first. Some of each is added to the motion, along the curves that accelerate it least.
 struct LoopBlend {
-    double start, end;   ///< seconds
-    bool spread = false; ///< it takes the whole clip, and moves both ends to meet half way
+    double start, end; ///< seconds
+    /// Above zero, the jump is spread over the whole clip, so that its ends meet half way. The kink is then rounded off
+    /// over this long on either side of the seam.
+    double rounding = 0;
 
     [[nodiscard]] double share_of_jump(double seconds) const;
     [[nodiscard]] double share_of_kink(double seconds) const;
@@ -36,9 +38,10 @@ struct ParabolaWeights {
 
 struct LoopTiming {
     float end;
-    double blend_seconds; ///< zero to spread it over the whole clip
+    double blend_seconds;
     double source_fps;
-    double keyframe_fps; ///< the rate that the channels were resampled at; 0 if they were not
+    double keyframe_fps;         ///< the rate that the channels were resampled at; 0 if they were not
+    double rounding_seconds = 0; ///< as in a `LoopBlend`; it takes the place of `blend_seconds`
 
     /// For samples at these times, the last of which is the end. The first two stay, and the last two may move.
     [[nodiscard]] LoopBlend blend_for(std::span<const float> times) const;

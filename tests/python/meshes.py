@@ -48,6 +48,23 @@ def banner(columns=40, rows=24, frames=24):
     return frames_of(position, frames), triangles
 
 
+def wrinkled(columns=48, rows=24, frames=24):
+    """The banner, with wrinkles that run across it and are too fine for a few bones."""
+    u, v, _ = grid(columns, rows)
+    positions, triangles = banner(columns, rows, frames)
+    positions[..., 2] += 0.008 * u * np.sin(40 * u + 12 * v - 11 * np.linspace(0, 1, frames)[:, None])
+    return positions, triangles
+
+
+def vertex_normals(positions, triangles):
+    """On every frame."""
+    a, b, c = (positions[:, corner] for corner in triangles.T)
+    normals = np.zeros_like(positions)
+    for corner in triangles.T:
+        np.add.at(normals, (slice(None), corner), np.cross(b - a, c - a))
+    return normals / np.maximum(np.linalg.norm(normals, axis=2, keepdims=True), 1e-30)
+
+
 def mostly_still(frames=24):
     """A sheet of which only one corner, a twentieth of it, moves."""
     u, v, triangles = grid(90, 90)
@@ -77,6 +94,19 @@ def debris(pieces, frames=20, seed=0, size=0.1):
     ]
     triangles = triangulate(CUBE_QUADS) + 8 * np.arange(pieces)[:, None, None]
     return np.array(positions, "f4").reshape(frames, -1, 3), triangles.reshape(-1, 3)
+
+
+def scaling_debris(pieces, scale, frames=30, seed=0):
+    """Cubes at any angle that fly apart, spinning. `scale` takes times, frames x 1 x 1, and random numbers,
+    pieces x 3, and gives their sizes along their own edges."""
+    random = np.random.default_rng(seed)
+    centres, speeds, angles, spins = random.normal(size=(4, pieces, 3))
+    times = np.linspace(0, 1, frames)[:, None, None]
+    sizes = 0.2 * scale(times, random.random((pieces, 3)))
+    axes = rotation(3 * times * spins) @ rotation(angles)
+    positions = (centres + times * speeds)[:, :, None] + sizes[:, :, None] * CUBE @ axes.swapaxes(2, 3)
+    triangles = triangulate(CUBE_QUADS) + 8 * np.arange(pieces)[:, None, None]
+    return positions.reshape(frames, -1, 3).astype("f4"), triangles.reshape(-1, 3)
 
 
 def skinned_tube(bones, blend=0.5, frames=30, seed=0, start_at_rest=True):

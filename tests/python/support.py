@@ -79,11 +79,27 @@ def bake(positions, faces, **options):
     assert set(mesh.skin_joints[mesh.skin_weights > 0]) == set(range(1, len(mesh.joints)))
     assert baked.report.bones == len(mesh.joints) - 1 <= options.get("bones", 16)
     assert np.allclose(np.linalg.norm(mesh.normals, axis=1), 1)
-    for channel in baked.model.clips[0].channels[1::2]:
+    for channel in channels_of(baked.model, "rotation"):
         assert np.allclose(np.linalg.norm(channel.values, axis=1), 1)
         assert (np.sum(channel.values[1:] * channel.values[:-1], axis=1) >= 0).all()
     return baked
 
 
-def played(model, frames):
-    return np.array([model.play(0, frame / 30) for frame in range(frames)])
+def channels_of(model, kind, clip=0):
+    return [channel for channel in model.clips[clip].channels if channel.property == kind]
+
+
+def played(model, frames, *, normals=False):
+    return np.array([model.play(0, frame / 30, normals=normals) for frame in range(frames)])
+
+
+def distances_mm(a, b):
+    return 1000 * np.linalg.norm(a - b, axis=-1)
+
+
+def angles_deg(a, b):
+    return np.degrees(np.arctan2(np.linalg.norm(np.cross(a, b), axis=-1), np.sum(a * b, axis=-1)))
+
+
+def note_codes(report):
+    return [note.code for note in report.note_details]

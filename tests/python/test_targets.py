@@ -17,11 +17,7 @@ SOURCE = meshes.banner()
 
 def thickened(positions, triangles, thickness=0.004):
     """Both sides of a sheet, on every frame."""
-    a, b, c = (positions[:, corner] for corner in triangles.T)
-    normals = np.zeros_like(positions)
-    for corner in triangles.T:
-        np.add.at(normals, (slice(None), corner), np.cross(b - a, c - a))
-    normals *= thickness / 2 / np.linalg.norm(normals, axis=2, keepdims=True)
+    normals = thickness / 2 * meshes.vertex_normals(positions, triangles)
     return meshes.join((positions + normals, triangles), (positions - normals, triangles[:, ::-1]))
 
 

@@ -28,12 +28,16 @@ class Options(RunOptions, total=False):
     rest: Literal["auto", "solve", "keep"]
     rest_frame: int
     max_gap_mm: float
+    detail_keys: int
+    bone_scale: Literal["none", "uniform", "axes"]
     prefix: str | os.PathLike[str]
     every: int
     out_fps: float
     key_tolerance_mm: float
     loop: bool
     loop_seconds: float
+    loop_clips: Sequence[str]
+    find_loop_seconds: float
     other_clips: Literal["follow", "driven", "rest"]
 
 

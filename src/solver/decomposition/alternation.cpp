@@ -62,7 +62,7 @@ WeightStep Alternation::weight_step(bool rounded) const {
 }
 
 void Alternation::add_detail_keys(size_t keys) {
-    constexpr int first_iterations = 5;
+    constexpr int first_iterations = 3;
     amounts_ = random_amounts(keys, level_->frames);
     for (int i = 0; i < first_iterations; ++i) solve_shapes();
 }

@@ -32,7 +32,7 @@ Schedule preset(Quality quality) {
                 .other_relocations = 0,
                 .fine_points = 110,
                 .fine_rounds = 3,
-                .detail_rounds = 8,
+                .detail_rounds = 5,
                 .normals = {.in_poses = 2.5F, .in_weights = 0, .solves_rest_normals = false}};
     case Quality::best: break;
     }

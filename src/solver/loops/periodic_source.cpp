@@ -117,7 +117,7 @@ std::vector<Frames::Edit> loop_edits(const Frames& clip, const Lists& faces, con
     const LoopBlend blend = timing.blend_for(times);
     std::vector<Frames::Edit> edits(clip.size());
     for (size_t frame = 0; frame < edits.size(); ++frame) {
-        if (!blend.spread && times[frame] <= blend.start) continue;
+        if (blend.rounding == 0 && times[frame] <= blend.start) continue;
         const std::vector<Affine<double>> bones = given(times[frame]);
         const Mat3<double> axes = bones.empty() ? Mat3<double>::diagonal(1) : bones[0].linear;
         edits[frame] = [seam, of_jump = as<float>(axes * blend.share_of_jump(times[frame])),

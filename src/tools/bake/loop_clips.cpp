@@ -106,12 +106,13 @@ void find_loops(BakeJob& job, const Progress& progress) {
     for (size_t c = 0; c < clips.size(); ++c) {
         SourceClip& clip = clips[c];
         const std::vector<uint32_t> frames = frames_of_clip(job.inputs.problem, c);
-        const auto [first, last] =
+        const auto [first, last, rounding] =
             clip.loops ? find_loop(job.solved_frames.subset(frames), least_steps_of_loop(clip, seconds), progress)
-                       : FrameRange{0, frames.size() - 1};
+                       : FoundLoop{0, frames.size() - 1};
         kept.insert(kept.end(), &frames[first], &frames[last] + 1);
         clip.frames = std::vector<Frame>(&clip.frames[first], &clip.frames[last] + 1);
         clip.first_frame += first;
+        clip.rounding_seconds = rounding / clip.fps;
     }
     job.inputs.problem.clips = std::move(clips);
     keep_frames(job, kept);
