@@ -7,7 +7,7 @@
 
 import bpy
 
-from .ui import bake_operators, gap_view, job, operators, panels, save_page, settings
+from .ui import bake_operators, gap_view, job, operators, options, panels, save_page, settings
 
 _CLASSES = (
     *settings.CLASSES,
@@ -30,6 +30,8 @@ def register() -> None:
     for registered in _CLASSES:
         bpy.utils.register_class(registered)
     bpy.types.Scene.bonewright = bpy.props.PointerProperty(type=settings.BonewrightSettings)
+    for name, declared in options.OBJECT_PROPERTIES.items():
+        setattr(bpy.types.Object, name, declared)
     for event, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, event).append(handler)
     gap_view.OVERLAY.start()
@@ -41,5 +43,7 @@ def unregister() -> None:
     for event, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, event).remove(handler)
     del bpy.types.Scene.bonewright
+    for name in options.OBJECT_PROPERTIES:
+        delattr(bpy.types.Object, name)
     for registered in reversed(_CLASSES):
         bpy.utils.unregister_class(registered)

@@ -186,7 +186,11 @@ def a_bake_with_every_section_open():
     yield from run(ops.bake)
     yield from open_the_tab("bake")
     yield from screenshot("sections_closed")
-    for names in (("Keys", "More Clips"), ("Mesh", "Start From"), ("Solver", "More Options", "Gap against Bones")):
+    for names in (
+        ("Keys", "Folds and Scale", "More Clips"),
+        ("Mesh", "Levels of Detail", "Start From"),
+        ("Solver", "More Options", "Gap against Bones"),
+    ):
         open_sections(*names)
         settings().bake.start = bpy.data.objects["Sheet_Baked"] if "Start From" in names else None
         yield from screenshot(f"section_{names[0].lower()}")

@@ -42,6 +42,16 @@ def played(item, frames=None):
     return np.array(found)
 
 
+def amounts(item, frames=None):
+    """Frames x keys."""
+    found = []
+    for frame in scene_frames() if frames is None else frames:
+        bpy.context.scene.frame_set(frame)
+        shown = item.data.shape_keys.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        found.append([key.value for key in shown.key_blocks][1:])
+    return np.array(found)
+
+
 def gaps_mm(a, b):
     return 1000 * np.linalg.norm(a - b, axis=2)
 
@@ -61,6 +71,13 @@ def bake(source, rig=None, **options):
     ops.use_selected()
     assert ops.bake(**options) == {"FINISHED"}
     return bpy.data.objects[f"{source.name}_Baked"]
+
+
+def targets(*items):
+    settings().bake.targets = collection = bpy.data.collections.new("Targets")
+    bpy.context.scene.collection.children.link(collection)
+    for item in items:
+        collection.objects.link(item)
 
 
 def tick_to_simulate(source, rig, *names):

@@ -17,19 +17,14 @@ from judging import (
     refused,
     settings,
     snapshot,
+    targets,
+    weights,
 )
 from scenes import character, key, mixamo, pinned_cloth, ripple, select, sheet, skirt
 
 
 def key_count(baked):
     return sum(len(curve.keyframe_points) for curve in curves(baked.parent.animation_data.action))
-
-
-def targets(*items):
-    settings().bake.targets = collection = bpy.data.collections.new("Targets")
-    bpy.context.scene.collection.children.link(collection)
-    for item in items:
-        collection.objects.link(item)
 
 
 def test_max_gap_finds_the_bones_or_says_that_the_cap_came_first():
@@ -128,6 +123,20 @@ def test_targets_are_skinned_to_the_same_bones_and_go_with_the_bake():
     assert_as_it_was(before)
     coarse.location.z = 1
     refused(ops.bake, 'the target "Coarse" lies .* off the source')
+
+
+def test_a_target_as_a_level_of_detail_has_fewer_bones_and_influences():
+    source, near, far = ripple(), sheet("Near", cuts=6), sheet("Far", cuts=6)
+    targets(near, far)
+    far.bonewright_bones, far.bonewright_influences = 4, 2
+    bake(source, bones=12)
+    full, reduced = (weights(bpy.data.objects[f"{name}_Baked"]) for name in ("Near", "Far"))
+    assert len(set().union(*reduced)) <= 4 < len(set().union(*full))
+    assert max(map(len, reduced)) <= 2 < max(map(len, full))
+    rows = settings().bake.report.rows
+    moved = gaps_mm(played(bpy.data.objects["Near_Baked"]), played(bpy.data.objects["Far_Baked"])).max()
+    assert moved == pytest.approx(rows["Far"].worst_mm, abs=rows["Near"].worst_mm)
+    refused(ops.bake, '"Far" is to have 2 bones per vertex, and Bones per Vertex is 1', engine="RIGID")
 
 
 def test_a_target_on_a_character_is_taken_as_it_was_modelled():

@@ -227,6 +227,8 @@ def imported_frames(path, clip, *meshes):
         data.action, data.use_nla = strip.action, False
         if bpy.app.version >= (4, 4):
             data.action_slot = strip.action_slot
+    for shape in (shape for keys in bpy.data.shape_keys for shape in keys.key_blocks):
+        shape.slider_min = -10  # the importer widens it only for a clip's first amount
     by_name = {item.data.name: item for item in bpy.data.objects if item.type == "MESH"}
     return [played(by_name[name], range(20)) for name in meshes]
 
@@ -257,7 +259,9 @@ def test_the_program_drives_an_exported_file_as_the_button_does(make, engine, or
         elif step == "budget":
             rig, body = with_helpers(body)
         else:
-            baked = bake(skirt(rig, top=1.1), rig, bones=8)
+            options = {"bones": 2, "detail_keys": 2} if make is rigify else {"bones": 8}
+            baked = bake(skirt(rig, top=1.1), rig, **options)
+    assert bool(baked.data.shape_keys) == (make is rigify)
     baked.modifiers["Armature"].object = rig  # a fit makes a copy of the armature
     copy_without("Other", "Later", "Skirt", "Helper")
     select(rig)

@@ -17,6 +17,7 @@ def saved(tool, path):
     data, preview = map(json.loads, re.findall(r'application/json">(.*?)</script>', path.read_text(encoding="utf-8")))
     page, panel = data["report"], getattr(settings(), tool.lower()).report
     assert data["z_up"]
+    assert preview["normal_step"] > 0 or tool != "BAKE"
     assert preview["triangles"] > preview["vertices"] > 0
     assert (page.get("moved") or page)["worst_mm"] == pytest.approx(panel.worst_mm, abs=1e-4)
     assert (page["worst_frame"], page["notes"]) == (panel.worst_frame, panel.notes.splitlines())
@@ -31,6 +32,17 @@ def test_a_bake_and_a_measure_count_frames_as_the_scene_does(tmp_path):
     assert (clip["first_frame"], clip["frames"], len(clip["baseline"]["frame_worst_mm"])) == (-3, 16, 16)
     ops.measure()
     assert saved("BAKE", tmp_path / "page.html")["tool"] == "measure"
+
+
+def test_a_found_loop_is_shown_on_its_frames_with_the_shading_angle_and_the_cost(tmp_path):
+    bake(waving(), bones=3, detail_keys=2, frame_start=5, frame_end=44, find_loop_seconds=0.5)
+    page, report = saved("BAKE", tmp_path / "page.html"), settings().bake.report
+    (clip,), (first, last) = page["clips"], bpy.data.actions["Sheet_Bake"].frame_range
+    assert (clip["first_frame"], clip["frames"], clip["looped"]) == (first, last - first + 1, True)
+    assert (page["detail_keys"], page["bytes"]["mesh"]) == (2, report.mesh_bytes)
+    assert (page["shading_deg"], page["loop"]["cost_mm"]) == pytest.approx(
+        (report.shading_deg, report.loop_cost_mm), abs=1e-4
+    )
 
 
 def test_a_character_is_shown_beside_the_baseline_that_blender_played(tmp_path):

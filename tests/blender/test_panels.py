@@ -5,8 +5,8 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from judging import ops, part, settings, tick_to_simulate
-from scenes import act, character, select, skirt
+from judging import bake, ops, part, settings, targets, tick_to_simulate
+from scenes import act, character, ripple, select, sheet, skirt
 
 
 @pytest.fixture
@@ -54,15 +54,53 @@ def test_the_bake_panel_shows_a_garments_settings_only_on_a_rig(shown):
     assert not shown("bake") & {"use_scene_range", "colliders", "collider_file"}
 
 
-def test_the_report_says_how_far_to_trust_a_driver(monkeypatch):
+def test_the_bake_panel_shows_the_loops_settings_and_a_level_of_detail_for_each_target(shown):
+    assert {"detail_keys", "bone_scale", "loop_clips", "find_loop_seconds"} <= (plain := shown("bake"))
+    settings().bake.loop_clips = "auto"
+    targets(sheet(cuts=2))
+    assert shown("bake") - plain == {"loop_frames", "bonewright_bones", "bonewright_influences"}
+    settings().bake.find_loop_seconds = 1
+    assert "loop_frames" not in shown("bake")
+    settings().bake.rig = character()[0]
+    assert "find_loop_seconds" not in shown("bake")
+
+
+@pytest.fixture
+def report_texts(monkeypatch):
+    """Draws the bake's report, and returns its labels and paragraphs."""
+
+    def draw():
+        layout, paragraphs = MagicMock(), []
+        monkeypatch.setattr(part("ui.widgets"), "paragraph", lambda _, text: paragraphs.append(text))
+        monkeypatch.setattr(part("ui.widgets"), "_letters_per_line", lambda: 37)  # it needs a region's width
+        part("ui.widgets").draw_report(layout, "bake")
+        return [*paragraphs, *(call.kwargs["text"] for call in layout.mock_calls if "text" in call.kwargs)]
+
+    return draw
+
+
+def test_the_report_gives_the_shading_angle_and_the_costs(report_texts, solves):
+    source, report = ripple(), settings().bake.report
+    source.modifiers["Wave"].height = 0.3
+    bake(source, bones=2)
+    text = "\n".join(report_texts())
+    assert f"Shading angle: {solves[-1].result().report.shading_deg:.1f}\u00b0" in text
+    assert "Try 8 Detail Keys" in text
+    assert "Loop adds" not in text
+
+    bake(source, bones=2, detail_keys=3, loop=True)
+    solved, text = solves[-1].result().report, "\n".join(report_texts())
+    sizes = f"{solved.cost.mesh_bytes / 1e3:.1f} kB of mesh, {solved.cost.animation_bytes / 1e3:.1f} kB of animation"
+    assert f"Cost: 2 bones, 3 detail keys, {sizes}" in text
+    assert f"Loop adds\n{report.loop_cost_mm:.0f} mm" in text
+    assert report.loop_cost_mm == pytest.approx(report.worst_mm - report.rows["Unlooped"].worst_mm, abs=0.01)
+    assert "Try 8" not in text
+
+
+def test_the_report_says_how_far_to_trust_a_driver(report_texts):
     rig, _ = character()
     act(rig, "Wild", amount=2, phase=1)
     act(rig, "Lean", amount=0.5)
     tick_to_simulate(skirt(rig), rig, "Sway", "Lean")
     ops.bake(bones=4)
-    layout, paragraphs = MagicMock(), []
-    monkeypatch.setattr(part("ui.widgets"), "paragraph", lambda _, text: paragraphs.append(text))
-    monkeypatch.setattr(part("ui.widgets"), "_letters_per_line", lambda: 37)  # it needs a region's width
-    part("ui.widgets").draw_report(layout, "bake")
-    assert {"Expected RMS", "Inside body"} <= {call.kwargs.get("text") for call in layout.mock_calls}
-    assert "Simulate next: Wild" in paragraphs
+    assert {"Expected RMS", "Inside body", "Simulate next: Wild"} <= set(report_texts())

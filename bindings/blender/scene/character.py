@@ -4,8 +4,8 @@
 The model is in the armature's own space, scaled to metres: bones are rigid only there.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
@@ -41,6 +41,8 @@ class SkinnedMesh:
     faces: Sequence[Sequence[int]]
     skin: Skin
     shapes: dict[str, Array]
+    normals: Array | None = None
+    normal_offsets: Mapping[str, Array] = field(default_factory=dict)  # of those shapes that have any
 
 
 def model_scale(rig: Object) -> float:
@@ -203,10 +205,10 @@ def _mesh(mesh: SkinnedMesh, skeleton: Skeleton, rests: Array) -> bonewright.Mes
     skin = mesh.skin.with_default_joint(len(skeleton.deforming))
     nodes = [skeleton.names.index(name) for name in skeleton.deforming] + [len(skeleton.names)]
     inverse_binds = inverse(np.concatenate([rests, [np.eye(4)]])[nodes])
-    shapes = [bonewright.Shape(name, offsets) for name, offsets in mesh.shapes.items()]
+    shapes = [bonewright.Shape(name, offsets, mesh.normal_offsets.get(name)) for name, offsets in mesh.shapes.items()]
     joints = np.array(nodes, np.uint32)
     return bonewright.Mesh(
-        mesh.name, mesh.positions, None, mesh.faces, skin.joints, skin.weights, joints, inverse_binds, shapes
+        mesh.name, mesh.positions, mesh.normals, mesh.faces, skin.joints, skin.weights, joints, inverse_binds, shapes
     )
 
 

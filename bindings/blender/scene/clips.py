@@ -193,10 +193,14 @@ def on_first_frame(clip: Clip) -> Iterator[None]:
 
 
 def _animated_bone_properties(clips: Sequence[Clip]) -> set[str]:
-    """The data paths of the bones' transforms that any action animates. Only a clip that is an action needs them."""
+    """The paths of the bones' transforms and amounts that any action animates. The timeline does not need them."""
     actions = bpy.data.actions if any(clip.channelbag for clip in clips) else ()
     paths = data_paths(bag for action in actions for bag in channelbags_in(action))
-    return {path for path in paths if path.startswith("pose.bones") and path.rpartition(".")[2] in AT_REST}
+    return {path for path in paths if path.startswith("pose.bones") and _value_at_rest(path) is not None}
+
+
+def _value_at_rest(path: str) -> tuple[int, ...] | float | None:
+    return 0.0 if f'"]["{records.DETAIL_AMOUNT}' in path else AT_REST.get(path.rpartition(".")[2])
 
 
 @contextmanager
@@ -211,7 +215,7 @@ def _soloed(clip: Clip, animated: set[str]) -> Iterator[None]:
             changed = animated | data_paths([clip.channelbag, *channelbags_on(armature)])
             stack.callback(SavedProperties(armature, changed).restore)
             resting = SavedProperties(armature, ())
-            resting.values = {path: AT_REST[path.rpartition(".")[2]] for path in animated}
+            resting.values = {path: _value_at_rest(path) for path in animated}
             if armature.animation_data is None:
                 armature.animation_data_create()
                 stack.callback(armature.animation_data_clear)

@@ -57,7 +57,8 @@ def _path_of(bone: str) -> str:
 
 
 def keyframe_property(bag: Channelbag, bone: str, curve: str, times: Array, values: Array) -> None:
-    write_curves(bag, f"{_path_of(bone)}.{curve}", times, values, bone)
+    """`curve` is the name of one of the pose bone's properties, or a custom property's in brackets."""
+    write_curves(bag, _path_of(bone) + "." * (curve[0] != "[") + curve, times, values, bone)
 
 
 def is_cyclic(curve: FCurve) -> bool:

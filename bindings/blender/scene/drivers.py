@@ -13,7 +13,7 @@ _PROXY_MARK = "bonewright_reads"  # on a proxy bone: the name of the bone that i
 _CHANNEL_OF_AXIS = {"swing_x": "ROT_X", "twist": "ROT_Y", "swing_z": "ROT_Z"}
 
 
-def _new_driver(key: ShapeKey) -> Driver:
+def new_driver(key: ShapeKey) -> Driver:
     curve = key.driver_add("value")
     curve.keyframe_points.clear()  # newer Blenders add two, which snap amounts near 0 and 1
     for modifier in list(curve.modifiers):
@@ -23,7 +23,7 @@ def _new_driver(key: ShapeKey) -> Driver:
 
 def drive_shape_key(key: ShapeKey, rig: Object, bone: str, axis: str, angles: Sequence[float]) -> None:
     """Adds a driver with the driver table's function. Names go in its variables, so the expression has only numbers."""
-    driver = _new_driver(key)
+    driver = new_driver(key)
     angle = driver.variables.new()
     angle.name, angle.type = "angle", "TRANSFORMS"
     target = angle.targets[0]
@@ -39,7 +39,7 @@ def drive_shape_key(key: ShapeKey, rig: Object, bone: str, axis: str, angles: Se
 def copy_shape_key_value(key: ShapeKey, source: ShapeKey) -> None:
     """Adds a driver that gives `key` the value of `source`."""
     key.slider_min, key.slider_max, key.mute = source.slider_min, source.slider_max, source.mute
-    driver = _new_driver(key)
+    driver = new_driver(key)
     driver.type = "SUM"
     target = driver.variables.new().targets[0]
     target.id_type, target.id, target.data_path = "KEY", source.id_data, source.path_from_id("value")

@@ -15,6 +15,8 @@ from .steps import Refusal
 BAKE_VERSION = 3
 CORRECTIVES_VERSION = 1
 
+DETAIL_AMOUNT = "bonewright_detail_"  # and a number, on a pose bone: the amount of that detail key
+
 _BAKES = "bonewright_bakes"  # on an armature: each bake's record, by its key. On an action: its fingerprints, likewise
 _BONE_MARK = "bonewright_bake"  # on a bone: its bake's key
 _MADE = "bonewright_made"  # on an action that a bake had to create: "rig" or "garment"
@@ -36,6 +38,7 @@ class BakedClip:
     keys: Action | None = None  # the action that was made for it
     shapes: bool = False  # its frames are the source's neutral and shape keys
     eased: bool = False  # the extension simulated it, after a run-up
+    found_loop: bool = False  # its frames are the part of a longer range that loops best
 
 
 class Fingerprint(NamedTuple):
@@ -127,6 +130,7 @@ class Bake:
                 keys=clip["keys"],
                 shapes=bool(clip["shapes"]),
                 eased=bool(clip.get("eased")),
+                found_loop=bool(clip.get("found_loop")),
             )
             for clip in record["clips"].values()
         ]

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Motion to Bones."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -17,8 +17,10 @@ from ..scene.matrices import array_of, inverse
 from ..scene.state import delete, link_beside, preserved_scene, select_only, set_mode, temporary_data
 from ..scene.steps import Steps, wait_for
 from .bake_bones import NewBone, SolvedModel, add_bones
+from .bake_detail import detail_bone_name, lost_detail_notes, with_kept_detail
 from .bake_driver import finish_other_actions, garment_notes
-from .bake_keyframes import count_keyframes, new_action, play_new_action, write_keyframes
+from .bake_keyframes import count_keyframes, keyframe_missing_scales, new_action, play_new_action, write_keyframes
+from .bake_loops import loop_notes, within_found_loops
 from .bake_measure import measure, with_solver_report
 from .bake_meshes import add_meshes, baked_name
 from .bake_options import BakeOptions, check, check_against, earlier_bake, record_of
@@ -27,13 +29,14 @@ from .bake_removal import remove_bones_and_record, require_unused, undone_on_fai
 from .bake_replacement import transfer_to_new_bake
 from .bake_source import cache_notes
 from .keyframe_destination import OWN_TRACK_NOTE, ActionSpan, KeyframeDestination
-from .results import ToolResult
+from .results import Asset, ToolResult
 
 
 def bake(options: BakeOptions) -> Steps[ToolResult]:
     """Bakes the source. An earlier bake of it is removed only after the new one has been built and measured."""
     earlier = earlier_bake(options.source)
     kept = earlier if options.keep_skeleton else None
+    options = asked = with_kept_detail(options, earlier)
     with preserved_scene():
         _check(options, earlier)
         bake_input = yield from read(options, array_of(kept.rig.matrix_world) if kept else None)
@@ -42,33 +45,38 @@ def bake(options: BakeOptions) -> Steps[ToolResult]:
 
     with preserved_scene():
         _check(options, earlier)  # the user may have edited the scene during the solve
+        options, bake_input = within_found_loops(asked, bake_input, solved.report)
         destination = options.keyframe_destination()
         first_new = len(bake_input.given.nodes) if bake_input.given else 1
         clips = [*options.clips, *bake_input.driven_clips]
         solved_model = SolvedModel(solved.model, first_new, clips, bake_input.sampled_clips[0].scale)
         bones = solved_model.kept_bones(kept) if kept else _bones(options, bake_input, solved_model, earlier)
+        bones += _detail_bones(options, bake_input, solved_model, earlier, bones)
         with _new_bake(options, bake_input) as made:
             added = add_bones(made, bones)
             actions = _add_clips(made, options, bake_input, added, destination)
-            add_meshes(made, options, bake_input, solved.model, solved_model, added)
+            add_meshes(made, asked, bake_input, solved.model, solved_model, added)
             references = [sampled.final_frames for sampled in bake_input.sampled_clips]
             result = yield from measure(made, made.clips, references, options.run_settings, actions)
     set_mode("OBJECT")
+    notes += loop_notes(options, solved.report) + lost_detail_notes(options, earlier, made)
     if earlier:
-        notes += transfer_to_new_bake(earlier, made, options)
+        notes += transfer_to_new_bake(earlier, made, asked)
         delete(remove_bones_and_record(earlier))
     _commit(made, added, actions)
+    keyframe_missing_scales(made)
     if options.rig:
         named = {bone.name: bone for bone in added.values()}
         result = replace(result, garment=finish_other_actions(made, options, bake_input, solved, named, destination))
 
     if options.key_tolerance_mm:
         result = replace(result, summary=f"{result.summary}, {count_keyframes(made, made.clips)}")
-    if solved.report.max_gap_met and not options.loop and result.gaps.worst_mm > options.max_gap_mm:
+    if solved.report.max_gap_met and not solved.report.unlooped and result.gaps.worst_mm > options.max_gap_mm:
         notes.append("As Blender plays it, Max Gap is not met: uneven scale or a live modifier widens the gap.")
     notes += cache_notes(options.source_clips) + [OWN_TRACK_NOTE] * destination.new_track
     notes += garment_notes(options, bake_input)
     notes += checks.bendy_bone_notes(made.rig, solved_model.skin(bake_input.own_mesh, added).used_bones)
+    result = replace(result, asset=Asset.of(solved.report, sum(bone.deforms for bone in bones)))
     return with_solver_report(result, solved.report, [target_mesh.name for target_mesh in options.target_meshes], notes)
 
 
@@ -86,11 +94,14 @@ def _own_bones(options: BakeOptions, earlier: records.Bake | None) -> list[str] 
     return earlier.bones if earlier and earlier.rig == options.rig else []
 
 
+def _taken_names(options: BakeOptions, earlier: records.Bake | None) -> set[str]:
+    return set(options.rig.data.bones.keys()).difference(_own_bones(options, earlier) or ()) if options.rig else set()
+
+
 def _bones(
     options: BakeOptions, bake_input: BakeInput, solved_model: SolvedModel, earlier: records.Bake | None
 ) -> list[NewBone]:
-    own, skeleton = _own_bones(options, earlier), bake_input.skeleton
-    taken = set(options.rig.data.bones.keys()).difference(own or ()) if options.rig else set()
+    own, skeleton, taken = _own_bones(options, earlier), bake_input.skeleton, _taken_names(options, earlier)
     if options.warm_start and skeleton:
         given = solved_model.given_bones(options.warm_start.rig, skeleton, skeleton.names if own is None else own)
         if own is None:
@@ -100,6 +111,22 @@ def _bones(
     prefix = solved_model.free_prefix(options.source.name, taken)
     root = None if options.rig else solved_model.root(prefix)
     return [*([root] if root else []), *solved_model.new_bones(prefix, root)]
+
+
+def _detail_bones(
+    options: BakeOptions,
+    bake_input: BakeInput,
+    solved_model: SolvedModel,
+    earlier: records.Bake | None,
+    others: Sequence[NewBone],
+) -> list[NewBone]:
+    """The bone for the detail keys' amounts, if there are any. It hangs from the root."""
+    taken = _taken_names(options, earlier)
+    prefix = solved_model.free_prefix(options.source.name, taken)
+    continued = earlier if options.keep_skeleton or options.warm_start else None
+    name = detail_bone_name(prefix, taken.union(bone.name for bone in others), continued)
+    root = bake_input.skeleton.names[0] if bake_input.skeleton else others[0].name
+    return solved_model.detail_bones(name, root, bake_input.own_mesh)
 
 
 def _with_object_motion(root: NewBone, bake_input: BakeInput) -> NewBone:
@@ -144,7 +171,7 @@ def _add_clips(
             name = f"{options.source.name}_{clip.name if index or options.shapes else 'Bake'}"
             name = name.replace(f"{options.source.name}_" * 2, f"{options.source.name}_")  # an earlier bake's action
             bag = new_action(made, name)
-            named[bag.action], spans = name, [ActionSpan(bag, clip.frames)]
+            named[bag.action], spans = name, [ActionSpan(bag, clip.frames, cyclic=source_clip.found_loop)]
         if bones:
             write_keyframes(made, bones, spans, clip.frames, rows, options.tolerance(bake_input.sampled_clips[0].scale))
         if bag and index == 0:

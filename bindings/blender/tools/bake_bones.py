@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """New bones, from the library's model into an armature."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -14,7 +14,8 @@ import bonewright
 from ..scene import records
 from ..scene.clips import Clip, frame_count, frame_slices
 from ..scene.curves import CURVES, bone_curves
-from ..scene.matrices import Array, array_of, decompose, inverse, rescaled
+from ..scene.detail_keys import add_amounts, amount_count, amount_curve
+from ..scene.matrices import Array, array_of, decompose, inverse, is_uneven, rescaled
 from ..scene.skeleton import Skeleton
 from ..scene.skins import Skin
 from ..scene.state import editing_bones, frames_per_second
@@ -22,7 +23,7 @@ from ..scene.state import editing_bones, frames_per_second
 _LONGEST_PREFIX = 48  # bytes; Blender cuts a bone's name at 63
 _RELATIVE_LENGTH = 0.06  # of the mesh's size: long enough to select, and short enough not to hide the mesh
 _CLEAR_OF_GIMBAL_LOCK = np.sin(np.radians(85))
-_ROLLS = np.radians([0, 90, 45, 135])
+_ROLLS = np.radians([0, 90, 45, 135])  # the first two only exchange the bone's axes
 _UNSCALED = 1e-4  # the library's own bound, below which it writes no scale keys
 
 
@@ -48,14 +49,33 @@ class NewBone:
 
     def displacement_per_unit(self, curve: str) -> float:
         """How far the bone's skin can move if that curve's value changes by one."""
-        return {"location": 1, "rotation_quaternion": 2 * self.skin_radius, "scale": self.skin_radius}[curve]
+        scaled_radius = self.skin_radius * max(1.0, float(np.abs(self.curves.get("scale", 1)).max()))
+        return {"location": 1, "rotation_quaternion": 2 * scaled_radius, "scale": self.skin_radius}[curve]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetailBone(NewBone):
+    """The bone that holds the amounts of the detail keys. It stays at rest, and deforms nothing."""
+
+    amounts: Array  # frames x keys
+    largest_offsets: Mapping[str, float]  # for each key's curve, in the armature's units
+
+    @cached_property
+    def curves(self) -> dict[str, Array]:
+        return {amount_curve(number): column[:, None] for number, column in enumerate(self.amounts.T, 1)}
+
+    def displacement_per_unit(self, curve: str) -> float:
+        return self.largest_offsets[curve]
+
+    def key_name(self, number: int) -> str:
+        return f"{self.name}_{number}"
 
 
 class SolvedModel:
     """The library's result, converted to the armature's space. Its nodes from `first_new` on are new bones."""
 
     def __init__(self, model: bonewright.Model, first_new: int, clips: Sequence[Clip], scale: float) -> None:
-        self._model, self._clips, self._nodes = model, clips, model.nodes
+        self._model, self._clips, self._nodes, self._scale = model, clips, model.nodes, scale
         self._new = range(first_new, len(model.nodes))
         self._rests = rescaled(model.pose(None), 1 / scale)
         poses = [model.pose(clip.name, i / frames_per_second()) for clip in clips for i in range(len(clip.frames))]
@@ -82,17 +102,38 @@ class SolvedModel:
             parent_name = root.name if root else self._nodes[parent].name
             bone = NewBone(f"{prefix}_{number:03}", parent_name, rest, self._length, True, self._identity)
             bone = self._with_motion_of(bone, node, parent)
-            if "scale" in bone.curves:  # the solved scale is along the parent's axes
-                bones.append(replace(bone, rest=self._rests[node]))
-            else:
-                bones.append(_clear_of_gimbal_lock(bone, self._rests[parent]))
+            rolls = _ROLLS
+            if "scale" in bone.curves and is_uneven(bone.motion):  # it must have the axes that it was solved along
+                bone, rolls = replace(bone, rest=self._rests[node]), _ROLLS[:2]
+            bones.append(_clear_of_gimbal_lock(bone, self._rests[parent], rolls))
         return bones
+
+    def detail_bones(self, name: str, parent: str | None, mesh: int) -> list[NewBone]:
+        """The bone for the amounts of that mesh's shapes, or an empty list if it has none."""
+        mesh %= len(self._model.meshes)
+        if not (shapes := self._model.meshes[mesh].shapes):
+            return []
+        amounts, keyed = np.zeros((len(self._identity), len(shapes))), np.zeros(len(self._identity), bool)
+        for channel, rows, frames in self._channels(mesh, ("amounts",)):
+            all_frames = np.arange(rows.stop - rows.start)
+            amounts[rows] = np.column_stack([np.interp(all_frames, frames, column) for column in channel.values.T])
+            keyed[rows][np.round(frames).astype(int).clip(max=all_frames[-1])] = True
+        positions = self._model.meshes[mesh].positions
+        vertices = len(positions)
+        largest = {
+            amount_curve(number): float(np.linalg.norm(shape.dense(vertices), axis=1).max(initial=1e-9)) / self._scale
+            for number, shape in enumerate(shapes, 1)
+        }
+        rest = np.eye(4)
+        rest[:3, 3] = positions.mean(axis=0) / self._scale
+        fields = name, parent, rest, self._length, False, self._identity, None, dict.fromkeys(largest, keyed)
+        return [DetailBone(*fields, amounts=amounts, largest_offsets=largest)]
 
     def kept_bones(self, earlier: records.Bake) -> list[NewBone]:
         """The earlier bake's bones, each given the motion of the nearest solved bone. Any rest pose can play any
-        motion.
+        motion whose scale is uniform.
         """
-        bones = [self._copy_of(earlier.rig, name) for name in earlier.bones]
+        bones = [self._copy_of(earlier.rig, name) for name in earlier.bones if not amount_count(earlier.rig, name)]
         node_of = {node.name: index for index, node in enumerate(self._nodes[: self._new.start])}
         pairs = [(index, node) for index, bone in enumerate(bones) if bone.deforms for node in self._new]
         pairs.sort(key=lambda pair: np.linalg.norm(bones[pair[0]].rest[:3, 3] - self._rests[pair[1], :3, 3]))
@@ -136,18 +177,25 @@ class SolvedModel:
 
     def _keyed(self, node: int | None) -> dict[str, Array]:
         keyed = {curve: np.zeros(len(self._identity), bool) for curve in CURVES.values()}
+        for channel, rows, frames in self._channels(node, CURVES):
+            of_clip = keyed[CURVES[channel.property]][rows]
+            of_clip[np.round(frames).astype(int).clip(max=len(of_clip) - 1)] = True
+        return keyed
+
+    def _channels(
+        self, target: int | None, properties: Collection[str]
+    ) -> Iterator[tuple[bonewright.Channel, slice, Array]]:
+        """Each with its clip's rows, and its keyframes' times in frames from the clip's first."""
         channels = {clip.name: clip.channels for clip in self._model.clips}
         for clip, rows in zip(self._clips, frame_slices(self._clips), strict=True):
             for channel in channels[clip.name]:
-                if channel.target == node and channel.property in CURVES:
-                    frames = np.round(np.asarray(channel.times) * frames_per_second()).astype(int)
-                    keyed[CURVES[channel.property]][rows][frames.clip(max=len(clip.frames) - 1)] = True
-        return keyed
+                if channel.target == target and channel.property in properties:
+                    yield channel, rows, np.asarray(channel.times, np.double) * frames_per_second()
 
 
-def _clear_of_gimbal_lock(bone: NewBone, parent_rest: Array) -> NewBone:
+def _clear_of_gimbal_lock(bone: NewBone, parent_rest: Array, rolls: Array) -> NewBone:
     """Rolls the bone so that its X axis stays off its parent's Z, where FBX's Euler angles lose millimetres."""
-    rests = [bone.rest @ array_of(Matrix.Rotation(roll, 4, "Y")) for roll in _ROLLS]
+    rests = [bone.rest @ array_of(Matrix.Rotation(roll, 4, "Y")) for roll in rolls]
     nearness = [np.abs((inverse(parent_rest) @ bone.motion @ rest)[:, 2, 0]).max() for rest in rests]
     return replace(bone, rest=rests[int(np.argmin(np.maximum(nearness, _CLEAR_OF_GIMBAL_LOCK)))])
 
@@ -164,6 +212,9 @@ def add_bones(bake: records.Bake, bones: Sequence[NewBone]) -> dict[str, NewBone
             new.use_deform = bone.deforms
             new.parent = edit_bones.get(made.get(bone.parent, bone.parent)) if bone.parent else None
             made[bone.name] = new.name
+    for bone in bones:
+        if isinstance(bone, DetailBone):
+            add_amounts(bake.rig, made[bone.name], len(bone.curves))
     return as_stored(bake.rig, {made[bone.name]: bone for bone in bones})
 
 

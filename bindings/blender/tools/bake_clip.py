@@ -8,11 +8,20 @@ from dataclasses import replace
 from ..scene import meshes, records
 from ..scene.clips import bone_of
 from ..scene.curves import curves_restored_on_failure
+from ..scene.detail_keys import bone_with_amounts
 from ..scene.state import preserved_scene, temporary_data
 from ..scene.steps import Refusal, Steps, wait_for
 from ..scene.versions import channelbag_of, channelbags_in
 from .bake_bones import SolvedModel, as_stored
-from .bake_keyframes import count_keyframes, new_action, play_new_action, require_quaternions, write_keyframes
+from .bake_keyframes import (
+    count_keyframes,
+    keyframe_missing_scales,
+    new_action,
+    play_new_action,
+    require_quaternions,
+    write_keyframes,
+)
+from .bake_loops import loop_notes, within_found_loops
 from .bake_measure import measure, with_solver_report
 from .bake_options import BakeOptions, WarmStart, check, record_of
 from .bake_problem import read, start_solve
@@ -33,25 +42,28 @@ def add_clip(made: records.Bake, asked: BakeOptions, name: str) -> Steps[ToolRes
 
     with preserved_scene(), temporary_data(keep_on_success=True):
         _options_for(made, asked)  # the user may have edited the scene during the solve
+        options, bake_input = within_found_loops(options, bake_input, solved.report)
         assert bake_input.given
         assert bake_input.skeleton
-        sampled, own_rig = bake_input.sampled_clips[0], made.record["own_rig"]
+        source_clip, sampled, own_rig = options.source_clips[0], bake_input.sampled_clips[0], made.record["own_rig"]
         solved_model = SolvedModel(solved.model, len(bake_input.given.nodes), options.clips, sampled.scale)
         keyed = {bone_of(curve) for action in made.actions for own in channelbags_in(action) for curve in own.curves}
         moving = [name for name in made.bones if name in bake_input.skeleton.deforming or name in keyed]
-        bones = as_stored(
-            made.rig, {b.name: b for b in solved_model.given_bones(made.rig, bake_input.skeleton, moving)}
-        )
+        given = solved_model.given_bones(made.rig, bake_input.skeleton, moving)
+        if detail_bone := bone_with_amounts(made):
+            given += solved_model.detail_bones(detail_bone, None, bake_input.own_mesh)
+        bones = as_stored(made.rig, {bone.name: bone for bone in given})
         spans = [] if own_rig else _spans_to_replace(made, options.frames)
         earlier = made.clips
         with _undone_on_failure(made, spans):
             bag = new_action(made, name) if own_rig else None
-            spans = [ActionSpan(bag, options.frames)] if bag else spans
+            spans = [ActionSpan(bag, options.frames, cyclic=source_clip.found_loop)] if bag else spans
             write_keyframes(made, bones, spans, options.frames, slice(None), options.tolerance(sampled.scale))
-            clip = record_of(asked if own_rig else options, options.source_clips[0], bag)
+            clip = record_of(asked if own_rig else options, source_clip, bag)
             made.set_clips([*earlier, clip] if own_rig else _with_clip(made, clip, spans))
             clip = made.clips[-1]
             result = yield from measure(made, [clip], [sampled.final_frames], options.run_settings)
+    keyframe_missing_scales(made)
     if driver := made.driver:
         actions = [span.channelbag.action for span in spans]
         made.set_driver(replace(driver, solved=[*dict.fromkeys([*driver.solved, *actions])]))
@@ -64,9 +76,8 @@ def add_clip(made: records.Bake, asked: BakeOptions, name: str) -> Steps[ToolRes
     summary = f'"{(bag or spans[0].channelbag).action.name}": {result.summary}'
     if options.key_tolerance_mm:
         summary += f", {count_keyframes(made, [clip])}"
-    return with_solver_report(
-        replace(result, summary=summary), solved.report, (), notes + cache_notes(options.source_clips)
-    )
+    notes += loop_notes(options, solved.report) + cache_notes(options.source_clips)
+    return with_solver_report(replace(result, summary=summary), solved.report, (), notes)
 
 
 def _with_clip(made: records.Bake, clip: records.BakedClip, spans: list[ActionSpan]) -> list[records.BakedClip]:
@@ -89,7 +100,10 @@ def _options_for(made: records.Bake, asked: BakeOptions) -> BakeOptions:
         raise Refusal(f'The Source is "{made.mesh.name}" itself: choose the mesh whose motion is to be added')
     require_quaternions(made)
     live = len(meshes.evaluated(asked.source).data.vertices) != len(made.mesh.data.vertices)
-    options = replace(asked, rig=made.rig, warm_start=WarmStart(made.rig, made.mesh, "weights"), keep_live=live)
+    if asked.find_loop_seconds and not made.record["own_rig"]:
+        raise Refusal("Find Loop cannot go with a bake on a character, whose motion sets each clip's length")
+    warm_start = WarmStart(made.rig, made.mesh, "weights", with_detail_keys=True)
+    options = replace(asked, rig=made.rig, warm_start=warm_start, keep_live=live)
     check(options)
     if not made.record["own_rig"]:
         _spans_to_replace(made, options.frames)

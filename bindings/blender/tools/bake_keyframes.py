@@ -8,10 +8,12 @@ import numpy as np
 from ..scene import records
 from ..scene.clips import bone_of
 from ..scene.curves import add_track, keyframe_bone, keyframe_property, make_cyclic
+from ..scene.detail_keys import amount_count, amount_curve
 from ..scene.matrices import Array, decompose
 from ..scene.steps import Refusal
 from ..scene.versions import Channelbag, assign, channelbags_in, new_channelbag
 from .bake_bones import NewBone
+from .fingerprints import fingerprint_kept
 from .keyframe_destination import ActionSpan, KeyframeDestination
 
 
@@ -85,7 +87,24 @@ def keyframe_at_rest(bake: records.Bake, bag: Channelbag, scaled: Mapping[str, b
     rest, time = decompose(np.eye(4)[None]), np.array([bag.action.curve_frame_range[0]])
     bake.claim_action(bag.action)
     for name, with_scale in scaled.items():
-        keyframe_bone(bag, name, time, rest, with_scale=with_scale)
+        if count := amount_count(bake.rig, name):
+            for number in range(1, count + 1):
+                keyframe_property(bag, name, amount_curve(number), time, np.zeros((1, 1)))
+        else:
+            keyframe_bone(bag, name, time, rest, with_scale=with_scale)
+
+
+def keyframe_missing_scales(bake: records.Bake) -> None:
+    """A bone that scales in one action gets a scale of 1 in the others, where it would keep the last that played."""
+    bones, bags = set(bake.bones), [bag for action in bake.actions for bag in channelbags_in(action)]
+    keyed = {bag: bones.intersection(map(bone_of, bag.curves)) for bag in bags}
+    scaled = {bag: {bone_of(c) for c in bag.curves if c.data_path.endswith(".scale")} for bag in bags}
+    for bag in bags:
+        if missing := sorted(keyed[bag].intersection(set().union(*scaled.values())) - scaled[bag]):
+            time = np.array([bag.action.curve_frame_range[0]])
+            with fingerprint_kept(bake, bag):
+                for name in missing:
+                    keyframe_property(bag, name, "scale", time, np.ones((1, 3)))
 
 
 def require_quaternions(bake: records.Bake) -> None:

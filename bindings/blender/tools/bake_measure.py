@@ -18,6 +18,7 @@ from ..scene.run_up import plan_run_up
 from ..scene.state import all_overridden, preserved_scene
 from ..scene.steps import Refusal, Steps
 from ..scene.versions import channelbag_of
+from .bake_shading import EnginePlayback
 from .bake_source import read_frames, shape_frames
 from .page import Page, triangles_of
 from .results import Row, RunSettings, ToolResult, compare_for_page, plural, summarize
@@ -58,10 +59,11 @@ def measure(
     assert made.mesh
     clips = [_result_of(made, clip, alone=len(made.clips) == 1) for clip in recorded]
     clips = [replace(c, name=names.get(c.channelbag.action, c.name)) if names and c.channelbag else c for c in clips]
-    played = MeshRecorder([made.mesh], frame_count(clips))
+    played, engine = MeshRecorder([made.mesh], frame_count(clips)), EnginePlayback(made.mesh, made.rig)
     with all_overridden({clip.source for clip in recorded}, hide_viewport=True):  # or they would be simulated again
-        yield from play(clips, "Measuring", played)
+        yield from play(clips, "Measuring", played, engine)
         triangles = triangles_of([made.mesh])  # later, a source would cache this frame without those before it
+        skinned = engine.read_mesh()
     for clip, reference in zip(recorded, references, strict=True):
         if reference.shape[:2] != (len(clip.frames), played.counts[0]):
             raise Refusal(
@@ -69,16 +71,32 @@ def measure(
                 f"{reference.shape[1]}: give them the same modifiers and shape keys, or bake again"
             )
     reference = references[0] if len(references) == 1 else np.concatenate(references)
-    measured = compare_for_page(reference, played.frames, triangles, clips, run_settings)
+    measured = compare_for_page(reference, played.frames, triangles, clips, run_settings, preview_bytes=0)
+    lit = None
+    if skinned and len(skinned.positions) == played.counts[0]:
+        lit = engine.measure(skinned, reference, triangles, clips, run_settings)
+    shading_deg = lit.shading_deg if lit else None
+    if not (lit and _agree(lit.gaps, measured.gaps)):  # the page must show the gaps that it reports
+        lit, measured = None, compare_for_page(reference, played.frames, triangles, clips, run_settings)
 
     bones = sum(made.rig.data.bones[name].use_deform for name in made.bones)
     of_shapes = [clip.shapes for clip in recorded] == [True]
     span = plural(len(reference) - 1, "shape") if of_shapes else plural(len(reference), "frame")
     summary = f"{plural(bones, 'bone') if bones else 'New weights'} on {span}"
-    page, gaps = Page.of(recorded[0].source.name, measured, clips, bones=bones), measured.gaps
+    page = Page.of(recorded[0].source.name, measured, clips, bones=bones, shading_deg=shading_deg)
     return ToolResult(
-        summary, summarize(gaps, clips), [(made.mesh, played.counts[0])], page=page, rows=_clip_rows(gaps, clips)
+        summary,
+        summarize(measured.gaps, clips),
+        [(made.mesh, played.counts[0])],
+        page=replace(page, lit=lit),
+        rows=_clip_rows(measured.gaps, clips),
+        shading_deg=shading_deg,
     )
+
+
+def _agree(in_engine: bonewright.Gaps, in_blender: bonewright.Gaps) -> bool:
+    """They differ under a live modifier, a bendy bone or Preserve Volume."""
+    return bool(np.allclose(in_engine.frame_worst_mm, in_blender.frame_worst_mm, rtol=0.05, atol=0.05))
 
 
 def _result_of(made: records.Bake, clip: records.BakedClip, *, alone: bool) -> Clip:
@@ -119,4 +137,4 @@ def with_solver_report(
     page = result.page and result.page.after(report)
     # The library's warm start is only a copy of the scene's rig, so the user loses nothing if a clip of it is replaced.
     found = [note for note in report.note_details if note.code != "clip_replaced"]
-    return replace(result, rows=rows, curve=curve, page=page, notes=[*found, *notes])
+    return replace(result, rows=rows, curve=curve, page=page, notes=[*found, *notes], loop_cost_mm=report.loop_cost_mm)

@@ -13,9 +13,11 @@ import bonewright
 from ..scene import meshes, records
 from ..scene.matrices import Array, array_of, inverse, mean_scale, scaling, transform_points
 from ..scene.skins import write_skin
+from ..scene.solved_normals import remove_solved_normals
 from ..scene.state import link_beside
 from ..scene.steps import Refusal
 from .bake_bones import NewBone, SolvedModel
+from .bake_detail import add_detail_keys
 from .bake_options import BakeOptions
 from .bake_problem import BakeInput
 from .bake_source import bind_copy, live_names, target_mesh_copy
@@ -41,8 +43,11 @@ def add_meshes(
         baked.parent, baked.matrix_parent_inverse = made.rig, Matrix(inverse(sampled.rig_worlds[0]).tolist())
         baked.matrix_basis = Matrix(world.tolist()) if mean_scale(world) > 1e-6 else Matrix()
         into_solver = scaling(sampled.scale) @ array_of(baked.matrix_parent_inverse) @ array_of(baked.matrix_basis)
-        meshes.set_positions(mesh, transform_points(np.linalg.inv(into_solver), rest))
+        from_solver = np.linalg.inv(into_solver)
+        meshes.set_positions(mesh, transform_points(from_solver, rest))
         write_skin(baked, solved_model.skin(index, bones), made.rig)
+        remove_solved_normals(mesh)  # the original may be a bake itself
+        add_detail_keys(baked, model.meshes[index], from_solver, made.rig, bones)
         baked.modifiers.new("Armature", "ARMATURE").object = made.rig
         return baked
 

@@ -15,13 +15,17 @@ from ..scene.clips import Clip, frame_count, playing_tracks
 from ..scene.recorders import BYTES_PER_POSITION
 from ..scene.simulations import point_caches
 from ..scene.state import frames_per_second
-from ..scene.steps import Refusal
+from ..scene.steps import Refusal, quoted_list
 from ..scene.versions import Channelbag, channelbag_of
 from .keyframe_destination import KeyframeDestination, find_keyframe_destination, require_editable_action
 from .results import RunSettings, vertex_count
 
 # Blender interpolates quaternions linearly, and the library by slerp. This fraction of Key Tolerance covers that.
 _TOLERANCE_FOR_BLENDER = 0.1
+_AS_IN_THE_LIBRARY = (
+    *("bones", "every", "iterations", "quality", "detail_keys", "bone_scale"),
+    *("loop", "loop_clips", "find_loop_seconds"),
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class SourceClip:
     source: Object
     clip: Clip
     eased: bool = False  # the clip is an action, which is simulated anew after a run-up
+    found_loop: bool = False  # the clip has been cut down to the loop that the solver found
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ class WarmStart:
     keep: Literal["bones", "weights"] | None
     locked_bones: Sequence[str] = ()
     locked_group: str = ""  # of `mesh`
+    with_detail_keys: bool = False  # the result gets those that `mesh` has, with new amounts
 
 
 @dataclass(frozen=True)
@@ -59,11 +65,16 @@ class BakeOptions:
     key_tolerance_mm: float = 0
     loop: bool = False
     loop_frames: int = 0
+    loop_clips: Sequence[str] = ()
+    find_loop_seconds: float = 0
+    detail_keys: int = 0
+    bone_scale: str = "none"
     keep_live: bool = False  # Solidify and Subdivision at the end of the stack
     keep_rest: bool = False  # the source's shape as it was modelled
     keep_skeleton: bool = False  # that of an earlier bake of this source
     shapes: bool = False
     target_meshes: Sequence[Object] = ()
+    target_limits: Mapping[Object, Mapping[str, int]] = field(default_factory=dict)  # as keywords of `add_target`
     pin_group: str = ""
     importance_group: str = ""
     importance: float = 1  # of a vertex with full weight in that group
@@ -103,14 +114,14 @@ class BakeOptions:
         return self._interpolation_mm / 1000 / metres_per_unit
 
     def for_solver(self) -> Any:
-        keywords = {name: getattr(self, name) for name in ("bones", "every", "iterations", "quality", "loop")}
+        keywords = {name: getattr(self, name) for name in _AS_IN_THE_LIBRARY}
         if not (self.warm_start and self.warm_start.keep == "weights"):
             keywords |= {"engine": self.engine, "influences": self.influences}
         return keywords | {
             "other_clips": self.other_clips,
             "max_gap_mm": self.max_gap_mm and self.max_gap_mm - self._interpolation_mm,
             "key_tolerance_mm": self.key_tolerance_mm - self._interpolation_mm,
-            "loop_seconds": self.loop * self.loop_frames / frames_per_second(),
+            "loop_seconds": bool(self.loop or self.loop_clips) * self.loop_frames / frames_per_second(),
             "device": self.run_settings.device,
             **self.run_settings.keywords,
             **self.more,
@@ -138,13 +149,14 @@ def record_of(options: BakeOptions, source_clip: SourceClip, created: Channelbag
         keys=created and created.action,
         shapes=options.shapes,
         eased=source_clip.eased,
+        found_loop=source_clip.found_loop,
     )
 
 
 def check(options: BakeOptions) -> None:
     _check_clips(options)
-    for target_mesh in options.target_meshes:
-        checks.require_evaluated(target_mesh)
+    _check_loops(options)
+    _check_target_meshes(options)
     if rig := options.rig:
         checks.require_editable(rig)
         checks.require_posable(rig)
@@ -165,6 +177,11 @@ def check_against(options: BakeOptions, earlier: records.Bake) -> None:
     checks.require_editable(earlier.rig)
     if options.keep_skeleton and options.rig != (None if earlier.record["own_rig"] else earlier.rig):
         raise Refusal(f'The skeleton to keep is in "{earlier.rig.name}": set Add to Rig as it was, or do not keep it')
+    if options.keep_skeleton and options.bone_scale == "axes":
+        raise Refusal(
+            "Keep Skeleton cannot go with Bone Scale: Axes, which turns the bones' rest pose. To scale the earlier "
+            "bones along the axes that they have, set Start From to the earlier bake"
+        )
     if earlier.record["own_rig"] and options.rig == earlier.rig:
         raise Refusal(f'"{earlier.rig.name}" belongs to the bake that this one replaces: clear Add to Rig')
 
@@ -205,6 +222,28 @@ def _check_clips(options: BakeOptions) -> None:
             raise Refusal(
                 f'The simulation of "{source.name}" is baked, so it cannot follow the action "{clip.name}": '
                 "delete that bake, give the clip a source of its own, or use Simulate Actions"
+            )
+
+
+def _check_loops(options: BakeOptions) -> None:
+    """The library finds these too, but only after the frames have been played."""
+    names = [clip.name for clip in options.clips]
+    if unknown := [name for name in options.loop_clips if name not in (*names, "auto")]:
+        raise Refusal(f'Loop Clips has "{unknown[0]}", which is not baked: the clips are {quoted_list(names, 12)}')
+    for clip in options.clips:
+        seconds = (len(clip.frames) - 1) / frames_per_second()
+        if seconds < options.find_loop_seconds - 1e-6 and (not options.loop_clips or clip.name in options.loop_clips):
+            raise Refusal(f'"{clip.name}" lasts {seconds:.3g} s: give it more frames, or lower Find Loop')
+
+
+def _check_target_meshes(options: BakeOptions) -> None:
+    for target_mesh in options.target_meshes:
+        checks.require_evaluated(target_mesh)
+    for target_mesh, limits in options.target_limits.items():
+        if limits["influences"] > options.influences:
+            raise Refusal(
+                f'The target "{target_mesh.name}" is to have {limits["influences"]} bones per vertex, and Bones per '
+                f"Vertex is {options.influences}: a target cannot have more"
             )
 
 

@@ -3,6 +3,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from bpy.types import Action, Object
@@ -13,6 +14,7 @@ from ..scene import meshes, records
 from ..scene.character import (
     SkinnedMesh,
     build_model,
+    into_model,
     model_scale,
     object_motion,
     read_body,
@@ -21,9 +23,11 @@ from ..scene.character import (
     up_in_armature,
 )
 from ..scene.clips import Clip
+from ..scene.detail_keys import detail_keys_of
 from ..scene.matrices import Array, array_of, inverse, scaling, transform_points
 from ..scene.skeleton import Skeleton, skeleton_of
 from ..scene.skins import group_weights, modifiers_above
+from ..scene.solved_normals import SolvedNormals
 from ..scene.state import frames_per_second, temporary_data
 from ..scene.steps import Refusal, Steps
 from .bake_options import BakeOptions, WarmStart
@@ -87,8 +91,21 @@ def read(options: BakeOptions, armature_matrix: Array | None = None) -> Steps[Ba
         skinning_matrices = yield from _motion_for_driver(rig, skeleton, sampled_clips, driven)
     clips = [*options.clips, *driven]
     given = build_model(skeleton, model_scale(rig), skinned, clips, skinning_matrices, with_shear=True)
+    if options.find_loop_seconds:
+        given = _without_constant_channels(given)
     motions = motion_hashes(keyable_clips(rig)) if options.fits_driver else None
     return BakeInput(sampled_clips, skeleton, given, 0 if warm_start and skinned else -1, driven, colliders, motions)
+
+
+def _without_constant_channels(model: bonewright.Model) -> bonewright.Model:
+    """Those of bones that stay at rest. They would hold a clip to its full length when a loop is cut from it."""
+
+    def moves(channel: bonewright.Channel) -> bool:
+        rest = getattr(model.nodes[channel.target], channel.property)
+        return not np.allclose(channel.values, rest, rtol=1e-6, atol=1e-6)
+
+    clips = [replace(clip, channels=list(filter(moves, clip.channels))) for clip in model.clips]
+    return bonewright.Model(model.nodes, model.meshes, clips)
 
 
 def _motion_for_driver(
@@ -117,7 +134,7 @@ def _require_vertices(name: str, count: int, source: Object, sampled: SampledCli
 
 def _given_skin(warm_start: WarmStart, skeleton: Skeleton) -> list[SkinnedMesh]:
     """The warm start's mesh and weights, or an empty list if it has only bones."""
-    skinned = read_skinned_mesh(warm_start.mesh, warm_start.rig, skeleton, ()) if warm_start.mesh else None
+    skinned = _with_detail_keys(warm_start, warm_start.mesh, skeleton) if warm_start.mesh else None
     must_stay = warm_start.keep == "weights" or warm_start.locked_group
     if skinned is None or not skinned.skin.used_bones:
         if must_stay:
@@ -129,6 +146,22 @@ def _given_skin(warm_start: WarmStart, skeleton: Skeleton) -> list[SkinnedMesh]:
     return [
         replace(skinned, skin=skinned.skin.with_default_joint(skinned.skin.bones.index(skinned.skin.used_bones[0])))
     ]
+
+
+def _with_detail_keys(warm_start: WarmStart, mesh: Object, skeleton: Skeleton) -> SkinnedMesh:
+    """The library knows detail keys by their names. Their normals come back with them."""
+    keys = detail_keys_of(mesh) if warm_start.with_detail_keys else {}
+    if keys and list(keys) != list(range(1, len(keys) + 1)):
+        raise Refusal(f'A detail key of "{mesh.name}" has been deleted or copied: undo that, or bake it anew')
+    skinned = read_skinned_mesh(mesh, warm_start.rig, skeleton, list(keys.values()))
+    names = {number: f"Start_Detail_{number}" for number in keys}
+    skinned = replace(skinned, shapes={names[number]: skinned.shapes[key.name] for number, key in keys.items()})
+    solved = SolvedNormals.stored_in(mesh.data) if keys else None
+    if solved is None or len(solved.bind) != len(skinned.positions):
+        return skinned
+    solved = solved.transformed(into_model(mesh, warm_start.rig))
+    offsets = {names[number]: rows for number, rows in solved.offsets.items() if number in names}
+    return replace(skinned, normals=solved.bind, normal_offsets=offsets)
 
 
 def start_solve(
@@ -164,7 +197,8 @@ def start_solve(
         for target_mesh in options.target_meshes:
             mesh, world = target_mesh_copy(target_mesh, options)
             positions = transform_points(first.into_solver() @ world, meshes.positions_of(mesh))
-            problem.add_target(target_mesh.name, positions, meshes.faces_of(mesh))
+            limits: Any = options.target_limits.get(target_mesh, {})
+            problem.add_target(target_mesh.name, positions, meshes.faces_of(mesh), **limits)
     return bonewright.start_bake(problem, **keywords), notes
 
 

@@ -7,14 +7,20 @@ from dataclasses import replace
 from bpy.types import Action, Object
 
 from ..scene import records
+from ..scene.curves import remove_bone_curves
+from ..scene.detail_keys import bone_with_amounts
 from ..scene.steps import quoted_list
+from ..scene.versions import channelbags_in
 from .bake_options import BakeOptions
 from .bake_removal import dependants
 from .results import plural
 
 
 def transfer_to_new_bake(earlier: records.Bake, made: records.Bake, options: BakeOptions) -> list[str]:
-    """Call it before the earlier bake is removed. Returns notes on what cannot be transferred."""
+    """Call it before the earlier bake is removed. Returns notes on what cannot be transferred.
+
+    `options` have all the frames that were asked for, also of a clip in which a loop was found.
+    """
     warm_start = options.warm_start if options.warm_start and options.warm_start.rig == earlier.rig else None
     notes, attached = [], dependants(earlier)
     if warm_start or options.keep_skeleton:
@@ -23,7 +29,7 @@ def transfer_to_new_bake(earlier: records.Bake, made: records.Bake, options: Bak
         names = quoted_list([item.name for item in attached])
         notes.append(f"The bones of the earlier bake are gone, and these hung on them: {names}. Bind them again.")
 
-    further = [clip for clip in earlier.clips if not _is_baked_again(clip, made)]
+    further = [clip for clip in earlier.clips if not _is_baked_again(clip, made, options)]
     if warm_start and warm_start.keep:
         _transfer_clips(further, earlier, made)
         _transfer_driver(earlier, made)
@@ -45,9 +51,10 @@ def _reparent(items: Sequence[Object], old: Object, new: Object) -> None:
                 modifier.object = new
 
 
-def _is_baked_again(clip: records.BakedClip, made: records.Bake) -> bool:
+def _is_baked_again(clip: records.BakedClip, made: records.Bake, options: BakeOptions) -> bool:
     if made.record["own_rig"]:
-        return any((new.source, new.frames) == (clip.source, clip.frames) for new in made.clips)
+        ranges = [new.clip.frames for new in options.source_clips if new.source == clip.source]
+        return any(set(clip.frames) <= set(frames) if clip.found_loop else clip.frames == frames for frames in ranges)
     return (clip.keys or clip.action) in (None, *made.actions)
 
 
@@ -75,3 +82,6 @@ def _transfer_action(action: Action, earlier: records.Bake, made: records.Bake) 
     made.claim_action(action)
     made.set_fingerprint(action, earlier.fingerprint(action))
     earlier.release(action)
+    if (bone := bone_with_amounts(earlier)) and not bone_with_amounts(made):
+        for bag in channelbags_in(action):
+            remove_bone_curves(bag, [bone])

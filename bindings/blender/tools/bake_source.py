@@ -3,7 +3,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from bpy.types import Mesh, Modifier, Object
@@ -48,6 +48,10 @@ class SampledClip:
     skinning_matrices: Array  # of the rig's bones, as `PoseRecorder` has them; empty without a rig
     looped: bool = False  # it was simulated as a loop, and ends as it starts
     object_motion: Array | None = None  # frames x 4 x 4: the armature's own, if the solver is to see that
+
+    def within(self, rows: slice) -> "SampledClip":
+        fields = ("frames", "final_frames", "rig_worlds", "skinning_matrices", "object_motion")
+        return replace(self, **{name: values[rows] for name in fields if (values := getattr(self, name)) is not None})
 
     def into_solver(self) -> Array:
         """The matrix from world space to the solver's, on the first frame."""

@@ -16,6 +16,7 @@ import bonewright
 from ..scene import checks, meshes, records
 from ..scene.character import NO_BONE, Character, model_scale, read_character
 from ..scene.clips import Clip, chosen_clips, frame_count, play
+from ..scene.detail_keys import copy_detail_drivers
 from ..scene.drivers import copy_shape_key_value, retarget
 from ..scene.matrices import Array
 from ..scene.recorders import MeshRecorder
@@ -177,6 +178,7 @@ def _copy(mesh: Object, rig: Object, new_rig: Object, name: str, vertices: int) 
         _apply_modifiers_above(copy, mesh)
     if len(copy.data.vertices) != vertices:
         raise Refusal(f'"{mesh.name}" was edited during the solve: fit it again')
+    copy_detail_drivers(mesh, copy, new_rig)
     return copy
 
 

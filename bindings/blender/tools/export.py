@@ -25,6 +25,7 @@ from ..scene.state import frames_per_second, preserved_scene, temporary_data
 from ..scene.steps import Refusal, Steps, quoted_list
 from .corrective_shape_keys import correctives_enabled
 from .export_channels import remove_driven_channels
+from .export_normals import write_solved_normals
 from .export_table import TABLE_SUFFIX, has_bone_drivers, table_for_file
 from .fingerprints import outdated_notes
 from .results import RunSettings, ToolResult, gaps_between, plural, summarize
@@ -68,6 +69,8 @@ def export(
         with tempfile.TemporaryDirectory(prefix=".bonewright", dir=path.parent) as folder:
             draft = Path(folder, path.name)
             losses = yield from write_character(character, draft)
+            if write_solved_normals(meshes, character, draft):
+                losses += _detail_key_notes(options.engine)
             played, origins = yield from reimport_and_play(character, draft, driver)
             gaps = gaps_between(source.frames.take(origins, axis=1), played, clips, options.run_settings)
             _require_free(options)
@@ -127,6 +130,14 @@ def _check(options: ExportOptions) -> tuple[list[Object], list[Clip]]:
     return meshes, clips
 
 
+def _detail_key_notes(engine: str) -> list[str]:
+    return {
+        "unity": ["For the detail keys' lighting, set Normals and Blend Shape Normals to Import."],
+        "unreal": ["For the detail keys' lighting, import the file's normals, and do not recompute them."],
+        "roblox": ["Roblox plays no shape keys, so the detail keys will do nothing there."],
+    }.get(engine, [])
+
+
 def _notes(
     options: ExportOptions, destination: Destination, character: ExportCharacter, meshes: Sequence[Object]
 ) -> list[str]:
@@ -144,7 +155,8 @@ def _notes(
         notes.append(f"Unity's glTF importers play only {most} bones per vertex. For Unity, export FBX instead.")
     if volume := [m.name for m in meshes if any(a.use_deform_preserve_volume for a in armature_modifiers(m))]:
         notes.append(f"Engines do not play Preserve Volume, which is on for {quoted_list(volume)}.")
-    if is_uneven(character.skinning_matrices):
+    parents = sorted({parent for parent in character.skeleton.parents if parent is not None})
+    if is_uneven(character.skinning_matrices[:, parents]):
         notes.append("Some bones stretch. A file cannot hold the shear that this gives their children.")
     used = sorted({name for export_mesh in character.meshes for name in export_mesh.skin.used_bones})
     return notes + checks.bendy_bone_notes(options.rig, used)

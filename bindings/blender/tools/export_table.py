@@ -16,6 +16,7 @@ from ..exchange.formats import FBX, tree_of_glb
 from ..exchange.writing import FBX_ARMATURE
 from ..scene import drivers, records
 from ..scene.character import up_in_armature
+from ..scene.detail_keys import detail_keys_of
 from ..scene.matrices import Y_UP_TO_Z_UP, array_of, is_uneven, rescaled, scaling
 from ..scene.skeleton import skeleton_of
 from ..scene.steps import Refusal, quoted_list
@@ -95,4 +96,19 @@ def _bone_drivers(rig: Object, made: records.Bake, character: ExportCharacter, t
     if is_uneven(character.transform):
         raise Refusal(f'"{rig.name}" is scaled unevenly: apply its scale, and then solve again')
     into = scaling(1 / character.units_per_metre) @ character.transform @ scaling(1 / driver.scale)
-    return drivers_for(driver, target, Y_UP_TO_Z_UP.T @ into)
+    found = drivers_for(driver, target, Y_UP_TO_Z_UP.T @ into)
+    for garment in found.get("garments", ()):
+        _name_detail_keys(garment, made)
+    return found
+
+
+def _name_detail_keys(garment: Any, made: records.Bake) -> None:
+    """Gives them the names that they have on the mesh now. If it has none, the driver sets only the bones."""
+    keys = detail_keys_of(made.mesh)
+    if not (keys and "detail_keys" in garment):
+        garment.pop("detail_keys", None)
+        garment.pop("detail", None)
+    elif list(keys) == list(range(1, len(garment["detail_keys"]) + 1)):
+        garment["detail_keys"] = [key.name for key in keys.values()]
+    else:
+        raise Refusal("One of its detail keys has been deleted: undo that, or bake again")

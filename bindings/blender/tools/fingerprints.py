@@ -2,7 +2,8 @@
 """Finds the actions that changed after a bake's bones were keyframed in them, by hashes of their F-curves."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..scene import records
 from ..scene.clips import Clip, bone_of
 from ..scene.meshes import read
 from ..scene.steps import quoted_list
+from ..scene.versions import Channelbag
 
 
 @dataclass
@@ -39,7 +41,19 @@ def mark_as_keyed(made: records.Bake, clips: Sequence[Clip], motions: Mapping[Ac
     motions, bones = motions or motion_hashes(clips), set(made.bones)
     for clip in clips:
         if clip.action in motions:
-            made.set_fingerprint(clip.action, records.Fingerprint(motions[clip.action], _keys_hash(clip, bones)))
+            made.set_fingerprint(
+                clip.action, records.Fingerprint(motions[clip.action], _keys_hash(clip.channelbag, bones))
+            )
+
+
+@contextmanager
+def fingerprint_kept(made: records.Bake, bag: Channelbag) -> Iterator[None]:
+    """What the block does to the bake's F-curves does not count as an edit by the user."""
+    then, bones = made.fingerprint(bag.action), set(made.bones)
+    unedited = then and then.keys == _keys_hash(bag, bones)
+    yield
+    if then and unedited:
+        made.set_fingerprint(bag.action, then._replace(keys=_keys_hash(bag, bones)))
 
 
 def outdated_clips(made: records.Bake, clips: Sequence[Clip]) -> OutdatedClips:
@@ -48,7 +62,7 @@ def outdated_clips(made: records.Bake, clips: Sequence[Clip]) -> OutdatedClips:
     for clip in clips:
         if clip.action is None or clip.action in driver.layered:
             continue
-        keys, then = _keys_hash(clip, bones), made.fingerprint(clip.action)
+        keys, then = _keys_hash(clip.channelbag, bones), made.fingerprint(clip.action)
         if keys == _NO_CURVES:
             found.to_key.append(clip)
         elif then and then.motion == motions[clip.action]:
@@ -72,9 +86,9 @@ def outdated_notes(rig: Object, clips: Sequence[Clip]) -> list[str]:
     return notes
 
 
-def _keys_hash(clip: Clip, bones: set[str]) -> str:
-    assert clip.channelbag
-    return _hash(curve for curve in clip.channelbag.curves if bone_of(curve) in bones)
+def _keys_hash(bag: Channelbag | None, bones: set[str]) -> str:
+    assert bag
+    return _hash(curve for curve in bag.curves if bone_of(curve) in bones)
 
 
 def _hash(curves: Iterable[FCurve]) -> str:

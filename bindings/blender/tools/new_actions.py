@@ -5,22 +5,25 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 import bonewright
 
 from ..scene import checks, records
 from ..scene.character import build_model, model_scale, object_motion, read_body, read_poses, up_in_armature
 from ..scene.clips import Clip, frame_slices
 from ..scene.curves import curves_restored_on_failure, remove_bone_curves
+from ..scene.detail_keys import bone_with_amounts
 from ..scene.skeleton import skeleton_of
 from ..scene.state import frames_per_second, preserved_scene
 from ..scene.steps import Progress, Refusal, Steps, quoted_list, wait_for
 from .bake_bones import SolvedModel, as_stored
-from .bake_keyframes import keyframe_at_rest, require_quaternions
+from .bake_keyframes import keyframe_at_rest, keyframe_missing_scales, require_quaternions
 from .driven_actions import keyable_clips, unkeyable_notes, write_clips
 from .driver_conversion import table_for_model
 from .fingerprints import OutdatedClips, mark_as_keyed, outdated_clips
 from .results import RunSettings
-from .stored_drivers import require_unchanged_bones
+from .stored_drivers import detail_key_names, require_unchanged_bones
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ def key_new_actions(run_settings: RunSettings) -> Steps[KeyedActions]:
                 keyed[made] = clips
     for made, clips in keyed.items():
         _forget_simulations(made, clips)
+        keyframe_missing_scales(made)
     names = dict.fromkeys(clip.name for clips in keyed.values() for clip in clips)
     return KeyedActions([*names], [*dict.fromkeys(notes)])
 
@@ -91,12 +95,17 @@ def _key(made: records.Bake, clips: Sequence[Clip], run_settings: RunSettings) -
     skinning_matrices[:, own] = skinning_matrices[:, [skeleton.parents[node] or 0 for node in own]]
     skinning_matrices = object_motion(worlds, worlds[0])[:, None] @ skinning_matrices
     body = read_body(rig, skeleton, records.garments())  # its bones tell whether a clip loops
+    shapes = {name: np.zeros_like(body[0].positions) for name in detail_key_names(driver)}
+    body[0] = replace(body[0], shapes=shapes)  # any mesh that has the keys' names gets their amounts
     model = build_model(skeleton, scale, body, clips, skinning_matrices, with_shear=True, unkeyed=own)
     table = table_for_model(driver, model, scale, up_in_armature(worlds[0]))
     job = bonewright.start_drive(model, table, model, fps=frames_per_second(), **run_settings.keywords)
     driven = yield from wait_for(job, "Driving the bones", scene_is_free=False)
 
-    given = SolvedModel(driven, len(model.nodes), clips, scale).given_bones(rig, skeleton, made.bones)
+    solved_model = SolvedModel(driven, len(model.nodes), clips, scale)
+    given = solved_model.given_bones(rig, skeleton, made.bones)
+    if detail_bone := bone_with_amounts(made):
+        given += solved_model.detail_bones(detail_bone, None, 0)
     bones = as_stored(rig, {bone.name: bone for bone in given})
     for index, (clip, rows) in enumerate(zip(clips, frame_slices(clips), strict=True)):
         yield Progress("Keying the actions", index / len(clips))

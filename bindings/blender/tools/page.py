@@ -18,7 +18,7 @@ from ..scene.meshes import evaluated, read
 PREVIEW_BYTES = 8 << 20  # the page then still goes by mail
 
 _GAPS = ("worst_mm", "typical_mm", "rms_mm")
-_MEASURED = (*_GAPS, "worst_frame", "worst_clip", "worst_vertex", "vertices", "frames", "clips")
+_MEASURED = (*_GAPS, "worst_frame", "worst_clip", "worst_vertex", "vertices", "frames", "clips", "shading_deg")
 _EACH_FRAME = ("frame_worst_mm", "frame_typical_mm")
 
 Fields = dict[str, Any]
@@ -29,9 +29,10 @@ class Page:
     """The data for a page. It refers to nothing in the scene, so it survives an undo."""
 
     title: str
-    measured: bonewright.Report  # with its preview
+    measured: bonewright.Report  # with its preview, unless `lit` has that
     fields: Fields = field(repr=False)  # as docs/report.md has them
     up: Literal["y", "z"] = "z"
+    lit: bonewright.Report | None = None  # of the same result as an engine plays it, with its normals
 
     @classmethod
     def of(cls, title: str, measured: bonewright.Report, clips: Sequence[Clip], **more: Any) -> "Page":
@@ -52,13 +53,17 @@ class Page:
         """Adds what only the solver knows: its bones, its time, and its baseline if Blender played none."""
         fields = json.loads(solve.json)
         own = {name: self.fields[name] for name in (*_MEASURED, "baseline", "moved") if name in self.fields}
+        if "loop" in fields:
+            own["clips"] = [clip | {"looped": its.looped} for clip, its in zip(own["clips"], solve.clips, strict=True)]
+        if own["shading_deg"] is None:
+            del own["shading_deg"]
         page = replace(self, fields=self.fields | fields | own)
         if "baseline" not in own and solve.baseline and fields["frames"] == own["frames"]:
             return page.beside(fields["baseline"]["method"], solve.baseline)
         return page
 
     def html(self, notes: Sequence[str]) -> str:
-        return self.measured.html(self.title, up=self.up, json=json.dumps(self.fields | {"notes": notes}))
+        return (self.lit or self.measured).html(self.title, up=self.up, json=json.dumps(self.fields | {"notes": notes}))
 
 
 def gap_fields(gaps: bonewright.Gaps, **more: Any) -> Fields:

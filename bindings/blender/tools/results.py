@@ -59,6 +59,20 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Asset:
+    """What a bake adds to a game."""
+
+    bones: int
+    cost: bonewright.AssetCost
+    detail_keys_would_help: bool
+
+    @classmethod
+    def of(cls, report: bonewright.Report, bones: int) -> "Asset":
+        assert report.cost
+        return cls(bones, report.cost, report.detail_keys_would_help)
+
+
+@dataclass(frozen=True)
 class ToolResult:
     summary: str
     gaps: GapSummary
@@ -70,6 +84,9 @@ class ToolResult:
     rows: Sequence[Row] = ()
     curve: Sequence[tuple[int, float]] = ()  # the worst gap against the bones
     garment: GarmentFigures | None = None  # if a garment's driver was fitted
+    shading_deg: float | None = None
+    loop_cost_mm: float | None = None  # what the loops add to the worst gap
+    asset: Asset | None = None
 
     @property
     def above_limit(self) -> bonewright.Message | None:
@@ -98,10 +115,15 @@ def gaps_between(reference: Array, played: Array, clips: Sequence[Clip], run_set
 
 
 def compare_for_page(
-    reference: Array, played: Array, triangles: Array, clips: Sequence[Clip], run_settings: RunSettings
+    reference: Array,
+    played: Array,
+    triangles: Array,
+    clips: Sequence[Clip],
+    run_settings: RunSettings,
+    preview_bytes: int = PREVIEW_BYTES,
 ) -> bonewright.Report:
     problems = problem_of(reference, clips, triangles), problem_of(played, clips)
-    return bonewright.compare(*problems, **run_settings.keywords, preview_bytes=PREVIEW_BYTES)
+    return bonewright.compare(*problems, **run_settings.keywords, preview_bytes=preview_bytes)
 
 
 def summarize(gaps: bonewright.Gaps, clips: Sequence[Clip]) -> GapSummary:

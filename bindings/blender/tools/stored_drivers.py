@@ -39,6 +39,11 @@ def stored_driver(name: str, model: bonewright.Model, bones: Mapping[str, NewBon
     return records.BoneDriver(json.dumps(table, separators=(",", ":")), scale, flat)
 
 
+def detail_key_names(driver: records.BoneDriver) -> list[str]:
+    """As the library named them. They are in the order of the detail keys' numbers."""
+    return [name for garment in json.loads(driver.table).get("garments", ()) for name in garment.get("detail_keys", ())]
+
+
 def require_unchanged_bones(rig: Object, driver: records.BoneDriver) -> None:
     skeleton, table = skeleton_of(rig), json.loads(driver.table)
     rests = dict(zip(skeleton.names, rescaled(skeleton.rests, driver.scale), strict=True))

@@ -9,6 +9,8 @@ from ..scene import records
 from ..scene.skins import rig_of
 from ..tools.bake_options import earlier_bake
 from ..tools.bake_source import live_candidates
+from .bake_settings import target_meshes_in
+from .options import TARGET_LIMITS
 from .settings import settings
 from .unused import unused_bake_settings
 from .widgets import draw_actions, draw_key_button, draw_more_options, draw_props, draw_report, main_button, section
@@ -44,10 +46,12 @@ class BakePanel:
     def _sections(self, layout: UILayout) -> None:
         """Draws the closed sections. One with a setting that is in use shows a check mark."""
         bake, moves = self._bake, not self._bake.shapes
-        keys = self._any("loop", "key_tolerance_mm") or bake.every > 1
+        keys = self._any("loop", "loop_clips", "find_loop_seconds", "key_tolerance_mm") or bake.every > 1
+        folds = self._any("detail_keys") or self._value("bone_scale") not in (None, "NONE")
         other_actions = bake.other_clips != "FOLLOW" or self._any("colliders", "collider_file")
         sections = [  # each with whether it is shown, and whether it is in use
             ("Keys", self._keys, moves, keys),
+            ("Folds and Scale", self._folds, not {"detail_keys", "bone_scale"} <= self._hidden.keys(), folds),
             ("More Clips", self._clips, "clips" not in self._hidden, self._any("clips")),
             ("Other Actions", self._other_actions, "other_clips" not in self._hidden, other_actions),
             ("Mesh", self._mesh, True, self._any("targets", "pin_group", "importance_group", "keep_rest")),
@@ -60,7 +64,11 @@ class BakePanel:
         draw_more_options(layout, self._bake, "bake", self._hidden)
 
     def _keys(self, layout: UILayout) -> None:
-        self._props(layout, "every", "key_tolerance_mm", "loop", *["loop_frames"] * self._bake.loop)
+        self._props(layout, "every", "key_tolerance_mm", "loop", "loop_clips")
+        self._props(layout, *["loop_frames"] * self._any("loop", "loop_clips"), "find_loop_seconds")
+
+    def _folds(self, layout: UILayout) -> None:
+        self._props(layout, "detail_keys", "bone_scale")
 
     def _clips(self, layout: UILayout) -> None:
         on_rig = self._bake.rig or self._bake.start
@@ -79,6 +87,13 @@ class BakePanel:
     def _mesh(self, layout: UILayout) -> None:
         bake = self._bake
         self._props(layout, "targets")
+        sources = [bake.source, *(clip.source for clip in bake.clips)]
+        target_meshes = target_meshes_in(bake.targets, sources) if bake.targets else []
+        limited = any(getattr(item, name) for item in target_meshes for name in TARGET_LIMITS.values())
+        if target_meshes and (body := section(layout, "Levels of Detail", in_use=limited)):
+            for item in target_meshes:
+                body.label(text=item.name, icon="OUTLINER_OB_MESH", translate=False)
+                draw_props(body, item, *TARGET_LIMITS.values())
         for name in ("pin_group", "importance_group"):
             self._search(layout, name, bake.source, "vertex_groups")
         self._props(layout, *["importance"] * bool(bake.importance_group), "keep_rest")

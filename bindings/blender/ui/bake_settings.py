@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Object
+from bpy.types import Collection, Object
 
 from ..scene import meshes, records
 from ..scene.clips import TIMELINE, Clip, action_clips, scene_frames
@@ -14,8 +14,10 @@ from ..scene.skins import rig_of
 from ..scene.steps import Refusal
 from ..tools.bake_options import BakeOptions, SourceClip, WarmStart, earlier_bake
 from .operator_settings import OperatorSettings, more_keywords
+from .options import BAKE, TARGET_LIMITS
+from .properties import library_value
 from .settings import settings
-from .unused import unused_bake_settings
+from .unused import unused_bake_settings, unused_loop_settings
 
 
 class BakeSettings(OperatorSettings):
@@ -34,6 +36,7 @@ class BakeSettings(OperatorSettings):
             first = _shapes(source) if self.shapes else _timeline(self)
             more = [_further_clip(item, source, start.rig if start else rig) for item in self.clips or ()]
         engine, influences = self.engine_and_influences()
+        target_meshes = self._target_meshes([first, *more])
         return BakeOptions(
             [first, *more],
             rig,
@@ -46,7 +49,10 @@ class BakeSettings(OperatorSettings):
             keep_rest=self.keep_rest,
             keep_skeleton=self.keep_skeleton,
             shapes=self.shapes,
-            target_meshes=self._target_meshes([first, *more]),
+            detail_keys=self.detail_keys,
+            loop_clips=library_value(BAKE["loop_clips"], self.loop_clips),
+            target_meshes=target_meshes,
+            target_limits={item: _limits_of(item) for item in target_meshes},
             pin_group=self.pin_group,
             warm_start=start,
             other_clips=self.other_clips.lower(),
@@ -86,20 +92,31 @@ class BakeSettings(OperatorSettings):
     def _target_meshes(self, source_clips: list[SourceClip]) -> list[Object]:
         if self.targets is None:
             return []
-        others = {*(p.source for p in source_clips), *(mesh for bake in records.all_bakes() for mesh in bake.meshes)}
-        if found := [item for item in self.targets.all_objects if item.type == "MESH" and item not in others]:
-            return sorted(found, key=lambda item: item.name)
+        if found := target_meshes_in(self.targets, [source_clip.source for source_clip in source_clips]):
+            return found
         raise Refusal(f'The collection "{self.targets.name}" has no other mesh to skin: fill it, or clear Targets')
+
+
+def target_meshes_in(targets: Collection, sources: list[Object]) -> list[Object]:
+    others = {*sources, *(mesh for bake in records.all_bakes() for mesh in bake.meshes)}
+    found = [item for item in targets.all_objects if item.type == "MESH" and item not in others]
+    return sorted(found, key=lambda item: item.name)
+
+
+def _limits_of(target_mesh: Object) -> dict[str, int]:
+    return {keyword: getattr(target_mesh, name) for keyword, name in TARGET_LIMITS.items()}
 
 
 def clip_options(values: OperatorSettings) -> BakeOptions:
     """For one more clip of an existing bake."""
+    values.ignore(unused_loop_settings(values))
     return BakeOptions([_timeline(values)], None, settings().run_settings(values.fail_above_mm), **_of_any_clip(values))
 
 
 def _of_any_clip(values: OperatorSettings) -> Any:
     same = ("every", "iterations", "loop", "loop_frames", "key_tolerance_mm", "importance_group", "importance")
-    others = {"quality": values.quality.lower(), "more": more_keywords("bake", values)}
+    others = {name: getattr(values, name).lower() for name in ("quality", "bone_scale")}
+    others |= {"find_loop_seconds": values.find_loop_seconds, "more": more_keywords("bake", values)}
     return {name: getattr(values, name) for name in same} | others
 
 

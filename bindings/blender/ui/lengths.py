@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Writes gaps for the user."""
+"""Writes gaps and sizes for the user."""
 
 
 def gap_text(mm: float) -> str:
@@ -11,3 +11,7 @@ def gap_text(mm: float) -> str:
     if mm >= 1e5:
         return f"{mm / 1e3:.0f} m" if mm < 1e8 else f"{mm / 1e6:.0f} km"
     return f"{mm:.{0 if mm >= 100 else 1 if mm >= 10 else 2 if mm >= 0.1 else 4}f} mm"
+
+
+def bytes_text(count: float) -> str:
+    return f"{count / 1e6:.1f} MB" if count >= 1e6 else f"{count / 1e3:.1f} kB"

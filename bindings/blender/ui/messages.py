@@ -30,7 +30,7 @@ def worded(message: bonewright.Message, tool: str, setting_of: Mapping[str, str]
             f"{gap_text(float(message.value('worst_mm')))}, with {float(message.value('bones')):.0f} of them."
         ) + " Bones cannot close a gap between two keyframes: try setting Every Nth Frame to 1." * skips_frames
     if message.code == "max_gap_met_outside_loop":
-        return "Max Gap is met, except on the frames where Loop blends the end into the start."
+        return "Max Gap is met, except on the frames where the loop blends the end into the start."
 
     def label_of(option: bonewright.Argument) -> str | None:
         setting = _find_setting(tool, setting_of.get(option.name, option.name))

@@ -119,6 +119,22 @@ class ClipOptions(LimitOptions):
     loop_frames: int_property(
         "Blend", "How many frames blend into the loop's start. With 0, half a second or half the clip", min=0
     )
+    find_loop_seconds: table_property(
+        BAKE["find_loop_seconds"],
+        "Find Loop (s)",
+        "Keep only the frames that loop best, over at least this many seconds, and loop them. With 0 all are kept",
+        step=50,
+    )
+    bone_scale: table_property(
+        BAKE["bone_scale"],
+        "Bone Scale",
+        "Let the bones scale, for what inflates, squashes or shrinks away",
+        choices={
+            "none": ("None", "The bones only move and rotate"),
+            "uniform": ("Uniform", "Each bone scales by one factor"),
+            "axes": ("Axes", "Each bone scales along its own three axes"),
+        },
+    )
     importance_group: string_property(
         "Important", "A vertex group of the source whose vertices are to be followed more closely"
     )
@@ -146,6 +162,17 @@ class BakeOptions(ClipOptions, EngineOptions):
         "Max Gap (mm)",
         "Use the fewest bones that keep the worst gap within this. With 0, Bones sets their number",
         step=100,
+    )
+    detail_keys: table_property(
+        BAKE["detail_keys"],
+        "Detail Keys",
+        "The most shape keys to add for what the bones miss, such as folds and their lighting. Every clip keys them",
+        soft_max=16,
+    )
+    loop_clips: table_property(
+        BAKE["loop_clips"],
+        "Loop Clips",
+        'Loop only the clips with these names, with commas between. "auto" stands for those that end as they began',
     )
     shapes: bool_property(
         "Shape Keys to Bones", "Bake the neutral and one pose for each shape key, in place of the timeline"
@@ -202,6 +229,21 @@ class BakeOptions(ClipOptions, EngineOptions):
     keep_skeleton: bool_property(
         "Keep Skeleton", "Reuse the earlier bake's bone names, parents and bind pose, which the engine already has"
     )
+
+
+# Of any object, for when it is a target. By the keywords of `Problem.add_target`.
+TARGET_LIMITS = {"bones": "bonewright_bones", "influences": "bonewright_influences"}
+OBJECT_PROPERTIES = {
+    TARGET_LIMITS["bones"]: int_property(
+        "Bones", "As a level of detail, the most of the bake's new bones that it may use. With 0 it may use all", min=0
+    ),
+    TARGET_LIMITS["influences"]: int_property(
+        "Bones per Vertex",
+        "As a level of detail, the most bones that a vertex may follow. With 0, as many as on the source",
+        min=0,
+        max=int(BAKE["influences"].most),
+    ),
+}
 
 
 class SmoothingOptions:

@@ -10,11 +10,13 @@ import numpy as np
 from bpy.props import CollectionProperty, PointerProperty
 from bpy.types import Action, Collection, Object, PropertyGroup
 
+import bonewright
+
 from ..scene.clips import action_clips, clips_of
 from ..scene.meshes import enabled_modifiers
 from ..scene.skins import rig_of
 from ..tools.page import Page
-from ..tools.results import RunSettings, ToolResult
+from ..tools.results import Asset, RunSettings, ToolResult
 from . import options
 from .operator_settings import more_keywords
 from .properties import bool_property, enum_property, float_property, int_property, string_property
@@ -61,6 +63,17 @@ class BonewrightReport(PropertyGroup):
     expected_rms_mm: float_property("Expected Gap", "The RMS gap to expect in those actions; 0 if it is not known")
     inside_pct: float_property("Inside", "How much of the garment is inside the body in those actions, in percent")
     simulate_next: CollectionProperty(type=BonewrightName)
+    has_shading: bool_property("Has Shading Angle", "Whether that was measured")
+    shading_deg: float_property(
+        "Shading Angle", "The mean angle, in degrees, between the source's normals and those that an engine lights with"
+    )
+    detail_keys_would_help: bool_property("Detail Keys Would Help", "Whether it has none, and a large shading angle")
+    has_loop: bool_property("Has Loop", "Whether any clip was made to loop")
+    loop_cost_mm: float_property("Loop Cost", "What the loops add to the worst gap")
+    bones: int_property("Bones", "The deforming bones that the bake added")
+    detail_keys: int_property("Detail Keys", "The shape keys that the bake added")
+    mesh_bytes: float_property("Mesh", "The bytes of the meshes and their detail keys in glTF; 0 if not known")
+    animation_bytes: float_property("Animation", "The bytes of the bake's keyframes in glTF")
     notes: string_property("Notes", "One to a line")
     page: string_property("Page", "Its key in PAGES")
     meshes: CollectionProperty(type=BonewrightMeasuredMesh)
@@ -87,6 +100,7 @@ class BonewrightReport(PropertyGroup):
             self.expected_rms_mm, self.inside_pct = garment.expected_rms_mm or 0, garment.inside_pct
             for name in garment.simulate_next:
                 self.simulate_next.add().name = name
+        self._fill_bake_figures(result)
         self.page = uuid.uuid4().hex
         if result.page:
             PAGES[self.page] = result.page
@@ -106,6 +120,14 @@ class BonewrightReport(PropertyGroup):
             if first <= worst < first + count:
                 self.worst_mesh, self.worst_vertex = mesh, worst - first
             first += count
+
+    def _fill_bake_figures(self, result: ToolResult) -> None:
+        self.has_shading, self.shading_deg = result.shading_deg is not None, result.shading_deg or 0
+        self.has_loop, self.loop_cost_mm = result.loop_cost_mm is not None, result.loop_cost_mm or 0
+        asset = result.asset or Asset(0, bonewright.AssetCost(0, 0, 0, 0), False)
+        self.bones, self.detail_keys_would_help = asset.bones, asset.detail_keys_would_help
+        for name in ("detail_keys", "mesh_bytes", "animation_bytes"):
+            setattr(self, name, getattr(asset.cost, name))
 
 
 class BonewrightChoice(PropertyGroup):

@@ -28,13 +28,21 @@ _OPTION_OF_SETTING = {
 def unused_bake_settings(values: Any) -> dict[str, str]:
     asked = [*_BONE_COUNTS, "max_gap_mm", "every", "loop", "loop_frames", "key_tolerance_mm"]
     asked += ["locked_bones", "locked_group", "pin_group", "keep_rest"]
+    asked += ["loop_clips", "find_loop_seconds", "detail_keys", "bone_scale"]
     state: dict[str, Any]
     if values.start and not values.shapes:
         state = {"start": True, "keep": values.keep.lower()}
     else:
         state = {"shapes": values.shapes}
         asked += ["keep", "rig"]  # with Start From, Add to Rig only says where the result goes
-    return _refused_by_library("bake", state, asked) | _unused_in_blender(values) | _unused_for_garments(values)
+    found = _refused_by_library("bake", state, asked) | _unused_in_blender(values) | _unused_for_garments(values)
+    return found if "find_loop_seconds" in found else found | unused_loop_settings(values)
+
+
+def unused_loop_settings(values: Any) -> dict[str, str]:
+    if values.rig:  # the character's motion sets each clip's length
+        return _because_of("Add to Rig", "find_loop_seconds")
+    return _because_of("Find Loop", "loop_frames") if values.find_loop_seconds else {}
 
 
 def unused_budget_settings(values: Any) -> dict[str, str]:
@@ -90,6 +98,7 @@ def _conflict(tool: bonewright.options.Tool, name: str, /, **state: Any) -> bone
         "number": [option.most],
         "switch": [not option.default],
         "choice": [word for word in option.choices if word != option.default],
+        "names": [["any"]],
     }
     message = None
     for value in others.get(option.type, ["any"]):

@@ -10,8 +10,9 @@ import bpy
 from bpy.types import UILayout
 
 from ..scene import records
+from ..tools.results import plural
 from . import save_page
-from .lengths import gap_text
+from .lengths import bytes_text, gap_text
 from .operator_settings import has_default
 from .options import MORE_OPTIONS
 from .settings import settings
@@ -20,6 +21,7 @@ _PIXELS_PER_LETTER = 6.3
 _MARGIN_PIXELS = 45
 _SHORT_LABELS = {  # for the sidebar's usual width
     "influences": "Bones / Vertex",
+    "bonewright_influences": "Bones / Vertex",
     "memory_limit": "Memory (GB)",
     "every": "Every Nth",
     "key_tolerance_mm": "Tolerance (mm)",
@@ -112,8 +114,10 @@ def draw_report(layout: UILayout, tool: str, baseline: str = "", result: str = "
     if report.has_baseline:
         rows.insert(1, (baseline, gap_text(report.baseline_worst_mm), gap_text(report.baseline_typical_mm)))
     rows += [(r.name, gap_text(r.worst_mm), gap_text(r.typical_mm) if r.has_typical else "") for r in report.rows]
+    rows += [("Loop adds", gap_text(report.loop_cost_mm), "")] * report.has_loop
     _table(box, rows)
     paragraph(box, f"Worst on frame {report.worst_frame}" + (f' of "{report.worst_clip}"' if report.worst_clip else ""))
+    _draw_shading_and_cost(box, report)
     if report.above_limit:
         box.label(text="Above the limit", icon="ERROR")
     if report.frames_worse:
@@ -130,6 +134,17 @@ def draw_report(layout: UILayout, tool: str, baseline: str = "", result: str = "
     if report.curve and (body := section(layout, "Gap against Bones")):
         steps = list(report.curve)[:: -math.ceil(len(report.curve) / _CURVE_ROWS)][::-1]
         _table(body, [("Bones", "Worst"), *((str(step.bones), gap_text(step.worst_mm)) for step in steps)])
+
+
+def _draw_shading_and_cost(layout: UILayout, report: Any) -> None:
+    if report.has_shading:
+        paragraph(layout, f"Shading angle: {report.shading_deg:.1f}\u00b0")
+    if report.detail_keys_would_help:
+        paragraph(layout, "An engine will light the folds flat. Try 8 Detail Keys, under Folds and Scale.")
+    if report.mesh_bytes:
+        counts = f"{plural(report.bones, 'bone')}, {plural(report.detail_keys, 'detail key')}"
+        sizes = f"{bytes_text(report.mesh_bytes)} of mesh, {bytes_text(report.animation_bytes)} of animation"
+        paragraph(layout, f"Cost: {counts}, {sizes}")
 
 
 def _draw_garment_figures(layout: UILayout, report: Any) -> None:
