@@ -118,6 +118,7 @@ constexpr Conflict bake_conflicts[] = {
     {with_found_loop, excludes, with_kept_bones, "their motion sets each clip's length"},
     {with_found_loop, excludes, with_locked_bones, "their motion sets each clip's length"},
     {with_detail_keys, excludes, with_start, "its mesh keeps the shape keys that it has"},
+    {{"[positive amounts](positive_amounts)", "positive_amounts"}, needs, with_detail_keys, ""},
     {with_detail_keys, excludes, with_roblox, "it plays no morph targets"},
     {with_bone_scale, excludes, with_roblox, "it needs every bone's scale to be 1"},
     {with_no_bones, needs, with_start, "without one, bones must be at least 1"},

@@ -1,4 +1,4 @@
-"""Reads the `bonewright` commands out of a page of the manual, for its tests and its pictures."""
+"""Reads the commands out of a page of the manual, for its tests and its pictures."""
 
 import re
 import shlex
@@ -7,14 +7,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def commands_by_heading(page: str) -> dict[str, list[list[str]]]:
-    """The arguments of each indented `bonewright` command. Headings with no command under them are left out."""
+def commands_by_heading(page: str, program: str = "bonewright") -> dict[str, list[list[str]]]:
+    """The arguments of each indented command of that program. Headings with no command under them are left out."""
     commands: dict[str, list[list[str]]] = {}
     heading = ""
     for line in (ROOT / page).read_text(encoding="utf-8").splitlines():
         if title := re.fullmatch(r"#+ (.+)", line):
             heading = title[1]
-        elif command := re.fullmatch(r" {4,}(?:build/bin/)?bonewright (.+)", line):
+        elif command := re.fullmatch(rf" {{4,}}(?:build/bin/)?{program} (.+)", line):
             commands.setdefault(heading, []).append(shlex.split(command[1], comments=True))
     return commands
 

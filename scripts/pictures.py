@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs the commands in the README and the recipes, and renders their results into docs/, as Blender plays them.
 
-    build/venv-blender/bin/python scripts/pictures.py [NAME...]
+    PYTHONPATH=bindings/python build/venv-blender/bin/python scripts/pictures.py [NAME...]
 
 It needs `make build`, and the data in ../shared.
 """
@@ -22,6 +22,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+import bonewright
 from manual import ROOT, commands_by_heading, writing_gltf
 from rendering import Surface, View, render_panels
 
@@ -71,6 +72,13 @@ def played(item: Any, colour: Any = RESULT) -> Surface:
     return Surface(positions, np.array([face.vertices for face in mesh.polygons]), colour, normals)
 
 
+def lit_by_engine(model: bonewright.Model, seconds: float) -> Surface:
+    """With its morphed and skinned normals. Blender would compute others from the surface."""
+    positions, normals = (model.play(0, seconds, normals=wanted) @ Y_UP_TO_Z_UP for wanted in (False, True))
+    triangles = np.reshape(model.meshes[0].faces, (-1, 3))
+    return Surface(positions, triangles, RESULT, normals[triangles.ravel()])
+
+
 def weight_colours(item: Any) -> NDArray[Any]:
     """A hue for each bone, blended by the weights."""
     hues = np.array([colorsys.hsv_to_rgb(index * 0.382 % 1, 0.9, 0.85) for index in range(len(item.vertex_groups))])
@@ -112,6 +120,16 @@ def flag() -> Picture:
         "Loop: last frame": [played(*load("flag.glb", steps / clip["fps"]))],
     }
     return panels, View(centre_of(cached("flag.npz", first)), 1.9, 35, 25)
+
+
+def detail_keys() -> Picture:
+    file, frame = str(DATA / "simulations/skirt.npz"), 45
+    cache, source = np.load(file), cached(file, frame)
+    problem = bonewright.Problem(cache["positions"], cache["triangles"], fps=float(cache["fps"]))
+    panels = {"Cloth simulation": [replace(source, colour=RESULT)]}
+    for caption, keys in (("16 bones", 0), ("16 bones, 8 detail keys", 8)):
+        panels[caption] = [lit_by_engine(bonewright.bake(problem, detail_keys=keys).model, frame / cache["fps"])]
+    return panels, View(centre_of(source), 0.8, 60, 15)
 
 
 def garment() -> Picture:
@@ -266,6 +284,7 @@ def correctives() -> Picture:
 
 PICTURES: dict[str, Callable[[], Picture]] = {
     "bake-beside-source": bake_beside_source,
+    "detail-keys": detail_keys,
     "garment-unseen": unseen_clips,
     "recipe-flag": flag,
     "recipe-garment": garment,

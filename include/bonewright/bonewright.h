@@ -249,7 +249,9 @@ typedef struct bw_key_options {
     size_t loop;         /* nonzero to end each clip on its first key, at the speed that it sets out with; 0 */
     double loop_seconds; /* how long before the end that is blended in; 0 for half the clip, up to half a second */
     bw_other_clips other_clips; /* BW_OTHER_CLIPS_FOLLOW */
-    int32_t reserved;
+    /* Nonzero for what cannot play a negative amount. Each detail key NAME gets an opposite shape, NAME_Negative, and
+     * the clips play that in place of its amounts below zero. */
+    int32_t positive_amounts;
     /* Loop only the clips with these names, with no need of `loop`. "auto" stands for those in which the character, or
      * without one the source, ends as it began. */
     const char* const* loop_clips;

@@ -123,6 +123,9 @@ struct ShapeStep {
     const DetailAmounts& amounts; ///< orthonormal: as vectors over the frames, of unit length and at right angles
     float normal_weight = 0;      ///< as in `PoseStep`
     bool moves_normals = false;   ///< whether the bind mesh's normals take the mean of what they miss
+    /// A point's offsets are taken off its target only if they lower its error by more than this. So the bones go on
+    /// fitting what they can, and the keys stay sparse.
+    float least_gain = 0;
 };
 
 struct PointGaps {

@@ -42,9 +42,12 @@ BW_INLINE Affine<T> scaled_pose(const Affine<T>& moment, const BoneMass& bone_ma
     return about_origin<T>({linear, moment.translation * T(1 / bone_mass.mass)}, bone_mass);
 }
 
-/// Where bones scale, only the direction of a skinned normal counts.
-template <class T> BW_INLINE Vec3<T> scaled_normal_gap(const Vec3<T>& target, const Vec3<T>& skinned) {
-    return target * sqrt(ratio(squared(skinned), squared(target))) - skinned;
+/// Where bones scale, a skinned normal should be as long as the blend's mean scale. That holds the scale across thin
+/// skin, which the positions leave free. A wrong direction does not count against the length, or bones would shrink.
+template <class T>
+BW_INLINE Vec3<T> scaled_normal_gap(const Vec3<T>& target, const Vec3<T>& skinned, const Mat3<T>& blend) {
+    const Vec3<T> wanted = normalized(target), direction = normalized(skinned);
+    return (wanted + direction * (T(1) - dot(wanted, direction))) * sqrt(dot(blend, blend) * T(1.0F / 3)) - skinned;
 }
 
 /// One bone on one frame. Its functions are those of a `RigidBone`.

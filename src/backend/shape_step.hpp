@@ -58,6 +58,13 @@ BW_INLINE Detail<T> missed_detail(const Affine<T>& blend, const Detail<T>& rest,
     return {back.offset(source.position - blend * rest.position), back.normal_offset(source.normal, rest.normal)};
 }
 
+/// How much of its best offsets a point gets, if they lower its error by `gain`. It is none up to `least_gain`, and
+/// soon nearly all: a smooth threshold, like the non-negative garrote (Breiman 1995).
+BW_INLINE float share_of_offsets(float gain, float least_gain) {
+    const float short_of = ratio(least_gain, gain);
+    return larger(0.0F, 1 - short_of * short_of);
+}
+
 /// What is left for the bones to follow, when the keys add `played` of what they `missed`.
 template <class T>
 BW_INLINE Detail<T> target_for_bones(const Mat3<T>& blend, const Detail<T>& rest, const Detail<T>& source,

@@ -144,8 +144,8 @@ public:
         threads_.run(parts, [&](size_t part, unsigned worker) {
             scratch_[worker].reserve(packing_.floats(detail_scratch));
             kernels_.solve_detail(fit, {points * part / parts, points * (part + 1) / parts, keys, step.normal_weight,
-                                        step.moves_normals, amounts, sums + part * floats, paths_.positions.data(),
-                                        paths_.normals.data(), scratch_[worker].data()});
+                                        step.moves_normals, step.least_gain, amounts, sums + part * floats,
+                                        paths_.positions.data(), paths_.normals.data(), scratch_[worker].data()});
         });
         for (size_t part = 1; part < parts; ++part)
             std::transform(sums, sums + floats, sums + part * floats, sums, std::plus());

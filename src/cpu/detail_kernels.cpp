@@ -41,14 +41,16 @@ void solve_point(const FitView& fit, const DetailTask& task, size_t point, const
         blocks[block].missed.normal -= as<Lanes>(mean_normal) * (block + 1 == fit.blocks ? last_mask : Lanes(1));
 
     Detail<float> offsets[max_detail_keys];
+    float gain = 0;
     for (size_t key = 0; key < task.keys; ++key) {
         Detail<Lanes> sum = Detail<Lanes>::zero();
         for (size_t block = 0; block < fit.blocks; ++block)
             sum += blocks[block].missed * amounts[block * task.keys + key];
         offsets[key] = {sum_of_lanes(sum.position), sum_of_lanes(sum.normal)};
+        gain += squared(offsets[key].position) + task.normal_weight * squared(offsets[key].normal);
     }
 
-    const Lanes importance(fit.importance[point]);
+    const Lanes importance(fit.importance[point]), share(share_of_offsets(gain / float(fit.frames), task.least_gain));
     for (size_t block = 0; block < fit.blocks; ++block) {
         const auto& [blend, missed] = blocks[block];
         const Detail<Lanes> weighted{missed.position * importance, missed.normal * (importance * task.normal_weight)};
@@ -58,7 +60,8 @@ void solve_point(const FitView& fit, const DetailTask& task, size_t point, const
             played += offset * amounts[block * task.keys + key];
             better_amounts[block * task.keys + key] += dot(weighted, offset);
         }
-        const Detail<Lanes> target = target_for_bones(blend, rest, source_at(fit, point, block), missed, played);
+        const Detail<Lanes> target =
+            target_for_bones(blend, rest, source_at(fit, point, block), missed, played * share);
         path_at(task.targets, fit, point, block) = target.position;
         if (task.normal_targets != nullptr) path_at(task.normal_targets, fit, point, block) = target.normal;
     }

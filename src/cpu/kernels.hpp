@@ -91,6 +91,7 @@ struct DetailTask {
     size_t keys;
     float normal_weight;
     bool moves_normals;
+    float least_gain;
     const float* amounts;  ///< [block][key][lane]
     float* better_amounts; ///< the same; added to
     float* targets;        ///< out: laid out like the paths

@@ -46,7 +46,8 @@ template <bool with_normals> Lanes sum_gaps(const FitView& fit, const MomentTask
         if constexpr (with_normals) {
             const Vec normal = as<Lanes>(fit.rest_normals[point]);
             const Vec target = path_at(fit.normal_paths, fit, point, task.block), skinned = pose.linear * normal;
-            const Vec normal_gap = fit.scalings != nullptr ? scaled_normal_gap(target, skinned) : target - skinned;
+            const Vec normal_gap =
+                fit.scalings != nullptr ? scaled_normal_gap(target, skinned, pose.linear) : target - skinned;
             moment.linear = outer(normal_gap * (weight * Lanes(task.normal_weight)), normal) +
                             outer(moment.translation, as<Lanes>(fit.rest[point]));
         } else {

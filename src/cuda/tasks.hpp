@@ -242,6 +242,7 @@ struct SolveDetailOffsets {
 /// Items: frames x points.
 struct SubtractDetail {
     DetailView detail;
+    float normal_weight, least_gain;
     Out<float> targets; ///< laid out like the paths
 };
 

@@ -12,6 +12,15 @@ size_t place_of_shape(const Mesh& mesh, const std::string& name) {
     return size_t(std::ranges::find(mesh.shapes, name, &Shape::name) - mesh.shapes.begin());
 }
 
+/// The places of each key that has an opposite, and of that.
+std::vector<std::pair<size_t, size_t>> opposite_pairs(const Mesh& mesh) {
+    std::vector<std::pair<size_t, size_t>> pairs;
+    for (const std::string& key : detail_key_names(mesh))
+        if (const size_t opposite = place_of_shape(mesh, opposite_name(key)); opposite < mesh.shapes.size())
+            pairs.emplace_back(place_of_shape(mesh, key), opposite);
+    return pairs;
+}
+
 auto find_amounts(auto& clip, uint32_t mesh) {
     return std::ranges::find_if(clip.channels, [&](const Channel& channel) {
         return channel.property == Property::amounts && channel.target == mesh;
@@ -60,12 +69,14 @@ Channel detail_channel(const Model& model, const Clip& clip, const KeyedMesh& ke
                        std::span<const float> amounts) {
     Channel channel{Property::amounts, keyed.mesh, Interpolation::linear, {times.begin(), times.end()}, {}};
     const auto old = find_amounts(clip, keyed.mesh);
+    const auto pairs = opposite_pairs(model.meshes[keyed.mesh]);
     std::vector<double> row;
     for (const Shape& shape : model.meshes[keyed.mesh].shapes) row.push_back(shape.amount);
     for (size_t i = 0; i < times.size(); ++i) {
         if (old != clip.channels.end()) sample(*old, times[i], row);
         for (size_t key = 0; key < keyed.places.size(); ++key)
             row[keyed.places[key]] = amounts[i * keyed.places.size() + key];
+        for (const auto& [key, opposite] : pairs) row[opposite] = 0;
         for (const double amount : row) channel.values.push_back(float(amount));
     }
     return channel;
@@ -74,6 +85,23 @@ Channel detail_channel(const Model& model, const Clip& clip, const KeyedMesh& ke
 void replace_amounts(Clip& clip, Channel amounts) {
     if (const auto old = find_amounts(clip, amounts.target); old != clip.channels.end()) *old = std::move(amounts);
     else clip.channels.push_back(std::move(amounts));
+}
+
+void key_opposites(Model& model) {
+    for (uint32_t mesh = 0; mesh < model.meshes.size(); ++mesh) {
+        const size_t width = model.meshes[mesh].shapes.size();
+        const auto pairs = opposite_pairs(model.meshes[mesh]);
+        for (Clip& clip : model.clips) {
+            const auto channel = find_amounts(clip, mesh);
+            for (size_t row = 0; channel != clip.channels.end() && row < channel->values.size(); row += width) {
+                for (const auto& [key, opposite] : pairs) {
+                    const float amount = channel->values[row + key] - channel->values[row + opposite];
+                    channel->values[row + key] = std::max(0.0F, amount);
+                    channel->values[row + opposite] = std::max(0.0F, -amount);
+                }
+            }
+        }
+    }
 }
 
 } // namespace bw

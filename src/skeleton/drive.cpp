@@ -181,6 +181,7 @@ Model drive(const Model& character, const DriverTable& table, const Model& anima
         done += share;
     }
     key_amounts(driven, fps, threads, progress.part(done, 1));
+    key_opposites(driven);
     return driven;
 }
 

@@ -21,6 +21,7 @@ struct KeyframeOptions {
     OtherClips other_clips = OtherClips::follow;
     std::vector<std::string> loop_clips{}; ///< the only ones that loop, or "auto"
     double find_loop_seconds = 0;
+    bool positive_amounts = false; ///< of detail keys
 
     [[nodiscard]] bool wants_loops() const { return loop || !loop_clips.empty() || find_loop_seconds > 0; }
 };

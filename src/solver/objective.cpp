@@ -22,6 +22,8 @@ constexpr float kept_normals = 6;
 
 /// In multiples of the current error. Detail keys are there for the lighting as much as for the gaps.
 constexpr float normals_in_shapes = 12;
+/// In the same unit. With none, the bones let still parts drift, and the keys must hold those in place.
+constexpr float least_gain_of_shapes = 0.6F;
 
 float normal_scale(const Objective& objective, float error) {
     return error * (objective.normals.solves_rest_normals && !objective.solves_rest ? kept_normals : 1);
@@ -45,6 +47,7 @@ void Objective::set_terms(WeightStep& step, float error) const {
 void Objective::set_terms(ShapeStep& step, float error) const {
     step.normal_weight = normals_in_shapes * error;
     step.moves_normals = solves_rest;
+    step.least_gain = least_gain_of_shapes * error;
 }
 
 void Objective::add_tail(float usual_worst) {

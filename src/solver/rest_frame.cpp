@@ -5,6 +5,9 @@
 #include "core/faces.hpp"
 #include "core/statistics.hpp"
 #include "core/subsampling.hpp"
+#include "geometry/shells.hpp"
+#include "geometry/welding.hpp"
+#include "solver/decomposition/trajectory_features.hpp"
 
 namespace bw {
 namespace {
@@ -57,6 +60,16 @@ float distortion(float area, const UsualArea& usual) {
     return std::abs(std::log(std::clamp(area / usual.upper, 1e-4F, 1e4F)));
 }
 
+/// For each shell, the sum of the lengths of an edge at each of its points.
+std::vector<float> shell_sizes(const Surface& surface, const Shells& shells, const Vec3f* positions) {
+    std::vector<float> sizes(shells.count);
+    for (size_t point = 0; point < surface.size(); ++point)
+        if (const auto neighbours = surface.neighbours[point]; !neighbours.empty())
+            sizes[shells.of_point[point]] +=
+                length(positions[surface.vertex_of_point[point]] - positions[surface.vertex_of_point[neighbours[0]]]);
+    return sizes;
+}
+
 } // namespace
 
 RestComparison compare_with_frames(std::span<const Vec3f> rest, const Lists& faces, const Frames& frames,
@@ -80,6 +93,30 @@ RestComparison compare_with_frames(std::span<const Vec3f> rest, const Lists& fac
         over_time[frame] = mean_over(areas[frame], usual, distortion);
     const auto best = size_t(std::ranges::min_element(over_time) - over_time.begin());
     return {collapsed, mean_over(areas[best], usual, collapse), chosen[best]};
+}
+
+size_t enlarge_collapsed_shells(std::span<Vec3f> rest, const Lists& faces, Motion motion, Threads& threads) {
+    constexpr float collapsed_by = 10;
+    std::vector<TrajectoryFeatures> features = trajectory_features(motion, threads);
+    const Surface surface = weld(motion.frames, motion.space.scale, faces, features, threads);
+    const Shells shells = find_shells(surface.neighbours);
+
+    std::vector<float> to_beat = shell_sizes(surface, shells, rest.data());
+    for (float& size : to_beat) size *= collapsed_by;
+    std::vector<uint8_t> enlarged(shells.count);
+    motion.frames.for_each_group([&](const FrameGroup& group) {
+        for (const Vec3f* positions : group.positions) {
+            const std::vector<float> sizes = shell_sizes(surface, shells, positions);
+            for (size_t vertex = 0; vertex < rest.size(); ++vertex) {
+                const uint32_t shell = shells.of_point[surface.point_of_vertex[vertex]];
+                if (sizes[shell] <= to_beat[shell]) continue;
+                rest[vertex] = positions[vertex];
+                enlarged[shell] = 1;
+            }
+            std::ranges::transform(sizes, to_beat, to_beat.begin(), std::ranges::max);
+        }
+    });
+    return size_t(std::ranges::count(enlarged, 1));
 }
 
 } // namespace bw

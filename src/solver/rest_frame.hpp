@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/problem.hpp"
+#include "solver/motion.hpp"
 
 namespace bw {
 
@@ -16,5 +17,9 @@ struct RestComparison {
 /// Compares `rest` with some of the `candidates`, which are frames in rising order, on some of the triangles.
 RestComparison compare_with_frames(std::span<const Vec3f> rest, const Lists& faces, const Frames& frames,
                                    std::span<const uint32_t> candidates);
+
+/// For bones that scale, when no one frame shows every shell. Each shell that is collapsed in `rest` is put as it is on
+/// the motion's frame where it is largest. Returns how many were.
+size_t enlarge_collapsed_shells(std::span<Vec3f> rest, const Lists& faces, Motion motion, Threads& threads);
 
 } // namespace bw

@@ -5,24 +5,35 @@
 #include "solver/motion.hpp"
 #include "tools/devices.hpp"
 #include "tools/memory.hpp"
+#include "tools/vertex_order.hpp"
 
 namespace bw {
 
-Report measure_model(const Problem& problem, const Model& model, const Machine& machine, const Progress& progress) {
-    problem.require_frames();
-    problem.require_shapes();
-    Pairing pairing = Pairing::find(problem, model);
-    const MemoryPlan memory = plan_measure(JobSize::of(problem), machine.threads.count(), machine.memory_limit);
+Report measure_model(const Problem& given, const Model& model, const Machine& machine, const Progress& progress) {
+    given.require_frames();
+    given.require_shapes();
+    Pairing pairing = Pairing::find(given, model);
+    const MemoryPlan memory = plan_measure(JobSize::of(given), machine.threads.count(), machine.memory_limit);
     memory.require_fit();
-    Frames frames(problem.frames(), problem.vertices, memory.frames_held);
+    Frames frames(given.frames(), given.vertices, memory.frames_held);
     DeviceChoice device(machine, measuring_seconds(frames));
-    summarize_frames(problem, frames, {}, machine.threads, progress.part(0, 0.05, "Reading"));
-    pairing.prefer_nearest(problem, frames, model);
+    summarize_frames(given, frames, {}, machine.threads, progress.part(0, 0.05, "Reading"));
+    pairing.prefer_nearest(given, frames, model);
+    const std::optional<ReorderedSource> reordered =
+        in_order_of_result(given, frames, model, pairing, machine.threads, progress);
+    const Problem& problem = reordered ? reordered->problem : given;
+    if (reordered) frames = reordered->frames;
+
     device.hold(frames);
     Report report = device.measure(problem, frames, model, pairing, true, progress.part(0.05, 1, "Measuring"));
     report.preview = preview_of(problem, frames, {&model}, pairing, report, machine.preview_bytes, progress);
     if (!problem.shapes.empty())
         report.face = measure_mixes(problem, frames, model, pairing, machine.threads, progress.part(1, 1, "Measuring"));
+    if (reordered)
+        report.notes.push_back(message("other_vertex_order",
+                                       "The result has its vertices in another order, so each was matched to the "
+                                       "source's vertex that moves most like it. Where a gap is as long as an edge, "
+                                       "that makes it look smaller."));
     device.add_to(report);
     return report;
 }

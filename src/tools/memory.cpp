@@ -165,8 +165,8 @@ MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const Keyfr
                                ? batch_points
                                : std::min(n.vertices, n.threads * std::min<double>(batch_points, small_batch_points));
     const double detailed = keys > 0 ? n.vertices + double(size.target_vertices) : 0;
-    const double model =
-        (24 + slots) * n.vertices + (scales ? 48 : 32) * bones * double(keyframe_count) + 40 * keys * detailed;
+    const double model = (24 + slots) * n.vertices + (scales ? 48 : 32) * bones * double(keyframe_count) +
+                         (keyframes.positive_amounts ? 70 : 40) * keys * detailed;
     const double detailing = model + (240 + 28 * keys) * detailed;
 
     const double sampling = 96 * n.vertices + 12 * n.corners;

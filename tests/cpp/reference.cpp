@@ -107,6 +107,40 @@ Vector3d gap(const State& state, Index point, size_t frame) {
     return state.targets[frame].col(point) - apply(blend(state, point, frame), state.rest.col(point));
 }
 
+double frame_error(const State& state, size_t frame) {
+    double error = 0;
+    for (Index point = 0; point < state.rest.cols(); ++point)
+        error += state.importance[point] * gap(state, point, frame).squaredNorm();
+    return error;
+}
+
+MatrixXd solve_shapes(State& state, const bw::ShapeStep& step) {
+    const auto frames = Index(state.targets.size());
+    const MatrixXd amounts =
+        Eigen::MatrixXf::Map(step.amounts.values.data(), frames, Index(step.amounts.keys)).cast<double>();
+    MatrixXd better = MatrixXd::Zero(frames, amounts.cols());
+    for (Index point = 0; point < state.rest.cols(); ++point) {
+        const auto linear = [&](Index frame) { return Matrix3d(blend(state, point, size_t(frame)).leftCols<3>()); };
+        MatrixXd missed(6, frames); // three rows for the position, three for the normal
+        for (Index frame = 0; frame < frames; ++frame) {
+            const Matrix3d back = linear(frame).inverse();
+            missed.col(frame) << back * gap(state, point, size_t(frame)),
+                (back * state.target_normals[size_t(frame)].col(point)).normalized() - state.rest_normals.col(point);
+        }
+        missed.bottomRows<3>() *= std::sqrt(step.normal_weight);
+        if (step.moves_normals) missed.bottomRows<3>().colwise() -= Vector3d(missed.bottomRows<3>().rowwise().mean());
+
+        MatrixXd offsets = missed * amounts;
+        better += state.importance[point] * missed.transpose() * offsets;
+        if (const double gain = offsets.squaredNorm() / double(frames); gain > 0)
+            offsets *= std::max(0.0, 1 - std::pow(step.least_gain / gain, 2));
+        for (Index frame = 0; frame < frames; ++frame)
+            state.targets[size_t(frame)].col(point) -=
+                linear(frame) * offsets.topRows<3>() * amounts.row(frame).transpose();
+    }
+    return better;
+}
+
 PoseTable fit_rigid(const State& state, double normal_weight) {
     PoseTable poses = state.poses;
     for (size_t bone = 0; bone < poses.size(); ++bone) {

@@ -39,6 +39,12 @@ double least_on_simplex(const Eigen::MatrixXd& gram, int influences);
 /// From where the weights put a point to its target.
 Eigen::Vector3d gap(const State& state, Eigen::Index point, size_t frame);
 
+/// The squared gaps, summed by importance.
+double frame_error(const State& state, size_t frame);
+
+/// Returns the better amounts, frames x keys, and takes what the keys add off the targets.
+Eigen::MatrixXd solve_shapes(State& state, const bw::ShapeStep& step);
+
 PoseTable fit_rigid(const State& state, double normal_weight);
 PoseTable gauss_newton(const State& state, const bw::PoseStep& step);
 

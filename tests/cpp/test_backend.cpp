@@ -11,6 +11,7 @@
 #include "cpu/dispatch.hpp"
 #include "motions.hpp"
 #include "reference.hpp"
+#include "solver/detail/amounts.hpp"
 
 using namespace bw;
 using Eigen::Index;
@@ -62,6 +63,16 @@ public:
         Poses poses = fit->poses();
         poses.fixed[bone] = 1;
         for (Affine<float>& pose : poses[bone]) pose.linear.x = pose.linear.x * 1.02F; // a rig's bone may stretch
+        fit->set_poses(poses);
+    }
+
+    /// Each bone gets axes of its own.
+    void let_bones_scale(BoneScale kind) const {
+        Poses poses = fit->poses();
+        for (size_t bone = 0; bone < bones; ++bone) {
+            const Vec3f turn = Vec3f{0.3F, -0.2F, 0.1F} * float(bone);
+            poses.scalings[bone] = {kind, small_rotation(turn)};
+        }
         fit->set_poses(poses);
     }
 
@@ -168,10 +179,46 @@ TEST_CASE("a pose step is one damped Gauss-Newton step", "[backend]") {
 
     REQUIRE(largest_difference(before.poses, expected) > 0.02);
     CHECK(largest_difference(to_eigen(fixture.fit->poses()), expected) < 1e-4);
-    double error = 0;
-    for (Index point = 0; point < before.rest.cols(); ++point)
-        error += before.importance[point] * reference::gap(before, point, 18).squaredNorm();
-    CHECK(frame_errors.at(18) == Approx(error).epsilon(1e-4));
+    CHECK(frame_errors.at(18) == Approx(reference::frame_error(before, 18)).epsilon(1e-4));
+}
+
+TEST_CASE("bones that scale reach a minimum of the error, with no shear", "[backend]") {
+    const FitFixture fixture(each_backend());
+    const BoneScale kind = GENERATE(BoneScale::uniform, BoneScale::axes);
+    fixture.fit->set_weight_caps(std::vector<float>(fixture.points.size(), 1));
+    for (int step = 0; step < 4; ++step) fixture.fit->solve_poses({.effort = 50});
+    const double rigid_error = reference::frame_error(fixture.state(), 18);
+    fixture.let_bones_scale(kind);
+    for (int step = 0; step < 12; ++step) fixture.fit->solve_poses({.effort = 50});
+
+    const reference::State solved = fixture.state();
+    const double error = reference::frame_error(solved, 18);
+    CHECK(error < 0.98 * rigid_error);
+    for (size_t bone = 0; bone < bones; ++bone) {
+        const BoneScaling scaling = fixture.fit->poses().scalings[bone];
+        const Eigen::Matrix3d axes = Eigen::Matrix3f::Map(&scaling.axes.x.x).cast<double>();
+        const Eigen::Matrix3d scaled = solved.poses[bone][18].leftCols<3>() * axes, gram = scaled.transpose() * scaled;
+        CHECK(gram.isDiagonal(1e-4));
+        if (kind == BoneScale::uniform) CHECK(gram.isApprox(gram(0, 0) * Eigen::Matrix3d::Identity(), 1e-4));
+        for (const double change : {-1e-3, 1e-3}) {
+            reference::State nudged = solved;
+            Eigen::Vector3d scale = Eigen::Vector3d::Constant(kind == BoneScale::uniform ? 1 + change : 1);
+            scale[Index(bone % 3)] = 1 + change;
+            nudged.poses[bone][18].leftCols<3>() = scaled * scale.asDiagonal() * axes.transpose();
+            CHECK(reference::frame_error(nudged, 18) > 0.9999 * error);
+        }
+    }
+}
+
+TEST_CASE("a shape step is one of subspace iteration, and leaves the bones the rest", "[backend]") {
+    const FitFixture fixture(each_backend());
+    const DetailAmounts amounts = random_amounts(3, 19);
+    const ShapeStep step{amounts, GENERATE(0.0F, 1e-3F), GENERATE(false, true), GENERATE(0.0F, 2e-5F)};
+    reference::State state = fixture.state();
+    const Eigen::MatrixXd expected = reference::solve_shapes(state, step);
+    const DetailAmounts better = fixture.fit->solve_shapes(step);
+    CHECK(Eigen::MatrixXf::Map(better.values.data(), 19, 3).cast<double>().isApprox(expected, 1e-3));
+    CHECK(fixture.fit->solve_poses({}).at(18) == Approx(reference::frame_error(state, 18)).epsilon(1e-3));
 }
 
 TEST_CASE("momentum goes on the way that the steps went", "[backend]") {

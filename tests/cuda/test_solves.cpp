@@ -55,6 +55,16 @@ TEST_CASE("a card bakes for any number of bones per vertex", "[.cuda][sanitize]"
     check_bake(job);
 }
 
+TEST_CASE("a card bakes detail keys, and bones that scale", "[.cuda][sanitize]") {
+    const Cloth cloth = banner(19, 11, 9);
+    Job job(cloth, 3);
+    job.options.quality = Quality::fast;
+    job.options.iterations = 2;
+    std::tie(job.options.detail_keys, job.options.bone_scale) =
+        GENERATE(std::pair(2U, BoneScale::none), std::pair(0U, BoneScale::uniform), std::pair(1U, BoneScale::axes));
+    check_bake(job);
+}
+
 TEST_CASE("a card bakes more bones than it factorises", "[.cuda][sanitize]") {
     const Cloth cloth = banner(19, 11, 3);
     Job job(cloth, 66);

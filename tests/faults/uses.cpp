@@ -157,7 +157,7 @@ ProblemHandle with_extras(ProblemHandle problem) {
     const bw_vectors positions{cloth().frames[0].data(), 3, 0, BW_FLOAT};
     const uint32_t corners[] = {0, 1, 2};
     const bw_faces faces{corners, 3, nullptr, 1};
-    const bw_target target{sizeof target, "Badge", &positions, nullptr, &faces};
+    const bw_target target{sizeof target, "Badge", &positions, nullptr, &faces, 1, 0};
     insist(bw_problem_set_importance, problem.get(), importance.data(), importance.size());
     insist(bw_problem_set_pins, problem.get(), pins, std::size(pins));
     insist(bw_problem_add_target, problem.get(), &target);
@@ -225,7 +225,10 @@ struct Given {
 
         const bw_budget_options helping = with_helper_bone(budget);
         call(bw_budget, character.get(), &helping, nullptr, &helped.model, nullptr);
-        call(bw_bake, with_collider(cloth_problem(helped.model)).get(), &solve, nullptr, nullptr, &worn.model, nullptr);
+        bw_solve_options detailed = solve;
+        detailed.detail_keys = 1;
+        call(bw_bake, with_collider(cloth_problem(helped.model)).get(), &detailed, nullptr, nullptr, &worn.model,
+             nullptr);
         on_worn = going_on_from(worn.model, BW_KEEP_NOTHING, cloth_problem());
         bone_drivers = make<DriversHandle>(bw_model_get_drivers, worn.model);
     }
@@ -261,6 +264,21 @@ std::string bake_with_everything(const bw_run_options& run) {
     keys.tolerance_mm = 2;
     keys.loop = 1;
     return solved(bw_bake, given().pinned.get(), &solve, &keys, &run);
+}
+
+std::string bake_with_detail(const bw_run_options& run) {
+    const char* const clips[] = {"auto"};
+    auto solve = given().solve;
+    auto keys = defaults(bw_default_key_options);
+    solve.detail_keys = 2;
+    solve.bone_scale = BW_BONE_SCALE_AXES;
+    keys.positive_amounts = 1;
+    keys.find_loop_seconds = 1;
+    const std::string found = solved(bw_bake, given().pinned.get(), &solve, &keys, &run);
+    keys.find_loop_seconds = 0;
+    keys.loop_clips = clips;
+    keys.loop_clip_count = std::size(clips);
+    return found + solved(bw_bake, given().odd.get(), &solve, &keys, &run);
 }
 
 std::string bake_without_driver(const bw_run_options& run) {
@@ -396,6 +414,7 @@ const std::vector<Use>& uses() {
          149},
         {"bake as a job", bake_beside},
         {"bake with a largest gap, a loop, a tolerance, pins and a target", bake_with_everything},
+        {"bake with detail keys, scale and chosen loops", bake_with_detail, 13},
         {"bake an odd source", bake_odd_source},
         {"bake a face", [](Run run) { return solved(bw_bake, g.face.get(), &g.solve, nullptr, &run); }, 11},
         {"refine a bake", bake_from_start<BW_KEEP_NOTHING>},

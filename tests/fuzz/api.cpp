@@ -141,7 +141,9 @@ void add_any_target(Choices& any, bw_problem* problem) {
     const std::vector<float> positions = any_positions(any, any.size(1, most_fuzzed_vertices));
     const bw_vectors vectors = view(positions);
     const AnyFaces faces(any, vectors.count);
-    const bw_target target{sizeof target, any.name(), &vectors, any.one_in(2) ? &vectors : nullptr, &faces.faces};
+    bw_target target{sizeof target, any.name(), &vectors, any.one_in(2) ? &vectors : nullptr, &faces.faces, 0, 0};
+    any.vary(target.bones, 0, 3);
+    any.vary(target.influences, 0, 3);
     tried(bw_problem_add_target, problem, &target);
 }
 
@@ -220,6 +222,12 @@ AnyResults any_bake(Choices& any, const bw_problem* problem, const bw_run_option
     if (keys.loop != 0) any.vary(keys.loop_seconds, 0, 0.1);
     if (any.one_in(8)) any.vary(keys.other_clips, 0, 2);
     if (any.one_in(8)) keys.prefix = any.name();
+    if (any.one_in(3)) any.vary(solve.detail_keys, 0, 4);
+    if (solve.detail_keys > 0) any.vary(keys.positive_amounts, 0, 1);
+    if (any.one_in(3)) any.vary(solve.bone_scale, 0, 2);
+    if (any.one_in(6)) any.vary(keys.find_loop_seconds, 0, 0.2);
+    const char* const looped[] = {any.one_in(2) ? "auto" : any.name()};
+    if (any.one_in(6)) std::tie(keys.loop_clips, keys.loop_clip_count) = std::pair(looped, std::size(looped));
     AnyResults results;
     tried(bw_bake, problem, &solve, &keys, &run, &results.model, &results.report);
     return results;
@@ -331,6 +339,8 @@ void use_drivers(Choices& any, const bw_model* model) {
         const std::vector<double> placement = any.list(12, [&] { return any.real<double>(-2, 2); });
         tried(bw_player_step, player, any.real<double>(0, 0.2), any.one_in(2) ? placement.data() : nullptr,
               local.data(), amounts.data());
+        if (auto garment = sized<bw_bone_driver>(); tried(bw_drivers_get_garment, drivers, 0U, &garment))
+            tried(bw_player_get_detail, player, 0U, std::vector<float>(garment.detail_key_count).data());
     }
     bw_player_destroy(player);
 }

@@ -78,7 +78,7 @@ def test_pieces_that_squash_along_their_own_edges_need_axes(size):
     uniform, axes = (bake(positions, triangles, bones=12, bone_scale=kind).model for kind in ("uniform", "axes"))
     assert worst_mm(uniform, positions) > 20
     assert worst_mm(axes, positions) < 0.1
-    assert all(np.ptp(channel.values, axis=1).max() == 0 for channel in channels_of(uniform, "scale"))
+    assert all(np.allclose(channel.values, channel.values[:, :1]) for channel in channels_of(uniform, "scale"))
 
 
 def test_normals_stay_right_while_a_piece_shrinks_and_finite_when_it_is_gone():
@@ -154,6 +154,13 @@ def test_a_target_and_detail_keys_go_with_scale():
     plain, keyed = (bonewright.bake(problem, bones=2, bone_scale="axes", detail_keys=keys) for keys in (0, 3))
     assert plain.report.targets[0].rms_mm < 1.5 * plain.report.gaps.rms_mm
     assert keyed.report.gaps.rms_mm < 0.3 * plain.report.gaps.rms_mm
+
+
+def test_detail_keys_correct_the_smooth_normals_that_axes_tilt():
+    motion = meshes.scaling_debris(2, squashing)
+    plain, keyed = (bake(*motion, bones=2, bone_scale="axes", detail_keys=keys).report for keys in (0, 4))
+    assert keyed.shading_deg < 0.3 * plain.shading_deg
+    assert keyed.gaps.worst_mm < 0.1
 
 
 def test_detail_keys_do_no_harm_where_a_piece_is_gone():

@@ -73,7 +73,7 @@ def test_solving_them_with_the_bones_beats_adding_them_afterwards(plain, keyed):
 
 def test_a_key_leaves_out_the_vertices_that_it_does_not_move():
     positions, triangles = meshes.mostly_still()
-    shapes = bake(positions, triangles, bones=3, detail_keys=4).model.meshes[0].shapes
+    shapes = bake(positions, triangles, bones=8, detail_keys=4).model.meshes[0].shapes
     assert max(len(shape.vertices) for shape in shapes) < 0.1 * positions.shape[1]
 
 
@@ -114,6 +114,16 @@ def test_there_may_be_more_keys_than_frames(frames):
     baked = bake(positions, triangles, bones=2, detail_keys=64)
     assert len(baked.model.meshes[0].shapes) <= frames
     assert distances_mm(played(baked.model, frames), positions).max() < 0.5
+
+
+def test_a_long_clip_that_never_repeats_still_gains():
+    u, v, triangles = meshes.grid(16, 8)
+    times = np.arange(1500)[:, None]
+    heights = sum(0.01 * np.sin(n * 3 * u + n % 3 * 4 * v + 0.07 * n**0.5 * times) for n in range(1, 9))
+    positions = np.stack(np.broadcast_arrays(u, v, heights), axis=-1).astype("f4")
+    plain, keyed = (bake(positions, triangles, bones=2, detail_keys=keys).report for keys in (0, 2))
+    assert keyed.cost.detail_keys == 2
+    assert keyed.gaps.rms_mm < 0.95 * plain.gaps.rms_mm
 
 
 def test_pinned_vertices_stay_exact():
@@ -166,12 +176,12 @@ def test_a_gap_is_met_with_fewer_bones():
     assert baked.report.bones < 0.7 * without.report.bones
 
 
-def test_a_new_clip_on_an_earlier_result_gets_amounts(keyed):
+def test_a_new_clip_on_an_earlier_result_gets_amounts(plain, keyed):
     problem = bonewright.Problem(SOURCE[0][::-1], SOURCE[1], name="Back")
     problem.set_start(keyed.model, keep="weights")
     baked = bonewright.bake(problem)
     assert channels_of(baked.model, "amounts", clip=1)
-    assert baked.report.gaps.rms_mm < 1.5 * keyed.report.gaps.rms_mm
+    assert baked.report.gaps.rms_mm < 0.8 * plain.report.gaps.rms_mm
 
 
 @pytest.fixture(scope="module")
@@ -184,16 +194,14 @@ def test_on_a_rig_the_driver_sets_the_amounts(garment):
     assert driver.detail_keys == tuple(shape.name for shape in model.meshes[-1].shapes)
     assert garment.report.gaps.rms_mm < 0.7 * dressing.dressed(dressing.body(), bones=2).report.gaps.rms_mm
 
-    other = dressing.CLIPS.index("Other")
-    (amounts,) = channels_of(model, "amounts", other)
+    (amounts,) = channels_of(model, "amounts", dressing.CLIPS.index("Other"))
     assert 0.05 < np.abs(amounts.values).max() <= 1
-    bones_alone = bonewright.Clip("Other", [c for c in model.clips[other].channels if c is not amounts])
-    truth = dressing.hanging(dressing.body(), "Other")[0]
-    with_keys, without = (
-        dressing.rms_mm(dressing.garment_frames(each, "Other"), truth)
-        for each in (model, bonewright.Model(model.nodes, model.meshes, [bones_alone]))
-    )
-    assert with_keys < without
+
+    rig = dressing.body()
+    again = bonewright.Model(rig.nodes, rig.meshes, [dressing.renamed(rig.clips[0], "Again")])
+    (driven,) = channels_of(bonewright.drive(model, model.drivers, again, fps=24), "amounts")
+    (solved,) = channels_of(model, "amounts")
+    assert np.corrcoef(driven.values.ravel(), solved.values.ravel())[0, 1] > 0.3
 
 
 def test_drive_and_the_player_give_the_amounts_that_the_bake_keyed(garment):
@@ -206,9 +214,35 @@ def test_drive_and_the_player_give_the_amounts_that_the_bake_keyed(garment):
 
     player, seen = bonewright.Player(table, driven), []
     for time in np.tile(TIMES[:-1], 6):
-        player.step(1 / 24, driven.pose("Other", time, local=True))
+        player.step(driven.pose("Other", time, local=True), 1 / 24)
         seen.append(list(player.detail_amounts.values()))
     assert np.array(seen[-24:]) == pytest.approx(keyed.values[:-1], abs=0.05)
+
+
+@pytest.mark.parametrize("options", [{}, {"loop": True, "key_tolerance_mm": 1}])
+def test_with_positive_amounts_it_plays_as_with_signed_ones(options):
+    signed, positive = (bake(*SOURCE, positive_amounts=wanted, **KEYS, **options) for wanted in (False, True))
+    assert [shape.name for shape in positive.model.meshes[0].shapes[3:5]] == ["Bone_Detail_4", "Bone_Detail_1_Negative"]
+    assert channels_of(signed.model, "amounts")[0].values.min() < -0.5
+    assert channels_of(positive.model, "amounts")[0].values.min() == 0
+    assert positive.report.cost.detail_bytes == 2 * signed.report.cost.detail_bytes
+    for normals in (False, True):
+        expected = played(signed.model, FRAMES, normals=normals)
+        assert played(positive.model, FRAMES, normals=normals) == pytest.approx(expected, abs=1e-5)
+
+
+def test_amounts_stay_positive_in_driven_clips_and_in_later_ones(garment):
+    rig = dressing.body()
+    model = dressing.dressed(rig, bones=2, detail_keys=4, positive_amounts=True).model
+    problem = bonewright.Problem(*dressing.hanging(rig, "Other"), fps=24, name="Other")
+    problem.set_start(model, keep="weights")
+    driven = bonewright.drive(model, model.drivers, rig, fps=24)
+    for each in (model, driven, bonewright.bake(problem).model):
+        for clip in range(len(dressing.CLIPS)):
+            (amounts,) = channels_of(each, "amounts", clip)
+            assert amounts.values.min() == 0 < amounts.values[:, 4:].max()
+    expected = dressing.garment_frames(garment.model, "Other")
+    assert dressing.garment_frames(driven, "Other") == pytest.approx(expected, abs=1e-5)
 
 
 def test_at_rest_in_other_clips_the_amounts_are_zero():
@@ -219,7 +253,11 @@ def test_at_rest_in_other_clips_the_amounts_are_zero():
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [({"engine": "roblox"}, "detail keys.*Roblox"), ({"detail_keys": 65}, "detail keys.*64")],
+    [
+        ({"engine": "roblox"}, "detail keys.*Roblox"),
+        ({"detail_keys": 65}, "detail keys.*64"),
+        ({"detail_keys": 0, "positive_amounts": True}, "positive amounts.*detail keys"),
+    ],
 )
 def test_what_cannot_be_is_refused(options, words):
     with pytest.raises(InputError, match=words):
@@ -257,7 +295,7 @@ def test_a_rigs_file_gets_the_keys_and_drive_plays_them(tmp_path):
     tree = Gltf.load(output).json
     assert tree["meshes"][-1]["extras"]["targetNames"] == [f"Bone_Detail_{n}" for n in (1, 2, 3)]
     assert set(tree["meshes"][-1]["primitives"][0]["targets"][0]) == {"POSITION", "NORMAL"}
-    run("drive", output, "--animations", hero, "-o", tmp_path / "driven.glb")
+    run("drive", output, hero, "-o", tmp_path / "driven.glb")
     for clip in Gltf.load(tmp_path / "driven.glb").json["animations"]:
         assert [channel["target"]["path"] for channel in clip["channels"]].count("weights") == 1
     measured = measure_file(tmp_path / "Sway.npz", tmp_path / "driven.glb", "--clips", "Sway")

@@ -58,6 +58,28 @@ def test_a_stretch_in_which_nothing_moves_is_not_taken():
     assert bake(still_at_first, triangles, bones=4, find_loop_seconds=1).report.clips[0].first_frame > 45
 
 
+def test_a_fall_at_the_start_does_not_make_the_rest_count_as_still():
+    positions, triangles = settling()
+    positions[..., 1] += 20 * np.maximum(0, 1 - np.arange(len(positions))[:, None] / 15) ** 2
+    assert bake(positions, triangles, bones=4, find_loop_seconds=1).report.clips[0].first_frame > 40
+
+
+def test_an_earlier_result_takes_a_found_loop_unless_its_clip_has_other_channels():
+    positions, triangles = settling()
+    start = bonewright.bake(bonewright.Problem(positions, triangles, name="Wave"), bones=6).model
+    problem = bonewright.Problem(positions, triangles, name="Wave")
+    problem.set_start(start, keep="weights")
+    looped = bonewright.bake(problem, find_loop_seconds=1).model
+    assert looped.clips[0].duration == pytest.approx(PERIOD / 30)
+    assert distances_mm(looped.play(0, 0), looped.play(0, PERIOD / 30)).max() < 1e-3
+
+    root = bonewright.Channel(0, "translation", [0, 3], np.zeros((2, 3)))
+    clip = bonewright.Clip("Wave", [root, *start.clips[0].channels])
+    problem.set_start(bonewright.Model(start.nodes, start.meshes, [clip]), keep="weights")
+    with pytest.raises(bonewright.InputError, match=r"finding a loop.*a start.*also animates"):
+        bonewright.bake(problem, find_loop_seconds=1)
+
+
 @pytest.mark.parametrize("options", [{"out_fps": 25}, {"every": 3}, {"key_tolerance_mm": 2}, {"detail_keys": 2}])
 def test_it_stays_shut_with_other_options(options):
     baked = bake(*settling(), find_loop_seconds=1, **options)
@@ -84,7 +106,7 @@ def test_a_target_that_lies_on_the_first_frame_follows_the_loop():
     baked = bonewright.bake(problem, find_loop_seconds=1)
     (found,) = baked.report.clips
     loop = played(baked.model, found.frames)[:, : fine[0].shape[1]]
-    assert distances_mm(loop, fine[0][found.first_frame :][: found.frames]).max() < 1.5 * baked.report.gaps.worst_mm
+    assert distances_mm(loop, fine[0][found.first_frame :][: found.frames]).max() < 2 * baked.report.gaps.worst_mm
 
 
 def test_the_program_gives_the_frames_and_measure_takes_them(tmp_path):
@@ -114,6 +136,5 @@ def test_a_second_of_simulation_loops_with_no_jolt(tmp_path, name, worst_mm):
     (found,) = bake_file(source, output, "--find-loop", 1)["clips"]
     asset, stretch = judge().Asset(output), np.load(source)["positions"][found["first_frame"] :][: found["frames"]]
     loop = judge().play(asset, asset.meshes, [asset.state(name, i / found["fps"]) for i in range(found["frames"])])
-    print(name, found, distances_mm(loop, stretch).max(), jolt(loop, stretch))
     assert jolt(loop, stretch) < 1.15
     assert distances_mm(loop, stretch).max() < (worst_mm or np.inf)

@@ -38,10 +38,15 @@ def test_a_level_keeps_to_its_limits_on_the_same_skeleton(bones, influences):
 
 
 def test_its_bones_are_chosen_well():
-    """A bake of its own may put its bones anywhere, so a subset cannot quite match it."""
-    rms_mm = with_level(bones=8).report.targets[0].rms_mm
-    print(rms_mm, bake(*COARSE, bones=8).report.gaps.rms_mm)
-    assert rms_mm < 2.5 * bake(*COARSE, bones=8).report.gaps.rms_mm
+    """Each cube has a smaller one inside it, which slides by 3 mm. So those two should share a bone."""
+    alone = meshes.debris(3, 24)
+    positions, triangles = meshes.join(alone, alone)
+    centres = np.repeat(alone[0].reshape(24, 3, 8, 3).mean(axis=2), 8, axis=1)
+    positions[:, 24:] = (alone[0] + centres) / 2
+    positions[:, 24:, 0] += np.linspace(0, 0.003, 24)[:, None]
+    baked = with_level((positions, triangles), (positions, triangles), {"bones": 6}, bones=3)
+    assert baked.report.bones == 6
+    assert baked.report.targets[0].worst_mm < 3.1
 
 
 def test_detail_keys_make_up_for_the_bones_that_it_lacks():
@@ -71,6 +76,6 @@ def test_the_program_takes_a_limit_for_each_target(tmp_path):
 
     assert "--target-bones" in refusal(source, *targets, "--target-bones", "10,5,3")
     assert "--target" in refusal(source, "--target-bones", 4)
-    said = refusal(source, *targets, "--target-influences", "8,2", "--engine", "roblox")
+    said = refusal(source, *targets, "--target-influences", "8,2")
     assert "--target-influences" in said
-    assert "--engine" in said
+    assert "--influences" in said

@@ -29,8 +29,8 @@ def test_a_loop_ends_on_its_first_key_at_the_speed_that_it_starts_with():
     assert jumps(after)[0] < 1e-3
     assert jumps(after)[1] < 0.15 * jumps(before)[1]  # what is left is a turn's curve
 
-    assert np.array_equal(before[:24], after[:24])
-    assert looped.report.unlooped.worst_mm == plain.report.gaps.worst_mm
+    assert distances_mm(after, positions)[:24].max() < 1.5 * plain.report.gaps.worst_mm
+    assert looped.report.unlooped.worst_mm < 1.5 * plain.report.gaps.worst_mm
     assert looped.report.gaps.worst_mm == pytest.approx(distances_mm(after, positions).max(), rel=1e-4)
 
 

@@ -161,6 +161,21 @@ def test_a_bake_with_targets_shows_its_own_mesh_and_each_option_s_figures(show):
     assert page.locator("#sections circle title").count() == len(report.curve)
 
 
+def test_the_result_is_lit_by_the_normals_that_an_engine_has_and_its_cost_is_shown(show):
+    unlike_source = []
+    for keys in (0, 6):
+        problem = bonewright.Problem(*meshes.wrinkled())
+        report = bonewright.bake(problem, bones=6, detail_keys=keys, preview_bytes=AMPLE).report
+        page = show(report.html())
+        assert f"{report.shading_deg:.1f}" in page.inner_text("#shading_deg")
+        assert ("Detail keys bring" in page.inner_text("body")) == (keys == 0)
+        assert f"{report.cost.mesh_bytes / 1000:.1f} kB" in page.inner_text("#sections")
+        source, result, _ = panes(page)
+        on_both = (source[..., 3] == 255) & (result[..., 3] == 255)
+        unlike_source.append(1 - np.corrcoef(source[on_both, 1], result[on_both, 1])[0, 1])
+    assert unlike_source[1] < 0.5 * unlike_source[0]
+
+
 def test_a_face_names_its_shapes(show):
     problem = bonewright.Problem(*meshes.banner(12, 8, 4))
     problem.set_shapes(["Smile", "Frown", "Blink"])

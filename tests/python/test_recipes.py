@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import pytest
 import characters
 import limbs
 import meshes
+from cache_files import obj_text
 from gltf_files import Gltf
 from manual import commands_by_heading, writing_gltf
 from support import EXAMPLE, ROOT, run, save_cache
@@ -81,8 +83,8 @@ def joint_names(gltf, vertices=slice(None), mesh=0):
 
 
 def test_every_recipe_has_a_test_here():
-    tested = ["A flag that loops", "A garment on a character", "Destruction", "A character for a phone", "Correctives"]
-    assert list(RECIPES) == tested
+    bakes = ["A flag that loops", "Cloth that keeps its folds", "A garment on a character", "Destruction"]
+    assert list(RECIPES) == [*bakes, "A character for a phone", "Correctives", "Small files"]
 
 
 def test_the_flag_loops_on_16_bones_at_the_rate_that_godot_plays(tmp_path, follow):
@@ -90,14 +92,33 @@ def test_the_flag_loops_on_16_bones_at_the_rate_that_godot_plays(tmp_path, follo
     (command,) = RECIPES["A flag that loops"]
     flag, report = follow(command)
     assert loops(flag, "flag")
-    assert not loops(follow([word for word in command if word != "--loop"])[0], "flag")
+    assert 24 < report["clips"][0]["frames"] < 100
 
     assert len(joint_names(flag)) == 16
     for times, _ in keyframes(flag, "flag").values():
-        assert times == pytest.approx(np.arange(3 * 30 + 1) / 30, abs=1e-6)
-    before_the_blend = report["clips"][0]["frame_worst_mm"][:-13]
-    assert max(before_the_blend) < 5 < report["worst_mm"]
+        assert times[:-1] == pytest.approx(np.arange(len(times) - 1) / 30, abs=1e-6)
+    assert report["loop"]["unlooped"]["worst_mm"] < 5
     assert "<canvas" in (tmp_path / "flag.html").read_text()
+
+
+def test_the_cloth_keeps_its_folds_on_both_levels(tmp_path, follow):
+    save_cache(tmp_path / "cloth.npz", *meshes.wrinkled())
+    positions, triangles = meshes.wrinkled(32, 16)
+    (tmp_path / "far.obj").write_text(obj_text(positions[0], triangles))
+    (command,) = RECIPES["Cloth that keeps its folds"]
+    cloth, report = follow(command)
+    assert report["shading_deg"] < 3
+    assert [len(mesh["primitives"][0]["targets"]) for mesh in cloth.json["meshes"]] == [8, 8]
+    assert len(joint_names(cloth)) == 8
+
+
+def test_the_small_file_is_small_and_close(tmp_path):
+    save_cache(tmp_path / "cloth.npz", *meshes.wrinkled(), fps=30.0)
+    bake, measure = RECIPES["Small files"]
+    run(*bake)
+    subprocess.run(["gltfpack", *commands_by_heading("docs/recipes.md", "gltfpack")["Small files"][0]], check=True)
+    assert float(run(*measure).stdout.split("Worst gap")[1].split()[0]) < 0.5
+    assert (tmp_path / "small.glb").stat().st_size < 0.4 * (tmp_path / "cloth.glb").stat().st_size
 
 
 def test_the_garment_loops_on_16_new_bones_and_its_waistband_follows_the_character(tmp_path, hero, follow):

@@ -120,7 +120,7 @@ def test_a_target_can_join_an_earlier_result(files):
     first = bake_file(source, output)
     later = output.with_name("later.glb")
     said = run("bake", source, "--onto", output, "--target", source.with_name("Coarse.obj"), "-o", later).stdout
-    assert float(said.split("Target Coarse: worst gap ")[1].split()[0]) < 1.5 * first["worst_mm"]
+    assert float(said.split("Target Coarse: ")[1].split("worst gap ")[1].split()[0]) < 1.5 * first["worst_mm"]
     assert len(Gltf.load(later).json["meshes"]) == 2
 
 

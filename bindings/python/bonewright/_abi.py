@@ -109,7 +109,10 @@ bw_key_options = _sized_struct(
     loop=c_size_t,
     loop_seconds=c_double,
     other_clips=c_int32,
-    reserved=c_int32,
+    positive_amounts=c_int32,
+    loop_clips=POINTER(c_char_p),
+    loop_clip_count=c_size_t,
+    find_loop_seconds=c_double,
 )
 bw_run_options = _sized_struct(
     "bw_run_options",

@@ -34,6 +34,7 @@ class Options(RunOptions, total=False):
     every: int
     out_fps: float
     key_tolerance_mm: float
+    positive_amounts: bool
     loop: bool
     loop_seconds: float
     loop_clips: Sequence[str]

@@ -66,6 +66,8 @@ class DriverTable:
     """Get one from `correct`, from a model's `drivers`, or from `from_json`."""
 
     def __init__(self, handle: Owned) -> None:
+        if not isinstance(handle, Owned):
+            raise TypeError("a DriverTable is not made directly; DriverTable.from_json reads one")
         self._handle = handle
         info = get(_abi.bw_drivers_info, "bw_drivers_get_info", handle)
         joints = (get(_abi.bw_driver_joint, "bw_drivers_get_joint", handle, i) for i in range(info.joints))

@@ -135,7 +135,8 @@ public:
         DetailView detail{view(), keys, amounts.address(), offsets.address()};
         detail.fit.paths = source_paths_.address();
         device_.launch(SolveDetailOffsets{detail, step.moves_normals}, points_);
-        device_.launch(SubtractDetail{detail, paths_.address()}, frames_ * points_);
+        device_.launch(SubtractDetail{detail, step.normal_weight, step.least_gain, paths_.address()},
+                       frames_ * points_);
         device_.launch(SumDetailAmounts{detail, step.normal_weight, better_amounts.address()}, keys * frames_);
         return {keys, frames_, better_amounts.download()};
     }

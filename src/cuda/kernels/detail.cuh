@@ -48,8 +48,13 @@ BW_DEVICE void run(const SubtractDetail& task, size_t item) {
     const FitView& fit = detail.fit;
     const size_t point = item % fit.points, frame = item / fit.points, rows = fit.points * fit.channels;
     Detail<float> played = Detail<float>::zero();
-    for (size_t key = 0; key < detail.keys; ++key)
-        played += detail.offsets[key * fit.points + point] * detail.amounts[key * fit.frames + frame];
+    float gain = 0;
+    for (size_t key = 0; key < detail.keys; ++key) {
+        const Detail<float> offset = detail.offsets[key * fit.points + point];
+        played += offset * detail.amounts[key * fit.frames + frame];
+        gain += squared(offset.position) + task.normal_weight * squared(offset.normal);
+    }
+    played = played * share_of_offsets(gain / float(fit.frames), task.least_gain);
     const DetailSample at = centred_sample(detail, point, frame);
     const Detail<float> target = target_for_bones(at.blend.linear, at.rest, at.source, at.missed, played);
     set_entry(task.targets.get(), rows, point * fit.channels, frame, target.position);

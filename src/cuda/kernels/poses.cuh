@@ -38,7 +38,7 @@ BW_DEVICE void run(const WeighGaps& task, ThreadBlock block) {
         set_entry(task.gaps.get(), rows, in_tile * fit.channels, frame, gap * weight);
         if (fit.channels == 1) continue;
         const Vec3f target = target_normal_of(fit, point, frame), skinned = pose.linear * fit.rest_normals[point];
-        const Vec3f normal_gap = fit.scalings ? scaled_normal_gap(target, skinned) : target - skinned;
+        const Vec3f normal_gap = fit.scalings ? scaled_normal_gap(target, skinned, pose.linear) : target - skinned;
         set_entry(task.gaps.get(), rows, 2 * in_tile + 1, frame, normal_gap * weight);
     }
     error = block.reduce_sum(error);

@@ -61,6 +61,7 @@ Schedule make_schedule(const SolveOptions& options, size_t vertices, size_t fram
         schedule.fine_rounds += 5;
     }
     if (options.bone_scale != BoneScale::none) schedule.normals.in_weights = 0; // that step counts their length too
+    if (options.bone_scale == BoneScale::axes) schedule.normals.in_poses *= 3;  // or bones flatten, and tilt them
     schedule.coarse_points = std::min(vertices, schedule.coarse_points * bones);
     // More bones per vertex need more frames to tell them apart, and a long clip shows more kinds of pose.
     if (options.influences > 4 || frames > 8 * schedule.coarse_frames) schedule.coarse_frames *= 2;

@@ -6,6 +6,7 @@
 #include "core/jacobi_rotation.hpp"
 #include "core/statistics.hpp"
 #include "core/subsampling.hpp"
+#include "model/detail_keys.hpp"
 
 namespace bw {
 namespace {
@@ -151,6 +152,17 @@ std::vector<Shape> sparse_shapes(const DetailOffsets& offsets, const DetailAmoun
         }
     }
     return shapes;
+}
+
+Shape opposite_shape(Shape shape, const Mesh& mesh, const Engine& engine) {
+    shape.name = opposite_name(shape.name);
+    for (size_t i = 0; i < shape.vertices.size(); ++i) {
+        const Detail<float> offset{shape.offsets[i], shape.normal_offsets[i]};
+        const Detail<float> opposite = stored_as(engine, offset * -1.0F, mesh.normals[shape.vertices[i]]);
+        shape.offsets[i] = opposite.position;
+        shape.normal_offsets[i] = opposite.normal;
+    }
+    return shape;
 }
 
 } // namespace bw

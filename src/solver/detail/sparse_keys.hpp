@@ -17,4 +17,7 @@ std::vector<float> peak_amounts(const DetailAmounts& amounts);
 std::vector<Shape> sparse_shapes(const DetailOffsets& offsets, const DetailAmounts& amounts, const DetailSource& source,
                                  const Engine& engine);
 
+/// The shape that plays as this one of the mesh does with a negative amount.
+Shape opposite_shape(Shape shape, const Mesh& mesh, const Engine& engine);
+
 } // namespace bw

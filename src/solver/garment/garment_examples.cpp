@@ -49,8 +49,8 @@ GarmentExamples gather_examples(const GarmentTask& task, const ClothLayout& layo
             const ModelPose pose = paired_pose(task.problem, task.model, task.pairing, frame);
             for (size_t node = 0; node < pose.world.size(); ++node)
                 example.motions.push_back(as<float>(pose.world[node] * inverse(examples.rests[node])));
-            for (const double amount : pose.amounts[task.pairing.meshes.front()])
-                example.amounts.push_back(float(amount));
+            for (size_t key = 0; key < task.detail_keys.size(); ++key) // its first shapes
+                example.amounts.push_back(float(pose.amounts[task.pairing.meshes.front()][key]));
             examples.clips[task.problem.place_of(frame).clip].frames.push_back(std::move(example));
         }
     });

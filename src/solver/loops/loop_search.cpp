@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/lists.hpp"
+#include "core/statistics.hpp"
 #include "core/subsampling.hpp"
 #include "skeleton/loop.hpp"
 
@@ -16,7 +17,7 @@ constexpr size_t most_sampled_positions = 1 << 19, most_lengths = 2000;
 /// Means are taken over this many of the sampled vertices.
 constexpr size_t vertices_in_a_mean = 128;
 
-/// A stretch must move at this fraction of the whole clip's mean speed.
+/// A stretch must move at this fraction of the clip's usual speed.
 constexpr double least_speed_share = 0.5;
 
 /// Closing it may raise its largest mean acceleration by this fraction.
@@ -106,6 +107,15 @@ private:
     std::vector<double> travelled_; ///< on average, up to each frame
 };
 
+/// The median over the steps in which the mesh moves at all. So neither a fall at the start counts, nor a long rest.
+double usual_speed(const SampledPaths& paths) {
+    const double still = 0.02 * paths.speed({0, paths.frames() - 1});
+    std::vector<float> speeds;
+    for (size_t frame = 1; frame < paths.frames(); ++frame)
+        if (const double speed = paths.speed({frame - 1, frame}); speed > still) speeds.push_back(float(speed));
+    return speeds.empty() ? 0 : percentile(speeds, 50);
+}
+
 /// Sets the shortest rounding that adds little to the loop's largest acceleration, which is `peak`. Returns false if
 /// even the longest would jolt.
 bool choose_rounding(const SampledPaths& paths, float peak, FoundLoop& loop) {
@@ -119,7 +129,7 @@ bool choose_rounding(const SampledPaths& paths, float peak, FoundLoop& loop) {
 std::optional<FoundLoop> best_stretch(SampledPaths& paths, size_t least_steps, bool may_jolt,
                                       const Progress& progress) {
     const size_t frames = paths.frames();
-    const double least_speed = least_speed_share * paths.speed({0, frames - 1});
+    const double least_speed = least_speed_share * usual_speed(paths);
     std::vector<float> accelerations(frames), peaks(frames); // the second within the stretch that begins on each frame
     for (size_t frame = 1; frame + 1 < frames; ++frame) accelerations[frame] = paths.mean_acceleration(frame);
 

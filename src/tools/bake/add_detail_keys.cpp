@@ -97,9 +97,14 @@ void add_detail_keys(const BakeJob& job, SolvedDetail solved, std::span<const si
 
     const DetailAmounts amounts = keep_used_keys(solved.amounts, meshes, baked.model);
     baked.detail_keys = new_detail_key_names(baked.model, baked.prefix, amounts.keys);
-    for (const size_t mesh : meshes)
-        for (size_t key = 0; key < amounts.keys; ++key)
-            baked.model.meshes[mesh].shapes[key].name = baked.detail_keys[key];
+    for (const size_t index : meshes) {
+        Mesh& mesh = baked.model.meshes[index];
+        for (size_t key = 0; key < amounts.keys; ++key) {
+            mesh.shapes[key].name = baked.detail_keys[key];
+            if (job.inputs.keyframes.positive_amounts)
+                mesh.shapes.push_back(opposite_shape(mesh.shapes[key], mesh, job.inputs.solve.engine));
+        }
+    }
     key_detail(job.inputs, amounts, baked);
     switch_off_in_other_clips(baked);
 }

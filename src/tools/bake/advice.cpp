@@ -48,7 +48,7 @@ void advise_bone_scale(BakeJob& job, const BakeResult& result, Report& report, c
                                    "The source changes its size, which rigid bones follow badly. In a quick trial, {} "
                                    "took {percent}% off the RMS gap.",
                                    needs_axes ? phrase("[bones that scale along their axes](bone_scale=axes)")
-                                              : phrase("[bones that scale](bone_scale=uniform)"),
+                                              : phrase("[bones that scale uniformly](bone_scale=uniform)"),
                                    std::floor(100 * (1 - left))));
 }
 

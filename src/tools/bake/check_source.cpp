@@ -74,6 +74,22 @@ void check_rest_pose(BakeJob& job, const FarVertices& far_vertices) {
     });
 }
 
+void check_collapsed_shells(BakeJob& job, Threads& threads) {
+    const SolveOptions& options = job.inputs.solve;
+    const Problem& problem = job.inputs.problem;
+    if (options.bone_scale == BoneScale::none || options.rest == RestMode::keep || options.rest_frame || problem.rig)
+        return;
+    const size_t pieces =
+        enlarge_collapsed_shells(job.summary.rest, *problem.faces,
+                                 select_motion(job.summary, job.frames, first_indices(job.frames.size())), threads);
+    if (pieces == 0) return;
+    job.rest_frame = job.rest_frame.value_or(0); // the source's own rest normals no longer apply
+    job.inputs.notes.push_back(message("collapsed_pieces",
+                                       "Each piece that is collapsed in the rest pose is bound as it is on the frame "
+                                       "where it is largest: {pieces} in all.",
+                                       pieces));
+}
+
 /// Puts thrown vertices back among their neighbours in the rest pose. A kept one changes only for the solver.
 std::vector<Vec3f> repair_rest_pose(BakeJob& job, const FarVertices& far_vertices) {
     FrameSummary& summary = job.summary;
@@ -151,7 +167,10 @@ void check_source(BakeJob& job, const Machine& machine) {
     const Problem& problem = job.inputs.problem;
     note_if_still(job);
     const FarVertices far_vertices(problem, job.frames, job.summary);
-    if (!problem.start && problem.shapes.empty()) check_rest_pose(job, far_vertices);
+    if (!problem.start && problem.shapes.empty()) {
+        check_rest_pose(job, far_vertices);
+        check_collapsed_shells(job, machine.threads);
+    }
     if (!far_vertices.frames().empty()) {
         replace_thrown_vertices(job, far_vertices, machine.memory_limit);
         note_parked_piece(job, far_vertices.parked());

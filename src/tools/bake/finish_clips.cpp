@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/detail_keys.hpp"
 #include "skeleton/baked_clips.hpp"
 
 namespace bw {
@@ -33,6 +34,7 @@ void finish_clips(const BakeInputs& inputs, BakeResult& result, bool with_report
     if (inputs.keyframes.tolerance_mm > 0)
         result.details.reduction =
             reduce_baked_keyframes(result.baked, inputs.problem, within_largest_gap(inputs, result), progress);
+    key_opposites(result.baked.model);
 }
 
 } // namespace bw

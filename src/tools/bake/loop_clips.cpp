@@ -105,6 +105,11 @@ void find_loops(BakeJob& job, const Progress& progress) {
     std::vector<uint32_t> kept;
     for (size_t c = 0; c < clips.size(); ++c) {
         SourceClip& clip = clips[c];
+        require(!clip.loops || !job.inputs.skeleton.model || given_seconds(job.inputs.skeleton, c) == 0,
+                "conflicting_options",
+                "[finding a loop](find_loop_seconds) cannot go with [a start](start) whose clip \"{clip}\" also "
+                "animates other things: those set its length",
+                clip.name);
         const std::vector<uint32_t> frames = frames_of_clip(job.inputs.problem, c);
         const auto [first, last, rounding] =
             clip.loops ? find_loop(job.solved_frames.subset(frames), least_steps_of_loop(clip, seconds), progress)
