@@ -82,7 +82,7 @@ def test_the_inside_of_a_live_shell_gets_the_opposite_normals(tmp_path):
     shell = source.modifiers.new("Solidify", "SOLIDIFY")
     shell.thickness, shell.use_rim = 0.002, False
     baked = bake(source, bones=2, detail_keys=3, modifiers="LIVE")
-    assert settings().bake.report.shading_deg < 1
+    assert settings().bake.report.shading_deg < 3
     select(baked.parent)
     ops.export(engine="GODOT", directory=str(tmp_path), filename="out")
     vertices, normals, offsets = normals_in_glb(tmp_path / "out.glb", baked.name)

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 
-from exported_files import Glb
+from exported_files import Glb, normals_in_glb
 from judging import (
     amounts,
     assert_as_it_was,
@@ -173,6 +173,34 @@ def test_a_garments_driver_sets_them_in_other_and_later_actions(tmp_path):
     bpy.context.scene.frame_set(1)
     select(rig, garment)
     assert_as_it_was(before)
+
+
+def test_with_positive_amounts_each_key_has_an_opposite_and_plays_the_same(tmp_path):
+    rig, _ = character()
+    garment, report = skirt(rig, top=1.1), settings().bake.report
+    signed, shading_deg = played(bake(garment, rig, bones=2, detail_keys=2)), report.shading_deg
+    baked = bake(garment, rig, bones=2, detail_keys=2, positive_amounts=True)
+    names = ["Skirt_Detail_1", "Skirt_Detail_2"]
+    assert [key.name for key in detail_keys(baked)] == [*names, *(f"{name}_Negative" for name in names)]
+    assert all(curve.driver.is_simple_expression for curve in baked.data.shape_keys.animation_data.drivers)
+    assert gaps_mm(signed, played(baked)).max() < 0.01
+    assert report.shading_deg == pytest.approx(shading_deg, abs=0.01)
+
+    for name, operator in (("Driven", ops.key_new_actions), ("Added", ops.add_clip)):
+        act(rig, name, ["Hips", "Spine"], phase=0.3)
+        operator()
+        assert amounts(baked).min() == 0
+        assert amounts(baked)[:, 2:].max() > 0.1
+    select(rig)
+    ops.export(engine="GODOT", directory=str(tmp_path), filename="hero")
+    assert json.loads((tmp_path / "hero.drivers.json").read_text())["garments"][0]["detail_keys"] == names
+    file = Glb(tmp_path / "hero.glb")
+    for clip in file.tree["animations"]:
+        (sampler,) = (clip["samplers"][c["sampler"]] for c in clip["channels"] if c["target"]["path"] == "weights")
+        assert file.floats(sampler["output"]).min() == 0
+    offsets = normals_in_glb(tmp_path / "hero.glb", baked.name)[2]
+    assert offsets[2:] == pytest.approx(-offsets[:2], abs=1e-5)
+    refused(ops.bake, "Positive Amounts cannot go with a bake without Detail Keys", positive_amounts=True)
 
 
 def test_engine_budgets_copy_reads_its_own_armature():

@@ -56,9 +56,9 @@ def test_the_bake_panel_shows_a_garments_settings_only_on_a_rig(shown):
 
 def test_the_bake_panel_shows_the_loops_settings_and_a_level_of_detail_for_each_target(shown):
     assert {"detail_keys", "bone_scale", "loop_clips", "find_loop_seconds"} <= (plain := shown("bake"))
-    settings().bake.loop_clips = "auto"
+    settings().bake.loop_clips, settings().bake.detail_keys = "auto", 2
     targets(sheet(cuts=2))
-    assert shown("bake") - plain == {"loop_frames", "bonewright_bones", "bonewright_influences"}
+    assert shown("bake") - plain == {"loop_frames", "positive_amounts", "bonewright_bones", "bonewright_influences"}
     settings().bake.find_loop_seconds = 1
     assert "loop_frames" not in shown("bake")
     settings().bake.rig = character()[0]

@@ -89,7 +89,7 @@ def test_the_settings_that_have_no_meaning_beside_the_others(shapes, keep, hidde
     values = settings().bake
     values.shapes, values.start, values.keep = shapes, keep and sheet(), keep or "NOTHING"
     more = {row.name for row in part("ui.options").MORE_OPTIONS["bake"]}
-    assert part("ui.unused").unused_bake_settings(values).keys() - more == hidden | NEEDS_RIG
+    assert part("ui.unused").unused_bake_settings(values).keys() - more == hidden | NEEDS_RIG | {"positive_amounts"}
 
 
 def test_a_conflict_is_refused_before_any_frame_is_played():

@@ -14,7 +14,7 @@ import bonewright
 from ..scene import records
 from ..scene.clips import Clip, frame_count, frame_slices
 from ..scene.curves import CURVES, bone_curves
-from ..scene.detail_keys import add_amounts, amount_count, amount_curve
+from ..scene.detail_keys import OPPOSITE, add_amounts, amount_count, amount_curve
 from ..scene.matrices import Array, array_of, decompose, inverse, is_uneven, rescaled
 from ..scene.skeleton import Skeleton
 from ..scene.skins import Skin
@@ -67,9 +67,6 @@ class DetailBone(NewBone):
     def displacement_per_unit(self, curve: str) -> float:
         return self.largest_offsets[curve]
 
-    def key_name(self, number: int) -> str:
-        return f"{self.name}_{number}"
-
 
 class SolvedModel:
     """The library's result, converted to the armature's space. Its nodes from `first_new` on are new bones."""
@@ -111,18 +108,20 @@ class SolvedModel:
     def detail_bones(self, name: str, parent: str | None, mesh: int) -> list[NewBone]:
         """The bone for the amounts of that mesh's shapes, or an empty list if it has none."""
         mesh %= len(self._model.meshes)
-        if not (shapes := self._model.meshes[mesh].shapes):
+        if not (shapes := numbered_shapes(self._model.meshes[mesh])):
             return []
-        amounts, keyed = np.zeros((len(self._identity), len(shapes))), np.zeros(len(self._identity), bool)
+        amounts, keyed = np.zeros((len(self._identity), max(shapes))), np.zeros(len(self._identity), bool)
         for channel, rows, frames in self._channels(mesh, ("amounts",)):
             all_frames = np.arange(rows.stop - rows.start)
-            amounts[rows] = np.column_stack([np.interp(all_frames, frames, column) for column in channel.values.T])
+            for number, column in zip(shapes, channel.values.T, strict=True):
+                amounts[rows, abs(number) - 1] += np.sign(number) * np.interp(all_frames, frames, column)
             keyed[rows][np.round(frames).astype(int).clip(max=all_frames[-1])] = True
         positions = self._model.meshes[mesh].positions
         vertices = len(positions)
         largest = {
             amount_curve(number): float(np.linalg.norm(shape.dense(vertices), axis=1).max(initial=1e-9)) / self._scale
-            for number, shape in enumerate(shapes, 1)
+            for number, shape in shapes.items()
+            if number > 0
         }
         rest = np.eye(4)
         rest[:3, 3] = positions.mean(axis=0) / self._scale
@@ -191,6 +190,12 @@ class SolvedModel:
             for channel in channels[clip.name]:
                 if channel.target == target and channel.property in properties:
                     yield channel, rows, np.asarray(channel.times, np.double) * frames_per_second()
+
+
+def numbered_shapes(mesh: bonewright.Mesh) -> dict[int, bonewright.Shape]:
+    """A solved mesh's detail keys and their opposites, in the order of its amounts."""
+    keys = [shape.name for shape in mesh.shapes if not shape.name.endswith(OPPOSITE)]
+    return {(1 if s.name in keys else -1) * (keys.index(s.name.removesuffix(OPPOSITE)) + 1): s for s in mesh.shapes}
 
 
 def _clear_of_gimbal_lock(bone: NewBone, parent_rest: Array, rolls: Array) -> NewBone:

@@ -10,10 +10,10 @@ from bpy.types import Object
 import bonewright
 
 from ..scene import meshes, records
-from ..scene.detail_keys import amount_curve, bone_with_amounts, detail_keys_of, drive_by_amount
+from ..scene.detail_keys import amount_curve, bone_with_amounts, detail_keys_of, drive_by_amount, key_name
 from ..scene.matrices import Array, transform_points
 from ..scene.solved_normals import SolvedNormals, smooth_normals
-from .bake_bones import DetailBone, NewBone
+from .bake_bones import DetailBone, NewBone, numbered_shapes
 from .bake_options import BakeOptions
 
 
@@ -45,16 +45,17 @@ def add_detail_keys(
     item: Object, solved: bonewright.Mesh, from_solver: Array, rig: Object, bones: Mapping[str, NewBone]
 ) -> None:
     """Adds the solved mesh's shapes to a skinned copy. `from_solver` is the matrix into the copy's own space."""
-    if not solved.shapes:
+    if not (shapes := numbered_shapes(solved)):
         return
     surface = smooth_normals(solved.positions, item.data)
     name, bone = next((name, bone) for name, bone in bones.items() if isinstance(bone, DetailBone))
-    for number, shape in enumerate(solved.shapes, 1):
+    for number, shape in shapes.items():
         points = transform_points(from_solver, solved.positions + shape.dense(len(solved.positions)))
-        key = meshes.add_shape_key(item, bone.key_name(number), points)
-        drive_by_amount(key, rig, rig.pose.bones[name].path_from_id() + amount_curve(number))
+        key = meshes.add_shape_key(item, key_name(bone.name, number), points)
+        part = int(np.sign(number)) if -number in shapes else 0
+        drive_by_amount(key, rig, rig.pose.bones[name].path_from_id() + amount_curve(abs(number)), part)
     if solved.normals is not None:
-        offsets = {number: _normal_offsets(shape, len(solved.normals)) for number, shape in enumerate(solved.shapes, 1)}
+        offsets = {number: _normal_offsets(shape, len(solved.normals)) for number, shape in shapes.items()}
         SolvedNormals(surface, solved.normals, offsets).transformed(from_solver).store_in(item.data)
 
 

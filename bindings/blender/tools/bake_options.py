@@ -23,7 +23,7 @@ from .results import RunSettings, vertex_count
 # Blender interpolates quaternions linearly, and the library by slerp. This fraction of Key Tolerance covers that.
 _TOLERANCE_FOR_BLENDER = 0.1
 _AS_IN_THE_LIBRARY = (
-    *("bones", "every", "iterations", "quality", "detail_keys", "bone_scale"),
+    *("bones", "every", "iterations", "quality", "detail_keys", "positive_amounts", "bone_scale"),
     *("loop", "loop_clips", "find_loop_seconds"),
 )
 
@@ -68,6 +68,7 @@ class BakeOptions:
     loop_clips: Sequence[str] = ()
     find_loop_seconds: float = 0
     detail_keys: int = 0
+    positive_amounts: bool = False
     bone_scale: str = "none"
     keep_live: bool = False  # Solidify and Subdivision at the end of the stack
     keep_rest: bool = False  # the source's shape as it was modelled

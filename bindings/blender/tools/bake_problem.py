@@ -23,7 +23,7 @@ from ..scene.character import (
     up_in_armature,
 )
 from ..scene.clips import Clip
-from ..scene.detail_keys import detail_keys_of
+from ..scene.detail_keys import are_complete, detail_keys_of, key_name
 from ..scene.matrices import Array, array_of, inverse, scaling, transform_points
 from ..scene.skeleton import Skeleton, skeleton_of
 from ..scene.skins import group_weights, modifiers_above
@@ -151,10 +151,10 @@ def _given_skin(warm_start: WarmStart, skeleton: Skeleton) -> list[SkinnedMesh]:
 def _with_detail_keys(warm_start: WarmStart, mesh: Object, skeleton: Skeleton) -> SkinnedMesh:
     """The library knows detail keys by their names. Their normals come back with them."""
     keys = detail_keys_of(mesh) if warm_start.with_detail_keys else {}
-    if keys and list(keys) != list(range(1, len(keys) + 1)):
-        raise Refusal(f'A detail key of "{mesh.name}" has been deleted or copied: undo that, or bake it anew')
+    if keys and not are_complete(keys, max(map(abs, keys))):
+        raise Refusal(f'A detail key of "{mesh.name}" has been deleted: undo that, or bake it anew')
     skinned = read_skinned_mesh(mesh, warm_start.rig, skeleton, list(keys.values()))
-    names = {number: f"Start_Detail_{number}" for number in keys}
+    names = {number: key_name("Start_Detail", number) for number in keys}
     skinned = replace(skinned, shapes={names[number]: skinned.shapes[key.name] for number, key in keys.items()})
     solved = SolvedNormals.stored_in(mesh.data) if keys else None
     if solved is None or len(solved.bind) != len(skinned.positions):

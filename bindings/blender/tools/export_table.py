@@ -16,7 +16,7 @@ from ..exchange.formats import FBX, tree_of_glb
 from ..exchange.writing import FBX_ARMATURE
 from ..scene import drivers, records
 from ..scene.character import up_in_armature
-from ..scene.detail_keys import detail_keys_of
+from ..scene.detail_keys import OPPOSITE, are_complete, detail_keys_of
 from ..scene.matrices import Y_UP_TO_Z_UP, array_of, is_uneven, rescaled, scaling
 from ..scene.skeleton import skeleton_of
 from ..scene.steps import Refusal, quoted_list
@@ -108,7 +108,10 @@ def _name_detail_keys(garment: Any, made: records.Bake) -> None:
     if not (keys and "detail_keys" in garment):
         garment.pop("detail_keys", None)
         garment.pop("detail", None)
-    elif list(keys) == list(range(1, len(garment["detail_keys"]) + 1)):
-        garment["detail_keys"] = [key.name for key in keys.values()]
-    else:
+        return
+    if not are_complete(keys, len(garment["detail_keys"])):
         raise Refusal("One of its detail keys has been deleted: undo that, or bake again")
+    for number, key in keys.items():
+        if number < 0 and key.name != (name := keys[-number].name + OPPOSITE):
+            raise Refusal(f'The shape key "{key.name}" is found by the name of its opposite: call it "{name}"')
+    garment["detail_keys"] = [key.name for number, key in keys.items() if number > 0]

@@ -68,7 +68,7 @@ class BakePanel:
         self._props(layout, *["loop_frames"] * self._any("loop", "loop_clips"), "find_loop_seconds")
 
     def _folds(self, layout: UILayout) -> None:
-        self._props(layout, "detail_keys", "bone_scale")
+        self._props(layout, "detail_keys", "positive_amounts", "bone_scale")
 
     def _clips(self, layout: UILayout) -> None:
         on_rig = self._bake.rig or self._bake.start

@@ -50,6 +50,7 @@ class BakeSettings(OperatorSettings):
             keep_skeleton=self.keep_skeleton,
             shapes=self.shapes,
             detail_keys=self.detail_keys,
+            positive_amounts=self.positive_amounts,
             loop_clips=library_value(BAKE["loop_clips"], self.loop_clips),
             target_meshes=target_meshes,
             target_limits={item: _limits_of(item) for item in target_meshes},

@@ -169,6 +169,7 @@ class BakeOptions(ClipOptions, EngineOptions):
         "The most shape keys to add for what the bones miss, such as folds and their lighting. Every clip keys them",
         soft_max=16,
     )
+    positive_amounts: table_property(BAKE["positive_amounts"], "Positive Amounts")
     loop_clips: table_property(
         BAKE["loop_clips"],
         "Loop Clips",

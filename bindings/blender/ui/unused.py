@@ -36,6 +36,8 @@ def unused_bake_settings(values: Any) -> dict[str, str]:
         state = {"shapes": values.shapes}
         asked += ["keep", "rig"]  # with Start From, Add to Rig only says where the result goes
     found = _refused_by_library("bake", state, asked) | _unused_in_blender(values) | _unused_for_garments(values)
+    if "detail_keys" in found or not values.detail_keys:
+        found |= _because_of("a bake without Detail Keys", "positive_amounts")
     return found if "find_loop_seconds" in found else found | unused_loop_settings(values)
 
 
