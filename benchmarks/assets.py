@@ -63,7 +63,9 @@ def clips(folder: Path) -> None:
 
     row("cape", bake(folder, SIMULATIONS / "cape.npz"))
     thinned = bake(folder, SIMULATIONS / "cape.npz", "--key-tolerance", 2)
-    row("The same, `--key-tolerance 2`", thinned, "{keys} keyframes of {keys_before}".format(**thinned["key_reduction"]))
+    row(
+        "The same, `--key-tolerance 2`", thinned, "{keys} keyframes of {keys_before}".format(**thinned["key_reduction"])
+    )
 
 
 def packed(folder: Path) -> None:

@@ -6,8 +6,19 @@ import pytest
 import bonewright
 import characters
 import meshes
-from support import SHARED, bake, bake_file, distances_mm, judge, measure_file, needs_shared, played, refusal, run
-from support import save_cache
+from support import (
+    SHARED,
+    bake,
+    bake_file,
+    distances_mm,
+    judge,
+    measure_file,
+    needs_shared,
+    played,
+    refusal,
+    run,
+    save_cache,
+)
 
 PERIOD = 36
 

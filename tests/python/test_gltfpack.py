@@ -21,7 +21,10 @@ def vanishing(times, random):
 CASES = {
     "cloth": (meshes.banner(), ("--bones", 8)),
     "detail keys": (meshes.wrinkled(), ("--bones", 6, "--detail-keys", 4, "--positive-amounts")),
-    "fewer keyframes": (meshes.wrinkled(frames=60), ("--detail-keys", 2, "--positive-amounts", "--key-tolerance", 1, "--loop")),
+    "fewer keyframes": (
+        meshes.wrinkled(frames=60),
+        ("--detail-keys", 2, "--positive-amounts", "--key-tolerance", 1, "--loop"),
+    ),
     "scale": (meshes.scaling_debris(12, vanishing), ("--bones", 12, "--bone-scale", "axes")),
 }
 

@@ -152,7 +152,10 @@ def test_without_a_character_auto_goes_by_the_source():
     problem = bonewright.Problem(positions, triangles, name="Once")
     assert "no_clip_loops" in note_codes(bonewright.bake(problem, bones=4, loop_clips=["auto"]).report)
     problem.add_clip(np.concatenate([positions, positions[-2::-1]]), name="ThereAndBack")
-    assert [clip.looped for clip in bonewright.bake(problem, bones=4, loop_clips=["auto"]).report.clips] == [False, True]
+    assert [clip.looped for clip in bonewright.bake(problem, bones=4, loop_clips=["auto"]).report.clips] == [
+        False,
+        True,
+    ]
 
 
 def test_a_clip_to_loop_that_is_not_baked_is_refused():

@@ -22,7 +22,11 @@ def wall(tmp_path):
     for piece in range(PIECES):
         attributes = {"POSITION": gltf.accessor(meshes.CUBE), "TEXCOORD_0": gltf.accessor(np.full((8, 2), piece))}
         attributes |= {} if piece else {"COLOR_0": gltf.accessor(COLOURS)}
-        primitive = {"attributes": attributes, "indices": gltf.accessor(TRIANGLES.ravel(), "uint16"), "material": piece % 2}
+        primitive = {
+            "attributes": attributes,
+            "indices": gltf.accessor(TRIANGLES.ravel(), "uint16"),
+            "material": piece % 2,
+        }
         node = gltf.add("nodes", name=f"Piece{piece}", mesh=gltf.add("meshes", primitives=[primitive]))
         channels.append((node, "translation", [0, 0.5], [[2 * piece, 0, 0], [2 * piece, piece, 1]], "LINEAR"))
     gltf.clip("Fall", *channels)

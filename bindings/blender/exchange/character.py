@@ -27,6 +27,7 @@ class ExportMesh:
     transform: Array  # from its own space to the file's
     skin: Skin
     amounts: Array  # frames x shape keys
+    normal_offsets: Mapping[str, Array] = field(default_factory=dict)  # of the shape keys whose own are known
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,9 @@ from ..scene.steps import Refusal, quoted_list, run_to_end
 from ..scene.versions import channelbags_in
 from .attributes import other_attributes
 from .character import ExportCharacter, bone_parented_meshes, read_for_export
-from .deformers import in_betweens_of
+from .deformers import in_betweens_of, widen_sliders
+from .detail_normals import carry_as_attributes, has_detail_keys, is_carried, take_normal_offsets
+from .export_normals import write_solved_normals
 from .fbx_export import restore_names
 from .fidelity import SomeFrames, fidelity_notes, has_dual_quaternions
 from .formats import DESTINATIONS, VERTEX_ID, Destination, edited_glb, import_file
@@ -58,12 +60,22 @@ def character_to_gltf(opened: Opened, _: dict[str, Any], folder: Path) -> dict[s
     character = _read_character(rig, meshes or others, clips, destination, played)
     opened.notes += fidelity_notes(character, played) if meshes else []
     opened.notes += run_to_end(write_character(character, folder / "character.glb"))
+    if not write_solved_normals(meshes or others, character, folder / "character.glb"):
+        opened.notes += _detail_key_notes(meshes)
     with edited_glb(folder / "character.glb") as tree:
         opened.aliases.restore_within(tree)
     files = [f"mesh{index}.npz" for index in range(len(character.meshes))]
     for export_mesh, file in zip(character.meshes, files, strict=True):
         save_polygons(export_mesh.rest.mesh, folder / file)
     return {"polygons": files, "skinned": bool(meshes), "dual_quaternions": has_dual_quaternions(meshes)}
+
+
+def _detail_key_notes(meshes: Sequence[Object]) -> list[str]:
+    names = [mesh.name for mesh in meshes if has_detail_keys(mesh)]
+    return [
+        f"Blender does not read the normals of shape keys, so the detail keys of {quoted_list(names)} got theirs from "
+        "the faces, and light less well than they did. To keep them, work from a .glb."
+    ] * bool(names)
 
 
 def _in_between_notes(meshes: Sequence[Object]) -> list[str]:
@@ -79,6 +91,7 @@ def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> dict[str, 
     aliases = Aliases()
     with edited_glb(source) as tree:
         node_names = _name_for_blender(tree, aliases)
+        carry_as_attributes(tree)
     set_fps(_IMPORT_RATE)  # a whole number, since the importer multiplies by a fraction where Blender divides
     import_file(source)
     fps, notes = _rate_for_keyframes(tree, request["fps"], may_change=not request["fps_given"])
@@ -87,6 +100,8 @@ def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> dict[str, 
     meshes = _meshes_of(rig)
     for mesh in meshes:
         _take_name_of_node(mesh)
+        widen_sliders(mesh.data)
+    normal_offsets = [take_normal_offsets(mesh.data) for mesh in meshes]
     if others := [item.name for item in _visible_meshes() if item not in meshes]:
         raise Refusal(f"FBX is written for one skeleton, and {quoted_list(others)} is not on it: write a .glb")
     checked = 0 < frame_count(clips) * sum(len(mesh.data.vertices) for mesh in meshes) <= _MOST_REIMPORTED
@@ -96,7 +111,11 @@ def gltf_to_fbx(request: dict[str, Any], source: Path, path: Path) -> dict[str, 
 
     polygons = [Polygons(np.array(faces["starts"]), np.array(faces["corners"])) for faces in request["polygons"]]
     joined, kept = zip(*(welded(export_mesh, polygons) for export_mesh in character.meshes), strict=True)
-    character = replace(character, meshes=list(joined), poses=_poses(tree))
+    finished = [
+        replace(mesh, normal_offsets=offsets.exported(mesh.transform, vertices))
+        for mesh, offsets, vertices in zip(joined, normal_offsets, kept, strict=True)
+    ]
+    character = replace(character, meshes=finished, poses=_poses(tree))
     notes += run_to_end(write_character(character, path)) + _attribute_notes(tree, character)
     notes += _reimport_notes(character, path, recorders[0], kept) if recorders else []
     restore_names(path, aliases)
@@ -145,7 +164,7 @@ def _attribute_notes(tree: Any, character: ExportCharacter) -> list[str]:
     kept = {VERTEX_ID, *(one.name for mesh in meshes for one in other_attributes(mesh))}
     kept |= {f"TEXCOORD_{index}" for mesh in meshes for index in range(len(mesh.uv_layers))}
     names = {name for mesh in tree.get("meshes", ()) for part in mesh["primitives"] for name in part["attributes"]}
-    lost = sorted(name for name in names - kept if name.startswith(("_", "TEXCOORD_")))
+    lost = sorted(name for name in names - kept if name.startswith(("_", "TEXCOORD_")) and not is_carried(name))
     return [f"FBX cannot hold the attributes {quoted_list(lost)}."] * bool(lost)
 
 

@@ -4,14 +4,19 @@
 from collections.abc import Mapping
 
 import numpy as np
-from bpy.types import Object, ShapeKey
+from bpy.types import Mesh, Object, ShapeKey
 
 from ..scene.matrices import Array
 from ..scene.skins import armature_modifiers
 
-WIDEST_SLIDER = 10
-
+_WIDEST_SLIDER = 10
 _IN_BETWEEN = "in_between_of"  # the name of the variable in an in-between's driver
+
+
+def widen_sliders(mesh: Mesh) -> None:
+    """Blender clamps a shape key's amount to its slider, which importers leave at 0 to 1."""
+    for key in mesh.shape_keys.key_blocks if mesh.shape_keys else ():
+        key.slider_min, key.slider_max = -_WIDEST_SLIDER, _WIDEST_SLIDER
 
 
 def use_dual_quaternions(mesh: Object, shares: Array | None = None) -> None:

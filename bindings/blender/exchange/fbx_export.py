@@ -10,6 +10,8 @@ from bpy.types import Mesh
 
 from ..scene.matrices import Array
 from ..scene.meshes import positions_of, read
+from ..scene.solved_normals import sums_by_vertex, unit
+from .character import ExportCharacter
 from .fbx_tree import Document, Node
 from .names import Aliases
 
@@ -18,15 +20,16 @@ _LEAST_CHANGE = 1e-4  # of a normal
 _NOT_ZERO = 2e-6  # Unity computes normals of its own for a shape whose normals are all zero
 
 
-def finish_fbx(path: Path, meshes: Sequence[Mesh], poses: Mapping[str, Sequence[str]]) -> None:
-    """`poses` has, for each clip whose frames from 1 on stand for shapes, their names."""
+def finish_fbx(path: Path, meshes: Sequence[Mesh], character: ExportCharacter) -> None:
+    """`meshes` are the character's, as they were exported."""
+    poses, known = character.poses, {mesh.name: mesh.normal_offsets for mesh in character.meshes}
     shaped = {mesh.name: mesh for mesh in meshes if mesh.shape_keys}
     if not shaped and not poses:
         return
     document = Document(path)
     for geometry in document.objects("Geometry", b"Mesh"):
         if mesh := shaped.get(document.name_of(geometry)):
-            _add_shape_normals(document, geometry, mesh)
+            _add_shape_normals(document, geometry, mesh, known[mesh.name])
     for node in document.objects("Model", b"Null")[:1] if poses else ():
         text = json.dumps(poses, ensure_ascii=False).encode()
         node.put_setting(Node("P", [b"bonewright_shapes", b"KString", b"", b"U", text], "SSSSS"))
@@ -44,7 +47,7 @@ def restore_names(path: Path, aliases: Aliases) -> None:
     document.save(path)
 
 
-def _add_shape_normals(document: Document, geometry: Node, mesh: Mesh) -> None:
+def _add_shape_normals(document: Document, geometry: Node, mesh: Mesh, known: Mapping[str, Array]) -> None:
     """Stores how each shape changes the normals. Blender 4.2 writes zeros, and later ones part the normals at seams."""
     rest = positions_of(mesh).astype(np.double)
     triangles, groups = read(mesh.loop_triangles, "vertices", 3, np.int32), _shaded_as_one(mesh, rest)
@@ -54,7 +57,9 @@ def _add_shape_normals(document: Document, geometry: Node, mesh: Mesh) -> None:
             (shape,) = document.sources(channel, "Geometry", b"Shape")
             offsets = np.zeros_like(rest)
             offsets[shape.numbers("Indexes", int)] = shape.numbers("Vertices").reshape(-1, 3)
-            changes = _vertex_normals(rest + offsets, triangles, groups) - rest_normals
+            changes = known.get(document.name_of(shape))
+            if changes is None:
+                changes = _vertex_normals(rest + offsets, triangles, groups) - rest_normals
             changed = offsets.any(axis=1) | (np.abs(changes) > _LEAST_CHANGE).any(axis=1)
             vertices = np.flatnonzero(changed) if changed.any() else np.zeros(1, int)
             if np.abs(changes[vertices]).max() < _NOT_ZERO:
@@ -80,5 +85,4 @@ def _vertex_normals(positions: Array, triangles: Array, groups: Array) -> Array:
 
 
 def _unit_sums(rows: Array, vectors: Array, count: int) -> Array:
-    sums = np.column_stack([np.bincount(rows, column, count) for column in vectors.T])
-    return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-30)
+    return unit(sums_by_vertex(rows, vectors, count))

@@ -15,7 +15,7 @@ from ..scene.versions import known_options
 from . import fbx_import, usd_fallback, usd_skins
 from .alembic import read_header
 from .attributes import put_rendered_uvs_first
-from .deformers import WIDEST_SLIDER
+from .deformers import widen_sliders
 from .fbx_skeletons import bind_pose_notes, join_skeletons
 from .fbx_takes import blinking, ignoring_parent_scale, resample_takes, stated_rate
 from .fbx_tree import Document, is_ascii
@@ -55,8 +55,8 @@ def open_file(path: Path, scratch: Path, job: str) -> Opened:
     else:
         opened = _open_usd(path, scratch, only_motion=job == "motion")
     if not opened.is_blend:
-        for key in (key for keys in bpy.data.shape_keys for key in keys.key_blocks):
-            key.slider_min, key.slider_max = -WIDEST_SLIDER, WIDEST_SLIDER
+        for mesh in bpy.data.meshes:
+            widen_sliders(mesh)
     opened.clips = [Clip(clip.name or opened.name, clip.frames) for clip in opened.clips]
     bpy.context.view_layer.update()
     return opened

@@ -15,7 +15,7 @@ from ..scene.recorders import MeshRecorder
 from ..scene.steps import Progress, Refusal, Steps
 from ..scene.versions import Channelbag, assign, channelbag_of, channelbags_in
 from .character import ExportCharacter
-from .deformers import WIDEST_SLIDER
+from .deformers import widen_sliders
 from .formats import FBX, VERTEX_ID, import_file
 from .writing import empty_scene, names_freed
 
@@ -42,8 +42,7 @@ def reimport_and_play(
         animated = [rig, *(mesh.data.shape_keys for mesh in meshes if mesh.data.shape_keys)]
         bags = {item: _channelbags_of_clips(item, character, imported, path) for item in animated}
         for mesh in meshes:
-            for key in mesh.data.shape_keys.key_blocks if mesh.data.shape_keys else ():  # FBX's importer clamps them
-                key.slider_min, key.slider_max = -WIDEST_SLIDER, WIDEST_SLIDER
+            widen_sliders(mesh.data)
             if driver and mesh.data.shape_keys:
                 driver(rig, mesh)
 

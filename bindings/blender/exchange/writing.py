@@ -21,7 +21,7 @@ from ..scene.steps import Progress, Steps, quoted_list
 from ..scene.versions import Channelbag, new_channelbag
 from .attributes import colour_sets, fits_gltf, on_corners, other_attributes
 from .character import ExportCharacter, ExportMesh
-from .deformers import WIDEST_SLIDER
+from .deformers import widen_sliders
 from .fbx_export import finish_fbx
 from .formats import FBX, VERTEX_ID, edited_glb, write_selected
 from .materials import fbx_materials, has_computed_colour
@@ -92,7 +92,7 @@ def _write_fbx(character: ExportCharacter, meshes: list[Mesh], path: Path) -> li
         _rename_colours(mesh, [colours.name for colours in colour_sets(mesh)])
     with fbx_materials(meshes) as notes:
         write_selected(path)
-    finish_fbx(path, meshes, character.poses)
+    finish_fbx(path, meshes, character)
     return notes + [f"FBX cannot hold the attributes {quoted_list(sorted(set(lost)))}."] * bool(lost)
 
 
@@ -143,8 +143,8 @@ def _add_mesh(export_mesh: ExportMesh, rig: Object, *, numbered: bool) -> Object
     bpy.context.scene.collection.objects.link(mesh)
     mesh.vertex_groups.clear()
     write_skin(mesh, export_mesh.skin, rig)
-    for key in export_mesh.rest.add_shapes_to(mesh):
-        key.slider_min, key.slider_max = -WIDEST_SLIDER, WIDEST_SLIDER
+    export_mesh.rest.add_shapes_to(mesh)
+    widen_sliders(data)
     data.transform(Matrix(export_mesh.transform.tolist()), shape_keys=True)
     if np.linalg.det(export_mesh.transform) < 0:
         data.flip_normals()

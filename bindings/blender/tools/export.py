@@ -13,6 +13,7 @@ from bpy.types import Object
 import bonewright
 
 from ..exchange.character import ExportCharacter, bone_parented_meshes, read_for_export
+from ..exchange.export_normals import write_solved_normals
 from ..exchange.formats import DESTINATIONS, GLTF, Destination
 from ..exchange.reimport import RuntimeDriver, reimport_and_play
 from ..exchange.writing import write_character
@@ -25,7 +26,6 @@ from ..scene.state import frames_per_second, preserved_scene, temporary_data
 from ..scene.steps import Refusal, Steps, quoted_list
 from .corrective_shape_keys import correctives_enabled
 from .export_channels import remove_driven_channels
-from .export_normals import write_solved_normals
 from .export_table import TABLE_SUFFIX, has_bone_drivers, table_for_file
 from .fingerprints import outdated_notes
 from .results import RunSettings, ToolResult, gaps_between, plural, summarize

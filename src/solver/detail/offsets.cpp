@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include <Eigen/Core>
+
 #include "core/faces.hpp"
 
 namespace bw {
@@ -47,6 +49,10 @@ struct PosedFrame {
     std::vector<float> amounts;
 };
 
+/// An `Affine` and a `Detail` as plain arrays, which are summed in SIMD registers.
+using Entries = Eigen::Array<float, 12, 1>;
+using Row = Eigen::Array<float, 8, 1>;
+
 /// A vertex's sums over the frames, beside its offsets.
 struct MissedSums {
     Vec3f normal{};
@@ -80,19 +86,28 @@ public:
     void add(size_t vertex, std::span<const PosedFrame> frames) {
         const std::span<const Influence> slots = mesh_.skin[vertex];
         const Detail<float> rest{mesh_.positions[vertex] - mesh_.positions[0], bound_normals_[vertex]};
-        const std::span<Detail<float>> offsets = result_[vertex];
         MissedSums sums = sums_[vertex];
-        for (const PosedFrame& frame : frames) {
-            Affine<float> blend = frame.joints[slots[0].bone] * slots[0].weight;
-            for (const auto [joint, weight] : slots.subspan(1)) blend = blend + frame.joints[joint] * weight;
-            const Detail<float> missed =
+        std::array<Row, frames_at_once> rows;
+        for (size_t i = 0; i < frames.size(); ++i) {
+            const PosedFrame& frame = frames[i];
+            Entries sum = Entries::Map(&frame.joints[slots[0].bone].linear.x.x) * slots[0].weight;
+            for (const auto [joint, weight] : slots.subspan(1))
+                sum += Entries::Map(&frame.joints[joint].linear.x.x) * weight;
+            Affine<float> blend; // NOLINT(cppcoreguidelines-pro-type-member-init)
+            Entries::Map(&blend.linear.x.x) = sum;
+            const auto [position, normal] =
                 missed_detail(blend, rest, {frame.positions[vertex] - frame.origin, frame.normals[vertex]});
-            sums.normal += missed.normal;
-            sums.position_squares += squared(missed.position);
-            sums.normal_squares += squared(missed.normal);
-            for (size_t key = 0; key < offsets.size(); ++key) offsets[key] += missed * frame.amounts[key];
+            sums.normal += normal;
+            sums.position_squares += squared(position);
+            sums.normal_squares += squared(normal);
+            rows[i] << position.x, position.y, position.z, 0, normal.x, normal.y, normal.z, 0;
         }
         sums_[vertex] = sums;
+        for (size_t key = 0; key < amounts_.keys; ++key) {
+            Row sum = Row::Zero();
+            for (size_t i = 0; i < frames.size(); ++i) sum += rows[i] * frames[i].amounts[key];
+            result_[vertex][key] += {{sum[0], sum[1], sum[2]}, {sum[4], sum[5], sum[6]}};
+        }
     }
 
     DetailOffsets finish(std::span<Vec3f> bind_normals) {

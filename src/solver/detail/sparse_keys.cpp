@@ -137,20 +137,26 @@ std::vector<float> peak_amounts(const DetailAmounts& amounts) {
 }
 
 std::vector<Shape> sparse_shapes(const DetailOffsets& offsets, const DetailAmounts& amounts, const DetailSource& source,
-                                 const Engine& engine) {
+                                 const Engine& engine, Threads& threads) {
     const std::vector<float> costs = costs_of_points(offsets, source, amounts.frames), peaks = peak_amounts(amounts);
     const float dropped = largest_dropped_cost(costs, offsets.keys);
     std::vector<Shape> shapes(offsets.keys);
-    for (uint32_t vertex = 0; vertex < offsets.vertices(); ++vertex) {
-        for (size_t key = 0; key < offsets.keys; ++key) {
-            if (costs[source.point_of_vertex[vertex] * offsets.keys + key] < dropped) continue;
+    threads.each(offsets.keys, 1, [&](size_t key) {
+        Shape shape{"", first_indices(offsets.vertices()), {}, {}};
+        std::erase_if(shape.vertices, [&](uint32_t vertex) {
+            return costs[source.point_of_vertex[vertex] * offsets.keys + key] < dropped;
+        });
+        shape.vertices.shrink_to_fit();
+        shape.offsets.reserve(shape.vertices.size());
+        shape.normal_offsets.reserve(shape.vertices.size());
+        for (const uint32_t vertex : shape.vertices) {
             const Detail<float> offset =
                 stored_as(engine, offsets[vertex][key] * peaks[key], source.mesh.normals[vertex]);
-            shapes[key].vertices.push_back(vertex);
-            shapes[key].offsets.push_back(offset.position);
-            shapes[key].normal_offsets.push_back(offset.normal);
+            shape.offsets.push_back(offset.position);
+            shape.normal_offsets.push_back(offset.normal);
         }
-    }
+        shapes[key] = std::move(shape);
+    });
     return shapes;
 }
 

@@ -15,7 +15,7 @@ std::vector<float> peak_amounts(const DetailAmounts& amounts);
 
 /// A shape for each key, at its peak amount. Each leaves out the vertices that it hardly changes.
 std::vector<Shape> sparse_shapes(const DetailOffsets& offsets, const DetailAmounts& amounts, const DetailSource& source,
-                                 const Engine& engine);
+                                 const Engine& engine, Threads& threads);
 
 /// The shape that plays as this one of the mesh does with a negative amount.
 Shape opposite_shape(Shape shape, const Mesh& mesh, const Engine& engine);

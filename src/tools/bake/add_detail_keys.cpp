@@ -91,7 +91,7 @@ void add_detail_keys(const BakeJob& job, SolvedDetail solved, std::span<const si
             solve_offsets(source, solved.amounts, bind_normals, threads,
                           progress.part(double(i) / double(meshes.size()), double(i + 1) / double(meshes.size())));
         if (i == 0) localize_keys(offsets, solved.amounts, threads);
-        shapes.push_back(sparse_shapes(offsets, solved.amounts, source, job.inputs.solve.engine));
+        shapes.push_back(sparse_shapes(offsets, solved.amounts, source, job.inputs.solve.engine, threads));
     }
     for (size_t i = 0; i < meshes.size(); ++i) baked.model.meshes[meshes[i]].shapes = std::move(shapes[i]);
 

@@ -15,12 +15,12 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ..exchange.character import ExportCharacter
-from ..exchange.fbx_tree import Document, Node
-from ..exchange.formats import FBX, VERTEX_ID
 from ..scene.detail_keys import detail_keys_of
 from ..scene.matrices import Y_UP_TO_Z_UP, Array
 from ..scene.solved_normals import SolvedNormals, sums_by_vertex, unit
+from .character import ExportCharacter
+from .fbx_tree import Document, Node
+from .formats import FBX, VERTEX_ID
 
 _FLOAT, _UNSIGNED_INT = 5126, 5125  # glTF's component types
 _SPARSE_BELOW = 0.75  # of the rows: an index makes each a third larger
