@@ -64,7 +64,8 @@ Json kernel_suite(const Settings& settings) {
     std::vector<uint32_t> all(points);
     std::iota(all.begin(), all.end(), 0U);
     const FitView fit{frames,      packing.blocks(), bones,       paths.data(), normals.data(),    poses.data(),
-                      rest.data(), rest.data(),      ones.data(), ones.data(),  skin.slots.data(), influences};
+                      rest.data(), rest.data(),      ones.data(), ones.data(),  skin.slots.data(), influences,
+                      nullptr};
 
     double operations = 0;
     const double seconds = best_seconds([&] { operations = spin(sums.data()); });

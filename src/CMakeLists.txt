@@ -5,7 +5,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER sources EXCLUDE REGEX "/cpu/(kernel_table|[a-z]+_kernels)\\.cpp$")
 add_library(bonewright_solver STATIC ${sources})
 target_include_directories(bonewright_solver PUBLIC . ../runtime)
-target_link_libraries(bonewright_solver PUBLIC bonewright_settings deps::eigen Threads::Threads PRIVATE deps::json)
+target_link_libraries(bonewright_solver PUBLIC bonewright_settings deps::eigen Threads::Threads PRIVATE deps::json deps::xsimd)
 
 # The drivers' arithmetic, as a game compiles it. No multiply and add are fused, so that processors agree.
 add_library(bonewright_runtime OBJECT ../runtime/bonewright_runtime.c)

@@ -144,9 +144,17 @@ struct Report {
     std::optional<CorrectReport> correct;
     std::string preview; ///< from `make_preview`, if one was asked for
 
-    /// What a bake's loops add to its worst gap.
+    /// What a bake's loops add to the worst gap of the clips that loop.
     [[nodiscard]] double loop_cost_mm() const {
-        return bake && bake->unlooped ? std::max(0.0, gaps.worst_mm - bake->unlooped->worst_mm) : 0;
+        if (!bake || !bake->unlooped) return 0;
+        float with_loops = 0, without = 0;
+        for (size_t clip = 0, first = 0; clip < clips.size(); first += clips[clip++].frames) {
+            for (size_t frame = first; frame < first + clips[clip].frames && clips[clip].loops; ++frame) {
+                with_loops = std::max(with_loops, float(gaps.frame_worst_mm[frame]));
+                without = std::max(without, float(bake->unlooped->frame_worst_mm[frame]));
+            }
+        }
+        return std::max(0.0, double(with_loops) - without);
     }
 };
 

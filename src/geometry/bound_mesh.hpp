@@ -42,8 +42,10 @@ public:
     /// does.
     [[nodiscard]] double longest_tear(Frames& frames) const;
 
-private:
+    /// Of each point, over the mesh's edges.
     [[nodiscard]] Lists neighbours() const;
+
+private:
     void for_each_edge(const std::function<void(uint32_t, uint32_t)>& visit) const;
 
     const TargetMesh& mesh_;

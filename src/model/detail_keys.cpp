@@ -51,6 +51,8 @@ std::vector<std::string> detail_key_names(const Mesh& mesh) {
     return names;
 }
 
+size_t count_detail_shapes(const Mesh& mesh) { return detail_key_names(mesh).size() + opposite_pairs(mesh).size(); }
+
 std::vector<KeyedMesh> meshes_with_keys(const Model& model, std::span<const std::string> keys) {
     std::vector<KeyedMesh> meshes;
     for (uint32_t mesh = 0; mesh < model.meshes.size() && !keys.empty(); ++mesh) {

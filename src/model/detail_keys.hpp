@@ -14,6 +14,9 @@ inline std::string opposite_name(const std::string& key) { return key + "_Negati
 /// Those among a mesh's shapes, without their opposites.
 std::vector<std::string> detail_key_names(const Mesh& mesh);
 
+/// With their opposites.
+size_t count_detail_shapes(const Mesh& mesh);
+
 struct KeyedMesh {
     uint32_t mesh;
     std::vector<size_t> places; ///< of each key among its shapes

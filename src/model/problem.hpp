@@ -22,6 +22,7 @@ struct SourceClip {
     size_t first_frame = 0;        ///< the source's own number for the first of them: those before were a run-up
     std::vector<uint32_t> jumps{}; ///< the frames after which it teleports, rising; a bake finds them if it needs to
     bool loops = false;            ///< a bake sets it for those that it makes loop
+    bool is_periodic = false;      ///< and this for those whose frames it has made loop before it solves them
     double rounding_seconds = 0;   ///< of a loop that it has found: see `LoopBlend`
 };
 

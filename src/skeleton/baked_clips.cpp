@@ -30,7 +30,7 @@ LoopTiming loop_timing(const SourceClip& source, double given_seconds, const Key
     const double own_seconds = double(source.frames.size() - 1) / source.fps;
     const auto end = float((own_seconds - given_seconds) * source.fps < same_frame ? given_seconds : own_seconds);
     const double blend = options.loop_seconds > 0 ? options.loop_seconds : usual_blend_seconds(end);
-    return {end, blend, source.fps, options.fps, source.rounding_seconds};
+    return {end, blend, source.fps, options.fps, source.rounding_seconds, !source.is_periodic};
 }
 
 void close_loops(BakedModel& baked, const Problem& problem, const KeyframeOptions& options) {

@@ -151,6 +151,17 @@ void keep_solved_amounts(Model& driven, const GarmentDriver& garment, std::span<
     }
 }
 
+/// Where only the character's own clips scale a garment's bones, the new ones must still set that scale back.
+void reset_scales(Model& driven, const GarmentDriver& garment, const Model& character) {
+    for (const Channel& at_rest : scales_at_rest(character, garment)) {
+        const auto is_same = [&](const Channel& channel) {
+            return channel.property == Property::scale && channel.target == at_rest.target;
+        };
+        for (Clip& clip : driven.clips)
+            if (std::ranges::none_of(clip.channels, is_same)) clip.channels.push_back(at_rest);
+    }
+}
+
 void key_bone_driver(Model& driven, const BoneDriver& driver, std::span<const uint32_t> clips, double fps,
                      Threads& threads, const Progress& progress) {
     if (driver.helper) return key_helper(driven, *driver.helper, clips, fps, threads, progress);
@@ -178,6 +189,7 @@ Model drive(const Model& character, const DriverTable& table, const Model& anima
         const std::vector<uint32_t> to_key = clips_to_key(driven, driver, driven_flags, character, animations, fps);
         if (driver.garment) keep_solved_amounts(driven, *driver.garment, to_key, character);
         key_bone_driver(driven, driver, to_key, fps, threads, progress.part(done, done + share));
+        if (driver.garment) reset_scales(driven, *driver.garment, character);
         done += share;
     }
     key_amounts(driven, fps, threads, progress.part(done, 1));

@@ -75,7 +75,8 @@ std::vector<Channel> driven_channels(const Model& model, const GarmentDriver& ga
     return std::move(driven.channels);
 }
 
-/// The scale at rest, for each of the garment's bones that some clip scales: it would keep that in the next clip.
+} // namespace
+
 std::vector<Channel> scales_at_rest(const Model& model, const GarmentDriver& garment) {
     std::vector<uint8_t> scaled(model.nodes.size());
     for (const Clip& clip : model.clips)
@@ -88,8 +89,6 @@ std::vector<Channel> scales_at_rest(const Model& model, const GarmentDriver& gar
     }
     return channels;
 }
-
-} // namespace
 
 MotionBones motion_bones(const GarmentDriver& garment, const Model& model) {
     std::vector<uint32_t> inputs = nodes_in(model, garment.inputs, "the character");

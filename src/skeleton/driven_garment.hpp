@@ -21,4 +21,7 @@ void key_garment(Model& model, const GarmentDriver& garment, std::span<const uin
 /// Takes away the channels of the garment's bones and detail keys in a clip.
 void remove_garment_channels(const Model& model, const GarmentDriver& garment, Clip& clip);
 
+/// The scale at rest, for each of the garment's bones that some clip scales: it would keep that in the next clip.
+std::vector<Channel> scales_at_rest(const Model& model, const GarmentDriver& garment);
+
 } // namespace bw

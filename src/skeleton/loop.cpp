@@ -79,6 +79,7 @@ template <class Value> struct KeyframeParabola {
 
     [[nodiscard]] Vec3d offset(double at) const { return weighted(ParabolaWeights(times, at).value); }
     [[nodiscard]] Vec3d velocity(double at) const { return weighted(ParabolaWeights(times, at).velocity); }
+    [[nodiscard]] Vec3d velocity_change() const { return weighted(ParabolaWeights(times, 0).velocity_change); }
     [[nodiscard]] Vec3d weighted(const std::array<double, 3>& w) const {
         return offsets[0] * w[0] + offsets[1] * w[1] + offsets[2] * w[2];
     }
@@ -116,7 +117,8 @@ template <class Value> void extend(std::vector<float>& times, std::vector<Value>
 
 /// The kink is taken once the jump is closed, since closing that turns a rotation's last velocity too.
 template <class Value>
-void blend_end(std::span<const float> times, std::vector<Value>& keyframes, const LoopBlend& blend, bool revolves) {
+void blend_end(std::span<const float> times, std::vector<Value>& keyframes, const LoopTiming& timing, bool revolves) {
+    const LoopBlend blend = timing.blend_for(times);
     const size_t last = keyframes.size() - 1;
     const auto at_end = [&] { return revolves ? after_revolution(keyframes[0]) : keyframes[0]; };
     const auto add = [&](const Vec3d& difference, auto share_at) {
@@ -125,9 +127,11 @@ void blend_end(std::span<const float> times, std::vector<Value>& keyframes, cons
                 keyframes[i] = offset_by(keyframes[i], difference * share);
     };
     add(difference_between(keyframes[last], at_end()), &LoopBlend::share_of_jump);
-    add(KeyframeParabola<Value>(times, keyframes, {0, 1, 2}, 0).velocity(times[0]) -
-            KeyframeParabola<Value>(times, keyframes, {last - 2, last - 1, last}, last).velocity(times[last]),
-        &LoopBlend::share_of_kink);
+    const KeyframeParabola<Value> start(times, keyframes, {0, 1, 2}, 0),
+        end(times, keyframes, {last - 2, last - 1, last}, last);
+    const Vec3d kink = start.velocity(times[0]) - end.velocity(times[last]);
+    const double usual = (length(start.velocity_change()) + length(end.velocity_change())) / 2;
+    if (timing.has_kink) add(kink * blend.real_part(length(kink), usual), &LoopBlend::share_of_kink);
     keyframes[last] = at_end();
 }
 
@@ -141,7 +145,7 @@ void close_numbers(const Channel& channel, size_t first, size_t count, const Loo
         std::copy_n(&channel.values[i * width + first], count, &keyframes[i].x);
     closed.times = channel.times;
     extend(closed.times, keyframes, timing);
-    blend_end(closed.times, keyframes, timing.blend_for(closed.times), revolves);
+    blend_end(closed.times, keyframes, timing, revolves);
     closed.values.resize(width * keyframes.size());
     for (size_t i = 0; i < keyframes.size(); ++i)
         std::ranges::transform(std::span(&keyframes[i].x, count), &closed.values[i * width + first],
@@ -162,11 +166,17 @@ double LoopBlend::share_of_kink(double seconds) const {
     return rounding / 4 * (nearness * nearness - 0.5);
 }
 
+double LoopBlend::real_part(double kink, double usual) const {
+    constexpr double seeming = 0.4;
+    return rounding == 0 && usual > 0 ? std::clamp(kink / (seeming * usual) - 1, 0.0, 1.0) : 1;
+}
+
 ParabolaWeights::ParabolaWeights(const std::array<double, 3>& times, double at) {
     for (size_t i = 0; i < 3; ++i) {
         const double a = times[(i + 1) % 3], b = times[(i + 2) % 3], divisor = (times[i] - a) * (times[i] - b);
         value[i] = (at - a) * (at - b) / divisor;
         velocity[i] = (2 * at - a - b) / divisor;
+        velocity_change[i] = (times[2] - times[0]) / divisor;
     }
 }
 

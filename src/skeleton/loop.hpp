@@ -1,6 +1,7 @@
 // Blends the end of a clip into its beginning, so that it repeats without a jump.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "model/model.hpp"
@@ -27,13 +28,18 @@ struct LoopBlend {
 
     [[nodiscard]] double share_of_jump(double seconds) const;
     [[nodiscard]] double share_of_kink(double seconds) const;
+
+    /// How much of a kink to close. Velocities at a clip's ends can only be estimated, so even a perfect loop seems to
+    /// have one, which a long blend would magnify. It is a part of `usual`: how much the velocity changes in one step.
+    [[nodiscard]] double real_part(double kink, double usual) const;
 };
 
-/// What three samples are multiplied by, for the value and the velocity of the parabola through them at one moment.
+/// What three samples are multiplied by, for the parabola through them at one moment.
 struct ParabolaWeights {
     ParabolaWeights(const std::array<double, 3>& times, double at);
 
     std::array<double, 3> value{}, velocity{};
+    std::array<double, 3> velocity_change{}; ///< in one step
 };
 
 struct LoopTiming {
@@ -42,6 +48,7 @@ struct LoopTiming {
     double source_fps;
     double keyframe_fps;         ///< the rate that the channels were resampled at; 0 if they were not
     double rounding_seconds = 0; ///< as in a `LoopBlend`; it takes the place of `blend_seconds`
+    bool has_kink = true;        ///< not if the keyframes were solved for a source that has none
 
     /// For samples at these times, the last of which is the end. The first two stay, and the last two may move.
     [[nodiscard]] LoopBlend blend_for(std::span<const float> times) const;

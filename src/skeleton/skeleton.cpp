@@ -67,7 +67,9 @@ Poses sample_poses(const Skeleton& skeleton, const Problem& problem, std::span<c
             const Affine<double>&bind = skeleton.binds[bone.node], &world = pose.world[bone.node];
             Affine<double> motion = world * inverse(bind);
             if (bone.role == BoneRole::solved) motion = made_rigid(motion, bind.translation, world.translation);
-            if (!std::isfinite(dot(motion, motion)) || std::abs(determinant(motion.linear)) <= 1e-9)
+            constexpr double least_volume = 0.1 * least_bone_scale * least_bone_scale * least_bone_scale;
+            if (!std::isfinite(dot(motion, motion)) ||
+                std::abs(determinant(motion.linear)) <= (problem.start ? least_volume : 1e-9))
                 refuse("zero_scale", "{place}: {owner}'s bone \"{bone}\" has a scale of zero",
                        problem.describe(frames[frame]), skeleton.name, skeleton.model->nodes[bone.node].name);
             poses[i][frame] = space.place(motion, frame);

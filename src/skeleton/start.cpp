@@ -112,7 +112,7 @@ void note_old_keyframes(const Skeleton& skeleton, const Clip& clip, Notes& notes
     for (const Channel& channel : clip.channels) {
         if (channel.property == Property::amounts)
             moves_shapes |= std::ranges::count(skeleton.pairing.meshes, channel.target) > 0 &&
-                            detail_key_names(skeleton.model->meshes[channel.target]).size() < channel.width() &&
+                            count_detail_shapes(skeleton.model->meshes[channel.target]) < channel.width() &&
                             std::ranges::max(channel.values) != 0;
         else if (channel.times.size() > 1)
             moves_solved_bones |= std::ranges::count(solved, channel.target, &Bone::node) > 0;

@@ -157,12 +157,14 @@ def test_fbx_plays_dual_quaternions_blended_with_linear_skinning_over_in_between
 
 def test_ascii_fbx_plays_dual_quaternions_over_in_betweens(tmp_path):
     source = wrung_fbx(node("SkinningType", "DualQuaternion"), shaped=True).save(tmp_path / "limb.fbx", as_text=True)
-    assert not assert_plays_as(source, twisted(1, swollen()), "--blender", NEWEST)
+    notes = assert_plays_as(source, twisted(1, swollen()), "--blender", NEWEST)
+    assert all("--bone-scale" in note for note in notes)
 
 
 def test_usd_plays_dual_quaternions_over_in_betweens(tmp_path):
     source = limb_usd(tmp_path / "limb.usda", dual=True, shaped=True)
-    assert not assert_plays_as(source, twisted(1, swollen()), "--blender", NEWEST)
+    notes = assert_plays_as(source, twisted(1, swollen()), "--blender", NEWEST)
+    assert all("--bone-scale" in note for note in notes)
 
 
 def test_without_usds_modules_dual_quaternions_are_played_and_in_betweens_are_named(tmp_path):

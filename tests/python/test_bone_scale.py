@@ -139,11 +139,24 @@ def test_scale_keys_are_dropped_within_the_tolerance_and_closed_by_a_loop():
 
 
 @pytest.mark.parametrize(("kind", "size"), [("uniform", shrinking), ("axes", squashing)])
-def test_a_new_clip_on_an_earlier_result_may_scale(kind, size):
+def test_a_new_clip_on_an_earlier_result_scales_as_that_does(kind, size):
     positions, triangles = meshes.scaling_debris(6, size)
     problem = bonewright.Problem(positions[::2], triangles, name="Faster")
     problem.set_start(bake(positions, triangles, bones=6, bone_scale=kind).model, keep="weights")
-    assert bonewright.bake(problem, bone_scale=kind).report.gaps.worst_mm < 0.1
+    assert bonewright.bake(problem).report.gaps.worst_mm < 0.1
+
+
+@pytest.mark.parametrize("keep", [None, "bones"])
+def test_a_start_whose_pieces_vanish_stays_exact(keep):
+    problem = bonewright.Problem(*meshes.scaling_debris(6, shrinking))
+    problem.set_start(bonewright.bake(problem, bones=6, bone_scale="uniform").model, keep=keep)
+    assert bonewright.bake(problem).report.gaps.worst_mm < 0.1
+
+
+def test_a_loop_leaves_pieces_exact_outside_its_blend():
+    positions, triangles = meshes.scaling_debris(6, growing)
+    model = bake(positions, triangles, bones=6, bone_scale="uniform", loop=True).model
+    assert distances_mm(played(model, 14), positions[:14]).max() < 0.1
 
 
 def test_a_target_and_detail_keys_go_with_scale():
@@ -179,6 +192,8 @@ def test_on_a_rig_only_the_new_bones_scale(kind):
     rigid, scaled = (bonewright.bake(problem, bones=2, bone_scale=scale) for scale in ("none", kind))
     assert scaled.report.gaps.rms_mm < 0.1 * rigid.report.gaps.rms_mm
     assert min(channel.target for channel in channels_of(scaled.model, "scale")) >= len(characters.NAMES)
+    later = bonewright.Model(rig.nodes, rig.meshes, rig.clips[1:])
+    assert len(channels_of(bonewright.drive(scaled.model, scaled.model.drivers, later), "scale")) == 2
     elsewhere = scaled.model.play("Other", 0.5)[-positions.shape[1] :]
     assert distances_mm(elsewhere, characters.skirt(rig, swing=0, clip="Other")[0][12]).max() < 200
 

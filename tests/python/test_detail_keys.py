@@ -101,6 +101,14 @@ def test_seams_stay_shut():
     assert np.array_equal(frames, frames[:, first_copy[triangles.ravel()]])
 
 
+def test_an_artists_hard_edges_stay_hard():
+    positions, triangles = meshes.unwelded(*meshes.wrinkled(24, 12))
+    flat = meshes.vertex_normals(positions, triangles)
+    problem = bonewright.Problem(positions, triangles, rest=positions[0], rest_normals=flat[0])
+    model = bonewright.bake(problem, bones=4, detail_keys=16).model
+    assert angles_deg(played(model, FRAMES, normals=True), flat).mean() < 2
+
+
 def test_what_bones_meet_exactly_gets_no_keys_and_a_note():
     baked = bake(*meshes.debris(3), detail_keys=4)
     assert not baked.model.meshes[0].shapes
@@ -135,6 +143,18 @@ def test_pinned_vertices_stay_exact():
 def test_threads_do_not_change_the_result(keyed):
     one = bake(*SOURCE, threads=1, **KEYS)
     assert np.array_equal(played(one.model, FRAMES), played(keyed.model, FRAMES))
+
+
+def test_frames_that_are_streamed_come_as_close():
+    positions, triangles = meshes.wrinkled(80, 50, 60)
+    problem = bonewright.Problem(bonewright.Pulled(60, positions.__getitem__), triangles)
+    options = KEYS | {"threads": 1}
+    limit = (
+        bonewright.estimate_memory(positions.shape[1], triangles.size, 60, pulled=True, **options)
+        - positions.nbytes // 2
+    )
+    held, streamed = (bonewright.bake(problem, max_memory=most, **options).report for most in (2 * limit, limit))
+    assert (streamed.gaps.rms_mm, streamed.shading_deg) == pytest.approx((held.gaps.rms_mm, held.shading_deg), rel=0.03)
 
 
 def test_a_target_gets_the_same_keys(plain):
@@ -181,6 +201,7 @@ def test_a_new_clip_on_an_earlier_result_gets_amounts(plain, keyed):
     problem.set_start(keyed.model, keep="weights")
     baked = bonewright.bake(problem)
     assert channels_of(baked.model, "amounts", clip=1)
+    assert note_codes(baked.report) == ["start_detail_keys"]
     assert baked.report.gaps.rms_mm < 0.8 * plain.report.gaps.rms_mm
 
 

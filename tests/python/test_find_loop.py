@@ -134,6 +134,7 @@ def test_what_contradicts_it_is_refused(tmp_path):
     source = save_cache(tmp_path / "Sway.npz", *characters.skirt(characters.column()))
     rig = characters.to_gltf(characters.column()).save(tmp_path / "rig.glb")
     assert "too short for the loop that is to be found (--find-loop)" in refusal(source, "--find-loop", 2)
+    assert "auto (--loop-clips)" in refusal(source, "--find-loop", 0.5, "--loop-clips", "auto")
     for flag, value in (("--rig", rig), ("--loop-blend", 0.2)):
         said = refusal(source, "--find-loop", 0.5, flag, value)
         assert "--find-loop" in said

@@ -19,6 +19,7 @@ SPELT_OTHERWISE = {
     "preview_bytes": "--preview-size",
     "rest_mesh": "--rest",
     "loop_seconds": "--loop-blend",
+    "find_loop_seconds": "--find-loop",
     "locked_bones": "--lock-bones",
     "locked_vertices": "--lock-vertices",
     "pins": "--pin",

@@ -54,6 +54,13 @@ def test_detail_keys_make_up_for_the_bones_that_it_lacks():
     assert keyed.rms_mm < 0.7 * plain.rms_mm
 
 
+def test_a_start_that_is_solved_again_keeps_its_levels_limits():
+    problem = bonewright.Problem(*SOURCE)
+    problem.set_start(with_level(bones=6, influences=2).model)
+    far = bonewright.bake(problem).model.meshes[0]
+    assert (len(used_joints(far)), (far.skin_weights > 0).sum(axis=1).max()) == (6, 2)
+
+
 def test_on_a_rig_the_characters_bones_do_not_count():
     rig = characters.column()
     positions, triangles = characters.skirt(rig)

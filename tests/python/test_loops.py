@@ -12,6 +12,12 @@ from support import SHARED, bake, bake_file, distances_mm, judge, needs_shared, 
 FRAMES = 40
 
 
+def waving():
+    """Five periods of twelve frames."""
+    u, v, triangles = meshes.grid(20, 10)
+    return meshes.frames_of(lambda t: (u, v, 0.05 * u * np.sin(4 * u - 10 * np.pi * t)), 61), triangles
+
+
 def test_a_loop_ends_on_its_first_key_at_the_speed_that_it_starts_with():
     positions, triangles = meshes.banner(frames=FRAMES)
     plain, looped = (bake(positions, triangles, loop=loop) for loop in (False, True))
@@ -32,6 +38,23 @@ def test_a_loop_ends_on_its_first_key_at_the_speed_that_it_starts_with():
     assert distances_mm(after, positions)[:24].max() < 1.5 * plain.report.gaps.worst_mm
     assert looped.report.unlooped.worst_mm < 1.5 * plain.report.gaps.worst_mm
     assert looped.report.gaps.worst_mm == pytest.approx(distances_mm(after, positions).max(), rel=1e-4)
+
+
+@pytest.mark.parametrize("scale", ["none", "uniform"])
+def test_a_source_that_loops_perfectly_is_left_as_it_is(scale):
+    plain, looped = (bake(*waving(), bones=8, bone_scale=scale, **more) for more in ({}, {"loop": True}))
+    assert looped.report.gaps.worst_mm < plain.report.gaps.worst_mm + 0.5
+
+
+def test_the_cost_is_of_the_looped_clips_and_leaves_out_the_tolerance():
+    assert bake(*waving(), bones=8, loop=True, key_tolerance_mm=10).report.loop_cost_mm < 1
+
+    positions, triangles = meshes.banner(frames=FRAMES)
+    problem = bonewright.Problem(positions, triangles, name="Wave")
+    problem.add_clip(positions[:1] + np.random.default_rng(0).normal(0, 0.1, positions[:1].shape), name="Noise")
+    report = bonewright.bake(problem, bones=8, rest="keep", loop_clips=["Wave"]).report
+    assert report.gaps.worst_mm == pytest.approx(report.unlooped.worst_mm)
+    assert report.loop_cost_mm > 50
 
 
 def test_a_longer_blend_is_gentler():

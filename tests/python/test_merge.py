@@ -57,7 +57,7 @@ def test_a_sequences_objects_are_merged_with_their_detail_keys(tmp_path):
     count = positions.shape[1]
 
     def frame(points):
-        second = obj_text(points + [0, 1, 0], triangles + count)
+        second = obj_text(points + np.array([0, 1, 0]), triangles + count)
         return f"o Left\nusemtl Red\n{obj_text(points, triangles)}o Right\nusemtl Blue\n{second}"
 
     save_files(tmp_path / "flags", {f"{i}.obj": frame(points) for i, points in enumerate(positions)})

@@ -74,8 +74,8 @@ def growing(axes=(1, 1, 1)):
 def test_a_collapsed_first_frame_is_not_the_rest_pose(axes, rest):
     positions, triangles = growing(axes)
     forwards, backwards = (bake(frames, triangles, rest=rest) for frames in (positions, positions[::-1]))
-    assert codes(forwards) == ["degenerate_rest"]
-    assert not codes(backwards)
+    assert set(codes(forwards)) - {"scale_would_help"} == {"degenerate_rest"}
+    assert set(codes(backwards)) <= {"scale_would_help"}
     assert forwards.report.gaps.typical_mm < 1.3 * backwards.report.gaps.typical_mm
     assert forwards.report.shading_deg < 1.3 * backwards.report.shading_deg
 

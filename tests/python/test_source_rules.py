@@ -58,7 +58,13 @@ def test_no_text_of_the_library_names_a_flag():
 
 def test_messages_speak_only_of_options_that_exist():
     known = {name for tool in ("bake", "budget", "correct") for name in bonewright.option_table(tool)}
-    known |= {"units", "up", "source_fps", "clip_names"}  # how a host read the source, as bonewright.h lists them
+    known |= {
+        "units",
+        "up",
+        "source_fps",
+        "target_influences",
+        "clip_names",
+    }  # how a host read the source, as bonewright.h lists them
     sources = [
         *generate_messages.library_sources(),
         *map(generate_messages.ROOT.joinpath, generate_messages.OPTION_TABLES),

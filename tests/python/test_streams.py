@@ -92,5 +92,5 @@ def test_figures_of_any_size_stay_in_their_columns(tmp_path, scale):
     for summary in summaries:
         assert_in_columns(summary.splitlines()[1:4])
     if scale >= 1:
-        assert_in_columns(summaries[0].partition("Bones")[2].splitlines()[1:])
+        assert_in_columns(summaries[0].partition("Bones")[2].splitlines()[1:-1])
         assert_in_columns(summaries[3].partition("Joint")[2].splitlines()[1:])

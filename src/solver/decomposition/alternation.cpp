@@ -43,7 +43,7 @@ void Alternation::set_bones(size_t bones) {
 
 std::vector<float> Alternation::solve_poses(bool with_momentum) {
     PoseStep step;
-    objective_.set_terms(step, error_);
+    objective_.set_terms(step, std::max(error_, least_pose_error_));
     step.momentum = with_momentum && !error_rose_ ? momentum : 0;
     return level_->fit->solve_poses(step);
 }
@@ -63,6 +63,8 @@ WeightStep Alternation::weight_step(bool rounded) const {
 
 void Alternation::add_detail_keys(size_t keys) {
     constexpr int first_iterations = 3;
+    // Keys cannot correct the normals of a bone that has gone flat, so the normals' term must hold it open more firmly.
+    if (options_->bone_scale == BoneScale::axes) least_pose_error_ = 10 * error_;
     amounts_ = random_amounts(keys, level_->frames);
     for (int i = 0; i < first_iterations; ++i) solve_shapes();
 }

@@ -59,6 +59,7 @@ private:
 
     PointGaps gaps_;
     float error_;
+    float least_pose_error_ = 0; ///< the pose step's terms are sized for at least this error
     bool error_rose_ = false;
     uint32_t rounds_ = 0;
 };

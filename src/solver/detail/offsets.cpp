@@ -1,10 +1,12 @@
 #include "solver/detail/offsets.hpp"
 
+#include <cstring>
 #include <numeric>
 
-#include <Eigen/Core>
+#include <xsimd/xsimd.hpp>
 
 #include "core/faces.hpp"
+#include "geometry/normals.hpp"
 
 namespace bw {
 namespace {
@@ -15,17 +17,13 @@ constexpr size_t frames_at_once = 8;
 /// Gives a mesh's normals on any frame. The copies at a seam share theirs, unless the edge there is sharp.
 class SeamlessNormals {
 public:
-    SeamlessNormals(const Mesh& mesh, std::span<const uint32_t> point_of_vertex) : faces_(*mesh.faces) {
-        constexpr float smooth_cosine = 0.7F;
-        const Lists copies = Lists::by_label(point_of_vertex, size_t(std::ranges::max(point_of_vertex)) + 1);
-        for (size_t point = 0; point < copies.size(); ++point) {
-            for (const uint32_t vertex : copies[point]) {
-                const auto first = std::ranges::find_if(copies[point], [&](uint32_t other) {
-                    return other == vertex || dot(mesh.normals[vertex], mesh.normals[other]) > smooth_cosine;
-                });
-                if (*first != vertex) shared_.emplace_back(vertex, *first);
-            }
-        }
+    SeamlessNormals(const Mesh& mesh, std::span<const uint32_t> point_of_vertex, bool has_artists_normals)
+        : faces_(*mesh.faces) {
+        constexpr float smooth_cosine = 0.7F; // between the normals of the faces on a seam's two sides
+        const std::vector<uint32_t> firsts =
+            shaded_as_one(mesh.normals, point_of_vertex, has_artists_normals ? same_normal_cosine : smooth_cosine);
+        for (uint32_t vertex = 0; vertex < firsts.size(); ++vertex)
+            if (firsts[vertex] != vertex) shared_.emplace_back(vertex, firsts[vertex]);
     }
 
     /// Each is as long as the area around it.
@@ -49,21 +47,37 @@ struct PosedFrame {
     std::vector<float> amounts;
 };
 
-/// An `Affine` and a `Detail` as plain arrays, which are summed in SIMD registers.
-using Entries = Eigen::Array<float, 12, 1>;
-using Row = Eigen::Array<float, 8, 1>;
+/// Each lane has one vertex. This file is compiled for the instruction set that every processor has.
+using VertexLanes = xsimd::batch<float>;
+constexpr size_t vertex_lanes = VertexLanes::size;
+
+/// Copies a struct of floats into one lane of the same struct of lanes, or out of it.
+template <template <class> class Struct>
+void set_lane(Struct<VertexLanes>& wide, size_t lane, const Struct<float>& one) {
+    for (size_t i = 0; i < sizeof one / sizeof(float); ++i)
+        std::memcpy(reinterpret_cast<float*>(&wide) + i * vertex_lanes + lane, reinterpret_cast<const float*>(&one) + i,
+                    sizeof(float));
+}
+
+template <template <class> class Struct> Struct<float> lane_of(const Struct<VertexLanes>& wide, size_t lane) {
+    Struct<float> one{};
+    for (size_t i = 0; i < sizeof one / sizeof(float); ++i)
+        std::memcpy(reinterpret_cast<float*>(&one) + i, reinterpret_cast<const float*>(&wide) + i * vertex_lanes + lane,
+                    sizeof(float));
+    return one;
+}
 
 /// A vertex's sums over the frames, beside its offsets.
-struct MissedSums {
-    Vec3f normal{};
-    float position_squares = 0, normal_squares = 0;
+template <class T> struct MissedSums {
+    Vec3<T> normal;
+    T position_squares, normal_squares;
 };
 
 class OffsetSums {
 public:
     OffsetSums(const DetailSource& source, const DetailAmounts& amounts)
-        : source_(source), mesh_(source.mesh), amounts_(amounts), normals_(mesh_, source.point_of_vertex),
-          bound_normals_(mesh_.positions.size()),
+        : source_(source), mesh_(source.mesh), amounts_(amounts),
+          normals_(mesh_, source.point_of_vertex, source.has_artists_normals), bound_normals_(mesh_.positions.size()),
           sums_(mesh_.positions.size()), result_{amounts.keys,
                                                  std::vector<Detail<float>>(sums_.size() * amounts.keys)} {
         normals_.sum(mesh_.positions.data(), bound_normals_);
@@ -83,30 +97,38 @@ public:
         for (size_t key = 0; key < amounts_.keys; ++key) posed.amounts.push_back(amounts_[key][frame]);
     }
 
-    void add(size_t vertex, std::span<const PosedFrame> frames) {
-        const std::span<const Influence> slots = mesh_.skin[vertex];
-        const Detail<float> rest{mesh_.positions[vertex] - mesh_.positions[0], bound_normals_[vertex]};
-        MissedSums sums = sums_[vertex];
-        std::array<Row, frames_at_once> rows;
-        for (size_t i = 0; i < frames.size(); ++i) {
-            const PosedFrame& frame = frames[i];
-            Entries sum = Entries::Map(&frame.joints[slots[0].bone].linear.x.x) * slots[0].weight;
-            for (const auto [joint, weight] : slots.subspan(1))
-                sum += Entries::Map(&frame.joints[joint].linear.x.x) * weight;
-            Affine<float> blend; // NOLINT(cppcoreguidelines-pro-type-member-init)
-            Entries::Map(&blend.linear.x.x) = sum;
-            const auto [position, normal] =
-                missed_detail(blend, rest, {frame.positions[vertex] - frame.origin, frame.normals[vertex]});
-            sums.normal += normal;
-            sums.position_squares += squared(position);
-            sums.normal_squares += squared(normal);
-            rows[i] << position.x, position.y, position.z, 0, normal.x, normal.y, normal.z, 0;
+    /// For a lane's worth of vertices, from `first` on. The sums do not depend on how the frames are grouped.
+    void add(size_t first, std::span<const PosedFrame> frames) {
+        const size_t used = std::min(vertex_lanes, sums_.size() - first);
+        const auto vertex_in = [&](size_t lane) { return first + std::min(lane, used - 1); };
+        // NOLINTBEGIN(cppcoreguidelines-pro-type-member-init): every lane is set
+        Detail<VertexLanes> rest;
+        MissedSums<VertexLanes> sums;
+        std::array<Detail<VertexLanes>, max_detail_keys> offsets;
+        std::array<Detail<VertexLanes>, frames_at_once> sources;
+        std::array<Affine<VertexLanes>, frames_at_once> blends;
+        // NOLINTEND(cppcoreguidelines-pro-type-member-init)
+        for (size_t lane = 0; lane < vertex_lanes; ++lane) {
+            const size_t vertex = vertex_in(lane);
+            set_lane(rest, lane, {mesh_.positions[vertex] - mesh_.positions[0], bound_normals_[vertex]});
+            set_lane(sums, lane, sums_[vertex]);
+            for (size_t key = 0; key < amounts_.keys; ++key) set_lane(offsets[key], lane, result_[vertex][key]);
+            for (size_t i = 0; i < frames.size(); ++i) {
+                set_lane(sources[i], lane, {frames[i].positions[vertex] - frames[i].origin, frames[i].normals[vertex]});
+                set_lane(blends[i], lane, blend_of(mesh_.skin[vertex], frames[i].joints));
+            }
         }
-        sums_[vertex] = sums;
-        for (size_t key = 0; key < amounts_.keys; ++key) {
-            Row sum = Row::Zero();
-            for (size_t i = 0; i < frames.size(); ++i) sum += rows[i] * frames[i].amounts[key];
-            result_[vertex][key] += {{sum[0], sum[1], sum[2]}, {sum[4], sum[5], sum[6]}};
+        for (size_t i = 0; i < frames.size(); ++i) {
+            const Detail<VertexLanes> missed = missed_detail(blends[i], rest, sources[i]);
+            sums.normal += missed.normal;
+            sums.position_squares += squared(missed.position);
+            sums.normal_squares += squared(missed.normal);
+            for (size_t key = 0; key < amounts_.keys; ++key)
+                offsets[key] += missed * VertexLanes(frames[i].amounts[key]);
+        }
+        for (size_t lane = 0; lane < used; ++lane) {
+            sums_[first + lane] = lane_of(sums, lane);
+            for (size_t key = 0; key < amounts_.keys; ++key) result_[first + lane][key] = lane_of(offsets[key], lane);
         }
     }
 
@@ -115,7 +137,7 @@ public:
         for (size_t key = 0; key < totals.size(); ++key)
             totals[key] = std::accumulate(amounts_[key].begin(), amounts_[key].end(), 0.0F);
         for (size_t vertex = 0; vertex < sums_.size(); ++vertex) {
-            const MissedSums& sums = sums_[vertex];
+            const MissedSums<float>& sums = sums_[vertex];
             const Vec3f mean = bind_normals.empty() ? Vec3f::zero() : sums.normal * (1 / float(amounts_.frames));
             result_.position_error += sums.position_squares;
             result_.normal_error += sums.normal_squares - dot(mean, sums.normal);
@@ -131,6 +153,12 @@ public:
     }
 
 private:
+    static Affine<float> blend_of(std::span<const Influence> slots, std::span<const Affine<float>> joints) {
+        Affine<float> blend = joints[slots[0].bone] * slots[0].weight;
+        for (const auto [joint, weight] : slots.subspan(1)) blend = blend + joints[joint] * weight;
+        return blend;
+    }
+
     static Vec3f direction_of(const Vec3f& normal) { return as<float>(normalized(as<double>(normal) * 1e18)); }
 
     /// A bind normal has unit length, so its offsets are scaled with it.
@@ -147,7 +175,7 @@ private:
     const DetailAmounts& amounts_;
     SeamlessNormals normals_;
     std::vector<Vec3f> bound_normals_; ///< of the faces; the mesh's own may be an artist's, and get the same offsets
-    std::vector<MissedSums> sums_;
+    std::vector<MissedSums<float>> sums_;
     DetailOffsets result_;
 };
 
@@ -163,8 +191,8 @@ DetailOffsets solve_offsets(DetailSource& source, const DetailAmounts& amounts, 
             const size_t count = std::min(frames_at_once, group.positions.size() - first);
             threads.each(count, 1,
                          [&](size_t i) { sums.pose(group.first + first + i, group.positions[first + i], posed[i]); });
-            threads.each(source.mesh.positions.size(), 256,
-                         [&](size_t vertex) { sums.add(vertex, std::span(posed).first(count)); });
+            threads.each((source.mesh.positions.size() + vertex_lanes - 1) / vertex_lanes, 64,
+                         [&](size_t block) { sums.add(block * vertex_lanes, std::span(posed).first(count)); });
         }
     });
     return sums.finish(bind_normals);

@@ -14,6 +14,7 @@ namespace bw {
 struct DetailSource {
     const Mesh& mesh;
     std::span<const uint32_t> point_of_vertex; ///< seam copies have the same one
+    bool has_artists_normals;                  ///< else the mesh's are those of its faces
     Frames frames;
     /// On one of those frames, each joint's matrix from the bind pose into the world.
     std::function<std::vector<Affine<double>>(size_t frame)> joints;

@@ -31,18 +31,24 @@ public:
             of_kink_[i] = start.velocity[i];
             of_jump_[3 + i] = -end.value[i];
             of_kink_[3 + i] = -end.velocity[i];
+            of_first_change_[i] = start.velocity_change[i];
+            of_last_change_[3 + i] = end.velocity_change[i];
         }
     }
 
-    [[nodiscard]] Seam seam() const {
+    [[nodiscard]] Seam seam(const LoopBlend& blend) const {
         constexpr double pinned_slip = 1e-4; // of the mesh's size
         const double least_slip = pinned_slip * checked_box(positions_[0], "frame 0").diagonal();
         Seam seam{std::vector<Vec3f>(positions_[0].size()), std::vector<Vec3f>(positions_[0].size())};
+        double kinks = 0, usual = 0;
         for (size_t vertex = 0; vertex < seam.jumps.size(); ++vertex) {
             if (follows_a_bone(vertex, least_slip)) continue;
             seam.jumps[vertex] = weighted(vertex, of_jump_);
             seam.kinks[vertex] = weighted(vertex, of_kink_);
+            kinks += length(seam.kinks[vertex]);
+            usual += (length(weighted(vertex, of_first_change_)) + length(weighted(vertex, of_last_change_))) / 2;
         }
+        for (Vec3f& kink : seam.kinks) kink = kink * float(blend.real_part(kinks, usual));
         return seam;
     }
 
@@ -71,7 +77,7 @@ private:
 
     std::array<std::vector<Vec3f>, 6> positions_;
     std::array<std::vector<Affine<double>>, 6> into_bones_;
-    std::array<double, 6> of_jump_{}, of_kink_{};
+    std::array<double, 6> of_jump_{}, of_kink_{}, of_first_change_{}, of_last_change_{};
 };
 
 /// Compares some edges' lengths in the source with those after the edits.
@@ -113,8 +119,8 @@ std::vector<Frames::Edit> loop_edits(const Frames& clip, const Lists& faces, con
     std::vector<float> times(clip.size());
     for (size_t frame = 0; frame < times.size(); ++frame) times[frame] = float(double(frame) / timing.source_fps);
 
-    const auto seam = std::make_shared<const Seam>(ClipEnds(clip, times, timing, given).seam());
     const LoopBlend blend = timing.blend_for(times);
+    const auto seam = std::make_shared<const Seam>(ClipEnds(clip, times, timing, given).seam(blend));
     std::vector<Frames::Edit> edits(clip.size());
     for (size_t frame = 0; frame < edits.size(); ++frame) {
         if (blend.rounding == 0 && times[frame] <= blend.start) continue;

@@ -8,8 +8,9 @@ namespace bw {
 namespace {
 
 DetailSource source_for(const BakeJob& job, const BakedModel& baked, size_t mesh,
-                        std::span<const uint32_t> point_of_vertex, Frames frames) {
-    return {baked.model.meshes[mesh], point_of_vertex, std::move(frames), [&job, &baked, mesh](size_t keyframe) {
+                        std::span<const uint32_t> point_of_vertex, bool has_artists_normals, Frames frames) {
+    return {baked.model.meshes[mesh], point_of_vertex, has_artists_normals, std::move(frames),
+            [&job, &baked, mesh](size_t keyframe) {
                 return joint_matrices(baked.model.meshes[mesh], paired_pose(job.inputs.problem, baked.model,
                                                                             baked.pairing, job.keyframes[keyframe]));
             }};
@@ -81,10 +82,12 @@ void add_detail_keys(const BakeJob& job, SolvedDetail solved, std::span<const si
     meshes.insert(meshes.end(), target_meshes.begin(), target_meshes.end());
     std::vector<std::vector<Shape>> shapes;
     for (size_t i = 0; i < meshes.size(); ++i) {
-        DetailSource source =
-            i == 0 ? source_for(job, baked, meshes[i], solved.point_of_vertex, job.solved_frames.subset(job.keyframes))
-                   : source_for(job, baked, meshes[i], job.target_meshes[i - 1].point_of_vertex(),
-                                carried_frames(job, job.target_meshes[i - 1]));
+        DetailSource source = i == 0 ? source_for(job, baked, meshes[i], solved.point_of_vertex,
+                                                  !job.rest_frame && !job.inputs.problem.rest_normals.empty(),
+                                                  job.solved_frames.subset(job.keyframes))
+                                     : source_for(job, baked, meshes[i], job.target_meshes[i - 1].point_of_vertex(),
+                                                  !job.target_meshes[i - 1].mesh().normals.empty(),
+                                                  carried_frames(job, job.target_meshes[i - 1]));
         const std::span<Vec3f> bind_normals =
             solved.moves_normals ? baked.model.meshes[meshes[i]].normals : std::span<Vec3f>();
         DetailOffsets offsets =

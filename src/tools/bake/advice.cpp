@@ -15,9 +15,15 @@ bool plays_only_rigid_bones(const Engine& engine) { return engine.name == std::s
 void advise_detail_keys(const BakeJob& job, const BakeResult& result, Report& report) {
     const BakeInputs& inputs = job.inputs;
     const size_t asked = inputs.solve.detail_keys, made = result.baked.detail_keys.size();
+    const bool needs_scale = std::ranges::count(report.notes, std::string_view("scale_would_help"), &Message::code) > 0;
+    const bool bones_do_all = result.exact && inputs.solve.bone_scale != BoneScale::axes; // which tilt normals
     report.bake.value().detail_keys_would_help =
-        asked == 0 && !result.exact && report.surface.shading_deg.value_or(0) > large_shading_deg &&
+        asked == 0 && !bones_do_all && !needs_scale && report.surface.shading_deg.value_or(0) > large_shading_deg &&
         !inputs.problem.start && inputs.problem.shapes.empty() && !plays_only_rigid_bones(inputs.solve.engine);
+    if (inputs.problem.start && made > 0)
+        report.notes.push_back(message("start_detail_keys",
+                                       "The start's detail keys get new amounts, but are not solved again or added to "
+                                       "new targets. Baking all the clips and targets together would come closer."));
     if (made < asked)
         report.notes.push_back(
             message("unused_detail_keys",

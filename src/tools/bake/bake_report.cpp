@@ -125,7 +125,7 @@ BakedModel quick_model(BakeJob& job, uint32_t solved_bones) {
     const BakeInputs& inputs = job.inputs;
     SolveOptions options = inputs.solve;
     if (inputs.problem.start || options.max_gap_mm > 0) options.bones = std::max(1U, solved_bones);
-    Motion motion = select_motion(job.summary, job.solved_frames, job.keyframes);
+    Motion motion = select_motion(job.summary, job.has_thrown_vertices ? job.solved_frames : job.frames, job.keyframes);
     Decomposition quick = quick_method(motion, options, job.device.machine().threads);
     Mesh mesh = bind_mesh(inputs.problem.faces, quick, motion.space, job.summary.rest, {});
     return build_model(root_skeleton(inputs.problem, inputs.keyframes.prefix, motion.space), std::move(mesh),
@@ -160,8 +160,8 @@ Report report_bake(BakeJob& job, BakeResult& result, const Progress& progress) {
     report.bake = std::move(result.details);
     report.notes = std::move(job.inputs.notes);
     sum_up_bake(job, result, report);
-    advise_detail_keys(job, result, report);
     advise_bone_scale(job, result, report, progress.part(1, 1));
+    advise_detail_keys(job, result, report);
     job.device.add_to(report);
     return report;
 }

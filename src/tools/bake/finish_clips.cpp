@@ -31,9 +31,17 @@ void finish_clips(const BakeInputs& inputs, BakeResult& result, bool with_report
     if (with_report && std::ranges::any_of(inputs.problem.clips, &SourceClip::loops))
         result.unlooped = result.baked.model.clips;
     close_loops(result.baked, inputs.problem, inputs.keyframes);
-    if (inputs.keyframes.tolerance_mm > 0)
+    if (inputs.keyframes.tolerance_mm > 0) {
+        const KeyframeOptions options = within_largest_gap(inputs, result);
+        const double looped_at = result.unlooped.empty() ? 1 : 0.5;
         result.details.reduction =
-            reduce_baked_keyframes(result.baked, inputs.problem, within_largest_gap(inputs, result), progress);
+            reduce_baked_keyframes(result.baked, inputs.problem, options, progress.part(0, looped_at));
+        if (!result.unlooped.empty()) { // or the tolerance would count as the loop's cost
+            result.baked.model.clips.swap(result.unlooped);
+            reduce_baked_keyframes(result.baked, inputs.problem, options, progress.part(looped_at, 1));
+            result.baked.model.clips.swap(result.unlooped);
+        }
+    }
     key_opposites(result.baked.model);
 }
 

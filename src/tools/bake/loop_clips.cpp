@@ -90,7 +90,12 @@ void choose_looping_clips(BakeJob& job) {
         require(has_clip(name) || name == "auto", "loop_clip_not_found",
                 "\"{clip}\" is among [the clips to loop](loop_clips), but is not baked; the clips are {clips}", name,
                 listed(clips, &SourceClip::name));
-    if (std::ranges::count(names, "auto") > 0 && !has_clip("auto")) choose_by_motion(job);
+    if (std::ranges::count(names, "auto") > 0 && !has_clip("auto")) {
+        require(job.inputs.keyframes.find_loop_seconds == 0, "conflicting_options",
+                "[finding a loop](find_loop_seconds) cannot go with [auto](loop_clips), which takes the clips that "
+                "loop already: name the clips instead");
+        choose_by_motion(job);
+    }
     for (SourceClip& clip : clips)
         clip.loops |= names.empty() ? job.inputs.keyframes.wants_loops() : std::ranges::count(names, clip.name) > 0;
 }
@@ -125,7 +130,8 @@ void find_loops(BakeJob& job, const Progress& progress) {
 }
 
 void make_source_periodic(BakeJob& job) {
-    const Problem& problem = job.inputs.problem;
+    if (job.inputs.solve.bone_scale != BoneScale::none) return; // it would shear pieces that are met exactly
+    Problem& problem = job.inputs.problem;
     const Skeleton& skeleton = job.inputs.skeleton;
     const std::vector<uint32_t> nodes = given_nodes(skeleton);
     std::vector<Frames::Edit> edits(job.solved_frames.size());
@@ -142,6 +148,7 @@ void make_source_periodic(BakeJob& job) {
         const LoopTiming timing = loop_timing(problem.clips[c], given_seconds(skeleton, c), job.inputs.keyframes);
         std::ranges::move(loop_edits(job.solved_frames.subset(frames), *problem.faces, timing, given),
                           &edits[frames.front()]);
+        problem.clips[c].is_periodic = bool(edits[frames.back()]);
     }
     if (std::ranges::any_of(edits, [](const Frames::Edit& edit) { return bool(edit); }))
         job.solved_frames = job.solved_frames.edited(std::move(edits), job.memory.frames_blended);

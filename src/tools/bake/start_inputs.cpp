@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "core/faces.hpp"
+#include "model/play.hpp"
 #include "skeleton/start.hpp"
 #include "skeleton/start_bones.hpp"
 
@@ -89,6 +90,44 @@ void settle_influences(BakeInputs& inputs) {
                                        solve.engine.name));
 }
 
+/// Bones that scale in the start's clips go on doing so. Not if the nodes above them scale too, since the bones
+/// may only undo that.
+void settle_bone_scale(BakeInputs& inputs) {
+    constexpr double noticeable = 0.01;
+    const Skeleton& skeleton = inputs.skeleton;
+    SolveOptions& solve = inputs.solve;
+    if (solve.bone_scale != BoneScale::none || solve.engine.name == std::string_view("roblox")) return;
+    const std::span solved = std::span(skeleton.bones).subspan(skeleton.fixed_or_locked());
+    BoneScale found = BoneScale::none;
+    std::vector<double> value;
+    for (const Clip& clip : skeleton.model->clips) {
+        for (const Channel& channel : clip.channels) {
+            for (size_t i = 0; i < channel.times.size() && channel.property == Property::scale; ++i) {
+                sample(channel, channel.times[i], value);
+                const Vec3d& rest = skeleton.model->nodes[channel.target].rest.scale;
+                const auto [least, most] = std::minmax({value[0] / rest.x, value[1] / rest.y, value[2] / rest.z});
+                if (!(least < 1 - noticeable || most > 1 + noticeable)) continue;
+                if (std::ranges::count(skeleton.bones, channel.target, &Bone::node) == 0) return;
+                if (std::ranges::count(solved, channel.target, &Bone::node) == 0) continue;
+                found = std::max(found, most - least > noticeable ? BoneScale::axes : BoneScale::uniform);
+            }
+        }
+    }
+    solve.bone_scale = found;
+}
+
+/// A level of detail has clearly fewer bones or influences than the source's mesh, and keeps to those.
+void keep_limits(TargetMesh& target, const Mesh& mesh, std::span<const uint8_t> used, const BakeInputs& inputs) {
+    const Skeleton& skeleton = inputs.skeleton;
+    const std::span solved = std::span(skeleton.bones).subspan(skeleton.fixed_or_locked());
+    const auto bones = size_t(std::ranges::count_if(solved, [&](const Bone& bone) { return used[bone.node] != 0; }));
+    if (4 * bones <= 3 * solved.size()) target.bones = uint32_t(bones);
+    const uint32_t influences = most_influences(mesh.skin);
+    if (influences <
+        std::min(inputs.solve.influences, most_influences(start_weights(skeleton, inputs.problem.vertices))))
+        target.influences = influences;
+}
+
 /// The start's other meshes on the same bones, such as levels of detail, become target meshes if they are on a bone
 /// that is solved, or have too many bones on a vertex.
 void add_other_meshes(BakeInputs& inputs) {
@@ -107,6 +146,7 @@ void add_other_meshes(BakeInputs& inputs) {
             continue;
         inputs.problem.targets.push_back(
             {mesh.name, transformed_positions(mesh, bind_of_other_mesh(skeleton, index)), {}, mesh.faces, index});
+        keep_limits(inputs.problem.targets.back(), mesh, used, inputs);
     }
 }
 
@@ -127,6 +167,7 @@ void apply_start(BakeInputs& inputs) {
     inputs.solve.rest = RestMode::keep;
     if (!inputs.solve.bones_given && inputs.solve.max_gap_mm == 0) inputs.solve.bones = 0;
     settle_influences(inputs);
+    settle_bone_scale(inputs);
     add_other_meshes(inputs);
 }
 
