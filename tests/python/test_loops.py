@@ -51,7 +51,7 @@ def test_the_cost_is_of_the_looped_clips_and_leaves_out_the_tolerance():
 
     positions, triangles = meshes.banner(frames=FRAMES)
     problem = bonewright.Problem(positions, triangles, name="Wave")
-    problem.add_clip(positions[:1] + np.random.default_rng(0).normal(0, 0.1, positions[:1].shape), name="Noise")
+    problem.add_clip(positions[:8] + np.random.default_rng(0).normal(0, 0.2, positions[:8].shape), name="Noise")
     report = bonewright.bake(problem, bones=8, rest="keep", loop_clips=["Wave"]).report
     assert report.gaps.worst_mm == pytest.approx(report.unlooped.worst_mm)
     assert report.loop_cost_mm > 50

@@ -22,10 +22,10 @@ namespace bw {
 namespace {
 
 /// Checks the source against a start's mesh, and binds the target meshes to it.
-void match_meshes(BakeJob& job, Threads& threads) {
+void match_meshes(BakeJob& job, Frames& first, Threads& threads) {
     const Problem& problem = job.inputs.problem;
     if (!problem.start && problem.targets.empty()) return;
-    job.solved_frames.subset(std::array{0U}).for_each_group([&](const FrameGroup& group) {
+    first.for_each_group([&](const FrameGroup& group) {
         const std::span first_frame(group.positions[0], problem.vertices);
         check_start_mesh(job.inputs, first_frame);
         bind_target_meshes(job, first_frame, threads);
@@ -45,11 +45,12 @@ void match_rig(BakeJob& job, Threads& threads) {
 void prepare(BakeJob& job, const Machine& machine, const Progress& progress) {
     BakeInputs& inputs = job.inputs;
     check_source(job, machine);
-    match_meshes(job, machine.threads);
+    Frames first = job.solved_frames.subset(std::array{0U}); // a loop may be found after it
     find_keyframes(job);
     match_rig(job, machine.threads);
     choose_looping_clips(job);
     find_loops(job, progress);
+    match_meshes(job, first, machine.threads);
     if (!inputs.skeleton.model)
         inputs.skeleton =
             root_skeleton(inputs.problem, inputs.keyframes.prefix, unit_space_of(job.summary, job.keyframes));

@@ -68,6 +68,20 @@ void keep_frames(BakeJob& job, std::span<const uint32_t> kept) {
     job.solved_frames = job.solved_frames.subset(kept);
 }
 
+/// A rest pose that is just the source's first frame gives way to the loop's, which the bones follow more closely.
+void rest_on_first_kept_frame(BakeJob& job) {
+    const SolveOptions& options = job.inputs.solve;
+    if (job.rest_frame || !job.inputs.problem.rest.empty() || options.rest == RestMode::keep ||
+        options.bone_scale != BoneScale::none)
+        return;
+    FrameSummary& summary = job.summary;
+    job.solved_frames.subset(std::array{0U}).for_each_group([&](const FrameGroup& group) {
+        std::copy_n(group.positions[0], summary.rest.size(), summary.rest.begin());
+    });
+    summary.rest_replacements.clear();
+    summary.rest_box = checked_box(summary.rest, "the rest pose");
+}
+
 size_t least_steps_of_loop(const SourceClip& clip, double seconds) {
     const double steps = std::max(std::ceil(seconds * clip.fps - 1e-6), double(least_loop_keyframes - 1));
     const double own_seconds = double(clip.frames.size() - 1) / clip.fps;
@@ -126,6 +140,7 @@ void find_loops(BakeJob& job, const Progress& progress) {
     }
     job.inputs.problem.clips = std::move(clips);
     keep_frames(job, kept);
+    if (kept.front() > 0) rest_on_first_kept_frame(job);
     find_keyframes(job);
 }
 
