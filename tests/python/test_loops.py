@@ -49,12 +49,12 @@ def test_a_source_that_loops_perfectly_is_left_as_it_is(scale):
 def test_the_cost_is_of_the_looped_clips_and_leaves_out_the_tolerance():
     assert bake(*waving(), bones=8, loop=True, key_tolerance_mm=10).report.loop_cost_mm < 1
 
-    positions, triangles = meshes.banner(frames=FRAMES)
-    problem = bonewright.Problem(positions, triangles, name="Wave")
-    problem.add_clip(positions[:8] + np.random.default_rng(0).normal(0, 0.2, positions[:8].shape), name="Noise")
-    report = bonewright.bake(problem, bones=8, rest="keep", loop_clips=["Wave"]).report
-    assert report.gaps.worst_mm == pytest.approx(report.unlooped.worst_mm)
-    assert report.loop_cost_mm > 50
+    cube, triangles = meshes.debris(1)
+    problem = bonewright.Problem(cube[0] + np.linspace(0, [0.1, 0, 0], FRAMES)[:, None], triangles, name="Slide")
+    problem.add_clip(10 * cube[:1], name="Swollen")
+    report = bonewright.bake(problem, bones=1, rest="keep", loop_clips=["Slide"]).report
+    assert report.unlooped.worst_mm > 500
+    assert report.loop_cost_mm == pytest.approx(100, rel=0.01)
 
 
 def test_a_longer_blend_is_gentler():
