@@ -8,6 +8,6 @@
 namespace bw {
 
 /// Plays any model on the frames of a problem, and compares.
-Report measure_model(const Problem& problem, const Model& model, const Machine& machine, const Progress& progress);
+Report measure_model(const Problem& given, const Model& model, const Machine& machine, const Progress& progress);
 
 } // namespace bw
