@@ -185,8 +185,8 @@ def test_cesium_man(tmp_path):
             (0.9, 0.9),
         ),
         ("horse.glb", 2, "Walk,Run,Rear", "Trot,Kick,Eating", (1, 1), (0.9, 0.9)),
-        ("arnaud.glb", 2, "walk,run", "jog,crossarms", (1, 1), (0.9, 0.9)),
-        ("makehuman_moving.glb", 4, "MovesA", "MovesB", (0.7, 0.8), (0.7, 0.8)),
+        pytest.param("arnaud.glb", 2, "walk,run", "jog,crossarms", (1, 1), (0.9, 0.9), marks=pytest.mark.full),
+        pytest.param("makehuman_moving.glb", 4, "MovesA", "MovesB", (0.7, 0.8), (0.7, 0.8), marks=pytest.mark.full),
     ],
 )
 def test_real_characters_on_fitted_and_unseen_clips(tmp_path, name, influences, fitted, unseen, worst, typical):

@@ -179,7 +179,7 @@ MANNEQUIN = "Walk_Loop,Sword_Attack,Crouch_Fwd_Loop,Roll"
             (0.3, 0.75),
             marks=pytest.mark.full,
         ),
-        ("mannequin", MANNEQUIN, ["--max-keys", 64], (0, 0.6), "", ()),
+        pytest.param("mannequin", MANNEQUIN, ["--max-keys", 64], (0, 0.6), "", (), marks=pytest.mark.full),
         ("horse", "Walk,Run,Rear", [], (0.45, 0.88), "Trot,Kick,Eating", (0.3, 0.2)),
         pytest.param("arnaud", "walk,run", [], (0.45, 0.88), "jog,crossarms", (0.3, 0.45), marks=pytest.mark.full),
     ],

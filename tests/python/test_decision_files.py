@@ -169,6 +169,7 @@ def test_an_option_names_the_one_that_it_needs(swaying, words, needed):
     assert needed in refusal(swaying, *words.split())
 
 
+@pytest.mark.full
 @needs_shared
 @pytest.mark.parametrize("on_rig", [False, True])
 def test_the_walk_and_the_jog_share_one_skin(tmp_path, on_rig):

@@ -161,6 +161,7 @@ def test_the_program_keys_helper_bones_in_a_later_clip(tmp_path):
     assert measure_file(later, keyed)["rms_mm"] < solved["baseline"]["rms_mm"] / 4
 
 
+@pytest.mark.full
 @needs_shared
 def test_drivers_make_up_for_a_real_characters_twist_bones(tmp_path):
     source, helped, keyed = SHARED / "data/characters/makehuman_moving.glb", tmp_path / "a.glb", tmp_path / "b.glb"

@@ -229,6 +229,7 @@ def test_clips_whose_bones_are_in_another_unit_get_a_note(here, scale, noted):
     assert (f"The bones of clips.glb are {1 / scale:g} times as long" in said) == noted
 
 
+@pytest.mark.full
 def test_the_table_goes_through_fbx_and_back(here, blender):  # noqa: F811
     helpers("hero.glb", "helped.glb")
     skirt("helped.glb", "dressed.glb")
