@@ -35,8 +35,13 @@ std::vector<double> frames_to_end(const Clip& clip, double start, double fps) {
 void close_driven_loop(Clip& driven, std::span<const double> times, bool ends_early, double fps) {
     std::vector<Channel*> channels;
     for (Channel& channel : driven.channels) channels.push_back(&channel);
-    if (times.size() >= least_loop_keyframes)
-        close_loop(channels, {float(times.back()), usual_blend_seconds(times.back() - times.front()), fps, 0});
+    if (times.size() >= least_loop_keyframes) {
+        // The kink is closed late. Over the whole blend it would carry the bones apart, and stretch the cloth.
+        constexpr double steps_for_kink = 3;
+        const auto end = float(times.back());
+        close_loop(channels, {end, usual_blend_seconds(times.back() - times.front()), fps, 0, 0, false});
+        close_loop(channels, {end, steps_for_kink / fps, fps, 0});
+    }
     for (Channel* channel : channels) {
         const size_t width = channel->width();
         if (times.size() < least_loop_keyframes)
