@@ -9,7 +9,7 @@ from ._library import Cancelled, DeviceError, Error, InputError, MemoryLimitErro
 from .colliders import Collider
 from .correctives import Corrected, correct, delta_mush, find_joints, list_poses, start_correct, start_find_joints
 from .devices import Device, devices
-from .drivers import BoneDriver, DriverJoint, DriverKey, DriverTable, drive, start_drive
+from .drivers import BoneDriver, DriverJoint, DriverKey, DriverTable, SpringCollider, SpringJoint, drive, start_drive
 from .jobs import Job, Solved, bake, budget, compare, estimate_memory, measure, start_bake, start_budget
 from .messages import Argument, Message
 from .model import Model, find_free_prefix
@@ -29,6 +29,7 @@ from .player import Player
 from .problem import Problem, Pulled
 from .report import (
     AssetCost,
+    Chain,
     Gaps,
     GarmentReport,
     GrowthStep,
@@ -46,6 +47,7 @@ __all__ = [
     "BoneDriver",
     "BudgetOptions",
     "Cancelled",
+    "Chain",
     "Channel",
     "Clip",
     "Collider",
@@ -81,6 +83,8 @@ __all__ = [
     "Shape",
     "SimulatedClip",
     "Solved",
+    "SpringCollider",
+    "SpringJoint",
     "bake",
     "budget",
     "check_options",

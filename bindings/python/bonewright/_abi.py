@@ -238,6 +238,16 @@ bw_driver_joint = _sized_struct(
     "bw_driver_joint", bone=c_char_p, parent=c_char_p, node=c_size_t, rest=c_double * 4, frame=c_double * 4
 )
 bw_driver_key = _sized_struct("bw_driver_key", shape=c_char_p, joint=c_uint32, axis=c_int32, angles=c_double * 4)
+bw_spring_joint = _struct(
+    "bw_spring_joint",
+    tail=c_double * 3,
+    stiffness=c_double,
+    gravity_power=c_double,
+    gravity_direction=c_double * 3,
+    drag_force=c_double,
+    hit_radius=c_double,
+)
+bw_spring_collider = _struct("bw_spring_collider", input=c_size_t, ends=c_double * 6, radius=c_double)
 bw_bone_driver = _sized_struct(
     "bw_bone_driver",
     name=c_char_p,
@@ -249,6 +259,11 @@ bw_bone_driver = _sized_struct(
     simulated_count=c_size_t,
     detail_keys=POINTER(c_char_p),
     detail_key_count=c_size_t,
+    input_nodes=POINTER(c_size_t),
+    output_nodes=POINTER(c_size_t),
+    springs=POINTER(bw_spring_joint),
+    spring_colliders=POINTER(bw_spring_collider),
+    spring_collider_count=c_size_t,
 )
 bw_option = _sized_struct(
     "bw_option",
@@ -325,7 +340,9 @@ bw_bake_figures = _sized_struct(
     detail_bytes=c_uint64,
     animation_bytes=c_uint64,
     clips=c_size_t,
+    chains=c_size_t,
 )
+bw_chain = _sized_struct("bw_chain", name=c_char_p, first_node=c_size_t, bone_count=c_size_t, end_node=c_size_t)
 bw_report_clip = _sized_struct(
     "bw_report_clip", name=c_char_p, first_frame=c_size_t, frame_count=c_size_t, looped=c_size_t
 )
@@ -339,6 +356,7 @@ bw_garment_figures = _sized_struct(
     other_clips=c_size_t,
     colliders=c_size_t,
     colliders_given=c_size_t,
+    springs=c_size_t,
 )
 bw_simulated_clip = _sized_struct("bw_simulated_clip", name=c_char_p, driven_rms_mm=c_double, left_out_rms_mm=c_double)
 bw_other_clip = _sized_struct(
@@ -382,6 +400,7 @@ SIGNATURES: dict[str, Signature] = {
     "bw_problem_push_frame": _checked(Handle, POINTER(bw_vectors)),
     "bw_problem_borrow_frame": _checked(Handle, POINTER(bw_vectors)),
     "bw_problem_pull_frames": _checked(Handle, c_size_t, bw_frame_callback, c_void_p),
+    "bw_problem_set_up": _checked(Handle, Doubles),
     "bw_problem_set_importance": _checked(Handle, Floats, c_size_t),
     "bw_problem_set_pins": _checked(Handle, Indices, c_size_t),
     "bw_problem_set_shapes": _checked(Handle, POINTER(c_char_p), c_size_t),
@@ -448,6 +467,7 @@ SIGNATURES: dict[str, Signature] = {
     "bw_report_get_garment": _checked(Handle, POINTER(bw_garment_figures)),
     "bw_report_get_simulated_clip": _checked(Handle, c_size_t, POINTER(bw_simulated_clip)),
     "bw_report_get_clip": _checked(Handle, c_size_t, POINTER(bw_report_clip)),
+    "bw_report_get_chain": _checked(Handle, c_size_t, POINTER(bw_chain)),
     "bw_report_get_other_clip": _checked(Handle, c_size_t, POINTER(bw_other_clip)),
     "bw_report_get_collider": _checked(Handle, c_size_t, POINTER(bw_collider)),
     "bw_report_get_growth": _checked(Handle, c_size_t, POINTER(bw_growth_step)),

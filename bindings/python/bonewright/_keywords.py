@@ -30,6 +30,8 @@ class Options(RunOptions, total=False):
     max_gap_mm: float
     detail_keys: int
     bone_scale: Literal["none", "uniform", "axes"]
+    skeleton: Literal["auto", "free", "chains"]
+    springs: bool
     prefix: str | os.PathLike[str]
     every: int
     out_fps: float

@@ -42,6 +42,27 @@ class DriverKey:
 
 
 @dataclass(frozen=True)
+class SpringJoint:
+    """A spring bone, with the names and the meaning of VRMC_springBone 1.0."""
+
+    tail: tuple[float, ...]  # in its own space
+    stiffness: float
+    gravity_power: float
+    gravity_direction: tuple[float, ...]
+    drag_force: float
+    hit_radius: float
+
+
+@dataclass(frozen=True)
+class SpringCollider:
+    """A capsule that all of a garment's spring bones collide with."""
+
+    input: int  # the bone that carries it, among the driver's inputs
+    ends: tuple[tuple[float, ...], tuple[float, ...]]  # in that bone's space
+    radius: float
+
+
+@dataclass(frozen=True)
 class BoneDriver:
     """The driver of a garment, or of one helper bone."""
 
@@ -50,16 +71,29 @@ class BoneDriver:
     outputs: tuple[str, ...]  # and those that it moves
     simulated: tuple[str, ...]  # the clips in which a garment has solved keys
     detail_keys: tuple[str, ...] = ()  # the shapes whose amounts a garment's driver sets
+    springs: tuple[SpringJoint, ...] = ()  # one for each output, chain after chain, if they are spring bones
+    spring_colliders: tuple[SpringCollider, ...] = ()
 
 
 def _bone_driver(struct: Any) -> BoneDriver:
-    lists = (
-        struct.inputs[: struct.input_count],
-        struct.outputs[: struct.output_count],
-        struct.simulated[: struct.simulated_count],
-        struct.detail_keys[: struct.detail_key_count],
+    inputs, outputs, simulated, detail_keys = (
+        tuple(map(decode, names))
+        for names in (
+            struct.inputs[: struct.input_count],
+            struct.outputs[: struct.output_count],
+            struct.simulated[: struct.simulated_count],
+            struct.detail_keys[: struct.detail_key_count],
+        )
     )
-    return BoneDriver(decode(struct.name), *(tuple(map(decode, names)) for names in lists))
+    springs = tuple(
+        SpringJoint((*j.tail,), j.stiffness, j.gravity_power, (*j.gravity_direction,), j.drag_force, j.hit_radius)
+        for j in (struct.springs[: struct.output_count] if struct.springs else ())
+    )
+    colliders = tuple(
+        SpringCollider(c.input, ((*c.ends[:3],), (*c.ends[3:],)), c.radius)
+        for c in struct.spring_colliders[: struct.spring_collider_count]
+    )
+    return BoneDriver(decode(struct.name), inputs, outputs, simulated, detail_keys, springs, colliders)
 
 
 class DriverTable:

@@ -44,6 +44,11 @@ def _chosen_vertices(name: str, values: ArrayLike, vertices: int) -> Indices:
     return indices(name, array).ravel()
 
 
+def _up_vector(up: Literal["y", "z"] | ArrayLike) -> Any:
+    direction = np.eye(3)[1 + choice("up", up, _abi.UPS)] if isinstance(up, str) else shaped("up", up, 3)
+    return (ctypes.c_double * 3)(*direction)
+
+
 def _set_list(struct: Any, name: str, count: str, values: ArrayLike) -> None:
     numbers = indices(name, values).ravel()
     setattr(struct, name, pointer(numbers, _abi.Indices))
@@ -119,8 +124,7 @@ class Problem:
         `bones` are those that the mesh may follow, by default the ones near it; `meshes` are the character's body.
         The garment is kept outside `colliders`, which by default are fitted. `up` is an axis or a vector.
         """
-        direction = np.eye(3)[1 + choice("up", up, _abi.UPS)] if isinstance(up, str) else shaped("up", up, 3)
-        struct = sized(_abi.bw_rig, model=rig._handle._as_parameter_, up=(*direction,))
+        struct = sized(_abi.bw_rig, model=rig._handle._as_parameter_, up=_up_vector(up))
         _set_list(struct, "bones", "bone_count", _nodes(rig, bones))
         _set_list(struct, "meshes", "mesh_count", meshes)
         names = tuple(node.name for node in rig.nodes)
@@ -182,6 +186,10 @@ class Problem:
             influences=int(influences),
         )
         call("bw_problem_add_target", self._handle, struct)
+
+    def set_up(self, direction: Literal["y", "z"] | ArrayLike) -> None:
+        """The axis or vector against gravity, by which chains are named. It is Y by default; a rig has its own."""
+        call("bw_problem_set_up", self._handle, _up_vector(direction))
 
     def set_importance(self, values: ArrayLike) -> None:
         """How much each vertex counts. Only their ratios matter."""

@@ -55,6 +55,15 @@ class ReportClip:
 
 
 @dataclass(frozen=True)
+class Chain:
+    """Connected bones that only rotate. Each points along its Y axis at the next, and the last at the end node."""
+
+    name: str
+    nodes: range  # its bones, in the baked model
+    end_node: int  # it carries no vertex
+
+
+@dataclass(frozen=True)
 class AssetCost:
     """What a bake adds to a game. Bytes are as glTF stores them, without UVs and colours."""
 
@@ -93,6 +102,7 @@ class GarmentReport:
     colliders: list[Collider] = field(repr=False)
     colliders_given: bool
     fit_seconds: float
+    springs: bool = False  # the driver is spring bones
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +139,7 @@ class Report:
     cost: AssetCost | None = None  # these three are of `bake`
     loop_cost_mm: float | None = None  # what the loops add to the worst gap
     detail_keys_would_help: bool = False  # it has none, and its shading angle is large
+    chains: list[Chain] = field(default_factory=list, repr=False)  # that `bake` made
 
     @property
     def above_limit(self) -> Message | None:
@@ -185,6 +196,7 @@ def _garment(handle: Owned) -> GarmentReport:
         [collider_from(collider) for collider in each("collider", figures.colliders)],
         bool(figures.colliders_given),
         figures.fit_seconds,
+        bool(figures.springs),
     )
 
 
@@ -207,6 +219,7 @@ def read_report(handle: Owned, *, with_baseline: bool) -> Report:
     steps = (get(_abi.bw_growth_step, "bw_report_get_growth", handle, index) for index in range(bake.growth_steps))
     notes = [message_from(get(_abi.bw_message, "bw_report_get_note", handle, i)) for i in range(figures.note_count)]
     clips = (get(_abi.bw_report_clip, "bw_report_get_clip", handle, index) for index in range(bake.clips))
+    chains = (get(_abi.bw_chain, "bw_report_get_chain", handle, index) for index in range(bake.chains))
     cost = AssetCost(bake.detail_keys, bake.mesh_bytes, bake.detail_bytes, bake.animation_bytes)
     return Report(
         _gaps(get(_abi.bw_gaps, "bw_report_get_gaps", handle)),
@@ -241,4 +254,5 @@ def read_report(handle: Owned, *, with_baseline: bool) -> Report:
         cost if cost.mesh_bytes else None,
         bake.loop_cost_mm if bake.looped else None,
         bool(bake.detail_keys_would_help),
+        [Chain(decode(c.name), range(c.first_node, c.first_node + c.bone_count), c.end_node) for c in chains],
     )
