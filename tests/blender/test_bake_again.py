@@ -5,8 +5,8 @@ import bpy
 import numpy as np
 import pytest
 
-from judging import bake, curves, gaps_mm, ops, play_action, played, refused, settings, weights
-from scenes import CHAIN, act, add_object, character, pinned_cloth, ripple, select, skirt
+from judging import bake, curves, gaps_mm, ops, play_action, played, refused, settings, targets, weights
+from scenes import CHAIN, act, add_object, character, pinned_cloth, ripple, select, sheet, skirt
 
 
 def test_a_cloth_plays_as_before_after_a_bake_from_the_middle_of_its_run():
@@ -101,3 +101,16 @@ def test_a_clip_does_not_wipe_other_frames_of_its_action():
     before = played(baked)
     refused(ops.add_clip, "keys on its frames 1 to 10", frame_start=11)
     assert np.array_equal(played(baked), before)
+
+
+@pytest.mark.parametrize("wave_start", [1, -10], ids=["first frame as modelled", "first frame deformed"])
+def test_a_target_keeps_its_place_on_the_source_with_a_kept_skeleton(wave_start):
+    source, target = ripple(), sheet("Copy", cuts=8)
+    source.modifiers["Wave"].time_offset = wave_start
+    source.modifiers["Wave"].height = 0.3
+    bake(source, bones=3)
+    targets(target)
+    bake(source, keep_skeleton=True)
+    worst_mm = gaps_mm(played(bpy.data.objects["Copy_Baked"]), played(source)).max()
+    assert worst_mm == pytest.approx(settings().bake.report.rows["Copy"].worst_mm, abs=0.01)
+    assert worst_mm < 1.5 * settings().bake.report.worst_mm

@@ -54,6 +54,16 @@ def test_the_bake_panel_shows_a_garments_settings_only_on_a_rig(shown):
     assert not shown("bake") & {"use_scene_range", "colliders", "collider_file"}
 
 
+def test_the_bake_panel_shows_springs_only_for_chains_on_a_rig_and_hides_what_those_exclude(shown):
+    free = shown("bake")
+    settings().bake.skeleton = "CHAINS"
+    assert free ^ shown("bake") == {"bone_scale"}
+    settings().bake.rig = character()[0]
+    assert "springs" in (chains := shown("bake"))
+    settings().bake.springs = True
+    assert chains ^ shown("bake") == {"max_gap_mm", "detail_keys"}
+
+
 def test_the_bake_panel_shows_the_loops_settings_and_a_level_of_detail_for_each_target(shown):
     assert {"detail_keys", "bone_scale", "loop_clips", "find_loop_seconds"} <= (plain := shown("bake"))
     settings().bake.loop_clips, settings().bake.detail_keys = "auto", 2

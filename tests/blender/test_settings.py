@@ -69,9 +69,9 @@ def test_a_row_that_the_extension_does_not_declare_reaches_the_job(monkeypatch):
 TIMELINE = {"use_scene_range", "frame_start", "frame_end", "clips", "modifiers"}
 KEYFRAMES = {"loop", "loop_frames", "loop_clips", "find_loop_seconds", "key_tolerance_mm"}
 NEEDS_START = {"keep", "new_bones", "locked_bones", "locked_group"}
-WITH_START = {"keep_rest", "keep_skeleton", "pin_group", "detail_keys"}
-NOT_FOR_SHAPES = {"every", "rig", "start", "keep_rest", "keep_skeleton", "detail_keys"}
-NEEDS_RIG = {"use_actions", "other_clips", "colliders", "collider_file"}
+WITH_START = {"skeleton", "keep_rest", "keep_skeleton", "pin_group", "detail_keys"}
+NOT_FOR_SHAPES = {"skeleton", "every", "rig", "start", "keep_rest", "keep_skeleton", "detail_keys"}
+NEEDS_RIG = {"springs", "use_actions", "other_clips", "colliders", "collider_file"}
 BONE_COUNT = {"bones", "new_bones", "most_bones", "max_gap_mm"}
 
 

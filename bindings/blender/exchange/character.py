@@ -44,6 +44,7 @@ class ExportCharacter:
     units_per_metre: float
     poses: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by clip: the shapes that frames 1 on stand for
     transform: Array = field(default_factory=lambda: np.eye(4))  # from the armature's space to the file's
+    end_nodes: Sequence[str] = ()  # the bones that were added at the ends of chains
 
 
 def read_for_export(

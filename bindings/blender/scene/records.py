@@ -18,7 +18,8 @@ CORRECTIVES_VERSION = 1
 DETAIL_AMOUNT = "bonewright_detail_"  # and a number, on a pose bone: the amount of that detail key
 
 _BAKES = "bonewright_bakes"  # on an armature: each bake's record, by its key. On an action: its fingerprints, likewise
-_BONE_MARK = "bonewright_bake"  # on a bone: its bake's key
+_BONE_MARK = "bonewright_bake"  # on a bone or a bone collection: its bake's key
+_IN_CHAIN = "bonewright_chain"  # on a bone of a chain
 _MADE = "bonewright_made"  # on an action that a bake had to create: "rig" or "garment"
 _CORRECTIVES = "bonewright_correctives"  # on an armature
 
@@ -225,11 +226,24 @@ class Bake:
         return [bone.name for bone in self.rig.data.bones if bone.get(_BONE_MARK) == self.key]
 
     @property
+    def has_chains(self) -> bool:
+        return any(is_in_chain(self.rig.data.bones[name]) for name in self.bones)
+
+    @property
+    def collections(self) -> list[Any]:
+        return [found for found in self.rig.data.collections_all if found.get(_BONE_MARK) == self.key]
+
+    @property
     def actions(self) -> list[Action]:
         return [action for action in bpy.data.actions if self.key in action.get(_BAKES, ())]
 
-    def claim_bone(self, bone: Any) -> None:
+    def claim_bone(self, bone: Any, *, in_chain: bool = False) -> None:
         bone[_BONE_MARK] = self.key
+        if in_chain:
+            bone[_IN_CHAIN] = True
+
+    def claim_collection(self, collection: Any) -> None:
+        collection[_BONE_MARK] = self.key
 
     def claim_action(self, action: Action) -> None:
         action[_BAKES] = {**action.get(_BAKES, {}), self.key: True}
@@ -276,6 +290,10 @@ def bakes_with_bones_in(rig: Object) -> list[Bake]:
 def clear_bakes(rig: Object) -> None:
     """Removes the bakes' records from a copy of an armature, so that it is not mistaken for the original."""
     rig.pop(_BAKES, None)
+
+
+def is_in_chain(bone: Any) -> bool:
+    return _IN_CHAIN in bone
 
 
 def mark_made(action: Action, *, garment: bool) -> None:

@@ -28,6 +28,7 @@ from .bake_problem import BakeInput, read, start_solve
 from .bake_removal import remove_bones_and_record, require_unused, undone_on_failure
 from .bake_replacement import transfer_to_new_bake
 from .bake_source import cache_notes
+from .bone_collections import add_collections
 from .keyframe_destination import OWN_TRACK_NOTE, ActionSpan, KeyframeDestination
 from .results import Asset, ToolResult
 
@@ -49,7 +50,9 @@ def bake(options: BakeOptions) -> Steps[ToolResult]:
         destination = options.keyframe_destination()
         first_new = len(bake_input.given.nodes) if bake_input.given else 1
         clips = [*options.clips, *bake_input.driven_clips]
-        solved_model = SolvedModel(solved.model, first_new, clips, bake_input.sampled_clips[0].scale)
+        solved_model = SolvedModel(
+            solved.model, first_new, clips, bake_input.sampled_clips[0].scale, solved.report.chains
+        )
         bones = solved_model.kept_bones(kept) if kept else _bones(options, bake_input, solved_model, earlier)
         bones += _detail_bones(options, bake_input, solved_model, earlier, bones)
         with _new_bake(options, bake_input) as made:
@@ -191,6 +194,7 @@ def _mark_shapes(action: Action, source: Object) -> None:
 def _commit(made: records.Bake, bones: Mapping[str, NewBone], actions: Mapping[Action, str]) -> None:
     _give_final_names(made, bones, actions)
     made.record["names"] = {bone.name: True for bone in bones.values()}
+    add_collections(made)
     select_only([made.mesh, made.rig], made.mesh)
     made.hide_originals()
 

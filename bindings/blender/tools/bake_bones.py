@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Bone, Object
 from mathutils import Matrix
 
 import bonewright
@@ -18,13 +18,16 @@ from ..scene.detail_keys import OPPOSITE, add_amounts, amount_count, amount_curv
 from ..scene.matrices import Array, array_of, decompose, inverse, is_uneven, rescaled
 from ..scene.skeleton import Skeleton
 from ..scene.skins import Skin
-from ..scene.state import editing_bones, frames_per_second
+from ..scene.state import editing_bones, frames_per_second, overridden
 
 _LONGEST_PREFIX = 48  # bytes; Blender cuts a bone's name at 63
+_LONGEST_CHAIN_PREFIX = 44  # the names of a chain's bones have longer endings
 _RELATIVE_LENGTH = 0.06  # of the mesh's size: long enough to select, and short enough not to hide the mesh
+_RELATIVE_LENGTHS = 0.01, 0.2  # the least and the most for a bone that is sized by its skin
 _CLEAR_OF_GIMBAL_LOCK = np.sin(np.radians(85))
 _ROLLS = np.radians([0, 90, 45, 135])  # the first two only exchange the bone's axes
 _UNSCALED = 1e-4  # the library's own bound, below which it writes no scale keys
+_UNMOVED = 2e-4  # of the skin's radius: a smaller translation is rounding
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,17 @@ class NewBone:
     node: int | None = None  # in the model; None if the model has no node for it
     keyed: Mapping[str, Array] = field(default_factory=dict)  # for each curve, if any: which frames have a keyframe
     skin_radius: float = 0  # about the furthest that its skin is from it
+    in_chain: bool = False  # it does not translate
+    connected: bool = False
 
     @cached_property
     def curves(self) -> dict[str, Array]:
         """The values of its pose bone's properties on each frame. It has scale only if that changes."""
         transforms = decompose(inverse(self.rest) @ self.motion @ self.rest)
-        return bone_curves(transforms, with_scale=bool(np.abs(transforms.scale - 1).max() > _UNSCALED))
+        curves = bone_curves(transforms, with_scale=bool(np.abs(transforms.scale - 1).max() > _UNSCALED))
+        if self.in_chain:
+            del curves["location"]
+        return curves
 
     def displacement_per_unit(self, curve: str) -> float:
         """How far the bone's skin can move if that curve's value changes by one."""
@@ -71,9 +79,17 @@ class DetailBone(NewBone):
 class SolvedModel:
     """The library's result, converted to the armature's space. Its nodes from `first_new` on are new bones."""
 
-    def __init__(self, model: bonewright.Model, first_new: int, clips: Sequence[Clip], scale: float) -> None:
+    def __init__(
+        self,
+        model: bonewright.Model,
+        first_new: int,
+        clips: Sequence[Clip],
+        scale: float,
+        chains: Sequence[bonewright.Chain] = (),
+    ) -> None:
         self._model, self._clips, self._nodes, self._scale = model, clips, model.nodes, scale
-        self._new = range(first_new, len(model.nodes))
+        self._new = range(first_new, chains[0].nodes.start if chains else len(model.nodes))  # the free bones
+        self._chains = chains
         self._rests = rescaled(model.pose(None), 1 / scale)
         poses = [model.pose(clip.name, i / frames_per_second()) for clip in clips for i in range(len(clip.frames))]
         self._skinning_matrices = rescaled(np.array(poses), 1 / scale) @ inverse(self._rests)
@@ -83,27 +99,56 @@ class SolvedModel:
 
     def free_prefix(self, stem: str, taken: Collection[str]) -> str:
         """A prefix for the new bones that gives none of them a name in `taken`, and none that Blender would cut."""
-        stem = stem.encode()[:_LONGEST_PREFIX].decode(errors="ignore")
+        stem = stem.encode()[: _LONGEST_CHAIN_PREFIX if self._chains else _LONGEST_PREFIX].decode(errors="ignore")
         return bonewright.find_free_prefix(stem, len(self._new), taken)
 
     def root(self, prefix: str) -> NewBone:
         return NewBone(f"{prefix}_Root", None, np.eye(4), 2 * self._length, False, self._identity)
 
     def new_bones(self, prefix: str, root: NewBone | None = None) -> list[NewBone]:
-        """A bone for each new node. Its parent is `root`, or else the bone with the name of the node's parent."""
-        bones = []
+        """The free bones, and then the chains' bones. `root` stands for node 0, if no skeleton was given."""
+        bones = self._free_bones(prefix, root)
+        names = {0: root.name} if root else {}
+        names |= {bone.node: bone.name for bone in bones if bone.node is not None}
+        for chain in self._chains:
+            for node, child in zip(chain.nodes, [*chain.nodes[1:], chain.end_node], strict=True):
+                parent, rest = self._nodes[node].parent or 0, self._rests[node]
+                names[node] = f"{prefix}_{self._nodes[node].name.partition('_')[2]}"
+                length = float(np.linalg.norm(self._rests[child, :3, 3] - rest[:3, 3]))
+                bone = NewBone(
+                    names[node], names.get(parent, self._nodes[parent].name), rest, length, True, self._identity
+                )
+                bones.append(
+                    replace(self._with_motion_of(bone, node, parent), in_chain=True, connected=parent in chain.nodes)
+                )
+        return bones
+
+    def _free_bones(self, prefix: str, root: NewBone | None) -> list[NewBone]:
+        bones, lengths = [], self._lengths_by_skin()
         for number, node in enumerate(self._new, 1):
             parent = self._nodes[node].parent or 0
             rest = np.eye(4)  # along +Y with no roll, which Blender stores exactly
             rest[:3, 3] = self._rests[node, :3, 3]
             parent_name = root.name if root else self._nodes[parent].name
-            bone = NewBone(f"{prefix}_{number:03}", parent_name, rest, self._length, True, self._identity)
+            bone = NewBone(f"{prefix}_{number:03}", parent_name, rest, float(lengths[node]), True, self._identity)
             bone = self._with_motion_of(bone, node, parent)
             rolls = _ROLLS
             if "scale" in bone.curves and is_uneven(bone.motion):  # it must have the axes that it was solved along
                 bone, rolls = replace(bone, rest=self._rests[node]), _ROLLS[:2]
             bones.append(_clear_of_gimbal_lock(bone, self._rests[parent], rolls))
         return bones
+
+    def _lengths_by_skin(self) -> Array:
+        """For each node, the RMS distance of its skin from that skin's centre."""
+        sums = np.zeros((len(self._nodes), 5))  # of the weights, and of the weighted positions and their squares
+        for mesh in self._model.meshes:
+            positions = mesh.positions.astype(np.double) / self._scale
+            moments = np.column_stack([np.ones(len(positions)), positions, np.square(positions).sum(axis=1)])
+            for joints, weights in zip(mesh.skin_joints.T, mesh.skin_weights.T, strict=True):
+                np.add.at(sums, mesh.joints[joints], weights[:, None] * moments)
+        means = sums[:, 1:] / sums[:, :1].clip(1e-30)
+        radii = np.sqrt((means[:, 3] - np.square(means[:, :3]).sum(axis=1)).clip(0))
+        return np.where(sums[:, 0] > 0, radii.clip(*np.multiply(_RELATIVE_LENGTHS, self._size)), self._length)
 
     def detail_bones(self, name: str, parent: str | None, mesh: int) -> list[NewBone]:
         """The bone for the amounts of that mesh's shapes, or an empty list if it has none."""
@@ -151,7 +196,7 @@ class SolvedModel:
                 length = rig.data.bones[name].length if name in rig.data.bones else 2 * self._length
                 above, deforms = skeleton.parent_name(name), name in skeleton.deforming
                 bone = NewBone(name, above, skeleton.rests[node], length, deforms, self._identity)
-                bones.append(self._with_motion_of(bone, node, parent))
+                bones.append(_still_in_chain(self._with_motion_of(bone, node, parent), rig.data.bones.get(name)))
         return bones
 
     def skin(self, mesh: int, bones: Mapping[str, NewBone]) -> Skin:
@@ -198,6 +243,15 @@ def numbered_shapes(mesh: bonewright.Mesh) -> dict[int, bonewright.Shape]:
     return {(1 if s.name in keys else -1) * (keys.index(s.name.removesuffix(OPPOSITE)) + 1): s for s in mesh.shapes}
 
 
+def _still_in_chain(bone: NewBone, old: Bone | None) -> NewBone:
+    """A chain's bone stays one, unless it now has to translate: the library knows chains only by their bones' names."""
+    if old is None or not records.is_in_chain(old):
+        return bone
+    if np.abs(bone.curves["location"]).max() > _UNMOVED * bone.skin_radius:
+        return bone
+    return replace(bone, in_chain=True, connected=old.use_connect and old.parent.name == bone.parent)
+
+
 def _clear_of_gimbal_lock(bone: NewBone, parent_rest: Array, rolls: Array) -> NewBone:
     """Rolls the bone so that its X axis stays off its parent's Z, where FBX's Euler angles lose millimetres."""
     rests = [bone.rest @ array_of(Matrix.Rotation(roll, 4, "Y")) for roll in rolls]
@@ -208,14 +262,16 @@ def _clear_of_gimbal_lock(bone: NewBone, parent_rest: Array, rolls: Array) -> Ne
 def add_bones(bake: records.Bake, bones: Sequence[NewBone]) -> dict[str, NewBone]:
     """Adds the bones to the armature. Returns them by the names, and with the rest poses, that Blender gave them."""
     made: dict[str, str] = {}
-    with editing_bones(bake.rig) as edit_bones:
+    # With X-Axis Mirror, placing a bone on one side would move its namesake on the other.
+    with overridden(bake.rig.data, use_mirror_x=False), editing_bones(bake.rig) as edit_bones:
         for bone in bones:
             new = edit_bones.new(bone.name)
-            bake.claim_bone(new)
+            bake.claim_bone(new, in_chain=bone.in_chain)
             new.tail = (0, bone.length, 0)
             new.matrix = Matrix(bone.rest.tolist())
             new.use_deform = bone.deforms
             new.parent = edit_bones.get(made.get(bone.parent, bone.parent)) if bone.parent else None
+            new.use_connect = bone.connected
             made[bone.name] = new.name
     for bone in bones:
         if isinstance(bone, DetailBone):

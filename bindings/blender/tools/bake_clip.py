@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Add Clip: more motion for an existing bake's bones, with its weights left alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from ..scene.detail_keys import bone_with_amounts
 from ..scene.state import preserved_scene, temporary_data
 from ..scene.steps import Refusal, Steps, wait_for
 from ..scene.versions import channelbag_of, channelbags_in
-from .bake_bones import SolvedModel, as_stored
+from .bake_bones import NewBone, SolvedModel, as_stored
 from .bake_keyframes import (
     count_keyframes,
     keyframe_missing_scales,
@@ -53,6 +53,7 @@ def add_clip(made: records.Bake, asked: BakeOptions, name: str) -> Steps[ToolRes
         if detail_bone := bone_with_amounts(made):
             given += solved_model.detail_bones(detail_bone, None, bake_input.own_mesh)
         bones = as_stored(made.rig, {bone.name: bone for bone in given})
+        _require_connected(made, bones)
         spans = [] if own_rig else _spans_to_replace(made, options.frames)
         earlier = made.clips
         with _undone_on_failure(made, spans):
@@ -80,6 +81,14 @@ def add_clip(made: records.Bake, asked: BakeOptions, name: str) -> Steps[ToolRes
     return with_solver_report(replace(result, summary=summary), solved.report, (), notes)
 
 
+def _require_connected(made: records.Bake, bones: Mapping[str, NewBone]) -> None:
+    """Blender ignores the location of a connected bone."""
+    for name, bone in bones.items():
+        old = made.rig.data.bones[name]
+        if records.is_in_chain(old) and old.use_connect and not bone.connected:
+            raise Refusal(f'A chain is known by its bones\' names, and "{name}" was renamed: give it its name back')
+
+
 def _with_clip(made: records.Bake, clip: records.BakedClip, spans: list[ActionSpan]) -> list[records.BakedClip]:
     """The bake's clips, with `clip` replacing the one whose keyframes were in the same action."""
     action = spans[0].channelbag.action
@@ -104,6 +113,8 @@ def _options_for(made: records.Bake, asked: BakeOptions) -> BakeOptions:
         raise Refusal("Find Loop cannot go with a bake on a character, whose motion sets each clip's length")
     warm_start = WarmStart(made.rig, made.mesh, "weights", with_detail_keys=True)
     options = replace(asked, rig=made.rig, warm_start=warm_start, keep_live=live)
+    if made.has_chains:
+        options = replace(options, bone_scale="none")
     check(options)
     if not made.record["own_rig"]:
         _spans_to_replace(made, options.frames)

@@ -50,7 +50,7 @@ def finish_other_actions(
         stored_driver(baked_name(options.source), solved.model, bones, scale),
         keys_actions=options.other_clips == "follow",
         tolerance_mm=1000 * options.tolerance(1),
-        solved=simulated,
+        solved=[] if report.springs else simulated,  # springs move the bones in those too
         layered=[bag.action for bag in (*destination.above, *destination.combined)],
         figures=records.GarmentFigures(report.expected_rms_mm, report.inside_pct, report.simulate_next),
     )

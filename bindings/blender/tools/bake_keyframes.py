@@ -7,7 +7,7 @@ import numpy as np
 
 from ..scene import records
 from ..scene.clips import bone_of
-from ..scene.curves import add_track, keyframe_bone, keyframe_property, make_cyclic
+from ..scene.curves import add_track, bone_curves, keyframe_property, make_cyclic
 from ..scene.detail_keys import amount_count, amount_curve
 from ..scene.matrices import Array, decompose
 from ..scene.steps import Refusal
@@ -91,7 +91,9 @@ def keyframe_at_rest(bake: records.Bake, bag: Channelbag, scaled: Mapping[str, b
             for number in range(1, count + 1):
                 keyframe_property(bag, name, amount_curve(number), time, np.zeros((1, 1)))
         else:
-            keyframe_bone(bag, name, time, rest, with_scale=with_scale)
+            for curve, values in bone_curves(rest, with_scale=with_scale).items():
+                if curve != "location" or not records.is_in_chain(bake.rig.data.bones[name]):
+                    keyframe_property(bag, name, curve, time, values)
 
 
 def keyframe_missing_scales(bake: records.Bake) -> None:

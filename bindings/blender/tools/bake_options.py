@@ -24,7 +24,7 @@ from .results import RunSettings, vertex_count
 _TOLERANCE_FOR_BLENDER = 0.1
 _AS_IN_THE_LIBRARY = (
     *("bones", "every", "iterations", "quality", "detail_keys", "positive_amounts", "bone_scale"),
-    *("loop", "loop_clips", "find_loop_seconds"),
+    *("loop", "loop_clips", "find_loop_seconds", "springs"),
 )
 
 
@@ -70,6 +70,8 @@ class BakeOptions:
     detail_keys: int = 0
     positive_amounts: bool = False
     bone_scale: str = "none"
+    chains: bool = False
+    springs: bool = False
     keep_live: bool = False  # Solidify and Subdivision at the end of the stack
     keep_rest: bool = False  # the source's shape as it was modelled
     keep_skeleton: bool = False  # that of an earlier bake of this source
@@ -119,6 +121,7 @@ class BakeOptions:
         if not (self.warm_start and self.warm_start.keep == "weights"):
             keywords |= {"engine": self.engine, "influences": self.influences}
         return keywords | {
+            "skeleton": "chains" if self.chains else "auto",
             "other_clips": self.other_clips,
             "max_gap_mm": self.max_gap_mm and self.max_gap_mm - self._interpolation_mm,
             "key_tolerance_mm": self.key_tolerance_mm - self._interpolation_mm,
@@ -182,6 +185,15 @@ def check_against(options: BakeOptions, earlier: records.Bake) -> None:
         raise Refusal(
             "Keep Skeleton cannot go with Bone Scale: Axes, which turns the bones' rest pose. To scale the earlier "
             "bones along the axes that they have, set Start From to the earlier bake"
+        )
+    if options.keep_skeleton and earlier.has_chains:
+        raise Refusal(
+            "Keep Skeleton cannot go with a bake that has Skeleton: Chains, whose joints are placed anew. To keep "
+            "those chains, set Start From to the earlier bake"
+        )
+    if options.keep_skeleton and options.chains:
+        raise Refusal(
+            "Keep Skeleton cannot go with Skeleton: Chains, since the earlier bones are free: drop one of them"
         )
     if earlier.record["own_rig"] and options.rig == earlier.rig:
         raise Refusal(f'"{earlier.rig.name}" belongs to the bake that this one replaces: clear Add to Rig')

@@ -35,6 +35,7 @@ from .bake_source import SampledClip, bind_copy, modelled_shape, read_shapes, sa
 from .colliders import colliders_in_file, colliders_of_objects
 from .driven_actions import driven_clips, keyable_clips
 from .fingerprints import motion_hashes
+from .target_placement import moved_onto
 
 _FULL_WEIGHT = 0.999  # Blender's cloth holds a vertex fast from here up
 _HALF_WEIGHT = 0.5
@@ -192,14 +193,24 @@ def start_solve(
     elif bake_input.given:
         up = up_in_armature(first.rig_worlds[0]).tolist()
         problem.set_rig(bake_input.given, colliders=bake_input.colliders, up=up)
+    else:
+        problem.set_up("z")
     with temporary_data():
         notes = _set_groups(problem, options)
         for target_mesh in options.target_meshes:
             mesh, world = target_mesh_copy(target_mesh, options)
             positions = transform_points(first.into_solver() @ world, meshes.positions_of(mesh))
+            if kept and rest is not None:
+                positions = moved_onto(rest, positions, [*_source_poses(options, first), rest], first.faces)
             limits: Any = options.target_limits.get(target_mesh, {})
             problem.add_target(target_mesh.name, positions, meshes.faces_of(mesh), **limits)
     return bonewright.start_bake(problem, **keywords), notes
+
+
+def _source_poses(options: BakeOptions, first: SampledClip) -> list[Array]:
+    """The poses that a target mesh may be fitted to: the source as it was modelled, and its first frame."""
+    modelled = modelled_shape(options.source, first, options.clips[0], applied=not options.keep_live)
+    return [pose for pose in (modelled, first.within(slice(1)).in_solver_space()[0]) if pose is not None]
 
 
 def _rest_shape(options: BakeOptions, bake_input: BakeInput) -> Array | None:

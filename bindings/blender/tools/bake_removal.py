@@ -13,6 +13,7 @@ from ..scene.curves import remove_bone_curves
 from ..scene.state import delete, editing_bones, preserved_scene
 from ..scene.steps import Refusal, quoted_list
 from ..scene.versions import channelbags_in
+from .bone_collections import remove_collections
 
 
 def find_bake(key: str, *hints: Object | None, tool: str = "bake") -> records.Bake:
@@ -94,12 +95,18 @@ def remove_bones_and_record(bake: records.Bake) -> list[bpy.types.ID]:
 
     if bake.tool == "budget" or (record["own_rig"] and len(bones) == len(rig.data.bones)):
         to_delete += _with_own_data(rig)
-    elif bones:
-        with editing_bones(rig) as edit_bones:
-            for name in bones:
-                edit_bones.remove(edit_bones[name])
+    else:
+        _remove_bones(rig, bones)
+        remove_collections(bake)
     bake.release(rig)
     return to_delete
+
+
+def _remove_bones(rig: Object, names: list[str]) -> None:
+    if names:
+        with editing_bones(rig) as edit_bones:
+            for name in names:
+                edit_bones.remove(edit_bones[name])
 
 
 def _with_own_data(item: Object) -> list[bpy.types.ID]:

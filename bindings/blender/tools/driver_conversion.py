@@ -15,7 +15,7 @@ import numpy as np
 import bonewright
 
 from ..scene import records
-from ..scene.matrices import Array, decompose, inverse, quaternions, scaling, transform_points
+from ..scene.matrices import Array, decompose, inverse, mean_scale, quaternions, scaling, transform_points
 from ..scene.steps import Refusal
 from .stored_drivers import DRIVER_KINDS, bones_in
 
@@ -60,7 +60,7 @@ def drivers_for(driver: records.BoneDriver, target: TargetSkeleton, into: Array)
     for helper in table.get("helpers", ()):
         _convert_helper(helper, target, axes)
     for garment in table.get("garments", ()):
-        _convert_garment(garment, target, into)
+        (_convert_springs if "springs" in garment else _convert_cloth)(garment, target, into)
         garment["simulated"] = [action.name for action in driver.solved]
     for bone in (*bones_in(table, "inputs"), *bones_in(table, "outputs")):
         bone.update(target.entry(bone["bone"]))
@@ -72,21 +72,45 @@ def _numbers(matrix: Array) -> Array:
     return matrix[:3].T.ravel()
 
 
-def _convert_garment(garment: Any, target: TargetSkeleton, into: Array) -> None:
-    """The cloth stays in the space that it was fitted in, so only the bones' rest matrices and gravity change."""
-    inputs, cloth = garment["inputs"], garment["cloth"]
-    names, count = [bone["bone"] for bone in inputs], len(inputs)
-    for bone in garment["outputs"]:
-        if (parent := target.parents[bone["bone"]]) not in names:
+def _place_bones(garment: Any, target: TargetSkeleton, into: Array) -> None:
+    """Sets the bones' parents, and their rest matrices in the space that `into` takes to the target's."""
+    inputs, outputs = garment["inputs"], garment["outputs"]
+    names = [bone["bone"] for bone in inputs]
+    for index, bone in enumerate(outputs):
+        name, parent = bone["bone"], target.parents[bone["bone"]]
+        bone["rest"] = _numbers(inverse(into) @ target.rests[name]).tolist()
+        if "parent_input" not in bone:
+            if parent != (before := outputs[index - 1]["bone"]):
+                raise Refusal(f'The bone "{name}" no longer hangs from "{before}": put it back, or bake again')
+            continue
+        if parent not in names:
             names.append(parent)
             inputs.append({"bone": parent})
         bone["parent_input"] = names.index(parent)
-        bone["rest"] = _numbers(inverse(into) @ target.rests[bone["bone"]]).tolist()
+    for bone in inputs:
+        bone["inverse_rest"] = _numbers(inverse(target.rests[bone["bone"]]) @ into).tolist()
+
+
+def _convert_springs(garment: Any, target: TargetSkeleton, into: Array) -> None:
+    """Springs have no space of their own, so all that they hold goes into the target's. Their forces are speeds."""
+    springs, scale = garment["springs"], mean_scale(into)
+    _place_bones(garment, target, np.eye(4))
+    for bone in garment["outputs"]:
+        bone["tail"] = transform_points(into, np.array(bone["tail"])).tolist()
+        bone.update({name: scale * bone[name] for name in ("stiffness", "gravity_power", "hit_radius")})
+    for capsule in springs["capsules"]:
+        capsule["ends"] = transform_points(into, np.reshape(capsule["ends"], (2, 3))).ravel().tolist()
+        capsule["radii"] = [scale * radius for radius in capsule["radii"]]
+    springs["gravity_direction"] = (-target.up).tolist()
+
+
+def _convert_cloth(garment: Any, target: TargetSkeleton, into: Array) -> None:
+    """The cloth stays in the space that it was fitted in, so only the bones' rest matrices and gravity change."""
+    inputs, cloth, count = garment["inputs"], garment["cloth"], len(garment["inputs"])
+    _place_bones(garment, target, into)
     limited = [limit[end] for limit in garment["stretch_limits"] for end in ("from", "to")]
     for vertex in garment["probes"] + limited:  # their bone indices count the inputs first, and those may have grown
         vertex["bones"] = [index + (len(inputs) - count) * (index >= count) for index in vertex["bones"]]
-    for bone in inputs:
-        bone["inverse_rest"] = _numbers(inverse(target.rests[bone["bone"]]) @ into).tolist()
     cloth["gravity"] = (-np.linalg.norm(cloth["gravity"]) * target.up).tolist()
 
 

@@ -25,7 +25,8 @@ from ..scene.skins import armature_modifiers, meshes_on
 from ..scene.state import frames_per_second, preserved_scene, temporary_data
 from ..scene.steps import Refusal, Steps, quoted_list
 from .corrective_shape_keys import correctives_enabled
-from .export_channels import remove_driven_channels
+from .export_chains import add_spring_bones, with_end_nodes
+from .export_channels import remove_driven_channels, remove_end_channels
 from .export_table import TABLE_SUFFIX, has_bone_drivers, table_for_file
 from .fingerprints import outdated_notes
 from .results import RunSettings, ToolResult, gaps_between, plural, summarize
@@ -60,7 +61,7 @@ def export(
         source = MeshRecorder(meshes, frame_count(clips))
         with correctives_enabled(rig, True):
             character = yield from read_for_export(rig, meshes, clips, destination, source, unkeyed=set(driven))
-        character = replace(character, poses=_poses(clips))
+        character = replace(with_end_nodes(character, rig), poses=_poses(clips))
         for mesh, export_mesh, count in zip(meshes, character.meshes, source.counts, strict=True):
             if len(export_mesh.rest.positions) != count:
                 raise Refusal(f'The modifiers of "{mesh.name}" make other vertices at rest than posed: apply them')
@@ -74,6 +75,7 @@ def export(
             played, origins = yield from reimport_and_play(character, draft, driver)
             gaps = gaps_between(source.frames.take(origins, axis=1), played, clips, options.run_settings)
             _require_free(options)
+            remove_end_channels(character.end_nodes, draft)
             if options.always_table or has_bone_drivers(rig):
                 remove_driven_channels(rig, clips, draft)
                 losses += _write_table(options, meshes, character, draft)
@@ -96,13 +98,17 @@ def numbered_names(name: str) -> Iterator[str]:
 def _write_table(
     options: ExportOptions, meshes: Sequence[Object], character: ExportCharacter, draft: Path
 ) -> list[str]:
-    """Returns notes. The table's name may be taken by that of an export in the other format: it then gets a number."""
-    table, left_out = table_for_file(options.rig, meshes, character, draft)
+    """Writes the table beside the draft, and its springs into that. Returns notes.
+
+    The table's name may be taken by that of an export in the other format: it then gets a number.
+    """
+    table, notes = table_for_file(options.rig, meshes, character, draft)
+    notes += add_spring_bones(table, character, draft)
     paths = (options.path.with_name(stem + TABLE_SUFFIX) for stem in numbered_names(options.path.stem))
     path = next(path for path in paths if options.overwrite or not path.exists())
-    draft.with_name(path.name).write_text(table, encoding="utf-8")
+    draft.with_name(path.name).write_text(table.json, encoding="utf-8")
     draft.with_name(path.name).replace(path)
-    return [f'The drivers are in "{path.name}".', *left_out]
+    return [f'The drivers are in "{path.name}".', *notes]
 
 
 def _poses(clips: Sequence[Clip]) -> dict[str, list[str]]:
@@ -155,7 +161,8 @@ def _notes(
         notes.append(f"Unity's glTF importers play only {most} bones per vertex. For Unity, export FBX instead.")
     if volume := [m.name for m in meshes if any(a.use_deform_preserve_volume for a in armature_modifiers(m))]:
         notes.append(f"Engines do not play Preserve Volume, which is on for {quoted_list(volume)}.")
-    parents = sorted({parent for parent in character.skeleton.parents if parent is not None})
+    bones = zip(character.skeleton.names, character.skeleton.parents, strict=True)
+    parents = sorted({parent for name, parent in bones if parent is not None and name not in character.end_nodes})
     if is_uneven(character.skinning_matrices[:, parents]):
         notes.append("Some bones stretch. A file cannot hold the shear that this gives their children.")
     used = sorted({name for export_mesh in character.meshes for name in export_mesh.skin.used_bones})

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Leaves out of an exported file the channels of garments that an engine drives at run time."""
+"""Leaves out of an exported file the channels of chains' end nodes, and of garments that an engine drives."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 from bpy.types import Object
 
@@ -26,9 +27,20 @@ def remove_driven_channels(rig: Object, clips: Sequence[Clip], path: Path) -> No
             bag = bags[clip["name"]]
             still = [made for made in garments if bag and _holds_still(bag, set(made.bones))]
             driven = {name for made in still for name in (*made.bones, *_with_only_detail_keys(made))}
-            kept = [c for c in clip["channels"] if tree["nodes"][c["target"]["node"]]["name"] not in driven]
-            clip["samplers"] = [clip["samplers"][channel["sampler"]] for channel in kept]
-            clip["channels"] = [channel | {"sampler": index} for index, channel in enumerate(kept)]
+            _remove_channels(tree, clip, driven)
+
+
+def remove_end_channels(end_nodes: Collection[str], path: Path) -> None:
+    if path.suffix == GLTF and end_nodes:
+        with edited_glb(path) as tree:
+            for clip in tree.get("animations", ()):
+                _remove_channels(tree, clip, end_nodes)
+
+
+def _remove_channels(tree: Any, clip: Any, nodes: Collection[str]) -> None:
+    kept = [c for c in clip["channels"] if tree["nodes"][c["target"]["node"]]["name"] not in nodes]
+    clip["samplers"] = [clip["samplers"][channel["sampler"]] for channel in kept]
+    clip["channels"] = [channel | {"sampler": index} for index, channel in enumerate(kept)]
 
 
 def _with_only_detail_keys(made: records.Bake) -> list[str]:

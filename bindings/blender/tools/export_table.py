@@ -34,8 +34,8 @@ def has_bone_drivers(rig: Object) -> bool:
 
 def table_for_file(
     rig: Object, meshes: Sequence[Object], character: ExportCharacter, path: Path
-) -> tuple[str, list[str]]:
-    """The table as JSON, and a note for each driver that no longer fits the armature and is left out."""
+) -> tuple[bonewright.DriverTable, list[str]]:
+    """The table, and a note for each driver that no longer fits the armature and is left out."""
     target, table, notes = _skeleton_in(path, character), dict[str, Any](_NO_DRIVERS), []
     try:
         table |= _correctives(rig, meshes, target)
@@ -47,7 +47,7 @@ def table_for_file(
                 table[kind] = [*table.get(kind, ()), *found]
         except Refusal as reason:
             notes.append(f'The driver table lacks "{made.name}". {reason}.')
-    return bonewright.DriverTable.from_json(json.dumps(table)).json, notes
+    return bonewright.DriverTable.from_json(json.dumps(table)), notes
 
 
 def _skeleton_in(path: Path, character: ExportCharacter) -> TargetSkeleton:

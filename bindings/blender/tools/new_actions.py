@@ -92,7 +92,8 @@ def _key(made: records.Bake, clips: Sequence[Clip], run_settings: RunSettings) -
     worlds, skinning_matrices = poses.worlds, poses.skinning_matrices
     own = [node for node, name in enumerate(skeleton.names) if name in made.bones]
     # The driven bones are put at rest under their parents, whatever keyframes they have now.
-    skinning_matrices[:, own] = skinning_matrices[:, [skeleton.parents[node] or 0 for node in own]]
+    for node in own:
+        skinning_matrices[:, node] = skinning_matrices[:, skeleton.parents[node] or 0]
     skinning_matrices = object_motion(worlds, worlds[0])[:, None] @ skinning_matrices
     body = read_body(rig, skeleton, records.garments())  # its bones tell whether a clip loops
     shapes = {name: np.zeros_like(body[0].positions) for name in detail_key_names(driver)}

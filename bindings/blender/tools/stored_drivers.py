@@ -19,6 +19,7 @@ from .bake_bones import NewBone
 DRIVER_KINDS = ("helpers", "garments")  # the table's lists of drivers that move bones
 
 _MOVED = 1e-4  # of a rest matrix's entries, in metres: less is rounding
+_MOVED_JOINT = 1e-3  # metres: Blender's rounding adds up along a chain
 
 
 def bones_in(table: Any, side: str) -> Iterator[Any]:
@@ -53,5 +54,16 @@ def require_unchanged_bones(rig: Object, driver: records.BoneDriver) -> None:
             "or solve again"
         )
     inputs = sorted({bone["bone"] for bone in bones_in(table, "inputs")})
-    if moved := [name for name in inputs if np.abs(rests[name].ravel() - driver.rests[name]).max() > _MOVED]:
+    moved = [name for name in inputs if np.abs(rests[name].ravel() - driver.rests[name]).max() > _MOVED]
+    moved += [
+        bone["bone"] for bone in bones_in(table, "outputs") if "tail" in bone and _has_other_ends(rig, bone, driver)
+    ]
+    if moved:
         raise Refusal(f'In "{rig.name}", the rest pose of {quoted_list(moved)} has changed: solve again')
+
+
+def _has_other_ends(rig: Object, output: Any, driver: records.BoneDriver) -> bool:
+    """Whether a chain's bone was moved after the bake. Its roll does not matter to the driver."""
+    bone, head = rig.data.bones[output["bone"]], np.reshape(driver.rests[output["bone"]], (4, 4))[:3, 3]
+    ends = driver.scale * np.array([bone.head_local, bone.tail_local])
+    return bool(np.abs(ends - [head, output["tail"]]).max() > _MOVED_JOINT)

@@ -29,7 +29,8 @@ class BakePanel:
             self._props(layout, "shapes")
         growing = bake.max_gap_mm and "max_gap_mm" not in self._hidden
         count = "most_bones" if growing else "new_bones" if self._value("start") else "bones"
-        self._props(layout, count, "max_gap_mm", "engine", "influences", "use_actions", "use_scene_range")
+        self._props(layout, "skeleton", "springs", count, "max_gap_mm", "engine", "influences")
+        self._props(layout, "use_actions", "use_scene_range")
         if self._value("use_actions"):
             draw_actions(layout, "SIMULATED", bake)
         if not bake.use_scene_range:

@@ -49,6 +49,8 @@ class BakeSettings(OperatorSettings):
             keep_rest=self.keep_rest,
             keep_skeleton=self.keep_skeleton,
             shapes=self.shapes,
+            chains=self.skeleton == "CHAINS",
+            springs=self.springs,
             detail_keys=self.detail_keys,
             positive_amounts=self.positive_amounts,
             loop_clips=library_value(BAKE["loop_clips"], self.loop_clips),

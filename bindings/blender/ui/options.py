@@ -163,6 +163,23 @@ class BakeOptions(ClipOptions, EngineOptions):
         "Use the fewest bones that keep the worst gap within this. With 0, Bones sets their number",
         step=100,
     )
+    skeleton: enum_property(
+        "Skeleton",
+        "How the new bones hang together",
+        items=[
+            ("FREE", "Free Bones", "Each bone moves and rotates on its own. This fits closest"),
+            (
+                "CHAINS",
+                "Chains",
+                "Connected bones that only rotate, from where the mesh is pinned or carried. They can be posed by hand",
+            ),
+        ],
+    )
+    springs: table_property(
+        BAKE["springs"],
+        "Springs",
+        "Fit the chains as VRM spring bones, which an engine's own physics plays. Every action gets their motion",
+    )
     detail_keys: table_property(
         BAKE["detail_keys"],
         "Detail Keys",

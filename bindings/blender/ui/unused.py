@@ -36,6 +36,7 @@ def unused_bake_settings(values: Any) -> dict[str, str]:
         state = {"shapes": values.shapes}
         asked += ["keep", "rig"]  # with Start From, Add to Rig only says where the result goes
     found = _refused_by_library("bake", state, asked) | _unused_in_blender(values) | _unused_for_garments(values)
+    found |= _unused_for_chains(values)
     if "detail_keys" in found or not values.detail_keys:
         found |= _because_of("a bake without Detail Keys", "positive_amounts")
     return found if "find_loop_seconds" in found else found | unused_loop_settings(values)
@@ -61,6 +62,17 @@ def _unused_for_garments(values: Any) -> dict[str, str]:
         return _because_of(cause, "use_actions", "other_clips", *_COLLIDERS)
     found = _because_of("Simulate Actions", *_TIMELINE) if values.use_actions else {}
     return found | (_because_of("Other Actions: Rest", *_COLLIDERS) if values.other_clips == "REST" else {})
+
+
+def _unused_for_chains(values: Any) -> dict[str, str]:
+    if values.shapes or values.start:
+        return _because_of("Shape Keys to Bones" if values.shapes else "Start From", "skeleton", "springs")
+    if values.skeleton != "CHAINS":
+        return _because_of("Skeleton: Free Bones", "springs")
+    if values.rig and values.springs:
+        return _refused_by_library("bake", {"rig": True, "springs": True}, ["bone_scale", "max_gap_mm", "detail_keys"])
+    found = _refused_by_library("bake", {"skeleton": "chains"}, ["bone_scale"])
+    return found if values.rig else found | _because_of("an empty Add to Rig", "springs")
 
 
 def _unused_in_blender(values: Any) -> dict[str, str]:
