@@ -15,14 +15,35 @@ using namespace bw::capi;
 
 namespace {
 
-template <class Driver> BoneDriverNames names_in(const Driver& driver, const std::string& name) {
-    BoneDriverNames names{name.c_str()};
+template <class Driver> BoneDriverLists names_in(const Driver& driver, const std::string& name) {
+    BoneDriverLists names{name.c_str()};
     for (const DriverBone& bone : driver.inputs) names.inputs.push_back(bone.bone.c_str());
     for (const DriverBone& bone : driver.outputs) names.outputs.push_back(bone.bone.c_str());
+    for (const DriverBone& bone : driver.inputs) names.input_nodes.push_back(bone.node);
+    for (const DriverBone& bone : driver.outputs) names.output_nodes.push_back(bone.node);
     return names;
 }
 
-bw_bone_driver bone_driver_struct(const BoneDriverNames& names) {
+/// From the world at rest into the bones' own spaces.
+void add_springs(BoneDriverLists& names, const GarmentDriver& garment) {
+    const bwr_vector& down = garment.settings.gravity;
+    for (const bwr_spring_joint& joint : garment.springs) {
+        const Vec3d tail = inverse(from_runtime(joint.rest)) * from_runtime(joint.tail);
+        names.springs.push_back({{tail.x, tail.y, tail.z},
+                                 joint.stiffness,
+                                 joint.gravity_power,
+                                 {down.x, down.y, down.z},
+                                 joint.drag_force,
+                                 joint.hit_radius});
+    }
+    for (const bwr_capsule& capsule : garment.capsules) {
+        const Affine<double> into_bone = from_runtime(garment.inverse_rests[size_t(capsule.input)]);
+        const Vec3d a = into_bone * from_runtime(capsule.ends[0]), b = into_bone * from_runtime(capsule.ends[1]);
+        names.spring_colliders.push_back({size_t(capsule.input), {a.x, a.y, a.z, b.x, b.y, b.z}, capsule.radii[0]});
+    }
+}
+
+bw_bone_driver bone_driver_struct(const BoneDriverLists& names) {
     return {.struct_size = 0,
             .name = names.name,
             .inputs = names.inputs.data(),
@@ -32,7 +53,12 @@ bw_bone_driver bone_driver_struct(const BoneDriverNames& names) {
             .simulated = names.simulated.data(),
             .simulated_count = names.simulated.size(),
             .detail_keys = names.detail_keys.data(),
-            .detail_key_count = names.detail_keys.size()};
+            .detail_key_count = names.detail_keys.size(),
+            .input_nodes = names.input_nodes.data(),
+            .output_nodes = names.output_nodes.data(),
+            .springs = names.springs.empty() ? nullptr : names.springs.data(),
+            .spring_colliders = names.spring_colliders.data(),
+            .spring_collider_count = names.spring_colliders.size()};
 }
 
 void copy_out(const std::vector<float>& amounts, float* out) {
@@ -57,6 +83,7 @@ bw_drivers::bw_drivers(DriverTable from) : table(std::move(from)), json(to_json(
         garments.push_back(names_in(*garment, garment->name));
         for (const std::string& clip : garment->simulated) garments.back().simulated.push_back(clip.c_str());
         for (const std::string& key : garment->detail_keys) garments.back().detail_keys.push_back(key.c_str());
+        if (!garment->springs.empty()) add_springs(garments.back(), *garment);
     }
 }
 

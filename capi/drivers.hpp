@@ -7,9 +7,12 @@
 namespace bw::capi {
 
 /// The lists that a `bw_bone_driver` points to. The names themselves are in the table.
-struct BoneDriverNames {
+struct BoneDriverLists {
     const char* name;
     std::vector<const char*> inputs{}, outputs{}, simulated{}, detail_keys{};
+    std::vector<size_t> input_nodes{}, output_nodes{};
+    std::vector<bw_spring_joint> springs{};
+    std::vector<bw_spring_collider> spring_colliders{};
 };
 
 } // namespace bw::capi
@@ -19,7 +22,7 @@ struct bw_drivers {
 
     bw::DriverTable table;
     std::string json;
-    std::vector<bw::capi::BoneDriverNames> garments, helpers;
+    std::vector<bw::capi::BoneDriverLists> garments, helpers;
 };
 
 namespace bw::capi {

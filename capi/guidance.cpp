@@ -142,6 +142,14 @@ bw_status bw_problem_set_importance(bw_problem* problem, const float* values, si
     });
 }
 
+bw_status bw_problem_set_up(bw_problem* problem, const double up[3], bw_error* error) {
+    return guarded(error, [&] {
+        const Vec3d given{needed(up, "up"), up[1], up[2]};
+        require(std::isnormal(squared(given)), "bad_argument", "up is zero or not finite");
+        needed(problem, "problem").problem.up = given * (1 / length(given));
+    });
+}
+
 bw_status bw_problem_set_pins(bw_problem* problem, const uint32_t* vertices, size_t count, bw_error* error) {
     return guarded(error, [&] {
         Problem& target = needed(problem, "problem").problem;

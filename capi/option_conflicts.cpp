@@ -73,6 +73,16 @@ constexpr Condition with_roblox{.words = "[Roblox](engine=roblox)", .holds = [](
                                     return given.number("engine") == double(BW_ENGINE_ROBLOX);
                                 }};
 
+bool has_skeleton(const OptionValues& given, bw_skeleton skeleton) { return given.number("skeleton") == skeleton; }
+
+constexpr Condition with_springs{"[springs](springs)", "springs"};
+constexpr Condition with_chains{.words = "[chains](skeleton=chains)", .holds = [](const OptionValues& given) {
+                                    return has_skeleton(given, BW_SKELETON_CHAINS);
+                                }};
+constexpr Condition with_free_bones{.words = "[free bones](skeleton=free)", .holds = [](const OptionValues& given) {
+                                        return has_skeleton(given, BW_SKELETON_FREE);
+                                    }};
+
 constexpr Conflict bake_conflicts[] = {
     {{"[keeping bones or weights](keep)", "keep"}, needs, with_start, ""},
     {with_locked_bones, needs, with_start, ""},
@@ -121,6 +131,20 @@ constexpr Conflict bake_conflicts[] = {
     {{"[positive amounts](positive_amounts)", "positive_amounts"}, needs, with_detail_keys, ""},
     {with_detail_keys, excludes, with_roblox, "it plays no morph targets"},
     {with_bone_scale, excludes, with_roblox, "it needs every bone's scale to be 1"},
+    {with_start,
+     excludes,
+     {"[a kind of skeleton](skeleton)", "skeleton"},
+     "it brings its own, and its chains stay chains"},
+    {with_chains, excludes, with_bone_scale, "a chain's bones only rotate"},
+    {with_chains, excludes, with_shapes, "a face does not hang from anything"},
+    {with_chains, excludes, with_one_bone_and_no_rig, "they need another to hang from"},
+    {with_springs, excludes, with_start, "they are fitted with new chains on a rig"},
+    {with_springs, needs, with_rig, "they swing from a character's bones"},
+    {with_springs, excludes, with_free_bones, "springs are chains"},
+    {with_springs, excludes, with_bone_scale, "a chain's bones only rotate"},
+    {with_springs, excludes, with_max_gap, "more bones do not bring springs closer"},
+    {with_springs, excludes, with_detail_keys, "an engine's springs cannot set them"},
+    {with_springs, excludes, with_others_at_rest, "springs move in every clip"},
     {with_no_bones, needs, with_start, "without one, bones must be at least 1"},
     {with_kept_frame, excludes, with_rig,
      "the mesh is bound in the rig's own rest pose; give a mesh in that pose, or let it be solved"},

@@ -22,6 +22,7 @@ constexpr std::array<const char*, engines.size()> engine_words = [] {
 constexpr std::array quality_words{"fast", "normal", "best"};
 constexpr std::array rest_words{"auto", "solve", "keep"};
 constexpr std::array bone_scale_words{"none", "uniform", "axes"};
+constexpr std::array skeleton_words{"auto", "free", "chains"};
 constexpr std::array other_clips_words{"follow", "driven", "rest"};
 constexpr std::array keep_words{"nothing", "bones", "weights"};
 constexpr std::array deformer_words{"none", "delta_mush", "dual_quaternion"};
@@ -193,6 +194,20 @@ constexpr OptionRow bake_rows[] = {
      .default_help = "none",
      .section = "Solver",
      .help = "Let the bones scale, uniformly or along their own axes, for what inflates, squashes or shrinks away"},
+    {.name = "skeleton",
+     .type = BW_OPTION_CHOICE,
+     .field = field<&bw_solve_options::skeleton, &SolveOptions::skeleton>(),
+     .choices = skeleton_words,
+     .default_help = "auto",
+     .section = "Solver",
+     .help = "Make free bones, or chains of connected bones that hang from where the mesh is pinned or carried. "
+             "Auto is free, unless there are springs"},
+    {.name = "springs",
+     .type = BW_OPTION_SWITCH,
+     .field = field<&bw_solve_options::springs, &SolveOptions::springs>(),
+     .default_help = "off",
+     .section = "Solver",
+     .help = "Make chains, and fit them as VRM spring bones that an engine's own physics plays"},
 
     {.name = "prefix",
      .type = BW_OPTION_TEXT,

@@ -111,7 +111,14 @@ bw_status bw_report_get_bake(const bw_report* report, bw_bake_figures* figures, 
                       reduction.keyframes, reduction.keyframes_before, bake.pins ? bake.pins->worst_mm : NAN,
                       size_t(bake.garment.has_value()), report->report.loop_cost_mm(), bake.cost.detail_keys,
                       size_t(bake.detail_keys_would_help), bake.cost.mesh_bytes, bake.cost.detail_bytes,
-                      bake.cost.animation_bytes, report->report.clips.size()});
+                      bake.cost.animation_bytes, report->report.clips.size(), bake.chains.size()});
+    });
+}
+
+bw_status bw_report_get_chain(const bw_report* report, size_t index, bw_chain* chain, bw_error* error) {
+    return guarded(error, [&] {
+        const auto& [name, first, bones, end] = item(bake_of(report).chains, index, "chain");
+        write_struct(chain, "chain", {0, name.c_str(), first, bones, end});
     });
 }
 
@@ -127,7 +134,8 @@ bw_status bw_report_get_garment(const bw_report* report, bw_garment_figures* fig
         const GarmentReport& g = garment_of(report);
         write_struct(figures, "figures",
                      {0, g.anchor.c_str(), g.expected_rms_mm.value_or(NAN), g.inside_pct, g.fit_seconds,
-                      g.simulated.size(), g.others.size(), g.colliders.size(), size_t(g.colliders_given)});
+                      g.simulated.size(), g.others.size(), g.colliders.size(), size_t(g.colliders_given),
+                      size_t(g.springs)});
     });
 }
 

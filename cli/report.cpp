@@ -81,13 +81,15 @@ void print_growth(std::ostream& out, const ReportJson& curve) {
 void print_garment(std::ostream& out, const ReportJson& garment) {
     const size_t others = garment["others"].size();
     const bool keyed = garment["other_clips"] == "follow";
+    const bool has_springs = garment["springs"];
+    if (has_springs) out << "The chains are spring bones, and the gaps above are of the springs' own motion.\n";
     if (others == 0) out << "The character has no other clips; `drive` keys the garment in those that come later.\n";
     else
         out << "The garment is " << (keyed ? "keyed by its driver in " : "left to its driver in ")
             << counted(others, "other clip", "other clips") << ".\n";
-    if (const ReportJson& expected = garment["expected_rms_mm"]; expected.is_null())
-        out << "To learn what gap to expect in clips that were not simulated, simulate one more.\n";
-    else out << "Expect an RMS gap of about " << mm_text(expected) << " in clips that were not simulated.\n";
+    if (const ReportJson& expected = garment["expected_rms_mm"]; !expected.is_null())
+        out << "Expect an RMS gap of about " << mm_text(expected) << " in clips that were not simulated.\n";
+    else if (!has_springs) out << "To learn what gap to expect in clips that were not simulated, simulate one more.\n";
     if (const size_t colliders = garment["colliders"].size(); colliders > 0)
         out << "Inside the body: " << text(std::fixed, std::setprecision(2), garment["inside_pct"].get<double>())
             << "% of the vertices, by " << colliders << (garment["colliders_given"] == true ? " given " : " fitted ")
@@ -135,8 +137,17 @@ void print_cost(std::ostream& out, const bw_report* report) {
         << " and " << bytes_text(bake.animation_bytes) << " of animation.\n";
 }
 
+void print_chains(std::ostream& out, const ReportJson& chains) {
+    const auto [shortest, longest] = std::minmax_element(
+        chains.begin(), chains.end(), [](const ReportJson& a, const ReportJson& b) { return a["bones"] < b["bones"]; });
+    const size_t least = (*shortest)["bones"], most = (*longest)["bones"];
+    out << "The skeleton has " << counted(chains.size(), "chain", "chains") << " of "
+        << (least < most ? text(least, " to ") : "") << counted(most, "bone", "bones") << ".\n";
+}
+
 /// A line or a table for each of a bake's options that has figures of its own.
 void print_bake_options(std::ostream& out, const ReportJson& json, const Arguments& arguments) {
+    if (json.contains("chains")) print_chains(out, json["chains"]);
     if (json.contains("max_gap")) print_growth(out, json["max_gap"]["curve"]);
     for (const auto& mesh : json.value("targets", ReportJson::array()))
         out << "Target " << mesh["name"].get<std::string>() << ": " << counted(mesh["bones"], "bone", "bones") << ", "

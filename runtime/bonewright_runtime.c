@@ -252,6 +252,40 @@ static inline bwr_vector bwr_skin(const bwr_vertex* vertex, const bwr_matrix* mo
     return sum;
 }
 
+/* Chains */
+
+static inline bwr_vector bwr_reflected(bwr_vector v, bwr_vector normal) {
+    return bwr_add_scaled(v, normal, -2 * bwr_dot(v, normal));
+}
+
+/* Swings a bone's motion by the least rotation that points it at `target`, and puts its head at `joint`. `head` and
+ * `tail` are at rest. Two reflections make that rotation. */
+static inline bwr_matrix bwr_aimed(const bwr_matrix* motion, bwr_vector head, bwr_vector tail, bwr_vector joint,
+                                   bwr_vector target) {
+    const bwr_vector from = bwr_unit(bwr_turn(motion, bwr_sub(tail, head)));
+    const bwr_vector between = bwr_add(from, bwr_unit(bwr_sub(target, joint)));
+    const bwr_vector half = bwr_squared(between) > 1e-8F ? bwr_unit(between) : from;
+    bwr_matrix aimed = {bwr_reflected(bwr_reflected(motion->x, from), half),
+                        bwr_reflected(bwr_reflected(motion->y, from), half),
+                        bwr_reflected(bwr_reflected(motion->z, from), half), bwr_zero};
+    aimed.origin = bwr_sub(joint, bwr_turn(&aimed, head));
+    return aimed;
+}
+
+/* The matrix from the space of a bone's motion into that of the bone itself. */
+static bwr_matrix bwr_into_bone(const bwr_matrix* inverse_rest, const bwr_matrix* motion) {
+    const bwr_matrix undone = bwr_inverse(motion);
+    return bwr_product(inverse_rest, &undone);
+}
+
+/* Leaves `pose` as it is if the parent has a scale of zero. */
+static void bwr_write_pose(const bwr_matrix* into_parent, const bwr_matrix* motion, const bwr_matrix* rest,
+                           bwr_pose* pose) {
+    const bwr_matrix posed = bwr_product(motion, rest), local = bwr_product(into_parent, &posed);
+    const bwr_pose found = bwr_pose_of(&local);
+    if (isfinite(bwr_squared(found.translation) + found.rotation.w) && isfinite(bwr_determinant(&local))) *pose = found;
+}
+
 /* Capsules in a pose */
 
 typedef struct bwr_posed_capsule {
@@ -259,14 +293,15 @@ typedef struct bwr_posed_capsule {
     float inverse_squared, radius, taper;
 } bwr_posed_capsule;
 
+static inline bwr_posed_capsule bwr_capsule_between(bwr_vector start, bwr_vector end, const float radii[2]) {
+    const bwr_vector axis = bwr_sub(end, start);
+    const bwr_posed_capsule capsule = {start, axis, 1 / (bwr_squared(axis) + 1e-20F), radii[0], radii[1] - radii[0]};
+    return capsule;
+}
+
 static void bwr_pose_capsules(const bwr_cloth* cloth, const bwr_vector* ends, bwr_posed_capsule* posed) {
-    for (int i = 0; i < cloth->capsule_count; ++i, ends += 2) {
-        const float* radii = cloth->capsules[i].radii;
-        const bwr_vector axis = bwr_sub(ends[1], ends[0]);
-        const bwr_posed_capsule capsule = {ends[0], axis, 1 / (bwr_squared(axis) + 1e-20F), radii[0],
-                                           radii[1] - radii[0]};
-        posed[i] = capsule;
-    }
+    for (int i = 0; i < cloth->capsule_count; ++i, ends += 2)
+        posed[i] = bwr_capsule_between(ends[0], ends[1], cloth->capsules[i].radii);
 }
 
 /* From the nearest point of a capsule's axis to a point. */
@@ -649,18 +684,21 @@ static bwr_matrix bwr_input_motion(const bwr_garment* garment, const double* inp
     return bwr_product(&now, &garment->inverse_rests[index]);
 }
 
+static int bwr_is_usable(const bwr_matrix* motion) {
+    const float largest = 1e6F;
+    return bwr_squared(motion->x) + bwr_squared(motion->y) + bwr_squared(motion->z) < largest &&
+           bwr_length(motion->origin) < largest;
+}
+
 /* Sets the inputs' `motions`, in the cloth's space for now. Returns 0 for a pose that cannot be used. */
 static int bwr_read_inputs(const bwr_garment* garment, bwr_garment_state* state, const double* inputs,
                            bwr_placement* placement) {
-    const float largest = 1e6F;
     const bwr_matrix unscaled = bwr_input_motion(garment, inputs, 0, 1);
     placement->scale = cbrtf(fabsf(bwr_determinant(&unscaled)));
     placement->origin = inputs + 9;
     for (int i = 0; i < garment->input_count; ++i) {
-        const bwr_matrix* m = &state->motions[i];
         state->motions[i] = bwr_input_motion(garment, inputs, i, placement->scale);
-        const float size = bwr_squared(m->x) + bwr_squared(m->y) + bwr_squared(m->z);
-        if (!(size < largest && bwr_length(m->origin) < largest)) return 0;
+        if (!bwr_is_usable(&state->motions[i])) return 0;
     }
     placement->anchor = state->motions[0];
     return bwr_determinant(&placement->anchor) != 0;
@@ -869,19 +907,29 @@ static float bwr_limit_stretch(const bwr_garment* garment, bwr_matrix* motions) 
     return worst;
 }
 
+/* Hangs each bone of a chain from its parent, and points it at where its tail and the next one's head were. */
+static void bwr_connect_chains(const bwr_garment* garment, bwr_matrix* motions) {
+    for (int i = 0; i < garment->output_count; ++i) {
+        const bwr_garment_bone* bone = &garment->outputs[i];
+        if (!bone->connected) continue;
+        bwr_matrix* own = &motions[garment->input_count + i];
+        const int has_child = i + 1 < garment->output_count && bone[1].parent == garment->input_count + i;
+        const bwr_vector target = bwr_lerp(bwr_place(own, bone->tail), bwr_place(own + has_child, bone->tail), 0.5F);
+        *own =
+            bwr_aimed(own, bone->rest.origin, bone->tail, bwr_place(&motions[bone->parent], bone->rest.origin), target);
+    }
+}
+
 static void bwr_write_poses(const bwr_garment* garment, const bwr_garment_state* state, bwr_pose* outputs) {
     bwr_matrix into_parent = state->motions[0];
     for (int i = 0; i < garment->output_count; ++i) {
         const bwr_garment_bone* bone = &garment->outputs[i];
         if (i == 0 || bone->parent != bone[-1].parent) {
-            const bwr_matrix undone = bwr_inverse(&state->motions[bone->parent]);
-            into_parent = bwr_product(&garment->inverse_rests[bone->parent], &undone);
+            const bwr_matrix inverse_rest = bone->parent < garment->input_count ? garment->inverse_rests[bone->parent]
+                                                                                : bwr_inverse(&bone[-1].rest);
+            into_parent = bwr_into_bone(&inverse_rest, &state->motions[bone->parent]);
         }
-        const bwr_matrix posed = bwr_product(&state->motions[garment->input_count + i], &bone->rest);
-        const bwr_matrix local = bwr_product(&into_parent, &posed);
-        const bwr_pose pose = bwr_pose_of(&local);
-        if (isfinite(bwr_squared(pose.translation) + pose.rotation.w) && isfinite(bwr_determinant(&local)))
-            outputs[i] = pose;
+        bwr_write_pose(&into_parent, &state->motions[garment->input_count + i], &bone->rest, &outputs[i]);
     }
 }
 
@@ -900,6 +948,7 @@ static void bwr_pose_bones(const bwr_garment* garment, bwr_garment_state* state,
     for (int round = 0; round < 3; ++round)
         if (bwr_limit_stretch(garment, state->motions) < torn) break;
     bwr_push_out(garment, state, &to_anchor);
+    bwr_connect_chains(garment, state->motions);
 
     bwr_write_poses(garment, state, outputs);
 }
@@ -968,5 +1017,137 @@ int bwr_garment_step(const bwr_garment* garment, bwr_garment_state* state, const
     bwr_advance_cloth(&garment->cloth, state, &placement, seconds);
     if (outputs) bwr_pose_bones(garment, state, &placement.anchor, seconds, outputs);
     state->started = 1;
+    return 1;
+}
+
+/* Spring bones */
+
+/* Where a joint's tail goes next. `motion` is its parent's. */
+static inline bwr_vector bwr_swing(const bwr_springs* springs, const bwr_spring_joint* joint, const bwr_matrix* motion,
+                                   const bwr_posed_capsule* capsules, bwr_vector tail, bwr_vector previous) {
+    const bwr_vector head = bwr_place(motion, joint->rest.origin);
+    const bwr_vector at_rest = bwr_turn(motion, bwr_sub(joint->tail, joint->rest.origin));
+    const float length = bwr_length(at_rest);
+    const bwr_vector force =
+        bwr_add_scaled(bwr_scale(at_rest, joint->stiffness / length), springs->gravity_direction, joint->gravity_power);
+    tail = bwr_add_scaled(bwr_add_scaled(tail, bwr_sub(tail, previous), 1 - joint->drag_force), force,
+                          1.0F / BWR_SPRING_RATE);
+    tail = bwr_add_scaled(head, bwr_unit(bwr_sub(tail, head)), length);
+    for (int i = 0; i < springs->capsule_count; ++i) {
+        const bwr_separation separation = bwr_separation_from(&capsules[i], tail, joint->hit_radius);
+        if (bwr_is_inside(&separation))
+            tail = bwr_add_scaled(head, bwr_unit(bwr_sub(bwr_add(tail, bwr_push(&separation)), head)), length);
+    }
+    return tail;
+}
+
+static inline void bwr_aim_joint(const bwr_springs* springs, int index, bwr_vector tail, bwr_matrix* motions) {
+    const bwr_spring_joint* joint = &springs->joints[index];
+    const bwr_matrix* parent = &motions[joint->parent];
+    motions[springs->input_count + index] =
+        bwr_aimed(parent, joint->rest.origin, joint->tail, bwr_place(parent, joint->rest.origin), tail);
+}
+
+static void bwr_springs_substep(const bwr_springs* springs, bwr_springs_state* state) {
+    bwr_posed_capsule capsules[BWR_MOST_CAPSULES];
+    for (int i = 0; i < springs->capsule_count; ++i) {
+        const bwr_capsule* capsule = &springs->capsules[i];
+        const bwr_matrix* motion = &state->motions[capsule->input];
+        capsules[i] = bwr_capsule_between(bwr_place(motion, capsule->ends[0]), bwr_place(motion, capsule->ends[1]),
+                                          capsule->radii);
+    }
+    for (int i = 0; i < springs->joint_count; ++i) {
+        const bwr_spring_joint* joint = &springs->joints[i];
+        const bwr_vector tail =
+            bwr_swing(springs, joint, &state->motions[joint->parent], capsules, state->tails[i], state->previous[i]);
+        state->previous[i] = state->tails[i];
+        state->tails[i] = tail;
+        bwr_aim_joint(springs, i, tail, state->motions);
+    }
+}
+
+/* Sets the inputs' motions in `posed`. Returns 0 for a pose that cannot be used. */
+static int bwr_read_spring_inputs(const bwr_springs* springs, bwr_springs_state* state, const double* inputs) {
+    const double zero[3] = {0, 0, 0};
+    for (int i = 0; i < springs->input_count; ++i, inputs += BWR_MATRIX_NUMBERS) {
+        const bwr_matrix now = {bwr_offset_of(inputs, zero, 1), bwr_offset_of(inputs + 3, zero, 1),
+                                bwr_offset_of(inputs + 6, zero, 1), bwr_offset_of(inputs + 9, zero, 1)};
+        state->posed[i] = bwr_product(&now, &springs->inverse_rests[i]);
+        if (!bwr_is_usable(&state->posed[i])) return 0;
+    }
+    return 1;
+}
+
+static void bwr_start_springs(const bwr_springs* springs, bwr_springs_state* state) {
+    memcpy(state->motions, state->posed, (size_t)springs->input_count * sizeof(bwr_matrix));
+    for (int i = 0; i < springs->joint_count; ++i) {
+        const bwr_matrix* parent = &state->motions[springs->joints[i].parent];
+        state->motions[springs->input_count + i] = *parent;
+        state->tails[i] = state->previous[i] = bwr_place(parent, springs->joints[i].tail);
+    }
+    state->leftover = 0;
+    state->started = 1;
+}
+
+static void bwr_move_inputs(const bwr_springs* springs, bwr_springs_state* state, float share) {
+    for (int i = 0; i < springs->input_count; ++i) {
+        const bwr_matrix *from = &state->motions[i], *to = &state->posed[i];
+        const bwr_matrix moved = {bwr_lerp(from->x, to->x, share), bwr_lerp(from->y, to->y, share),
+                                  bwr_lerp(from->z, to->z, share), bwr_lerp(from->origin, to->origin, share)};
+        state->motions[i] = moved;
+    }
+}
+
+/* The tails go on at their speed for the time since the last substep. */
+static void bwr_pose_springs(const bwr_springs* springs, bwr_springs_state* state, bwr_pose* outputs) {
+    const float ahead = 1 + (float)state->leftover * BWR_SPRING_RATE;
+    for (int i = 0; i < springs->joint_count; ++i) {
+        const bwr_spring_joint* joint = &springs->joints[i];
+        bwr_aim_joint(springs, i, bwr_lerp(state->previous[i], state->tails[i], ahead), state->posed);
+        const bwr_matrix inverse_rest =
+            joint->parent < springs->input_count ? springs->inverse_rests[joint->parent] : bwr_inverse(&joint[-1].rest);
+        const bwr_matrix into_parent = bwr_into_bone(&inverse_rest, &state->posed[joint->parent]);
+        bwr_write_pose(&into_parent, &state->posed[springs->input_count + i], &joint->rest, &outputs[i]);
+    }
+}
+
+static size_t bwr_lay_out_springs(const bwr_springs* springs, bwr_springs_state* state, char* memory) {
+    const int bones = springs->input_count + springs->joint_count;
+    size_t used = 0;
+    state->tails = (bwr_vector*)bwr_take(memory, &used, springs->joint_count, sizeof(bwr_vector));
+    state->previous = (bwr_vector*)bwr_take(memory, &used, springs->joint_count, sizeof(bwr_vector));
+    state->motions = (bwr_matrix*)bwr_take(memory, &used, bones, sizeof(bwr_matrix));
+    state->posed = (bwr_matrix*)bwr_take(memory, &used, bones, sizeof(bwr_matrix));
+    return used;
+}
+
+size_t bwr_springs_memory(const bwr_springs* springs) {
+    bwr_springs_state counted;
+    return bwr_lay_out_springs(springs, &counted, NULL);
+}
+
+void bwr_springs_init(const bwr_springs* springs, bwr_springs_state* state, void* memory) {
+    memset(state, 0, sizeof *state);
+    memset(memory, 0, bwr_lay_out_springs(springs, state, (char*)memory));
+}
+
+void bwr_springs_reset(bwr_springs_state* state) { state->started = 0; }
+
+int bwr_springs_step(const bwr_springs* springs, bwr_springs_state* state, const double* inputs, double seconds,
+                     bwr_pose* outputs) {
+    const double longest = 0.25;
+    if (!bwr_read_spring_inputs(springs, state, inputs)) {
+        bwr_springs_reset(state);
+        return 0;
+    }
+    if (!state->started) bwr_start_springs(springs, state);
+    const double due = bwr_clamp(state->leftover + (seconds > 0 ? seconds : 0), 0, longest) * BWR_SPRING_RATE;
+    const int substeps = (int)(due + 0.001);
+    for (int done = 0; done < substeps; ++done) {
+        bwr_move_inputs(springs, state, bwr_min(1, (float)(1 / (due - done))));
+        bwr_springs_substep(springs, state);
+    }
+    state->leftover = bwr_clamp(due - substeps, 0, 1) / BWR_SPRING_RATE;
+    if (outputs) bwr_pose_springs(springs, state, outputs);
     return 1;
 }

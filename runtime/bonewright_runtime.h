@@ -159,12 +159,14 @@ typedef struct bwr_cloth {
 } bwr_cloth;
 
 typedef struct bwr_garment_bone {
-    int parent;                          /* an input */
+    int parent;                          /* an input; or in a chain the output before it, counted after the inputs */
     bwr_matrix rest;                     /* into the world */
     bwr_vector frame[BWR_FRAME_VECTORS]; /* at rest. The axes are perpendicular, and as long as its skin is wide */
     bwr_vector usual_centre;             /* the offset of its centre, as the cloth gave it in the simulated clips */
     int particles[BWR_SUPPORTS];
     float shares[BWR_FRAME_VECTORS * BWR_SUPPORTS]; /* for each of those, how much of its offset each vector takes */
+    int connected;                                  /* nonzero for a chain's bone, which only rotates */
+    bwr_vector tail;                                /* of such a bone */
 } bwr_garment_bone;
 
 /* An edge of the mesh. */
@@ -237,6 +239,42 @@ bwr_matrix bwr_garment_bone_motion(const bwr_garment_bone* bone, const bwr_vecto
 
 /* How far the regression is followed, from 1 to 0, when the cloth is that far from its usual shape. */
 float bwr_garment_trust(float distance, float trusted_distance);
+
+/* Spring bones, by the rule of VRMC_springBone 1.0. docs/springs.md defines a step. Positions are in the world of the
+ * character at rest. */
+
+enum { BWR_SPRING_RATE = 60 }; /* substeps a second */
+
+typedef struct bwr_spring_joint {
+    int parent;      /* an input, or the joint before it, counted after the inputs */
+    bwr_matrix rest; /* into the world */
+    bwr_vector tail;
+    float stiffness, gravity_power, drag_force, hit_radius;
+} bwr_spring_joint;
+
+typedef struct bwr_springs {
+    int input_count, joint_count, capsule_count;
+    const bwr_matrix* inverse_rests; /* of each input */
+    const bwr_spring_joint* joints;
+    const bwr_capsule* capsules; /* up to BWR_MOST_CAPSULES */
+    bwr_vector gravity_direction;
+} bwr_springs;
+
+typedef struct bwr_springs_state {
+    int started;                  /* whether there was a step since the last reset */
+    double leftover;              /* seconds since the last substep */
+    bwr_vector *tails, *previous; /* after the last substep, and after the one before */
+    bwr_matrix* motions;          /* from rest, of the inputs and then the joints, after the last substep */
+    bwr_matrix* posed;            /* the same at the end of a step */
+} bwr_springs_state;
+
+/* These four are as a garment's, but the inputs are in the character's own space: the springs do not feel it move
+ * through the world. After a reset they start from their rest pose. */
+size_t bwr_springs_memory(const bwr_springs* springs);
+void bwr_springs_init(const bwr_springs* springs, bwr_springs_state* state, void* memory);
+void bwr_springs_reset(bwr_springs_state* state);
+int bwr_springs_step(const bwr_springs* springs, bwr_springs_state* state, const double* inputs, double seconds,
+                     bwr_pose* outputs);
 
 #ifdef __cplusplus
 }

@@ -13,13 +13,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Quaternion
 from numpy.typing import NDArray
 
 import bonewright
@@ -148,26 +149,80 @@ def garment() -> Picture:
     return panels, View((0, 0, 0.9), 2, 60, 8)
 
 
-def beside_simulation(folder: Path, moments: dict[str, tuple[str, int]]) -> dict[str, list[Surface]]:
+def dress(folder: Path, clips: Sequence[str], *options: str) -> str:
+    """Bakes those clips of one of the wardrobe's garments onto the mannequin, and returns the file."""
+    sources, dressed = [str(folder / f"{clip}.npz") for clip in clips], f"{folder.name}.glb"
+    rig = ["--rig", str(DATA / "characters/mannequin.glb"), "--clips", ",".join(clips)]
+    run(["bake", *sources, *rig, *options, "--force", "-o", dressed])
+    return dressed
+
+
+def beside_simulation(
+    folder: Path, moments: dict[str, tuple[str, int]], driver: str, *options: str
+) -> dict[str, list[Surface]]:
     """Bakes the fitted clips of a garment. Then shows each clip and frame as simulated, and as the driver moves it."""
-    sources, dressed = [str(folder / f"{clip}.npz") for clip in FITTED_CLIPS], f"{folder.name}.glb"
-    rig = ["--rig", str(DATA / "characters/mannequin.glb"), "--clips", ",".join(FITTED_CLIPS)]
-    run(["bake", *sources, *rig, "--bones", "32", "--force", "-o", dressed])
+    dressed = dress(folder, FITTED_CLIPS, *options)
     panels = {}
     for caption, (clip, frame) in moments.items():
         meshes = load(dressed, frame / FPS, clip)
         (worn,) = (item for item in meshes if "bonewright" in item)
         body = [played(item, BODY) for item in meshes if item != worn]
         panels[f"{caption}: simulated"] = [*body, cached(str(folder / f"{clip}.npz"), frame)]
-        panels[f"{caption}: driven"] = [*body, played(worn)]
+        panels[f"{caption}: {driver}"] = [*body, played(worn)]
     return panels
 
 
-def unseen_clips() -> Picture:
+def unseen_clips(driver: str, skirt_options: Sequence[str], cape_options: Sequence[str]) -> Picture:
     skirt = {"Skirt, jog": ("Jog_Fwd_Loop", 11), "Skirt, getting up": ("Sitting_Exit", 6)}
     cape = {"Cape, jog": ("Jog_Fwd_Loop", 4), "Cape, landing": ("Jump_Land", 8)}
-    panels = beside_simulation(DATA / "wardrobe/skirt", skirt) | beside_simulation(DATA / "wardrobe/cape", cape)
+    panels = beside_simulation(DATA / "wardrobe/skirt", skirt, driver, *skirt_options)
+    panels |= beside_simulation(DATA / "wardrobe/cape", cape, driver, *cape_options)
     return panels, View((0, 0.1, 0.85), 1.95, 75, 8, rows=2)
+
+
+def on_body(meshes: Sequence[Any]) -> list[Surface]:
+    return [played(item, RESULT if "bonewright" in item else BODY) for item in meshes]
+
+
+def posed_by_hand(file: str, degrees: Sequence[float]) -> list[Surface]:
+    """Swings the first bones of the chains at the back outwards."""
+    meshes = load(file, 0)
+    rig = meshes[0].find_armature()
+    rig.animation_data_clear()
+    for bone in rig.pose.bones:
+        bone.matrix_basis.identity()
+        for number, angle in enumerate(degrees, 1):
+            if "_Back" in bone.name and f"_{number:02}" in bone.name:
+                outwards = np.sign((rig.matrix_world @ bone.bone.matrix_local).col[2].y)
+                bone.rotation_quaternion = Quaternion((1, 0, 0), outwards * np.radians(angle))
+    return on_body(meshes)
+
+
+def half_and_half(file: str, clips: Sequence[str], seconds: float) -> list[Surface]:
+    """Blends each bone's own rotation and location, as an engine does."""
+    rig = load(file, seconds, clips[0])[0].find_armature()
+    first = {bone.name: bone.matrix_basis.copy() for bone in rig.pose.bones}
+    meshes = load(file, seconds, clips[1])
+    rig = meshes[0].find_armature()
+    rig.animation_data_clear()
+    for bone in rig.pose.bones:
+        bone.matrix_basis = bone.matrix_basis.lerp(first[bone.name], 0.5)
+    return on_body(meshes)
+
+
+def chains() -> Picture:
+    clips, panels = ("Walk_Loop", "Jog_Fwd_Loop"), {}
+    files = {
+        name: dress(DATA / "wardrobe" / name, clips, "--bones", bones, "--skeleton", "chains")
+        for name, bones in (("skirt", "56"), ("cape", "42"))
+    }
+    for name, file in files.items():
+        panels[f"{name.title()}, jog"] = on_body(load(file, 4 / FPS, clips[1]))
+    for name, file in files.items():
+        panels[f"{name.title()}, posed by hand"] = posed_by_hand(file, (10, 15, 20))
+    for name, file in files.items():
+        panels[f"{name.title()}, half walk and half jog"] = half_and_half(file, clips, 4 / FPS)
+    return panels, View((0, 0.1, 0.85), 1.95, 105, 8, rows=2)
 
 
 def simulate_wall(file: str, frames: int) -> None:
@@ -285,7 +340,9 @@ def correctives() -> Picture:
 PICTURES: dict[str, Callable[[], Picture]] = {
     "bake-beside-source": bake_beside_source,
     "detail-keys": detail_keys,
-    "garment-unseen": unseen_clips,
+    "chains": chains,
+    "garment-unseen": lambda: unseen_clips("driven", ["--bones", "32"], ["--bones", "32"]),
+    "springs": lambda: unseen_clips("springs", ["--bones", "56", "--springs"], ["--bones", "42", "--springs"]),
     "recipe-flag": flag,
     "recipe-garment": garment,
     "recipe-destruction": destruction,

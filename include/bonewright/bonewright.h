@@ -144,6 +144,9 @@ typedef int32_t (*bw_frame_callback)(void* user, size_t frame, float* positions)
 BW_API bw_status bw_problem_pull_frames(bw_problem* problem, size_t count, bw_frame_callback callback, void* user,
                                         bw_error* error);
 
+/* The direction against gravity, of any length; Y by default. Chains are named by it. A rig has its own. */
+BW_API bw_status bw_problem_set_up(bw_problem* problem, const double up[3], bw_error* error);
+
 /* How much each vertex counts: one value for each, from zero up. Only their ratios matter, down to a thousandth. */
 BW_API bw_status bw_problem_set_importance(bw_problem* problem, const float* values, size_t count, bw_error* error);
 
@@ -213,6 +216,14 @@ enum {
     BW_BONE_SCALE_AXES = 2 /* along a bone's own axes. A new bone's rest pose is rotated to suit them */
 };
 
+/* How the new bones hang together. See docs/chains.md. */
+typedef int32_t bw_skeleton;
+enum {
+    BW_SKELETON_AUTO = 0,  /* chains with `springs`, and otherwise free bones */
+    BW_SKELETON_FREE = 1,  /* each bone rotates and translates on its own */
+    BW_SKELETON_CHAINS = 2 /* connected bones that only rotate, from where the mesh is pinned or carried */
+};
+
 typedef struct bw_solve_options {
     size_t struct_size;
     /* The most new bones, up to 4096, besides a root. The default, -1, stands for 16; with max_gap_mm for 256, or
@@ -230,6 +241,10 @@ typedef struct bw_solve_options {
      * Every clip gets their amounts, which lie between about -1 and 1. 0 for none. */
     uint32_t detail_keys;
     bw_bone_scale bone_scale; /* of the solved bones; BW_BONE_SCALE_NONE */
+    bw_skeleton skeleton;     /* BW_SKELETON_AUTO */
+    /* Nonzero to make chains on a rig, and fit them as VRM's spring bones. The springs are then the garment's driver,
+     * and the keys of every clip are their motion. See docs/springs.md. */
+    int32_t springs;
 } bw_solve_options;
 
 /* What a bake's new bones do in the rig's clips that were not simulated. See docs/garments.md. */
@@ -317,7 +332,8 @@ BW_API bw_status bw_get_device(size_t index, const bw_run_options* run, bw_devic
 /* Nodes, meshes and clips, with glTF's meaning. A bake makes one; a host builds one to play or measure it.
  * A bake adds its targets' meshes and then, last, the problem's own. Without a rig or a start, node 0 is the root and
  * carries no vertex, node i is joint i, and each clip has a translation and then a rotation channel for each other
- * node. Scale channels follow those of a bone that scales, and detail keys' amounts come last. */
+ * node. Scale channels follow those of a bone that scales, and detail keys' amounts come last. A chain's bones have
+ * no translation channel, and its end node has none at all. */
 typedef struct bw_model bw_model;
 
 typedef struct bw_node {
@@ -457,7 +473,8 @@ BW_API bw_status bw_problem_set_colliders(bw_problem* problem, const bw_collider
                                           bw_error* error);
 
 /* For a host that names new bones itself: `prefix`, or else the first of PREFIX2, PREFIX3 and so on, with which neither
- * PREFIX_Root nor any of `bones` numbered bones has a name that is taken. Gives the number to add, or 0 for none. */
+ * PREFIX_Root nor any of `bones` numbered bones has a name that is taken, and which no chain has. Gives the number
+ * to add, or 0 for none. */
 BW_API bw_status bw_find_free_prefix(const char* prefix, size_t bones, const char* const* taken, size_t taken_count,
                                      size_t* number, bw_error* error);
 
@@ -597,6 +614,23 @@ typedef struct bw_driver_key {
     double angles[4]; /* rising: it is off outside the outer two, and fully on between the inner */
 } bw_driver_key;
 
+/* A spring bone, with the names and the meaning of VRMC_springBone 1.0. */
+typedef struct bw_spring_joint {
+    double tail[3]; /* in its own space */
+    double stiffness;
+    double gravity_power;
+    double gravity_direction[3];
+    double drag_force;
+    double hit_radius;
+} bw_spring_joint;
+
+/* A capsule that all of a garment's spring bones collide with. */
+typedef struct bw_spring_collider {
+    size_t input;   /* the bone that carries it, among the driver's */
+    double ends[6]; /* in that bone's space */
+    double radius;
+} bw_spring_collider;
+
 /* The driver of a garment, or of one helper bone. Bones are given by their names. */
 typedef struct bw_bone_driver {
     size_t struct_size;
@@ -609,6 +643,11 @@ typedef struct bw_bone_driver {
     size_t simulated_count;
     const char* const* detail_keys; /* the shapes whose amounts a garment's driver sets, on every mesh that has them */
     size_t detail_key_count;
+    const size_t* input_nodes; /* the node of each, in the model that the table came from */
+    const size_t* output_nodes;
+    const bw_spring_joint* springs; /* one for each output, chain after chain; NULL if they are no spring bones */
+    const bw_spring_collider* spring_colliders;
+    size_t spring_collider_count;
 } bw_bone_driver;
 
 /* A copy of a model's table; fails if it has none. Each job keeps its character's table, and adds to it: bw_correct its
@@ -797,8 +836,18 @@ typedef struct bw_bake_figures {
     uint64_t mesh_bytes;
     uint64_t detail_bytes;
     uint64_t animation_bytes;
-    size_t clips; /* for bw_report_get_clip */
+    size_t clips;  /* for bw_report_get_clip */
+    size_t chains; /* for bw_report_get_chain */
 } bw_bake_figures;
+
+/* A chain that a bake made. Each bone points along its Y axis at the next, and the last at the end node. */
+typedef struct bw_chain {
+    size_t struct_size;
+    const char* name;
+    size_t first_node; /* its bones are the nodes from this one on */
+    size_t bone_count;
+    size_t end_node; /* it carries no vertex */
+} bw_chain;
 
 /* The frames of one of the problem's clips that a report is of. */
 typedef struct bw_report_clip {
@@ -820,6 +869,7 @@ typedef struct bw_garment_figures {
     size_t other_clips;
     size_t colliders;
     size_t colliders_given; /* 0 if they were fitted */
+    size_t springs;         /* 1 if the driver is spring bones */
 } bw_garment_figures;
 
 typedef struct bw_simulated_clip {
@@ -865,6 +915,7 @@ BW_API bw_status bw_report_get_joint(const bw_report* report, size_t index, bw_j
 BW_API bw_status bw_report_get_figures(const bw_report* report, bw_figures* figures, bw_error* error);
 BW_API bw_status bw_report_get_bake(const bw_report* report, bw_bake_figures* figures, bw_error* error);
 BW_API bw_status bw_report_get_clip(const bw_report* report, size_t index, bw_report_clip* clip, bw_error* error);
+BW_API bw_status bw_report_get_chain(const bw_report* report, size_t index, bw_chain* chain, bw_error* error);
 BW_API bw_status bw_report_get_garment(const bw_report* report, bw_garment_figures* figures, bw_error* error);
 BW_API bw_status bw_report_get_simulated_clip(const bw_report* report, size_t index, bw_simulated_clip* clip,
                                               bw_error* error);

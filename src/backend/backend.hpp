@@ -41,14 +41,15 @@ struct Points {
 struct Poses {
     size_t frames = 0;
     std::vector<Affine<float>> transforms; ///< [bone][frame]
-    /// Flags the bones whose motion is given. Their transforms may be of any kind.
+    /// Flags the bones whose motion is given. Their transforms may be of any kind, and they have no joint.
     std::vector<uint8_t> fixed;
     std::vector<BoneScaling> scalings;
+    std::vector<BallJoint> joints;
 
     Poses() = default;
     Poses(size_t bones, size_t frame_count)
         : frames(frame_count), transforms(bones * frame_count, Affine<float>::identity()), fixed(bones),
-          scalings(bones) {}
+          scalings(bones), joints(bones) {}
 
     [[nodiscard]] size_t bones() const { return fixed.size(); }
 
@@ -56,10 +57,24 @@ struct Poses {
         return std::ranges::any_of(scalings, [](const BoneScaling& bone) { return bone.kind != BoneScale::none; });
     }
 
-    /// Adds bones that are not fixed.
+    [[nodiscard]] bool any_joints() const {
+        return std::ranges::any_of(joints, [](const BallJoint& joint) { return joint.parent >= 0; });
+    }
+
+    /// The same bones on that many frames, all at rest.
+    [[nodiscard]] Poses at_rest(size_t frame_count) const {
+        Poses poses(bones(), frame_count);
+        poses.fixed = fixed;
+        poses.scalings = scalings;
+        poses.joints = joints;
+        return poses;
+    }
+
+    /// Adds free bones.
     void add(size_t count, const BoneScaling& scaling = {}) {
         fixed.resize(bones() + count);
         scalings.resize(bones(), scaling);
+        joints.resize(bones());
         transforms.resize(bones() * frames, Affine<float>::identity());
     }
 
@@ -80,6 +95,7 @@ struct PoseStep {
     int effort = 8;
     /// The result is extrapolated by this fraction of its difference from the previous step's result.
     float momentum = 0;
+    ChainStiffness stiffness{}; ///< counts only if some bone has a joint
 };
 
 /// How many bones a point chooses its influences from.
@@ -161,8 +177,8 @@ public:
     /// The error of each of `points` if it followed just one bone, for each bone in its list.
     [[nodiscard]] virtual std::vector<float> single_errors(std::span<const uint32_t> points, const Lists& bones) = 0;
 
-    /// One damped Gauss-Newton step for all free bones at once, on each frame. Returns each frame's
-    /// squared gaps, summed by importance, from before the step.
+    /// One damped Gauss-Newton step for all bones that are not fixed at once, on each frame. It shuts any joint that
+    /// was open. Returns each frame's squared gaps, summed by importance, from before the step.
     virtual std::vector<float> solve_poses(const PoseStep& step) = 0;
 
     /// Solves every point's weights, and then its rest offset. Returns the gaps after the first and before the second.

@@ -14,7 +14,7 @@
 // where D is the block diagonal of J'J. It then replaces R_b with `R_b * small_rotation(d_b.rotation)`, and adds
 // `d_b.translation` to t_b. For brevity, this leaves out the normals' term and the weight that each point has from its
 // importance and from backend/objective.hpp. What depends on a bone's freedoms is in backend/rigid_bone.hpp and
-// backend/scaling_bone.hpp.
+// backend/scaling_bone.hpp, and backend/articulation.hpp keeps the joints of a chain shut.
 //
 // A bone's *moment* of some vectors v is the 3 x 4 sum of `w_b v q'` over its points, with q = (p - c_b, 1). J'r
 // follows from the moments of the gaps. J'J depends on the frame only through the rotations, so it need not be built:
@@ -22,6 +22,7 @@
 // number of bones, where a factorisation costs its cube.
 #pragma once
 
+#include "backend/articulation.hpp"
 #include "backend/objective.hpp"
 #include "backend/scaling_bone.hpp"
 #include "core/unroll.hpp"
@@ -49,6 +50,8 @@ struct CouplingMatrix {
     const Coupling* couplings;
     float damping;
     const BoneScaling* scalings; ///< null if no bone scales
+    const BallJoint* joints;     ///< null if all bones are free, as they must be if any scales
+    ChainStiffness stiffness;
 };
 
 /// The normal equations of one frame. The order of calls is `set_pose`, `solve`, `backtrack` and `move`.
@@ -60,8 +63,8 @@ template <class T, class Group, class Bone> class PoseSystem {
     using Step = typename Bone::Step;
 
 public:
-    /// `scratch` has room for `pose_scratch` numbers for each bone.
-    BW_INLINE PoseSystem(const CouplingMatrix& matrix, const Affine<T>* moments, T* scratch, Group group)
+    /// `scratch` has room for `pose_scratch` numbers for each bone. `moments` may be overwritten.
+    BW_INLINE PoseSystem(const CouplingMatrix& matrix, Affine<T>* moments, T* scratch, Group group)
         : matrix_(matrix), bones_(matrix.bones), group_(group), moments_(moments),
           poses_(reinterpret_cast<Bone*>(scratch)), changes_(reinterpret_cast<Affine<T>*>(poses_ + bones_)),
           step_(reinterpret_cast<Step*>(changes_ + bones_)), residual_(step_ + bones_), direction_(residual_ + bones_),
@@ -78,27 +81,25 @@ public:
 
     /// Preconditioned conjugate gradients, with the block diagonal D as the preconditioner (block Jacobi).
     BW_INLINE void solve(int iterations) {
-        T rho(0);
+        if constexpr (!Bone::scales) {
+            if (works_on_joints()) prepare_joints();
+            if (matrix_.joints != nullptr) group_.sync();
+        }
         for (size_t b = group_.rank(); b < bones_; b += Group::size) {
             step_[b] = Step::zero();
             residual_[b] = poses_[b].apply_jacobian_transpose(moments_[b]);
-            direction_[b] = precondition(b, residual_[b]);
-            rho += dot(residual_[b], direction_[b]);
         }
-        rho = group_.reduce_sum(rho);
+        T rho = precondition(direction_);
         const T negligible = rho * T(1e-10F);
 
         for (int i = 0; i < iterations && any(rho > negligible); ++i) {
             const T curvature = multiply_direction();
             const T alpha = select(rho > negligible, ratio(rho, curvature), T(0));
-            T next_rho(0);
             for (size_t b = group_.rank(); b < bones_; b += Group::size) {
                 step_[b] = step_[b] + direction_[b] * alpha;
                 residual_[b] = residual_[b] + product_[b] * (T(0) - alpha);
-                product_[b] = precondition(b, residual_[b]);
-                next_rho += dot(residual_[b], product_[b]);
             }
-            next_rho = group_.reduce_sum(next_rho);
+            const T next_rho = precondition(product_);
             const T beta = ratio(next_rho, rho);
             for (size_t b = group_.rank(); b < bones_; b += Group::size)
                 direction_[b] = product_[b] + direction_[b] * beta;
@@ -112,8 +113,14 @@ public:
         constexpr int tries = 3;
         for (int i = 1; i <= tries + 1; ++i) {
             for (size_t b = group_.rank(); b < bones_; b += Group::size) changes_[b] = poses_[b].exact_change(step_[b]);
-            if (i > tries) return;
+            if constexpr (!Bone::scales) {
+                if (works_on_joints()) {
+                    articulation().shut_joints(changes_);
+                    articulation().bend(changes_);
+                }
+            }
             group_.sync();
+            if (i > tries) return;
             T decrease(0);
             for (size_t b = group_.rank(); b < bones_; b += Group::size)
                 decrease += T(2) * dot(moments_[b], changes_[b]) - dot(moment_of_changes(b), changes_[b]);
@@ -124,11 +131,18 @@ public:
         }
     }
 
-    /// Applies the step to `pose`, and extrapolates by `momentum`. `previous` holds the previous step's result before
-    /// extrapolation, and is replaced with this step's.
-    BW_INLINE void move(size_t bone, float momentum, Affine<T>& pose, Affine<T>& previous) const {
+    /// Applies the step to `poses`, and extrapolates by `momentum`. `previous` holds the previous step's result before
+    /// extrapolation, and is replaced with this step's. In both, a bone's pose is `stride` after the one before.
+    BW_INLINE void move(float momentum, Affine<T>* poses, Affine<T>* previous, size_t stride) const {
+        for (size_t b = group_.rank(); b < bones_; b += Group::size)
+            move_bone(b, momentum, poses[b * stride], previous[b * stride]);
+        if (works_on_joints()) shut_joints(bones_, matrix_.joints, poses, stride);
+    }
+
+private:
+    BW_INLINE void move_bone(size_t bone, float momentum, Affine<T>& pose, Affine<T>& previous) const {
         const BoneMass& bone_mass = matrix_.bone_masses[bone];
-        if (bone_mass.mass == 0) {
+        if (bone_mass.mass == 0 && (matrix_.joints == nullptr || matrix_.joints[bone].parent < 0)) {
             previous = pose;
             return;
         }
@@ -139,14 +153,65 @@ public:
         pose = about_origin(ahead, bone_mass);
     }
 
-private:
-    [[nodiscard]] BW_INLINE Step precondition(size_t bone, const Step& residual) const {
-        return poses_[bone].precondition(matrix_.bone_masses[bone], residual);
+    /// Joints are worked through in order, by the first thread. If there are any, this is a barrier, and is true for
+    /// that thread.
+    [[nodiscard]] BW_INLINE bool works_on_joints() const {
+        if (matrix_.joints == nullptr) return false;
+        group_.sync();
+        return group_.rank() == 0;
     }
 
-    /// The bone's moment of the displacements that `changes_` cause in the skin.
+    [[nodiscard]] BW_INLINE ArticulatedBody<T>* bodies() const {
+        static_assert(sizeof(ArticulatedBody<T>) <= (pose_scratch(true) - pose_scratch(false)) * sizeof(T));
+        return reinterpret_cast<ArticulatedBody<T>*>(product_ + bones_);
+    }
+
+    [[nodiscard]] BW_INLINE Articulation<T> articulation() const {
+        return {bones_, matrix_.joints, matrix_.bone_masses, poses_, bodies()};
+    }
+
+    /// One bone's pose, or change of pose, less another's. Each is about its own centre, and the result about the
+    /// other's.
+    [[nodiscard]] BW_INLINE Affine<T> difference(const Affine<T>* poses, size_t bone, size_t other) const {
+        const Vec3<T> between = as<T>(matrix_.bone_masses[other].centre - matrix_.bone_masses[bone].centre);
+        return {poses[bone].linear - poses[other].linear, poses[bone] * between - poses[other].translation};
+    }
+
+    /// Adds a bone's moment from both kinds of stiffness. The bodies' `bending` must be of the same poses, or changes.
+    BW_INLINE void add_stiffness(const Affine<T>* poses, size_t bone, float sign, Affine<T>& sum) const {
+        sum.linear = sum.linear + bodies()[bone].bending * T(sign);
+        for (uint32_t c = matrix_.starts[bone]; c < matrix_.ends[bone]; ++c)
+            add_coupled(matrix_.couplings[c],
+                        difference(poses, bone, matrix_.couplings[c].other) * T(sign * matrix_.stiffness.of_skin), sum);
+    }
+
+    /// The stiffness pulls on the bones as the gaps do.
+    BW_INLINE void prepare_joints() {
+        articulation().factorise(matrix_.stiffness.of_joints);
+        for (size_t b = 0; b < bones_; ++b) changes_[b] = poses_[b].pose;
+        for (size_t b = 0; b < bones_; ++b) add_stiffness(changes_, b, -1, moments_[b]);
+    }
+
+    /// Sets `result` to the preconditioned residual, and returns its dot product with the residual.
+    BW_INLINE T precondition(Step* result) {
+        for (size_t b = group_.rank(); b < bones_; b += Group::size)
+            result[b] =
+                matrix_.joints != nullptr ? residual_[b] : poses_[b].precondition(matrix_.bone_masses[b], residual_[b]);
+        if constexpr (!Bone::scales) {
+            if (works_on_joints()) articulation().precondition(result);
+            if (matrix_.joints != nullptr) group_.sync();
+        }
+        T rho(0);
+        for (size_t b = group_.rank(); b < bones_; b += Group::size) rho += dot(residual_[b], result[b]);
+        return group_.reduce_sum(rho);
+    }
+
+    /// The bone's moment of the displacements that `changes_` cause in the skin, and of the stiffness against them.
     [[nodiscard]] BW_INLINE Affine<T> moment_of_changes(size_t bone) const {
         Affine<T> sum = Affine<T>::zero();
+        if constexpr (!Bone::scales) {
+            if (matrix_.joints != nullptr) add_stiffness(changes_, bone, 1, sum);
+        }
         for (uint32_t c = matrix_.starts[bone]; c < matrix_.ends[bone]; ++c)
             add_coupled(matrix_.couplings[c], changes_[matrix_.couplings[c].other], sum);
         return sum;
@@ -156,6 +221,9 @@ private:
     BW_INLINE T multiply_direction() {
         for (size_t b = group_.rank(); b < bones_; b += Group::size)
             changes_[b] = poses_[b].apply_jacobian(direction_[b]);
+        if constexpr (!Bone::scales) {
+            if (works_on_joints()) articulation().bend(changes_);
+        }
         group_.sync();
         T curvature(0);
         for (size_t b = group_.rank(); b < bones_; b += Group::size) {
@@ -169,7 +237,7 @@ private:
     CouplingMatrix matrix_;
     size_t bones_;
     Group group_;
-    const Affine<T>* moments_;
+    Affine<T>* moments_;
     Bone* poses_;
     Affine<T>* changes_;
     Step *step_, *residual_, *direction_, *product_;

@@ -26,6 +26,18 @@ struct BoneScaling {
     Mat3<float> axes{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}; ///< the bone's own, in the rest pose; a rotation
 };
 
+/// The ball joint by which a bone hangs from another. Such a bone only rotates.
+struct BallJoint {
+    int32_t parent = -1; ///< an earlier bone; below zero for a free bone
+    Vec3f position{};    ///< in the rest pose
+};
+
+/// What holds bones with joints to poses that an animator could have made: see backend/articulation.hpp.
+struct ChainStiffness {
+    float of_joints = 0; ///< the cost of a joint's squared angle, beside the sum of the points' squared gaps
+    float of_skin = 0;   ///< how hard bones that share points are held together, from 0 to 1
+};
+
 /// No bone is scaled by less. Engines invert bones' matrices and normalise skinned normals, and a zero breaks both.
 constexpr float least_bone_scale = 1e-5F;
 
@@ -38,7 +50,7 @@ struct Coupling {
 };
 
 /// How many numbers of scratch memory `PoseSystem` needs for each bone on each frame.
-BW_INLINE constexpr size_t pose_scratch(bool bones_scale) { return bones_scale ? 100 : 48; }
+BW_INLINE constexpr size_t pose_scratch(bool scales_or_joints) { return scales_or_joints ? 100 : 48; }
 
 constexpr size_t max_detail_keys = 64;
 

@@ -15,6 +15,9 @@ struct UnitSpace {
 
     [[nodiscard]] Vec3f place(const Vec3f& position, size_t frame) const { return (position - origins[frame]) * scale; }
     [[nodiscard]] Vec3f place_rest(const Vec3f& position) const { return (position - rest_origin) * scale; }
+    [[nodiscard]] Vec3d unplace_rest(const Vec3f& position) const {
+        return as<double>(rest_origin) + as<double>(position) * (1.0 / scale);
+    }
 
     /// These convert a transform from the rest pose to a frame into unit space, and back.
     [[nodiscard]] Affine<float> place(const Affine<double>& pose, size_t frame) const {

@@ -38,8 +38,7 @@ public:
     }
 
     void set_poses(const Poses& poses) override {
-        fixed_ = poses.fixed;
-        scalings_ = poses.scalings;
+        bones_ = poses.at_rest(0);
         any_scales_ = poses.any_scales();
         poses_.reserve(poses.bones() * packing_.floats(12));
         pack_poses(poses, packing_, poses_.data());
@@ -50,16 +49,14 @@ public:
     const std::vector<Vec3f>& offsets() override { return offsets_; }
 
     Poses poses() override {
-        Poses poses(fixed_.size(), packing_.frames);
-        poses.fixed = fixed_;
-        poses.scalings = scalings_;
+        Poses poses = bones_.at_rest(packing_.frames);
         unpack_poses(poses_.data(), packing_, poses);
         return poses;
     }
 
     void fit_rigid(float error) override {
         const FitView fit = view();
-        const std::vector<BoneMass> bone_masses = rigid_bone_masses(fit, points_.size(), fixed_);
+        const std::vector<BoneMass> bone_masses = rigid_bone_masses(fit, points_.size(), bones_.fixed);
         with_moments({0, 0, 0, false, any_scales_ ? 0 : usable(error), 0, bone_masses.data(), nullptr},
                      [&](size_t block, const float* moments, unsigned) {
                          kernels_.fit_rigid(fit, block, bone_masses.data(), moments, error);
@@ -80,18 +77,20 @@ public:
     std::vector<float> solve_poses(const PoseStep& step) override {
         const FitView fit = view();
         const float normal_weight = usable(step.normal_weight);
-        const CpuCouplingMatrix system = build_coupling_matrix(fit, points_.size(), fixed_, normal_weight, threads_);
+        const CpuCouplingMatrix system =
+            build_coupling_matrix(fit, points_.size(), bones_.fixed, normal_weight, threads_);
         previous_poses_.reserve(fit.bones * packing_.floats(12));
 
+        const BallJoint* joints = bones_.any_joints() ? bones_.joints.data() : nullptr;
         std::vector<float> frame_errors(packing_.floats(1));
         const MomentTask sums{0, 0, 0, true, normal_weight, step.tail_weight, system.bone_masses.data(), nullptr};
-        with_moments(sums, [&](size_t block, const float* moments, unsigned worker) {
+        with_moments(sums, [&](size_t block, float* moments, unsigned worker) {
             const size_t lanes = packing_.lanes;
             std::copy_n(moments + fit.bones * 12 * lanes, lanes, &frame_errors[block * lanes]);
-            scratch_[worker].reserve(pose_scratch(any_scales_) * fit.bones * lanes);
+            scratch_[worker].reserve(pose_scratch(any_scales_ || joints != nullptr) * fit.bones * lanes);
             kernels_.refine_poses(fit,
                                   {block, system.bone_masses.data(), moments, system.coupling_starts.data(),
-                                   system.couplings.data(), step.damping, step.effort,
+                                   system.couplings.data(), joints, step.stiffness, step.damping, step.effort,
                                    has_previous_ ? step.momentum : 0, previous_poses_.data(), scratch_[worker].data()});
         });
         has_previous_ = true;
@@ -166,7 +165,7 @@ private:
     [[nodiscard]] FitView view() const {
         return {packing_.frames,
                 packing_.blocks(),
-                fixed_.size(),
+                bones_.bones(),
                 paths_.positions.data(),
                 paths_.normals.data(),
                 poses_.data(),
@@ -176,7 +175,7 @@ private:
                 weight_cap_.data(),
                 skin_.slots.data(),
                 skin_.width,
-                any_scales_ ? scalings_.data() : nullptr};
+                any_scales_ ? bones_.scalings.data() : nullptr};
     }
 
     [[nodiscard]] float usable(float normal_weight) const { return points_.stencils.empty() ? 0 : normal_weight; }
@@ -259,8 +258,7 @@ private:
     std::vector<float> importance_;
     std::vector<float> weight_cap_;
     std::vector<uint8_t> locked_;
-    std::vector<uint8_t> fixed_;
-    std::vector<BoneScaling> scalings_;
+    Poses bones_; ///< on no frames
     bool any_scales_ = false;
     Floats poses_;
     Floats previous_poses_;

@@ -60,9 +60,11 @@ struct MomentTask {
 struct PoseTask {
     size_t block;
     const BoneMass* bone_masses;
-    const float* moments;            ///< [bone][12][lane]
+    float* moments;                  ///< [bone][12][lane]; may be overwritten
     const uint32_t* coupling_starts; ///< each bone's range in `couplings`
     const Coupling* couplings;
+    const BallJoint* joints; ///< null if all bones are free
+    ChainStiffness stiffness;
     float damping;
     int iterations;
     float momentum;

@@ -64,17 +64,17 @@ template <bool with_normals> Lanes sum_gaps(const FitView& fit, const MomentTask
 
 template <class Bone> void refine_poses_as(const FitView& fit, const PoseTask& task) {
     const CouplingMatrix matrix{fit.bones,      task.bone_masses, task.coupling_starts, task.coupling_starts + 1,
-                                task.couplings, task.damping,     fit.scalings};
-    PoseSystem<Lanes, SingleThread, Bone> system(matrix, reinterpret_cast<const Pose*>(task.moments),
+                                task.couplings, task.damping,     fit.scalings,         task.joints,
+                                task.stiffness};
+    PoseSystem<Lanes, SingleThread, Bone> system(matrix, reinterpret_cast<Pose*>(task.moments),
                                                  reinterpret_cast<Lanes*>(task.scratch), {});
     for (size_t b = 0; b < fit.bones; ++b) system.set_pose(b, poses_of(fit.poses, fit, b)[task.block]);
     system.solve(task.iterations);
     system.backtrack();
-    for (size_t b = 0; b < fit.bones; ++b) {
-        Pose& pose = poses_of(fit.poses, fit, b)[task.block];
-        system.move(b, task.momentum, pose, poses_of(task.previous, fit, b)[task.block]);
-        if constexpr (Bone::scales) pose = pose * frame_mask(fit, task.block); // spare lanes got the least scale
-    }
+    Pose* poses = poses_of(fit.poses, fit, 0) + task.block;
+    system.move(task.momentum, poses, poses_of(task.previous, fit, 0) + task.block, fit.blocks);
+    for (size_t b = 0; b < fit.bones && Bone::scales; ++b) // spare lanes got the least scale
+        poses[b * fit.blocks] = poses[b * fit.blocks] * frame_mask(fit, task.block);
 }
 
 } // namespace

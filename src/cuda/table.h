@@ -13,7 +13,7 @@
 #include <stdint.h>
 
 /* Rises with any change here or in tasks.hpp. */
-enum { BW_CUDA_TABLE_VERSION = 2 };
+enum { BW_CUDA_TABLE_VERSION = 3 };
 
 typedef struct bw_cuda_session bw_cuda_session;
 

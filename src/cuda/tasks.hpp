@@ -82,6 +82,7 @@ struct FitView {
     size_t skin_width;
     ListsView neighbours;
     In<BoneScaling> scalings; ///< null if no bone scales
+    In<BallJoint> joints;     ///< null if all bones are free
 };
 
 // ---- Points
@@ -213,12 +214,13 @@ struct BuildSystems {
 struct MoveBones {
     static constexpr bool per_block = true;
     /// For each frame and bone.
-    BW_INLINE static size_t scratch_floats(bool bones_scale) { return pose_scratch(bones_scale) + 12; }
+    BW_INLINE static size_t scratch_floats(const FitView& fit) { return pose_scratch(fit.scalings || fit.joints) + 12; }
     PoseTask pose;
     In<int32_t> failures; ///< as in `bw_cuda_systems`
     size_t frames;
     int iterations;
     float momentum;
+    ChainStiffness stiffness;
     Out<StoredPose> previous;
     Out<float> scratch;
 };

@@ -39,6 +39,7 @@ struct GarmentReport {
     std::vector<ColliderReport> colliders;
     bool colliders_given = false;
     double fit_seconds = 0;
+    bool springs = false; ///< then the simulated clips' keyframes are the driver's too, and `simulated` is empty
 };
 
 } // namespace bw

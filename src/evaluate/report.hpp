@@ -12,6 +12,7 @@
 #include "evaluate/garment_report.hpp"
 #include "model/problem.hpp"
 #include "skeleton/baked_clips.hpp"
+#include "skeleton/chain.hpp"
 #include "solver/growth_step.hpp"
 
 namespace bw {
@@ -91,6 +92,7 @@ struct BakeReport {
     std::optional<PinReport> pins;
     std::optional<StartReport> start;
     std::optional<GarmentReport> garment;
+    std::vector<ChainNodes> chains;
     AssetCost cost;
     bool detail_keys_would_help = false;
 };

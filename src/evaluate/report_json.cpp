@@ -105,7 +105,8 @@ Json garment_report_json(const GarmentReport& garment) {
                           {"inside_pct", rounded(clip.inside_pct)},
                           {"stretch", rounded(clip.stretch)},
                           {"loops", clip.loops}});
-    return {{"other_clips", garment.other_clips},
+    return {{"springs", garment.springs},
+            {"other_clips", garment.other_clips},
             {"anchor", garment.anchor},
             {"expected_rms_mm", if_known(garment.expected_rms_mm)},
             {"inside_pct", rounded(garment.inside_pct)},
@@ -147,6 +148,9 @@ Json bake_json(const BakeReport& bake, const Report& report) {
     if (const auto& start = bake.start)
         json["start"] = {
             {"keep", start->keep}, {"locked_bones", start->locked_bones}, {"locked_vertices", start->locked_vertices}};
+    for (const ChainNodes& chain : bake.chains)
+        json["chains"].push_back(
+            {{"name", chain.name}, {"bones", chain.bones}, {"first_node", chain.first}, {"end_node", chain.end}});
     if (bake.garment) json["garment"] = garment_report_json(*bake.garment);
     return json;
 }

@@ -9,7 +9,7 @@ add_custom_command(OUTPUT blender_scripts.cpp DEPENDS ${embed} ${scripts} VERBAT
 add_library(bonewright_io STATIC
   blender/formats.cpp blender/session.cpp collider_file.cpp
   gltf/builder.cpp gltf/clips.cpp gltf/compression.cpp gltf/file.cpp gltf/materials.cpp gltf/meshes.cpp
-  gltf/morph_targets.cpp gltf/vrm.cpp gltf/weights.cpp gltf/writer.cpp
+  gltf/morph_targets.cpp gltf/spring_bones.cpp gltf/vrm.cpp gltf/weights.cpp gltf/writer.cpp
   gltf/between_frames.cpp gltf/clip_rate.cpp gltf/draco.cpp gltf/mesh_part.cpp gltf/meshopt.cpp gltf/reader.cpp gltf/seams.cpp
   gltf/skin_repair.cpp gltf/source.cpp gltf/tinygltf.cpp gltf/triangulate.cpp
   character.cpp character_output.cpp driven_names.cpp driver_table.cpp driver_table_output.cpp merge_parts.cpp parts.cpp

@@ -45,6 +45,15 @@ void note_influences_that_unity_drops(const bw_model* model, const SourceOptions
                           most, ", so it will play less close than the figures say. Write an FBX file for Unity."));
 }
 
+void note_unplayed_springs(const Character& character, bool is_fbx, const SourceOptions& options) {
+    if (!has_spring_bones(character.model.get())) return;
+    if (is_fbx)
+        options.note("FBX cannot hold springs. Their settings are in the driver table, and their motion in the keys.");
+    else if (character.original && character.original->is_vrm_0)
+        options.note("The character is a VRM 0.x, whose players do not read the springs of VRM 1.0 that were added. "
+                     "Convert it to VRM 1.0, and bake onto that.");
+}
+
 /// Empty if there is none to write.
 std::string driver_table_of(const bw_model* model, TableRole role) {
     const DriversHandle drivers = drivers_of(model);
@@ -89,6 +98,7 @@ void CharacterOutput::write(const Character& character) {
             text(path_.string(), " is saved without the compression of ", character.original->file.path.string(), '.'));
     if (character.original && character.original->is_vrm && is_fbx())
         reading_.note("FBX cannot hold the VRM data, such as the humanoid, expressions and springs.");
+    note_unplayed_springs(character, is_fbx(), reading_);
     note_what_is_lost(character.new_meshes, reading_);
     const Content glb = [&](std::ostream& out) { write_glb(out, character); };
     note_lost_drivers(character, reading_);

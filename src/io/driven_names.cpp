@@ -63,6 +63,13 @@ std::vector<std::string> bones_with_drivers(const bw_model* model) {
     return names;
 }
 
+bool has_spring_bones(const bw_model* model) {
+    const DriversHandle drivers = drivers_of(model);
+    for (size_t i = 0; drivers && i < get<bw_drivers_info>(bw_drivers_get_info, drivers.get()).garments; ++i)
+        if (get<bw_bone_driver>(bw_drivers_get_garment, drivers.get(), i).springs != nullptr) return true;
+    return false;
+}
+
 void note_lost_drivers(const Character& character, const SourceOptions& options) {
     const bw_model* model = character.model.get();
     note_undriven("bone", character.driven_bones, bones_with_drivers(model), character, options);

@@ -9,20 +9,24 @@
 
 namespace bw {
 
-/// The runtime's structs say what the numbers mean.
+/// A coarse cloth, or spring bones. The runtime's structs say what the numbers mean.
 struct GarmentDriver {
     std::string name;
-    std::vector<DriverBone> inputs; ///< the anchor first. They include every output's parent
+    std::vector<DriverBone> inputs; ///< the anchor first. They and the outputs include every output's parent
     std::vector<DriverBone> outputs;
     std::vector<std::string> simulated; ///< the clips that have solved keyframes
 
     std::vector<bwr_matrix> inverse_rests;
+    std::vector<bwr_capsule> capsules;
+    /// Of the outputs, if they are spring bones. Of all that follows, such a driver has only `settings.gravity`, as a
+    /// direction.
+    std::vector<bwr_spring_joint> springs;
+
     std::vector<bwr_garment_bone> bones; ///< of the outputs
     std::vector<bwr_particle> particles;
     uint32_t pinned_count = 0;
     std::vector<bwr_edge> edges;
     std::vector<bwr_bend> bends;
-    std::vector<bwr_capsule> capsules;
     bwr_cloth_settings settings{};
     Regression regression;
     float cloth_share = 1;
@@ -32,8 +36,15 @@ struct GarmentDriver {
     std::vector<std::string> detail_keys; ///< the shapes whose amounts `detail` gives
     Regression detail;
 
-    /// Points into this.
+    /// These point into this.
     [[nodiscard]] bwr_garment view() const;
+    [[nodiscard]] bwr_springs springs_view() const;
+
+    /// Whether an output is a chain's bone, which only rotates.
+    [[nodiscard]] bool is_connected(size_t output) const { return !springs.empty() || bones[output].connected != 0; }
+
+    /// The place of a node among the inputs. It is added if it is not there. `rest` is its matrix into the world.
+    int add_input(const Model& model, uint32_t node, const Affine<double>& rest);
 };
 
 JsonTree to_json(const GarmentDriver& garment);
@@ -46,11 +57,11 @@ public:
     explicit GarmentPlayer(const GarmentDriver& garment); ///< which must outlive this
 
     /// The next step drapes the garment anew.
-    void reset() { bwr_garment_reset(&state_); }
+    void reset();
 
-    /// From each input's matrix into the world, to each output's pose in its parent's space. A pose of the character
-    /// that cannot be used, such as one with a scale of zero, gives the last outputs again. With no `outputs`, only the
-    /// cloth moves.
+    /// From each input's matrix into the world, or for springs into the character's space, to each output's pose in its
+    /// parent's space. A pose of the character that cannot be used, such as one with a scale of zero, gives the last
+    /// outputs again. With no `outputs`, only the cloth moves.
     void step(std::span<const Affine<double>> inputs, double seconds, std::span<Trs> outputs);
 
     /// Of its detail keys, after the last step.
@@ -58,12 +69,16 @@ public:
         return {state_.amounts, size_t(garment_.detail.output_count)};
     }
     [[nodiscard]] const bwr_garment_state& state() const { return state_; }
+    [[nodiscard]] const bwr_springs_state& springs_state() const { return springs_state_; }
+    [[nodiscard]] bool has_springs() const { return springs_.joint_count > 0; }
 
 private:
     std::shared_ptr<const GarmentDriver> owned_;
     bwr_garment garment_;
-    std::unique_ptr<std::byte[]> memory_; ///< that `state_` points into
+    bwr_springs springs_;
+    std::unique_ptr<std::byte[]> memory_; ///< that the state of one of those points into
     bwr_garment_state state_{};
+    bwr_springs_state springs_state_{};
     std::vector<bwr_pose> poses_;
 };
 

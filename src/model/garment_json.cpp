@@ -144,6 +144,17 @@ JsonTree cloth_json(const GarmentDriver& garment) {
     return cloth;
 }
 
+void read_capsules(const TableFields& owner, GarmentDriver& garment) {
+    garment.capsules = read_list(owner, "capsules", [&](const TableFields& fields, size_t place) {
+        require(place < BWR_MOST_CAPSULES, "bad_driver_table", "{place} has more than {limit} \"{field}\"", owner.place,
+                int(BWR_MOST_CAPSULES), "capsules");
+        bwr_capsule capsule{int(fields.index("input", garment.inputs.size())), {}, {}};
+        read_floats(fields, "ends", capsule.ends);
+        read_floats(fields, "radii", capsule.radii);
+        return capsule;
+    });
+}
+
 void read_cloth(const TableFields& cloth, GarmentDriver& garment) {
     read_floats(cloth, "gravity", garment.settings.gravity);
     read_floats(cloth, "gravity_compensation", garment.settings.gravity_compensation);
@@ -168,14 +179,7 @@ void read_cloth(const TableFields& cloth, GarmentDriver& garment) {
         read_indices(fields, "particles", particles, bend.particles);
         return bend;
     });
-    garment.capsules = read_list(cloth, "capsules", [&](const TableFields& fields, size_t place) {
-        require(place < BWR_MOST_CAPSULES, "bad_driver_table", "{place} has more than {limit} \"{field}\"", cloth.place,
-                int(BWR_MOST_CAPSULES), "capsules");
-        bwr_capsule capsule{int(fields.index("input", inputs)), {}, {}};
-        read_floats(fields, "ends", capsule.ends);
-        read_floats(fields, "radii", capsule.radii);
-        return capsule;
-    });
+    read_capsules(cloth, garment);
 }
 
 JsonTree inputs_json(const GarmentDriver& garment) {
@@ -184,26 +188,69 @@ JsonTree inputs_json(const GarmentDriver& garment) {
     return inputs;
 }
 
+/// What a cloth's bones and spring bones both have. One that hangs from the output before it has no `parent_input`.
+template <class Output> JsonTree output_json(const Output& output, size_t inputs, bool connected) {
+    JsonTree json = JsonTree::object();
+    if (size_t(output.parent) < inputs) json["parent_input"] = output.parent;
+    json["rest"] = floats_in(output.rest);
+    if (connected) json["tail"] = floats_in(output.tail);
+    return json;
+}
+
+template <class Output>
+Output read_output(const TableFields& fields, size_t place, const GarmentDriver& garment, bool connected) {
+    const bool follows_output = connected && place > 0 && fields.object.field("parent_input").is_null();
+    const size_t inputs = garment.inputs.size(),
+                 parent = follows_output ? inputs + place - 1 : fields.index("parent_input", inputs);
+    require((follows_output ? garment.outputs[place - 1] : garment.inputs[parent]).bone == fields.word("parent"),
+            "bad_driver_table", "{place} has another bone as \"parent\" than {}", fields.place,
+            follows_output ? "the output before it" : "as \"parent_input\"");
+    Output output{};
+    output.parent = int(parent);
+    read_floats(fields, "rest", output.rest);
+    if (connected) read_floats(fields, "tail", output.tail);
+    return output;
+}
+
 JsonTree outputs_json(const GarmentDriver& garment) {
     JsonTree::List outputs = *table_bones(garment.outputs).list();
-    for (size_t i = 0; i < outputs.size(); ++i) {
+    for (size_t i = 0; i < garment.bones.size(); ++i) {
         const bwr_garment_bone& bone = garment.bones[i];
-        outputs[i].update({{"parent_input", bone.parent},
-                           {"rest", floats_in(bone.rest)},
-                           {"frame", floats_in(bone.frame)},
+        outputs[i].update(output_json(bone, garment.inputs.size(), bone.connected != 0));
+        outputs[i].update({{"frame", floats_in(bone.frame)},
                            {"usual_centre", floats_in(bone.usual_centre)},
                            {"particles", indices_in(bone.particles)},
                            {"shares", floats_in(bone.shares)}});
     }
+    for (size_t i = 0; i < garment.springs.size(); ++i) {
+        const bwr_spring_joint& joint = garment.springs[i];
+        outputs[i].update(output_json(joint, garment.inputs.size(), true));
+        outputs[i].update({{"stiffness", one_float(joint.stiffness)},
+                           {"gravity_power", one_float(joint.gravity_power)},
+                           {"drag_force", one_float(joint.drag_force)},
+                           {"hit_radius", one_float(joint.hit_radius)}});
+    }
     return outputs;
 }
 
-bwr_garment_bone read_output(const TableFields& fields, const GarmentDriver& garment) {
-    bwr_garment_bone bone{};
-    bone.parent = int(fields.index("parent_input", garment.inputs.size()));
-    require(garment.inputs[size_t(bone.parent)].bone == fields.word("parent"), "bad_driver_table",
-            "{place} has another bone as \"parent_input\" than as \"parent\"", fields.place);
-    read_floats(fields, "rest", bone.rest);
+void read_springs(const TableFields& fields, GarmentDriver& garment) {
+    const TableFields springs{fields.object.field("springs"), text("the springs of ", fields.place)};
+    read_floats(springs, "gravity_direction", garment.settings.gravity);
+    read_capsules(springs, garment);
+    garment.springs = read_list(fields, "outputs", [&](const TableFields& output, size_t place) {
+        auto joint = read_output<bwr_spring_joint>(output, place, garment, true);
+        joint.stiffness = read_float(output, "stiffness", 0, longest_length);
+        joint.gravity_power = read_float(output, "gravity_power", 0, longest_length);
+        joint.drag_force = read_float(output, "drag_force", 0, 1);
+        joint.hit_radius = read_float(output, "hit_radius", 0, longest_length);
+        return joint;
+    });
+}
+
+bwr_garment_bone read_cloth_bone(const TableFields& fields, size_t place, const GarmentDriver& garment) {
+    const bool connected = !fields.object.field("tail").is_null();
+    auto bone = read_output<bwr_garment_bone>(fields, place, garment, connected);
+    bone.connected = int(connected);
     read_floats(fields, "frame", bone.frame);
     read_floats(fields, "usual_centre", bone.usual_centre);
     read_indices(fields, "particles", garment.particles.size(), bone.particles);
@@ -218,13 +265,18 @@ JsonTree to_json(const GarmentDriver& garment) {
                   {"name", garment.name},
                   {"simulated", garment.simulated},
                   {"inputs", inputs_json(garment)},
-                  {"outputs", outputs_json(garment)},
-                  {"cloth", cloth_json(garment)},
-                  {"cloth_share", one_float(garment.cloth_share)},
-                  {"trusted_distance", one_float(garment.trusted_distance)},
-                  {"regression", to_json(garment.regression)},
-                  {"probes", list_of(garment.probes, vertex_json)},
-                  {"stretch_limits", list_of(garment.limits, limit_json)}};
+                  {"outputs", outputs_json(garment)}};
+    if (!garment.springs.empty()) {
+        json["springs"] = {{"gravity_direction", floats_in(garment.settings.gravity)},
+                           {"capsules", list_of(garment.capsules, capsule_json)}};
+        return json;
+    }
+    json.update({{"cloth", cloth_json(garment)},
+                 {"cloth_share", one_float(garment.cloth_share)},
+                 {"trusted_distance", one_float(garment.trusted_distance)},
+                 {"regression", to_json(garment.regression)},
+                 {"probes", list_of(garment.probes, vertex_json)},
+                 {"stretch_limits", list_of(garment.limits, limit_json)}});
     if (!garment.detail_keys.empty())
         json.update({{"detail_keys", garment.detail_keys}, {"detail", to_json(garment.detail)}});
     return json;
@@ -247,9 +299,14 @@ GarmentDriver read_garment(const TableFields& fields) {
         read_floats(input, "inverse_rest", matrix);
         return matrix;
     });
+    if (!fields.object.field("springs").is_null()) {
+        read_springs(fields, garment);
+        return garment;
+    }
     read_cloth({fields.object.field("cloth"), text("the cloth of ", fields.place)}, garment);
-    garment.bones =
-        read_list(fields, "outputs", [&](const TableFields& output, size_t) { return read_output(output, garment); });
+    garment.bones = read_list(fields, "outputs", [&](const TableFields& output, size_t place) {
+        return read_cloth_bone(output, place, garment);
+    });
     garment.probes = read_list(fields, "probes", [&](const TableFields& probe, size_t) {
         return read_vertex(probe, garment.inputs.size() + garment.outputs.size());
     });

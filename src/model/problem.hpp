@@ -73,6 +73,7 @@ struct Problem {
     std::vector<TargetMesh> targets;
     std::vector<float> importance;   ///< of each vertex; may be empty
     std::vector<uint32_t> pinned;    ///< vertices
+    Vec3d up{0, 1, 0};               ///< against gravity, unless there is a rig
     std::vector<std::string> shapes; ///< if there are any, frame 0 is a face's neutral, and the others are these
 
     void require_frames() const {

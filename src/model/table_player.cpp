@@ -43,6 +43,8 @@ void TablePlayer::step(std::span<Affine<double>> local, const Affine<double>& pl
         for (const uint32_t node : to_place)
             world_[node] = (nodes_[node].parent < 0 ? placement : world_[size_t(nodes_[node].parent)]) * local[node];
         for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = world_[driver.inputs[i]];
+        if (garment && garment->has_springs())
+            for (Affine<double>& input : inputs) input = inverse(placement) * input;
         if (garment) garment->step(inputs, seconds, outputs);
         else outputs[0] = driver.helper->evaluate(inputs);
         for (size_t i = 0; i < outputs.size(); ++i) {

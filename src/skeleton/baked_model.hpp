@@ -3,6 +3,7 @@
 
 #include "model/detail_keys.hpp"
 #include "model/pairing.hpp"
+#include "skeleton/chain.hpp"
 #include "skeleton/skin_binding.hpp"
 
 namespace bw {
@@ -18,6 +19,10 @@ struct BakedModel {
     std::string prefix{};                   ///< of the new bones' names
     std::vector<std::string> detail_keys{}; ///< whose amounts in the paired clips are the bake's
     std::vector<KeyedMesh> detailed{};      ///< the meshes that have those
+    std::vector<ChainNodes> chains{};
+
+    /// They are the nodes from `first_new_node` on, but for the chains' end nodes, which come last.
+    [[nodiscard]] size_t new_bones() const { return model.nodes.size() - first_new_node - chains.size(); }
 
     [[nodiscard]] bool owns(const Channel& channel) const {
         return channel.property == Property::amounts ? has_amounts_of(channel, detailed) : keyed[channel.target] != 0;

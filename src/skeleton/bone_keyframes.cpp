@@ -22,8 +22,10 @@ std::vector<uint8_t> nodes_to_animate(const Model& model, std::span<const Bone> 
     return keyed;
 }
 
-Trs local_pose(const Affine<double>& matrix, const Freedoms& freedoms) {
-    return freedoms.scale ? nearest_trs(matrix) : Trs{matrix.translation, to_quaternion(matrix.linear)};
+Trs local_pose(const Affine<double>& matrix, const Freedoms& freedoms, const Trs& rest) {
+    Trs pose = freedoms.scale ? nearest_trs(matrix) : Trs{matrix.translation, to_quaternion(matrix.linear)};
+    if (!freedoms.translation) pose.translation = rest.translation;
+    return pose;
 }
 
 /// For each keyed bone, its local pose on each of these frames, where the nodes above it are as they will be played.
@@ -47,7 +49,8 @@ std::vector<std::vector<Trs>> local_keyframes(const BakedModel& baked, std::span
             const Affine<double> above = parent < 0 ? Affine<double>::identity() : pose.world[size_t(parent)];
             if (const size_t bone = bone_of_node[node]; baked.keyed[node] != 0) {
                 const Affine<double> world = space.unplace(poses[bone][frame], frame) * binds[node];
-                pose.local[node] = keyframes[bone][frame] = local_pose(inverse(above) * world, bones[bone].freedoms);
+                pose.local[node] = keyframes[bone][frame] =
+                    local_pose(inverse(above) * world, bones[bone].freedoms, model.nodes[node].rest);
             }
             if (keyed_below[node] > baked.keyed[node]) pose.world[node] = above * to_matrix(pose.local[node]);
         }

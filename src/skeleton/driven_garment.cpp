@@ -73,7 +73,8 @@ std::vector<Channel> driven_channels(const Model& model, const GarmentDriver& ga
     Clip driven;
     const std::vector<float> stored_times(times.begin(), times.end());
     for (size_t bone = 0; bone < nodes.size(); ++bone)
-        add_keyframes(driven, nodes[bone], stored_times, keyframes[bone], rigid_freedoms);
+        add_keyframes(driven, nodes[bone], stored_times, keyframes[bone],
+                      {.rotation = true, .translation = !garment.is_connected(bone)});
     for (const KeyedMesh& keyed : meshes_with_keys(model, garment.detail_keys))
         driven.channels.push_back(detail_channel(model, clip, keyed, stored_times, amounts));
     if (loop) close_driven_loop(driven, times, ends_early, fps);

@@ -27,6 +27,13 @@ BoneScaling scaling_of(const Skeleton& skeleton, uint32_t node, BoneScale scale)
             as<float>(to_matrix(nearest_rotation(bind * std::copysign(1.0, determinant(bind)))))};
 }
 
+/// A solved bone that may not translate hangs from its parent.
+BallJoint joint_of(const Skeleton& skeleton, const Bone& bone, const UnitSpace& space) {
+    if (bone.role != BoneRole::solved || bone.freedoms.translation) return {};
+    return {int32_t(std::ranges::find(skeleton.bones, bone.parent.value(), &Bone::node) - skeleton.bones.begin()),
+            space.place_rest(as<float>(skeleton.binds[bone.node].translation))};
+}
+
 } // namespace
 
 void Skeleton::add_bone(uint32_t node, BoneRole role) {
@@ -60,6 +67,7 @@ Poses sample_poses(const Skeleton& skeleton, const Problem& problem, std::span<c
     std::fill_n(poses.fixed.begin(), skeleton.fixed_or_locked(), 1);
     for (size_t i = skeleton.fixed_or_locked(); i < poses.bones() && scale != BoneScale::none; ++i)
         poses.scalings[i] = scaling_of(skeleton, skeleton.bones[i].node, scale);
+    for (size_t i = 0; i < poses.bones(); ++i) poses.joints[i] = joint_of(skeleton, skeleton.bones[i], space);
     for (size_t frame = 0; frame < frames.size(); ++frame) {
         const ModelPose pose = paired_pose(problem, *skeleton.model, skeleton.pairing, frames[frame]);
         for (size_t i = 0; i < skeleton.bones.size(); ++i) {

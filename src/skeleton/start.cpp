@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/detail_keys.hpp"
+#include "skeleton/chain_nodes.hpp"
 #include "skeleton/start_bones.hpp"
 
 namespace bw {
@@ -38,6 +39,27 @@ void pair_meshes(Skeleton& skeleton, const Problem& problem, Notes& notes) {
                     problem.vertices, sizes));
 }
 
+/// A chain is solved whole, with the bone that it hangs from, and its end node stays without weights.
+void complete_chains(const Model& model, const ChainFlags& chains, std::span<const uint8_t> weighted,
+                     std::vector<uint8_t>& bones) {
+    for (auto node = model.parents_first.rbegin(); node != model.parents_first.rend(); ++node) {
+        if (chains.ends[*node] != 0) bones[*node] = 0;
+        if (chains.bones[*node] != 0 && (bones[*node] != 0 || weighted[*node] != 0))
+            bones[size_t(model.nodes[*node].parent)] = 1;
+    }
+}
+
+/// Lets the chains' bones only rotate, and puts each after its parent.
+void connect_chains(Skeleton& skeleton, const ChainFlags& chains) {
+    const Model& model = *skeleton.model;
+    std::vector<size_t> depths(model.nodes.size());
+    for (const uint32_t node : model.parents_first)
+        if (chains.bones[node] != 0) depths[node] = depths[size_t(model.nodes[node].parent)] + 1;
+    for (Bone& bone : skeleton.bones)
+        bone.freedoms.translation &= depths[bone.node] == 0 || bone.role == BoneRole::locked;
+    std::ranges::stable_sort(skeleton.bones, {}, [&](const Bone& bone) { return depths[bone.node]; });
+}
+
 void add_start_bones(Skeleton& skeleton, const StartModel& start) {
     const Model& model = *skeleton.model;
     const std::vector<uint32_t>&meshes = skeleton.pairing.meshes, with_weights = meshes_with_weights(skeleton),
@@ -49,6 +71,8 @@ void add_start_bones(Skeleton& skeleton, const StartModel& start) {
                                                              : joints_below_root(model, skinned, weighted);
     std::vector<uint8_t> locked = foreign_nodes(model, meshes, with_weights.empty() ? bones : weighted);
     if (start.bones.empty() && !with_weights.empty()) drop_foreign(model, weighted, locked, bones);
+    const ChainFlags chains = find_chains(model);
+    complete_chains(model, chains, weighted, bones);
     for (const uint32_t node : start.locked_bones) locked[node] = 1;
     if (start.keep == Keep::bones) std::ranges::fill(locked, 1);
 
@@ -56,6 +80,7 @@ void add_start_bones(Skeleton& skeleton, const StartModel& start) {
         if (bones[node] != 0 || weighted[node] != 0)
             skeleton.add_bone(node, locked[node] != 0 ? BoneRole::locked : BoneRole::solved);
     require(!skeleton.bones.empty(), "start_lacks_bones", "the start has no bones");
+    connect_chains(skeleton, chains);
     std::stable_partition(skeleton.bones.begin(), skeleton.bones.end(),
                           [](const Bone& bone) { return bone.role == BoneRole::locked; });
 }

@@ -39,15 +39,17 @@ FrameSummary summarize_frames(const Problem& problem, Frames& frames, std::optio
     return summary;
 }
 
+Poses poses_on(const Poses& poses, std::span<const uint32_t> frames) {
+    Poses some = poses.at_rest(frames.size());
+    for (size_t bone = 0; bone < poses.bones(); ++bone)
+        for (size_t i = 0; i < frames.size(); ++i) some[bone][i] = poses[bone][frames[i]];
+    return some;
+}
+
 FrameSubset subset_of(const Motion& motion, std::span<const uint32_t> frames) {
     UnitSpace space{{}, motion.space.rest_origin, motion.space.scale};
     for (const uint32_t frame : frames) space.origins.push_back(motion.space.origins[frame]);
-    Poses given(motion.given.bones(), frames.size());
-    given.fixed = motion.given.fixed;
-    given.scalings = motion.given.scalings;
-    for (size_t bone = 0; bone < given.bones(); ++bone)
-        for (size_t i = 0; i < frames.size(); ++i) given[bone][i] = motion.given[bone][frames[i]];
-    return {motion.frames.subset(frames), space, given};
+    return {motion.frames.subset(frames), space, poses_on(motion.given, frames)};
 }
 
 Frames frames_over(std::span<const std::vector<Vec3f>> positions) {

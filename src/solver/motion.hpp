@@ -51,6 +51,8 @@ struct FrameSubset {
     Poses given;
 };
 
+Poses poses_on(const Poses& poses, std::span<const uint32_t> frames);
+
 FrameSubset subset_of(const Motion& motion, std::span<const uint32_t> frames);
 
 /// They must outlive the result.

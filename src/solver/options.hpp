@@ -13,6 +13,7 @@ namespace bw {
 
 enum class Quality { fast, normal, best };
 enum class RestMode { automatic, solve, keep };
+enum class SkeletonKind { automatic, free, chains };
 
 /// As the C API documents them, once they are checked. capi/option_table.cpp has the ranges and the defaults.
 struct SolveOptions {
@@ -27,9 +28,13 @@ struct SolveOptions {
     double max_gap_mm = 0; ///< above zero, `bones` is the cap
     uint32_t detail_keys = 0;
     BoneScale bone_scale = BoneScale::none;
+    SkeletonKind skeleton = SkeletonKind::automatic;
+    bool springs = false;
     bool bones_given = true;       ///< else they are the default
     bool influences_given = false; ///< by their number, or by an engine
     bool of_shapes = false;        ///< each frame is a shape key
+
+    [[nodiscard]] bool makes_chains() const { return springs || skeleton == SkeletonKind::chains; }
 };
 
 struct BakeOptions {

@@ -110,6 +110,7 @@ JobSize JobSize::of(const Problem& problem) {
     JobSize size{problem.vertices, problem.faces->items.size(), 0, 0};
     for (const SourceClip& clip : problem.clips) {
         size.frames += clip.frames.size();
+        size.source_seconds += double(clip.frames.size()) / clip.fps;
         size.pulled_frames += uint64_t(std::ranges::count(clip.frames, nullptr, &Frame::positions));
     }
     size.clips = problem.clips.size();
@@ -154,10 +155,10 @@ MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const Keyfr
             : level(schedule.coarse_points, keyframe_count > schedule.most_coarse_frames ? schedule.most_coarse_frames
                                                                                          : schedule.coarse_frames);
     const bool scales = solve.bone_scale != BoneScale::none;
-    const double levels =
-        coarse + level(schedule.fine_points, keyframe_count) +
-        bones * (48 * (5 * padded(keyframe_count) + 256) + 4000 + (scales ? 6400 : 3072) * n.threads) +
-        140 * keys * padded(keyframe_count);
+    const double levels = coarse + level(schedule.fine_points, keyframe_count) +
+                          bones * (48 * (5 * padded(keyframe_count) + 256) + 4000 +
+                                   (scales || solve.makes_chains() ? 6400 : 3072) * n.threads) +
+                          140 * keys * padded(keyframe_count);
     const double batch_point = 12 * path_copies * padded(keyframe_count) + 120 + 2 * slots;
     const double batch_points = std::min(n.vertices, std::max(256.0, batch_bytes / batch_point));
     const double batches = schedule.fine_points == size.vertices ? 0
@@ -174,7 +175,14 @@ MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const Keyfr
     const double further_points =
         std::clamp(n.vertices - double(schedule.fine_points), 0.0, double(schedule.fine_points) / 2);
     const double outliers = (32 + slots) * n.vertices + level(size_t(further_points), keyframe_count);
-    const double solving = (56 + slots) * n.vertices + 4 * n.corners + levels + outliers + batches * batch_point;
+    // Chains hold a few frames to find their pins, and the strands of the coarse level. Springs hold the body's motion.
+    const double chaining = solve.makes_chains() ? 200 * n.vertices + 400 * double(schedule.coarse_points) : 0;
+    const double springing = solve.springs ? 96 * 60 * std::min(double(size.rig_nodes), 64.0) *
+                                                     (size.source_seconds + 1.5 * double(size.clips)) +
+                                                 level(schedule.coarse_points, std::min<size_t>(keyframe_count, 256))
+                                           : 0;
+    const double solving =
+        (56 + slots) * n.vertices + 4 * n.corners + levels + outliers + batches * batch_point + chaining + springing;
     const double reporting = model +
                              std::max(model + n.measurers(8) + 48 * bones * double(keyframe_count), n.measuring()) +
                              (keys > 0 ? n.measurers(24) : 0);

@@ -20,6 +20,7 @@ struct JobSize {
     uint64_t clips = 1;
     uint64_t rig_nodes = 0;
     double rig_seconds = 0; ///< of all its clips
+    double source_seconds = 0;
 
     static JobSize of(const Problem& problem);
 };

@@ -2,6 +2,7 @@
 // CUDA backend's if a module is named.
 #include <numeric>
 
+#include <Eigen/Geometry>
 #include <catch2/catch.hpp>
 
 #include "../cuda/card.hpp"
@@ -73,6 +74,14 @@ public:
             const Vec3f turn = Vec3f{0.3F, -0.2F, 0.1F} * float(bone);
             poses.scalings[bone] = {kind, small_rotation(turn)};
         }
+        fit->set_poses(poses);
+    }
+
+    /// Bones 1 to 3 hang in a row from bone 0, and bones 4 and 5 both from bone 3.
+    void join_bones() const {
+        Poses poses = fit->poses();
+        for (size_t bone = 1; bone < bones; ++bone)
+            poses.joints[bone] = {int32_t(std::min<size_t>(bone - 1, 3)), points.rest[bone * points.size() / bones]};
         fit->set_poses(poses);
     }
 
@@ -208,6 +217,46 @@ TEST_CASE("bones that scale reach a minimum of the error, with no shear", "[back
             CHECK(reference::frame_error(nudged, 18) > 0.9999 * error);
         }
     }
+}
+
+TEST_CASE("bones with joints reach a minimum of the error, with the joints shut", "[backend]") {
+    const FitFixture fixture(each_backend());
+    fixture.fit->set_weight_caps(std::vector<float>(fixture.points.size(), 1));
+    const bool top_is_fixed = GENERATE(false, true);
+    if (top_is_fixed) fixture.fix_bone(0);
+    fixture.join_bones();
+    for (int step = 0; step < 12; ++step) fixture.fit->solve_poses({.effort = 30, .momentum = step == 11 ? 0.5F : 0});
+
+    const Poses poses = fixture.fit->poses();
+    const reference::State solved = fixture.state();
+    const double error = reference::frame_error(solved, 18);
+    for (size_t bone = size_t(top_is_fixed); bone < bones; ++bone) {
+        const auto [parent, joint] = poses.joints[bone];
+        if (parent >= 0) CHECK(length(poses[bone][18] * joint - poses[size_t(parent)][18] * joint) < 1e-5);
+        for (int nudge = 0; nudge < 6; ++nudge) { // of the bone and all that hang from it, about its joint
+            const Eigen::Translation3d pivot(to_eigen(poses[bone][18] * joint));
+            const Eigen::Affine3d turn =
+                pivot * Eigen::AngleAxisd(nudge < 3 ? 1e-3 : -1e-3, Eigen::Vector3d::Unit(nudge % 3)) * pivot.inverse();
+            reference::State nudged = solved;
+            for (size_t below = bone; below < (bone == 4 ? 5 : bones); ++below) {
+                nudged.poses[below][18] = turn.linear() * solved.poses[below][18];
+                nudged.poses[below][18].col(3) += turn.translation();
+            }
+            CHECK(reference::frame_error(nudged, 18) > 0.9999 * error);
+        }
+    }
+}
+
+TEST_CASE("either stiffness straightens a chain", "[backend]") {
+    const FitFixture fixture(each_backend());
+    fixture.join_bones();
+    const auto bend_with = [&](const ChainStiffness& stiffness) {
+        for (int step = 0; step < 8; ++step) fixture.fit->solve_poses({.stiffness = stiffness});
+        const Poses poses = fixture.fit->poses();
+        return length(small_rotation_between(poses[2][18].linear, poses[3][18].linear));
+    };
+    const float loose = bend_with({});
+    CHECK(bend_with(GENERATE(ChainStiffness{300, 0}, ChainStiffness{0, 1})) < 0.9 * loose);
 }
 
 TEST_CASE("a shape step is one of subspace iteration, and leaves the bones the rest", "[backend]") {

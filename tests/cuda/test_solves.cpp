@@ -65,6 +65,15 @@ TEST_CASE("a card bakes detail keys, and bones that scale", "[.cuda][sanitize]")
     check_bake(job);
 }
 
+TEST_CASE("a card bakes chains", "[.cuda][large]") {
+    const Cloth cloth = banner(19, 11, 5);
+    Job job(cloth, 5);
+    job.options.quality = Quality::fast;
+    job.options.iterations = 2;
+    job.options.skeleton = SkeletonKind::chains;
+    check_bake(job);
+}
+
 TEST_CASE("a card bakes more bones than it factorises", "[.cuda][sanitize]") {
     const Cloth cloth = banner(19, 11, 3);
     Job job(cloth, 66);

@@ -281,6 +281,15 @@ std::string bake_with_detail(const bw_run_options& run) {
     return found + solved(bw_bake, given().odd.get(), &solve, &keys, &run);
 }
 
+std::string bake_chains_and_springs(const bw_run_options& run) {
+    auto solve = given().solve;
+    solve.skeleton = BW_SKELETON_CHAINS;
+    solve.iterations = 1;
+    const std::string chains = solved(bw_bake, given().odd.get(), &solve, nullptr, &run);
+    solve.springs = 1;
+    return chains + solved(bw_bake, given().dressed.get(), &solve, nullptr, &run);
+}
+
 std::string bake_without_driver(const bw_run_options& run) {
     auto keys = defaults(bw_default_key_options);
     keys.other_clips = BW_OTHER_CLIPS_REST;
@@ -415,6 +424,7 @@ const std::vector<Use>& uses() {
         {"bake as a job", bake_beside},
         {"bake with a largest gap, a loop, a tolerance, pins and a target", bake_with_everything},
         {"bake with detail keys, scale and chosen loops", bake_with_detail, 13},
+        {"bake chains and springs", bake_chains_and_springs, 307},
         {"bake an odd source", bake_odd_source},
         {"bake a face", [](Run run) { return solved(bw_bake, g.face.get(), &g.solve, nullptr, &run); }, 11},
         {"refine a bake", bake_from_start<BW_KEEP_NOTHING>},

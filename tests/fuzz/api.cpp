@@ -225,6 +225,8 @@ AnyResults any_bake(Choices& any, const bw_problem* problem, const bw_run_option
     if (any.one_in(3)) any.vary(solve.detail_keys, 0, 4);
     if (solve.detail_keys > 0) any.vary(keys.positive_amounts, 0, 1);
     if (any.one_in(3)) any.vary(solve.bone_scale, 0, 2);
+    if (any.one_in(3)) any.vary(solve.skeleton, 0, 2);
+    if (any.one_in(6)) any.vary(solve.springs, 0, 1);
     if (any.one_in(6)) any.vary(keys.find_loop_seconds, 0, 0.2);
     const char* const looped[] = {any.one_in(2) ? "auto" : any.name()};
     if (any.one_in(6)) std::tie(keys.loop_clips, keys.loop_clip_count) = std::pair(looped, std::size(looped));

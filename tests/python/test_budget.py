@@ -172,6 +172,7 @@ def test_cesium_man(tmp_path):
         assert (report[figure], report["baseline"][figure]) == pytest.approx((ours[figure], theirs[figure]), abs=0.01)
 
 
+@pytest.mark.full
 @needs_shared
 @pytest.mark.parametrize(
     ("name", "influences", "fitted", "unseen", "worst", "typical"),
@@ -197,6 +198,7 @@ def test_real_characters_on_fitted_and_unseen_clips(tmp_path, name, influences, 
         assert ours["typical_mm"] <= typical_share * theirs["typical_mm"]
 
 
+@pytest.mark.full
 @needs_shared
 @pytest.mark.parametrize(("fitted", "unseen"), [("MovesA", "MovesB"), ("MovesB", "MovesA")])
 def test_a_character_without_its_twist_bones_is_no_worse_than_limit_total_on_an_unseen_clip(tmp_path, fitted, unseen):

@@ -214,6 +214,7 @@ def test_the_program_takes_a_deformer_and_refuses_smoothing_without_delta_mush(t
         assert "needs Delta Mush" in run("budget", source, "-o", tmp_path / "no.glb", *default, status=2).stderr
 
 
+@pytest.mark.full
 @needs_shared
 def test_six_helper_bones_make_up_for_a_real_characters_twist_bones(tmp_path):
     source, result = SHARED / "data/characters/makehuman_moving.glb", tmp_path / "out.glb"

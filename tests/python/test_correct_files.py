@@ -200,6 +200,7 @@ def test_real_characters_come_this_close(tmp_path, name, clips, options, down, u
         assert (1 - figures(after) / figures(before) >= unseen_down).all()
 
 
+@pytest.mark.full
 @needs_shared
 def test_mixed_poses_teach_what_the_clips_leave_out(tmp_path):
     def unseen(*options):

@@ -187,6 +187,7 @@ def test_the_walk_and_the_jog_share_one_skin(tmp_path, on_rig):
     assert judge().score_cache(sources[0], output, clips[0]) == judge().score_cache(sources[0], walk, clips[0])
 
 
+@pytest.mark.full
 @needs_shared
 @pytest.mark.parametrize(
     ("name", "options", "bones", "rms_mm"),

@@ -102,6 +102,7 @@ def test_several_caches_give_one_skin_with_a_clip_each(cache):
     assert again["clips"][0]["frame_worst_mm"] == report["clips"][1]["frame_worst_mm"]
 
 
+@pytest.mark.full
 def test_frames_beyond_the_memory_limit_are_streamed(tmp_path):
     source = save_cache(tmp_path / "long.npz", *meshes.banner(250, 200, frames=100), save=np.savez_compressed)
     report = bake_file(source, tmp_path / "out.glb", "--max-memory", "55M")

@@ -141,6 +141,22 @@ def test_the_garment_loops_on_16_new_bones_and_its_waistband_follows_the_charact
     assert {bone for bone, _ in keyframes(Gltf.load(tmp_path / "all.glb"), "Later")} > new_bones
 
 
+def test_the_chains_only_rotate_and_are_mirrored(hero, follow):
+    (command,) = RECIPES["A skirt that animators can pose"]
+    dressed, report = follow(writing_gltf(command))
+    new_bones = joint_names(dressed, mesh=1) - set(characters.NAMES)
+    assert {kind for bone, kind in keyframes(dressed, "Walk_Loop") if bone in new_bones} == {"rotation"}
+    assert {name[:-2] for name in new_bones if name.endswith(".L")} == {n[:-2] for n in new_bones if n.endswith(".R")}
+    assert sum(chain["bones"] for chain in report["chains"]) == 24
+
+
+def test_the_springs_are_in_the_file_and_the_other_clips_have_no_keys_for_them(hero, follow):
+    (command,) = RECIPES["Spring bones for an engine's own physics"]
+    dressed, report = follow(command)
+    assert len(dressed.json["extensions"]["VRMC_springBone"]["springs"]) == len(report["chains"])
+    assert {bone for bone, _ in keyframes(dressed, "Idle")} <= set(characters.NAMES)
+
+
 def test_each_piece_of_debris_gets_one_bone_and_the_report_has_its_bounds(tmp_path, follow):
     positions, triangles = meshes.debris(27)
     save_cache(tmp_path / "wall.npz", positions, triangles)

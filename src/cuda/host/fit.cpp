@@ -47,9 +47,9 @@ public:
 
     void set_poses(const Poses& poses) override {
         if (poses.bones() > most_bones) throw Unavailable(text("a GPU takes at most ", most_bones, " bones"));
-        host_fixed_ = poses.fixed;
+        host_bones_ = poses.at_rest(0);
         fixed_ = {device_, poses.fixed};
-        host_scalings_ = poses.scalings;
+        joints_ = poses.any_joints() ? Buffer<BallJoint>(device_, poses.joints) : Buffer<BallJoint>();
         scalings_ = poses.any_scales() ? Buffer<BoneScaling>(device_, poses.scalings) : Buffer<BoneScaling>();
         poses_ = {device_, viewed_as<StoredPose>(poses.transforms)};
         previous_poses_ = {};
@@ -72,9 +72,8 @@ public:
     }
 
     Poses poses() override {
-        Poses poses(0, frames_);
-        poses.fixed = host_fixed_;
-        poses.scalings = host_scalings_;
+        Poses poses = host_bones_;
+        poses.frames = frames_;
         poses.transforms = poses_.download<Affine<float>>(0, poses_.size());
         return poses;
     }
@@ -151,7 +150,7 @@ private:
     [[nodiscard]] FitView view() const {
         return {points_,
                 frames_,
-                host_fixed_.size(),
+                host_bones_.bones(),
                 channels_,
                 paths_.address(),
                 poses_.address(),
@@ -164,7 +163,8 @@ private:
                 skin_.address(),
                 host_skin_.width,
                 neighbours_.view(),
-                scalings_.address()};
+                scalings_.address(),
+                joints_.address()};
     }
 
     [[nodiscard]] float usable(float normal_weight) const { return channels_ == 2 ? normal_weight : 0; }
@@ -197,14 +197,14 @@ private:
     ListsBuffer neighbours_;
     Buffer<uint8_t> locked_, fixed_;
     Buffer<BoneScaling> scalings_;
+    Buffer<BallJoint> joints_;
     Buffer<Influence> skin_;
     Buffer<StoredPose> poses_, previous_poses_;
 
     Skin host_skin_; ///< its width is up to date even when its slots are not
     std::vector<Vec3f> host_offsets_;
     bool skin_known_ = true, offsets_known_ = false;
-    std::vector<uint8_t> host_fixed_;
-    std::vector<BoneScaling> host_scalings_;
+    Poses host_bones_; ///< on no frames
     PointGaps gaps_;
 };
 

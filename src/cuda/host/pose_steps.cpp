@@ -75,8 +75,8 @@ Buffer<int32_t> factorise(Device& device, const PoseTask& task, size_t frames) {
 
 void move_bones(Device& device, PoseTask task, const PoseStep& step, Out<StoredPose> previous) {
     const size_t bones = task.fit.bones, frames = task.fit.frames;
-    const bool bones_scale = bool(task.fit.scalings), factorised = bones <= most_bones_factorised && !bones_scale;
-    const size_t scratch_floats = MoveBones::scratch_floats(bones_scale);
+    const bool factorised = bones <= most_bones_factorised && !task.fit.scalings && !task.fit.joints;
+    const size_t scratch_floats = MoveBones::scratch_floats(task.fit);
     const size_t frame_bytes = bones * (scratch_floats + (factorised ? 36 * bones : 0)) * sizeof(float);
     const size_t run =
         std::clamp<size_t>(device.scratch_bytes() / frame_bytes, 1, std::min(frames, most_systems_at_once));
@@ -86,8 +86,9 @@ void move_bones(Device& device, PoseTask task, const PoseStep& step, Out<StoredP
     for (task.first_frame = 0; task.first_frame < frames; task.first_frame += run) {
         const size_t count = std::min(run, frames - task.first_frame);
         const Buffer<int32_t> failures = factorised ? factorise(device, task, count) : Buffer<int32_t>();
-        device.launch(
-            MoveBones{task, failures.address(), count, step.effort, step.momentum, previous, scratch.address()}, count);
+        device.launch(MoveBones{task, failures.address(), count, step.effort, step.momentum, step.stiffness, previous,
+                                scratch.address()},
+                      count);
     }
 }
 

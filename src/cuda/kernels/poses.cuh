@@ -131,15 +131,17 @@ template <class Bone> BW_DEVICE void move_bones_as(const MoveBones& task, Thread
     const PoseTask& pose = task.pose;
     const FitView& fit = pose.fit;
     const size_t bones = fit.bones, frame = pose.first_frame + block.index();
-    float* scratch = &task.scratch[block.index() * bones * MoveBones::scratch_floats(Bone::scales)];
-    auto* moments = reinterpret_cast<Affine<float>*>(scratch + bones * pose_scratch(Bone::scales));
+    float* scratch = &task.scratch[block.index() * bones * MoveBones::scratch_floats(fit)];
+    auto* moments = reinterpret_cast<Affine<float>*>(scratch + bones * MoveBones::scratch_floats(fit)) - bones;
     const CouplingMatrix matrix{bones,
                                 pose.bone_masses.get(),
                                 pose.lists.coupling_starts.get(),
                                 pose.lists.coupling_ends.get(),
                                 pose.lists.couplings.get(),
                                 pose.damping,
-                                fit.scalings.get()};
+                                fit.scalings.get(),
+                                fit.joints.get(),
+                                task.stiffness};
 
     PoseSystem<float, ThreadBlock, Bone> system(matrix, moments, scratch, block);
     for (size_t bone = block.rank(); bone < bones; bone += ThreadBlock::size) {
@@ -150,10 +152,8 @@ template <class Bone> BW_DEVICE void move_bones_as(const MoveBones& task, Thread
     if constexpr (!Bone::scales) solved = take_solution(task, system, block);
     if (!solved) system.solve(task.iterations);
     system.backtrack();
-    for (size_t bone = block.rank(); bone < bones; bone += ThreadBlock::size) {
-        const size_t at = bone * fit.frames + frame;
-        system.move(bone, task.momentum, fit.poses[at].affine, task.previous[at].affine);
-    }
+    static_assert(sizeof(StoredPose) == sizeof(Affine<float>));
+    system.move(task.momentum, &fit.poses[frame].affine, &task.previous[frame].affine, fit.frames);
 }
 
 BW_DEVICE void run(const MoveBones& task, ThreadBlock block) {

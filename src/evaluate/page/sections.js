@@ -41,14 +41,14 @@ function clipsSection(report, player) {
 /** @type {(report: JobReport) => Content} */
 function garmentSection({ garment }) {
   if (!garment) return null;
-  const { expected_rms_mm: expected, simulate_next: next, colliders } = garment;
+  const { expected_rms_mm: expected, simulate_next: next, colliders, springs } = garment;
   /** @type {(share: number) => string} */
   const percent = (share) => `${share.toFixed(2)}%`;
   const capsules = counted(colliders.length, garment.colliders_given ? "given collider" : "fitted collider");
   const words = [
-    expected === null
-      ? "To learn what gap to expect in clips that were not simulated, simulate one more."
-      : `Expect an RMS gap of about ${millimetres(expected)} in clips that were not simulated.`,
+    springs && "The chains are spring bones, and this page's gaps are of the springs' own motion.",
+    !springs && expected === null && "To learn what gap to expect in clips that were not simulated, simulate one more.",
+    expected !== null && `Expect an RMS gap of about ${millimetres(expected)} in clips that were not simulated.`,
     colliders.length > 0 && `${percent(garment.inside_pct)} of the vertices are inside the body, by ${capsules}.`,
     next.length > 0 && `Simulate these next: ${next.join(", ")}.`,
   ];
@@ -64,7 +64,7 @@ function garmentSection({ garment }) {
   return section(
     "The garment's driver",
     words.filter(Boolean).join(" "),
-    table(["Simulated clip", "RMS gap of the driver", "When fitted without it"], simulated),
+    !springs && table(["Simulated clip", "RMS gap of the driver", "When fitted without it"], simulated),
     others.length > 0 && html("p", {}, legend),
     others.length > 0 && table(["Other clip", "Novelty", "Inside the body", "Stretch", "Loops"], others),
   );

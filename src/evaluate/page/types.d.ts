@@ -44,6 +44,7 @@ interface Clip extends FrameGaps {
 }
 
 interface Garment {
+  springs: boolean;
   expected_rms_mm: number | null;
   inside_pct: number;
   simulate_next: string[];

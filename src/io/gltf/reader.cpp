@@ -316,6 +316,7 @@ void add_channels(const tinygltf::Model& gltf, const tinygltf::Animation& animat
 GltfModel read_gltf_model(const RetainedFile& file, const GltfFile& loaded, const CharacterOptions& how) {
     const tinygltf::Model& gltf = loaded.model;
     GltfModel result{read_nodes(gltf), file};
+    result.is_vrm_0 = gltf.extensions.contains("VRM") && !gltf.extensions.contains("VRMC_vrm");
     result.is_vrm = is_vrm(gltf) || extension_of(file.path) == ".vrm";
     result.was_compressed = loaded.was_compressed;
     if (std::ranges::count(gltf.extensionsUsed, "VRMC_node_constraint") > 0)

@@ -43,6 +43,7 @@ struct GltfModel {
     std::vector<std::string> notes{};            ///< sentences for the user, whatever the command
     std::vector<std::string> driven_bones{};     ///< the nodes with `driven_bone_mark`
     bool is_vrm = false;                         ///< by its data or by its name
+    bool is_vrm_0 = false;
     bool was_compressed = false;
 };
 

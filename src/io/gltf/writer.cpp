@@ -7,6 +7,7 @@
 #include "io/gltf/meshes.hpp"
 #include "io/gltf/morph_targets.hpp"
 #include "io/gltf/reader.hpp"
+#include "io/gltf/spring_bones.hpp"
 #include "io/gltf/vrm.hpp"
 #include "io/gltf/weights.hpp"
 
@@ -78,6 +79,7 @@ GlbBuilder edited_file(const Character& character) {
     const size_t old_nodes = get<bw_model_counts>(bw_model_get_counts, original.model.get()).nodes;
     add_nodes(glb, model, old_nodes);
     mark_driven_bones(glb.json()["nodes"], old_nodes, model);
+    add_spring_bones(glb.json(), model, old_nodes);
     update_weights(glb, original, model);
     add_new_shape_keys(glb, original, model);
     const size_t materials = glb.json().value("materials", Json::array()).size();

@@ -121,6 +121,8 @@ void keep_bones(std::span<const uint8_t> kept, Skin& skin, Poses& poses) {
         std::ranges::copy(poses[bone], fewer[next].begin());
         fewer.fixed[next] = poses.fixed[bone];
         fewer.scalings[next] = poses.scalings[bone];
+        const auto [parent, position] = poses.joints[bone];
+        if (parent >= 0 && kept[size_t(parent)] != 0) fewer.joints[next] = {int32_t(numbers[size_t(parent)]), position};
         numbers[bone] = next++;
     }
     poses = std::move(fewer);
@@ -128,6 +130,7 @@ void keep_bones(std::span<const uint8_t> kept, Skin& skin, Poses& poses) {
 }
 
 void reuse_idle_bones(Alternation& alternation, size_t bones) {
+    if (alternation.has_chains()) return;
     const Skin& skin = alternation.level().fit->skin();
     const std::vector<uint8_t> used = used_bones(skin, alternation.bones(), alternation.level().given.bones());
     if (std::ranges::count(used, 0) > 0) remove_bones(alternation, used, skin);

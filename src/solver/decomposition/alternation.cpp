@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/statistics.hpp"
+#include "solver/decomposition/joint_poses.hpp"
 #include "solver/detail/amounts.hpp"
 
 namespace bw {
@@ -38,12 +39,23 @@ void Alternation::move_to(const Level& level) {
 }
 
 void Alternation::set_bones(size_t bones) {
-    similar_bones_ = bw::similar_bones(*level_, bones, trial_bones, level_->untried);
+    std::vector<uint8_t> untried = level_->untried;
+    if (has_chains()) {
+        untried.resize(level_->given.bones());
+        untried.resize(bones, 1);
+    }
+    similar_bones_ = bw::similar_bones(*level_, bones, trial_bones, untried);
+}
+
+PoseStep Alternation::pose_step() const {
+    PoseStep step;
+    objective_.set_terms(step, std::max(error_, least_pose_error_));
+    step.stiffness = chain_stiffness(*level_, bones(), error_);
+    return step;
 }
 
 std::vector<float> Alternation::solve_poses(bool with_momentum) {
-    PoseStep step;
-    objective_.set_terms(step, std::max(error_, least_pose_error_));
+    PoseStep step = pose_step();
     step.momentum = with_momentum && !error_rose_ ? momentum : 0;
     return level_->fit->solve_poses(step);
 }
@@ -77,6 +89,7 @@ void Alternation::solve_shapes() {
 
 void Alternation::solve_weights(const WeightStep& step) {
     if (amounts_.keys > 0) solve_shapes();
+    if (local_) local_->prepare(*level_);
     gaps_ = level_->fit->solve_weights(step);
     ++rounds_;
     const float error = level_->mean(gaps_.error);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/decomposition/level.hpp"
+#include "solver/decomposition/local_weights.hpp"
 #include "solver/decomposition/schedule.hpp"
 
 namespace bw {
@@ -14,6 +14,8 @@ public:
     [[nodiscard]] const Level& level() const { return *level_; }
     [[nodiscard]] size_t bones() const { return similar_bones_.size(); }
     [[nodiscard]] const Lists& similar_bones() const { return similar_bones_; }
+    /// A chain's bones are neither added nor removed, and a point tries only those that are around it.
+    [[nodiscard]] bool has_chains() const { return options_->makes_chains(); }
     [[nodiscard]] bool solves_rest() const { return objective_.solves_rest; }
 
     /// As the last weights step left them.
@@ -45,6 +47,14 @@ public:
     /// Call before that, to have the gaps that are near this squared gap count for much more.
     void aim_below(float limit) { objective_.limit = limit; }
 
+    /// From now on each weights step is prepared by this. Null for none.
+    void keep_local(std::shared_ptr<const LocalWeights> local) { local_ = std::move(local); }
+
+    /// In place of the options'.
+    void set_smoothness(float smoothness) { objective_.smoothness = smoothness; }
+
+    [[nodiscard]] PoseStep pose_step() const;
+
     /// `rounded` rounds the weights as the engine will store them.
     [[nodiscard]] WeightStep weight_step(bool rounded) const;
 
@@ -56,6 +66,7 @@ private:
     Objective objective_;
     Lists similar_bones_;
     DetailAmounts amounts_;
+    std::shared_ptr<const LocalWeights> local_;
 
     PointGaps gaps_;
     float error_;

@@ -3,6 +3,7 @@
 #include "core/statistics.hpp"
 #include "solver/decomposition/add_remove_bones.hpp"
 #include "solver/decomposition/clustering.hpp"
+#include "solver/decomposition/joint_poses.hpp"
 
 namespace bw {
 namespace {
@@ -98,13 +99,13 @@ std::vector<float> pose_every_frame(LevelFit& coarse, const Surface& surface, co
     alternation.move_to(level);
     level.fit->set_skin(coarse.level->fit->skin());
     level.fit->set_offsets(coarse.level->fit->offsets());
-    Poses poses = level.given;
-    poses.add(alternation.bones() - poses.bones());
-    if (motion.bone_scale != BoneScale::none) poses.scalings = coarse.level->fit->poses().scalings;
+    Poses poses = coarse.level->fit->poses().at_rest(frames);
+    std::ranges::copy(level.given.transforms, poses.transforms.begin());
     level.fit->set_poses(poses);
-    level.fit->fit_rigid(alternation.error());
+    fit_rigid_and_joints(level, alternation.error());
     std::vector<float> errors;
     for (int step = 0; step < steps_from_rigid; ++step) errors = alternation.solve_poses(false);
+    match_neighbouring_frames(level, alternation.pose_step());
     coarse.poses = level.fit->poses();
     return errors;
 }

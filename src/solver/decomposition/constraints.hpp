@@ -7,11 +7,13 @@
 
 #include "core/math.hpp"
 #include "model/skin.hpp"
+#include "skeleton/body_axes.hpp"
 
 namespace bw {
 
 struct Decomposition;
 struct RigBody;
+struct SpringScene;
 
 /// The weights and pivots of the user's start, on the motion's given bones and in unit space.
 struct WarmStart {
@@ -29,7 +31,9 @@ struct Constraints {
     /// The worst gap of a decomposition as it would be written. A solve that has a largest gap to meet needs this.
     std::function<double(Decomposition)> measure_worst_mm;
 
-    const RigBody* body = nullptr; ///< if the given bones are a rig's
+    const RigBody* body = nullptr;        ///< if the given bones are a rig's
+    BodyAxes axes{};                      ///< for chains
+    const SpringScene* springs = nullptr; ///< for springs
 };
 
 } // namespace bw

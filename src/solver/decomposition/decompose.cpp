@@ -4,8 +4,10 @@
 
 #include "geometry/edge_stretch.hpp"
 #include "solver/decomposition/add_remove_bones.hpp"
+#include "solver/decomposition/chain_solve.hpp"
 #include "solver/decomposition/growth.hpp"
 #include "solver/decomposition/rest_normals.hpp"
+#include "solver/decomposition/spring_solve.hpp"
 #include "solver/decomposition/unpose.hpp"
 #include "solver/decomposition/warm_start.hpp"
 #include "solver/decomposition/worst_points.hpp"
@@ -48,11 +50,14 @@ public:
                                      context_.machine, progress.part(0, 1, "Fitting to the rig"));
             pins_ = std::move(unposed.pins);
             anchors_ = std::move(unposed.anchors);
+            hold_ = std::move(unposed.hold);
         } else if (!constraints_.pinned.empty()) {
-            pins_ = pin_to_own_bones(pinned, motion_, samples_.surface, with_bones(cap_), context_.machine, progress);
-            pin_bones_ = uint32_t(motion_.given.bones());
-            cap_ -= pin_bones_;
-            options_.bones = std::min(options_.bones, cap_);
+            pin_without_rig(pinned, cap_, progress);
+        } else if (options_.makes_chains()) {
+            constexpr uint32_t for_one_bone = 2; // pins take up to half
+            const FoundPins found = find_pins(motion_, samples_.surface);
+            pin_without_rig(found.pinned, for_one_bone, progress);
+            hangs_from_calmest_ = !found.are_rigid;
         }
         lower_pinned_importance(pins_, samples_);
     }
@@ -72,6 +77,14 @@ public:
 private:
     [[nodiscard]] bool searching() const { return options_.max_gap_mm > 0; }
 
+    void pin_without_rig(std::span<const uint8_t> pinned, uint32_t bones, const Progress& progress) {
+        pins_ = pin_to_own_bones(pinned, motion_, samples_.surface, with_bones(bones), context_.machine, progress);
+        pin_bones_ = uint32_t(motion_.given.bones());
+        cap_ -= pin_bones_;
+        options_.bones = std::min(options_.bones, cap_);
+        if (options_.makes_chains()) hold_ = hold_of(pins_, samples_.surface.size());
+    }
+
     void sample_for_bones(const Progress& progress) {
         const size_t bones = options_.bones + (constraints_.warm_start != nullptr ? motion_.given.bones() : pin_bones_);
         schedule_ = make_schedule(with_bones(bones), motion_.rest.size(), motion_.frames.size());
@@ -81,13 +94,25 @@ private:
     LevelFit place_bones(const Progress& progress) {
         if (constraints_.warm_start != nullptr)
             return solve_from_warm_start(*constraints_.warm_start, options_.bones, context_, progress);
+        if (options_.makes_chains()) return place_chains(progress);
         return solve_coarse(samples_, motion_, options_, schedule_, context_.machine, progress);
+    }
+
+    LevelFit place_chains(const Progress& progress) {
+        const double laid_out_at = options_.springs ? 0.05 : 1;
+        ChainFit solved = solve_chains(hold_, constraints_.axes, context_, progress.part(0, laid_out_at));
+        chains_ = solved.layout.chains;
+        if (options_.springs && !chains_.empty())
+            springs_ = solve_springs(solved, *constraints_.springs, context_,
+                                     progress.part(laid_out_at, 1, "Fitting the springs"));
+        return std::move(solved.fit);
     }
 
     /// The stages after the coarse solve.
     Solution finish(LevelFit& fit, const Progress& solving, const Progress& weighting) {
         const size_t bones = motion_.given.bones() + options_.bones;
         if (constraints_.warm_start == nullptr) fit = on_every_frame(fit, std::move(samples_.fine), context_);
+        if (springs_) return spring_weights(fit.alternation, context_, weighting);
         const double detail_from = options_.detail_keys > 0 ? 0.25 : 1;
         solve_fine(fit.alternation, bones, schedule_.fine_rounds - int(has_every_point(*fit.level, samples_.surface)),
                    solving.part(0, detail_from));
@@ -140,7 +165,8 @@ private:
         copy_to_vertices(skin.slots, skin.width, surface.point_of_vertex);
         copy_to_vertices(offsets, 1, surface.point_of_vertex);
         if (constraints_.warm_start != nullptr) restore_locked(*constraints_.warm_start, skin);
-        keep_bones(used_bones(skin, solution.poses.bones(), motion_.given.bones()), skin, solution.poses);
+        if (chains_.empty())
+            keep_bones(used_bones(skin, solution.poses.bones(), motion_.given.bones()), skin, solution.poses);
         if (!given_rest_.empty()) offsets.resize(given_rest_.size());
         for (size_t vertex = 0; vertex < given_rest_.size(); ++vertex)
             offsets[vertex] += motion_.rest[vertex] - given_rest_[vertex];
@@ -153,7 +179,10 @@ private:
                 {},
                 solution.exact,
                 anchors_,
-                std::move(solution.amounts)};
+                std::move(solution.amounts),
+                chains_,
+                hangs_from_calmest_,
+                springs_};
     }
 
     Motion& motion_;
@@ -168,6 +197,10 @@ private:
     Pins pins_;
     std::vector<uint32_t> anchors_;
     uint32_t pin_bones_ = 0;
+    Hold hold_;
+    bool hangs_from_calmest_ = false;
+    std::vector<Chain> chains_; ///< of the solve at hand
+    std::shared_ptr<const GarmentDriver> springs_;
     std::vector<Vec3f> given_rest_; ///< if the motion's has been taken to a rig's rest pose
 };
 

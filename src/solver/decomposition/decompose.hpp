@@ -2,6 +2,7 @@
 // docs/method.md gives the reasons for its shape.
 #pragma once
 
+#include "skeleton/chain.hpp"
 #include "solver/decomposition/constraints.hpp"
 #include "solver/growth_step.hpp"
 #include "solver/motion.hpp"
@@ -9,7 +10,9 @@
 
 namespace bw {
 
-/// In unit space. The motion's given bones come first; every other bone carries some vertex.
+struct GarmentDriver;
+
+/// In unit space. The motion's given bones come first; every other bone carries some vertex, or is in a chain.
 struct Decomposition {
     Skin skin;
     Poses poses;
@@ -21,6 +24,9 @@ struct Decomposition {
     bool exact = false;                    ///< whether every gap on its frames is only the input's rounding
     std::vector<uint32_t> anchors{};       ///< on a rig: for each vertex, the given bone that its cloth hangs from
     DetailAmounts amounts{};               ///< of the detail keys that the bones were solved with
+    std::vector<Chain> chains{};
+    bool hangs_from_calmest = false;                ///< the chains do, since nothing holds the mesh
+    std::shared_ptr<const GarmentDriver> springs{}; ///< that gave the chains their poses; it has no outputs yet
 };
 
 /// The last pass, over all vertices, loads `batch_points` of them at a time.

@@ -1,6 +1,7 @@
 #include "solver/decomposition/fine_solve.hpp"
 
 #include "solver/decomposition/add_remove_bones.hpp"
+#include "solver/decomposition/joint_poses.hpp"
 #include "solver/decomposition/outliers.hpp"
 
 namespace bw {
@@ -29,6 +30,8 @@ void solve_fine(Alternation& alternation, size_t bones, int rounds, const Progre
             alternation.solve_weights();
             reuse_idle_bones(alternation, bones);
         }
+        if (alternation.has_chains() && round + 2 == rounds)
+            match_neighbouring_frames(alternation.level(), alternation.pose_step());
         alternation.weight_worst_gaps();
         alternation.solve_poses(round < rounds * 2 / 3); // the last rounds have no momentum, so that they settle
     }

@@ -30,6 +30,12 @@ struct Level {
         return float(sum / importance);
     }
 
+    /// The same mean, from what `Fit::solve_poses` returns.
+    [[nodiscard]] float mean_of_frames(std::span<const float> errors) const {
+        return float(std::accumulate(errors.begin(), errors.end(), 0.0) / double(errors.size()) /
+                     std::accumulate(sample.importance.begin(), sample.importance.end(), 0.0));
+    }
+
     [[nodiscard]] bool is_locked(size_t point) const { return !locked.empty() && locked[point] != 0; }
 
     /// Call after giving the fit its first skin.

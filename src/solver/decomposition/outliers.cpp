@@ -83,6 +83,7 @@ void weight_new_points(Alternation& alternation, size_t bones, const Progress& p
     const float usual = usual_worst(alternation.gaps().worst, alternation.level().exact_error);
     const WeightStep step = alternation.weight_step(false);
     alternation.solve_weights(step);
+    if (alternation.has_chains()) return;
     reweight_outliers(alternation, step, error_before);
     reuse_idle_bones(alternation, bones);
     for (int i = 0; i < most_relocations && lacks_a_bone(alternation, usual); ++i)

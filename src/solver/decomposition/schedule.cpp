@@ -20,6 +20,7 @@ Schedule preset(Quality quality) {
                 .fine_points = 32,
                 .fine_rounds = 1,
                 .detail_rounds = 2,
+                .spring_generations = 4,
                 .normals = {.in_poses = 2, .in_weights = 0, .solves_rest_normals = false}};
     case Quality::normal:
         return {.coarse_points = 48,
@@ -33,6 +34,7 @@ Schedule preset(Quality quality) {
                 .fine_points = 110,
                 .fine_rounds = 3,
                 .detail_rounds = 5,
+                .spring_generations = 16,
                 .normals = {.in_poses = 2.5F, .in_weights = 0, .solves_rest_normals = false}};
     case Quality::best: break;
     }
@@ -47,6 +49,7 @@ Schedule preset(Quality quality) {
             .fine_points = 2000,
             .fine_rounds = 24,
             .detail_rounds = 24,
+            .spring_generations = 40,
             .normals = {.in_poses = 1.5F, .in_weights = 1, .solves_rest_normals = true}};
 }
 
@@ -62,6 +65,11 @@ Schedule make_schedule(const SolveOptions& options, size_t vertices, size_t fram
     }
     if (options.bone_scale != BoneScale::none) schedule.normals.in_weights = 0; // that step counts their length too
     if (options.bone_scale == BoneScale::axes) schedule.normals.in_poses *= 3;  // or bones flatten, and tilt them
+    if (options.makes_chains()) { // a change passes along a chain slowly, and its joints need more frames to be placed
+        schedule.coarse_frames = 32;
+        schedule.least_rounds = schedule.most_rounds / 2;
+        schedule.fine_rounds += 8;
+    }
     schedule.coarse_points = std::min(vertices, schedule.coarse_points * bones);
     // More bones per vertex need more frames to tell them apart, and a long clip shows more kinds of pose.
     if (options.influences > 4 || frames > 8 * schedule.coarse_frames) schedule.coarse_frames *= 2;
@@ -79,6 +87,7 @@ Schedule make_schedule(const SolveOptions& options, size_t vertices, size_t fram
         schedule.least_rounds = schedule.most_rounds = int(options.iterations);
         schedule.fine_rounds = std::min(schedule.fine_rounds, int(options.iterations));
         schedule.detail_rounds = std::min(schedule.detail_rounds, int(options.iterations));
+        schedule.spring_generations = std::min<size_t>(schedule.spring_generations, options.iterations);
         schedule.relocations = schedule.other_relocations = 0;
     }
     return schedule;

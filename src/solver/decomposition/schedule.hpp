@@ -26,6 +26,8 @@ struct Schedule {
     int fine_rounds;
     int detail_rounds; ///< further ones, with detail keys in place
 
+    size_t spring_generations; ///< of each search for the springs' settings
+
     NormalTerms normals;
 };
 

@@ -145,6 +145,20 @@ void place_pins(std::vector<Vec3f>& rest, const Surface& surface, const RigFit& 
     for (size_t point = 0; point < rest.size(); ++point) rest[point] += moves[point];
 }
 
+/// The pins, and the regions that are held without any.
+Hold hold_on_rig(const Pins& pins, const Attachment& attachment, const Sample& sample) {
+    Hold hold = hold_of(pins, sample.region_of_point.size());
+    std::vector<uint8_t> has_pin(sample.size());
+    for (const uint32_t point : pins.points) has_pin[sample.region_of_point[point]] = 1;
+    for (size_t point = 0; point < hold.held.size(); ++point) {
+        const uint32_t region = sample.region_of_point[point];
+        if (attachment.held[region] == 0 || has_pin[region] != 0) continue;
+        hold.held[point] = Held::closely;
+        hold.bones[point] = attachment.skin[region][0].bone;
+    }
+    return hold;
+}
+
 } // namespace
 
 Unposed unpose(Motion& motion, const Samples& samples, std::span<const uint8_t> pinned, const RigBody& body,
@@ -171,7 +185,8 @@ Unposed unpose(Motion& motion, const Samples& samples, std::span<const uint8_t> 
     std::vector<uint32_t> anchors;
     for (const uint32_t point : surface.point_of_vertex)
         anchors.push_back(attachment.skin[samples.coarse.region_of_point[point]][0].bone);
-    return {std::move(pins), std::move(anchors)};
+    Hold hold = options.makes_chains() ? hold_on_rig(pins, attachment, samples.coarse) : Hold();
+    return {std::move(pins), std::move(anchors), std::move(hold)};
 }
 
 } // namespace bw

@@ -1,7 +1,7 @@
 // A garment is simulated on a moving character, but must be bound in the character's rest pose.
 #pragma once
 
-#include "solver/decomposition/pins.hpp"
+#include "solver/decomposition/hold.hpp"
 #include "solver/decomposition/rig_body.hpp"
 
 namespace bw {
@@ -9,6 +9,7 @@ namespace bw {
 struct Unposed {
     Pins pins;
     std::vector<uint32_t> anchors; ///< as in `Decomposition`
+    Hold hold;
 };
 
 /// Finds the points that the rig's bones carry alone, beside those that are `pinned` to it in any case. Unless the

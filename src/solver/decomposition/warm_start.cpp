@@ -2,6 +2,7 @@
 
 #include "core/statistics.hpp"
 #include "solver/decomposition/add_remove_bones.hpp"
+#include "solver/decomposition/joint_poses.hpp"
 
 namespace bw {
 namespace {
@@ -87,17 +88,13 @@ Skin first_weights(const Level& level, const WarmStart& given, size_t influences
 
 /// The given motion, unless a rigid fit of each free bone is the better initial guess. Returns the error.
 float first_poses(const Level& level, bool animated) {
-    const auto error_before_a_step = [&] {
-        const std::vector<float> frames = level.fit->solve_poses({});
-        return std::accumulate(frames.begin(), frames.end(), 0.0) / double(frames.size()) /
-               std::accumulate(level.sample.importance.begin(), level.sample.importance.end(), 0.0);
-    };
-    const double as_given = animated ? error_before_a_step() : INFINITY;
+    const auto error_before_a_step = [&] { return level.mean_of_frames(level.fit->solve_poses({})); };
+    const float as_given = animated ? error_before_a_step() : INFINITY;
     const Poses from_given = level.fit->poses();
-    level.fit->fit_rigid(0);
-    const double rigid = error_before_a_step();
+    fit_rigid_and_joints(level, from_given.any_joints() ? usual_chain_error : 0);
+    const float rigid = error_before_a_step();
     if (as_given <= rigid) level.fit->set_poses(from_given);
-    return float(std::min(as_given, rigid));
+    return std::min(as_given, rigid);
 }
 
 } // namespace
@@ -131,6 +128,7 @@ LevelFit solve_from_warm_start(const WarmStart& given, size_t new_bones, const S
 
     Alternation alternation(*level, context.options, context.schedule, bones, first_poses(*level, given.animated));
     converge(alternation, bones, context.schedule, progress.part(0, 0.5));
+    match_neighbouring_frames(*level, alternation.pose_step());
     if (new_bones > 0 && add_bones(alternation, bones + new_bones, progress))
         converge(alternation, bones + new_bones, context.schedule, progress.part(0.5, 1));
     return {std::move(level), alternation, {}};

@@ -42,7 +42,7 @@ void refit_points(Solution& solution, float threshold, WeightStep step, const So
     const std::unique_ptr<Fit> fit = context.machine.backend.load(points, context.motion.frames, context.motion.space);
     set_solution(*fit, solution, chosen);
     if (solution.amounts.keys > 0) fit->solve_shapes({solution.amounts});
-    try_every_bone(*fit, first_indices(chosen.size()), bones);
+    if (!context.options.makes_chains()) try_every_bone(*fit, first_indices(chosen.size()), bones);
 
     std::vector<uint8_t> settled(chosen.size());
     const float tail_weight = std::exchange(step.tail_weight, 0); // as in `solve_from_blend`

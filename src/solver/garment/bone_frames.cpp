@@ -10,10 +10,10 @@ namespace {
 std::vector<std::vector<float>> skin_by_particle(const GarmentTask& task, const ClothLayout& layout) {
     constexpr float spread = 0.25F;
     const Mesh& mesh = task.mesh();
-    std::vector masses(task.model.nodes.size() - task.first_new_node, std::vector<float>(layout.particles.size()));
+    std::vector masses(task.bones, std::vector<float>(layout.particles.size()));
     for (size_t vertex = 0; vertex < mesh.positions.size(); ++vertex)
         for (const auto [joint, weight] : mesh.skin[vertex])
-            if (mesh.joints[joint] >= task.first_new_node)
+            if (weight > 0 && mesh.joints[joint] >= task.first_new_node)
                 masses[mesh.joints[joint] - task.first_new_node][layout.particle_of_vertex[vertex]] += weight * weight;
     for (std::vector<float>& of_bone : masses) {
         const std::vector<float> own = of_bone;
@@ -87,6 +87,13 @@ void add_bone_frames(const GarmentTask& task, const ClothLayout& layout, const G
         bone.rest = for_runtime(examples.rests[node++]);
         set_frame(bone, supports_of(masses), driver.particles, least_extent);
         driver.bones.push_back(bone);
+    }
+    for (const ChainNodes& chain : task.chains) {
+        for (uint32_t i = 0; i < chain.bones; ++i) {
+            bwr_garment_bone& bone = driver.bones[chain.first + i - task.first_new_node];
+            bone.connected = 1;
+            bone.tail = for_runtime(examples.rests[i + 1 < chain.bones ? chain.first + i + 1 : chain.end].translation);
+        }
     }
 }
 

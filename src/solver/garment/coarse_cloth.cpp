@@ -38,21 +38,15 @@ public:
     }
 
 private:
-    /// The place of a node among the inputs. It is added if it is not there.
-    int input(uint32_t node) {
-        if (std::ranges::count(driver_.inputs, node, &DriverBone::node) == 0) {
-            driver_.inputs.push_back(driver_bone(task_.model, node));
-            driver_.inverse_rests.push_back(for_runtime(inverse(examples_.rests[node])));
-        }
-        return runtime_bone(driver_, node);
-    }
+    int input(uint32_t node) { return driver_.add_input(task_.model, node, examples_.rests[node]); }
 
     /// Call when the particles and capsules have their inputs, since the outputs are numbered after all of those.
     void add_other_bones() {
         const std::vector<uint8_t> used = used_nodes(task_.model, task_.pairing.meshes);
-        for (uint32_t node = 0; node < used.size(); ++node) {
+        for (uint32_t node = 0; node < task_.first_new_node + task_.bones; ++node) {
             if (node >= task_.first_new_node) {
-                input(uint32_t(task_.model.nodes[node].parent));
+                if (const auto parent = uint32_t(task_.model.nodes[node].parent); parent < task_.first_new_node)
+                    input(parent);
                 driver_.outputs.push_back(driver_bone(task_.model, node));
             } else if (used[node] != 0) {
                 input(node);

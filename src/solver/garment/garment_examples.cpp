@@ -9,7 +9,7 @@ constexpr size_t sample_vertices = 256;
 
 /// Every Nth frame of each clip, counted over all clips. Adds their times to `clips`.
 std::vector<uint32_t> choose_examples(const GarmentTask& task, std::vector<ExampleClip>& clips) {
-    const size_t most = most_examples(task.model.nodes.size() - task.first_new_node);
+    const size_t most = most_examples(task.bones);
     const size_t stride = (task.frames.size() + most - 1) / most;
     std::vector<uint32_t> chosen;
     size_t first = 0;

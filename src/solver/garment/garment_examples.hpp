@@ -3,6 +3,7 @@
 
 #include "model/collider.hpp"
 #include "model/pairing.hpp"
+#include "skeleton/chain.hpp"
 #include "solver/garment/cloth_layout.hpp"
 
 namespace bw {
@@ -13,8 +14,10 @@ struct GarmentTask {
     Frames& frames;
     const Model& model;
     const Pairing& pairing;
-    size_t first_new_node;           ///< the garment's bones are the nodes from there on
-    std::vector<uint32_t> rig_bones; ///< that it may follow
+    size_t first_new_node; ///< the garment's bones are the nodes from there on
+    size_t bones;
+    std::span<const ChainNodes> chains; ///< if they are chains, whose end nodes follow them
+    std::vector<uint32_t> rig_bones;    ///< that it may follow
     std::vector<Collider> colliders;
     Vec3d up;
     double character_size; ///< the diagonal of its box

@@ -19,7 +19,8 @@ void advise_detail_keys(const BakeJob& job, const BakeResult& result, Report& re
     const bool bones_do_all = result.exact && inputs.solve.bone_scale != BoneScale::axes; // which tilt normals
     report.bake.value().detail_keys_would_help =
         asked == 0 && !bones_do_all && !needs_scale && report.surface.shading_deg.value_or(0) > large_shading_deg &&
-        !inputs.problem.start && inputs.problem.shapes.empty() && !plays_only_rigid_bones(inputs.solve.engine);
+        !inputs.solve.springs && !inputs.problem.start && inputs.problem.shapes.empty() &&
+        !plays_only_rigid_bones(inputs.solve.engine);
     if (inputs.problem.start && made > 0)
         report.notes.push_back(message("start_detail_keys",
                                        "The start's detail keys get new amounts, but are not solved again or added to "
@@ -37,8 +38,8 @@ void advise_bone_scale(BakeJob& job, const BakeResult& result, Report& report, c
     const Problem& problem = inputs.problem;
     const std::optional<Gaps>& unlooped = report.bake.value().unlooped;
     const Gaps& gaps = unlooped ? *unlooped : report.gaps;
-    if (inputs.solve.bone_scale != BoneScale::none || problem.rig || problem.start || !problem.shapes.empty() ||
-        plays_only_rigid_bones(inputs.solve.engine) || result.exact ||
+    if (inputs.solve.bone_scale != BoneScale::none || inputs.solve.makes_chains() || problem.rig || problem.start ||
+        !problem.shapes.empty() || plays_only_rigid_bones(inputs.solve.engine) || result.exact ||
         gaps.worst_mm < invisible_gap * job.summary.rest_box.diagonal() * mm_per_unit ||
         !gaps_change_size(job.solved_frames, *problem.faces, gaps.vertex_worst_mm))
         return;

@@ -8,6 +8,7 @@
 #include "skeleton/rig_check.hpp"
 #include "solver/decomposition/bind_mesh.hpp"
 #include "solver/decomposition/rig_body.hpp"
+#include "solver/springs/spring_scene.hpp"
 #include "tools/bake/add_detail_keys.hpp"
 #include "tools/bake/bake_report.hpp"
 #include "tools/bake/check_source.hpp"
@@ -55,6 +56,7 @@ void prepare(BakeJob& job, const Machine& machine, const Progress& progress) {
         inputs.skeleton =
             root_skeleton(inputs.problem, inputs.keyframes.prefix, unit_space_of(job.summary, job.keyframes));
     make_source_periodic(job);
+    if (wants_driver(inputs)) job.colliders = colliders_for(job, machine.threads);
 }
 
 /// Puts a solve into `result.baked`, with the target meshes that were skinned for it.
@@ -64,7 +66,8 @@ void build_result(const BakeJob& job, Decomposition solved, std::vector<Mesh> ta
     const std::span<const Vec3f> normals = job.rest_frame ? std::span<const Vec3f>() : problem.rest_normals;
     Mesh mesh = bind_mesh(problem.faces, solved, space, job.summary.rest, normals);
     result.baked = build_model(job.inputs.skeleton, std::move(mesh), solved.poses, space, problem, job.inputs.keyframes,
-                               solved.anchors);
+                               solved.anchors, solved.chains);
+    result.springs = std::move(solved.springs);
     result.target_meshes = add_target_meshes(job, std::move(target_meshes), result.baked);
     add_detail_keys(job, {std::move(solved.amounts), std::move(solved.point_of_vertex), !solved.offsets.empty()},
                     result.target_meshes, result.baked, threads, progress);
@@ -82,6 +85,10 @@ BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progre
     const WarmStart warm_start = problem.start ? warm_start_of(inputs, motion.space) : WarmStart();
     const RigBody body =
         problem.rig ? rig_body(problem, inputs.skeleton, job.keyframes, motion.space, machine.threads) : RigBody();
+    const BodyAxes axes = inputs.solve.makes_chains() ? body_axes(problem, inputs.skeleton, motion.space) : BodyAxes();
+    const SpringScene springs = inputs.solve.springs
+                                    ? spring_scene(problem, inputs.skeleton, job.keyframes, job.colliders, axes)
+                                    : SpringScene();
     const auto measure_worst_mm = [&](Decomposition tried) {
         const Progress measuring = progress.part(0, 0, "Adding bones");
         BakeResult trial;
@@ -97,13 +104,14 @@ BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progre
     Decomposition solved =
         decompose(motion, *problem.faces, options, job.batch_points(machine), machine, progress.part(0, solved_at),
                   {problem.importance, problem.pinned, problem.start ? &warm_start : nullptr, measure_worst_mm,
-                   problem.rig ? &body : nullptr});
+                   problem.rig ? &body : nullptr, axes, &springs});
     std::vector<Mesh> target_meshes =
         skin_target_meshes(job, solved, motion, machine, progress.part(solved_at, skinned_at, "Skinning the targets"));
 
     BakeResult result;
     result.solved_bones = uint32_t(solved.poses.bones() - (problem.rig ? inputs.skeleton.bones.size() : 0));
     result.exact = solved.exact;
+    result.hangs_from_calmest = solved.hangs_from_calmest;
     result.details.rest_solved = !solved.offsets.empty();
     if (inputs.solve.max_gap_mm > 0) result.details.growth = {inputs.solve.max_gap_mm, false, solved.growth};
     build_result(job, std::move(solved), std::move(target_meshes), motion.space, result, machine.threads,
@@ -120,7 +128,7 @@ Solved bake(Problem problem, const BakeOptions& options, bool with_report, const
 
     BakeJob job(check_inputs(std::move(problem), options), with_report, machine, progress.part(0, 0.02, "Reading"));
     prepare(job, machine, progress.part(0.02, 0.02, "Reading"));
-    const double keyed_at = wants_driver(job.inputs) ? 0.3 : 0.95;
+    const double keyed_at = job.inputs.solve.springs ? 0.85 : wants_driver(job.inputs) ? 0.3 : 0.95;
     BakeResult result = job.device.run([&](const Machine& on) { return solve_on(on, job, solving.part(0, keyed_at)); });
     if (wants_driver(job.inputs))
         drive_garment(job, result, with_report, machine.threads, solving.part(keyed_at, 0.95));

@@ -35,15 +35,18 @@ struct BakeJob {
     std::vector<uint32_t> keyframes; ///< the frames that are solved
 
     std::vector<BoundMesh> target_meshes;
+    std::vector<Collider> colliders; ///< for a garment's driver
 };
 
 /// A bake's model, and what its stages leave for the report.
 struct BakeResult {
     BakedModel baked;
-    uint32_t solved_bones = 0;         ///< all but the rig's
-    bool exact = false;                ///< on the frames that were solved
-    std::vector<size_t> target_meshes; ///< the place of each in the model
-    std::vector<Clip> unlooped;        ///< the clips before their keyframes were made to loop
+    uint32_t solved_bones = 0;                    ///< all but the rig's
+    bool exact = false;                           ///< on the frames that were solved
+    std::vector<size_t> target_meshes;            ///< the place of each in the model
+    std::vector<Clip> unlooped;                   ///< the clips before their keyframes were made to loop
+    bool hangs_from_calmest = false;              ///< as in `Decomposition`
+    std::shared_ptr<const GarmentDriver> springs; ///< the same
     BakeReport details;
     double seconds = 0;
 };

@@ -66,11 +66,32 @@ StartReport report_start(const BakeInputs& inputs) {
     return details;
 }
 
-Message unused_bones_note(const BakeResult& result, uint32_t added, uint32_t asked) {
-    if (result.exact)
+Message unused_bones_note(bool suffice, uint32_t added, uint32_t asked) {
+    if (suffice)
         return message("unused_bones", "Used {bones} of the {cap} bones: more would bring it no closer.", added, asked);
     return message("idle_bones", "Used {bones} of the {cap} bones: the others ended up carrying no vertex.", added,
                    asked);
+}
+
+void note_chains(const BakeInputs& inputs, const BakeResult& result, Report& report) {
+    const bool has_chains = !result.baked.chains.empty();
+    if (!has_chains)
+        report.notes.push_back(
+            message("no_chains", "There are no [chains](skeleton=chains), since no part of the source hangs loose, or "
+                                 "no bones were left for them. [Free bones](skeleton=free) can follow what is held."));
+    else if (result.hangs_from_calmest)
+        report.notes.push_back(message("chains_not_held",
+                                       "No part of the source is still or rigid, so [the chains](skeleton=chains) hang "
+                                       "from its calmest part. To choose where, give [pins](pins)."));
+    if (has_chains && !inputs.solve.springs && report.gaps.rms_mm > report.solve.value().baseline.rms_mm)
+        report.notes.push_back(
+            message("chains_do_not_suit",
+                    "[Chains](skeleton=chains) follow this source less closely than even the quick "
+                    "method. They suit what hangs and does not stretch: try [free bones](skeleton=free)."));
+    // Chains that have mirror images may leave one bone over.
+    if (const auto made = uint32_t(result.baked.new_bones());
+        has_chains && inputs.solve.max_gap_mm == 0 && made + 1 < inputs.solve.bones)
+        report.notes.push_back(unused_bones_note(true, made, inputs.solve.bones));
 }
 
 void note_largest_gap(const BakeJob& job, uint32_t added, Report& report) {
@@ -107,13 +128,16 @@ void sum_up_bake(const BakeJob& job, const BakeResult& result, Report& report) {
                    added = count_new_bones(inputs, result.baked, details);
     report.bones -= uint32_t(details.rig_bones.size());
     details.cost = cost_of(result.baked, result.target_meshes);
+    details.chains = result.baked.chains;
+    if (inputs.solve.makes_chains()) note_chains(inputs, result, report);
     if (inputs.problem.start) details.start = report_start(inputs);
     note_jumps(inputs.problem, inputs.skeleton, result.baked, report.notes);
     if (!inputs.problem.pinned.empty()) details.pins = report_pins(inputs, report);
 
     if (details.growth) note_largest_gap(job, added, report);
-    else if (added < asked && !(details.pins && details.pins->vertices == report.vertices))
-        report.notes.push_back(unused_bones_note(result, added, asked));
+    else if (added < asked && !inputs.solve.makes_chains() &&
+             !(details.pins && details.pins->vertices == report.vertices))
+        report.notes.push_back(unused_bones_note(result.exact, added, asked));
 }
 
 Gaps measure_gaps_of(BakeJob& job, Frames& frames, const BakedModel& baked, const Progress& progress) {

@@ -96,8 +96,11 @@ void settle_bone_scale(BakeInputs& inputs) {
     constexpr double noticeable = 0.01;
     const Skeleton& skeleton = inputs.skeleton;
     SolveOptions& solve = inputs.solve;
-    if (solve.bone_scale != BoneScale::none || solve.engine.name == std::string_view("roblox")) return;
     const std::span solved = std::span(skeleton.bones).subspan(skeleton.fixed_or_locked());
+    const bool has_chains = std::ranges::any_of(solved, [](const Bone& bone) { return !bone.freedoms.translation; });
+    require(!has_chains || solve.bone_scale == BoneScale::none, "conflicting_options",
+            "[a start](start) with chains cannot go with [bones that scale](bone_scale): a chain's bones only rotate");
+    if (has_chains || solve.bone_scale != BoneScale::none || solve.engine.name == std::string_view("roblox")) return;
     BoneScale found = BoneScale::none;
     std::vector<double> value;
     for (const Clip& clip : skeleton.model->clips) {
