@@ -63,7 +63,10 @@ std::vector<Channel> driven_channels(const Model& model, const GarmentDriver& ga
     std::vector<Trs> poses(nodes.size());
     std::vector<std::vector<Trs>> keyframes(nodes.size());
     std::vector<float> amounts;
+    // Cloth is draped by its first step, but springs start from their rest pose and need a second to fall.
+    int settling_steps = player.has_springs() ? BWR_SPRING_RATE : 0;
     motion.for_each_step(times, loop_run_up_seconds, [&](const MotionStep& step) {
+        for (; settling_steps > 0; --settling_steps) player.step(step.inputs, 1 / double(BWR_SPRING_RATE), {});
         player.step(step.inputs, step.seconds, poses);
         if (!step.moment) return;
         for (size_t bone = 0; bone < nodes.size(); ++bone) keyframes[bone].push_back(poses[bone]);
