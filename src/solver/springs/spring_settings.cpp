@@ -13,7 +13,7 @@ constexpr size_t most_spring_steps = 1500, trial_run_up_steps = 36, most_measure
 
 /// Each setting's logarithm is a polynomial in a joint's place along its chain, and changes from the chains on one side
 /// to those on the other. With more freedom the springs would learn the simulated clips.
-constexpr size_t setting_count = 4, setting_terms = 5;
+constexpr size_t spring_setting_count = 4, setting_terms = 5;
 
 /// Where the search starts, and by what power of e one of its steps changes that.
 struct SettingRange {
@@ -98,7 +98,7 @@ SpringSettings::SpringSettings(const SpringScene& scene, std::span<const Chain> 
       given_bones_(uint32_t(motion.given.bones())), space_(motion.space),
       points_(scattered(mesh.points.size(), spring_probes)), simulated_(motion.frames.size()),
       simulated_depths_(simulated_.size()),
-      found_(setting_count * setting_terms + (scene.fits_radii ? scene.driver.capsules.size() : 0)) {
+      found_(spring_setting_count * setting_terms + (scene.fits_radii ? scene.driver.capsules.size() : 0)) {
     std::vector<uint32_t> played;
     for (const SpringClip& clip : scene.clips) {
         const size_t last_step = clip.steps[0] + most_spring_steps / scene.clips.size();
@@ -144,7 +144,8 @@ GarmentDriver SpringSettings::driver_at(std::span<const double> point) const {
     }
     for (size_t i = 0; i < driver.capsules.size() && scene_.fits_radii; ++i)
         for (float& radius : driver.capsules[i].radii)
-            radius *= float(std::exp(radius_spread * point[setting_count * setting_terms + twin_of(scene_.driver, i)]));
+            radius *= float(
+                std::exp(radius_spread * point[spring_setting_count * setting_terms + twin_of(scene_.driver, i)]));
     return driver;
 }
 
