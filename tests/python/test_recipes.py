@@ -83,8 +83,9 @@ def joint_names(gltf, vertices=slice(None), mesh=0):
 
 
 def test_every_recipe_has_a_test_here():
-    bakes = ["A flag that loops", "Cloth that keeps its folds", "A garment on a character", "Destruction"]
-    assert list(RECIPES) == [*bakes, "A character for a phone", "Correctives", "Small files"]
+    bakes = ["A flag that loops", "Cloth that keeps its folds", "A garment on a character"]
+    chains = ["A skirt that animators can pose", "Spring bones for an engine's own physics"]
+    assert list(RECIPES) == [*bakes, *chains, "Destruction", "A character for a phone", "Correctives", "Small files"]
 
 
 def test_the_flag_loops_on_16_bones_at_the_rate_that_godot_plays(tmp_path, follow):

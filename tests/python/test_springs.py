@@ -64,16 +64,18 @@ def test_fitted_springs_follow_a_clip_that_was_not_simulated(sprung):
     assert_only_rotate(sprung.model, sprung.report.chains)
 
 
-def test_the_search_comes_close_to_a_source_that_springs_made(sprung):
-    table = json.loads(sprung.model.drivers.json)
-    for joint in table["garments"][0]["outputs"]:
-        joint |= {"stiffness": 0.02, "gravity_power": 0.6, "drag_force": 0.05, "hit_radius": 0}
-    source = bonewright.drive(sprung.model, bonewright.DriverTable.from_json(json.dumps(table)), body(), fps=24)
-    problem = bonewright.Problem(garment_frames(source, "Sway"), source.meshes[-1].faces, fps=24, name="Sway")
-    problem.add_clip(garment_frames(source, "Lean"), fps=24, name="Lean")
-    problem.set_rig(body())
-    fitted, barely = (bonewright.bake(problem, springs=True, iterations=count).report.gaps.rms_mm for count in (0, 1))
-    assert fitted < 0.75 * barely
+def test_the_search_finds_more_drag_for_a_source_that_has_more(sprung):
+    def drag_found(drag):
+        table = json.loads(sprung.model.drivers.json)
+        for joint in table["garments"][0]["outputs"]:
+            joint |= {"stiffness": 0.1, "gravity_power": 0.2, "drag_force": drag, "hit_radius": 0}
+        source = bonewright.drive(sprung.model, bonewright.DriverTable.from_json(json.dumps(table)), body(), fps=24)
+        problem = bonewright.Problem(garment_frames(source, "Sway"), source.meshes[-1].faces, fps=24, name="Sway")
+        problem.set_rig(body())
+        (garment,) = bonewright.bake(problem, springs=True).model.drivers.garments
+        return np.mean([joint.drag_force for joint in garment.springs])
+
+    assert drag_found(0.8) > 2 * drag_found(0.05)
 
 
 def test_the_table_and_the_report_say_that_they_are_springs(sprung):
