@@ -7,11 +7,24 @@
 
 import bpy
 
-from .ui import bake_operators, gap_view, job, operators, options, panels, save_page, settings
+from .ui import (
+    bake_operators,
+    corrective_operators,
+    gap_view,
+    job,
+    operators,
+    options,
+    panels,
+    save_page,
+    sculpt_operators,
+    settings,
+)
 
 _CLASSES = (
     *settings.CLASSES,
     *bake_operators.CLASSES,
+    *corrective_operators.CLASSES,
+    *sculpt_operators.CLASSES,
     *operators.CLASSES,
     *gap_view.CLASSES,
     *save_page.CLASSES,

@@ -83,7 +83,7 @@ def open_sections(*labels):
         header.label(text=label)
         return body
 
-    part("ui.widgets").section = part("ui.bake_panel").section = section
+    part("ui.widgets").section = part("ui.bake_panel").section = part("ui.corrective_panel").section = section
 
 
 def esc_cancels_a_solve_during_which_blender_works():
@@ -155,6 +155,7 @@ def every_tool_runs_from_its_button_as_one_undo_step():
 
     scenes.select(bpy.data.objects["Body"])
     yield from run(ops.find_joints)
+    settings().correctives.engine = "UNITY"
     yield from run(ops.build_correctives)
     press(ops.heat_map, tool="CORRECTIVES")
     yield from open_the_tab("correctives")
@@ -173,6 +174,35 @@ def every_tool_runs_from_its_button_as_one_undo_step():
     yield from screenshot("budget")
     yield from open_the_tab("actions", "machine")
     yield from screenshot("actions")
+    yield from a_sculpt_is_built_from_sculpt_mode()
+
+
+def a_sculpt_is_built_from_sculpt_mode():
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
+    rig, _ = scenes.arm()
+    settings().correctives.report.clear()
+    yield from open_the_tab("correctives")
+    open_sections("Joints", "Keep Out", "Settings")
+    yield from screenshot("correctives_sections")
+    bpy.ops.object.mode_set(mode="POSE")
+    rig.pose.bones["Lower"].rotation_euler.x = 1.5
+    bpy.ops.ed.undo_push()
+    press(ops.add_sculpt)
+    xdotool("key", "ctrl+z")
+    yield from until(lambda: "Arm_Sculpt1" not in bpy.data.objects)
+    xdotool("key", "ctrl+shift+z")
+    yield from until(lambda: "Arm_Sculpt1" in bpy.data.objects)
+    copy, mesh = bpy.data.objects["Arm_Sculpt1"], bpy.data.objects["Arm"]
+    scenes.sculpt_bulge(copy, mesh)
+    bpy.ops.object.mode_set(mode="SCULPT")
+    yield from run(ops.build_correctives)
+    assert settings().correctives.report.worst_mm < 1
+    assert copy.mode == "SCULPT"
+    bpy.ops.object.mode_set(mode="OBJECT")
+    open_sections("Gap against Keys")
+    yield from screenshot("sculpt")
+    settings().correctives.target, settings().correctives.target_object = "OBJECT", copy
+    yield from screenshot("target_object")
 
 
 def a_bake_with_every_section_open():

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Measures Blender's scenes without the extension's code."""
 
+import json
+import re
 import sys
 
 import bpy
@@ -52,6 +54,25 @@ def amounts(item, frames=None):
     return np.array(found)
 
 
+def keys_of(mesh):
+    return list(mesh.data.shape_keys.key_blocks)[1:]
+
+
+def moved(mesh):
+    """For each vertex, whether any shape key moves it."""
+    basis = np.array([point.co for point in mesh.data.shape_keys.key_blocks[0].data])
+    return np.any([(np.array([p.co for p in shape.data]) != basis).any(axis=1) for shape in keys_of(mesh)], axis=0)
+
+
+def smoothed(mesh, iterations=20, kind="SIMPLE"):
+    """As `played`, with Corrective Smooth."""
+    smooth = mesh.modifiers.new("Smooth", "CORRECTIVE_SMOOTH")
+    smooth.iterations, smooth.smooth_type = iterations, kind
+    frames = played(mesh)
+    mesh.modifiers.remove(smooth)
+    return frames
+
+
 def gaps_mm(a, b):
     return 1000 * np.linalg.norm(a - b, axis=2)
 
@@ -62,6 +83,33 @@ def worst_and_typical(gaps):
 
 def assert_reported(report, gaps):
     np.testing.assert_allclose((report.worst_mm, report.typical_mm), worst_and_typical(gaps), rtol=1e-3, atol=1e-3)
+
+
+def saved_page(tool, path):
+    """The report and the preview that the page holds, after checking them against the panel."""
+    assert ops.save_page(tool=tool, filepath=str(path), overwrite=True) == {"FINISHED"}
+    data, preview = map(json.loads, re.findall(r'application/json">(.*?)</script>', path.read_text(encoding="utf-8")))
+    page, panel = data["report"], getattr(settings(), tool.lower()).report
+    assert data["z_up"]
+    assert preview["normal_step"] > 0 or tool != "BAKE"
+    assert preview["triangles"] > preview["vertices"] > 0
+    np.testing.assert_allclose((page.get("moved") or page)["worst_mm"], panel.worst_mm, rtol=0, atol=1e-4)
+    assert (page["worst_frame"], page["notes"]) == (panel.worst_frame, panel.notes.splitlines())
+    return page
+
+
+def reopen(folder):
+    """Saves the file and opens it again. Returns its objects."""
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "saved.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "saved.blend"))
+    _ = bpy.context.layer_collection  # as in `new_file`
+    return bpy.data.objects
+
+
+def delete(item):
+    """As the X key does, which leaves an object in the file while a property refers to it."""
+    select(item)
+    bpy.ops.object.delete()
 
 
 def bake(source, rig=None, **options):

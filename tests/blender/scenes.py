@@ -155,6 +155,33 @@ def character(world=None):
     return rig, body
 
 
+def arm(world=None):
+    """Three bones at rest, with no action. The elbow, where "Lower" begins, is at a height of 0.6 m."""
+    rig = chain(world=world, names=("Shoulder", "Upper", "Lower"))
+    for bone in rig.pose.bones:
+        bone.rotation_mode = "XYZ"
+    return rig, skin(tube("Arm", (0, 0, 0), (0, 0, 0.9), (0.06, 0.05), rings=37), rig)
+
+
+def sculpt_bulge(copy, mesh, height=0.6):
+    """Pushes one side of a posed copy out by 20 mm, where `mesh` is at that height at rest."""
+    for vertex, rest, normal in zip(copy.data.vertices, mesh.data.vertices, normals_of(copy), strict=True):
+        distance = (rest.co - Vector((0.055, 0, height))).length / 0.09
+        vertex.co += 0.02 * max(0, 1 - distance**2) ** 2 * normal
+    copy.data.update()
+
+
+def normals_of(item):
+    return [vertex.normal.copy() for vertex in item.data.vertices]
+
+
+def duplicate(item, name):
+    copy = item.copy()
+    copy.data, copy.name = item.data.copy(), name
+    bpy.context.scene.collection.objects.link(copy)
+    return copy
+
+
 def uneven():
     return character(Matrix.Rotation(0.5, 4, "Z") @ Matrix.Diagonal((1.5, 0.8, 1, 1)))
 

@@ -12,11 +12,14 @@ from judging import (
     MODULE,
     assert_as_it_was,
     gaps_mm,
+    keys_of,
+    moved,
     ops,
     played,
     refused,
     scene_frames,
     settings,
+    smoothed,
     snapshot,
     tick_actions,
     worst_and_typical,
@@ -46,25 +49,8 @@ def build(item, **options):
     return settings().correctives.report
 
 
-def keys_of(mesh):
-    return list(mesh.data.shape_keys.key_blocks)[1:]
-
-
 def table_of(rig):
     return bonewright.DriverTable.from_json(rig["bonewright_correctives"]["table"])
-
-
-def smoothed(mesh, iterations=20, kind="SIMPLE"):
-    smooth = mesh.modifiers.new("Smooth", "CORRECTIVE_SMOOTH")
-    smooth.iterations, smooth.smooth_type = iterations, kind
-    frames = played(mesh)
-    mesh.modifiers.remove(smooth)
-    return frames
-
-
-def moved(mesh):
-    basis = np.array([point.co for point in mesh.data.shape_keys.key_blocks[0].data])
-    return np.any([(np.array([p.co for p in shape.data]) != basis).any(axis=1) for shape in keys_of(mesh)], axis=0)
 
 
 @pytest.mark.parametrize("make", [character, mixamo, rigify, mirrored])

@@ -1,42 +1,26 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Save Page. tests/python/test_page.py opens pages in a browser."""
 
-import json
-import re
-
 import bpy
 import pytest
 
-from judging import bake, ops, refused, settings, tick_actions
+from judging import bake, ops, refused, saved_page, settings, tick_actions
 from scenes import character, waving
-
-
-def saved(tool, path):
-    """The report and the preview that the page holds, after checking them against the panel."""
-    assert ops.save_page(tool=tool, filepath=str(path), overwrite=True) == {"FINISHED"}
-    data, preview = map(json.loads, re.findall(r'application/json">(.*?)</script>', path.read_text(encoding="utf-8")))
-    page, panel = data["report"], getattr(settings(), tool.lower()).report
-    assert data["z_up"]
-    assert preview["normal_step"] > 0 or tool != "BAKE"
-    assert preview["triangles"] > preview["vertices"] > 0
-    assert (page.get("moved") or page)["worst_mm"] == pytest.approx(panel.worst_mm, abs=1e-4)
-    assert (page["worst_frame"], page["notes"]) == (panel.worst_frame, panel.notes.splitlines())
-    return page
 
 
 def test_a_bake_and_a_measure_count_frames_as_the_scene_does(tmp_path):
     bake(waving(), bones=4, frame_start=-3, frame_end=12)
-    page = saved("BAKE", tmp_path / "page.html")
+    page = saved_page("BAKE", tmp_path / "page.html")
     (clip,) = page["clips"]
     assert (page["tool"], page["bones"], page["baseline"]["method"]) == ("bake", 4, "quick")
     assert (clip["first_frame"], clip["frames"], len(clip["baseline"]["frame_worst_mm"])) == (-3, 16, 16)
     ops.measure()
-    assert saved("BAKE", tmp_path / "page.html")["tool"] == "measure"
+    assert saved_page("BAKE", tmp_path / "page.html")["tool"] == "measure"
 
 
 def test_a_found_loop_is_shown_on_its_frames_with_the_shading_angle_and_the_cost(tmp_path):
     bake(waving(), bones=3, detail_keys=2, frame_start=5, frame_end=44, find_loop_seconds=0.5)
-    page, report = saved("BAKE", tmp_path / "page.html"), settings().bake.report
+    page, report = saved_page("BAKE", tmp_path / "page.html"), settings().bake.report
     (clip,), (first, last) = page["clips"], bpy.data.actions["Sheet_Bake"].frame_range
     assert (clip["first_frame"], clip["frames"], clip["looped"]) == (first, last - first + 1, True)
     assert (page["detail_keys"], page["bytes"]["mesh"]) == (2, report.mesh_bytes)
@@ -49,12 +33,12 @@ def test_a_character_is_shown_beside_the_baseline_that_blender_played(tmp_path):
     _, body = character()
     tick_actions(body)
     ops.build_correctives(every=2, mixed_poses=10)
-    page = saved("CORRECTIVES", tmp_path / "page.html")
+    page = saved_page("CORRECTIVES", tmp_path / "page.html")
     assert page["moved"]["baseline"]["worst_mm"] == pytest.approx(settings().correctives.report.baseline_worst_mm)
     assert page["clips"][0]["frame_step"] == 2
     assert page["joints"]
     ops.budget(influences=1)
-    page = saved("BUDGET", tmp_path / "page.html")
+    page = saved_page("BUDGET", tmp_path / "page.html")
     assert page["baseline"]["worst_mm"] == pytest.approx(settings().budget.report.baseline_worst_mm)
 
 

@@ -12,12 +12,13 @@ from scenes import act, character, ripple, select, sheet, skirt
 @pytest.fixture
 def shown(monkeypatch):
     """Draws a panel with all its sections open, and returns the names of the settings in it."""
-    monkeypatch.setattr(part("ui.panels"), "paragraph", lambda *_: None)  # it needs a region's width
+    monkeypatch.setattr(part("ui.widgets"), "_letters_per_line", lambda: 37)  # it needs a region's width
 
     def draw(name):
         layout, panel = MagicMock(), MagicMock()
-        layout.column.return_value = layout.row.return_value = layout
+        layout.column.return_value = layout.row.return_value = layout.split.return_value = layout
         layout.panel.return_value = MagicMock(), layout
+        panel.rig_or_hint = part("ui.settings").active_rig
         panel.props = lambda owner, *names: part("ui.widgets").draw_props(layout, owner, *names)
         getattr(part("ui.panels"), f"BONEWRIGHT_PT_{name}").fill(panel, layout)
         drawn = [call.args[:2] for call in layout.prop.call_args_list]
@@ -37,13 +38,29 @@ def test_the_budget_panel_shows_smoothing_only_for_delta_mush(shown):
     select(character()[1])
     without = shown("budget")
     settings().budget.deformer = "DELTA_MUSH"
-    assert shown("budget") - without == {"smoothing", "smoothing_type"}
+    assert shown("budget") - without == {"smoothing", "auto_smoothing", "smoothing_type"}
 
 
 def test_the_other_panels_show_their_settings(shown):
     character()
     assert {"sample_every", "max_keys", "every"} <= shown("correctives")
     assert {"device", "memory_limit"} <= shown("machine")
+
+
+def test_the_correctives_panel_shows_a_number_unless_it_is_automatic_and_only_what_the_target_uses(shown):
+    rig, _ = character()
+    values, usual = settings().correctives, shown("correctives")
+    assert {"engine", "target", "auto_smoothing", "auto_max_keys", "skip_group", "skip_meshes"} <= usual
+    values.engine = "UNITY"
+    assert usual ^ shown("correctives") == {"smoothing", "max_keys"}
+    values.engine, values.target = "CUSTOM", "OBJECT"
+    for_delta_mush = {"smoothing", "auto_smoothing", "smoothing_type", "mixed_poses"}
+    assert usual ^ shown("correctives") == for_delta_mush | {"target_object"}
+    skirt(rig)
+    select(rig)
+    assert "target_mesh" in shown("correctives")
+    values.target = "SCULPTS"
+    assert usual ^ shown("correctives") == for_delta_mush | {"every", "sample_every"}
 
 
 def test_the_bake_panel_shows_a_garments_settings_only_on_a_rig(shown):
@@ -77,13 +94,14 @@ def test_the_bake_panel_shows_the_loops_settings_and_a_level_of_detail_for_each_
 
 @pytest.fixture
 def report_texts(monkeypatch):
-    """Draws the bake's report, and returns its labels and paragraphs."""
+    """Draws a tool's report, with its sections open, and returns its labels and paragraphs."""
 
-    def draw():
+    def draw(tool="bake"):
         layout, paragraphs = MagicMock(), []
+        layout.panel.return_value = MagicMock(), layout
         monkeypatch.setattr(part("ui.widgets"), "paragraph", lambda _, text: paragraphs.append(text))
         monkeypatch.setattr(part("ui.widgets"), "_letters_per_line", lambda: 37)  # it needs a region's width
-        part("ui.widgets").draw_report(layout, "bake")
+        part("ui.widgets").draw_report(layout, tool)
         return [*paragraphs, *(call.kwargs["text"] for call in layout.mock_calls if "text" in call.kwargs)]
 
     return draw
@@ -105,6 +123,18 @@ def test_the_report_gives_the_shading_angle_and_the_costs(report_texts, solves):
     assert f"Loop adds\n{report.loop_cost_mm:.0f} mm" in text
     assert report.loop_cost_mm == pytest.approx(report.worst_mm - report.rows["Unlooped"].worst_mm, abs=0.01)
     assert "Try 8" not in text
+
+
+def test_the_report_gives_what_correctives_cost(report_texts, solves):
+    character()
+    ops.build_correctives(engine="GODOT", mixed_poses=20)
+    solved, texts = solves[0].result(), report_texts("correctives")
+    keys, cost = len(solved.drivers.keys), solved.report.key_cost
+    sizes = f"{cost.file_bytes / 1e3:.1f} kB in the file, {cost.memory_bytes / 1e3:.1f} kB in Godot's memory"
+    assert f"Cost: {keys} keys, {sizes}" in texts
+    assert f"On at once: {cost.mean_active:.1f} keys on average, {cost.most_active} at most" in texts
+    assert f"Smoothing: {solved.report.smoothing} iterations" in texts
+    assert {str(cost.curve[0].keys), f"{keys} (built)"} <= set(texts)
 
 
 def test_the_report_says_how_far_to_trust_a_driver(report_texts):

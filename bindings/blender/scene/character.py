@@ -225,6 +225,12 @@ def _clips(clips: Sequence[Clip], columns: Sequence[tuple[int, str, Array]]) -> 
     return found
 
 
+def played_by_library(character: Character, clips: Sequence[Clip]) -> Array:
+    """Frames x vertices x 3: the model's clips, which are these, with linear blend skinning."""
+    times = [(number, frame / character.fps) for number, clip in enumerate(clips) for frame in range(len(clip.frames))]
+    return np.array([character.model.play(number, seconds) for number, seconds in times])
+
+
 def problem_of(frames: Array, clips: Sequence[Clip], faces: Any = ()) -> bonewright.Problem:
     """A problem that reads `frames` in place, without a copy."""
     rows = frame_slices(clips)

@@ -20,6 +20,11 @@ def _is_enabled(item: Object, layer: Any) -> bool:
     return here or any(_is_enabled(item, child) for child in layer.children)
 
 
+def is_in_scene(item: Object | None) -> bool:
+    """A deleted object stays in the file for as long as a property refers to it."""
+    return item is not None and bpy.context.scene.objects.get(item.name) == item
+
+
 def is_evaluated(item: Object) -> bool:
     return not item.hide_viewport and _is_enabled(item, bpy.context.view_layer.layer_collection)
 

@@ -4,7 +4,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
 import bpy
@@ -39,6 +39,7 @@ class Clip:
     armatures: tuple[Object, ...] = ()
     simulated: bool = False  # run simulations up for this action, as is always done for the timeline
     run_up_from: int | None = None  # otherwise the run-up begins where the earliest simulation does
+    pose: Callable[[], AbstractContextManager[None]] | None = None  # it holds the rig in a stored pose on each frame
 
     @property
     def action(self) -> Action | None:
@@ -74,15 +75,20 @@ def channelbags_on(item: Object) -> list[Channelbag]:
     return [bag for user in users if (bag := channelbag_of(user))]
 
 
+def constraint_targets(item: Object) -> list[Object]:
+    """What the constraints of the object, and of its bones, follow."""
+    constraints = (c for owner in (item, *(item.pose.bones if item.pose else ())) for c in owner.constraints)
+    aimed = (aim for constraint in constraints for aim in getattr(constraint, "targets", [constraint]))
+    return [target for aim in aimed for name in ("target", "pole_target") if (target := getattr(aim, name, None))]
+
+
 def controllers_of(rig: Object) -> list[Object]:
     """The rig, then the armatures that its constraints follow."""
     found = [rig]
     for armature in found:  # it grows as it is walked
-        for constraint in (c for owner in (armature, *armature.pose.bones) for c in owner.constraints):
-            for aimed in getattr(constraint, "targets", [constraint]):
-                target = getattr(aimed, "target", None)
-                if target and target.type == "ARMATURE" and target not in found:
-                    found.append(target)
+        for target in constraint_targets(armature):
+            if target.type == "ARMATURE" and target not in found:
+                found.append(target)
     return found
 
 
@@ -119,10 +125,24 @@ def scene_frames() -> range:
 def clips_of(rig: Object) -> list[Clip]:
     """The rig's actions. The timeline is a clip too if NLA strips are playing, or if there is no action."""
     clips = action_clips(rig)
-    if not clips or any(playing_tracks(armature) for armature in controllers_of(rig)):
-        name = TIMELINE if all(clip.name != TIMELINE for clip in clips) else f"{TIMELINE} of the scene"
-        clips.append(Clip(name, scene_frames()))
-    return clips
+    return [*clips, _timeline_beside(clips)] if not clips or _plays_strips(rig) else clips
+
+
+def playing_clip(rig: Object) -> Clip:
+    """What the scene shows: the rig's active action if that plays alone, or else the timeline."""
+    clips = action_clips(rig)
+    active = [bag for armature in controllers_of(rig) if (bag := channelbag_of(armature.animation_data))]
+    alone = active if len(active) == 1 and not _plays_strips(rig) else []
+    return next((clip for clip in clips if clip.channelbag in alone), _timeline_beside(clips))
+
+
+def _plays_strips(rig: Object) -> bool:
+    return any(playing_tracks(armature) for armature in controllers_of(rig))
+
+
+def _timeline_beside(actions: Sequence[Clip]) -> Clip:
+    taken = any(clip.name == TIMELINE for clip in actions)
+    return Clip(f"{TIMELINE} of the scene" if taken else TIMELINE, scene_frames())
 
 
 def chosen_clips(rig: Object, names: Sequence[str] | None) -> list[Clip]:
@@ -173,8 +193,9 @@ def play(clips: Sequence[Clip], stage: str, *recorders: Recorder) -> Steps[None]
                 yield Progress(stage, done / total)
                 scene.frame_set(frame)
                 where = f'frame {frame} of "{clip.name}"' if clip.channelbag else f"frame {frame}"
-                for record in recorders:
-                    record(bpy.context.evaluated_depsgraph_get(), where)
+                with clip.pose() if clip.pose else nullcontext():
+                    for record in recorders:
+                        record(bpy.context.evaluated_depsgraph_get(), where)
                 done += 1
 
 

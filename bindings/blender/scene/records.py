@@ -2,7 +2,7 @@
 """What the tools leave in a file, as custom properties, so that their work is found after any renaming."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,7 +13,6 @@ from .steps import Refusal
 
 # Version 1 had no targets, and one clip: the timeline from `first` to `last`. Version 2 had no driver or eased clips.
 BAKE_VERSION = 3
-CORRECTIVES_VERSION = 1
 
 DETAIL_AMOUNT = "bonewright_detail_"  # and a number, on a pose bone: the amount of that detail key
 
@@ -21,13 +20,17 @@ _BAKES = "bonewright_bakes"  # on an armature: each bake's record, by its key. O
 _BONE_MARK = "bonewright_bake"  # on a bone or a bone collection: its bake's key
 _IN_CHAIN = "bonewright_chain"  # on a bone of a chain
 _MADE = "bonewright_made"  # on an action that a bake had to create: "rig" or "garment"
-_CORRECTIVES = "bonewright_correctives"  # on an armature
 
 
-def _checked(owner: ID, record: Any, newest: int) -> Any:
+def checked(owner: ID, record: Any, newest: int) -> Any:
     if record.get("version") not in range(1, newest + 1):
         raise Refusal(f'"{owner.name}" holds work of a newer Bonewright: update the extension')
     return record
+
+
+def numbered(items: Iterable[Any]) -> dict[str, Any]:
+    """A custom property cannot be a list of data-blocks, so those are stored by number."""
+    return {str(index): item for index, item in enumerate(items)}
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,7 @@ class Bake:
 
     @property
     def record(self) -> Any:
-        return _checked(self.rig, self.rig[_BAKES][self.key], BAKE_VERSION)
+        return checked(self.rig, self.rig[_BAKES][self.key], BAKE_VERSION)
 
     @property
     def source(self) -> Object | None:
@@ -172,9 +175,8 @@ class Bake:
         )
 
     def set_driver(self, driver: BoneDriver) -> None:
-        """A custom property cannot be a list of actions, so those are stored by number."""
-        numbered = {name: {str(i): a for i, a in enumerate(getattr(driver, name))} for name in ("solved", "layered")}
-        self.record["driver"] = vars(driver) | numbered | {"figures": driver.figures and driver.figures._asdict()}
+        actions = {name: numbered(getattr(driver, name)) for name in ("solved", "layered")}
+        self.record["driver"] = vars(driver) | actions | {"figures": driver.figures and driver.figures._asdict()}
 
     def fingerprint(self, action: Action) -> Fingerprint | None:
         mark = action.get(_BAKES, {}).get(self.key)
@@ -307,19 +309,3 @@ def was_made(action: Action) -> bool:
 def is_garment_action(action: Action) -> bool:
     """Whether the action animates only bones that a bake added. It is then not one of the character's clips."""
     return bool(action.get(_MADE) == "garment")
-
-
-def correctives_on(rig: Object) -> Any:
-    """The record of the rig's correctives, or None.
-
-    It has the driver `table`, the reference's `smoothing` and `smoothing_type`, and `bare`: the meshes that had no
-    shape keys before.
-    """
-    return _checked(rig, rig[_CORRECTIVES], CORRECTIVES_VERSION) if _CORRECTIVES in rig else None
-
-
-def set_correctives(rig: Object, fields: dict[str, Any] | None) -> None:
-    if fields is None:
-        rig.pop(_CORRECTIVES, None)
-    else:
-        rig[_CORRECTIVES] = {**fields, "version": CORRECTIVES_VERSION}

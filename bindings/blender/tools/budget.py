@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import bpy
 import numpy as np
@@ -20,6 +20,7 @@ from ..scene.detail_keys import copy_detail_drivers
 from ..scene.drivers import copy_shape_key_value, retarget
 from ..scene.matrices import Array
 from ..scene.recorders import MeshRecorder
+from ..scene.sculpt_records import clear_sculpts
 from ..scene.skeleton import Skeleton, skeleton_of
 from ..scene.skins import Skin, modifiers_above, skinning_of, write_skin
 from ..scene.state import delete, link_beside, overridden, preserved_scene, select_only, temporary_data
@@ -43,7 +44,7 @@ class BudgetOptions:
     run_settings: RunSettings
     helper_bones: int = 0
     deformer: str = "none"  # as the library names them
-    smoothing: int = 20
+    smoothing: int | Literal["auto"] = 20
     smoothing_type: str = "simple"
     more: Mapping[str, Any] = field(default_factory=dict)  # further keywords for the library
 
@@ -68,6 +69,7 @@ def budget(options: BudgetOptions) -> Steps[ToolResult]:
         )
     )
     removed = [name for name in json.loads(solved.report.json)["removed_bones"] if name != NO_BONE]
+    smoothing = solved.report.smoothing  # the iterations that were used, if the target is Delta Mush
     original, has_helpers = character.meshes[0].skin, len(solved.model.nodes) > len(character.model.nodes)
 
     with preserved_scene(), temporary_data(keep_on_success=True), ExitStack() as stack:
@@ -84,7 +86,7 @@ def budget(options: BudgetOptions) -> Steps[ToolResult]:
 
         clips = [replace(c, armatures=(rig, new_rig)) if new_rig != rig and rig in c.armatures else c for c in clips]
         (reference, fitted_frames, limited_frames), triangles = yield from _play(
-            options, character, [mesh, copy, limited], clips
+            options, character, [mesh, copy, limited], clips, smoothing
         )
         measured = compare_for_page(reference, fitted_frames, triangles, clips, options.run_settings)
         baseline = gaps_between(reference, limited_frames, clips, options.run_settings)
@@ -103,7 +105,8 @@ def budget(options: BudgetOptions) -> Steps[ToolResult]:
     page = Page.of(mesh.name, measured, clips).beside("limit total", baseline).after(solved.report)
     page = replace(page, up=up_axis(rig)) if options.deformer == "delta_mush" else page
     gaps = summarize(measured.gaps, clips)
-    return ToolResult(summary, gaps, [(copy, reference.shape[1])], summarize(baseline, clips), notes, page=page)
+    counts = [(copy, reference.shape[1])]
+    return ToolResult(summary, gaps, counts, summarize(baseline, clips), notes, page=page, smoothing=smoothing)
 
 
 def _solver_options(options: BudgetOptions) -> Any:
@@ -117,7 +120,7 @@ def _solver_options(options: BudgetOptions) -> Any:
 
 
 def _play(
-    options: BudgetOptions, character: Character, items: Sequence[Object], clips: Sequence[Clip]
+    options: BudgetOptions, character: Character, items: Sequence[Object], clips: Sequence[Clip], smoothing: int | None
 ) -> Steps[tuple[list[Array], Array]]:
     """Returns each mesh's frames, and their triangles. The first mesh is the original, deformed as the reference."""
     mesh, is_delta_mush = options.mesh, options.deformer == "delta_mush"
@@ -132,7 +135,8 @@ def _play(
         raise Refusal(f'The modifiers of "{mesh.name}" make other vertices with other weights: apply them first')
     frames = [recorder.frames for recorder in recorders]
     if is_delta_mush:
-        frames[0] = yield from delta_mush(character.model, frames[0], options.smoothing, options.smoothing_type)
+        assert smoothing
+        frames[0] = yield from delta_mush(character.model, frames[0], smoothing, options.smoothing_type)
         with_uneven_scale(skinning.object, *frames)
     return frames, triangles
 
@@ -159,6 +163,7 @@ def _duplicate(item: Object, name: str) -> Object:
 def _rig_without(rig: Object, removed: Sequence[str], suffix: str) -> Object:
     copy = _duplicate(rig, rig.name + suffix)
     records.clear_bakes(copy)
+    clear_sculpts(copy)
     for name in removed:
         copy.data.bones[name].use_deform = False
     return copy

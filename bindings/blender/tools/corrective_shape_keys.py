@@ -4,8 +4,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import bpy
 import numpy as np
@@ -13,7 +12,8 @@ from bpy.types import Object
 
 import bonewright
 
-from ..scene import drivers, meshes, records
+from ..scene import drivers, meshes
+from ..scene.corrective_records import CorrectiveRecord, correctives_on, set_correctives
 from ..scene.matrices import Array
 
 _LONGEST_NAME = 63  # bytes of a shape key's
@@ -29,15 +29,14 @@ class Offsets:
 
 @dataclass(frozen=True)
 class CorrectiveSet:
-    table: str  # as JSON
+    record: CorrectiveRecord
     shapes: dict[Object, dict[str, Offsets]]
     proxies: dict[str, str]  # as `add_proxy_bones` takes them
-    reference: dict[str, Any]  # its `smoothing` and `smoothing_type`
 
 
 def with_short_names(correctives: CorrectiveSet) -> CorrectiveSet:
     """Shortens the names that Blender would cut, in both the driver table and the shape keys."""
-    table, short = json.loads(correctives.table), {}
+    table, short = json.loads(correctives.record.table), {}
     for number, key in enumerate(table["keys"]):
         if len(name := key["shape"].encode()) > _LONGEST_NAME:
             ending = f"~{number}"
@@ -46,7 +45,7 @@ def with_short_names(correctives: CorrectiveSet) -> CorrectiveSet:
     if not short:
         return correctives
     shapes = {mesh: {short.get(name, name): s for name, s in its.items()} for mesh, its in correctives.shapes.items()}
-    return CorrectiveSet(json.dumps(table, indent=1), shapes, correctives.proxies, correctives.reference)
+    return CorrectiveSet(replace(correctives.record, table=json.dumps(table, indent=1)), shapes, correctives.proxies)
 
 
 def corrected_meshes(rig: Object) -> list[Object]:
@@ -62,8 +61,8 @@ def drive_by_table(table: str, rig: Object, mesh: Object, proxies: dict[str, str
 
 
 def add_correctives(rig: Object, correctives: CorrectiveSet) -> None:
-    without_shape_keys = {str(n): mesh.data for n, mesh in enumerate(correctives.shapes) if not mesh.data.shape_keys}
-    records.set_correctives(rig, {"table": correctives.table, "bare": without_shape_keys, **correctives.reference})
+    bare = [mesh.data for mesh in correctives.shapes if not mesh.data.shape_keys]
+    set_correctives(rig, replace(correctives.record, bare=bare))
     drivers.set_switch(rig, True)
     proxies = drivers.add_proxy_bones(rig, correctives.proxies)
     for mesh, shapes in correctives.shapes.items():
@@ -72,12 +71,12 @@ def add_correctives(rig: Object, correctives: CorrectiveSet) -> None:
             points = basis.copy()
             points[shape.vertices] += shape.offsets
             meshes.add_shape_key(mesh, name, points)
-        drive_by_table(correctives.table, rig, mesh, proxies)
+        drive_by_table(correctives.record.table, rig, mesh, proxies)
 
 
 def remove_correctives(rig: Object) -> None:
-    record = records.correctives_on(rig)
-    without_shape_keys = list(record["bare"].values()) if record else []
+    record = correctives_on(rig)
+    without_shape_keys = record.bare if record else []
     for mesh in corrected_meshes(rig):
         shape_keys = mesh.data.shape_keys
         for key in reversed(drivers.driven_shape_keys(mesh, rig)):
@@ -90,7 +89,7 @@ def remove_correctives(rig: Object) -> None:
             mesh.shape_key_clear()
     drivers.remove_proxy_bones(rig)
     rig.pop(drivers.SWITCH, None)
-    records.set_correctives(rig, None)
+    set_correctives(rig, None)
 
 
 def _basis_of(mesh: Object) -> Array:
@@ -99,7 +98,7 @@ def _basis_of(mesh: Object) -> Array:
 
 
 def _read_correctives(rig: Object) -> CorrectiveSet | None:
-    if (record := records.correctives_on(rig)) is None:
+    if (record := correctives_on(rig)) is None:
         return None
     shapes: dict[Object, dict[str, Offsets]] = {}
     for mesh in corrected_meshes(rig):
@@ -108,8 +107,7 @@ def _read_correctives(rig: Object) -> CorrectiveSet | None:
             offsets = meshes.points_of(key) - basis
             moved = np.flatnonzero(offsets.any(axis=1))
             shapes.setdefault(mesh, {})[key.name] = Offsets(moved, offsets[moved])
-    reference = {name: record[name] for name in ("smoothing", "smoothing_type")}
-    return CorrectiveSet(record["table"], shapes, drivers.proxy_parents(rig), reference)
+    return CorrectiveSet(record, shapes, drivers.proxy_parents(rig))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Correctives: finding the joints, building the shape keys and measuring them."""
+"""Correctives: finding the joints, and building the shape keys."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,34 +11,29 @@ from bpy.types import Object
 
 import bonewright
 
-from ..scene import checks, drivers, meshes, records
-from ..scene.character import Character, into_model, model_scale, read_character
-from ..scene.clips import Clip, chosen_clips, frame_count, play
+from ..scene import checks, drivers
+from ..scene.character import Character, into_model, played_by_library, problem_of
+from ..scene.corrective_records import (
+    DELTA_MUSH,
+    OBJECT,
+    SCULPTS,
+    CorrectiveRecord,
+    Reference,
+    correctives_on,
+    target_objects_of,
+)
 from ..scene.matrices import Array, is_uneven
-from ..scene.recorders import MeshRecorder
-from ..scene.skeleton import skeleton_of
-from ..scene.skins import meshes_on, modifiers_above, skinning_of
+from ..scene.skins import meshes_on
 from ..scene.state import preserved_scene
 from ..scene.steps import Refusal, Steps, quoted_list, wait_for
-from .corrective_shape_keys import (
-    CorrectiveSet,
-    Offsets,
-    correctives_enabled,
-    remove_correctives,
-    replacing_correctives,
-    with_short_names,
-)
-from .delta_mush import delta_mush, up_axis, up_to_skinning, with_uneven_scale
-from .page import Page, gap_fields, triangles_of
-from .results import (
-    GapSummary,
-    RunSettings,
-    ToolResult,
-    compare_for_page,
-    gaps_between,
-    plural,
-    summarize,
-)
+from .corrective_measure import measure_scene
+from .corrective_scene import CorrectiveScene
+from .corrective_shape_keys import CorrectiveSet, Offsets, remove_correctives, replacing_correctives, with_short_names
+from .corrective_skins import find_kept_out, joined_flags, vertex_slices, with_preserve_volume
+from .object_target import ObjectTarget
+from .results import KeyFigures, RunSettings, ToolResult
+
+TARGET_KINDS = {OBJECT: "clips", SCULPTS: "sculpts"}  # as the library names them
 
 
 @dataclass(frozen=True)
@@ -46,47 +42,61 @@ class CorrectiveOptions:
     clips: Sequence[str] | None  # None for all
     skip_joints: Sequence[str]
     every: int  # Blender skips the frames, so the library is not given this
-    keywords: Mapping[str, Any]  # for the library, with at least `smoothing` and `smoothing_type`
+    keywords: Mapping[str, Any]  # for the library, with at least `engine`
     run_settings: RunSettings
+    target: str = DELTA_MUSH
+    target_object: Object | None = None
+    target_mesh: Object | None = None  # with None it is found by its vertex count
+    skip_group: str = ""
+    skip_meshes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    """What is read from the scene for a solve."""
+
+    scene: CorrectiveScene
+    reference: Reference
+    character: Character
+    spaces: dict[Object, Array]  # from each skin's own into the model's
+    keywords: Any
 
 
 def find_joints(options: CorrectiveOptions) -> Steps[list[bonewright.Joint]]:
-    with preserved_scene():
-        skins, clips = _check(options)
-        character = yield from _read(options.rig, skins, clips)
-    keywords = _solver_options(replace(options, skip_joints=()), character, skins)
-    joints = yield from wait_for(bonewright.start_find_joints(character.model, **keywords), "Finding joints")
-    return [joint for joint in joints if joint.name in character.skeleton.names[1:]]
+    inputs = yield from _read(replace(options, skip_joints=()))
+    job = bonewright.start_find_joints(inputs.character.model, **inputs.keywords)
+    joints = yield from wait_for(job, "Finding joints")
+    return [joint for joint in joints if joint.name in inputs.character.skeleton.names[1:]]
 
 
 def build(options: CorrectiveOptions) -> Steps[ToolResult]:
-    rig = options.rig
-    with preserved_scene():
-        skins, clips = _check(options)
-        spaces = [into_model(mesh, rig) for mesh in skins]
-        character = yield from _read(rig, skins, clips)
-    keywords = _solver_options(options, character, skins)
-    corrected = yield from wait_for(bonewright.start_correct(character.model, amounts="driven", **keywords))
+    rig, inputs = options.rig, (yield from _read(options))
+    character = inputs.character
+    corrected = yield from wait_for(bonewright.start_correct(character.model, amounts="driven", **inputs.keywords))
     if not corrected.drivers.keys:
-        raise Refusal(f'No joint of "{rig.name}" needs a key: tick more joints or actions, or lower Skip Below')
+        cure = "tick more joints or actions"
+        if options.target == SCULPTS:
+            cure = "sculpt around a joint that is bent and ticked"
+        raise Refusal(f'No joint of "{rig.name}" needs a key: {cure}, or lower Skip Below')
 
     with preserved_scene():
-        now, _ = _check(options)  # the user may have edited the scene during the solve
-        if now != skins or [len(m.data.vertices) for m in skins] != [len(m.positions) for m in character.meshes]:
+        scene = _checked_scene(options, inputs.reference)  # the user may have edited it during the solve
+        counts = [len(mesh.data.vertices) for mesh in scene.skins]
+        if scene.skins != inputs.scene.skins or counts != [len(mesh.positions) for mesh in character.meshes]:
             raise Refusal(f'The meshes of "{rig.name}" were edited during the solve: build again')
-        with replacing_correctives(
-            rig, _corrective_set(options, character, corrected, dict(zip(skins, spaces, strict=True)))
-        ):
-            result = yield from _measure(options, skins, clips)
-    notes = corrected.report.note_details
-    return replace(result, notes=[*result.notes, *notes], page=result.page and result.page.after(corrected.report))
+        correctives = _corrective_set(inputs, corrected)
+        with replacing_correctives(rig, correctives):
+            result = yield from measure_scene(scene, correctives.record, options.run_settings)
+    notes = [*result.notes, *_earlier_target_notes(options), *corrected.report.note_details]
+    return replace(result, notes=notes, page=result.page and result.page.after(corrected.report))
 
 
-def measure(options: CorrectiveOptions) -> Steps[ToolResult]:
-    """Measures the enabled actions against the reference that the shape keys were built for."""
-    _require_built(options.rig)
+def measure(rig: Object, clips: Sequence[str] | None, every: int, run_settings: RunSettings) -> Steps[ToolResult]:
+    """Measures against the reference that the shape keys were built for."""
+    record = _require_built(rig)
     with preserved_scene():
-        return (yield from _measure(options, *_check(options)))
+        scene = CorrectiveScene.checked(rig, record.reference, clips, every, run_settings)
+        return (yield from measure_scene(scene, record, run_settings))
 
 
 def remove(rig: Object) -> None:
@@ -101,77 +111,82 @@ def toggle(rig: Object) -> None:
     drivers.set_switch(rig, not rig.get(drivers.SWITCH))
 
 
-def _require_built(rig: Object) -> None:
-    if records.correctives_on(rig) is None:
+def _require_built(rig: Object) -> CorrectiveRecord:
+    if (record := correctives_on(rig)) is None:
         raise Refusal(f'"{rig.name}" has no correctives: build them first')
+    return record
 
 
-def skins_of(rig: Object) -> list[Object]:
-    """The rig's meshes, without simulated and baked garments: smoothing would undo their folds."""
-    garments = records.garments()
-    simulated = ("CLOTH", "SOFT_BODY")
-    return [m for m in meshes_on(rig) if m not in garments and not any(s.type in simulated for s in m.modifiers)]
+def _checked_scene(options: CorrectiveOptions, reference: Reference) -> CorrectiveScene:
+    return CorrectiveScene.checked(options.rig, reference, options.clips, options.every, options.run_settings)
 
 
-def _check(options: CorrectiveOptions) -> tuple[list[Object], list[Clip]]:
-    bonewright.check_options("correct", **options.keywords)
-    rig, skins = options.rig, skins_of(options.rig)
-    checks.require_editable(rig)
-    checks.require_posable(rig)
-    if not skins:
-        raise Refusal(f'"{rig.name}" deforms no mesh: give one an Armature modifier')
-    for mesh in skins:
-        checks.require_editable(mesh)
-        above = modifiers_above(mesh)
-        for count, modifier in enumerate(above, 1):
-            with meshes.only_modifiers(mesh, above[:count]):
-                changed = len(meshes.evaluated(mesh).data.vertices) != len(mesh.data.vertices)
-            if changed:
-                raise Refusal(
-                    f'The modifier "{modifier.name}" changes the vertex count of "{mesh.name}": '
-                    "move it below the Armature modifier, or apply it"
-                )
-    if len({skinning_of(mesh).use_deform_preserve_volume for mesh in skins}) > 1:
-        names = quoted_list([mesh.name for mesh in skins if skinning_of(mesh).use_deform_preserve_volume])
-        raise Refusal(f'Of the meshes of "{rig.name}", only {names} use Preserve Volume: set it alike on all')
-    clips = [clip.thinned(options.every) for clip in chosen_clips(rig, options.clips)]
-    with up_to_skinning(skins):
-        options.run_settings.require_memory_for(skins, clips, 4)
-    return skins, clips
-
-
-def _read(rig: Object, skins: list[Object], clips: list[Clip], *recorders: MeshRecorder) -> Steps[Character]:
-    """Reads the character, without its correctives."""
-    skeleton = skeleton_of(rig, without=records.baked_bones(rig))
-    ours = [key for mesh in skins for key in drivers.driven_shape_keys(mesh, rig)]
-    with correctives_enabled(rig, False), up_to_skinning(skins):
-        return (yield from read_character(rig, skeleton, skins, clips, *recorders, left_out=ours, with_shear=False))
-
-
-def _solver_options(options: CorrectiveOptions, character: Character, skins: Sequence[Object]) -> Any:
+def _read(options: CorrectiveOptions) -> Steps[_Inputs]:
+    rig, keywords = options.rig, dict(options.keywords)
+    if options.target in TARGET_KINDS:
+        keywords["target_kind"] = TARGET_KINDS[options.target]
+    bonewright.check_options("correct", target=options.target in TARGET_KINDS, **keywords)
+    with preserved_scene():
+        scene, reference = _checked_for_solve(options)
+        spaces = {mesh: into_model(mesh, rig) for mesh in scene.skins}
+        skipped, dual_quaternions = joined_flags(scene.skins, reference.kept_out), with_preserve_volume(scene.skins)
+        plain = scene.recorder()
+        character = yield from scene.read(*[plain] * bool(scene.target))
+        if scene.target:
+            given = yield from scene.target.read(plain.frames)
+            for mesh, vertices in vertex_slices(scene.skins).items():
+                skipped[vertices] |= mesh not in given.meshes
+            frames = given.frames
+            if not dual_quaternions:  # so that no key is spent on what only Blender plays, such as bendy bones
+                frames += played_by_library(character, scene.clips) - plain.frames
+            keywords["target"] = problem_of(frames, scene.clips)
+    if skipped.all():
+        raise Refusal(f'All that keys could move on "{rig.name}" is kept out: change the settings under Keep Out')
     names = character.skeleton.names
-    return {
-        **options.keywords,
-        **options.run_settings.keywords,
+    keywords |= options.run_settings.keywords | {
         "skip_joints": [names[0], *(name for name in options.skip_joints if name in names)],
-        "skinning": "dual_quaternion" if skinning_of(skins[0]).use_deform_preserve_volume else "linear",
+        "skip_vertices": np.flatnonzero(skipped),
+        "skinning": "dual_quaternion" if dual_quaternions else "linear",
         "twist_axis": "y",
         "fps": character.fps,
     }
+    return _Inputs(scene, reference, character, spaces, keywords)
 
 
-def _corrective_set(
-    options: CorrectiveOptions, character: Character, corrected: bonewright.Corrected, spaces: dict[Object, Array]
-) -> CorrectiveSet:
-    shapes = {}
-    for (mesh, into), before, after in zip(spaces.items(), character.meshes, corrected.model.meshes, strict=True):
+def _checked_for_solve(options: CorrectiveOptions) -> tuple[CorrectiveScene, Reference]:
+    reference = Reference(options.target, target_object=options.target_object, target_mesh=options.target_mesh)
+    scene, engine = _checked_scene(options, reference), options.keywords["engine"]
+    if engine != "custom" and (names := with_preserve_volume(scene.skins)):
+        raise Refusal(
+            f"{engine.title()} does not play Preserve Volume, which is on for {quoted_list(names)}: switch it off in "
+            "the Armature modifier, or set Engine to Custom"
+        )
+    return scene, replace(
+        reference,
+        smoothing_type=options.keywords.get("smoothing_type", reference.smoothing_type),
+        target_mesh=scene.target.mesh if isinstance(scene.target, ObjectTarget) else None,
+        kept_out=find_kept_out(options.rig, scene.skins, options.skip_group, options.skip_meshes),
+    )
+
+
+def _corrective_set(inputs: _Inputs, corrected: bonewright.Corrected) -> CorrectiveSet:
+    rig, character, shapes = inputs.scene.rig, inputs.character, {}
+    for (mesh, into), before, after in zip(
+        inputs.spaces.items(), character.meshes, corrected.model.meshes, strict=True
+    ):
         back = np.linalg.inv(into[:3, :3]).T
         if added := after.shapes[len(before.shapes) :]:
             shapes[mesh] = {shape.name: Offsets(np.asarray(shape.vertices), shape.offsets @ back) for shape in added}
     joints = [corrected.drivers.joints[joint] for joint in sorted({key.joint for key in corrected.drivers.keys})]
-    proxies = {j.bone: j.parent for j in joints if _needs_proxy_bone(options.rig, character, j.bone, j.parent)}
-    reference = {name: options.keywords[name] for name in ("smoothing", "smoothing_type")}
-    return with_short_names(CorrectiveSet(corrected.drivers.json, shapes, proxies, reference))
+    proxies = {j.bone: j.parent for j in joints if _needs_proxy_bone(rig, character, j.bone, j.parent)}
+    fields = json.loads(corrected.report.json)
+    record = CorrectiveRecord(
+        table=corrected.drivers.json,
+        reference=replace(inputs.reference, smoothing=corrected.report.smoothing or 0),
+        cost={name: fields[name] for name in KeyFigures.FIELDS},
+        target_objects=list(filter(None, dict.fromkeys([*target_objects_of(rig), inputs.reference.target_object]))),
+    )
+    return with_short_names(CorrectiveSet(record, shapes, proxies))
 
 
 def _needs_proxy_bone(rig: Object, character: Character, name: str, parent: str) -> bool:
@@ -183,58 +198,10 @@ def _needs_proxy_bone(rig: Object, character: Character, name: str, parent: str)
     return bone.parent.name != parent or not bone.use_inherit_rotation or stretched
 
 
-def _measure(options: CorrectiveOptions, skins: list[Object], clips: list[Clip]) -> Steps[ToolResult]:
-    rig, record = options.rig, records.correctives_on(options.rig)
-    plain, corrected = (MeshRecorder(skins, frame_count(clips), rig, model_scale(rig)) for _ in range(2))
-    character = yield from _read(rig, skins, clips, plain)
-    with correctives_enabled(rig, True), up_to_skinning(skins):
-        yield from play(clips, "Measuring", corrected)
-        triangles = triangles_of(skins)
-    reference = yield from delta_mush(character.model, plain.frames, record["smoothing"], record["smoothing_type"])
-    with_uneven_scale(rig, reference, plain.frames, corrected.frames)
-
-    moved = np.concatenate([_moved_vertices(mesh, rig) for mesh in skins])
-    if not moved.any():
-        raise Refusal(f'The corrective keys of "{rig.name}" have been deleted: build them again')
-    measured = compare_for_page(reference, corrected.frames, triangles, clips, options.run_settings)
-    whole = gaps_between(reference, plain.frames, clips, options.run_settings), measured.gaps
-    reference = np.compress(moved, reference, axis=1)
-    before, after = (
-        gaps_between(reference, np.compress(moved, frames, axis=1), clips, options.run_settings)
-        for frames in (plain.frames, corrected.frames)
-    )
-
-    table = bonewright.DriverTable.from_json(record["table"])
-    summary = f"{plural(len(table.keys), 'key')} on {plural(len({key.joint for key in table.keys}), 'joint')}"
-    notes = checks.bendy_bone_notes(rig, sorted({name for mesh in character.meshes for name in mesh.skin.used_bones}))
-    if not moved.all():
-        notes.append(
-            f"The panel's table is of the {moved.sum()} vertices that keys move. Over all {len(moved)}, the worst gap "
-            f"went from {_rounded(whole[0].worst_mm)} to {_rounded(whole[1].worst_mm)} mm and the typical from "
-            f"{_rounded(whole[0].typical_mm)} to {_rounded(whole[1].typical_mm)} mm."
-        )
-    worse = bonewright.count_worse_frames(after.frame_worst_mm, before.frame_worst_mm)
-    counts = list(zip(skins, plain.counts, strict=True))
-    fields = {"tool": "correct", "target": "delta mush", "keys": len(table.keys)}
-    over_moved = gap_fields(after, vertices=int(moved.sum()), baseline=gap_fields(before))
-    page = Page.of(rig.name, measured, clips, moved=over_moved, **fields)
-    page = replace(page.beside("plain skinning", whole[0]), up=up_axis(rig))
-    return ToolResult(summary, _over_all(after, moved, clips), counts, summarize(before, clips), notes, worse, page)
-
-
-def _rounded(mm: float) -> str:
-    return f"{mm:.3g}" if mm < 100 else f"{mm:.0f}"
-
-
-def _moved_vertices(mesh: Object, rig: Object) -> Array:
-    moved = np.zeros(len(mesh.data.vertices), bool)
-    for key in drivers.driven_shape_keys(mesh, rig):
-        moved |= (meshes.points_of(key) != meshes.points_of(key.relative_key)).any(axis=1)
-    return moved
-
-
-def _over_all(gaps: bonewright.Gaps, moved: Array, clips: Sequence[Clip]) -> GapSummary:
-    """The summary, with a gap for every vertex (zero where no shape key moves it), for the heat map."""
-    each = np.zeros(len(moved), np.float32)
-    each[moved] = gaps.vertex_worst_mm
-    return replace(summarize(gaps, clips), vertex_worst_mm=each)
+def _earlier_target_notes(options: CorrectiveOptions) -> list[str]:
+    earlier = set(target_objects_of(options.rig)) - {options.target_object}
+    names = [mesh.name for mesh in meshes_on(options.rig) if mesh in earlier]
+    return [
+        f"As the target of an earlier build, {quoted_list(names)} got no keys, and will not be exported. Remove "
+        "Correctives makes it part of the character again."
+    ] * bool(names)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 from bpy.types import Object
+from numpy.typing import ArrayLike
 
 import bonewright
 
@@ -27,12 +28,16 @@ def up_to_skinning(skins: Sequence[Object]) -> Iterator[None]:
         yield
 
 
-def delta_mush(model: bonewright.Model, frames: Array, smoothing: int, smoothing_type: Any) -> Steps[Array]:
+def delta_mush(
+    model: bonewright.Model, frames: Array, smoothing: int, smoothing_type: Any, skip_vertices: ArrayLike = ()
+) -> Steps[Array]:
     smoothed, step = np.empty_like(frames), max(1, _POSITIONS_PER_STEP // frames.shape[1])
     for first in range(0, len(frames), step):
         yield Progress("Smoothing the reference", first / len(frames))
         rows = slice(first, first + step)
-        smoothed[rows] = bonewright.delta_mush(model, frames[rows], smoothing=smoothing, smoothing_type=smoothing_type)
+        smoothed[rows] = bonewright.delta_mush(
+            model, frames[rows], smoothing=smoothing, smoothing_type=smoothing_type, skip_vertices=skip_vertices
+        )
     return smoothed
 
 

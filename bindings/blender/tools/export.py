@@ -19,6 +19,7 @@ from ..exchange.reimport import RuntimeDriver, reimport_and_play
 from ..exchange.writing import write_character
 from ..scene import checks, records
 from ..scene.clips import Clip, chosen_clips, frame_count, lengthened_notes
+from ..scene.corrective_records import target_objects_of
 from ..scene.matrices import is_uneven
 from ..scene.recorders import MeshRecorder
 from ..scene.skins import armature_modifiers, meshes_on
@@ -44,8 +45,8 @@ class ExportOptions:
 
 
 def exported_meshes(rig: Object) -> list[Object]:
-    """The rig's visible meshes, without the sources of bakes."""
-    sources = [item for bake in records.all_bakes() for item in bake.originals]
+    """The rig's visible meshes, without the sources of bakes and the targets of correctives."""
+    sources = [item for bake in records.all_bakes() for item in bake.originals] + target_objects_of(rig)
     return [
         mesh for mesh in (*meshes_on(rig), *bone_parented_meshes(rig)) if mesh.visible_get() and mesh not in sources
     ]

@@ -16,6 +16,7 @@ from ..exchange.formats import FBX, tree_of_glb
 from ..exchange.writing import FBX_ARMATURE
 from ..scene import drivers, records
 from ..scene.character import up_in_armature
+from ..scene.corrective_records import correctives_on
 from ..scene.detail_keys import OPPOSITE, are_complete, detail_keys_of
 from ..scene.matrices import Y_UP_TO_Z_UP, array_of, is_uneven, rescaled, scaling
 from ..scene.skeleton import skeleton_of
@@ -64,10 +65,10 @@ def _skeleton_in(path: Path, character: ExportCharacter) -> TargetSkeleton:
 
 
 def _correctives(rig: Object, meshes: Sequence[Object], target: TargetSkeleton) -> Any:
-    if (record := records.correctives_on(rig)) is None:
+    if (record := correctives_on(rig)) is None:
         return {}
-    require_fitting_correctives(rig, meshes, bonewright.DriverTable.from_json(record["table"]))
-    table = json.loads(record["table"])
+    require_fitting_correctives(rig, meshes, bonewright.DriverTable.from_json(record.table))
+    table = json.loads(record.table)
     used = sorted({key["joint"] for key in table["keys"]})
     return {
         "joints": [table["joints"][joint] | {"node": target.nodes[table["joints"][joint]["bone"]]} for joint in used],

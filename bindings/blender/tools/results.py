@@ -3,7 +3,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeGuard
+from typing import Any, ClassVar, TypeGuard
 
 from bpy.types import Object
 
@@ -73,6 +73,29 @@ class Asset:
 
 
 @dataclass(frozen=True)
+class KeyFigures:
+    """What correctives add to a game."""
+
+    FIELDS: ClassVar = ("engine", "bytes", "active_keys", "key_curve")  # of a report's JSON
+
+    keys: int
+    engine: str
+    file_bytes: int
+    memory_bytes: int
+    mean_active: float
+    most_active: int
+    curve: Sequence[bonewright.KeyStep]
+
+    @classmethod
+    def of(cls, keys: int, fields: Mapping[str, Any]) -> "KeyFigures":
+        sizes, active = fields["bytes"], fields["active_keys"]
+        curve = [
+            bonewright.KeyStep(s["keys"], s["typical_mm"], s["rms_mm"], s["measured"]) for s in fields["key_curve"]
+        ]
+        return cls(keys, fields["engine"], sizes["file"], sizes["memory"], active["mean"], active["most"], curve)
+
+
+@dataclass(frozen=True)
 class ToolResult:
     summary: str
     gaps: GapSummary
@@ -87,6 +110,8 @@ class ToolResult:
     shading_deg: float | None = None
     loop_cost_mm: float | None = None  # what the loops add to the worst gap
     asset: Asset | None = None
+    smoothing: int | None = None  # the iterations of Delta Mush, if that is the reference
+    keys: KeyFigures | None = None
 
     @property
     def above_limit(self) -> bonewright.Message | None:

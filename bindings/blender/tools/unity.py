@@ -12,7 +12,8 @@ from bpy.types import Object
 import bonewright
 
 from ..exchange.formats import FBX
-from ..scene import drivers, records
+from ..scene import drivers
+from ..scene.corrective_records import correctives_on
 from ..scene.steps import Steps
 from .corrective_shape_keys import drive_by_table
 from .export import ExportOptions, export, exported_meshes, numbered_names
@@ -29,10 +30,10 @@ def export_for_unity(
     stems = numbered_names(name)
     stem = next(s for s in stems if not any((folder / f"{s}{suffix}").exists() for suffix in (FBX, TABLE_SUFFIX)))
     options = ExportOptions(rig, "unity", folder / f"{stem}{FBX}", False, clips, run_settings)
-    if (record := records.correctives_on(rig)) is None:
+    if (record := correctives_on(rig)) is None:
         return (yield from export(options))
 
-    text = record["table"]
+    text = record.table
     table = bonewright.DriverTable.from_json(text)
     require_fitting_correctives(rig, exported_meshes(rig), table)
 

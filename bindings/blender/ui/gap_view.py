@@ -16,6 +16,7 @@ from ..scene.skins import rig_of
 from ..scene.state import select_only, set_mode
 from ..scene.steps import Refusal
 from ..scene.versions import assign
+from ..tools.sculpts import find_sculpt, go_to_pose
 from .job import InstantOperator, RunningJob
 from .lengths import gap_text
 from .properties import enum_property
@@ -165,7 +166,7 @@ class BONEWRIGHT_OT_heat_map(OfOneReport):
 
 
 class BONEWRIGHT_OT_jump_to_worst(OfOneReport):
-    """Go to the action and the frame of the worst gap, and put the 3D cursor and the view on its vertex"""
+    """Go to the action and frame, or the sculpt, of the worst gap, and put the 3D cursor and the view on its vertex"""
 
     bl_idname, bl_label = "bonewright.jump_to_worst", "Jump to Worst"
 
@@ -177,6 +178,8 @@ class BONEWRIGHT_OT_jump_to_worst(OfOneReport):
             _make_active(mesh, report.worst_clip)
         for frame in range(first_simulated_frame(report.worst_frame), report.worst_frame + 1):
             scene.frame_set(frame)
+        if report.worst_sculpt and (rig := rig_of(mesh)):
+            go_to_pose(find_sculpt(rig, report.worst_sculpt))
         mesh.hide_set(False)
         select_only([mesh], mesh)
         shown = meshes.evaluated(mesh)

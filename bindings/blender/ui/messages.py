@@ -17,6 +17,8 @@ SETTING_OF_OPTION = {
     "importance": "importance_group",
     "rest_mesh": "keep_rest",
     "max_memory": "memory_limit",
+    "target_kind": "target",
+    "skip_vertices": "skip_group",
 }
 
 
@@ -31,11 +33,19 @@ def worded(message: bonewright.Message, tool: str, setting_of: Mapping[str, str]
         ) + " Bones cannot close a gap between two keyframes: try setting Every Nth Frame to 1." * skips_frames
     if message.code == "max_gap_met_outside_loop":
         return "Max Gap is met, except on the frames where the loop blends the end into the start."
+    if message.code == "skin_over_engine_limit":  # the library's result has the limited weights, but the scene does not
+        return (
+            f"The keys are fitted to the skin as the engine plays it, with {float(message.value('influences')):.0f} "
+            f"bones per vertex. {float(message.value('vertices')):.0f} vertices have more. Your vertex groups were not "
+            "changed, so Blender still plays their extra weights, and the gaps here include that. For a better skin, "
+            "use Engine Budget first, and build the correctives on its copy."
+        )
 
     def label_of(option: bonewright.Argument) -> str | None:
         setting = _find_setting(tool, setting_of.get(option.name, option.name))
         choice = getattr(setting, "enum_items", {}).get(str(option.value).upper())
-        return setting and _label(setting) + (f": {choice.name}" if choice else "")
+        value = choice.name if choice else "Auto" if option.value == "auto" else ""
+        return setting and _label(setting) + (f": {value}" if value else "")
 
     text = message.with_names(label_of)
     return text[:1].upper() + text[1:] if message.arguments and message.arguments[0].type == "option" else text

@@ -2,10 +2,10 @@
 """The values that one call of an operator works with."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from ..scene.steps import Refusal
-from .options import ENGINES, MORE_OPTIONS
+from .options import CUSTOM, ENGINES, MORE_OPTIONS, follows_engine
 from .properties import library_value
 
 
@@ -30,6 +30,19 @@ class OperatorSettings:
             if self.was_given(name) and getattr(self._given, name) != _default(self._settings, name):
                 raise Refusal(message)
         self._unused = unused
+
+    def number_or_auto(self, name: str, *, by_engine: bool = False) -> int | Literal["auto"]:
+        """Arguments act as they would if they were set in the panel: a number ends Auto, and an engine may start it."""
+        switch = f"auto_{name}"
+        automatic = getattr(self, switch)
+        if self.was_given(switch):
+            if automatic and self.was_given(name):
+                raise Refusal(f"{name} cannot go with {switch}: drop one of them")
+        elif self.was_given(name):
+            automatic = False
+        elif by_engine and self.engine != self._settings.engine and follows_engine(self._settings, name):
+            automatic = self.engine != CUSTOM
+        return "auto" if automatic else int(getattr(self, name))
 
     def engine_and_influences(self) -> tuple[str, int]:
         engine = self.engine.lower()

@@ -2,39 +2,24 @@
 """`bpy.ops.bonewright`. Each docstring is its button's tooltip."""
 
 from pathlib import Path
-from typing import Any
 
 import bpy
-from bpy.types import Object
 
 from ..exchange.formats import DESTINATIONS
-from ..scene import records
-from ..scene.clips import chosen_clips, frame_count
+from ..scene.corrective_records import correctives_on
 from ..scene.steps import Refusal, Steps
-from ..tools import bake_removal, budget, correctives, export, unity
-from ..tools.results import ToolResult, plural, vertex_count
+from ..tools import bake_removal, budget, export, unity
+from ..tools.results import ToolResult
 from . import options
 from .job import InstantOperator
 from .operator_settings import more_keywords
 from .properties import bool_property, enum_property, library_value, string_property
-from .reporting import SECONDS_TO_PLAY, ReportingOperator
-from .settings import active_rig, refill, settings
+from .reporting import SECONDS_TO_CORRECT, SECONDS_TO_PLAY, ReportingOperator, position_count
+from .settings import required_rig, settings
 from .unused import unused_budget_settings
 
-_SECONDS_TO_CORRECT = 4e-6  # as `SECONDS_TO_PLAY`
 _SECONDS_PER_HELPER = 0.3
 _ACTIONS, _SIMULATED = ("ACTIONS", "Actions", ""), ("SIMULATED", "Simulated Actions", "")
-
-
-def _rig() -> Object:
-    if (rig := active_rig()) is None:
-        raise Refusal("Select an armature, or a mesh that one deforms")
-    return rig
-
-
-def _positions(meshes: list[Object]) -> int:
-    """How many vertex positions the meshes have over all the enabled actions of the active rig."""
-    return vertex_count(meshes) * frame_count(chosen_clips(_rig(), settings().enabled_actions))
 
 
 class BONEWRIGHT_OT_budget(options.BudgetOptions, ReportingOperator):
@@ -55,14 +40,14 @@ class BONEWRIGHT_OT_budget(options.BudgetOptions, ReportingOperator):
                 run_settings=settings().run_settings(values.fail_above_mm),
                 helper_bones=values.helper_bones,
                 deformer=values.deformer.lower(),
-                smoothing=values.smoothing,
+                smoothing=values.number_or_auto("smoothing"),
                 smoothing_type=values.smoothing_type.lower(),
                 more=more_keywords("budget", values),
             )
         )
 
     def expected_seconds(self) -> float:
-        playing = 4 * SECONDS_TO_PLAY * _positions([bpy.context.view_layer.objects.active])
+        playing = 4 * SECONDS_TO_PLAY * position_count([bpy.context.view_layer.objects.active])
         return float(playing + _SECONDS_PER_HELPER * self.settings.helper_bones)
 
 
@@ -79,92 +64,11 @@ class BONEWRIGHT_OT_remove_budget(InstantOperator):
             settings().budget.report.clear()
 
 
-class Corrective(options.CorrectiveOptions, ReportingOperator):
-    tool = "correctives"
-
-    def gather(self) -> correctives.CorrectiveOptions:
-        rig, values = _rig(), self.settings
-        same = ("sample_every", "twist", "smoothing", "smoothing_type", "skip_below_mm", "mixed_poses", "max_keys")
-        keywords = {name: library_value(options.CORRECT[name], getattr(values, name)) for name in same}
-        return correctives.CorrectiveOptions(
-            rig=rig,
-            clips=settings().enabled_actions,
-            skip_joints=[joint.name for joint in values.joints if not joint.use and values.joints_of == rig],
-            every=values.every,
-            keywords=keywords | more_keywords("correct", values),
-            run_settings=settings().run_settings(values.fail_above_mm),
-        )
-
-    def expected_seconds(self) -> float:
-        return float(_SECONDS_TO_CORRECT * _positions(correctives.skins_of(_rig())) / self.settings.every)
-
-
-class BONEWRIGHT_OT_find_joints(Corrective):
-    """List the bones whose rotation bends skin, each with its gap from Delta Mush at its widest bend"""
-
-    bl_idname, bl_label = "bonewright.find_joints", "Find Joints"
-
-    def steps(self) -> Steps[Any]:
-        job = self.gather()
-        self._searched = job.rig
-        return correctives.find_joints(job)
-
-    def finish(self, result: Any) -> None:
-        found = settings().correctives
-        if found.joints_of != self._searched:
-            found.joints.clear()
-        joints = sorted(result, key=lambda joint: -joint.gap_mm)
-        refill(found.joints, [joint.name for joint in joints])
-        found.joints.foreach_set("gap_mm", [joint.gap_mm for joint in joints])
-        found.joints_of, found.active_joint = self._searched, 0
-        self.report({"INFO"}, f"Found {plural(len(joints), 'joint')}")
-
-    def expected_seconds(self) -> float:
-        return SECONDS_TO_PLAY * _positions(correctives.skins_of(_rig()))
-
-
-class BONEWRIGHT_OT_build_correctives(Corrective):
-    """Fit shape keys that the ticked joints drive, and measure them. Earlier correctives are replaced"""
-
-    bl_idname, bl_label = "bonewright.build_correctives", "Build Correctives"
-
-    def steps(self) -> Steps[ToolResult]:
-        return correctives.build(self.gather())
-
-
-class BONEWRIGHT_OT_measure_correctives(Corrective):
-    """Play the actions, and measure plain skinning and the corrected mesh against Delta Mush"""
-
-    bl_idname, bl_label = "bonewright.measure_correctives", "Measure on Animation"
-
-    def steps(self) -> Steps[ToolResult]:
-        return correctives.measure(self.gather())
-
-
-class BONEWRIGHT_OT_compare(InstantOperator):
-    """Switch the correctives off or on"""
-
-    bl_idname, bl_label = "bonewright.compare", "Compare"
-
-    def act(self) -> None:
-        correctives.toggle(_rig())
-
-
-class BONEWRIGHT_OT_remove_correctives(InstantOperator):
-    """Delete the corrective shape keys and their drivers"""
-
-    bl_idname, bl_label = "bonewright.remove_correctives", "Remove Correctives"
-
-    def act(self) -> None:
-        correctives.remove(_rig())
-        settings().correctives.report.clear()
-
-
 class Export(ReportingOperator):
     tool = "export"
 
     def folder_and_name(self) -> tuple[Path, str]:
-        directory, name = self.settings.directory, self.settings.filename or bpy.path.clean_name(_rig().name)
+        directory, name = self.settings.directory, self.settings.filename or bpy.path.clean_name(required_rig().name)
         if (not directory or directory.startswith("//")) and not bpy.data.filepath:
             raise Refusal("Choose a Folder under Export, or save the .blend file to export beside it")
         if Path(name).name != name:
@@ -173,8 +77,8 @@ class Export(ReportingOperator):
         return Path(bpy.path.abspath(directory or "//")).absolute(), Path(name).stem if has_ending else name
 
     def expected_seconds(self) -> float:
-        slowest = _SECONDS_TO_CORRECT if records.correctives_on(_rig()) else 2 * SECONDS_TO_PLAY
-        return slowest * _positions(export.exported_meshes(_rig()))
+        slowest = SECONDS_TO_CORRECT if correctives_on(required_rig()) else 2 * SECONDS_TO_PLAY
+        return slowest * position_count(export.exported_meshes(required_rig()))
 
 
 class BONEWRIGHT_OT_export(options.ExportOptions, Export):
@@ -187,7 +91,12 @@ class BONEWRIGHT_OT_export(options.ExportOptions, Export):
         path = folder / f"{name}{DESTINATIONS[engine].suffix}"
         return export.export(
             export.ExportOptions(
-                _rig(), engine, path, self.settings.overwrite, settings().enabled_actions, settings().run_settings()
+                required_rig(),
+                engine,
+                path,
+                self.settings.overwrite,
+                settings().enabled_actions,
+                settings().run_settings(),
             )
         )
 
@@ -199,7 +108,7 @@ class BONEWRIGHT_OT_export_unity(options.FileOptions, Export):
 
     def steps(self) -> Steps[ToolResult]:
         return unity.export_for_unity(
-            _rig(), *self.folder_and_name(), settings().enabled_actions, settings().run_settings()
+            required_rig(), *self.folder_and_name(), settings().enabled_actions, settings().run_settings()
         )
 
 
@@ -212,7 +121,7 @@ class BONEWRIGHT_OT_list_actions(InstantOperator):
 
     def act(self) -> None:
         if self.items == "ACTIONS":
-            settings().list_actions(_rig())
+            settings().list_actions(required_rig())
         elif settings().bake.rig:
             settings().bake.list_actions()
         else:

@@ -9,10 +9,14 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import bpy
+from bpy.types import PropertyGroup
+
 import bonewright
 
 from ..exchange.formats import DESTINATIONS
 from ..scene.checks import GIGABYTE
+from ..scene.skins import rig_of
 from .properties import bool_property, enum_property, float_property, int_property, string_property, table_property
 
 CUSTOM = "CUSTOM"
@@ -23,9 +27,15 @@ BAKE, BUDGET, CORRECT, RUN = map(bonewright.option_table, ("bake", "budget", "co
 WITHOUT_PROPERTY = {
     "bake": ("rest", "rest_frame", "prefix", "out_fps", "loop_seconds"),
     "budget": ("clips", "fps", "metres_per_unit"),
-    "correct": ("clips", "skip_joints", "fps", "metres_per_unit", "twist_axis", "amounts", "skinning", "deformer"),
+    "correct": (
+        *("clips", "skip_joints", "fps", "metres_per_unit"),
+        *("twist_axis", "amounts", "skinning", "deformer", "target_kind"),
+    ),
     "run": ("max_memory", "threads", "simd", "cuda_module", "preview_bytes", "fail_above_mm"),
 }
+
+# The numbers of Correctives that choosing an engine makes automatic. Each has a switch, `auto_` and its name.
+AUTOMATIC_WITH_ENGINE = ("smoothing", "max_keys")
 
 # For each of the library's tools, the rows that are not declared below.
 MORE_OPTIONS: dict[str, list[bonewright.Option]] = {}
@@ -54,6 +64,33 @@ def _engine_chosen(settings: Any, _context: Any) -> None:
 def _number_typed(settings: Any, _context: Any) -> None:
     if settings.engine != CUSTOM and settings.influences != ENGINES[settings.engine.lower()].influences:
         settings.engine = CUSTOM
+
+
+def follows_engine(settings: Any, name: str) -> bool:
+    """Whether the engine decides if that number is automatic. It does until a number is typed."""
+    return not settings.is_property_set(name)
+
+
+def _corrective_engine_chosen(settings: Any, _context: Any) -> None:
+    for name in AUTOMATIC_WITH_ENGINE:
+        if isinstance(settings, PropertyGroup) and follows_engine(settings, name):  # an operator has these too
+            setattr(settings, f"auto_{name}", settings.engine != CUSTOM)
+
+
+def _ends_automatic(name: str) -> Callable[[Any, Any], None]:
+    def typed(settings: Any, _context: Any) -> None:
+        if isinstance(settings, PropertyGroup):
+            setattr(settings, f"auto_{name}", False)
+
+    return typed
+
+
+def _groups_of_skins(_settings: Any, _context: Any, _typed: str) -> set[str]:
+    """The vertex groups that are not bones'."""
+    rigs = {item: rig for item in bpy.context.scene.objects if item.type == "MESH" and (rig := rig_of(item))}
+    return {
+        group.name for mesh, rig in rigs.items() for group in mesh.vertex_groups if group.name not in rig.data.bones
+    }
 
 
 def _actions_wanted(settings: Any, _context: Any) -> None:
@@ -265,7 +302,15 @@ OBJECT_PROPERTIES = {
 
 
 class SmoothingOptions:
-    smoothing: table_property(CORRECT["smoothing"], "Smoothing")
+    smoothing: table_property(
+        CORRECT["smoothing"],
+        "Smoothing",
+        "Delta Mush's iterations of smoothing. More give softer joints",
+        update=_ends_automatic("smoothing"),
+    )
+    auto_smoothing: bool_property(
+        "Automatic Smoothing", "Choose the iterations from the mesh's density and the thickness of its limbs"
+    )
     smoothing_type: table_property(
         CORRECT["smoothing_type"],
         "Smooth Type",
@@ -301,6 +346,38 @@ class BudgetOptions(EngineOptions, SmoothingOptions, LimitOptions):
 
 @with_more_options("correct")
 class CorrectiveOptions(SmoothingOptions, LimitOptions):
+    engine: enum_property(
+        "Engine",
+        "Fit the skin as this engine plays it, and choose the smoothing and the number of shape keys",
+        items=[
+            *(item for item in _engine_items() if item[0] in ("UNITY", "UNREAL", "GODOT")),
+            (CUSTOM, "Custom", "Fit the skin as Blender plays it"),
+        ],
+        default=CUSTOM,
+        update=_corrective_engine_chosen,
+    )
+    influences: table_property(
+        CORRECT["influences"],
+        "Bones per Vertex",
+        "The most bones that a vertex follows in the engine. With 0, the engine's usual number, or all for Custom",
+    )
+    target: enum_property(
+        "Target",
+        "The deformation that the shape keys are to match",
+        items=[
+            ("DELTA_MUSH", "Delta Mush", "The skin after Corrective Smooth"),
+            ("OBJECT", "Object", "Another object with the same vertices, such as a simulation, a cache or a film rig"),
+            ("SCULPTS", "Sculpts", "Poses that you have sculpted"),
+        ],
+    )
+    skip_group: string_property(
+        "Group",
+        "A vertex group, on any of the meshes. No shape key moves its vertices that have at least half weight",
+        search=_groups_of_skins,
+    )
+    skip_meshes: table_property(
+        CORRECT["skip_meshes"], "Meshes", "The names of meshes that no shape key moves, with commas between"
+    )
     sample_every: table_property(
         CORRECT["sample_every"],
         "Sample Every",
@@ -311,8 +388,12 @@ class CorrectiveOptions(SmoothingOptions, LimitOptions):
     skip_below_mm: table_property(CORRECT["skip_below_mm"], "Skip Below (mm)")
     mixed_poses: table_property(CORRECT["mixed_poses"], "Mixed Poses")
     max_keys: table_property(
-        CORRECT["max_keys"], "Most Keys", "Keep only this many of the most useful shape keys. With 0, all are kept"
+        CORRECT["max_keys"],
+        "Most Keys",
+        "Keep only this many of the most useful shape keys. With 0, all are kept",
+        update=_ends_automatic("max_keys"),
     )
+    auto_max_keys: bool_property("Automatic Most Keys", "Stop adding shape keys where more would gain little")
     every: table_property(CORRECT["every"], "Every Nth Frame", "Fit and measure only one frame in this many")
 
 

@@ -10,22 +10,23 @@ from bpy.types import Context, Panel, UILayout, UIList
 import bonewright
 
 from ..scene import drivers, records
+from ..scene.skins import rig_of
 from ..tools.export import exported_meshes
 from .bake_panel import BakePanel
+from .corrective_panel import CorrectivePanel
 from .job import RunningJob
 from .lengths import gap_text
 from .settings import active_rig, settings
 from .unused import unused_budget_settings
 from .widgets import (
     draw_actions,
-    draw_choices,
     draw_key_button,
     draw_more_options,
+    draw_number_or_auto,
     draw_props,
     draw_report,
     main_button,
     paragraph,
-    section,
 )
 
 
@@ -91,12 +92,14 @@ class BONEWRIGHT_PT_budget(Sidebar):
 
     def fill(self, layout: UILayout) -> None:
         active = bpy.context.view_layer.objects.active
-        if active and active.type == "MESH" and active_rig():
+        if active and active.type == "MESH" and rig_of(active):
             layout.label(text=active.name, icon="OUTLINER_OB_MESH", translate=False)
             budget = settings().budget
-            names = ("engine", "influences", "remove_bones", "helper_bones", "deformer", "smoothing", "smoothing_type")
             hidden = unused_budget_settings(budget)
-            self.props(budget, *(name for name in names if name not in hidden), "fail_above_mm")
+            self.props(budget, "engine", "influences", "remove_bones", "helper_bones", "deformer")
+            if "smoothing" not in hidden:
+                draw_number_or_auto(layout, budget, "smoothing")
+            self.props(budget, *(name for name in ("smoothing_type", "fail_above_mm") if name not in hidden))
             draw_more_options(layout, budget, "budget", hidden)
             main_button(layout, "budget", "MOD_VERTEX_WEIGHT")
         else:
@@ -113,22 +116,8 @@ class BONEWRIGHT_PT_correctives(Sidebar):
     bl_label = "Correctives"
 
     def fill(self, layout: UILayout) -> None:
-        correctives = settings().correctives
         if rig := self.rig_or_hint():
-            layout.label(text=rig.name, icon="OUTLINER_OB_ARMATURE", translate=False)
-            layout.operator("bonewright.find_joints", icon="VIEWZOOM")
-            if correctives.joints_of == rig:
-                draw_choices(layout, "JOINTS", correctives, "joints", "active_joint")
-            names = ("sample_every", "twist", "smoothing", "smoothing_type", "skip_below_mm", "mixed_poses", "max_keys")
-            if body := section(layout, "Settings"):
-                draw_props(body, correctives, *names, "every", "fail_above_mm")
-            draw_more_options(layout, correctives, "correct")
-            main_button(layout, "build_correctives", "SHAPEKEY_DATA")
-        if rig and drivers.SWITCH in rig:
-            column, on = layout.column(align=True), bool(rig[drivers.SWITCH])
-            column.operator("bonewright.measure_correctives")
-            column.operator("bonewright.compare", text=f"Compare: {'On' if on else 'Off'}", depress=on)
-            column.operator("bonewright.remove_correctives")
+            CorrectivePanel(rig).draw(layout)
         draw_report(layout, "correctives", "Plain", "Corrected")
 
 

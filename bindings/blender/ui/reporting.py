@@ -1,14 +1,25 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The base class of the operators that end in a report."""
 
-from ..tools.results import ToolResult
+from collections.abc import Sequence
+
+from bpy.types import Object
+
+from ..scene.clips import chosen_clips, frame_count
+from ..tools.results import ToolResult, vertex_count
 from .job import JobOperator
 from .lengths import gap_text
 from .messages import worded
 from .operator_settings import OperatorSettings
-from .settings import settings
+from .settings import required_rig, settings
 
 SECONDS_TO_PLAY = 5e-7  # for one vertex on one frame, on two cores. It is only for a rough estimate
+SECONDS_TO_CORRECT = 4e-6  # likewise
+
+
+def position_count(meshes: Sequence[Object]) -> int:
+    """How many vertex positions the meshes have over all the enabled actions of the active rig."""
+    return vertex_count(meshes) * frame_count(chosen_clips(required_rig(), settings().enabled_actions))
 
 
 class ReportingOperator(JobOperator):

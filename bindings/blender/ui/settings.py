@@ -14,9 +14,11 @@ import bonewright
 
 from ..scene.clips import action_clips, clips_of
 from ..scene.meshes import enabled_modifiers
+from ..scene.sculpt_records import rig_of_copy
 from ..scene.skins import rig_of
+from ..scene.steps import Refusal
 from ..tools.page import Page
-from ..tools.results import Asset, RunSettings, ToolResult
+from ..tools.results import Asset, KeyFigures, RunSettings, ToolResult
 from . import options
 from .operator_settings import more_keywords
 from .properties import bool_property, enum_property, float_property, int_property, string_property
@@ -42,6 +44,32 @@ class BonewrightGrowthStep(PropertyGroup):
     worst_mm: float_property("Worst Gap", "The worst gap with this many bones")
 
 
+class BonewrightKeyStep(PropertyGroup):
+    count: int_property("Keys", "A number of shape keys")
+    typical_mm: float_property("Typical Gap", "Over all vertices, with this many shape keys")
+    measured: bool_property("Measured", "Otherwise the gap is estimated, on a sample of the frames and vertices")
+
+
+class BonewrightKeyCost(PropertyGroup):
+    count: int_property("Keys", "How many corrective shape keys there are; 0 if their cost is not known")
+    engine: string_property("Engine", "The engine that they were built for")
+    file_bytes: float_property("File", "The bytes of the shape keys in glTF, without keyframes of their amounts")
+    memory_bytes: float_property("Memory", "The bytes of the shape keys in the engine's memory")
+    mean_active: float_property("Mean On", "How many shape keys are on at once, as a mean over the fitted frames")
+    most_active: int_property("Most On", "The most shape keys that are on at once in the fitted frames")
+    curve: CollectionProperty(type=BonewrightKeyStep)
+
+    def fill(self, figures: KeyFigures | None) -> None:
+        self.curve.clear()
+        self.count = figures.keys if figures else 0
+        if figures:
+            for name in ("engine", "file_bytes", "memory_bytes", "mean_active", "most_active"):
+                setattr(self, name, getattr(figures, name))
+            for step in figures.curve:
+                item = self.curve.add()
+                item.count, item.typical_mm, item.measured = step.keys, step.typical_mm, step.measured
+
+
 class BonewrightName(PropertyGroup):
     pass
 
@@ -52,6 +80,7 @@ class BonewrightReport(PropertyGroup):
     typical_mm: float_property("Typical Gap", "What 95% of the vertices stay within, as a median over the frames")
     worst_frame: int_property("Frame", "The frame with the worst gap")
     worst_clip: string_property("Action", "The action with the worst gap; empty for the timeline")
+    worst_sculpt: string_property("Sculpt", "The sculpt with the worst gap, if sculpts were measured")
     worst_mesh: PointerProperty(type=Object)
     worst_vertex: int_property("Vertex", "The evaluated mesh's vertex with the worst gap")
     has_baseline: bool_property("Has Baseline", "Whether Limit Total, or plain skinning, was measured too")
@@ -74,6 +103,8 @@ class BonewrightReport(PropertyGroup):
     detail_keys: int_property("Detail Keys", "The shape keys that the bake added")
     mesh_bytes: float_property("Mesh", "The bytes of the meshes and their detail keys in glTF; 0 if not known")
     animation_bytes: float_property("Animation", "The bytes of the bake's keyframes in glTF")
+    smoothing: int_property("Smoothing", "The iterations of Delta Mush that were used; 0 with any other target")
+    key_cost: PointerProperty(type=BonewrightKeyCost)
     notes: string_property("Notes", "One to a line")
     page: string_property("Page", "Its key in PAGES")
     meshes: CollectionProperty(type=BonewrightMeasuredMesh)
@@ -91,6 +122,9 @@ class BonewrightReport(PropertyGroup):
         self.summary, self.notes, self.frames_worse = result.summary, "\n".join(notes), result.frames_worse
         self.worst_mm, self.typical_mm, self.worst_frame = gaps.worst_mm, gaps.typical_mm, gaps.worst_frame
         self.worst_clip = gaps.worst_clip.name if gaps.worst_clip.channelbag else ""
+        self.worst_sculpt = gaps.worst_clip.name if gaps.worst_clip.pose else ""
+        self.smoothing = result.smoothing or 0
+        self.key_cost.fill(result.keys)
         self.above_limit = result.above_limit is not None
         self.has_baseline = baseline is not None
         if baseline:
@@ -227,6 +261,18 @@ class BonewrightBudgetSettings(options.BudgetOptions, PropertyGroup):
 
 
 class BonewrightCorrectiveSettings(options.CorrectiveOptions, PropertyGroup):
+    target_object: PointerProperty(
+        name="Object",
+        description="It must have the vertices of one of the armature's meshes, and lie on that mesh as it moves",
+        type=Object,
+        poll=_is_mesh,
+    )
+    target_mesh: PointerProperty(
+        name="Stands For",
+        description="The mesh that is to match the Object. If empty, the one with as many vertices",
+        type=Object,
+        poll=lambda _, item: item.type == "MESH" and rig_of(item) is not None,
+    )
     joints: CollectionProperty(type=BonewrightChoice)
     joints_of: PointerProperty(type=Object)
     active_joint: int_property("Joint", "The highlighted row of the list")
@@ -238,8 +284,15 @@ class BonewrightExportSettings(options.ExportOptions, PropertyGroup):
 
 
 def active_rig() -> Object | None:
-    """The active armature, or the one that deforms the active mesh."""
-    return rig_of(bpy.context.view_layer.objects.active)
+    """The active armature, or the one that deforms the active mesh or has it as a sculpt."""
+    active = bpy.context.view_layer.objects.active
+    return rig_of(active) or rig_of_copy(active)
+
+
+def required_rig() -> Object:
+    if (rig := active_rig()) is None:
+        raise Refusal("Select an armature, or a mesh that one deforms")
+    return rig
 
 
 def _list_actions(settings: Any, _context: Any) -> None:
@@ -280,8 +333,8 @@ def settings() -> Any:
 
 
 CLASSES = (
-    *(BonewrightMeasuredMesh, BonewrightRow, BonewrightGrowthStep, BonewrightName, BonewrightReport),
-    *(BonewrightChoice, BonewrightClip),
+    *(BonewrightMeasuredMesh, BonewrightRow, BonewrightGrowthStep, BonewrightKeyStep, BonewrightKeyCost),
+    *(BonewrightName, BonewrightReport, BonewrightChoice, BonewrightClip),
     *(BonewrightBakeSettings, BonewrightBudgetSettings, BonewrightCorrectiveSettings, BonewrightExportSettings),
     BonewrightSettings,
 )

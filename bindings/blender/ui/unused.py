@@ -11,7 +11,9 @@ from typing import Any
 
 import bonewright
 
+from ..scene.corrective_records import OBJECT
 from ..tools.bake_options import earlier_bake
+from ..tools.correctives import TARGET_KINDS
 from .messages import SETTING_OF_OPTION, label, worded
 from .options import MORE_OPTIONS
 
@@ -49,7 +51,22 @@ def unused_loop_settings(values: Any) -> dict[str, str]:
 
 
 def unused_budget_settings(values: Any) -> dict[str, str]:
-    return _refused_by_library("budget", {"deformer": values.deformer.lower()}, ["smoothing", "smoothing_type"])
+    state = {"deformer": values.deformer.lower()}
+    return _with_auto_smoothing(_refused_by_library("budget", state, ["smoothing", "smoothing_type"]))
+
+
+def unused_corrective_settings(values: Any) -> dict[str, str]:
+    target, names = values.target.lower(), ["smoothing", "smoothing_type", "mixed_poses", "every", "sample_every"]
+    found = {}
+    if target in TARGET_KINDS:
+        found = _refused_by_library("correct", {"target": True, "target_kind": TARGET_KINDS[target]}, names)
+    if target != OBJECT:
+        found |= dict.fromkeys(("target_object", "target_mesh"), "It needs Target: Object")
+    return _with_auto_smoothing(found)
+
+
+def _with_auto_smoothing(found: dict[str, str]) -> dict[str, str]:
+    return found | {"auto_smoothing": found["smoothing"]} if "smoothing" in found else found
 
 
 def _because_of(cause: str, *names: str) -> dict[str, str]:
@@ -99,7 +116,9 @@ def _refused_by_library(tool: bonewright.options.Tool, state: dict[str, Any], na
         if message := _conflict(tool, option, **state):
             needs_another = message.code == "option_needs_another"
             if not (needs_another and name not in names):  # the other one may be set too: the job's check decides
-                found[name] = worded(message, tool, SETTING_OF_OPTION | {option: name})
+                found[name] = worded(
+                    message, "correctives" if tool == "correct" else tool, SETTING_OF_OPTION | {option: name}
+                )
     return found
 
 

@@ -30,6 +30,7 @@ _SHORT_LABELS = {  # for the sidebar's usual width
     "other_clips": "Garment",  # it is in the section Other Actions
 }
 _CURVE_ROWS = 8
+_LABEL_WIDTH = 0.4  # of a row, as Blender splits a property's
 
 
 def _letters_per_line() -> int:
@@ -48,6 +49,19 @@ def draw_props(layout: UILayout, owner: Any, *names: str) -> None:
     column = layout.column()
     for name in names:
         column.prop(owner, name, **({"text": _SHORT_LABELS[name]} if name in _SHORT_LABELS else {}))
+
+
+def draw_number_or_auto(layout: UILayout, owner: Any, name: str) -> None:
+    """One row with the switch `auto_<name>`, and while that is off the number."""
+    split = layout.split(factor=_LABEL_WIDTH)
+    split.use_property_split = False
+    heading = split.row()
+    heading.alignment = "RIGHT"
+    heading.label(text=owner.bl_rna.properties[name].name)
+    row = split.row(align=True)
+    row.prop(owner, f"auto_{name}", text="Auto", toggle=True)
+    if not getattr(owner, f"auto_{name}"):
+        row.prop(owner, name, text="")
 
 
 def section(layout: UILayout, label: str, *, in_use: bool = False, tool: str = "") -> UILayout | None:
@@ -116,8 +130,14 @@ def draw_report(layout: UILayout, tool: str, baseline: str = "", result: str = "
     rows += [(r.name, gap_text(r.worst_mm), gap_text(r.typical_mm) if r.has_typical else "") for r in report.rows]
     rows += [("Loop adds", gap_text(report.loop_cost_mm), "")] * report.has_loop
     _table(box, rows)
-    paragraph(box, f"Worst on frame {report.worst_frame}" + (f' of "{report.worst_clip}"' if report.worst_clip else ""))
+    if not report.worst_sculpt:  # each sculpt has a row
+        clip = f' of "{report.worst_clip}"' if report.worst_clip else ""
+        paragraph(box, f"Worst on frame {report.worst_frame}{clip}")
     _draw_shading_and_cost(box, report)
+    if report.smoothing:
+        paragraph(box, f"Smoothing: {plural(report.smoothing, 'iteration')}")
+    if report.key_cost.count:
+        _draw_key_cost(box, report.key_cost)
     if report.above_limit:
         box.label(text="Above the limit", icon="ERROR")
     if report.frames_worse:
@@ -132,8 +152,37 @@ def draw_report(layout: UILayout, tool: str, baseline: str = "", result: str = "
     for note in report.notes.splitlines():
         paragraph(box, note)
     if report.curve and (body := section(layout, "Gap against Bones")):
-        steps = list(report.curve)[:: -math.ceil(len(report.curve) / _CURVE_ROWS)][::-1]
-        _table(body, [("Bones", "Worst"), *((str(step.bones), gap_text(step.worst_mm)) for step in steps)])
+        _table(
+            body, [("Bones", "Worst"), *((str(step.bones), gap_text(step.worst_mm)) for step in _some(report.curve))]
+        )
+    if len(report.key_cost.curve) > 1 and (body := section(layout, "Gap against Keys")):
+        _draw_key_curve(body, report.key_cost)
+
+
+def _some(curve: Any) -> list[Any]:
+    """Evenly spread steps, with the last."""
+    return list(curve)[:: -math.ceil(len(curve) / _CURVE_ROWS)][::-1]
+
+
+def _draw_key_cost(layout: UILayout, cost: Any) -> None:
+    engine = "memory" if cost.engine == "custom" else f"{cost.engine.title()}'s memory"
+    sizes = f"{bytes_text(cost.file_bytes)} in the file, {bytes_text(cost.memory_bytes)} in {engine}"
+    paragraph(layout, f"Cost: {plural(cost.count, 'key')}, {sizes}")
+    paragraph(layout, f"On at once: {cost.mean_active:.1f} keys on average, {cost.most_active} at most")
+
+
+def _draw_key_curve(layout: UILayout, cost: Any) -> None:
+    counts = {step.count for step in _some(cost.curve)} | {cost.curve[0].count, cost.count}
+    rows = [
+        (
+            f"{step.count}{' (built)' * (step.count == cost.count)}",
+            "~" * (not step.measured) + gap_text(step.typical_mm),
+        )
+        for step in cost.curve
+        if step.count in counts
+    ]
+    _table(layout, [("Keys", "Typical"), *rows])
+    paragraph(layout, "Over all vertices. ~ marks an estimate.")
 
 
 def _draw_shading_and_cost(layout: UILayout, report: Any) -> None:
