@@ -18,9 +18,11 @@ from .ui import (
     save_page,
     sculpt_operators,
     settings,
+    stored_reports,
 )
 
 _CLASSES = (
+    *stored_reports.CLASSES,
     *settings.CLASSES,
     *bake_operators.CLASSES,
     *corrective_operators.CLASSES,

@@ -22,7 +22,7 @@ from judging import (
     smoothed,
     tick_actions,
 )
-from scenes import act, add_mesh, character, duplicate, mirrored, mixamo, select, skin, tube
+from scenes import act, add_mesh, chain, character, duplicate, mirrored, mixamo, select, skin, tube
 
 
 def aim_at(target, rig):
@@ -110,6 +110,24 @@ def test_a_cache_is_fitted_only_on_the_action_that_plays_and_refused_on_another(
     assert_close_to(reference, plain, played(body))
     tick_actions(rig, "Lean")
     refused(ops.measure_correctives, '"Sway" is playing: tick it')
+
+
+def test_a_film_rig_is_fitted_on_every_action_only_if_it_follows_the_character():
+    rig, body = character()
+    act(rig, "Lean", phase=1)
+    film, film_rig = film_mesh(body), chain("FilmRig")
+    film.parent = film.modifiers["Armature"].object = film_rig
+    act(film_rig, "FilmLean", phase=1)
+    report = aim_at(film, rig)
+    ops.build_correctives()
+    assert 'only "Lean" was used' in report.notes
+    film_rig.animation_data_clear()
+    for bone in film_rig.pose.bones:
+        copy = bone.constraints.new("COPY_TRANSFORMS")
+        copy.target, copy.subtarget = rig, bone.name
+    ops.build_correctives()
+    assert "was used" not in report.notes
+    assert report.typical_mm < 0.25 * report.baseline_typical_mm
 
 
 def test_a_simulation_is_run_for_each_action_on_every_frame():

@@ -130,11 +130,15 @@ def test_the_report_gives_what_correctives_cost(report_texts, solves):
     ops.build_correctives(engine="GODOT", mixed_poses=20)
     solved, texts = solves[0].result(), report_texts("correctives")
     keys, cost = len(solved.drivers.keys), solved.report.key_cost
-    sizes = f"{cost.file_bytes / 1e3:.1f} kB in the file, {cost.memory_bytes / 1e3:.1f} kB in Godot's memory"
-    assert f"Cost: {keys} keys, {sizes}" in texts
-    assert f"On at once: {cost.mean_active:.1f} keys on average, {cost.most_active} at most" in texts
-    assert f"Smoothing: {solved.report.smoothing} iterations" in texts
-    assert {str(cost.curve[0].keys), f"{keys} (built)"} <= set(texts)
+    rows = [
+        ("Smoothing", f"{solved.report.smoothing} iterations"),
+        ("Keys", str(keys)),
+        ("In the file", f"{cost.file_bytes / 1e3:.1f} kB"),
+        ("Godot memory", f"{cost.memory_bytes / 1e3:.1f} kB"),
+        ("On at once", f"{cost.mean_active:.1f}, most {cost.most_active}"),
+    ]
+    assert "\n".join(cell for row in rows for cell in row) in "\n".join(texts)
+    assert {"0", f"{cost.curve[0].rms_mm:.2f} mm", f"{keys} (built)"} <= set(texts)
 
 
 def test_the_report_says_how_far_to_trust_a_driver(report_texts):

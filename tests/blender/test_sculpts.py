@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Correctives whose target is poses that the artist has sculpted."""
 
+import itertools
 import math
 
 import bmesh
@@ -20,8 +21,9 @@ from judging import (
     saved_page,
     settings,
     snapshot,
+    steps_of,
 )
-from scenes import add_object, arm, character, rigify, sculpt_bulge, select, skin, tube
+from scenes import add_object, arm, character, duplicate, rigify, sculpt_bulge, select, skin, tube
 
 
 def bend(rig, degrees, bone="Lower"):
@@ -207,6 +209,30 @@ def test_a_sculpt_is_added_to_a_skin_whose_weights_have_changed():
     ops.build_correctives()
     assert apart_mm(positions(mesh), repainted + bulge) < 1
     assert 'The skin has changed since it was copied for "Arm_Sculpt1"' in settings().correctives.report.notes
+
+
+@pytest.mark.parametrize("target", ["SCULPTS", "OBJECT"])
+def test_a_cancel_in_any_stage_leaves_the_scene_as_it_was(target):
+    rig, body = character()
+    bpy.context.scene.frame_set(8)
+    sculpted(rig, body)
+    ops.build_correctives()
+    if target == "OBJECT":
+        values, film = settings().correctives, duplicate(body, "Film")
+        film.shape_key_clear()
+        film.modifiers.new("Smooth", "CORRECTIVE_SMOOTH")
+        film.modifiers.new("Finer", "SUBSURF")
+        values.target, values.target_object, values.every = target, film, 5
+    bpy.context.scene.frame_set(15)
+    before, shown = snapshot(), positions(body)
+    for stages in itertools.count(1):
+        steps = steps_of("build_correctives")
+        if len(list(itertools.islice(itertools.groupby(steps, lambda progress: progress.stage), stages))) < stages:
+            break
+        steps.close()
+        assert_as_it_was(before)
+        assert apart_mm(positions(body), shown) < 0.001
+    assert stages > 6
 
 
 def edit(item, change):

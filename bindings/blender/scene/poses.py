@@ -15,6 +15,7 @@ from mathutils import Matrix
 from .clips import AT_REST, constraint_targets, controllers_of
 from .matrices import Array, array_of, inverse, rigid
 from .records import numbered
+from .skeleton import skeleton_of
 from .state import SavedProperties
 
 _SAME_ROTATION = 0.01  # in any element of the matrix: about half a degree
@@ -82,7 +83,7 @@ class StoredPose:
 
 def is_bent(rig: Object) -> bool:
     """Whether any two of the deforming bones are rotated differently."""
-    rotations = [_rotation_of(bone) for bone in rig.pose.bones if bone.bone.use_deform]
+    rotations = [_rotation_of(rig.pose.bones[name]) for name in skeleton_of(rig).deforming]
     return bool(np.ptp(rotations, axis=0).max() > _SAME_ROTATION)
 
 

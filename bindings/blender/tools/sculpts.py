@@ -35,6 +35,8 @@ def add_sculpt(rig: Object) -> Sculpt:
         raise Refusal(f'"{sculpt.name}" has this pose already: sculpt on that, or pose "{rig.name}" otherwise')
 
     set_mode("OBJECT")
+    if sculpt:  # the rig may have the same rotations in another place
+        go_to_pose(sculpt)
     pose = StoredPose.of(rig)
     with temporary_data(keep_on_success=True), up_to_skinning(skins):
         shift = _shift_to_free_place(rig, skins)

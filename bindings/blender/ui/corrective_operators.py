@@ -8,9 +8,10 @@ from ..scene.steps import Steps
 from ..tools import correctives
 from ..tools.corrective_skins import skins_of
 from ..tools.results import ToolResult, plural
-from . import options
+from .corrective_options import AUTOMATIC_WITH_ENGINE, CorrectiveOptions
 from .job import InstantOperator
 from .operator_settings import more_keywords
+from .options import CORRECT
 from .properties import library_value
 from .reporting import SECONDS_TO_CORRECT, SECONDS_TO_PLAY, ReportingOperator, position_count
 from .settings import refill, required_rig, settings
@@ -19,7 +20,7 @@ from .unused import unused_corrective_settings
 _SAME_IN_LIBRARY = ("engine", "influences", "sample_every", "twist", "smoothing_type", "skip_below_mm", "mixed_poses")
 
 
-class Corrective(options.CorrectiveOptions, ReportingOperator):
+class Corrective(CorrectiveOptions, ReportingOperator):
     tool = "correctives"
     seconds_per_position = SECONDS_TO_CORRECT
 
@@ -27,8 +28,8 @@ class Corrective(options.CorrectiveOptions, ReportingOperator):
         rig, values = required_rig(), self.settings
         unused = unused_corrective_settings(values)
         values.ignore(unused)
-        keywords = {name: library_value(options.CORRECT[name], getattr(values, name)) for name in _SAME_IN_LIBRARY}
-        keywords |= {name: values.number_or_auto(name, by_engine=True) for name in options.AUTOMATIC_WITH_ENGINE}
+        keywords = {name: library_value(CORRECT[name], getattr(values, name)) for name in _SAME_IN_LIBRARY}
+        keywords |= {name: values.number_or_auto(name, by_engine=True) for name in AUTOMATIC_WITH_ENGINE}
         return correctives.CorrectiveOptions(
             rig=rig,
             clips=settings().enabled_actions,
@@ -40,7 +41,7 @@ class Corrective(options.CorrectiveOptions, ReportingOperator):
             target_object=values.target_object,
             target_mesh=values.target_mesh,
             skip_group=values.skip_group,
-            skip_meshes=library_value(options.CORRECT["skip_meshes"], values.skip_meshes),
+            skip_meshes=library_value(CORRECT["skip_meshes"], values.skip_meshes),
         )
 
     def plays_actions(self) -> bool:

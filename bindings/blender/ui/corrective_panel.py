@@ -7,8 +7,8 @@ from ..scene import drivers
 from ..scene.corrective_records import was_built_for_sculpts
 from ..scene.sculpt_records import sculpts_on
 from ..tools.corrective_skins import skins_of
+from .corrective_options import AUTOMATIC_WITH_ENGINE
 from .operator_settings import has_default
-from .options import AUTOMATIC_WITH_ENGINE
 from .settings import settings
 from .unused import unused_corrective_settings
 from .widgets import draw_choices, draw_more_options, draw_number_or_auto, draw_props, main_button, paragraph, section

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from ..scene.steps import Refusal
-from .options import CUSTOM, ENGINES, MORE_OPTIONS, follows_engine
+from .corrective_options import follows_engine
+from .options import CUSTOM, ENGINES, MORE_OPTIONS
 from .properties import library_value
 
 

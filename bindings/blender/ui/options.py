@@ -9,14 +9,12 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import bpy
 from bpy.types import PropertyGroup
 
 import bonewright
 
 from ..exchange.formats import DESTINATIONS
 from ..scene.checks import GIGABYTE
-from ..scene.skins import rig_of
 from .properties import bool_property, enum_property, float_property, int_property, string_property, table_property
 
 CUSTOM = "CUSTOM"
@@ -33,9 +31,6 @@ WITHOUT_PROPERTY = {
     ),
     "run": ("max_memory", "threads", "simd", "cuda_module", "preview_bytes", "fail_above_mm"),
 }
-
-# The numbers of Correctives that choosing an engine makes automatic. Each has a switch, `auto_` and its name.
-AUTOMATIC_WITH_ENGINE = ("smoothing", "max_keys")
 
 # For each of the library's tools, the rows that are not declared below.
 MORE_OPTIONS: dict[str, list[bonewright.Option]] = {}
@@ -66,31 +61,14 @@ def _number_typed(settings: Any, _context: Any) -> None:
         settings.engine = CUSTOM
 
 
-def follows_engine(settings: Any, name: str) -> bool:
-    """Whether the engine decides if that number is automatic. It does until a number is typed."""
-    return not settings.is_property_set(name)
+def ends_automatic(name: str) -> Callable[[Any, Any], None]:
+    """The update function of a number that has a switch `auto_<name>`."""
 
-
-def _corrective_engine_chosen(settings: Any, _context: Any) -> None:
-    for name in AUTOMATIC_WITH_ENGINE:
-        if isinstance(settings, PropertyGroup) and follows_engine(settings, name):  # an operator has these too
-            setattr(settings, f"auto_{name}", settings.engine != CUSTOM)
-
-
-def _ends_automatic(name: str) -> Callable[[Any, Any], None]:
     def typed(settings: Any, _context: Any) -> None:
-        if isinstance(settings, PropertyGroup):
+        if isinstance(settings, PropertyGroup):  # an operator has this property too
             setattr(settings, f"auto_{name}", False)
 
     return typed
-
-
-def _groups_of_skins(_settings: Any, _context: Any, _typed: str) -> set[str]:
-    """The vertex groups that are not bones'."""
-    rigs = {item: rig for item in bpy.context.scene.objects if item.type == "MESH" and (rig := rig_of(item))}
-    return {
-        group.name for mesh, rig in rigs.items() for group in mesh.vertex_groups if group.name not in rig.data.bones
-    }
 
 
 def _actions_wanted(settings: Any, _context: Any) -> None:
@@ -98,7 +76,7 @@ def _actions_wanted(settings: Any, _context: Any) -> None:
         settings.list_actions()
 
 
-def _engine_items() -> list[tuple[str, str, str]]:
+def engine_items() -> list[tuple[str, str, str]]:
     named = [(n.upper(), n.title(), f"Bones per vertex: {e.influences}") for n, e in ENGINES.items() if n != "custom"]
     return [*named, (CUSTOM, "Custom", "Any number of bones per vertex")]
 
@@ -107,7 +85,7 @@ class EngineOptions:
     engine: enum_property(
         "Engine",
         "The engine whose limit on bones per vertex, and whose rounding of weights, the result must fit",
-        items=_engine_items(),
+        items=engine_items(),
         update=_engine_chosen,
     )
     influences: table_property(
@@ -306,7 +284,7 @@ class SmoothingOptions:
         CORRECT["smoothing"],
         "Smoothing",
         "Delta Mush's iterations of smoothing. More give softer joints",
-        update=_ends_automatic("smoothing"),
+        update=ends_automatic("smoothing"),
     )
     auto_smoothing: bool_property(
         "Automatic Smoothing", "Choose the iterations from the mesh's density and the thickness of its limbs"
@@ -342,59 +320,6 @@ class BudgetOptions(EngineOptions, SmoothingOptions, LimitOptions):
             "dual_quaternion": ("Preserve Volume", "The mesh as the Armature modifier deforms it with Preserve Volume"),
         },
     )
-
-
-@with_more_options("correct")
-class CorrectiveOptions(SmoothingOptions, LimitOptions):
-    engine: enum_property(
-        "Engine",
-        "Fit the skin as this engine plays it, and choose the smoothing and the number of shape keys",
-        items=[
-            *(item for item in _engine_items() if item[0] in ("UNITY", "UNREAL", "GODOT")),
-            (CUSTOM, "Custom", "Fit the skin as Blender plays it"),
-        ],
-        default=CUSTOM,
-        update=_corrective_engine_chosen,
-    )
-    influences: table_property(
-        CORRECT["influences"],
-        "Bones per Vertex",
-        "The most bones that a vertex follows in the engine. With 0, the engine's usual number, or all for Custom",
-    )
-    target: enum_property(
-        "Target",
-        "The deformation that the shape keys are to match",
-        items=[
-            ("DELTA_MUSH", "Delta Mush", "The skin after Corrective Smooth"),
-            ("OBJECT", "Object", "Another object with the same vertices, such as a simulation, a cache or a film rig"),
-            ("SCULPTS", "Sculpts", "Poses that you have sculpted"),
-        ],
-    )
-    skip_group: string_property(
-        "Group",
-        "A vertex group, on any of the meshes. No shape key moves its vertices that have at least half weight",
-        search=_groups_of_skins,
-    )
-    skip_meshes: table_property(
-        CORRECT["skip_meshes"], "Meshes", "The names of meshes that no shape key moves, with commas between"
-    )
-    sample_every: table_property(
-        CORRECT["sample_every"],
-        "Sample Every",
-        "The angle between two shape keys of a joint. A smaller angle fits more closely, with more shape keys",
-        step=500,
-    )
-    twist: table_property(CORRECT["twist"], "Twist")
-    skip_below_mm: table_property(CORRECT["skip_below_mm"], "Skip Below (mm)")
-    mixed_poses: table_property(CORRECT["mixed_poses"], "Mixed Poses")
-    max_keys: table_property(
-        CORRECT["max_keys"],
-        "Most Keys",
-        "Keep only this many of the most useful shape keys. With 0, all are kept",
-        update=_ends_automatic("max_keys"),
-    )
-    auto_max_keys: bool_property("Automatic Most Keys", "Stop adding shape keys where more would gain little")
-    every: table_property(CORRECT["every"], "Every Nth Frame", "Fit and measure only one frame in this many")
 
 
 @with_more_options("run")

@@ -12,7 +12,8 @@ from bpy.types import Context, Event
 from ..scene.steps import Refusal
 from .job import InstantOperator
 from .properties import enum_property
-from .settings import PAGES, settings
+from .settings import settings
+from .stored_reports import PAGES
 
 TOOLS = ("bake", "budget", "correctives")
 

@@ -26,6 +26,7 @@ _SHORT_LABELS = {  # for the sidebar's usual width
     "every": "Every Nth",
     "key_tolerance_mm": "Tolerance (mm)",
     "fail_above_mm": "Warn Above",
+    "skip_below_mm": "Skip Below",
     "shapes": "From Shape Keys",
     "other_clips": "Garment",  # it is in the section Other Actions
 }
@@ -134,10 +135,7 @@ def draw_report(layout: UILayout, tool: str, baseline: str = "", result: str = "
         clip = f' of "{report.worst_clip}"' if report.worst_clip else ""
         paragraph(box, f"Worst on frame {report.worst_frame}{clip}")
     _draw_shading_and_cost(box, report)
-    if report.smoothing:
-        paragraph(box, f"Smoothing: {plural(report.smoothing, 'iteration')}")
-    if report.key_cost.count:
-        _draw_key_cost(box, report.key_cost)
+    _draw_smoothing_and_key_cost(box, report)
     if report.above_limit:
         box.label(text="Above the limit", icon="ERROR")
     if report.frames_worse:
@@ -164,25 +162,27 @@ def _some(curve: Any) -> list[Any]:
     return list(curve)[:: -math.ceil(len(curve) / _CURVE_ROWS)][::-1]
 
 
-def _draw_key_cost(layout: UILayout, cost: Any) -> None:
-    engine = "memory" if cost.engine == "custom" else f"{cost.engine.title()}'s memory"
-    sizes = f"{bytes_text(cost.file_bytes)} in the file, {bytes_text(cost.memory_bytes)} in {engine}"
-    paragraph(layout, f"Cost: {plural(cost.count, 'key')}, {sizes}")
-    paragraph(layout, f"On at once: {cost.mean_active:.1f} keys on average, {cost.most_active} at most")
+def _draw_smoothing_and_key_cost(layout: UILayout, report: Any) -> None:
+    rows, cost = [("Smoothing", plural(report.smoothing, "iteration"))] * bool(report.smoothing), report.key_cost
+    if cost.count:
+        memory = "In memory" if cost.engine == "custom" else f"{cost.engine.title()} memory"
+        rows += [
+            ("Keys", str(cost.count)),
+            ("In the file", bytes_text(cost.file_bytes)),
+            (memory, bytes_text(cost.memory_bytes)),
+            ("On at once", f"{cost.mean_active:.1f}, most {cost.most_active}"),
+        ]
+    if rows:
+        _table(layout, rows)
 
 
 def _draw_key_curve(layout: UILayout, cost: Any) -> None:
-    counts = {step.count for step in _some(cost.curve)} | {cost.curve[0].count, cost.count}
-    rows = [
-        (
-            f"{step.count}{' (built)' * (step.count == cost.count)}",
-            "~" * (not step.measured) + gap_text(step.typical_mm),
-        )
-        for step in cost.curve
-        if step.count in counts
-    ]
-    _table(layout, [("Keys", "Typical"), *rows])
-    paragraph(layout, "Over all vertices. ~ marks an estimate.")
+    counts, rows = {step.count for step in _some(cost.curve)} | {cost.curve[0].count, cost.count}, []
+    for step in (step for step in cost.curve if step.count in counts):
+        mark = " (built)" if step.count == cost.count else "" if step.measured else " *"
+        rows.append((f"{step.count}{mark}", gap_text(step.typical_mm), gap_text(step.rms_mm)))
+    _table(layout, [("Keys", "Typical", "RMS"), *rows])
+    paragraph(layout, "Over all vertices." + " * Estimated." * any(name.endswith("*") for name, *_ in rows))
 
 
 def _draw_shading_and_cost(layout: UILayout, report: Any) -> None:
