@@ -12,6 +12,7 @@ from judging import (
     keys_of,
     moved,
     ops,
+    part,
     played,
     refused,
     reopen,
@@ -140,6 +141,7 @@ def test_no_key_moves_what_is_kept_out_and_measure_keeps_to_that(tmp_path):
 def test_what_cannot_be_kept_out_is_refused():
     _, body = character()
     body.vertex_groups.new(name="Faint").add([0, 1], 0.2, "REPLACE")
+    assert part("ui.corrective_options")._groups_of_skins(None, None, "") == {"Faint"}  # what the field suggests
     refused(ops.build_correctives, 'No mesh of "Rig" has the vertex group "Face"', skip_group="Face")
     refused(ops.build_correctives, 'No vertex has a weight of 0.5 or more in "Faint"', skip_group="Faint")
     refused(ops.build_correctives, 'has no mesh "Helmet"', skip_meshes="Helmet")
