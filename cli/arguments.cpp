@@ -167,7 +167,7 @@ void add_bake(CLI::App& app, Arguments& arguments) {
 void add_character_flags(CLI::App& app, Arguments& arguments, bw_tool tool) {
     add_only_source(app, arguments, "character", character_kinds);
     add_drivers_flag(app, arguments);
-    add_option_flags(app, arguments.options, tool, {"metres_per_unit"});
+    add_option_flags(app, arguments.options, tool, {"metres_per_unit", "target_kind"});
     list_beside(app, tool, "metres_per_unit");
     add_units(app, arguments, character_units_help);
     add_run_flags(app, arguments);
@@ -178,11 +178,50 @@ void add_budget(CLI::App& app, Arguments& arguments) {
     add_character_flags(app, arguments, BW_TOOL_BUDGET);
 }
 
+void add_target_flags(CLI::App& app, Arguments& arguments) {
+    CorrectFiles& files = arguments.correct;
+    app.option_defaults()->group("A deformation of your own");
+    const auto add_kind = [&](const char* flag, const char* kind, const char* help) {
+        const auto set = [kind, &arguments](const std::vector<std::string>& given) {
+            arguments.correct.targets = given;
+            arguments.options.set_number("target", 1);
+            arguments.options.set_text("target_kind", kind);
+        };
+        return app.add_option_function<std::vector<std::string>>(flag, set, help)
+            ->allow_extra_args(false)
+            ->type_name("SOURCE");
+    };
+    CLI::Option* target =
+        add_kind("--target", "clips", "A cache to match, such as a flesh simulation; repeat it for each of --clips");
+    add_kind("--sculpt", "sculpts",
+             "A mesh that is sculpted in the one pose of a clip, or a cache with a sculpt for each of its frames; "
+             "repeat it for each of --clips")
+        ->excludes(target);
+    const std::array reading{add_mesh_flag(app, files.mesh), add_object_flag(app, files.objects),
+                             add_clip_start_flag(app, files.first_frame),
+                             add_unit_flag(app, "--target-units", files.metres_per_unit,
+                                           "The targets' unit [that of --units, or the file's own, or m]"),
+                             add_up_flag(app, files.z_up, "The targets' up axis [y]")};
+    app.parse_complete_callback([reading, target, &files, &app] {
+        for (const CLI::Option* flag : reading)
+            require(flag->count() == 0 || !files.targets.empty(), flag->get_name(), " needs --target or --sculpt");
+        // The library refuses these too, but it cannot tell a default value from one that was typed.
+        for (const char* flag : {"--deformer", "--smoothing", "--smoothing-type", "--mixed-poses"})
+            require(app.count(flag) == 0 || files.targets.empty(), target->count() > 0 ? "--target" : "--sculpt",
+                    " cannot go with ", flag, ": it takes the place of the deformer, and has only its own poses");
+    });
+}
+
 void add_correct(CLI::App& app, Arguments& arguments) {
     CLI::Option* output = add_output(app, arguments);
     CLI::Option* listing = app.add_flag("--list-joints")
                                ->description("Only list the joints that bend the skin, each with its largest gap");
     add_character_flags(app, arguments, BW_TOOL_CORRECT);
+    list_beside(app, BW_TOOL_CORRECT, "skip_meshes");
+    app.add_option("--skip-vertices", arguments.correct.skipped_vertices,
+                   "A file that lists the vertices which no shape key moves")
+        ->type_name("FILE.txt");
+    add_target_flags(app, arguments);
     listing->excludes(output)->excludes("--fail-above")->excludes("--drivers");
     app.callback([&, output] {
         if (app.count("--list-joints") > 0) arguments.command = Command::list_joints;

@@ -28,6 +28,19 @@ struct BakeInputs {
     std::string pins;
 };
 
+/// What `correct` is given besides the character.
+struct CorrectFiles {
+    std::vector<std::string> targets; ///< or sculpts, as the options say
+    std::string skipped_vertices;
+
+    // How the targets are read, as in `SourceOptions`.
+    std::string mesh;
+    std::vector<std::string> objects;
+    size_t first_frame = 0;
+    std::optional<double> metres_per_unit;
+    bool z_up = false;
+};
+
 /// The command line.
 struct Arguments {
     Command command = Command::bake;
@@ -36,6 +49,7 @@ struct Arguments {
 
     std::vector<std::string> sources;
     BakeInputs bake;
+    CorrectFiles correct;
     std::string driver_table;
     std::string result; ///< written, but read by `measure`
     std::vector<std::string> reports;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "correct_inputs.hpp"
 #include "input.hpp"
 #include "io/driver_table.hpp"
 #include "report.hpp"
@@ -72,17 +73,26 @@ io::ReportHandle budget(const Arguments& arguments, Outputs& outputs) {
 }
 
 io::ReportHandle correct(const Arguments& arguments, Outputs& outputs) {
-    return change_character(open_input_character(arguments), bw_correct, *arguments.options.structs().correct,
-                            arguments, outputs);
+    io::Character character = open_input_character(arguments);
+    const CorrectInputs inputs(character, arguments);
+    io::ReportHandle report;
+    inputs.run(
+        [&] { report = change_character(std::move(character), bw_correct, inputs.options(), arguments, outputs); });
+    return report;
 }
 
 io::ReportHandle list_joints(const Arguments& arguments) {
     const io::Character character = open_input_character(arguments);
-    const bw_correct_options options = for_character(*arguments.options.structs().correct, character, arguments);
+    const CorrectInputs inputs(character, arguments);
+    const bw_correct_options options = for_character(inputs.options(), character, arguments);
     ProgressBar bar(*arguments.options.structs().run);
-    return io::in_file(arguments.sources.front(), [&] {
-        return io::make<io::ReportHandle>(bw_find_joints, character.model.get(), &options, bar.run_options());
+    io::ReportHandle report;
+    inputs.run([&] {
+        io::in_file(arguments.sources.front(), [&] {
+            report = io::make<io::ReportHandle>(bw_find_joints, character.model.get(), &options, bar.run_options());
+        });
     });
+    return report;
 }
 
 io::ReportHandle measure(const Arguments& arguments) {

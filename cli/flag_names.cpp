@@ -29,7 +29,6 @@ const std::map<std::string_view, std::string_view>& irregular_flags() {
         {"target_influences", "--target-influences"},
         // These are for a host that poses the character itself, such as Blender.
         {"skinning", ""},
-        {"target", ""},
         {"twist_axis", ""}};
     return flags;
 }
@@ -45,6 +44,7 @@ std::optional<bw_option> find_option(std::string_view name) {
 /// What the user typed, or could type, to set this: "--units cm". Empty if there is no flag for it.
 std::string typed_as(const bw_argument& option) {
     const std::string_view name = option.name, value = option.value;
+    if (name == "target_kind") return value == "sculpts" ? "--sculpt" : "--target";
     const std::string flag = flag_of(name);
     if (flag.empty()) return {};
     const bool set_by_onto = name == "start" || (name == "keep" && value == "weights");

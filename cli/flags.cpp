@@ -9,11 +9,12 @@
 namespace bw::cli {
 namespace {
 
-template <class Number> Number whole_number(const std::string& flag, const std::string& word) {
+template <class Number>
+Number whole_number(const std::string& flag, const std::string& word, const char* or_else = "") {
     Number value = 0;
     const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
     require(error == std::errc() && *end == '\0', flag, " is \"", word, "\"; it must be a whole number",
-            std::is_signed_v<Number> ? "" : ", from zero up");
+            std::is_signed_v<Number> ? "" : ", from zero up", or_else);
     return value;
 }
 
@@ -46,6 +47,13 @@ CLI::Option* add_number_flag(CLI::App& app, Options& options, const bw_option& o
     const std::string help =
         text(option.help, unit == "bytes" ? "" : range_text(option), " [", option.default_help, "]");
     if (unit == "bytes") return add_size(app, flag, set, help);
+    if (option.can_be_auto != 0) {
+        const auto parse = [=, name = option.name, &options](const std::string& word) {
+            if (CLI::detail::to_lower(word) == "auto") options.set_text(name, "auto");
+            else set(whole_number<int64_t>(flag, word, ", or auto"));
+        };
+        return app.add_option_function<std::string>(flag, parse, help)->type_name("N|auto");
+    }
     if (option.type == BW_OPTION_INTEGER) return add_integer(app, flag, set, help);
     std::string value_name = unit.empty() ? "X" : unit;
     for (char& letter : value_name) letter = std::toupper(letter, std::locale::classic());

@@ -25,11 +25,11 @@ CLI::Option* add_word(CLI::App& app, const std::string& flag, const std::vector<
                       const std::function<void(size_t)>& set, const std::string& help);
 
 template <class Value>
-void add_choice(CLI::App& app, const std::string& flag, Value& value,
-                const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, Value& value,
+                        const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
     std::vector<std::string> words(choices.size());
     std::ranges::transform(choices, words.begin(), [](const auto& choice) { return choice.first; });
-    add_word(
+    return add_word(
         app, flag, words, [choices, &value](size_t index) { value = choices[index].second; }, help);
 }
 

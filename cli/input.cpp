@@ -14,12 +14,6 @@ namespace {
 using io::call;
 using io::in_file;
 
-void set_rest(bw_problem* problem, const io::Source& source) {
-    const bw_vectors positions{source.rest.data(), source.rest.size(), 0, BW_FLOAT};
-    const bw_vectors normals{source.rest_normals.data(), source.rest_normals.size(), 0, BW_FLOAT};
-    if (positions.count > 0) call(bw_problem_set_rest, problem, &positions, normals.count > 0 ? &normals : nullptr);
-}
-
 std::vector<Vec3f> read_first_frame(const io::Source& source, const io::SourceOptions& options) {
     std::vector<Vec3f> frame(source.vertices);
     source.clips.front().read(options.first_frame, frame);
@@ -76,20 +70,13 @@ Input::Input(const Arguments& arguments) {
     if (!arguments.bake.rig.empty()) reading.clips.clear(); // they are the rig's
     std::vector<io::Source> sources = io::open_sources(arguments.sources, reading);
     const io::Source& first = sources.front();
-    in_file(first.file, [&] {
-        const bw_faces faces = io::view_of(first.faces);
-        problem_ = io::make<io::ProblemHandle>(bw_problem_create, first.vertices, &faces);
-        set_rest(problem_.get(), first);
-    });
+    problem_ = problem_of(first);
     character_ = open_rig_or_warm_start(first, arguments);
     size_t all_clips = 0;
     for (const io::Source& source : sources) all_clips += source.clips.size();
     for (const io::Source& source : sources) {
         in_file(source.file, [&] {
-            require(source.vertices == first.vertices, "frame 0 has ", source.vertices, " vertices, but ", first.file,
-                    " has ", first.vertices, "; bones cannot carry a vertex count that changes");
-            require(source.faces.items == first.faces.items, "its faces are not those of ", first.file,
-                    ": it is another mesh");
+            require_same_mesh(source, first);
             require(source.names_its_clips || reading.clips.empty() || reading.clips.size() == sources.size(),
                     "a cache is one clip, so --clips takes one name for each source");
             add_clips(source, all_clips, arguments);
@@ -144,36 +131,7 @@ void Input::add_clips(const io::Source& source, size_t all_clips, const Argument
                 : "; for shape keys, add --shapes; if its motion is in a cache, bake that, with this as --mesh");
     for (io::ClipReader reader : source.clips) {
         reader.name = clip_name(source, reader.name, all_clips, arguments);
-        require(reader.name.empty() ||
-                    std::ranges::none_of(clips_, [&](const Clip& clip) { return clip.reader.name == reader.name; }),
-                "there are two clips named \"", reader.name, "\"; give each its own name with --clips");
-
-        Clip& clip = clips_.emplace_back(Clip{reader, source.file, source.vertices, nullptr});
-        if (source.clips.size() > 1) clip.file += text(": clip \"", reader.name, '"');
-        const bw_frame_callback pull = [](void* user, size_t frame, float* numbers) {
-            Clip& from = *static_cast<Clip*>(user);
-            try {
-                const std::span positions(reinterpret_cast<Vec3f*>(numbers), from.vertices);
-                from.reader.read(frame, positions);
-                in_file(from.file, [&] { io::require_usable(positions, frame); }); // only here is its file known
-            } catch (...) {
-                from.failure = std::current_exception();
-            }
-            return int32_t(!from.failure);
-        };
-        call(bw_problem_add_clip, problem_.get(), reader.name.c_str(), reader.fps);
-        call(bw_problem_set_clip_start, problem_.get(), arguments.reading.first_frame);
-        call(bw_problem_pull_frames, problem_.get(), reader.frames, pull, &clip);
-    }
-}
-
-void Input::run(const std::function<void()>& job) {
-    try {
-        job();
-    } catch (...) {
-        for (const Clip& clip : clips_)
-            if (clip.failure) std::rethrow_exception(clip.failure);
-        throw;
+        clips_.add(problem_.get(), source, reader, arguments.reading.first_frame);
     }
 }
 

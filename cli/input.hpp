@@ -1,10 +1,8 @@
 #pragma once
 
-#include <deque>
-#include <exception>
-
 #include "arguments.hpp"
 #include "io/character.hpp"
+#include "pulled_clips.hpp"
 
 namespace bw::cli {
 
@@ -24,17 +22,10 @@ public:
     /// The result to measure, with its meshes and vertices as the source has them.
     [[nodiscard]] io::Character open_result(const Arguments& arguments) const;
 
-    /// Runs a job on the problem. If a frame could not be read, its own error is thrown in place of the job's.
-    void run(const std::function<void()>& job);
+    /// As `PulledClips::run`.
+    void run(const std::function<void()>& job) const { clips_.run(job); }
 
 private:
-    struct Clip {
-        io::ClipReader reader;
-        std::string file;
-        size_t vertices;
-        std::exception_ptr failure;
-    };
-
     void add_clips(const io::Source& source, size_t all_clips, const Arguments& arguments);
     [[nodiscard]] std::string clip_name(const io::Source& source, const std::string& own, size_t all_clips,
                                         const Arguments& arguments) const;
@@ -43,7 +34,7 @@ private:
     io::Character character_;
     std::vector<io::Source> target_meshes_;
     io::Source source_;
-    std::deque<Clip> clips_; ///< the library holds their addresses
+    PulledClips clips_;
 };
 
 /// The character that `budget` or `correct` works on.

@@ -19,9 +19,18 @@ std::string page_title(const Arguments& arguments) {
 
 std::vector<std::string> input_files(const Arguments& arguments) {
     const BakeInputs& inputs = arguments.bake;
-    std::vector<std::string> files{arguments.reading.mesh, inputs.rest_mesh,  inputs.rig,  inputs.warm_start,
-                                   inputs.locked_vertices, inputs.importance, inputs.pins, inputs.colliders,
-                                   arguments.driver_table};
+    std::vector<std::string> files{arguments.reading.mesh,
+                                   inputs.rest_mesh,
+                                   inputs.rig,
+                                   inputs.warm_start,
+                                   inputs.locked_vertices,
+                                   inputs.importance,
+                                   inputs.pins,
+                                   inputs.colliders,
+                                   arguments.driver_table,
+                                   arguments.correct.mesh,
+                                   arguments.correct.skipped_vertices};
+    files.insert(files.end(), arguments.correct.targets.begin(), arguments.correct.targets.end());
     files.insert(files.end(), arguments.sources.begin(), arguments.sources.end());
     files.insert(files.end(), inputs.target_meshes.begin(), inputs.target_meshes.end());
     if (arguments.command == Command::measure) files.push_back(arguments.result);
@@ -37,6 +46,7 @@ io::SaveOptions save_options(const Arguments& arguments) {
         saving.fps = structs.budget != nullptr ? structs.budget->fps : structs.correct->fps;
     if (structs.solve != nullptr) saving.engine = structs.solve->engine;
     if (structs.budget != nullptr) saving.engine = structs.budget->engine;
+    if (structs.correct != nullptr) saving.engine = structs.correct->engine;
     return saving;
 }
 

@@ -58,12 +58,6 @@ void print_joints(std::ostream& out, const bw_report* report, size_t count) {
     }
 }
 
-void print_shape_keys(std::ostream& out, const bw_figures& figures, const std::filesystem::path& driver_table) {
-    out << counted(figures.keys, "key moves ", "keys move ") << counted(figures.moved_vertices, "vertex", "vertices")
-        << "; the driver table is " << driver_table.string() << ".\n"
-        << "Worse than plain skinning on " << counted(figures.frames_worse, "frame", "frames") << ".\n";
-}
-
 std::string worst_and_typical(const ReportJson& gaps) {
     return text("worst gap ", mm_text(gaps["worst_mm"]), ", typical ", mm_text(gaps["typical_mm"]), ".\n");
 }
@@ -135,6 +129,31 @@ void print_cost(std::ostream& out, const bw_report* report) {
         << ", " << counted(bake.detail_keys, "detail key", "detail keys") << ", " << bytes_text(bake.mesh_bytes)
         << " of mesh" << (bake.detail_keys > 0 ? text(" (", bytes_text(bake.detail_bytes), " of it in the keys)") : "")
         << " and " << bytes_text(bake.animation_bytes) << " of animation.\n";
+}
+
+void print_key_curve(std::ostream& out, const bw_report* report, size_t steps) {
+    const GapColumn gaps(io::get<bw_gaps>(bw_report_get_baseline, report).worst_mm);
+    out << "   Keys  " << gaps.heading("Typical gap") << gaps.heading("RMS gap") << "\n";
+    for (size_t index = 0; index < steps; ++index) {
+        const auto step = io::get<bw_key_step>(bw_report_get_key_step, report, index);
+        out << std::setw(7) << step.keys << "  " << gaps.cell(step.typical_mm) << gaps.cell(step.rms_mm)
+            << (step.measured != 0 ? "\n" : "  (estimated)\n");
+    }
+}
+
+void print_shape_keys(std::ostream& out, const bw_report* report, const std::filesystem::path& driver_table) {
+    const auto figures = io::get<bw_figures>(bw_report_get_figures, report);
+    const auto cost = io::get<bw_key_cost>(bw_report_get_key_cost, report);
+    if (figures.keys > 0) print_key_curve(out, report, figures.key_steps);
+    out << counted(figures.keys, "key moves ", "keys move ") << counted(figures.moved_vertices, "vertex", "vertices")
+        << "; the driver table is " << driver_table.string() << ".\n";
+    if (figures.keys > 0)
+        out << "The cost is " << bytes_text(cost.shape_bytes + cost.animation_bytes) << " in the file"
+            << (cost.animation_bytes > 0 ? text(" (", bytes_text(cost.animation_bytes), " of it animation)") : "")
+            << " and " << bytes_text(cost.memory_bytes)
+            << " in the engine's memory.\nKeys on at once: " << text(std::fixed, std::setprecision(1), cost.mean_active)
+            << " on average, and " << cost.most_active << " at most.\n";
+    out << "Worse than plain skinning on " << counted(figures.frames_worse, "frame", "frames") << ".\n";
 }
 
 void print_chains(std::ostream& out, const ReportJson& chains) {
@@ -210,6 +229,8 @@ void print_summary(const bw_report* report, const Arguments& arguments, const st
     row("Typical gap", gaps.typical_mm, other.typical_mm);
     row("RMS gap    ", gaps.rms_mm, other.rms_mm);
     out << "The worst gap is on frame " << gaps.worst_frame << clip << ", at vertex " << gaps.worst_vertex << ".\n";
+    if (figures.smoothing > 0)
+        out << "Delta Mush has " << counted(figures.smoothing, "iteration", "iterations") << " of smoothing.\n";
     print_shading(out, report);
     const auto list = [&](const char* field, const char* words) {
         auto names = json.value(field, std::vector<std::string>());
@@ -222,7 +243,7 @@ void print_summary(const bw_report* report, const Arguments& arguments, const st
     list("removed_bones", "These no longer deform: ");
     print_bake_options(out, json, arguments);
     if (command == Command::bake) print_cost(out, report);
-    if (command == Command::correct) print_shape_keys(out, figures, driver_table);
+    if (command == Command::correct) print_shape_keys(out, report, driver_table);
     else if (!driver_table.empty()) out << "The driver table is " << driver_table.string() << ".\n";
     if (command == Command::list_joints) print_joints(out, report, figures.joints);
     print_output(out.str());

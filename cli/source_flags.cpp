@@ -25,9 +25,14 @@ void set_frames(io::SourceOptions& reading, std::string_view word) {
 
 } // namespace
 
+CLI::Option* add_unit_flag(CLI::App& app, const std::string& flag, std::optional<double>& metres_per_unit,
+                           const std::string& help) {
+    return add_choice<std::optional<double>>(app, flag, metres_per_unit,
+                                             {{"m", 1}, {"cm", 0.01}, {"mm", 0.001}, {"in", 0.0254}}, help);
+}
+
 void add_units(CLI::App& app, Arguments& arguments, const std::string& help) {
-    add_choice<std::optional<double>>(app, "--units", arguments.reading.metres_per_unit,
-                                      {{"m", 1}, {"cm", 0.01}, {"mm", 0.001}, {"in", 0.0254}}, help);
+    add_unit_flag(app, "--units", arguments.reading.metres_per_unit, help);
 }
 
 void add_file_flags(CLI::App& app, Arguments& arguments) {
@@ -38,19 +43,35 @@ void add_file_flags(CLI::App& app, Arguments& arguments) {
         ->type_name("PROGRAM");
 }
 
+CLI::Option* add_mesh_flag(CLI::App& app, std::string& file) {
+    return app.add_option("--mesh", file, "The mesh that has the faces for a cache of points")->type_name("FILE");
+}
+
+CLI::Option* add_object_flag(CLI::App& app, std::vector<std::string>& patterns) {
+    return app.add_option("--object", patterns, "Take only meshes of this name, with * and ?; may be repeated [all]")
+        ->allow_extra_args(false)
+        ->type_name("NAME");
+}
+
+CLI::Option* add_clip_start_flag(CLI::App& app, size_t& first_frame) {
+    const auto set = [&](int64_t frame) {
+        require(frame >= 0, "--clip-start is ", frame, "; frames count from 0");
+        first_frame = size_t(frame);
+    };
+    return add_integer(app, "--clip-start", set, "Skip a run-up: the source's frame where the clip begins [0]");
+}
+
+CLI::Option* add_up_flag(CLI::App& app, bool& z_up, const std::string& help) {
+    return add_choice(app, "--up", z_up, {{"y", false}, {"z", true}}, help);
+}
+
 void add_source_flags(CLI::App& app, Arguments& arguments) {
     io::SourceOptions& reading = arguments.reading;
     app.option_defaults()->group("Source");
     add_names(app, "--clips", reading.clips, "The clips to use [all]; with --rig, the rig's clip for each source");
-    app.add_option("--mesh", reading.mesh, "The mesh that has the faces for a cache of points")->type_name("FILE");
-    app.add_option("--object", reading.objects, "Take only meshes of this name, with * and ?; may be repeated [all]")
-        ->allow_extra_args(false)
-        ->type_name("NAME");
-    const auto set_first_frame = [&](int64_t frame) {
-        require(frame >= 0, "--clip-start is ", frame, "; frames count from 0");
-        reading.first_frame = size_t(frame);
-    };
-    add_integer(app, "--clip-start", set_first_frame, "Skip a run-up: the source's frame where the clip begins [0]");
+    add_mesh_flag(app, reading.mesh);
+    add_object_flag(app, reading.objects);
+    add_clip_start_flag(app, reading.first_frame);
     app.add_option_function<std::string>(
            "--frames", [&](const std::string& word) { set_frames(reading, word); },
            "The first and the last frame to take, counted from 0 [all]")
@@ -59,7 +80,7 @@ void add_source_flags(CLI::App& app, Arguments& arguments) {
     app.add_flag("--shapes", reading.shapes, "Take the neutral mesh and each shape key, in place of the animation")
         ->excludes("--frames");
     add_units(app, arguments, "The source's unit; results are in metres [the file's own, or m]");
-    add_choice(app, "--up", reading.z_up, {{"y", false}, {"z", true}}, "The source's up axis; results have Y up [y]");
+    add_up_flag(app, reading.z_up, "The source's up axis; results have Y up [y]");
     app.add_option_function<double>(
            "--fps", [&](double fps) { reading.fps = fps; },
            "A cache's frame rate [the file's own], or the rate to play glTF at [each clip's own]")

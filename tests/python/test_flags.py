@@ -24,13 +24,14 @@ SPELT_OTHERWISE = {
     "locked_vertices": "--lock-vertices",
     "pins": "--pin",
     "targets": "--target",
+    "target_kind": "--sculpt",
 }
-WITH_THEIR_OWN_HELP = [*list(SPELT_OTHERWISE)[:4], "fail_above_mm"]
+WITH_THEIR_OWN_HELP = [*list(SPELT_OTHERWISE)[:4], "fail_above_mm", "target_kind"]
 NOT_OFFERED = {
     "skinning": "glTF and FBX results are always played with linear blend skinning",
     "twist_axis": "only Blender's drivers need twist about Y",
-    "target": "only a host can pose the character for a deformation of its own",
 }
+NOT_OFFERED_BY_BUDGET = {"target": "only a host can pose the character for a deformation of its own"}
 
 
 def table(command):
@@ -58,7 +59,7 @@ def test_each_option_has_a_flag_with_the_tables_help_default_and_range(command):
     rows = table(command)
     assert len(rows) > 10
     for row in rows:
-        if row.name in NOT_OFFERED:
+        if row.name in NOT_OFFERED or (command == "budget" and row.name in NOT_OFFERED_BY_BUDGET):
             assert flag_of(row) not in entries
             continue
         entry = entries[flag_of(row)]
@@ -70,6 +71,8 @@ def test_each_option_has_a_flag_with_the_tables_help_default_and_range(command):
         if row.type in ("integer", "number") and row.most < 1e6:
             zero_is_off = row.type == "number" and row.default == 0  # and so may not be typed
             assert (f"(up to {row.most:g})" if zero_is_off else f"({row.least:g} to {row.most:g})") in entry
+        if row.name in ("smoothing", "max_keys"):
+            assert "N|auto" in entry
         if row.type == "choice":
             assert "|".join(row.choices).replace("_", "-") in entry
 
@@ -113,6 +116,13 @@ def test_zero_is_not_taken_for_the_default(cache, flag):
 )
 def test_a_conflict_names_both_flags_before_any_file_is_read(tmp_path, options, words):
     assert words in refusal(tmp_path / "absent.npz", *options)
+
+
+@pytest.mark.parametrize("flag", ["--smoothing", "--max-keys"])
+def test_a_number_that_may_be_automatic_takes_no_other_word(flag, tmp_path):
+    command = "correct", "absent.glb", "-o", tmp_path / "a.glb", flag
+    assert f'{flag} is "few"; it must be a whole number, or auto' in run(*command, "few", status=2).stderr
+    assert "absent.glb: there is no such file" in run(*command, "Auto", status=2).stderr
 
 
 def test_an_error_from_a_file_has_its_name_and_the_flag(cache):
