@@ -13,6 +13,7 @@ import characters
 import dressing
 import limbs
 import meshes
+import muscles
 from support import EXAMPLE, played, refusal, run, save_cache
 
 AMPLE = 8 << 20
@@ -209,6 +210,36 @@ def test_correctives_show_the_target_the_result_and_plain_skinning(show):
     assert_plays(page, limbs.mushed(arm), limbs.frames_of(corrected.model), limbs.frames_of(arm))
     assert "Delta Mush" in page.inner_text("#captions")
     assert "Elbow" in page.inner_text("#sections")
+
+    cost, words = corrected.report.key_cost, page.inner_text("#sections")
+    for line in (
+        f"Shape keys\n{len(corrected.model.meshes[0].shapes)}",
+        f"In the file\n{cost.file_bytes / 1000:.1f} kB",
+        f"memory\n{cost.memory_bytes / 1000:.1f} kB",
+        f"{cost.mean_active:.1f} on average, and {cost.most_active} at most",
+        "Smoothing\n20 iterations",
+    ):
+        assert line in words
+    for name in ("typical", "rms"):
+        dots = page.locator(f"#sections circle.{name}").evaluate_all(
+            "dots => dots.map(dot => [dot.cx.baseVal.value, dot.cy.baseVal.value, dot.matches('.estimated')])"
+        )
+        across, down, hollow = np.transpose(dots)
+        assert np.corrcoef(across, np.log1p([step.keys for step in cost.curve]))[0, 1] > 0.9999
+        assert np.corrcoef(down, [getattr(step, f"{name}_mm") for step in cost.curve])[0, 1] < -0.9999
+        assert list(hollow) == [not step.measured for step in cost.curve]
+
+
+@pytest.mark.parametrize(("kind", "name"), [("clips", "The target's clips"), ("sculpts", "The sculpted poses")])
+def test_a_target_is_named_and_a_gap_that_is_zero_throughout_has_no_curve(show, kind, name):
+    degrees = [45, 90]
+    frames = [muscles.skinned(angle, 0, muscles.bulge() * angle / 90) for angle in degrees]
+    frames = np.where(limbs.NORMALS[:, 2:] > 0.9, frames, [muscles.skinned(angle) for angle in degrees])  # under 5%
+    arm, target = limbs.arm([muscles.bend("Bent", degrees)]), bonewright.Problem(frames.astype("f4"), name="Bent")
+    page = show(bonewright.correct(arm, target=target, target_kind=kind, preview_bytes=AMPLE).report.html())
+    assert name in page.inner_text("#captions")
+    assert "Smoothing" not in page.inner_text("#sections")
+    assert page.locator("#sections .lines").inner_text() == "RMS gap"
 
 
 @pytest.mark.parametrize("motion", [meshes.unwelded(*meshes.banner(90, 60, 60)), meshes.debris(500, 60)])

@@ -3,9 +3,13 @@
 const CHART_MARGIN = { left: 58, right: 14, top: 10, bottom: 22 };
 const PIXELS_PER_DIGIT = 7;
 
-/** Millimetres against frames or bones, as SVG. */
+/** Millimetres against frames, bones or shape keys, as SVG. */
 class Chart {
-  /** @param {{width: number, height: number, first: number, last: number, topMm: number, label: string}} extent */
+  /**
+   * A logarithmic axis is for counts from zero: it shows log(1 + count), with a label at each power of two.
+   * @param {{width: number, height: number, first: number, last: number, topMm: number, label: string,
+   *   logarithmic?: boolean}} extent
+   */
   constructor(extent) {
     const { width, height, first, last, label } = extent;
     const stepMm = roundNumber(Math.max(extent.topMm, 0.001) / 5);
@@ -24,14 +28,17 @@ class Chart {
       );
     }
     const step = roundNumber(Math.max(1, ((last - first) * 60) / width));
-    for (let value = Math.ceil(first / step) * step; value <= last; value += step)
+    /** @type {(value: number) => number} */
+    const next = (value) => (extent.logarithmic ? Math.max(1, 2 * value) : value + step);
+    for (let value = Math.ceil(first / step) * step; value <= last; value = next(value))
       this.node.append(svg("text", { x: this.x(value), y: height - 5, "text-anchor": "middle" }, String(value)));
   }
 
   /** @param {number} value */
   x(value) {
-    const { width, first, last } = this.extent;
-    const fraction = last > first ? (value - first) / (last - first) : 0.5;
+    const { width, first, last, logarithmic } = this.extent;
+    const scaled = logarithmic ? Math.log1p : Number;
+    const fraction = last > first ? scaled(value - first) / scaled(last - first) : 0.5;
     return this.left + fraction * (width - this.left - CHART_MARGIN.right);
   }
 

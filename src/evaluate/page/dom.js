@@ -49,6 +49,9 @@ const millimetres = (gap) => `${figure(gap)} mm`;
 /** @type {(count: number) => string} */
 const whole = (count) => count.toLocaleString("en-US");
 
+/** @type {(count: number) => string} */
+const byteSize = (count) => (count < 1e6 ? `${(count / 1e3).toFixed(1)} kB` : `${(count / 1e6).toFixed(1)} MB`);
+
 /** @type {(count: number, one: string, many?: string) => string} */
 const counted = (count, one, many = `${one}s`) => `${whole(count)} ${count === 1 ? one : many}`;
 

@@ -10,12 +10,19 @@ const gapCells = (gaps) => [gaps.worst_mm, gaps.typical_mm, gaps.rms_mm].map(mil
 const section = (title, words, ...more) =>
   html("section", {}, html("h2", {}, title), words && html("p", {}, words), ...more);
 
+/** @type {(rows: Content[][]) => HTMLElement} */
+const definitions = (rows) =>
+  html("dl", {}, ...rows.flatMap(([term, words]) => [html("dt", {}, term), html("dd", {}, words)]));
+
+/** @type {(curve: {measured: boolean}[]) => string} */
+const hollowPoints = (curve) =>
+  curve.some((point) => !point.measured) ? " Hollow points are estimated on a sample." : "";
+
 /** @param {JobReport} report @param {Player} player */
 function showSections(report, player) {
   const makers = [
-    garmentSection, bonesSection, costSection, targetsSection, loopSection, mixesSection, movedSection,
-    jointsSection,
-    detailsSection,
+    garmentSection, bonesSection, costSection, keyCostSection, keyCurveSection, targetsSection, loopSection,
+    mixesSection, movedSection, jointsSection, detailsSection,
   ];
   filled(part("sections"), {}, [clipsSection(report, player), ...makers.map((make) => make(report))]);
 }
@@ -87,8 +94,7 @@ function bonesSection({ max_gap, bones, worst_mm }) {
   const outcome = met
     ? `The limit of ${limit_mm} mm is met with ${counted(bones, "bone")}.`
     : `The limit of ${limit_mm} mm is not met: it is ${millimetres(worst_mm)} with ${counted(bones, "bone")}.`;
-  const hollow = curve.some((point) => !point.measured) ? " Hollow points are estimated on a sample." : "";
-  return section("Worst gap against bones", outcome + hollow, chart.node);
+  return section("Worst gap against bones", outcome + hollowPoints(curve), chart.node);
 }
 
 /** @type {(report: JobReport) => Content} */
@@ -118,12 +124,47 @@ function loopSection(report) {
 
 /** @type {(report: JobReport) => Content} */
 function costSection({ bytes, bones, detail_keys }) {
-  if (!bytes) return null;
-  /** @type {(count: number) => string} */
-  const size = (count) => (count < 1e6 ? `${(count / 1e3).toFixed(1)} kB` : `${(count / 1e6).toFixed(1)} MB`);
-  const row = [whole(bones), whole(detail_keys ?? 0), size(bytes.mesh), size(bytes.detail_keys), size(bytes.animation)];
+  if (!bytes || !("mesh" in bytes)) return null;
+  const sizes = [bytes.mesh, bytes.detail_keys, bytes.animation].map(byteSize);
+  const row = [whole(bones), whole(detail_keys ?? 0), ...sizes];
   const words = "What the bake adds to a game, as glTF stores it, without UVs and colours.";
   return section("Cost", words, table(["Bones", "Detail keys", "Mesh", "Of that, keys", "Animation"], [row]));
+}
+
+/** @type {(report: JobReport) => Content} */
+function keyCostSection({ keys, bytes, active_keys: active }) {
+  if (!keys || !active || !bytes || !("memory" in bytes)) return null;
+  const costs = definitions([
+    ["Shape keys", whole(keys)],
+    ["In the file", `${byteSize(bytes.file)}, as glTF stores it`],
+    ["Of that, shapes", byteSize(bytes.shapes)],
+    ["Of that, animation", byteSize(bytes.animation)],
+    ["In the engine's memory", byteSize(bytes.memory)],
+    ["On at once", `${active.mean.toFixed(1)} on average, and ${whole(active.most)} at most`],
+  ]);
+  return section("Cost", "What the shape keys add to a game.", costs);
+}
+
+/** @type {(report: JobReport) => Content} */
+function keyCurveSection({ key_curve: curve, keys, rms_mm }) {
+  if (!keys || !curve) return null;
+  const lines = [
+    { name: "Typical gap", style: "typical", gaps: curve.map((point) => point.typical_mm) },
+    { name: "RMS gap", style: "rms", gaps: curve.map((point) => point.rms_mm) },
+  ].filter(({ gaps }) => largest(gaps) >= NEGLIGIBLE_MM); // a local change leaves the typical gap at zero
+  const [last, topMm] = [curve[curve.length - 1].keys, Math.max(0, ...lines.map(({ gaps }) => largest(gaps)))];
+  const label = "The gap against the shape keys";
+  const chart = new Chart({ width: 560, height: 190, first: 0, last, topMm, label, logarithmic: true });
+  for (const { name, style, gaps } of lines) {
+    chart.addLine(style, curve.map((point, i) => [point.keys, gaps[i]]));
+    curve.forEach((point, i) => {
+      const tip = `${name} with ${counted(point.keys, "key")}: ${millimetres(gaps[i])}`;
+      chart.addDot(point.measured ? style : `${style} estimated`, [point.keys, gaps[i]], tip);
+    });
+  }
+  const words = `The result has ${counted(keys, "key")} and an RMS gap of ${millimetres(rms_mm)}.`;
+  const legend = html("p", { class: "lines" }, ...lines.map(({ name, style }) => html("span", { class: style }, name)));
+  return section("Gap against keys", words + hollowPoints(curve), chart.node, legend);
 }
 
 /** @type {(report: JobReport) => Content} */
@@ -145,10 +186,11 @@ function movedSection(report) {
 }
 
 /** @type {(report: JobReport) => Content} */
-function jointsSection({ joints }) {
+function jointsSection({ joints, target }) {
   if (!joints?.length) return null;
   const rows = joints.map(({ name, node, gap_mm, keys }) => [name || `Node ${node}`, millimetres(gap_mm), whole(keys)]);
-  return section("Joints", "", table(["Joint", "Gap of plain skinning, bent alone", "Keys"], rows));
+  const where = target === "clips" || target === "sculpts" ? "where its keys act" : "bent alone";
+  return section("Joints", "", table(["Joint", `Gap of plain skinning, ${where}`, "Keys"], rows));
 }
 
 /** @type {(report: JobReport) => Content} */
@@ -161,6 +203,7 @@ function detailsSection(report) {
   const machine = report.gpu?.name ?? counted(report.threads ?? 1, "thread");
   const details = [
     ["Measured from", sourceName(report)],
+    ["Smoothing", given(report.smoothing, (count) => counted(count, "iteration"))],
     [baselineName(report), BASELINES.get(report.baseline?.method ?? "")?.[1]],
     ["Facet angle", given(report.facet_deg, (mean) => `${figure(mean)}°, the mean between true and played faces`)],
     ["Rest pose", given(report.rest_pose, capitalised)],
@@ -179,6 +222,5 @@ function detailsSection(report) {
     ["Frames made worse", given(report.frames_worse, whole)],
     ["Solved in", given(report.solve_seconds, (seconds) => `${figure(seconds)} s, on ${machine}`)],
   ].filter(([, words]) => words);
-  const list = details.flatMap(([term, words]) => [html("dt", {}, term), html("dd", {}, words)]);
-  return list.length > 0 && section("Details", "", html("dl", {}, ...list));
+  return details.length > 0 && section("Details", "", definitions(details));
 }

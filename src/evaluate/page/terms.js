@@ -22,6 +22,8 @@ const TARGET_NAMES = new Map([
   ["delta mush", "Delta Mush"],
   ["dual quaternion", "Preserve Volume"],
   ["given", "The given target"],
+  ["clips", "The target's clips"],
+  ["sculpts", "The sculpted poses"],
 ]);
 
 /** @type {(report: JobReport) => string} */

@@ -54,6 +54,19 @@ interface Garment {
   colliders: { bone: string }[];
 }
 
+interface BakeBytes {
+  mesh: number;
+  detail_keys: number;
+  animation: number;
+}
+
+interface KeyBytes {
+  file: number;
+  shapes: number;
+  animation: number;
+  memory: number;
+}
+
 interface JobReport extends Gaps {
   tool: string;
   worst_frame: number;
@@ -75,6 +88,7 @@ interface JobReport extends Gaps {
   solve_seconds?: number;
   gpu?: { name: string };
   target?: string;
+  smoothing?: number | null;
 
   rest_pose?: string;
   rig_bones?: string[];
@@ -82,7 +96,7 @@ interface JobReport extends Gaps {
   targets?: (Gaps & { name: string; vertices: number; bones?: number; influences?: number })[];
   detail_keys?: number;
   detail_keys_would_help?: boolean;
-  bytes?: { mesh: number; detail_keys: number; animation: number };
+  bytes?: BakeBytes | KeyBytes;
   loop?: { cost_mm: number; unlooped: Gaps };
   key_reduction?: { tolerance_mm: number; keys: number; keys_before: number };
   pinned?: { vertices: number; worst_mm: number };
@@ -98,6 +112,8 @@ interface JobReport extends Gaps {
   driven?: Gaps;
 
   keys?: number;
+  active_keys?: { mean: number; most: number };
+  key_curve?: { keys: number; typical_mm: number; rms_mm: number; measured: boolean }[];
   frames_worse?: number;
   moved?: (Gaps & { vertices: number; baseline: Gaps }) | null;
   joints?: { name: string; node: number; gap_mm: number; keys: number }[];
