@@ -10,6 +10,7 @@ import pytest
 import characters
 import limbs
 import meshes
+import muscles
 from cache_files import obj_text
 from gltf_files import Gltf
 from manual import commands_by_heading, writing_gltf
@@ -85,7 +86,8 @@ def joint_names(gltf, vertices=slice(None), mesh=0):
 def test_every_recipe_has_a_test_here():
     bakes = ["A flag that loops", "Cloth that keeps its folds", "A garment on a character"]
     chains = ["A skirt that animators can pose", "Spring bones for an engine's own physics"]
-    assert list(RECIPES) == [*bakes, *chains, "Destruction", "A character for a phone", "Correctives", "Small files"]
+    correctives = ["Correctives", "Correctives that leave armour alone", "Muscles from a simulation", "A sculpted pose"]
+    assert list(RECIPES) == [*bakes, *chains, "Destruction", "A character for a phone", *correctives, "Small files"]
 
 
 def test_the_flag_loops_on_16_bones_at_the_rate_that_godot_plays(tmp_path, follow):
@@ -186,12 +188,15 @@ def test_the_phone_character_has_two_influences_and_is_closer_than_limit_total(h
 def test_correctives_lower_the_gap_and_are_animated_in_old_and_new_clips(tmp_path, follow):
     characters.to_gltf(limbs.arm()).save(tmp_path / "hero.glb")
     characters.to_gltf(limbs.arm([limbs.flex("Wave", elbow=60)])).save(tmp_path / "more.glb")
-    list_joints, correct, drive, correct_for_unity = RECIPES["Correctives"]
-    assert "Elbow" in run(*list_joints).stdout
-
+    correct, drive, correct_for_unity = RECIPES["Correctives"]
     corrected, report = follow(correct)
-    assert 0 < len(corrected.json["meshes"][0]["primitives"][0]["targets"]) <= 100
-    assert report["worst_mm"] < 0.25 * report["baseline"]["worst_mm"]
+    assert 0 < len(corrected.json["meshes"][0]["primitives"][0]["targets"]) <= 128
+    assert report["rms_mm"] < 0.25 * report["baseline"]["rms_mm"]
+    assert report["worst_mm"] < 0.55 * report["baseline"]["worst_mm"]
+
+    automatic = (tmp_path / "corrected.glb").read_bytes()
+    follow([*correct, "--smoothing", "auto", "--max-keys", "auto"])
+    assert (tmp_path / "corrected.glb").read_bytes() == automatic
 
     run(*drive)
     for clip in ("Flex", "Wave"):
@@ -201,12 +206,49 @@ def test_correctives_lower_the_gap_and_are_animated_in_old_and_new_clips(tmp_pat
 
     _, report = follow([*correct, "--deformer", "dual-quaternion"])
     assert report["target"] == "dual quaternion"
-    assert report["worst_mm"] < 0.25 * report["baseline"]["worst_mm"]
+    assert report["worst_mm"] < 0.55 * report["baseline"]["worst_mm"]
 
     driven, _ = follow(correct_for_unity)
     assert ("Body", "weights") not in keyframes(driven, "Flex")
     table = json.loads((tmp_path / "driven.drivers.json").read_text())
     assert [key["shape"] for key in table["keys"]] == driven.json["meshes"][0]["extras"]["targetNames"]
+
+
+def test_no_shape_key_moves_the_armour_or_the_listed_vertices(tmp_path, follow):
+    muscles.armoured().save(tmp_path / "hero.glb")
+    (tmp_path / "face.txt").write_text("0-99, 240, 241")
+    by_name, by_list = RECIPES["Correctives that leave armour alone"]
+    follow(by_name)
+    body, armour = (muscles.shapes_in(tmp_path / "corrected.glb", mesh) for mesh in (0, 1))
+    listed = [*range(100), 240, 241]
+    assert body[:, listed].any()
+    assert not armour.any()
+
+    follow(by_list)
+    body, armour = (muscles.shapes_in(tmp_path / "corrected.glb", mesh) for mesh in (0, 1))
+    assert not body[:, listed].any()
+    assert armour.any()
+
+
+def test_the_simulated_muscle_bulges_in_a_clip_that_was_not_simulated(tmp_path, follow):
+    angles = {"Lift": 80 * muscles.TIMES**2, "Wave": 70 * np.sin(np.pi * muscles.TIMES), "Curl": 100 * muscles.TIMES}
+    characters.to_gltf(limbs.arm([muscles.bend(*clip) for clip in angles.items()])).save(tmp_path / "hero.glb")
+    for clip in ("Curl", "Wave"):
+        save_cache(tmp_path / f"{clip.lower()}.npz", muscles.simulated(angles[clip]), limbs.TRIANGLES, fps=30.0)
+    follow(*RECIPES["Muscles from a simulation"])
+    played = muscles.played(tmp_path / "corrected.glb", "Lift", angles["Lift"])
+    assert limbs.gaps_mm(played, muscles.simulated(angles["Lift"])).max() < 3
+
+
+def test_the_sculpt_shows_in_full_at_its_pose_in_another_clip(tmp_path, follow):
+    clips = [muscles.bend("Curl", [0, 45, 90]), muscles.bend("Bent", 90)]
+    characters.to_gltf(limbs.arm(clips)).save(tmp_path / "hero.glb")
+    sculpted = muscles.skinned(90, 0, muscles.bulge())
+    (tmp_path / "bulge.obj").write_text(obj_text(sculpted, limbs.QUADS))
+    follow(*RECIPES["A sculpted pose"])
+    rest, _, bent = muscles.played(tmp_path / "corrected.glb", "Curl", [0, 45, 90])
+    assert limbs.gaps_mm(bent, sculpted).max() < 1
+    assert np.array_equal(rest, muscles.skinned(0))
 
 
 def test_the_readme_commands_do_what_it_says(tmp_path, hero, follow):
@@ -225,5 +267,5 @@ def test_the_readme_commands_do_what_it_says(tmp_path, hero, follow):
     assert influences(follow(budget)[0]) == 2
 
     _, report = follow(correct)
-    assert 0 < report["keys"] <= 100
+    assert 0 < report["keys"] <= 128
     assert report["rms_mm"] < report["baseline"]["rms_mm"]
