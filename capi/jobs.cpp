@@ -1,9 +1,7 @@
 // The jobs that a host can ask for.
 #include "core/bounds.hpp"
-#include "cpu/dispatch.hpp"
 #include "evaluate/compare.hpp"
 #include "evaluate/record_preview.hpp"
-#include "geometry/reference.hpp"
 #include "tools/bake/bake.hpp"
 #include "tools/correct/correct.hpp"
 #include "tools/measure_model.hpp"
@@ -163,8 +161,7 @@ bw_status bw_delta_mush(const bw_model* character, const bw_correct_options* opt
         for (size_t frame = 0; frame < frame_count; ++frame)
             checked_box(frames.subspan(frame * vertices, vertices), text("frame ", frame));
         const Work work = [&](const Machine& machine, const Progress& progress) {
-            apply_delta_mush(model, frames, read_options(options).deformer, cpu::choose_kernels(machine.simd),
-                             machine.threads, progress.part(0, 1, "Smoothing"));
+            smooth_frames(model, frames, read_options(options), machine, progress.part(0, 1, "Smoothing"));
             return Results();
         };
         perform(work, run, nullptr, nullptr);

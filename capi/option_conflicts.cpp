@@ -175,12 +175,28 @@ constexpr Condition with_dual_quaternion_deformer{
     .words = "the same as [the deformer](deformer)",
     .holds = [](const OptionValues& given) { return has_deformer(given, BW_DEFORMER_DUAL_QUATERNION); }};
 
-constexpr Conflict correct_conflicts[] = {{{"dual quaternions as [the skinning](skinning)", "skinning"},
-                                           excludes,
-                                           with_dual_quaternion_deformer,
-                                           "that leaves nothing to correct"},
-                                          {with_smoothing, needs, with_delta_mush, "", CheckedBy::hosts},
-                                          {with_smoothing_type, needs, with_delta_mush, "", CheckedBy::hosts}};
+constexpr Condition with_target{"[a target](target)", "target"};
+constexpr Condition with_paired_target{with_target.words, "target_kind"};
+constexpr Condition with_sculpts{.words = "[sculpts](target_kind=sculpts)", .holds = [](const OptionValues& given) {
+                                     return given.number("target_kind") == double(BW_TARGET_SCULPTS);
+                                 }};
+
+constexpr Conflict correct_conflicts[] = {
+    {{"dual quaternions as [the skinning](skinning)", "skinning"},
+     excludes,
+     with_dual_quaternion_deformer,
+     "that leaves nothing to correct"},
+    {with_smoothing, needs, with_delta_mush, "", CheckedBy::hosts},
+    {with_smoothing_type, needs, with_delta_mush, "", CheckedBy::hosts},
+    {with_roblox, excludes, {"correctives", "engine"}, "it plays no morph targets"},
+    {{"[a kind of target](target_kind)", "target_kind"}, needs, with_target, ""},
+    {with_paired_target, excludes, {"[a deformer](deformer)", "deformer"}, "give one of them"},
+    {with_paired_target, excludes, with_smoothing, "only Delta Mush smooths"},
+    {with_paired_target, excludes, with_smoothing_type, "only Delta Mush smooths"},
+    {with_paired_target, excludes, {"[mixed poses](mixed_poses)", "mixed_poses"}, "it has no frames for them"},
+    {with_paired_target, excludes, {"[naming clips](clips)", "clips"}, "its own clips name them", CheckedBy::jobs},
+    {with_sculpts, excludes, {"[skipping frames](every)", "every"}, "each frame is a sculpt of its own"},
+    {with_sculpts, excludes, {"[an angle between samples](sample_every)", "sample_every"}, "the poses set the angles"}};
 
 } // namespace
 

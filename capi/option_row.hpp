@@ -58,6 +58,9 @@ struct OptionRow {
     const char* section = nullptr;
     const char* words = nullptr; ///< what a message calls it, if not by its name
     const char* help = nullptr;
+    Field automatic{}; ///< its `bw_auto`, if it has one
+
+    [[nodiscard]] constexpr bool can_be_auto() const { return automatic.get != nullptr; }
 
     /// `most`, or what follows from the type.
     [[nodiscard]] constexpr double largest() const {

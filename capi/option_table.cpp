@@ -30,29 +30,33 @@ constexpr std::array smoothing_words{"simple", "length_weight"};
 constexpr std::array twist_axis_words{"auto", "y"};
 constexpr std::array amounts_words{"keyed", "driven"};
 constexpr std::array skinning_words{"linear", "dual_quaternion"};
+constexpr std::array target_kind_words{"poses", "clips", "sculpts"};
 constexpr std::array device_words{"auto", "cpu", "cuda"};
 
 // ---- Rows that several tools have ----
 
-template <class Struct>
-constexpr OptionRow influences_row{.name = "influences",
-                                   .type = BW_OPTION_INTEGER,
-                                   .field = field<&Struct::influences>(),
-                                   .least = 1,
-                                   .most = max_influences,
-                                   .default_help = "the engine's, or 4",
-                                   .section = "Engine",
-                                   .help = "The most bones that one vertex may follow"};
+template <class Struct> constexpr OptionRow influences_row(const char* default_help = "the engine's, or 4") {
+    return {.name = "influences",
+            .type = BW_OPTION_INTEGER,
+            .field = field<&Struct::influences>(),
+            .least = 1,
+            .most = max_influences,
+            .default_help = default_help,
+            .section = "Engine",
+            .help = "The most bones that one vertex may follow"};
+}
 
 template <class Struct>
-constexpr OptionRow engine_row{
-    .name = "engine",
-    .type = BW_OPTION_CHOICE,
-    .field = field<&Struct::engine>(),
-    .choices = engine_words,
-    .default_help = "custom",
-    .section = "Engine",
-    .help = "Solve within this engine's bones per vertex, and round the weights as it stores them"};
+constexpr OptionRow
+engine_row(const char* help = "Solve within this engine's bones per vertex, and round the weights as it stores them") {
+    return {.name = "engine",
+            .type = BW_OPTION_CHOICE,
+            .field = field<&Struct::engine>(),
+            .choices = engine_words,
+            .default_help = "custom",
+            .section = "Engine",
+            .help = help};
+}
 
 template <class Struct, class Options>
 constexpr OptionRow clips_row{.name = "clips",
@@ -85,16 +89,18 @@ constexpr OptionRow unit_row{.name = "metres_per_unit",
                              .section = "Poses",
                              .help = "The length of the character's unit, so that gaps are in true millimetres"};
 
-template <class Struct>
-constexpr OptionRow smoothing_row{.name = "smoothing",
-                                  .type = BW_OPTION_INTEGER,
-                                  .field = field<&Struct::smoothing>(),
-                                  .least = 1,
-                                  .most = 1000,
-                                  .default_number = 20,
-                                  .default_help = "20",
-                                  .section = "Deformation",
-                                  .help = "Delta Mush's iterations of smoothing"};
+template <class Struct> constexpr OptionRow smoothing_row(const char* default_help = "20") {
+    return {.name = "smoothing",
+            .type = BW_OPTION_INTEGER,
+            .field = field<&Struct::smoothing>(),
+            .least = 1,
+            .most = most_smoothing,
+            .default_number = 20,
+            .default_help = default_help,
+            .section = "Deformation",
+            .help = "Delta Mush's iterations of smoothing; auto suits them to the mesh",
+            .automatic = field<&Struct::auto_smoothing>()};
+}
 
 template <class Struct>
 constexpr OptionRow smoothing_type_row{
@@ -128,8 +134,8 @@ constexpr OptionRow bake_rows[] = {
      .default_help = "16; with a largest gap, 256; with a start, 0",
      .section = "Solver",
      .help = "The most new bones, not counting the root"},
-    influences_row<bw_solve_options>,
-    engine_row<bw_solve_options>,
+    influences_row<bw_solve_options>(),
+    engine_row<bw_solve_options>(),
     {.name = "quality",
      .type = BW_OPTION_CHOICE,
      .field = field<&bw_solve_options::quality, &SolveOptions::quality>(),
@@ -313,8 +319,8 @@ constexpr OptionRow bake_rows[] = {
 // ---- Engine Budget ----
 
 constexpr OptionRow budget_rows[] = {
-    influences_row<bw_budget_options>,
-    engine_row<bw_budget_options>,
+    influences_row<bw_budget_options>(),
+    engine_row<bw_budget_options>(),
     {.name = "remove_bones",
      .type = BW_OPTION_NAMES,
      .field = names_field<&bw_budget_options::remove_bones, &bw_budget_options::remove_count,
@@ -340,21 +346,25 @@ constexpr OptionRow budget_rows[] = {
      .default_help = "none",
      .section = "Deformation",
      .help = "A deformation to match in place of the character's own skin"},
-    smoothing_row<bw_budget_options>,
+    smoothing_row<bw_budget_options>(),
     smoothing_type_row<bw_budget_options>,
     target_row};
 
 // ---- Correctives ----
 
 constexpr OptionRow correct_rows[] = {
+    engine_row<bw_correct_options>(
+        "Solve for the skin as this engine stores it, and choose the smoothing and the number of shape keys"),
+    influences_row<bw_correct_options>("the engine's, or all"),
     {.name = "max_keys",
      .type = BW_OPTION_INTEGER,
      .field = field<&bw_correct_options::max_keys, &CorrectOptions::max_keys>(),
      .least = 1,
      .most = UINT32_MAX,
-     .default_help = "all",
+     .default_help = "all; with an engine, auto",
      .section = "Shape keys",
-     .help = "Keep only this many shape keys, those that help most, and fit them again"},
+     .help = "Keep only this many shape keys, those that help most; auto stops where more gain little",
+     .automatic = field<&bw_correct_options::auto_max_keys>()},
     {.name = "skip_joints",
      .type = BW_OPTION_NAMES,
      .field =
@@ -362,6 +372,13 @@ constexpr OptionRow correct_rows[] = {
      .default_help = "none",
      .section = "Shape keys",
      .help = "The whole names of bones that get no shape keys"},
+    {.name = "skip_meshes",
+     .type = BW_OPTION_NAMES,
+     .field = names_field<&bw_correct_options::skip_meshes, &bw_correct_options::skip_mesh_count,
+                          &CorrectOptions::skip_meshes>(),
+     .default_help = "none",
+     .section = "Shape keys",
+     .help = "The whole names of meshes that no shape key moves"},
     {.name = "sample_every",
      .type = BW_OPTION_NUMBER,
      .field = field<&bw_correct_options::sample_every_deg, &CorrectOptions::sample_every_deg>(),
@@ -441,8 +458,15 @@ constexpr OptionRow correct_rows[] = {
      .default_help = "delta_mush",
      .section = "Deformation",
      .help = "The deformation that the shape keys are to match"},
-    smoothing_row<bw_correct_options>,
+    smoothing_row<bw_correct_options>("20; with an engine, auto"),
     smoothing_type_row<bw_correct_options>,
+    {.name = "target_kind",
+     .type = BW_OPTION_CHOICE,
+     .field = field<&bw_correct_options::target_kind, &CorrectOptions::target_kind>(),
+     .choices = target_kind_words,
+     .default_help = "poses",
+     .section = "Deformation",
+     .help = "What a target's frames are: the listed poses, the character's clips, or sculpted poses"},
     target_row};
 
 // ---- Every job ----

@@ -76,14 +76,23 @@ const OptionRow& OptionValues::row(std::string_view name) const {
     refuse("unknown_option", "there is no option named \"{name}\"", std::string(name));
 }
 
+bool OptionValues::is_auto(std::string_view name) const {
+    const bw_auto mode = auto_mode(row(name));
+    if (mode != BW_AUTO_DEFAULT) return mode == BW_AUTO_ON;
+    return tool_ == BW_TOOL_CORRECT && is_set("engine") && !is_set(name);
+}
+
 ToolOptions OptionValues::checked() const {
     ToolOptions options;
     for (const OptionRow& option : rows_of(tool_)) {
         const OptionValue value = option.field.get(structs_);
         check_range(option, value);
+        const bw_auto mode = auto_mode(option);
+        require(mode >= BW_AUTO_DEFAULT && mode <= BW_AUTO_OFF, "bad_argument",
+                "auto_{option} is {value}, which is no bw_auto", option.name, mode);
         if (option.field.pass_on != nullptr) option.field.pass_on(value, options);
     }
-    if (tool_ == BW_TOOL_BAKE || tool_ == BW_TOOL_BUDGET) check_engine_limit(*this);
+    if (tool_ != BW_TOOL_RUN) check_engine_limit(*this);
     return options;
 }
 

@@ -39,12 +39,19 @@ public:
     /// Refuses a name that the tool lacks.
     [[nodiscard]] const OptionRow& row(std::string_view name) const;
     void set(const OptionRow& row, const OptionValue& value) noexcept { row.field.set(structs_, value); }
+    void set_auto_mode(const OptionRow& row, bw_auto mode) noexcept { row.automatic.set(structs_, {double(mode)}); }
 
     [[nodiscard]] double number(std::string_view name) const { return row(name).field.get(structs_).number; }
+    /// BW_AUTO_DEFAULT for an option that cannot be automatic.
+    [[nodiscard]] bw_auto auto_mode(const OptionRow& row) const {
+        return row.can_be_auto() ? bw_auto(row.automatic.get(structs_).number) : BW_AUTO_DEFAULT;
+    }
+    /// Whether the job chooses its number.
+    [[nodiscard]] bool is_auto(std::string_view name) const;
     /// Whether a number, a switch or a choice is not at its default.
     [[nodiscard]] bool is_set(std::string_view name) const {
         const OptionValue value = row(name).field.get(structs_);
-        return value.number != row(name).default_number || value.name_count > 0;
+        return value.number != row(name).default_number || value.name_count > 0 || auto_mode(row(name)) == BW_AUTO_ON;
     }
 
     /// Checks every range and the engine's limit, and gives the tools' structs with the values that the table passes

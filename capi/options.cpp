@@ -51,7 +51,7 @@ Options read_character_options(OptionValues& values, const Struct* given, const 
     values.check_conflicts(CheckedBy::jobs);
     options.unit_mm = mm_per_unit * read.metres_per_unit;
     options.deformer = {Deformer::Kind(read.deformer), read.smoothing,
-                        read.smoothing_type == BW_SMOOTHING_LENGTH_WEIGHT};
+                        read.smoothing_type == BW_SMOOTHING_LENGTH_WEIGHT, values.is_auto("smoothing")};
     return options;
 }
 
@@ -104,7 +104,13 @@ BudgetOptions read_options(const bw_budget_options* given) {
 CorrectOptions read_options(const bw_correct_options* given) {
     OptionValues values(BW_TOOL_CORRECT);
     auto options = read_character_options<CorrectOptions>(values, given, "the correct options");
-    options.deformer.skinning = Skinning(values.get<bw_correct_options>().skinning);
+    const bw_correct_options& read = values.get<bw_correct_options>();
+    options.deformer.skinning = Skinning(read.skinning);
+    options.auto_max_keys = values.is_auto("max_keys");
+    if (values.is_set("engine") || values.is_set("influences")) set_engine(read, options);
+    if (read.skip_vertex_count > 0)
+        options.skip_vertices.assign(&needed(read.skip_vertices, "skip_vertices"),
+                                     read.skip_vertices + read.skip_vertex_count);
     return options;
 }
 

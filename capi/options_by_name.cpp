@@ -27,6 +27,13 @@ const OptionRow& row_of_type(const bw_options* options, const char* name, std::i
 void set_checked(bw_options& options, const OptionRow& row, const OptionValue& value) {
     check_range(row, value);
     options.values.set(row, value);
+    if (row.can_be_auto()) options.values.set_auto_mode(row, BW_AUTO_OFF);
+}
+
+void set_auto(bw_options& options, const OptionRow& row, const std::string& word) {
+    require(word == "auto", "unknown_choice", "{} is \"{value}\"; it must be {choices}",
+            option_phrase(row.name, row.name), word, "a whole number, or auto");
+    options.values.set_auto_mode(row, BW_AUTO_ON);
 }
 
 double value_of_choice(const OptionRow& row, const std::string& word) {
@@ -55,7 +62,7 @@ bw_status bw_get_option(bw_tool tool, size_t index, bw_option* option, bw_error*
                       int32_t(row->field.is_input), 0, row->help, row->section, row->unit, row->least - first,
                       row->largest() - first, row->default_number - first,
                       row->default_text != nullptr ? row->default_text : "", row->default_help, row->choices.data(),
-                      row->choices.size()});
+                      row->choices.size(), size_t(row->can_be_auto())});
     });
 }
 
@@ -79,6 +86,8 @@ bw_status bw_options_set_number(bw_options* options, const char* name, double va
 
 bw_status bw_options_set_text(bw_options* options, const char* name, const char* value, bw_error* error) {
     return guarded(error, [&] {
+        if (const OptionRow& row = needed(options, "options").values.row(name_from(name)); row.can_be_auto())
+            return set_auto(*options, row, name_from(value));
         const OptionRow& row = row_of_type(options, name, {BW_OPTION_CHOICE, BW_OPTION_TEXT}, "text");
         if (row.type == BW_OPTION_CHOICE) set_checked(*options, row, {value_of_choice(row, name_from(value))});
         else set_checked(*options, row, {0, options->texts.emplace_back(name_from(value)).c_str()});

@@ -27,6 +27,12 @@ const GarmentReport& garment_of(const bw_report* report) {
     return *garment;
 }
 
+const KeyCost& key_cost_of(const bw_report* report) {
+    const std::optional<CorrectReport>& correct = needed(report, "report").report.correct;
+    if (!correct || !correct->cost) refuse("not_in_report", "this report is not of corrective keys");
+    return *correct->cost;
+}
+
 } // namespace
 
 bw_report::bw_report(Report from) : report(std::move(from)), json(to_json(report)) {
@@ -60,6 +66,20 @@ bw_status bw_report_get_joint(const bw_report* report, size_t index, bw_joint* j
         if (!correct) refuse("not_in_report", "only a report of Correctives has joints");
         const JointReport& facts = item(correct->joints, index, "joint");
         write_struct(joint, "joint", {0, facts.name.c_str(), facts.node, facts.gap_mm, facts.shape_keys});
+    });
+}
+
+bw_status bw_report_get_key_cost(const bw_report* report, bw_key_cost* cost, bw_error* error) {
+    return guarded(error, [&] {
+        const KeyCost& c = key_cost_of(report);
+        write_struct(cost, "cost", {0, c.shape_bytes, c.animation_bytes, c.memory_bytes, c.mean_active, c.most_active});
+    });
+}
+
+bw_status bw_report_get_key_step(const bw_report* report, size_t index, bw_key_step* step, bw_error* error) {
+    return guarded(error, [&] {
+        const KeyStep& point = item(key_cost_of(report).curve, index, "step");
+        write_struct(step, "step", {0, point.shape_keys, point.typical_mm, point.rms_mm, size_t(point.measured)});
     });
 }
 
@@ -185,7 +205,9 @@ bw_status bw_report_get_figures(const bw_report* report, bw_figures* figures, bw
                       r.correct ? r.correct->shape_keys : 0,
                       r.correct ? r.correct->frames_worse : 0,
                       r.correct && r.correct->moved ? r.correct->moved->vertices : 0,
-                      r.notes.size()});
+                      r.notes.size(),
+                      r.smoothing.value_or(0),
+                      r.correct && r.correct->cost ? r.correct->cost->curve.size() : 0});
     });
 }
 

@@ -58,6 +58,8 @@ def own_options(tool: Tool) -> list[Option]:
 def python_type(option: Option) -> str:
     if option.name == "engine":  # so that a key of `engines()` can be passed
         return "str"
+    if option.can_be_auto:
+        return 'int | Literal["auto"]'
     words = ", ".join(f'"{word}"' for word in option.choices)
     return f"Literal[{words}]" if option.type == "choice" else TYPES[option.type]
 
@@ -74,7 +76,8 @@ def allowed_values(option: Option) -> str:
     if option.type in ("integer", "number"):
         least, most = (f"{end:,.6f}".rstrip("0").rstrip(".") for end in (option.least, option.most))
         unit = f" {option.unit}".rstrip()
-        return f"{least}{unit} or more" if option.most >= NO_PRACTICAL_LIMIT else f"{least} to {most}{unit}"
+        numbers = f"{least}{unit} or more" if option.most >= NO_PRACTICAL_LIMIT else f"{least} to {most}{unit}"
+        return f"{numbers}, or `auto`" if option.can_be_auto else numbers
     others = {"switch": "on or off", "text": "text", "names": "a list of names"}
     return others.get(option.type) or ", ".join(f"`{word}`" for word in option.choices)
 

@@ -514,6 +514,14 @@ enum { BW_DEFORMER_NONE = 0, BW_DEFORMER_DELTA_MUSH = 1, BW_DEFORMER_DUAL_QUATER
 typedef int32_t bw_smoothing; /* as Blender's Corrective Smooth has them */
 enum { BW_SMOOTHING_SIMPLE = 0, BW_SMOOTHING_LENGTH_WEIGHT = 1 };
 
+/* Whether the job chooses an option's number itself. */
+typedef int32_t bw_auto;
+enum {
+    BW_AUTO_DEFAULT = 0, /* only Correctives do, if they have an engine and that number is at its default */
+    BW_AUTO_ON = 1,
+    BW_AUTO_OFF = 2
+};
+
 typedef struct bw_budget_options {
     size_t struct_size;
     uint32_t influences; /* as in bw_solve_options */
@@ -529,6 +537,8 @@ typedef struct bw_budget_options {
     bw_deformer deformer;     /* to fit in place of the character's own skin, if there is no target; BW_DEFORMER_NONE */
     uint32_t smoothing;       /* Delta Mush's iterations, 1 to 1000; 20 */
     bw_smoothing smoothing_type;
+    bw_auto auto_smoothing; /* from the mesh's density and the limbs' thickness */
+    int32_t reserved;
 } bw_budget_options;
 
 BW_API void bw_default_budget_options(bw_budget_options* options, size_t size);
@@ -543,6 +553,15 @@ enum { BW_TWIST_AXIS_AUTO = 0 /* along the bone, however it lies */, BW_TWIST_AX
 
 typedef int32_t bw_amounts;
 enum { BW_AMOUNTS_KEYED = 0 /* in every clip, for any player */, BW_AMOUNTS_DRIVEN = 1 /* left to a driver */ };
+
+/* What the frames of a target are. The last two have a clip for each of the character's clips to fit on, paired as in
+ * bw_measure, and the vertices of all its meshes or of some. */
+typedef int32_t bw_target_kind;
+enum {
+    BW_TARGET_POSES = 0,  /* one for each pose of bw_list_poses */
+    BW_TARGET_CLIPS = 1,  /* such as a flesh simulation, or a film rig's cache */
+    BW_TARGET_SCULPTS = 2 /* each frame is a pose that an artist has sculpted, and gets keys at its own angles */
+};
 
 typedef struct bw_correct_options {
     size_t struct_size;
@@ -564,7 +583,19 @@ typedef struct bw_correct_options {
     bw_deformer deformer; /* what the keys aim at; BW_DEFORMER_DELTA_MUSH */
     uint32_t smoothing;   /* Delta Mush's iterations, 1 to 1000; 20 */
     bw_smoothing smoothing_type;
-    const bw_problem* target; /* in place of the deformer: a frame for each pose of bw_list_poses */
+    const bw_problem* target; /* in place of the deformer */
+    bw_target_kind target_kind;
+    /* The keys are solved for the skin as this engine stores it, and the result has those weights. */
+    bw_engine engine;
+    uint32_t influences;    /* the most bones per vertex; 0 for the engine's number, or with none the skin's own */
+    bw_auto auto_smoothing; /* from the mesh's density and the limbs' thickness */
+    bw_auto auto_max_keys;  /* stop where more keys gain little, and at 128 */
+    int32_t reserved;
+    /* No key moves these, and the correction fades out towards them. Vertices count mesh after mesh. */
+    const uint32_t* skip_vertices;
+    size_t skip_vertex_count;
+    const char* const* skip_meshes; /* their whole names */
+    size_t skip_mesh_count;
 } bw_correct_options;
 
 BW_API void bw_default_correct_options(bw_correct_options* options, size_t size);
@@ -575,7 +606,7 @@ BW_API bw_status bw_list_poses(const bw_model* character, const bw_correct_optio
                                bw_model** poses, bw_error* error);
 
 /* Replaces posed positions with their Delta Mush: 3 floats for each of the character's vertices, in the world, mesh
- * after mesh and frame after frame. If it is cancelled, only the first frames are done. */
+ * after mesh and frame after frame. Skipped vertices stay. If it is cancelled, only the first frames are done. */
 BW_API bw_status bw_delta_mush(const bw_model* character, const bw_correct_options* options, const bw_run_options* run,
                                float* positions, size_t frame_count, size_t vertex_count, bw_error* error);
 
@@ -744,6 +775,7 @@ typedef struct bw_option {
     const char* default_help; /* the default as a user should read it: "1", "off" or "the engine's, or 4" */
     const char* const* choices;
     size_t choice_count;
+    size_t can_be_auto; /* nonzero for an integer that may also be set to the text "auto" */
 } bw_option;
 
 /* Fails for a number past the tool's last option, so a loop from 0 lists them all. */
@@ -756,7 +788,7 @@ BW_API bw_status bw_options_create(bw_tool tool, bw_options** options, bw_error*
 BW_API void bw_options_destroy(bw_options* options);
 
 /* Each refuses a name that the tool lacks, another type's option, and a value that is out of range. The first is for
- * integers, numbers and switches, and the second for choices and text. */
+ * integers, numbers and switches, and the second for choices, text and "auto". A number turns "auto" off. */
 BW_API bw_status bw_options_set_number(bw_options* options, const char* name, double value, bw_error* error);
 BW_API bw_status bw_options_set_text(bw_options* options, const char* name, const char* value, bw_error* error);
 BW_API bw_status bw_options_set_names(bw_options* options, const char* name, const char* const* values, size_t count,
@@ -815,7 +847,28 @@ typedef struct bw_figures {
     size_t frames_worse;   /* whose worst gap is larger than plain skinning's */
     size_t moved_vertices; /* that a key moves */
     size_t note_count;     /* for bw_report_get_note */
+    size_t smoothing;      /* the iterations of Delta Mush, also after a budget; 0 if the job had none */
+    size_t key_steps;      /* for bw_report_get_key_step; 0 unless bw_report_get_key_cost has figures */
 } bw_figures;
+
+/* What corrective keys add to a game. */
+typedef struct bw_key_cost {
+    size_t struct_size;
+    uint64_t shape_bytes;     /* in a glTF file */
+    uint64_t animation_bytes; /* and their amounts there, in every clip */
+    uint64_t memory_bytes;    /* the shapes as the engine holds them */
+    double mean_active;       /* how many keys are on at once, over the fitted frames */
+    size_t most_active;
+} bw_key_cost;
+
+/* A point of the curve of gap against keys. */
+typedef struct bw_key_step {
+    size_t struct_size;
+    size_t keys;
+    double typical_mm;
+    double rms_mm;
+    size_t measured; /* 0 if it was estimated on a sample of the frames and vertices */
+} bw_key_step;
 
 /* Of the options that a bake may have had; zero for one that it had not. */
 typedef struct bw_bake_figures {
@@ -912,6 +965,9 @@ BW_API bw_status bw_report_get_baseline(const bw_report* report, bw_gaps* gaps, 
 BW_API bw_status bw_report_get_moved(const bw_report* report, bw_gaps* gaps, bw_gaps* baseline, bw_error* error);
 /* The largest gap comes first. */
 BW_API bw_status bw_report_get_joint(const bw_report* report, size_t index, bw_joint* joint, bw_error* error);
+BW_API bw_status bw_report_get_key_cost(const bw_report* report, bw_key_cost* cost, bw_error* error);
+/* The fewest keys come first. */
+BW_API bw_status bw_report_get_key_step(const bw_report* report, size_t index, bw_key_step* step, bw_error* error);
 BW_API bw_status bw_report_get_figures(const bw_report* report, bw_figures* figures, bw_error* error);
 BW_API bw_status bw_report_get_bake(const bw_report* report, bw_bake_figures* figures, bw_error* error);
 BW_API bw_status bw_report_get_clip(const bw_report* report, size_t index, bw_report_clip* clip, bw_error* error);

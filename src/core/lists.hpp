@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 #include <span>
@@ -67,6 +68,13 @@ struct Lists {
             starts[list + 1] = kept;
         }
         items.resize(kept);
+    }
+
+    /// The same, and makes each list rise.
+    void sort_each(size_t limit) {
+        drop_repeats(limit);
+        for (size_t list = 0; list < size(); ++list)
+            std::sort(items.begin() + starts[list], items.begin() + starts[list + 1]);
     }
 };
 

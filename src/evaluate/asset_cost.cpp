@@ -7,12 +7,16 @@ namespace {
 
 constexpr size_t position_and_normal_bytes = 24, index_bytes = 4, four_influences_bytes = 24;
 
-/// A shape lists its vertices, unless that takes more room than zeros for the others.
-uint64_t shape_bytes(const Mesh& mesh) {
+/// The JSON of a morph target: its name, and its accessors with their bounds and views.
+constexpr size_t shape_json_bytes = 700;
+
+/// Of the shapes from `first` on. Each lists its vertices, unless that takes more room than zeros for the others.
+uint64_t shape_bytes(const Mesh& mesh, size_t first = 0) {
     uint64_t bytes = 0;
-    for (const Shape& shape : mesh.shapes)
-        bytes += std::min(shape.vertices.size() * (position_and_normal_bytes + index_bytes),
-                          mesh.positions.size() * position_and_normal_bytes);
+    for (const Shape& shape : std::span(mesh.shapes).subspan(first)) {
+        const size_t each = sizeof(Vec3f) * (shape.normal_offsets.empty() ? 1 : 2);
+        bytes += std::min(shape.vertices.size() * (each + index_bytes), mesh.positions.size() * each);
+    }
     return bytes;
 }
 
@@ -47,6 +51,25 @@ AssetCost cost_of(const BakedModel& baked, std::span<const size_t> target_meshes
         if (std::ranges::count(baked.detailed, index, &KeyedMesh::mesh) > 0) cost.detail_bytes += shape_bytes(mesh);
     }
     for (const Clip& clip : baked.model.clips) cost.animation_bytes += channel_bytes(baked, clip);
+    return cost;
+}
+
+KeyCost bytes_of_correctives(const Model& character, const Model& corrected, const Engine& engine) {
+    KeyCost cost;
+    const auto old_shapes = [&](size_t mesh) { return character.meshes[mesh].shapes.size(); };
+    for (size_t index = 0; index < corrected.meshes.size(); ++index) {
+        const Mesh& mesh = corrected.meshes[index];
+        cost.shape_bytes += shape_bytes(mesh, old_shapes(index));
+        for (const Shape& shape : std::span(mesh.shapes).subspan(old_shapes(index))) {
+            cost.shape_bytes += shape_json_bytes;
+            cost.memory_bytes +=
+                engine.morph_bytes * (engine.sparse_morphs ? shape.vertices.size() : mesh.positions.size());
+        }
+    }
+    for (const Clip& clip : corrected.clips)
+        for (const Channel& channel : clip.channels)
+            if (channel.property == Property::amounts && channel.width() > old_shapes(channel.target))
+                cost.animation_bytes += sizeof(float) * (channel.values.size() + channel.times.size());
     return cost;
 }
 

@@ -1,5 +1,6 @@
 #include "evaluate/corrective_gaps.hpp"
 
+#include "core/subsampling.hpp"
 #include "evaluate/gaps.hpp"
 #include "evaluate/record_preview.hpp"
 
@@ -45,6 +46,7 @@ CorrectiveGaps measure_correctives(const FitTask& task, const Reference& referen
         comparisons.emplace_back(std::move(moved), training.frames(), workers);
 
     std::vector<FrameFigures> bounds(workers);
+    std::vector<size_t> active(training.frames());
     reference.for_each(first_indices(training.frames()), progress, [&](const ReferencePose& posed, size_t worker) {
         const std::vector<Vec3f> moves = corrective_moves(training, correctives, posed);
         for (Comparison& comparison : comparisons) {
@@ -53,6 +55,9 @@ CorrectiveGaps measure_correctives(const FitTask& task, const Reference& referen
             comparison.after.add(posed.pose, worker,
                                  [&](size_t i) { return (posed.gaps[point(i)] - moves[point(i)]) * float(unit_mm); });
         }
+        const std::vector<SwingTwist> angles = training.angles_in(posed.model_pose);
+        for (const Corrective& one : correctives)
+            active[posed.pose] += size_t(one.driver.amount(angles[one.driver.joint]) > 0);
         FrameFigures box;
         for (size_t point = 0; point < moves.size(); ++point) {
             const Vec3d place = posed.skinner.origin() + as<double>(posed.plain[point] + moves[point]);
@@ -66,10 +71,44 @@ CorrectiveGaps measure_correctives(const FitTask& task, const Reference& referen
     const Comparison &all = comparisons.front(), &moved = comparisons.back();
     CorrectiveGaps measured{
         all.before.sum_up(training.clips), all.after.sum_up(training.clips), {}, bounds[0].low, bounds[0].high};
+    measured.mean_active = std::accumulate(active.begin(), active.end(), 0.0) / double(active.size());
+    measured.most_active = std::ranges::max(active);
     if (comparisons.size() > 1)
         measured.moved = {moved.vertices.size(), moved.sum_up(moved.after, training.clips, body.vertices()),
                           moved.sum_up(moved.before, training.clips, body.vertices())};
     return measured;
+}
+
+std::vector<KeyStep> estimate_key_curve(const FitTask& task, const Reference& reference, const Ranking& ranking,
+                                        const Gaps& before, const Progress& progress) {
+    constexpr size_t sampled_frames = 48;
+    std::vector<uint32_t> frames = spread_frames(task.training.frames(), sampled_frames), points;
+    for (uint32_t& frame : frames) frame = task.training.ordered_frames[frame];
+    for (const uint32_t point : task.body.point_of_vertex)
+        if (point % ranking.sample_every == 0) points.push_back(point);
+
+    std::vector<std::vector<Corrective>> sets(1); // the first is plain skinning
+    for (const Subset& subset : ranking.subsets)
+        sets.push_back(gather_correctives(task, subset.shape_keys, subset.fits, 0));
+    std::vector gaps(sets.size(), GapAccumulator(frames.size(), points.size(),
+                                                 Reference::workers(task.body.size(), task.threads.count())));
+    reference.for_each(frames, progress, [&](const ReferencePose& posed, size_t worker) {
+        const auto place = size_t(std::ranges::find(frames, posed.pose) - frames.begin());
+        for (size_t set = 0; set < sets.size(); ++set) {
+            const std::vector<Vec3f> moves = corrective_moves(task.training, sets[set], posed);
+            gaps[set].add(place, worker, [&](size_t i) { return posed.gaps[points[i]] - moves[points[i]]; });
+        }
+    });
+
+    const std::array sample{ClipInfo{"", 0, frames.size(), 1}};
+    const Gaps plain = gaps[0].sum_up(sample);
+    std::vector<KeyStep> curve;
+    for (size_t set = sets.size() - 1; set > 0; --set) {
+        const Gaps left = gaps[set].sum_up(sample);
+        curve.push_back({sets[set].size(), before.typical_mm * ratio(left.typical_mm, plain.typical_mm),
+                         before.rms_mm * ratio(left.rms_mm, plain.rms_mm), false});
+    }
+    return curve;
 }
 
 std::string preview_of(const FitTask& task, const Reference& reference, std::span<const Corrective> correctives,

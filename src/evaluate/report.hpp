@@ -126,6 +126,7 @@ struct CorrectReport {
     uint64_t memory_estimate;
     std::vector<JointReport> joints;
     std::optional<MovedVerticesReport> moved;
+    std::optional<KeyCost> cost{}; ///< empty if only the joints were looked for
 };
 
 struct Report {
@@ -138,6 +139,7 @@ struct Report {
     uint32_t influences = 0; ///< the most on one vertex
     std::vector<ClipInfo> clips;
     Notes notes;
+    std::optional<uint32_t> smoothing; ///< the iterations of Delta Mush, if the job had it
     std::optional<SolveReport> solve;
     std::optional<GpuReport> gpu;
     std::optional<BakeReport> bake;

@@ -66,6 +66,22 @@ Json correct_json(const CorrectReport& correct, const Report& report) {
             {"joints", joints}};
 }
 
+Json key_cost_json(const KeyCost& cost) {
+    Json curve = Json::array();
+    for (const KeyStep& step : cost.curve)
+        curve.push_back({{"keys", step.shape_keys},
+                         {"typical_mm", rounded(step.typical_mm)},
+                         {"rms_mm", rounded(step.rms_mm)},
+                         {"measured", step.measured}});
+    return {{"bytes",
+             {{"file", cost.shape_bytes + cost.animation_bytes},
+              {"shapes", cost.shape_bytes},
+              {"animation", cost.animation_bytes},
+              {"memory", cost.memory_bytes}}},
+            {"active_keys", {{"mean", rounded(cost.mean_active)}, {"most", cost.most_active}}},
+            {"key_curve", curve}};
+}
+
 Json growth_json(const GrowthReport& growth) {
     Json curve = Json::array();
     for (const GrowthStep& step : growth.curve)
@@ -196,6 +212,8 @@ std::string to_json(const Report& report) {
                      {"target", budget->target}});
     if (report.budget && report.budget->driven) json["driven"] = gaps_json(*report.budget->driven, report);
     if (report.correct) json.update(correct_json(*report.correct, report));
+    if (report.correct && report.correct->cost) json.update(key_cost_json(*report.correct->cost));
+    if (report.correct || report.budget) json["smoothing"] = report.smoothing ? Json(*report.smoothing) : Json();
     if (report.solve) json.update(solve_json(*report.solve, report));
     if (const auto& gpu = report.gpu)
         json["gpu"] = {{"name", gpu->name}, {"startup_seconds", rounded(gpu->startup_seconds)}};

@@ -6,7 +6,7 @@ std::vector<const Vec3f*> DeformedFrames::in(std::span<const ModelPose> poses, c
     const size_t vertices = body_.vertices();
     positions_.resize(poses.size() * vertices);
     const Reference reference(
-        body_, [&](size_t pose) { return poses[pose]; }, {}, deformer_, kernels_, threads_);
+        body_, [&](size_t pose) { return poses[pose]; }, {deformer_}, kernels_, threads_);
     reference.for_each(first_indices(poses.size()), progress, [&](const ReferencePose& posed, size_t) {
         float sum = 0;
         for (size_t vertex = 0; vertex < vertices; ++vertex) {

@@ -63,9 +63,7 @@ DeltaMush::DeltaMush(const WeldedMesh& body, const Deformer& deformer, const cpu
     for (uint32_t& last : last_neighbours_)
         for (const uint32_t neighbour : neighbours_[last]) last = std::max(last, neighbour);
 
-    const Skinner bound(body, bind_pose(body.model), Skinning::linear);
-    std::vector<Vec3f> rest(body.size());
-    for (size_t point = 0; point < rest.size(); ++point) rest[point] = bound[point] * body.positions[point];
+    std::vector<Vec3f> rest = Skinner(body, bind_pose(body.model), Skinning::linear).applied_to(body.positions);
     Batch batch(body.size(), kernels.lanes);
     batch.set_pose(0, rest);
     detail_.resize(corners_.size() + 1); // never null

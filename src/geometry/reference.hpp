@@ -16,14 +16,33 @@ struct ReferencePose {
     std::span<const Vec3f> gaps; ///< from there to the reference
 };
 
+/// A host's own reference.
+struct GivenFrames {
+    static constexpr uint32_t none = UINT32_MAX;
+
+    std::vector<const Vec3f*> frames;      ///< of the first poses. In later ones the gaps are not known, and are zero
+    std::vector<uint32_t> vertex_of_point; ///< in a frame. A point with `none` has no gap
+};
+
+/// What the reference is made of.
+struct ReferenceSource {
+    Deformer deformer;
+    GivenFrames given{};            ///< if it has frames, they take the deformer's place
+    Skin full_skin{};               ///< the skin that the deformer improves, if an engine leaves the body with less
+    std::vector<float> strengths{}; ///< the fraction of each point's gap that counts; empty for the whole
+};
+
 class Reference {
 public:
     /// Makes the pose with a number. It is called from several threads.
     using Poser = std::function<ModelPose(size_t)>;
 
-    /// `given` has the host's own reference for each pose, vertex by vertex, or nothing.
-    Reference(const WeldedMesh& body, Poser poser, std::vector<const Vec3f*> given, const Deformer& deformer,
-              const cpu::Kernels& kernels, Threads& threads);
+    Reference(const WeldedMesh& body, Poser poser, ReferenceSource source, const cpu::Kernels& kernels,
+              Threads& threads);
+
+    [[nodiscard]] bool knows(size_t pose) const {
+        return source_.given.frames.empty() || pose < source_.given.frames.size();
+    }
 
     /// Calls `visit(posed, worker)` for each of these poses, in parallel. `worker` is below `workers`.
     void for_each(std::span<const uint32_t> poses, const Progress& progress,
@@ -38,8 +57,7 @@ private:
 
     const WeldedMesh& body_;
     Poser poser_;
-    std::vector<const Vec3f*> given_;
-    Skinning skinning_;
+    ReferenceSource source_;
     size_t lanes_;
     Threads& threads_;
     std::optional<DeltaMush> mush_;
@@ -49,7 +67,7 @@ private:
 void require_finite_pose(float sum);
 
 /// Moves each frame of posed vertices to its Delta Mush.
-void apply_delta_mush(const Model& character, std::span<Vec3f> frames, const Deformer& deformer,
+void apply_delta_mush(const WeldedMesh& body, std::span<Vec3f> frames, const ReferenceSource& source,
                       const cpu::Kernels& kernels, Threads& threads, const Progress& progress);
 
 } // namespace bw

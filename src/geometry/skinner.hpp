@@ -16,6 +16,12 @@ public:
     /// From the point's mesh into the pose.
     [[nodiscard]] Affine<float> operator[](size_t point) const { return blend((*skin_)[point]); }
 
+    /// All the body's points, from their meshes into the pose.
+    [[nodiscard]] std::vector<Vec3f> applied_to(std::vector<Vec3f> points) const {
+        for (size_t point = 0; point < points.size(); ++point) points[point] = (*this)[point] * points[point];
+        return points;
+    }
+
     /// With these bones alone, numbered as they stand here. Only `blend` can be used on it.
     [[nodiscard]] Skinner only(std::span<const uint32_t> bones) const;
 

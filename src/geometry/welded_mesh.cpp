@@ -189,6 +189,20 @@ WeldedMesh::WeldedMesh(const Model& character) : model(character), first_vertex{
     copies = Lists::by_label(point_of_vertex, size());
 }
 
+Lists WeldedMesh::neighbours() const {
+    Lists lists = Lists::collect(size(), [&](const auto& add) {
+        for (size_t face = 0; face < faces.size(); ++face) {
+            const std::span<const uint32_t> points = faces[face];
+            for (size_t i = 0; i < points.size(); ++i) {
+                add(points[i], points[(i + points.size() - 1) % points.size()]);
+                add(points[i], points[(i + 1) % points.size()]);
+            }
+        }
+    });
+    lists.drop_repeats(size());
+    return lists;
+}
+
 void WeldedMesh::shape(const ModelPose& pose, std::vector<Vec3f>& shaped) const {
     shaped = positions;
     for (size_t mesh = 0; mesh < model.meshes.size(); ++mesh) {

@@ -31,6 +31,9 @@ struct WeldedMesh {
         return size_t(std::ranges::upper_bound(first_vertex, vertex) - first_vertex.begin()) - 1;
     }
 
+    /// For each point, those that share an edge with it.
+    [[nodiscard]] Lists neighbours() const;
+
     /// The points with the character's own shapes at these amounts.
     void shape(const ModelPose& pose, std::vector<Vec3f>& shaped) const;
 };

@@ -18,13 +18,18 @@ std::vector<uint32_t> meshes_with(const Model& model, size_t vertices) {
     return {};
 }
 
+std::vector<uint32_t> paired_clips(const Problem& problem, const Model& model, const char* owner) {
+    std::vector<uint32_t> clips;
+    for (const SourceClip& clip : problem.clips) clips.push_back(find_clip(model, clip.name, clips.size(), owner));
+    return clips;
+}
+
 Pairing Pairing::find(const Problem& problem, const Model& model) {
     Pairing pairing{meshes_with(model, problem.vertices), {}};
     require(!pairing.meshes.empty(), "vertex_count_mismatch",
             "the source has {vertices} vertices, but the result has {found}", problem.vertices,
             listed(model.meshes, [](const Mesh& mesh) { return mesh.positions.size(); }));
-    for (const SourceClip& clip : problem.clips)
-        pairing.clips.push_back(find_clip(model, clip.name, pairing.clips.size(), "the result"));
+    pairing.clips = paired_clips(problem, model, "the result");
     return pairing;
 }
 

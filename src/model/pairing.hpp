@@ -21,6 +21,9 @@ struct Pairing {
 /// The last mesh, or run of meshes, with that many vertices; empty if there is none.
 std::vector<uint32_t> meshes_with(const Model& model, size_t vertices);
 
+/// The model's clip for each of the problem's, as `Pairing::find` gives them. `owner` names the model in an error.
+std::vector<uint32_t> paired_clips(const Problem& problem, const Model& model, const char* owner);
+
 /// The model at the moment of one of the problem's frames.
 ModelPose paired_pose(const Problem& problem, const Model& model, const Pairing& pairing, size_t frame);
 

@@ -1,30 +1,10 @@
 #include "tools/vertex_order.hpp"
 
-#include <array>
-
-#include "core/statistics.hpp"
 #include "geometry/edge_ranges.hpp"
+#include "geometry/nearest_paths.hpp"
 
 namespace bw {
 namespace {
-
-constexpr size_t matched_frames = 4;
-
-/// One vertex on a few frames.
-struct ShortPath {
-    std::array<Vec3f, matched_frames> positions{};
-
-    /// Its place along one direction of unit length. Two paths are at least as far apart as their places.
-    [[nodiscard]] float place() const {
-        return dot(positions[0] + positions[1] + positions[2] + positions[3], Vec3f{0.24F, 0.3F, 0.32F});
-    }
-
-    [[nodiscard]] float squared_distance(const ShortPath& other) const {
-        float sum = 0;
-        for (size_t i = 0; i < matched_frames; ++i) sum += squared(positions[i] - other.positions[i]);
-        return sum;
-    }
-};
 
 struct PairedPaths {
     std::vector<ShortPath> source, result;
@@ -88,35 +68,6 @@ bool shares_edges(const Problem& problem, const Lists& result) {
             for (const uint32_t edge : edges_from[corner])
                 found[edge] |= uint8_t(std::ranges::count((*problem.faces)[face], edges[edge].to) > 0);
     return double(std::ranges::count(found, 1)) >= 0.9 * double(edges.size());
-}
-
-/// For each of the result's paths, the nearest of the source's.
-std::vector<uint32_t> nearest_paths(std::span<const ShortPath> source, std::span<const ShortPath> result,
-                                    Threads& threads, const Progress& progress) {
-    const std::vector<uint32_t> sorted = ranked(source.size(), [&](uint32_t v) { return source[v].place(); });
-    std::vector<float> places(sorted.size());
-    std::ranges::transform(sorted, places.begin(), [&](uint32_t v) { return source[v].place(); });
-
-    std::vector<uint32_t> nearest = first_indices(result.size());
-    for (size_t first = 0, batch = 4096; first < result.size(); first += batch) {
-        progress.check();
-        threads.each(std::min(batch, result.size() - first), 64, [&](size_t in_batch) {
-            const size_t vertex = first + in_batch;
-            const float place = result[vertex].place();
-            float least = result[vertex].squared_distance(source[vertex]);
-            const auto tried = [&](size_t i) { // false once there can be no nearer one on that side
-                if (i >= places.size() || !((places[i] - place) * (places[i] - place) < least)) return false;
-                if (const float distance = result[vertex].squared_distance(source[sorted[i]]); distance < least) {
-                    least = distance;
-                    nearest[vertex] = sorted[i];
-                }
-                return true;
-            };
-            const auto middle = size_t(std::ranges::lower_bound(places, place) - places.begin());
-            for (size_t step = 0; int(tried(middle + step)) + int(tried(middle - step - 1)) > 0;) ++step;
-        });
-    }
-    return nearest;
 }
 
 void gather(std::span<Vec3f> vectors, std::span<const uint32_t> order) {

@@ -208,6 +208,8 @@ bw_budget_options = _sized_struct(
     deformer=c_int32,
     smoothing=c_uint32,
     smoothing_type=c_int32,
+    auto_smoothing=c_int32,
+    reserved=c_int32,
 )
 bw_correct_options = _sized_struct(
     "bw_correct_options",
@@ -230,6 +232,16 @@ bw_correct_options = _sized_struct(
     smoothing=c_uint32,
     smoothing_type=c_int32,
     target=Handle,
+    target_kind=c_int32,
+    engine=c_int32,
+    influences=c_uint32,
+    auto_smoothing=c_int32,
+    auto_max_keys=c_int32,
+    reserved=c_int32,
+    skip_vertices=Indices,
+    skip_vertex_count=c_size_t,
+    skip_meshes=POINTER(c_char_p),
+    skip_mesh_count=c_size_t,
 )
 bw_drivers_info = _sized_struct(
     "bw_drivers_info", joints=c_size_t, keys=c_size_t, json=c_char_p, garments=c_size_t, helpers=c_size_t
@@ -282,6 +294,7 @@ bw_option = _sized_struct(
     default_help=c_char_p,
     choices=POINTER(c_char_p),
     choice_count=c_size_t,
+    can_be_auto=c_size_t,
 )
 bw_option_structs = _sized_struct(
     "bw_option_structs",
@@ -321,7 +334,18 @@ bw_figures = _sized_struct(
     frames_worse=c_size_t,
     moved_vertices=c_size_t,
     note_count=c_size_t,
+    smoothing=c_size_t,
+    key_steps=c_size_t,
 )
+bw_key_cost = _sized_struct(
+    "bw_key_cost",
+    shape_bytes=c_uint64,
+    animation_bytes=c_uint64,
+    memory_bytes=c_uint64,
+    mean_active=c_double,
+    most_active=c_size_t,
+)
+bw_key_step = _sized_struct("bw_key_step", keys=c_size_t, typical_mm=c_double, rms_mm=c_double, measured=c_size_t)
 bw_bake_figures = _sized_struct(
     "bw_bake_figures",
     growth_steps=c_size_t,
@@ -462,6 +486,8 @@ SIGNATURES: dict[str, Signature] = {
     "bw_report_get_baseline": _checked(Handle, POINTER(bw_gaps)),
     "bw_report_get_moved": _checked(Handle, POINTER(bw_gaps), POINTER(bw_gaps)),
     "bw_report_get_joint": _checked(Handle, c_size_t, POINTER(bw_joint)),
+    "bw_report_get_key_cost": _checked(Handle, POINTER(bw_key_cost)),
+    "bw_report_get_key_step": _checked(Handle, c_size_t, POINTER(bw_key_step)),
     "bw_report_get_figures": _checked(Handle, POINTER(bw_figures)),
     "bw_report_get_bake": _checked(Handle, POINTER(bw_bake_figures)),
     "bw_report_get_garment": _checked(Handle, POINTER(bw_garment_figures)),

@@ -53,13 +53,16 @@ class BudgetOptions(RunOptions, total=False):
     fps: float
     metres_per_unit: float
     deformer: Literal["none", "delta_mush", "dual_quaternion"]
-    smoothing: int
+    smoothing: int | Literal["auto"]
     smoothing_type: Literal["simple", "length_weight"]
 
 
 class CorrectOptions(RunOptions, total=False):
-    max_keys: int
+    engine: str
+    influences: int
+    max_keys: int | Literal["auto"]
     skip_joints: Sequence[str]
+    skip_meshes: Sequence[str]
     sample_every: float
     skip_below_mm: float
     twist: bool
@@ -72,5 +75,6 @@ class CorrectOptions(RunOptions, total=False):
     metres_per_unit: float
     skinning: Literal["linear", "dual_quaternion"]
     deformer: Literal["delta_mush", "dual_quaternion"]
-    smoothing: int
+    smoothing: int | Literal["auto"]
     smoothing_type: Literal["simple", "length_weight"]
+    target_kind: Literal["poses", "clips", "sculpts"]

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Floats, pointer
+from . import _abi
+from ._arrays import Floats, indices, pointer
 from ._library import InputError, Owned, call
 from .drivers import DriverTable
 from .jobs import Job, Progress
@@ -29,8 +30,18 @@ class Corrected:
     drivers: DriverTable  # as `model.drivers` has it
 
 
-def _start(function: str, character: Model, target: Problem | None, options: Mapping[str, Any]) -> Owned:
-    job, structs = Owned("job"), option_structs("correct", options)
+def _structs(options: Mapping[str, Any], skip_vertices: ArrayLike) -> Any:
+    if np.asarray(skip_vertices).dtype == bool:
+        raise InputError("skip_vertices holds flags; it must hold the vertices' numbers, as np.flatnonzero gives them")
+    structs, skipped = option_structs("correct", options), indices("skip_vertices", skip_vertices)
+    structs.skipped = skipped  # to keep it alive
+    structs.correct.contents.skip_vertices = pointer(skipped, _abi.Indices)
+    structs.correct.contents.skip_vertex_count = skipped.size
+    return structs
+
+
+def _start(function: str, character: Model, target: Problem | None, structs: Any) -> Owned:
+    job = Owned("job")
     job.keeps.append(character)
     structs.correct.contents.target = target._handle._as_parameter_ if target else None
     call(function, character._handle, structs.correct, structs.run, job.out)
@@ -45,28 +56,33 @@ def _corrected(handle: Owned, report: Owned) -> Corrected:
 
 
 def start_correct(
-    character: Model, *, target: Problem | None = None, **options: Unpack[CorrectOptions]
+    character: Model, *, target: Problem | None = None, skip_vertices: ArrayLike = (), **options: Unpack[CorrectOptions]
 ) -> Job[Corrected]:
     """Starts `correct`, and returns at once."""
-    return Job(_start("bw_correct_start", character, target, options), _corrected, target)
+    return Job(_start("bw_correct_start", character, target, _structs(options, skip_vertices)), _corrected, target)
 
 
 def correct(
     character: Model,
     *,
     target: Problem | None = None,
+    skip_vertices: ArrayLike = (),
     progress: Progress | None = None,
     **options: Unpack[CorrectOptions],
 ) -> Corrected:
-    """Fits the shape keys. `target` is a deformation of your own, with a frame for each of `list_poses`."""
-    return start_correct(character, target=target, **options).result(progress)
+    """Fits the shape keys. None moves `skip_vertices`, which count mesh after mesh.
+
+    `target` is a deformation of your own. It has a frame for each of `list_poses`; or with `target_kind="clips"` or
+    `"sculpts"`, a clip for each of the character's clips to fit on.
+    """
+    return start_correct(character, target=target, skip_vertices=skip_vertices, **options).result(progress)
 
 
 def start_find_joints(
-    character: Model, *, target: Problem | None = None, **options: Unpack[CorrectOptions]
+    character: Model, *, target: Problem | None = None, skip_vertices: ArrayLike = (), **options: Unpack[CorrectOptions]
 ) -> Job[list[Joint]]:
     """Starts `find_joints`, and returns at once."""
-    job = _start("bw_find_joints_start", character, target, options)
+    job = _start("bw_find_joints_start", character, target, _structs(options, skip_vertices))
     return Job(job, lambda _, report: read_report(report, with_baseline=False).joints, target)
 
 
@@ -74,11 +90,12 @@ def find_joints(
     character: Model,
     *,
     target: Problem | None = None,
+    skip_vertices: ArrayLike = (),
     progress: Progress | None = None,
     **options: Unpack[CorrectOptions],
 ) -> list[Joint]:
     """The bones whose rotation in the clips bends skin, the largest gap first."""
-    return start_find_joints(character, target=target, **options).result(progress)
+    return start_find_joints(character, target=target, skip_vertices=skip_vertices, **options).result(progress)
 
 
 def list_poses(character: Model, **options: Unpack[CorrectOptions]) -> Model:
@@ -88,11 +105,11 @@ def list_poses(character: Model, **options: Unpack[CorrectOptions]) -> Model:
     return Model._adopt(model)
 
 
-def delta_mush(character: Model, frames: ArrayLike, **options: Unpack[CorrectOptions]) -> Floats:
+def delta_mush(character: Model, frames: ArrayLike, *, skip_vertices: ArrayLike = (), **options: Unpack[CorrectOptions]) -> Floats:
     """Delta Mush of frames x vertices x 3: the character's posed vertices in the world, mesh after mesh."""
     moved = np.array(frames, np.float32, order="C")
     if moved.ndim != 3 or moved.shape[2] != 3:
         raise InputError(f"frames has the shape {moved.shape}; it must be frames x vertices x 3")
-    structs = option_structs("correct", options)
+    structs = _structs(options, skip_vertices)
     call("bw_delta_mush", character._handle, structs.correct, structs.run, pointer(moved), *moved.shape[:2])
     return moved

@@ -61,6 +61,7 @@ class Option:
     default: Any
     default_help: str  # the default as a user should read it, such as "off"
     choices: tuple[str, ...]
+    can_be_auto: bool = False  # it is an integer that may also be "auto"
 
 
 @functools.cache
@@ -92,6 +93,7 @@ def _option_from(row: Any) -> Option:
         default=choices[int(row.default_number)] if kind == "choice" else defaults[kind],
         default_help=decode(row.default_help),
         choices=choices,
+        can_be_auto=bool(row.can_be_auto),
     )
 
 
@@ -128,7 +130,7 @@ def _set(handle: Owned, option: Option, value: Any) -> None:
     if option.type == "names":
         names = encode_all([value] if isinstance(value, str) else value)
         call("bw_options_set_names", handle, name, names, len(names))
-    elif option.type in ("choice", "text"):
+    elif option.type in ("choice", "text") or (option.can_be_auto and isinstance(value, str)):
         text = os.fspath(value) if option.type == "text" or isinstance(value, str) else str(value)
         call("bw_options_set_text", handle, name, encode(text))
     else:

@@ -74,6 +74,30 @@ class AssetCost:
 
 
 @dataclass(frozen=True)
+class KeyStep:
+    keys: int
+    typical_mm: float
+    rms_mm: float
+    measured: bool  # else estimated on a sample of the frames and vertices
+
+
+@dataclass(frozen=True)
+class KeyCost:
+    """What corrective keys add to a game."""
+
+    shape_bytes: int  # in a glTF file
+    animation_bytes: int  # and their amounts there, in every clip
+    memory_bytes: int  # the shapes as the engine holds them
+    mean_active: float  # how many keys are on at once, over the fitted frames
+    most_active: int
+    curve: list[KeyStep] = field(repr=False)  # by rising keys
+
+    @property
+    def file_bytes(self) -> int:
+        return self.shape_bytes + self.animation_bytes
+
+
+@dataclass(frozen=True)
 class SimulatedClip:
     name: str
     driven_rms_mm: float  # with the driver in place of its solved keys
@@ -140,6 +164,8 @@ class Report:
     loop_cost_mm: float | None = None  # what the loops add to the worst gap
     detail_keys_would_help: bool = False  # it has none, and its shading angle is large
     chains: list[Chain] = field(default_factory=list, repr=False)  # that `bake` made
+    smoothing: int | None = None  # the iterations of Delta Mush, if the job had it
+    key_cost: KeyCost | None = None  # of `correct`
 
     @property
     def above_limit(self) -> Message | None:
@@ -200,6 +226,13 @@ def _garment(handle: Owned) -> GarmentReport:
     )
 
 
+def _key_cost(handle: Owned, step_count: int) -> KeyCost:
+    cost = get(_abi.bw_key_cost, "bw_report_get_key_cost", handle)
+    steps = (get(_abi.bw_key_step, "bw_report_get_key_step", handle, index) for index in range(step_count))
+    curve = [KeyStep(step.keys, step.typical_mm, step.rms_mm, bool(step.measured)) for step in steps]
+    return KeyCost(cost.shape_bytes, cost.animation_bytes, cost.memory_bytes, cost.mean_active, cost.most_active, curve)
+
+
 def _driven(handle: Owned) -> Gaps | None:
     try:
         return _gaps(get(_abi.bw_gaps, "bw_report_get_driven", handle))
@@ -255,4 +288,6 @@ def read_report(handle: Owned, *, with_baseline: bool) -> Report:
         bake.loop_cost_mm if bake.looped else None,
         bool(bake.detail_keys_would_help),
         [Chain(decode(c.name), range(c.first_node, c.first_node + c.bone_count), c.end_node) for c in chains],
+        figures.smoothing or None,
+        _key_cost(handle, figures.key_steps) if figures.key_steps else None,
     )

@@ -34,11 +34,11 @@ void AmountTable::add_single_joint_pose(const ShapeKeyAngle& bend) {
     weights.push_back(single_joint_weight);
 }
 
-std::vector<double> AmountTable::inverse() const {
+std::vector<double> AmountTable::inverse(float ridge) const {
     const auto size = Eigen::Index(drivers.size());
-    Eigen::MatrixXd gram = Eigen::MatrixXd::Identity(size, size) * offset_ridge;
+    Eigen::MatrixXd gram = Eigen::MatrixXd::Identity(size, size) * ridge;
     for (size_t pose = 0; pose < weights.size(); ++pose)
-        for (uint32_t i = starts[pose]; i < starts[pose + 1]; ++i)
+        for (uint32_t i = starts[pose]; i < starts[pose + 1] && weights[pose] > 0; ++i)
             for (uint32_t j = i; j < starts[pose + 1]; ++j)
                 gram(amounts[j].shape_key, amounts[i].shape_key) +=
                     double(weights[pose]) * amounts[i].amount * amounts[j].amount;

@@ -7,8 +7,6 @@
 
 namespace bw {
 
-constexpr float offset_ridge = 0.01F;
-
 /// The weights of the poses, beside those of `weight_of_frames`.
 constexpr float mixed_pose_weight = 0.15F, single_joint_weight = 0.3F;
 
@@ -33,7 +31,7 @@ struct AmountTable {
     }
 
     /// The inverse of the normal equations' matrix, with the ridge, for a point whose matrices are all rotations.
-    [[nodiscard]] std::vector<double> inverse() const;
+    [[nodiscard]] std::vector<double> inverse(float ridge) const;
 };
 
 } // namespace bw

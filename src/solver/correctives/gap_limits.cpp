@@ -7,12 +7,25 @@
 namespace bw {
 namespace {
 
-/// The clips are played once for each batch of points. A batch takes no more memory than the fit's gaps did.
+// In a validation pose, a point may be as far off as with plain skinning, or this fraction of the worst gap near it.
+constexpr float near_fraction = 0.8F;
+
+// These are fractions of plain skinning's worst gap on the clips. No limit is under the first. A large gap may become
+// a clip's worst, so it must shrink by a margin, which covers the poses between those that were checked.
+constexpr float least_limit = 0.1F, large_gap = 0.6F, large_gap_margin = 0.2F;
+
+/// Where the reference is not known, a point may move this many times its largest gap in the fitted poses.
+constexpr float most_unchecked_move = 2;
+
+/// Holding back may raise the worst gap on the clips by this factor, but not past this fraction of plain skinning's.
+constexpr float most_growth = 1.2F, most_grown_gap = 0.53F;
+
+/// The poses are played once for each batch of points. A batch takes no more memory than the fit's gaps did.
 size_t points_at_once(const TrainingSet& training, std::span<const Patch> patches) {
     constexpr size_t least = 64;
     size_t bytes = 0;
     for (const Patch& patch : patches) bytes += sizeof(Vec3f) * patch.points.size() * patch.poses;
-    return std::max(least, bytes / (sizeof(PointFrame) * training.frames()));
+    return std::max(least, bytes / (sizeof(PointPose) * (training.frames() + training.validation_poses().size())));
 }
 
 /// A point that is over a limit, and its offsets in the correctives.
@@ -26,9 +39,10 @@ class GapLimiter {
 public:
     GapLimiter(const FitTask& task, const Reference& reference, std::span<Corrective> correctives, float rounding)
         : task_(task), training_(task.training), reference_(reference), correctives_(correctives), rounding_(rounding),
-          worst_gaps_(training_.frames()), place_of_frame_(training_.frames()) {
-        for (uint32_t place = 0; place < place_of_frame_.size(); ++place)
-            place_of_frame_[training_.ordered_frames[place]] = place;
+          poses_(training_.ordered_frames), place_of_frame_(training_.frames()) {
+        for (uint32_t place = 0; place < place_of_frame_.size(); ++place) place_of_frame_[poses_[place]] = place;
+        std::ranges::copy(training_.validation_poses(), std::back_inserter(poses_));
+        worst_gaps_.resize(poses_.size());
     }
 
     LimitedError run(const Progress& progress) {
@@ -36,7 +50,7 @@ public:
         LimitedError error{error_, error_};
         if (over.empty()) return error;
 
-        std::vector<uint32_t> poses = training_.ordered_frames;
+        std::vector<uint32_t> poses = poses_;
         poses.insert(poses.end(), training_.shared.begin() + ptrdiff_t(training_.fitted_frames),
                      training_.shared.end());
         joint_angles_ = joint_angles_in(training_, poses, task_.threads);
@@ -51,31 +65,72 @@ public:
     }
 
 private:
-    /// Flags them. Also finds each frame's limit, and the error.
+    [[nodiscard]] size_t place_of(size_t pose) const {
+        return pose < training_.frames() ? place_of_frame_[pose] : pose - training_.size() + training_.frames();
+    }
+
+    [[nodiscard]] uint32_t node_of(size_t point) const { return task_.body.bones[task_.body.skin[point][0].bone].node; }
+
+    /// Plain skinning's: on a frame just one, and in a validation pose one for each node, over the skin of that node,
+    /// of its parent and of its children.
+    [[nodiscard]] std::vector<float> worst_gaps_in(const ReferencePose& posed, std::span<const uint8_t> moved) const {
+        const std::vector<Node>& nodes = task_.body.model.nodes;
+        const bool is_frame = posed.pose < training_.frames();
+        std::vector<float> own(is_frame ? 1 : nodes.size());
+        for (size_t point = 0; point < moved.size(); ++point) {
+            float& worst = own[is_frame ? 0 : node_of(point)];
+            if (moved[point] != 0) worst = larger(worst, squared(posed.gaps[point]));
+        }
+        for (float& worst : own) worst = std::sqrt(worst);
+        if (is_frame) require_finite_pose(own[0]);
+        std::vector<float> near = own;
+        for (size_t node = 0; node < own.size() && !is_frame; ++node) {
+            if (nodes[node].parent < 0) continue;
+            const auto parent = size_t(nodes[node].parent);
+            near[parent] = larger(near[parent], own[node]);
+            near[node] = larger(near[node], own[parent]);
+        }
+        return near;
+    }
+
+    [[nodiscard]] float limit_of(const ReferencePose& posed, size_t point) const {
+        const std::vector<float>& worst = worst_gaps_[place_of(posed.pose)];
+        if (posed.pose < training_.frames()) return worst[0];
+        const float least = least_limit * task_.worst_gap;
+        if (!reference_.knows(posed.pose)) return larger(least, most_unchecked_move * task_.point_gaps[point]);
+        float own = length(posed.gaps[point]);
+        if (own > large_gap * task_.worst_gap) own -= large_gap_margin * task_.worst_gap;
+        return larger(larger(least, own), near_fraction * worst[node_of(point)]);
+    }
+
+    /// Flags them. Also finds the worst gaps, the error and the allowed gap.
     std::vector<uint8_t> find_points_over(const Progress& progress) {
         const size_t points = task_.body.size();
         const std::vector<uint8_t> moved = moved_points(correctives_, points);
         std::vector<std::vector<uint8_t>> over(Reference::workers(points, task_.threads.count()),
                                                std::vector<uint8_t>(points));
         std::vector<double> errors(training_.frames());
-        reference_.for_each(training_.ordered_frames, progress, [&](const ReferencePose& posed, size_t worker) {
-            float worst = 0;
-            for (size_t point = 0; point < points; ++point)
-                if (moved[point] != 0) worst = larger(worst, squared(posed.gaps[point]));
-            require_finite_pose(worst);
-            const size_t place = place_of_frame_[posed.pose];
-            worst_gaps_[place] = std::sqrt(worst);
-
-            const float limit = std::max(preferred_limit * worst_gaps_[place], rounding_);
+        std::vector<float> worst_squares(errors.size());
+        reference_.for_each(poses_, progress, [&](const ReferencePose& posed, size_t worker) {
+            const size_t place = place_of(posed.pose);
+            worst_gaps_[place] = worst_gaps_in(posed, moved);
             const std::vector<Vec3f> moves = corrective_moves(training_, correctives_, posed);
             double error = 0;
+            float most = 0;
             for (size_t point = 0; point < points; ++point) {
                 const float square = squared(posed.gaps[point] - moves[point]);
-                if (moves[point] != Vec3f::zero() && !(square <= limit * limit)) over[worker][point] = 1;
                 error += square;
+                most = larger(most, square);
+                if (moves[point] == Vec3f::zero()) continue;
+                const float limit = std::max(preferred_fraction * limit_of(posed, point), rounding_);
+                if (!(square <= limit * limit)) over[worker][point] = 1;
             }
+            if (place >= errors.size()) return;
             errors[place] = error;
+            worst_squares[place] = most;
         });
+        const float worst = std::sqrt(std::ranges::max(worst_squares));
+        allowed_gap_ = std::max(worst, std::min(most_growth * worst, most_grown_gap * task_.worst_gap));
         error_ = std::accumulate(errors.begin(), errors.end(), 0.0);
         for (const std::vector<uint8_t>& flags : std::span(over).subspan(1))
             std::ranges::transform(over[0], flags, over[0].begin(), std::ranges::max);
@@ -108,19 +163,24 @@ private:
         for (const uint32_t index : correctives) table.drivers.push_back(correctives_[index].driver);
         const size_t frames = training_.frames();
         for (size_t pose = 0; pose < joint_angles_.size(); ++pose)
-            table.add_pose(joint_angles_[pose], pose < frames ? weight_of_frames(frames) : mixed_pose_weight);
-        for (const uint32_t index : correctives) table.add_single_joint_pose(correctives_[index].shape_key);
+            table.add_pose(joint_angles_[pose], pose < frames          ? weight_of_frames(frames)
+                                                : pose < poses_.size() ? 0
+                                                                       : mixed_pose_weight);
+        for (const uint32_t index : training_.with_single_joint_poses(correctives))
+            table.add_single_joint_pose(correctives_[index].shape_key);
         return table;
     }
 
     /// Returns how much each point's error rose.
     [[nodiscard]] std::vector<double> project(std::span<const PointOverLimit> points, const Progress& progress) const {
-        const size_t frames = training_.frames();
-        std::vector<PointFrame> played(points.size() * frames);
-        reference_.for_each(training_.ordered_frames, progress.part(0, 0.5), [&](const ReferencePose& posed, size_t) {
-            for (size_t i = 0; i < points.size(); ++i)
-                played[i * frames + place_of_frame_[posed.pose]] = {posed.skinner[points[i].point].linear,
-                                                                    posed.gaps[points[i].point]};
+        const size_t poses = poses_.size();
+        std::vector<PointPose> played(points.size() * poses);
+        reference_.for_each(poses_, progress.part(0, 0.5), [&](const ReferencePose& posed, size_t) {
+            for (size_t i = 0; i < points.size(); ++i) {
+                const uint32_t point = points[i].point;
+                played[i * poses + place_of(posed.pose)] = {posed.skinner[point].linear, posed.gaps[point],
+                                                            limit_of(posed, point)};
+            }
         });
 
         std::vector<double> rises(points.size());
@@ -130,12 +190,13 @@ private:
             for (size_t i = begin; i < end; ++i) {
                 if (i == begin || points[i].correctives != points[i - 1].correctives) {
                     table = table_of(points[i].correctives);
-                    inverse = table.inverse();
+                    inverse = table.inverse(task_.regularization.ridge);
                 }
                 std::vector<Vec3d> offsets;
                 for (const Vec3f* offset : points[i].offsets) offsets.push_back(as<double>(*offset));
-                rises[i] = project_offsets({table, inverse, worst_gaps_, rounding_},
-                                           std::span(played).subspan(i * frames, frames), offsets);
+                rises[i] =
+                    project_offsets({table, inverse, training_.frames(), task_.worst_gap, allowed_gap_, rounding_},
+                                    std::span(played).subspan(i * poses, poses), offsets);
                 for (size_t j = 0; j < offsets.size(); ++j) *points[i].offsets[j] = as<float>(offsets[j]);
             }
         };
@@ -155,10 +216,11 @@ private:
     std::span<Corrective> correctives_;
     float rounding_;
     double error_ = 0;
-    // In these three the frames stand as in `ordered_frames`.
-    std::vector<float> worst_gaps_;
-    std::vector<uint32_t> place_of_frame_;
-    std::vector<std::vector<SwingTwist>> joint_angles_; ///< the mixed poses follow the frames
+    float allowed_gap_ = 0;
+    std::vector<uint32_t> poses_;                       ///< the ordered frames, and then the validation poses
+    std::vector<uint32_t> place_of_frame_;              ///< among those
+    std::vector<std::vector<float>> worst_gaps_;        ///< in each of them
+    std::vector<std::vector<SwingTwist>> joint_angles_; ///< the same, and then in the mixed poses
 };
 
 } // namespace
@@ -176,7 +238,8 @@ LimitedError limit_gaps(const FitTask& task, const Reference& reference, std::ve
 double gap_limit_bytes(const TrainingSet& training, std::span<const Patch> patches) {
     size_t points = 0;
     for (const Patch& patch : patches) points += patch.points.size();
-    return double(std::min(points, points_at_once(training, patches)) * sizeof(PointFrame)) * double(training.frames());
+    return double(std::min(points, points_at_once(training, patches)) * sizeof(PointPose)) *
+           double(training.frames() + training.validation_poses().size());
 }
 
 } // namespace bw

@@ -11,10 +11,6 @@ constexpr double along_axis = 0.9;
 /// A rig keeps to one axis if this fraction of its bones with a single child do.
 constexpr double convention_fraction = 0.6;
 
-/// A bone's skin is moved by the shape keys of at most this many children, and as many joints above it. A point's
-/// regression grows with the square of its shape keys.
-constexpr size_t most_relatives = 64;
-
 constexpr std::array<Vec3d, 3> unit_axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
 std::optional<size_t> axis_along(const Vec3d& direction) {
@@ -59,49 +55,6 @@ std::vector<Vec3d> bone_directions(const WeldedMesh& body, const ModelPose& boun
     return to_child;
 }
 
-/// Flags the nodes whose skin shares an edge with their parent's. A point counts as the skin of its heaviest bone.
-std::vector<uint8_t> adjoining_parents(const WeldedMesh& body, std::span<const std::optional<uint32_t>> parents) {
-    const auto node_of = [&](uint32_t point) { return body.bones[body.skin[point][0].bone].node; };
-    std::vector<uint8_t> adjoins(parents.size());
-    for (size_t face = 0; face < body.faces.size(); ++face) {
-        const std::span<const uint32_t> corners = body.faces[face];
-        for (size_t i = 0; i < corners.size(); ++i) {
-            const uint32_t from = node_of(corners[i]), to = node_of(corners[(i + 1) % corners.size()]);
-            if (parents[from] == to) adjoins[from] = 1;
-            if (parents[to] == from) adjoins[to] = 1;
-        }
-    }
-    return adjoins;
-}
-
-/// For each node that carries skin, the joints below it that may move that skin. Of too many, those are left whose skin
-/// adjoins its own; if they are still too many, none is.
-std::vector<std::vector<uint32_t>> children_reaching(const WeldedMesh& body, std::span<const DriverJoint> joints,
-                                                     std::span<const uint8_t> skipped, std::span<const uint8_t> carries,
-                                                     Notes& notes) {
-    std::vector<std::optional<uint32_t>> parents(carries.size());
-    std::vector<std::vector<uint32_t>> children(carries.size());
-    for (uint32_t joint = 0; joint < joints.size(); ++joint) {
-        const std::optional<uint32_t> parent = nearest_ancestor(body.model, joints[joint].node, carries);
-        parents[joints[joint].node] = parent;
-        if (parent && skipped[joint] == 0) children[*parent].push_back(joint);
-    }
-
-    const std::vector<uint8_t> adjoins = adjoining_parents(body, parents);
-    for (size_t node = 0; node < children.size(); ++node) {
-        std::vector<uint32_t>& own = children[node];
-        if (own.size() <= most_relatives) continue;
-        std::erase_if(own, [&](uint32_t joint) { return adjoins[joints[joint].node] == 0; });
-        if (own.size() <= most_relatives) continue;
-        notes.push_back(message("too_many_child_joints",
-                                "The skin of \"{bone}\" adjoins that of {children} child joints, so their keys correct "
-                                "only part of it. For a closer fit, [skip](skip_joints) all but {limit}.",
-                                body.model.nodes[node].name, own.size(), most_relatives));
-        own.clear();
-    }
-    return children;
-}
-
 } // namespace
 
 std::vector<DriverJoint> bending_joints(const WeldedMesh& body, const ModelPose& bound, const CorrectOptions& options) {
@@ -129,31 +82,6 @@ std::vector<DriverJoint> bending_joints(const WeldedMesh& body, const ModelPose&
                           frame_along(options.twist_axis == TwistAxis::y ? unit_axes[1] : directions[node])});
     }
     return joints;
-}
-
-Lists joints_reaching(const WeldedMesh& body, std::span<const DriverJoint> joints, std::span<const uint8_t> skipped,
-                      Notes& notes) {
-    const Model& character = body.model;
-    const std::vector<uint8_t> carries = used_nodes(character, skinned_meshes(character));
-    std::vector<std::optional<uint32_t>> joint_of(character.nodes.size());
-    for (uint32_t joint = 0; joint < joints.size(); ++joint)
-        if (skipped[joint] == 0) joint_of[joints[joint].node] = joint;
-    const std::vector<std::vector<uint32_t>> children = children_reaching(body, joints, skipped, carries, notes);
-
-    return Lists::collect(character.nodes.size(), [&](const auto& add) {
-        for (uint32_t node = 0; node < character.nodes.size(); ++node) {
-            if (carries[node] == 0) continue;
-            if (const std::optional<uint32_t> own = joint_of[node]) add(node, *own);
-            for (const uint32_t child : children[node]) add(node, child);
-            size_t parents = 0;
-            for (int32_t above = character.nodes[node].parent; above >= 0 && parents < most_relatives;
-                 above = carries[size_t(above)] != 0 ? -1 : character.nodes[size_t(above)].parent) {
-                const std::optional<uint32_t> joint = joint_of[size_t(above)];
-                if (joint) add(node, *joint);
-                parents += size_t(joint.has_value());
-            }
-        }
-    });
 }
 
 std::vector<uint8_t> joints_named(const Model& character, std::span<const DriverJoint> joints,

@@ -2,8 +2,6 @@
 
 #include <map>
 
-#include "solver/correctives/joints.hpp"
-
 namespace bw {
 namespace {
 
@@ -12,19 +10,13 @@ constexpr size_t most_blocks = 32;
 
 } // namespace
 
-std::vector<Patch> make_patches(const WeldedMesh& body, const TrainingSet& training, std::span<const uint8_t> skipped,
-                                size_t lanes, Notes& notes) {
-    const Lists reaching = joints_reaching(body, training.joints, skipped, notes);
+std::vector<Patch> make_patches(const WeldedMesh& body, const TrainingSet& training, const Lists& reach,
+                                std::span<const float> strengths, size_t lanes) {
     std::map<std::vector<uint32_t>, std::vector<uint32_t>> points_by_joints;
-    std::vector<uint32_t> joints;
     for (uint32_t point = 0; point < body.size(); ++point) {
-        joints.clear();
-        for (const auto [bone, weight] : body.skin[point])
-            for (const uint32_t joint : reaching[body.bones[bone].node])
-                if (weight > 0 && std::ranges::count(joints, joint) == 0) joints.push_back(joint);
-        std::ranges::sort(joints);
-        if (!joints.empty() && body.model.meshes[body.mesh_of(body.copies[point][0])].skinned)
-            points_by_joints[joints].push_back(point);
+        const bool skipped = !strengths.empty() && strengths[point] == 0;
+        if (!skipped && !reach[point].empty() && body.model.meshes[body.mesh_of(body.copies[point][0])].skinned)
+            points_by_joints[{reach[point].begin(), reach[point].end()}].push_back(point);
     }
 
     std::vector<Patch> patches;
@@ -33,10 +25,10 @@ std::vector<Patch> make_patches(const WeldedMesh& body, const TrainingSet& train
         for (size_t shape_key = 0; shape_key < training.shape_keys.size(); ++shape_key)
             if (std::ranges::binary_search(own_joints, training.shape_keys[shape_key].joint))
                 shape_keys.push_back(uint32_t(shape_key));
+        const size_t poses = training.shared.size() + training.with_single_joint_poses(shape_keys).size();
         for (size_t first = 0; first < points.size(); first += most_blocks * lanes) {
             const auto piece = std::span(points).subspan(first, std::min(most_blocks * lanes, points.size() - first));
-            patches.push_back(
-                {own_joints, {piece.begin(), piece.end()}, shape_keys, training.shared.size() + shape_keys.size(), {}});
+            patches.push_back({own_joints, {piece.begin(), piece.end()}, shape_keys, poses, {}});
         }
     }
     return patches;

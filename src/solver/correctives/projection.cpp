@@ -1,8 +1,11 @@
 // The offsets that keep a frame's gap within its limit form a convex set, and zero offsets lie in all of these sets. So
 // there is always a nearest point of their intersection, in the metric of the regression's normal equations.
 //
-// It is found by cutting planes (Kelley 1960): the frame that is furthest over its limit gives one linear constraint
+// It is found by cutting planes (Kelley 1960): the pose that is furthest over its limit gives one linear constraint
 // after another, and the dual active set method (Goldfarb and Idnani 1983) adds each to the solution so far.
+//
+// The limits in the validation poses are soft: each has a slack, whose square is added to the cost. Otherwise one pose
+// that no clip will ever have could undo the fit.
 #include "solver/correctives/projection.hpp"
 
 #include <Eigen/Core>
@@ -11,7 +14,7 @@
 namespace bw {
 namespace {
 
-/// A plane cuts at this fraction of the frame's worst gap. Planes at the limit itself would only reach it in the end.
+/// A plane cuts at this fraction of the limit. Planes at the limit itself would only reach it in the end.
 constexpr double cut_depth = 0.98;
 
 /// Far more than a point needs. If it is still over a limit then, its offsets are scaled down.
@@ -22,108 +25,117 @@ constexpr int most_cuts = 1000;
 constexpr int most_preferred_cuts = 100;
 constexpr double most_error_factor = 1.1, most_change = 0.25;
 
+/// In a validation pose, passing a limit as large as plain skinning's worst gap costs as much as the same error on ten
+/// frames. Softness grows with the square of the limit, so that the excess counts as a fraction of it.
+constexpr double validation_softness = 0.1, soft_cut_depth = 0.95;
+constexpr int most_soft_cuts = 300;
+
 /// The least fraction of a constraint that counts as independent of the active ones.
 constexpr double least_independence = 1e-10;
 
-enum class Limits { required, preferred };
+struct Limit {
+    double most;
+    double aim;          ///< where a plane cuts
+    double softness = 0; ///< the slack for each unit of a multiplier; zero if it must be met
+};
+
+Vec3d move_in(const Projection& projection, std::span<const PointPose> poses, size_t pose,
+              std::span<const Vec3d> offsets) {
+    Vec3d sum = Vec3d::zero();
+    for (const auto [shape_key, amount] : projection.table[pose]) sum += offsets[shape_key] * double(amount);
+    return as<double>(poses[pose].matrix) * sum;
+}
 
 class Projector {
 public:
-    Projector(const Projection& projection, Limits limits, std::span<const PointFrame> frames, std::span<Vec3d> offsets)
-        : projection_(projection), limits_(limits), frames_(frames), offsets_(offsets) {}
+    /// `limits` are those of the first poses. The others are free.
+    Projector(const Projection& projection, std::span<const PointPose> poses, std::vector<Limit> limits,
+              std::span<Vec3d> offsets)
+        : projection_(projection), poses_(poses), limits_(std::move(limits)), slacks_(limits_.size()),
+          offsets_(offsets) {}
 
-    /// Returns whether every frame is within its limit.
+    /// Returns whether every pose is within its limit. Most are far from it, so only those that were over are watched.
     bool run(int cuts) {
-        std::optional<size_t> frame = furthest_over_limit();
-        for (; frame && cuts > 0; --cuts) {
-            cut_at(*frame);
-            frame = furthest_over_limit();
+        std::vector<size_t> watched;
+        while (true) {
+            const size_t before = watched.size();
+            for (size_t pose = 0; pose < limits_.size(); ++pose)
+                if (excess_in(pose) > 1) watched.push_back(pose);
+            if (watched.size() == before) return true;
+            while (const std::optional<size_t> pose = furthest_over_limit(watched)) {
+                if (cuts-- == 0) return false;
+                cut_at(*pose);
+            }
         }
-        return !frame;
     }
 
-    /// What makes the limits certain, whatever the cuts reached: each frame allows the scales from zero up to a root of
-    /// `|gap - scale * move|^2 = limit^2`.
-    void scale_within_limits() {
+    /// What makes the frames' limits certain, whatever the cuts reached: the offsets go back towards `safe` ones, which
+    /// meet them. Each frame allows the scales from zero up to a root of `|gap - scale * move|^2 = limit^2`.
+    void scale_within_limits(std::span<const Vec3d> safe) {
         double scale = 1;
-        for (size_t frame = 0; frame < frames_.size(); ++frame) {
-            const Vec3d gap = as<double>(frames_[frame].gap), move = move_on(frame);
-            const double limit = limit_on(frame), along = dot(gap, move);
-            if (squared(gap - move) <= limit * limit) continue;
-            const double room = std::max(0.0, limit * limit - squared(gap));
+        for (size_t frame = 0; frame < projection_.frames; ++frame) {
+            const double limit = limits_[frame].most;
+            if (squared(gap_in(frame)) <= limit * limit) continue;
+            const Vec3d gap = as<double>(poses_[frame].gap) - move_in(projection_, poses_, frame, safe),
+                        move = gap - gap_in(frame);
+            const double along = dot(gap, move), room = std::max(0.0, limit * limit - squared(gap));
             const double most = (along + std::sqrt(along * along + squared(move) * room)) / squared(move);
             scale = std::isfinite(most) ? std::min(scale, most) : 0;
         }
-        for (Vec3d& offset : offsets_) offset = scale > 0 ? offset * scale : Vec3d::zero();
-    }
-
-    [[nodiscard]] double squared_gaps() const {
-        double sum = 0;
-        for (size_t frame = 0; frame < frames_.size(); ++frame) sum += squared(gap_on(frame));
-        return sum;
+        for (size_t i = 0; i < offsets_.size() && scale < 1; ++i)
+            offsets_[i] = scale > 0 ? safe[i] + (offsets_[i] - safe[i]) * scale : safe[i];
     }
 
 private:
-    /// A constraint on the blended offset of one frame, along one direction.
+    /// A constraint on the blended offset of one pose, along one direction.
     struct Cut {
-        size_t frame;
+        size_t pose;
         Vec3d normal;
-        std::vector<double> response; ///< the inverse times the frame's amounts: how each offset gives way
+        std::vector<double> response; ///< the inverse times the pose's amounts: how each offset gives way
         double multiplier = 0;
     };
 
-    [[nodiscard]] double limit_on(size_t frame) const {
-        const double worst = projection_.worst_gaps[frame], rounding = projection_.rounding;
-        if (limits_ == Limits::required || projection_.table[frame].empty()) return worst + rounding;
-        return std::max(preferred_limit * worst, rounding);
+    [[nodiscard]] Vec3d gap_in(size_t pose) const {
+        return as<double>(poses_[pose].gap) - move_in(projection_, poses_, pose, offsets_);
     }
 
-    /// Where a plane cuts. For the required limits, zero offsets are always inside.
-    [[nodiscard]] double aim_on(size_t frame) const {
-        const double deep = cut_depth * projection_.worst_gaps[frame], slack = projection_.rounding / 2.0;
-        if (limits_ == Limits::preferred) return std::max(deep, slack);
-        return std::max(deep, length(as<double>(frames_[frame].gap))) + slack;
+    [[nodiscard]] double excess_in(size_t pose) const {
+        const double limit = limits_[pose].most + slacks_[pose];
+        return squared(gap_in(pose)) / (limit * limit);
     }
 
-    [[nodiscard]] Vec3d move_on(size_t frame) const {
-        Vec3d sum = Vec3d::zero();
-        for (const auto [shape_key, amount] : projection_.table[frame]) sum += offsets_[shape_key] * double(amount);
-        return as<double>(frames_[frame].matrix) * sum;
-    }
-
-    [[nodiscard]] Vec3d gap_on(size_t frame) const { return as<double>(frames_[frame].gap) - move_on(frame); }
-
-    [[nodiscard]] std::optional<size_t> furthest_over_limit() const {
+    [[nodiscard]] std::optional<size_t> furthest_over_limit(std::span<const size_t> poses) const {
         std::optional<size_t> furthest;
         double most = 1;
-        for (size_t frame = 0; frame < frames_.size(); ++frame) {
-            const double excess = squared(gap_on(frame)) / (limit_on(frame) * limit_on(frame));
+        for (const size_t pose : poses) {
+            const double excess = excess_in(pose);
             if (!(excess > most)) continue;
             most = excess;
-            furthest = frame;
+            furthest = pose;
         }
         return furthest;
     }
 
-    void cut_at(size_t frame) {
-        const Vec3d gap = gap_on(frame);
-        Cut cut{frame, transposed(as<double>(frames_[frame].matrix)) * normalized(gap),
+    void cut_at(size_t pose) {
+        const Vec3d gap = gap_in(pose);
+        Cut cut{pose, transposed(as<double>(poses_[pose].matrix)) * normalized(gap),
                 std::vector<double>(offsets_.size())};
-        for (const auto [shape_key, amount] : projection_.table[frame])
+        for (const auto [shape_key, amount] : projection_.table[pose])
             for (size_t i = 0; i < offsets_.size(); ++i)
                 cut.response[i] += projection_.inverse[shape_key * offsets_.size() + i] * amount;
-        impose(std::move(cut), length(gap) - aim_on(frame));
+        impose(std::move(cut), length(gap) - limits_[pose].aim - slacks_[pose]);
     }
 
     /// How far a step along one constraint moves the offsets along the other.
     [[nodiscard]] double coupling(const Cut& a, const Cut& b) const {
         double sum = 0;
-        for (const auto [shape_key, amount] : projection_.table[a.frame]) sum += b.response[shape_key] * amount;
-        return sum * dot(a.normal, b.normal);
+        for (const auto [shape_key, amount] : projection_.table[a.pose]) sum += b.response[shape_key] * amount;
+        return sum * dot(a.normal, b.normal) + (a.pose == b.pose ? limits_[a.pose].softness : 0);
     }
 
     void step_along(Cut& cut, double step) {
         cut.multiplier += step;
+        slacks_[cut.pose] += step * limits_[cut.pose].softness;
         for (size_t i = 0; i < offsets_.size(); ++i) offsets_[i] += cut.normal * (step * cut.response[i]);
     }
 
@@ -179,28 +191,78 @@ private:
     }
 
     const Projection& projection_;
-    Limits limits_;
-    std::span<const PointFrame> frames_;
+    std::span<const PointPose> poses_;
+    std::vector<Limit> limits_;
+    std::vector<double> slacks_;
     std::span<Vec3d> offsets_;
     std::vector<Cut> cuts_;  ///< the active constraints
     Eigen::MatrixXd factor_; ///< its upper triangle is the Cholesky factor of their couplings
 };
 
-} // namespace
+double squared_gaps(const Projection& projection, std::span<const PointPose> poses, std::span<const Vec3d> offsets) {
+    double sum = 0;
+    for (size_t frame = 0; frame < projection.frames; ++frame)
+        sum += squared(as<double>(poses[frame].gap) - move_in(projection, poses, frame, offsets));
+    return sum;
+}
 
-double project_offsets(const Projection& projection, std::span<const PointFrame> frames, std::span<Vec3d> offsets) {
-    Projector required(projection, Limits::required, frames, offsets);
-    const double before = required.squared_gaps();
-    required.run(most_cuts);
-    required.scale_within_limits();
-    const double error = required.squared_gaps(), reach = most_change * std::ranges::max(projection.worst_gaps);
+/// Offsets that leave a gap of `safe` are inside its planes.
+Limit limit_around(double most, double safe, double rounding) {
+    return {most + rounding, std::max(cut_depth * most, safe) + rounding / 2};
+}
 
+void meet_limits_on_frames(const Projection& projection, std::span<const PointPose> poses, std::span<Vec3d> offsets) {
+    std::vector<Limit> limits;
+    for (const PointPose& frame : poses.first(projection.frames))
+        limits.push_back(limit_around(frame.limit, length(as<double>(frame.gap)), projection.rounding));
+    Projector projector(projection, poses, std::move(limits), offsets);
+    projector.run(most_cuts);
+    projector.scale_within_limits(std::vector(offsets.size(), Vec3d::zero()));
+}
+
+void try_preferred_limits(const Projection& projection, std::span<const PointPose> poses, std::span<Vec3d> offsets) {
+    const double rounding = projection.rounding, reach = most_change * projection.worst_gap;
+    std::vector<Limit> limits;
+    for (size_t frame = 0; frame < projection.frames; ++frame) {
+        const double limit = poses[frame].limit;
+        limits.push_back(
+            {projection.table[frame].empty() ? limit + rounding : std::max(preferred_fraction * limit, rounding),
+             std::max(cut_depth * limit, rounding / 2)});
+    }
     std::vector<Vec3d> further(offsets.begin(), offsets.end());
-    Projector preferred(projection, Limits::preferred, frames, further);
-    if (preferred.run(most_preferred_cuts) && preferred.squared_gaps() <= most_error_factor * error &&
+    if (Projector(projection, poses, std::move(limits), further).run(most_preferred_cuts) &&
+        squared_gaps(projection, poses, further) <= most_error_factor * squared_gaps(projection, poses, offsets) &&
         std::ranges::equal(further, offsets, [&](const Vec3d& a, const Vec3d& b) { return length(a - b) <= reach; }))
         std::ranges::copy(further, offsets.begin());
-    return required.squared_gaps() - before;
+}
+
+/// For the sake of the validation poses, a gap on a frame may grow, but not far.
+void hold_back(const Projection& projection, std::span<const PointPose> poses, std::span<Vec3d> offsets) {
+    const std::vector<Vec3d> safe(offsets.begin(), offsets.end());
+    std::vector<Limit> limits;
+    for (size_t frame = 0; frame < projection.frames; ++frame) {
+        const double gap = length(as<double>(poses[frame].gap) - move_in(projection, poses, frame, safe));
+        const double allowed = std::min<double>(cut_depth * poses[frame].limit, projection.allowed_gap);
+        limits.push_back(limit_around(std::max(gap, allowed), gap, projection.rounding / 8));
+    }
+    for (const PointPose& pose : poses.subspan(projection.frames)) {
+        const double relative = pose.limit / projection.worst_gap;
+        limits.push_back({pose.limit, soft_cut_depth * pose.limit, validation_softness * relative * relative});
+    }
+    Projector projector(projection, poses, std::move(limits), offsets);
+    projector.run(most_soft_cuts);
+    projector.scale_within_limits(safe);
+}
+
+} // namespace
+
+double project_offsets(const Projection& projection, std::span<const PointPose> poses, std::span<Vec3d> offsets) {
+    const double before = squared_gaps(projection, poses, offsets);
+    meet_limits_on_frames(projection, poses, offsets);
+    try_preferred_limits(projection, poses, offsets);
+    const double rise = squared_gaps(projection, poses, offsets) - before;
+    if (poses.size() > projection.frames) hold_back(projection, poses, offsets);
+    return rise;
 }
 
 } // namespace bw

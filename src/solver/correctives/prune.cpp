@@ -6,6 +6,7 @@
 // fitted again.
 #include "solver/correctives/prune.hpp"
 
+#include <bit>
 #include <utility>
 
 #include <Eigen/Core>
@@ -14,6 +15,13 @@ namespace bw {
 namespace {
 
 using Eigen::Index;
+
+/// The subsets have about this many points.
+constexpr size_t sampled_points = 2000;
+
+/// A shape key is worth its cost if it gains this fraction of what all of them do. A game can afford this many.
+constexpr double least_gain = 3e-4;
+constexpr size_t most_affordable = 128;
 
 struct Term {
     uint32_t shape_key;
@@ -38,14 +46,39 @@ std::vector<Term> removal_constraint(std::span<const ShapeKeyAngle> shape_keys, 
 /// One patch's fit, reduced to what the choice needs.
 class PatchRegression {
 public:
-    explicit PatchRegression(const PatchFit& fit) : shape_keys_(fit.shape_keys) {
+    PatchRegression(PatchFit& fit, size_t sample_every) : shape_keys_(fit.shape_keys) {
         const auto size = Index(shape_keys_.size());
-        inverse_ = Eigen::Map<const Eigen::MatrixXd>(fit.inverse.data(), size, size);
-        products_.setZero(size, size);
-        for (size_t first = 0; first < fit.offsets.size(); first += shape_keys_.size())
-            for (Index j = 0; j < size; ++j)
-                for (Index i = 0; i < size; ++i)
-                    products_(i, j) += dot(fit.offsets[first + size_t(i)], fit.offsets[first + size_t(j)]);
+        inverse_ = Eigen::Map<const Eigen::MatrixXd>(std::exchange(fit.inverse, {}).data(), size, size);
+        Eigen::MatrixXd offsets(size, 3 * fit.points.size());
+        std::vector<Index> sampled;
+        for (Index i = 0; i < Index(fit.points.size()) && size > 0; ++i) {
+            offsets.middleCols(3 * i, 3) = Eigen::Map<const Eigen::Matrix3Xf>(&fit.offsets[size_t(i * size)].x, 3, size)
+                                               .transpose()
+                                               .cast<double>();
+            if (fit.points[size_t(i)] % sample_every != 0) continue;
+            points_.push_back(fit.points[size_t(i)]);
+            sampled.insert(sampled.end(), {3 * i, 3 * i + 1, 3 * i + 2});
+        }
+        products_ = offsets * offsets.transpose();
+        offsets_ = offsets(Eigen::all, sampled);
+    }
+
+    [[nodiscard]] std::span<const uint32_t> shape_keys() const { return shape_keys_; }
+
+    /// On the sampled points, with the shape keys that are `left`, numbered as they stand there.
+    [[nodiscard]] PatchFit fit_of(std::span<const uint32_t> left) const {
+        PatchFit fit{points_, {}, {}, {}};
+        std::vector<Index> rows;
+        for (size_t row = 0; row < shape_keys_.size(); ++row) {
+            const auto found = std::ranges::lower_bound(left, shape_keys_[row]);
+            if (found == left.end() || *found != shape_keys_[row]) continue;
+            fit.shape_keys.push_back(uint32_t(found - left.begin()));
+            rows.push_back(Index(row));
+        }
+        for (Index x = 0; x < offsets_.cols(); x += 3)
+            for (const Index row : rows)
+                fit.offsets.push_back(as<float>(Vec3d{offsets_(row, x), offsets_(row, x + 1), offsets_(row, x + 2)}));
+        return fit;
     }
 
     [[nodiscard]] double cost(std::span<const Term> terms) const {
@@ -62,12 +95,23 @@ public:
     }
 
     void impose(std::span<const Term> terms) {
-        Eigen::VectorXd c = Eigen::VectorXd::Zero(inverse_.rows());
-        for (const Term& term : terms) c[index_of(term.shape_key)] = term.coefficient;
-        const Eigen::VectorXd response = inverse_ * c, pull = products_ * c;
-        const Eigen::VectorXd shift = response * ratio(1.0, c.dot(response)), lead = pull - shift * (c.dot(pull) / 2);
-        inverse_ -= shift * response.transpose();
-        products_ -= shift * lead.transpose() + lead * shift.transpose();
+        Eigen::VectorXd response = Eigen::VectorXd::Zero(inverse_.rows()), pull = response;
+        Eigen::RowVectorXd violation = Eigen::RowVectorXd::Zero(offsets_.cols());
+        for (const auto [shape_key, coefficient] : terms) {
+            response += coefficient * inverse_.col(index_of(shape_key));
+            pull += coefficient * products_.col(index_of(shape_key));
+            violation += coefficient * offsets_.row(index_of(shape_key));
+        }
+        double variance = 0, rise = 0;
+        for (const auto [shape_key, coefficient] : terms) {
+            variance += coefficient * response[index_of(shape_key)];
+            rise += coefficient * pull[index_of(shape_key)];
+        }
+        const Eigen::VectorXd shift = response * ratio(1.0, variance), lead = pull - shift * (rise / 2);
+        inverse_.noalias() -= shift * response.transpose();
+        products_.noalias() -= shift * lead.transpose();
+        products_.noalias() -= lead * shift.transpose();
+        offsets_.noalias() -= shift * violation;
     }
 
 private:
@@ -77,38 +121,81 @@ private:
 
     std::vector<uint32_t> shape_keys_;
     Eigen::MatrixXd inverse_;
-    Eigen::MatrixXd products_; ///< of the shape keys' offsets, summed over the points
+    Eigen::MatrixXd products_;     ///< of the shape keys' offsets, summed over the points
+    std::vector<uint32_t> points_; ///< the sampled ones
+    Eigen::MatrixXd offsets_;      ///< a row for each shape key, and three columns for each of those
 };
+
+std::vector<ShapeKeyAngle> chosen_from(std::span<const ShapeKeyAngle> shape_keys, std::span<const uint32_t> chosen) {
+    std::vector<ShapeKeyAngle> some(chosen.size());
+    std::ranges::transform(chosen, some.begin(), [&](uint32_t shape_key) { return shape_keys[shape_key]; });
+    return some;
+}
 
 } // namespace
 
-std::vector<ShapeKeyAngle> best_shape_keys(std::span<const ShapeKeyAngle> shape_keys, std::vector<PatchFit> fits,
-                                           size_t count, const Progress& progress) {
+std::vector<ShapeKeyAngle> Ranking::best(std::span<const ShapeKeyAngle> shape_keys, size_t count) const {
+    std::vector<uint32_t> chosen(order.begin(), order.begin() + ptrdiff_t(count));
+    std::ranges::sort(chosen);
+    return chosen_from(shape_keys, chosen);
+}
+
+size_t Ranking::worthwhile() const {
+    const double price = least_gain * std::accumulate(gains.begin(), gains.end(), 0.0);
+    double profit = 0, most = 0;
+    size_t best_count = 0;
+    for (size_t count = 1; count <= std::min(gains.size(), most_affordable); ++count) {
+        profit += gains[count - 1] - price;
+        if (profit <= most) continue;
+        most = profit;
+        best_count = count;
+    }
+    return best_count > 0 ? best_count : std::min(gains.size(), most_affordable);
+}
+
+Ranking rank_shape_keys(std::span<const ShapeKeyAngle> shape_keys, std::span<PatchFit> fits, size_t points,
+                        const Progress& progress) {
     const Lists patches_of_key = Lists::collect(shape_keys.size(), [&](const auto& add) {
         for (uint32_t patch = 0; patch < fits.size(); ++patch)
             for (const uint32_t shape_key : fits[patch].shape_keys) add(shape_key, patch);
     });
+    Ranking ranking{{}, {}, {}, 1 + points / sampled_points};
     std::vector<PatchRegression> regressions;
     regressions.reserve(fits.size());
-    for (PatchFit& fit : fits) regressions.emplace_back(std::exchange(fit, {}));
+    for (PatchFit& fit : fits) regressions.emplace_back(fit, ranking.sample_every);
 
     std::vector<uint32_t> left = first_indices(shape_keys.size());
-    while (left.size() > count) {
-        progress.report(double(shape_keys.size() - left.size()) / double(shape_keys.size() - count));
-        std::vector<double> costs(left.size());
-        for (size_t place = 0; place < left.size(); ++place) {
-            const std::vector<Term> terms = removal_constraint(shape_keys, left, place);
-            for (const uint32_t patch : patches_of_key[left[place]]) costs[place] += regressions[patch].cost(terms);
+    std::vector<std::optional<double>> costs(left.size()); // a removal changes only those that share a patch with it
+    const auto cost_at = [&](size_t place) {
+        std::optional<double>& cost = costs[left[place]];
+        if (cost) return *cost;
+        const std::vector<Term> terms = removal_constraint(shape_keys, left, place);
+        double sum = 0;
+        for (const uint32_t patch : patches_of_key[left[place]]) sum += regressions[patch].cost(terms);
+        return *(cost = sum);
+    };
+    while (!left.empty()) {
+        progress.report(1 - double(left.size()) / double(shape_keys.size()));
+        if (left.size() == shape_keys.size() || std::has_single_bit(left.size())) {
+            Subset& subset = ranking.subsets.emplace_back(Subset{chosen_from(shape_keys, left), {}});
+            for (const PatchRegression& regression : regressions) subset.fits.push_back(regression.fit_of(left));
         }
-        const auto cheapest = size_t(std::ranges::min_element(costs) - costs.begin());
+        size_t cheapest = 0;
+        for (size_t place = 1; place < left.size(); ++place)
+            if (cost_at(place) < cost_at(cheapest)) cheapest = place;
+        ranking.order.push_back(left[cheapest]);
+        ranking.gains.push_back(cost_at(cheapest));
+
         const std::vector<Term> terms = removal_constraint(shape_keys, left, cheapest);
-        for (const uint32_t patch : patches_of_key[left[cheapest]]) regressions[patch].impose(terms);
+        for (const uint32_t patch : patches_of_key[left[cheapest]]) {
+            regressions[patch].impose(terms);
+            for (const uint32_t shape_key : regressions[patch].shape_keys()) costs[shape_key].reset();
+        }
         left.erase(left.begin() + ptrdiff_t(cheapest));
     }
-
-    std::vector<ShapeKeyAngle> best(left.size());
-    std::ranges::transform(left, best.begin(), [&](uint32_t shape_key) { return shape_keys[shape_key]; });
-    return best;
+    std::ranges::reverse(ranking.order);
+    std::ranges::reverse(ranking.gains);
+    return ranking;
 }
 
 } // namespace bw

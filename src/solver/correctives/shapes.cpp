@@ -9,9 +9,6 @@
 namespace bw {
 namespace {
 
-/// Offsets under this fraction of plain skinning's worst gap are left out: about a hundredth of a millimetre.
-constexpr float least_offset = 1e-4F;
-
 constexpr std::string_view shape_name_prefix = "BW_";
 
 /// The most bytes of a bone's name in a shape key's name. Blender cuts the whole name at 63.
@@ -50,6 +47,14 @@ MeshShapes shapes_of(const WeldedMesh& body, const Corrective& corrective) {
     return shapes;
 }
 
+/// Each normal with its offset gets a length of one, so that an engine which stores directions changes nothing.
+void make_unit_normals(Shape& shape, const Mesh& mesh) {
+    for (size_t i = 0; i < shape.normal_offsets.size(); ++i) {
+        const Vec3f& normal = mesh.normals[shape.vertices[i]];
+        shape.normal_offsets[i] = normalized(normal + shape.normal_offsets[i]) - normal;
+    }
+}
+
 /// The new correctives' table, and after it what the character's own still drives.
 DriverTable with_earlier_drivers(DriverTable table, const Model& character) {
     if (!character.drivers) return table;
@@ -73,18 +78,18 @@ DriverTable with_earlier_drivers(DriverTable table, const Model& character) {
 } // namespace
 
 std::vector<Corrective> gather_correctives(const FitTask& task, std::span<const ShapeKeyAngle> shape_keys,
-                                           std::span<const PatchFit> fits) {
+                                           std::span<const PatchFit> fits, float least_offset) {
     const Skinner bound(task.body, task.training.bound, Skinning::linear);
     std::vector<Corrective> correctives;
     for (const ShapeKeyDriver& ramp : ramps_of(shape_keys))
         correctives.push_back({shape_keys[correctives.size()], ramp, {}, {}});
-    for (size_t patch = 0; patch < fits.size(); ++patch) {
-        const Vec3f* offset = fits[patch].offsets.data();
-        for (const uint32_t point : task.patches[patch].points) {
+    for (const PatchFit& fit : fits) {
+        const Vec3f* offset = fit.offsets.data();
+        for (const uint32_t point : fit.points) {
             const float shrink = ratio(1.0F, scale_of(bound, point));
-            for (const uint32_t shape_key : fits[patch].shape_keys) {
+            for (const uint32_t shape_key : fit.shape_keys) {
                 Corrective& corrective = correctives[shape_key];
-                if (const float distance = length(*offset); distance > least_offset * task.worst_gap) {
+                if (const float distance = length(*offset); distance > least_offset) {
                     corrective.points.push_back(point);
                     corrective.offsets.push_back(*offset * shrink);
                     corrective.largest = std::max(corrective.largest, distance);
@@ -149,7 +154,8 @@ DriverTable table_for(std::span<const Corrective> correctives, std::span<const D
     return table;
 }
 
-Model with_shapes(const FitTask& task, std::span<const Corrective> correctives, const DriverTable& table) {
+Model with_shapes(const FitTask& task, std::span<const Corrective> correctives, const DriverTable& table,
+                  const Engine& engine) {
     const ShapeNormals normals(task.body);
     std::vector<MeshShapes> shapes(correctives.size());
     task.threads.run(shapes.size(), [&](size_t i, unsigned) {
@@ -166,6 +172,7 @@ Model with_shapes(const FitTask& task, std::span<const Corrective> correctives, 
         for (auto& [mesh, shape] : shapes[shape_key]) {
             shape.name = table.shape_keys[shape_key].shape;
             shape.amount = amounts[shape_key];
+            if (engine.unit_morph_normals) make_unit_normals(shape, model.meshes[mesh]);
             model.meshes[mesh].shapes.push_back(std::move(shape));
         }
     }

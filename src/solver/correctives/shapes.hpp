@@ -15,9 +15,9 @@ struct Corrective {
     float largest = 0;          ///< at the world's scale
 };
 
-/// One for each shape key. Offsets too small to see are left out.
+/// One for each shape key. Offsets no longer than `least_offset` in the world are left out.
 std::vector<Corrective> gather_correctives(const FitTask& task, std::span<const ShapeKeyAngle> shape_keys,
-                                           std::span<const PatchFit> fits);
+                                           std::span<const PatchFit> fits, float least_offset);
 
 /// Drops the joints whose shape keys move nothing further than `least`, and the shape keys that move nothing.
 void drop_idle(std::vector<Corrective>& correctives, float least);
@@ -36,6 +36,7 @@ bool is_corrective_name(std::string_view name);
 DriverTable table_for(std::span<const Corrective> correctives, std::span<const DriverJoint> joints);
 
 /// The character with a shape for each corrective, on each mesh that it moves, and the table added to its drivers.
-Model with_shapes(const FitTask& task, std::span<const Corrective> correctives, const DriverTable& table);
+Model with_shapes(const FitTask& task, std::span<const Corrective> correctives, const DriverTable& table,
+                  const Engine& engine);
 
 } // namespace bw

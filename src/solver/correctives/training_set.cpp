@@ -4,6 +4,7 @@
 
 #include "core/random.hpp"
 #include "model/bind_pose.hpp"
+#include "model/pairing.hpp"
 #include "model/played_clips.hpp"
 #include "skeleton/frame_order.hpp"
 #include "skeleton/keyframes.hpp"
@@ -27,9 +28,12 @@ constexpr double margin = 15 * degree;
 constexpr double most_perturbation = 35 * degree;
 
 /// The last shape key of a series holds at least this far, and is off before the angle wraps at 180 degrees.
-constexpr double hold_angle = 150 * degree, last_angle = 170 * degree, off_angle = 178 * degree;
+constexpr double hold_angle = 150 * degree, off_angle = 178 * degree;
 
 constexpr double range_of_motion_degrees = 45;
+
+/// More gained little on real clips, and each takes as long as a frame.
+constexpr size_t validation_pose_count = 1200;
 
 /// `side` is 1 or -1, and `extent` the furthest that the clips go that way. Returns the angle of the series's last
 /// shape key.
@@ -41,6 +45,15 @@ double add_series(std::vector<ShapeKeyAngle>& shape_keys, uint32_t joint, uint32
         shape_keys.push_back({joint, axis, side * angle, side * extent});
     }
     return side * angle;
+}
+
+/// Where nothing is known beyond the clips, the last shape key stands where they end.
+double add_series_within(std::vector<ShapeKeyAngle>& shape_keys, uint32_t joint, uint32_t axis, double side,
+                         double extent, double step) {
+    if (side * extent < least_rotation) return 0;
+    const double last = std::clamp(side * extent, step, last_angle), count = std::ceil(last / step - 0.25);
+    for (int i = 1; i <= int(count); ++i) shape_keys.push_back({joint, axis, side * last * i / count, side * extent});
+    return side * last;
 }
 
 } // namespace
@@ -61,30 +74,37 @@ std::vector<ShapeKeyDriver> ramps_of(std::span<const ShapeKeyAngle> shape_keys) 
     return ramps;
 }
 
-TrainingSet::TrainingSet(const WeldedMesh& body, const CorrectOptions& options, Notes& notes)
-    : bound(bind_pose(body.model)), joints(bending_joints(body, bound, options)), character_(body.model) {
-    list_frames(options, notes);
-    for (size_t i = 0; i < options.mixed_poses; ++i) shared.push_back(uint32_t(frames() + i));
+TrainingSet::TrainingSet(const WeldedMesh& body, const CorrectOptions& options, const Problem* target, Notes& notes)
+    : bound(bind_pose(body.model)), joints(bending_joints(body, bound, options)),
+      has_single_joint_poses(!options.has_paired_target()), character_(body.model),
+      validation_count_(options.mixed_poses > 0 && options.target_kind != TargetKind::sculpts ? validation_pose_count
+                                                                                              : 0) {
+    const bool paired = options.has_paired_target();
+    list_frames(options, paired ? target : nullptr, notes);
+    for (size_t i = 0; !paired && i < options.mixed_poses; ++i) shared.push_back(uint32_t(frames() + i));
 
-    const std::vector<Range> in_clips = ranges_in_clips();
+    const auto add = paired ? add_series_within : add_series;
+    const std::vector<AngleRange> in_clips = ranges_in_clips();
     std::vector<DriverJoint> candidates = std::exchange(joints, {});
     for (size_t candidate = 0; candidate < candidates.size(); ++candidate) {
-        Range range = in_clips[candidate];
-        if (std::max(std::ranges::max(range.high), -std::ranges::min(range.low)) < least_rotation) continue;
+        AngleRange range = in_clips[candidate];
+        if (range.widest() < least_rotation) continue;
         const auto joint = uint32_t(joints.size());
         const double step = options.sample_every_deg * degree;
         for (uint32_t axis = 0; axis < range.low.size(); ++axis) {
             if (axis == twist_axis && !options.twist) continue;
-            range.low[axis] = add_series(shape_keys, joint, axis, -1, range.low[axis], step);
-            range.high[axis] = add_series(shape_keys, joint, axis, 1, range.high[axis], step);
+            range.low[axis] = add(shape_keys, joint, axis, -1, range.low[axis], step);
+            range.high[axis] = add(shape_keys, joint, axis, 1, range.high[axis], step);
         }
         joints.push_back(std::move(candidates[candidate]));
-        ranges_.push_back(range);
+        clip_ranges_.push_back(in_clips[candidate]);
+        key_ranges_.push_back(range);
     }
 }
 
-void TrainingSet::list_frames(const CorrectOptions& options, Notes& notes) {
-    std::vector<uint32_t> chosen = find_clips(character_, options.clips, "the character");
+void TrainingSet::list_frames(const CorrectOptions& options, const Problem* target, Notes& notes) {
+    std::vector<uint32_t> chosen = target != nullptr ? paired_clips(*target, character_, "the character")
+                                                     : find_clips(character_, options.clips, "the character");
     if (chosen.empty()) {
         Clip clip = range_of_motion(character_, used_nodes(character_, skinned_meshes(character_)),
                                     range_of_motion_degrees, options.fps, notes);
@@ -92,11 +112,13 @@ void TrainingSet::list_frames(const CorrectOptions& options, Notes& notes) {
         chosen = {0};
     }
     const Model& owner = generated_ ? *generated_ : character_;
-    const Problem problem = clip_moments(owner, chosen, options.fps);
+    const Problem problem = target != nullptr ? *target : clip_moments(owner, chosen, options.fps);
     clips = clip_infos(problem);
-    for (size_t i = 0; i < chosen.size(); ++i)
+    for (size_t i = 0; i < chosen.size(); ++i) {
+        clips[i].name = owner.clips[chosen[i]].name;
         for (size_t frame = 0; frame < clips[i].frames; ++frame)
             moments_.push_back({&owner.clips[chosen[i]], double(frame) / clips[i].fps});
+    }
 
     ordered_frames = frames_in_model_order(problem, chosen);
     const std::vector<uint8_t> fitted = flags_for(keyframes_of(problem, options.every), frames());
@@ -105,12 +127,12 @@ void TrainingSet::list_frames(const CorrectOptions& options, Notes& notes) {
     fitted_frames = shared.size();
 }
 
-std::vector<TrainingSet::Range> TrainingSet::ranges_in_clips() const {
-    std::vector<Range> ranges(joints.size());
+std::vector<AngleRange> TrainingSet::ranges_in_clips() const {
+    std::vector<AngleRange> ranges(joints.size());
     for (size_t frame = 0; frame < frames(); ++frame) {
         const std::vector<SwingTwist> angles = angles_in(pose(frame));
         for (size_t joint = 0; joint < joints.size(); ++joint) {
-            Range& range = ranges[joint];
+            AngleRange& range = ranges[joint];
             std::ranges::transform(range.low, angles[joint], range.low.begin(), std::ranges::min);
             std::ranges::transform(range.high, angles[joint], range.high.begin(), std::ranges::max);
         }
@@ -126,7 +148,7 @@ void TrainingSet::draw_mixed_poses() {
         mixed.rotations.reserve(joints.size());
         for (size_t joint = 0; joint < joints.size(); ++joint) {
             for (size_t axis = 0; axis < axis_names.size(); ++axis) {
-                const double low = ranges_[joint].low[axis], high = ranges_[joint].high[axis];
+                const double low = key_ranges_[joint].low[axis], high = key_ranges_[joint].high[axis];
                 const double from = std::clamp(angles[joint][axis], low, high);
                 angles[joint][axis] =
                     random.between(std::max(low, from - most_perturbation), std::min(high, from + most_perturbation));
@@ -137,14 +159,41 @@ void TrainingSet::draw_mixed_poses() {
     }
 }
 
-ModelPose TrainingSet::pose(size_t number) const {
-    if (number >= pose_of(0)) return single_joint_pose(shape_keys[number - pose_of(0)]);
-    const MixedPose* mixed = number < frames() ? nullptr : &mixed_[number - frames()];
-    const Moment& moment = moments_[mixed == nullptr ? number : mixed->frame];
-    ModelPose played = pose_at(character_, moment.clip, moment.seconds);
-    if (mixed == nullptr) return played;
+double TrainingSet::widest_swing(size_t joint) const {
+    const auto& [low, high] = clip_ranges_[joint];
+    return std::max(std::max(-low.front(), high.front()), std::max(-low.back(), high.back()));
+}
+
+std::vector<uint32_t> TrainingSet::validation_poses() const {
+    std::vector<uint32_t> numbers(validation_count_);
+    std::iota(numbers.begin(), numbers.end(), uint32_t(size()));
+    return numbers;
+}
+
+ModelPose TrainingSet::frame(size_t number) const {
+    return pose_at(character_, moments_[number].clip, moments_[number].seconds);
+}
+
+ModelPose TrainingSet::validation_pose(size_t number) const {
+    Random random(uint32_t(2 + number));
+    ModelPose played = frame(ordered_frames[random.below(frames())]);
+    std::vector<SwingTwist> angles = angles_in(played);
+    if (number % 10 < 7) bend_in_new_directions(angles, clip_ranges_, key_ranges_, random);
+    else recombine(angles, angles_in(frame(ordered_frames[random.below(frames())])), random);
     for (size_t joint = 0; joint < joints.size(); ++joint)
-        played.local[joints[joint].node].rotation = mixed->rotations[joint];
+        played.local[joints[joint].node].rotation = joints[joint].rotation_of(angles[joint]);
+    update_world(character_, played);
+    return played;
+}
+
+ModelPose TrainingSet::pose(size_t number) const {
+    if (number < frames()) return frame(number);
+    if (number >= size()) return validation_pose(number - size());
+    if (number >= pose_of(0)) return single_joint_pose(shape_keys[number - pose_of(0)]);
+    const MixedPose& mixed = mixed_[number - frames()];
+    ModelPose played = frame(mixed.frame);
+    for (size_t joint = 0; joint < joints.size(); ++joint)
+        played.local[joints[joint].node].rotation = mixed.rotations[joint];
     update_world(character_, played);
     return played;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cpu/dispatch.hpp"
+#include "geometry/smoothing.hpp"
 #include "model/played_clips.hpp"
 #include "skeleton/frame_order.hpp"
 #include "skeleton/random_poses.hpp"
@@ -84,12 +85,12 @@ BudgetJob::BudgetJob(const Model& given_character, const Problem* reference, con
         motion = played_clips(character, pairing.clips, options.fps, machine.threads);
     }
     frames.emplace(motion.frames(), motion.vertices, plan_budget_memory(*this).frames_held);
+    if (has_deformer()) deformer = suited_to(WeldedMesh(character), options.deformer, notes);
     apply_limit_total(*this);
 }
 
 std::unique_ptr<DeformedFrames> BudgetJob::new_deformer() const {
-    return std::make_unique<DeformedFrames>(character, options.deformer, cpu::choose_kernels(machine.simd),
-                                            machine.threads);
+    return std::make_unique<DeformedFrames>(character, deformer, cpu::choose_kernels(machine.simd), machine.threads);
 }
 
 void pose_character(BudgetJob& job, const Progress& progress) {

@@ -28,6 +28,7 @@ struct BudgetJob {
     const Machine& machine;
     const Problem* given_reference; ///< the host's own frames to fit, or null
     Notes notes;
+    Deformer deformer;                       ///< with its smoothing chosen
     Model character;                         ///< with a range of motion, if it has no clips
     Model limited;                           ///< by Limit Total + Normalize: the baseline
     std::vector<uint8_t> removed, deforming; ///< flags of nodes

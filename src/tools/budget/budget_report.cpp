@@ -66,6 +66,7 @@ Report report_budget(BudgetJob& job, Model& fitted, std::span<const Bone> helper
 
     report.tool = "budget";
     report.notes = job.notes;
+    report.smoothing = job.deformer.iterations();
     report.budget = std::move(details);
     report.solve = {
         "limit total", std::move(baseline), job.options.engine.name, "cpu", job.machine.simd, threads.count(), seconds};

@@ -5,10 +5,15 @@
 
 #include "core/bounds.hpp"
 #include "cpu/dispatch.hpp"
+#include "geometry/smoothing.hpp"
 #include "solver/correctives/joints.hpp"
+#include "solver/correctives/reach.hpp"
+#include "solver/correctives/sculpts.hpp"
 #include "solver/correctives/shapes.hpp"
-#include "solver/motion.hpp"
+#include "tools/correct/engine_skin.hpp"
 #include "tools/correct/memory.hpp"
+#include "tools/correct/skipped_parts.hpp"
+#include "tools/correct/target.hpp"
 
 namespace bw {
 namespace {
@@ -16,49 +21,87 @@ namespace {
 /// A gap under this fraction of the mesh's size is rounding.
 constexpr float rounding_fraction = 1e-5F;
 
-/// Where each of its frames is, which `held` then owns. Empty if the host gave none.
-std::vector<const Vec3f*> read_reference(const Problem* given, const WeldedMesh& body, const TrainingSet& training,
-                                         std::optional<Frames>& held, Threads& threads, const Progress& progress) {
-    if (given == nullptr) return {};
-    const std::vector<Frame> frames = given->frames();
-    require(given->vertices == body.vertices(), "vertex_count_mismatch",
-            "the target has {found} vertices, but the character has {vertices}", given->vertices, body.vertices());
-    require(frames.size() == training.size(), "frame_count_mismatch",
-            "the target has {found} frames, but with these options {frames} poses are listed", frames.size(),
-            training.size());
-    return hold_reference(*given, held.emplace(frames, given->vertices, frames.size()), threads, progress);
+/// A point that is moved less than this in a sculpt is not sculpted.
+constexpr double least_sculpted_mm = 0.02;
+
+/// Sculpts are met almost exactly.
+constexpr Regularization for_sculpts{1e-4F, 0.002F};
+
+/// With no single-joint poses, a joint has the gaps of the points that it reaches.
+void find_joint_gaps(CorrectJob& job) {
+    const TrainingSet& training = job.training;
+    job.joint_gaps.assign(training.joints.size(), 0);
+    const auto raise = [&](uint32_t joint, float gap) { job.joint_gaps[joint] = larger(job.joint_gaps[joint], gap); };
+    if (training.has_single_joint_poses)
+        for (size_t shape_key = 0; shape_key < training.shape_keys.size(); ++shape_key)
+            raise(training.shape_keys[shape_key].joint, job.worst_gaps[training.pose_of(shape_key)]);
+    else
+        for (size_t point = 0; point < job.reach.size(); ++point)
+            for (const uint32_t joint : job.reach[point]) raise(joint, job.point_gaps[point]);
 }
 
 } // namespace
 
-void check_character(const Model& character, const CorrectOptions& options, uint64_t memory_limit) {
+void check_character(const Model& character, const Problem* target, const CorrectOptions& options,
+                     uint64_t memory_limit) {
     for (const Mesh& mesh : character.meshes)
         for (const Shape& shape : mesh.shapes)
             require(
                 !is_corrective_name(shape.name), "already_corrected",
                 "mesh \"{mesh}\" already has correctives, such as \"{shape}\"; start from the character without them",
                 mesh.name, shape.name);
-    require_room_for_poses(character, options, memory_limit);
+    if (target != nullptr && options.has_paired_target()) check_target_clips(*target, character);
+    else require_room_for_poses(character, options, memory_limit);
 }
 
-CorrectJob::CorrectJob(const Model& character, const Problem* given_reference, const CorrectOptions& given_options,
+CorrectJob::CorrectJob(const Model& given_character, const Problem* given_target, const CorrectOptions& given_options,
                        bool fitting, const Machine& given_machine, const Progress& progress)
-    : options(given_options), machine(given_machine), kernels(cpu::choose_kernels(machine.simd)), body(character),
-      training(body, options, notes), skipped(joints_named(character, training.joints, options.skip_joints)),
-      patches(fitting ? make_patches(body, training, skipped, kernels.lanes, notes) : std::vector<Patch>()),
-      memory_estimate(require_room(
-          {body, training, patches, options, given_reference != nullptr, kernels.lanes, machine.threads.count()},
-          machine.memory_limit)),
-      reference(
-          body, [this](size_t pose) { return training.pose(pose); },
-          read_reference(given_reference, body, training, frames, machine.threads, progress), options.deformer, kernels,
-          machine.threads) {
+    : options(given_options), machine(given_machine), kernels(cpu::choose_kernels(machine.simd)),
+      character(given_character), target(given_target), stored(with_engine_skin(character, options, notes)),
+      body(stored ? *stored : character), training(body, options, target, notes),
+      skipped(joints_named(character, training.joints, options.skip_joints)),
+      deformer(target != nullptr ? options.deformer : suited_to(body, options.deformer, notes)),
+      strengths(correction_strengths(body, options, deformer)),
+      reach((options.has_paired_target() ? reach_along_limbs : reach_by_weights)(body, training, skipped, notes)),
+      patches(fitting ? make_patches(body, training, reach, strengths, kernels.lanes) : std::vector<Patch>()),
+      memory_estimate(require_memory()), reference(
+                                             body, [this](size_t pose) { return training.pose(pose); },
+                                             reference_source(progress.part(0, 0.3)), kernels, machine.threads) {
     training.draw_mixed_poses();
+    if (options.target_kind == TargetKind::sculpts) place_sculpts(progress.part(0.3, 1));
+    else if (fitting && training.has_single_joint_poses)
+        reach = widen_to_large_gaps(reach, training, skipped, reference, progress.part(0.3, 1));
+    if (!fitting) return;
+    patches = make_patches(body, training, reach, strengths, kernels.lanes);
+    memory_estimate = require_memory();
+}
+
+uint64_t CorrectJob::require_memory() const {
+    return require_room({body, training, patches, options, target != nullptr ? target->vertices : 0, kernels.lanes,
+                         machine.threads.count()},
+                        machine.memory_limit);
+}
+
+ReferenceSource CorrectJob::reference_source(const Progress& progress) {
+    ReferenceSource source{deformer, {}, {}, strengths};
+    if (target != nullptr)
+        source.given = read_target(*target, body, training, options, frames, notes, machine.threads, progress);
+    else if (stored) source.full_skin = full_skin_of(character, body);
+    return source;
+}
+
+void CorrectJob::place_sculpts(const Progress& progress) {
+    const float least = std::max(least_gap(), float(least_sculpted_mm / options.unit_mm));
+    SculptKeys placed = shape_keys_for_sculpts(body, training, reference, skipped, options.twist, least, progress);
+    training.shape_keys = std::move(placed.shape_keys);
+    reach = std::move(placed.reach);
+    regularization = for_sculpts;
 }
 
 FitTask CorrectJob::task() const {
     const float worst_gap = std::max(std::ranges::max(std::span(worst_gaps).first(training.frames())), least_gap());
-    return {body, training, patches, options.deformer.skinning, worst_gap, worst_gaps, kernels, machine.threads};
+    return {body,       training,   patches,        deformer.skinning, worst_gap,
+            worst_gaps, point_gaps, regularization, kernels,           machine.threads};
 }
 
 float CorrectJob::least_gap() const {
@@ -68,9 +111,9 @@ float CorrectJob::least_gap() const {
 
 void find_plain_gaps(CorrectJob& job, const Progress& progress) {
     const TrainingSet& training = job.training;
-    std::vector<uint32_t> poses = job.patches.empty() ? std::vector<uint32_t>() : training.shared;
-    for (size_t shape_key = 0; shape_key < training.shape_keys.size(); ++shape_key)
-        poses.push_back(training.pose_of(shape_key));
+    std::vector<uint32_t> poses =
+        job.patches.empty() && training.has_single_joint_poses ? std::vector<uint32_t>() : training.shared;
+    for (uint32_t pose = training.pose_of(0); pose < training.size(); ++pose) poses.push_back(pose);
     for (Patch& patch : job.patches) patch.gaps.reserve(patch.gap_count(job.kernels.lanes));
 
     std::vector<uint32_t> place_in_shared(training.pose_of(0));
@@ -94,22 +137,26 @@ void find_plain_gaps(CorrectJob& job, const Progress& progress) {
     };
 
     job.worst_gaps.resize(training.size());
-    job.reference.for_each(poses, progress, [&](const ReferencePose& posed, size_t) {
+    const size_t points = job.body.size();
+    std::vector point_squares(Reference::workers(points, job.machine.threads.count()), std::vector<float>(points));
+    job.reference.for_each(poses, progress, [&](const ReferencePose& posed, size_t worker) {
         keep(posed);
         float largest = 0, sum = 0;
-        for (const Vec3f& gap : posed.gaps) {
-            largest = larger(largest, squared(gap));
-            sum += squared(gap);
+        for (size_t point = 0; point < points; ++point) {
+            const float square = squared(posed.gaps[point]);
+            point_squares[worker][point] = larger(point_squares[worker][point], square);
+            largest = larger(largest, square);
+            sum += square;
         }
         require_finite_pose(sum);
         job.worst_gaps[posed.pose] = std::sqrt(largest);
     });
 
-    job.joint_gaps.assign(training.joints.size(), 0);
-    for (size_t shape_key = 0; shape_key < training.shape_keys.size(); ++shape_key) {
-        float& joint_gap = job.joint_gaps[training.shape_keys[shape_key].joint];
-        joint_gap = larger(joint_gap, job.worst_gaps[training.pose_of(shape_key)]);
-    }
+    job.point_gaps.resize(points);
+    for (const std::vector<float>& squares : point_squares)
+        for (size_t point = 0; point < points; ++point)
+            job.point_gaps[point] = larger(job.point_gaps[point], std::sqrt(squares[point]));
+    find_joint_gaps(job);
 }
 
 } // namespace bw

@@ -59,17 +59,19 @@ uint64_t require_room(const CorrectSizes& job, uint64_t limit) {
         gaps += 4 * double(patch.gap_count(job.lanes));
         offsets += shape_keys * double(patch.points.size());
         for (const uint32_t point : patch.points) vertex_offsets += shape_keys * double(body.copies[point].size());
-        equations += job.options.max_keys > 0 ? 16 * shape_keys * shape_keys : 0;
+        equations += 16 * shape_keys * shape_keys;
         most_keys = std::max(most_keys, shape_keys);
     }
 
     const auto points = double(body.size()), vertices = double(body.vertices()), threads = double(job.threads);
     const auto joints = double(training.joints.size()), shape_keys = double(training.shape_keys.size());
     const auto frames = double(training.frames()), shared = double(training.shared.size());
-    const double mixed = job.options.mixed_poses, own_poses = shared + most_keys;
+    const double mixed = double(training.mixed_poses()), validation = double(training.validation_poses().size()),
+                 own_poses = shared + most_keys;
     const double held = program_bytes + 3 * bytes_of(body.model) + points * (60 + 8 * double(body.skin.width)) +
                         36 * double(body.faces.items.size()) + 40 * frames + mixed * (64 + 32 * joints) +
-                        (job.given_reference ? 12 * vertices * double(training.size()) + gaps : 0);
+                        12 * double(job.target_vertices) * double(training.size()) +
+                        (job.target_vertices > 0 ? gaps : 0);
     const double playing =
         double(Reference::workers(body.size(), job.threads)) *
         (points * (48 * double(job.lanes) + 24) + 32 * vertices + double(job.lanes) * pose_bytes(body.model));
@@ -77,16 +79,18 @@ uint64_t require_room(const CorrectSizes& job, uint64_t limit) {
     const double bone_bytes = job.options.deformer.skinning == Skinning::linear ? 48 : 80;
     const double skinners = shared * (200 + bone_bytes * double(body.bones.size()) + 24 * joints) + 1000 * shape_keys;
     const double fitting =
-        (job.given_reference ? 0 : gaps) +
+        (job.target_vertices > 0 ? 0 : gaps) +
         std::max(playing, 12 * offsets + equations + skinners + solving + 44 * threads * double(job.lanes) * own_poses);
-    const double limiting = gap_limit_bytes(training, job.patches) + (frames + mixed) * (48 + 24 * joints) + solving;
+    const double limiting = gap_limit_bytes(training, job.patches) +
+                            (frames + mixed + validation) * (48 + 24 * joints) +
+                            4 * validation * double(body.model.nodes.size()) + solving;
     const double keying = 32 * vertex_offsets + 8 * frames * shape_keys * meshes_per_key(job);
     const double shaping = 20 * offsets + playing + std::max(limiting, keying);
     const double bytes = held + std::max(fitting, shaping) + 0.5 * std::min(fitting, shaping);
 
     require_within(bytes, limit,
                    shaping > fitting && keying > limiting ? "skip joints, or sample at a wider angle"
-                   : training.fitted_frames > job.options.mixed_poses
+                   : training.fitted_frames > training.mixed_poses()
                        ? "fit on every second or third frame, or on fewer clips"
                        : "use fewer mixed poses, or skip joints");
     return uint64_t(bytes);

@@ -15,7 +15,7 @@ struct CorrectSizes {
     const TrainingSet& training;
     std::span<const Patch> patches;
     const CorrectOptions& options;
-    bool given_reference;
+    size_t target_vertices; ///< zero with no target
     size_t lanes;
     size_t threads;
 };
