@@ -854,7 +854,7 @@ typedef struct bw_figures {
 /* What corrective keys add to a game. */
 typedef struct bw_key_cost {
     size_t struct_size;
-    uint64_t shape_bytes;     /* in a glTF file */
+    uint64_t shape_bytes;     /* in a glTF file, with any weights that the engine's limits changed */
     uint64_t animation_bytes; /* and their amounts there, in every clip */
     uint64_t memory_bytes;    /* the shapes as the engine holds them */
     double mean_active;       /* how many keys are on at once, over the fitted frames */

@@ -20,9 +20,10 @@ uint64_t shape_bytes(const Mesh& mesh, size_t first = 0) {
     return bytes;
 }
 
+uint64_t weight_bytes(const Skin& skin) { return skin.size() * ((skin.width + 3) / 4) * four_influences_bytes; }
+
 uint64_t skin_bytes(const Mesh& mesh) {
-    uint64_t bytes =
-        mesh.positions.size() * (position_and_normal_bytes + (mesh.skin.width + 3) / 4 * four_influences_bytes);
+    uint64_t bytes = mesh.positions.size() * position_and_normal_bytes + weight_bytes(mesh.skin);
     for_each_triangle(*mesh.faces, [&](uint32_t, uint32_t, uint32_t) { bytes += 3 * index_bytes; });
     return bytes;
 }
@@ -60,6 +61,7 @@ KeyCost bytes_of_correctives(const Model& character, const Model& corrected, con
     for (size_t index = 0; index < corrected.meshes.size(); ++index) {
         const Mesh& mesh = corrected.meshes[index];
         cost.shape_bytes += shape_bytes(mesh, old_shapes(index));
+        if (mesh.skin.slots != character.meshes[index].skin.slots) cost.shape_bytes += weight_bytes(mesh.skin);
         for (const Shape& shape : std::span(mesh.shapes).subspan(old_shapes(index))) {
             cost.shape_bytes += shape_json_bytes;
             cost.memory_bytes +=

@@ -25,7 +25,7 @@ struct KeyStep {
 };
 
 struct KeyCost {
-    uint64_t shape_bytes = 0;
+    uint64_t shape_bytes = 0;     ///< with the weights, where an engine's limits changed them
     uint64_t animation_bytes = 0; ///< of their amounts, in every clip
     uint64_t memory_bytes = 0;    ///< of the shapes, in the engine
     double mean_active = 0;       ///< how many are on at once

@@ -192,7 +192,7 @@ Model drive(const Model& character, const DriverTable& table, const Model& anima
         if (driver.garment) reset_scales(driven, *driver.garment, character);
         done += share;
     }
-    key_amounts(driven, fps, threads, progress.part(done, 1));
+    key_amounts(driven, fps, FollowedKeyframes::all, threads, progress.part(done, 1));
     key_opposites(driven);
     return driven;
 }

@@ -76,11 +76,18 @@ void set_amounts(Clip& clip, Channel amounts, std::span<const DrivenShape> drive
 
 } // namespace
 
-std::vector<float> following_times(const Clip& clip, std::span<const uint32_t> nodes, double fps) {
+std::vector<float> following_times(const Clip& clip, std::span<const uint32_t> nodes, double fps,
+                                   FollowedKeyframes followed) {
+    const size_t frames = frame_count(clip, fps);
     std::vector<float> times;
     for (const Channel& channel : clip.channels) {
         const bool drives = channel.property == Property::rotation && std::ranges::count(nodes, channel.target) > 0;
         if (!drives && channel.property != Property::amounts) continue;
+        if (drives && followed == FollowedKeyframes::denser_than_frames && channel.times.size() <= frames &&
+            channel.interpolation != Interpolation::step) {
+            times.push_back(float(clip.duration()));
+            continue;
+        }
         const size_t width = channel.width();
         for (size_t keyframe = 0; keyframe < channel.times.size(); ++keyframe) {
             times.push_back(channel.times[keyframe]);
@@ -94,7 +101,7 @@ std::vector<float> following_times(const Clip& clip, std::span<const uint32_t> n
     times.erase(std::unique(times.begin(), times.end()), times.end());
 
     std::vector<float> all = times;
-    for (size_t frame = 0, frames = frame_count(clip, fps); frame < frames; ++frame) {
+    for (size_t frame = 0; frame < frames; ++frame) {
         const double seconds = std::min(double(frame) / fps, clip.duration());
         const auto near = std::ranges::lower_bound(times, float(seconds - same_moment));
         if (near == times.end() || *near > seconds + same_moment) all.push_back(float(seconds));
@@ -114,14 +121,14 @@ void extend_amounts(Channel& amounts, const Mesh& mesh) {
     amounts.values = std::move(values);
 }
 
-void key_amounts(Model& corrected, double fps, Threads& threads, const Progress& progress) {
+void key_amounts(Model& corrected, double fps, FollowedKeyframes followed, Threads& threads, const Progress& progress) {
     const DriverTable& table = corrected.drivers.value();
     if (table.shape_keys.empty()) return;
     const std::vector<uint32_t> nodes = table.nodes_in(corrected, "the character");
     const std::vector<std::vector<DrivenShape>> driven = driven_shapes(corrected, table);
     for (Clip& clip : corrected.clips) {
         progress.report(double(&clip - corrected.clips.data()) / double(corrected.clips.size()));
-        const std::vector<float> times = following_times(clip, nodes, fps);
+        const std::vector<float> times = following_times(clip, nodes, fps, followed);
         std::vector<Channel> channels;
         for (uint32_t mesh = 0; mesh < driven.size(); ++mesh)
             if (!driven[mesh].empty())

@@ -113,8 +113,9 @@ Solved correct(const Model& character, const Problem* target, const CorrectOptio
 
     const DriverTable table = table_for(fit.correctives, job.training.joints);
     Solved solved{with_shapes(job.task(), fit.correctives, table, options.engine), {}};
+    const auto followed = options.auto_max_keys ? FollowedKeyframes::denser_than_frames : FollowedKeyframes::all;
     if (options.amounts == Amounts::keyed)
-        key_amounts(solved.model, options.fps, machine.threads, progress.part(0.85, 0.9, "Keying"));
+        key_amounts(solved.model, options.fps, followed, machine.threads, progress.part(0.85, 0.9, "Keying"));
     if (with_report)
         solved.report =
             report_correctives(job, fit.correctives, fit.ranking, solved.model, progress.part(0.9, 1, "Measuring"));
