@@ -4,7 +4,7 @@ PYTHON := build/venv/bin/python
 PLATFORMS := linux-x64 linux-arm64 windows-x64
 
 .PHONY: build build-all extension release abi demo test test-full test-platforms lint format sanitize clean tools
-.PHONY: generate build-apart fuzz fuzz-short bench bench-assets bench-helpers bench-published gpu-check
+.PHONY: generate build-apart fuzz fuzz-short bench bench-assets bench-helpers bench-correctives bench-published gpu-check
 
 build:
 	scripts/setup.sh build
@@ -104,6 +104,9 @@ bench-assets: build tools
 
 bench-helpers: build tools
 	$(PYTHON) benchmarks/helper_drivers.py
+
+bench-correctives: build tools
+	$(PYTHON) benchmarks/corrective_gaps.py
 
 bench-published: extension
 	scripts/setup.sh blender

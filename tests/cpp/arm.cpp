@@ -50,3 +50,20 @@ ModelHandle arm(uint32_t rings, uint32_t sides) {
     }
     return model;
 }
+
+ProblemHandle smoothed_flex(const bw_model* arm, uint32_t fps) {
+    const size_t vertices = get<bw_mesh>(bw_model_get_mesh, arm, size_t(0)).vertex_count;
+    auto target = make<ProblemHandle>(bw_problem_create, vertices, nullptr);
+    call(bw_problem_add_clip, target.get(), "Flex", double(fps));
+    bw_correct_options options;
+    bw_default_correct_options(&options, sizeof options);
+    options.smoothing = 1;
+    std::vector<float> positions(3 * vertices);
+    for (uint32_t frame = 0; frame <= fps; ++frame) {
+        call(bw_model_play, arm, 0, double(frame) / fps, positions.data(), nullptr);
+        call(bw_delta_mush, arm, &options, nullptr, positions.data(), size_t(1), vertices);
+        const bw_vectors vectors{positions.data(), vertices, 0, BW_FLOAT};
+        call(bw_problem_push_frame, target.get(), &vectors);
+    }
+    return target;
+}

@@ -77,6 +77,35 @@ TEST_CASE("a host's own target gives what the same deformer does", "[correctives
     CHECK(own.of(character).gap_left() == Approx(native.of(character).gap_left()).epsilon(0.01));
 }
 
+TEST_CASE("an engine chooses the smoothing and the keys, and the report has their cost", "[correctives]") {
+    Correction correction;
+    const uint32_t skipped[] = {4 * sides}; // at the elbow
+    bw_default_correct_options(&correction.options, sizeof correction.options);
+    correction.options.engine = BW_ENGINE_UNREAL;
+    std::tie(correction.options.skip_vertices, correction.options.skip_vertex_count) = std::pair(skipped, 1);
+    const ModelHandle character = arm(rings, sides);
+    CHECK(correction.of(character).gap_left() < 0.3);
+    CHECK(played(correction.model, 1)[3 * skipped[0]] == Approx(played(character, 1)[3 * skipped[0]]));
+
+    const auto figures = get<bw_figures>(bw_report_get_figures, correction.report.get());
+    CHECK(figures.smoothing < 5);
+    CHECK(get<bw_key_cost>(bw_report_get_key_cost, correction.report.get()).most_active <= figures.keys);
+    CHECK(get<bw_key_step>(bw_report_get_key_step, correction.report.get(), size_t(0)).keys == 0);
+    CHECK_THROWS_AS(get<bw_key_step>(bw_report_get_key_step, correction.report.get(), figures.key_steps), BadInput);
+}
+
+TEST_CASE("a target's frames are matched as a clip or as sculpts", "[correctives]") {
+    const ModelHandle character = arm(rings, sides);
+    for (const bw_target_kind kind : {BW_TARGET_CLIPS, BW_TARGET_SCULPTS}) {
+        Correction correction;
+        bw_default_correct_options(&correction.options, sizeof correction.options);
+        const ProblemHandle target = smoothed_flex(character.get(), 4);
+        correction.options.target = target.get();
+        correction.options.target_kind = kind;
+        CHECK(correction.of(character).gap_left() < 0.3);
+    }
+}
+
 TEST_CASE("a table read back drives clips as the fit keyed them", "[correctives]") {
     const ModelHandle character = arm(rings, sides);
     Correction keyed, driven;

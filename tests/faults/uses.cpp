@@ -198,7 +198,7 @@ struct Given {
     bw_budget_options budget = defaults(bw_default_budget_options);
     bw_correct_options correct = defaults(bw_default_correct_options);
     ModelHandle character = arm(7, 3), animations = copy_of(character.get());
-    ProblemHandle odd = odd_problem();
+    ProblemHandle odd = odd_problem(), flexed = smoothed_flex(character.get(), 2);
     ProblemHandle problem = cloth_problem(), dressed = cloth_problem(character.get());
     ProblemHandle pinned = with_extras(cloth_problem()), face = as_face(cloth_problem());
     Outputs baked, with_target, corrected;
@@ -214,7 +214,8 @@ struct Given {
         budget.influences = 1;
         budget.fps = correct.fps = 2;
         correct.sample_every_deg = 90;
-        correct.mixed_poses = correct.smoothing = 2;
+        correct.mixed_poses = 0;
+        correct.smoothing = 2;
         correct.max_keys = 3;
         call(bw_bake, problem.get(), &solve, nullptr, nullptr, &baked.model, nullptr);
         call(bw_bake, pinned.get(), &solve, nullptr, nullptr, &with_target.model, nullptr);
@@ -349,6 +350,25 @@ std::string write_page(bw_run_options run) {
     return text(bytes);
 }
 
+std::string correct_for_engine(const bw_run_options& run) {
+    bw_correct_options options = given().correct;
+    const uint32_t skipped = 0;
+    options.engine = BW_ENGINE_UNREAL;
+    options.smoothing = defaults(bw_default_correct_options).smoothing;
+    options.max_keys = 0;
+    options.mixed_poses = 2; // which brings all the validation poses
+    options.skip_vertices = &skipped;
+    options.skip_vertex_count = 1;
+    return solved(bw_correct, given().character.get(), &options, &run);
+}
+
+template <bw_target_kind Kind> std::string correct_to_target(const bw_run_options& run) {
+    bw_correct_options options = defaults(bw_default_correct_options);
+    options.target = given().flexed.get();
+    options.target_kind = Kind;
+    return solved(bw_correct, given().character.get(), &options, &run);
+}
+
 std::string smooth(const bw_run_options& run) {
     std::vector<float> positions = played(given().character.get());
     attempt(bw_delta_mush, given().character.get(), &given().correct, &run, positions.data(), 1U, positions.size() / 3);
@@ -434,6 +454,9 @@ const std::vector<Use>& uses() {
         {"write a page", write_page},
         {"budget", [](Run run) { return solved(bw_budget, g.character.get(), &g.budget, &run); }},
         {"correct", [](Run run) { return solved(bw_correct, g.character.get(), &g.correct, &run); }},
+        {"correct for an engine", correct_for_engine, 307},
+        {"correct to a clip", correct_to_target<BW_TARGET_CLIPS>, 307},
+        {"correct to sculpts", correct_to_target<BW_TARGET_SCULPTS>},
         {"find joints", [](Run run) { return reported(bw_find_joints, g.character.get(), &g.correct, &run); }},
         {"measure", [](Run run) { return reported(bw_measure, g.problem.get(), g.baked.model, &run); }},
         {"compare", [](Run run) { return reported(bw_compare, g.problem.get(), g.dressed.get(), &run); }},

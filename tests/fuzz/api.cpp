@@ -249,6 +249,7 @@ AnyResults any_budget(Choices& any, const bw_model* model, const bw_problem* tar
     if (options.deformer == BW_DEFORMER_DELTA_MUSH || any.one_in(8)) {
         options.smoothing = any.whole<uint32_t>(1, 3);
         any.vary(options.smoothing_type, 0, 1);
+        any.vary(options.auto_smoothing, 0, 2);
     }
     options.target = any.one_in(4) ? target : nullptr;
     AnyResults results;
@@ -256,7 +257,7 @@ AnyResults any_budget(Choices& any, const bw_model* model, const bw_problem* tar
     return results;
 }
 
-AnyResults any_correction(Choices& any, const bw_model* model, const bw_run_options& run) {
+AnyResults any_correction(Choices& any, const bw_model* model, const bw_problem* target, const bw_run_options& run) {
     auto options = defaults(bw_default_correct_options);
     const std::vector<const char*> clips = any.names(), skipped = any.names();
     std::tie(options.clips, options.clip_count) = std::pair(clips.data(), clips.size());
@@ -273,6 +274,18 @@ AnyResults any_correction(Choices& any, const bw_model* model, const bw_run_opti
     any.vary(options.twist, 0, 1);
     for (int32_t* field : {&options.twist_axis, &options.amounts, &options.skinning, &options.smoothing_type})
         any.vary(*field, 0, 1);
+    any.vary(options.engine, 0, 5);
+    any.vary(options.influences, 0, 3);
+    for (bw_auto* field : {&options.auto_smoothing, &options.auto_max_keys}) any.vary(*field, 0, 2);
+    const std::vector<const char*> meshes = any.names();
+    std::tie(options.skip_meshes, options.skip_mesh_count) = std::pair(meshes.data(), meshes.size());
+    const std::vector<uint32_t> vertices = any.indices(any.one_in(4) ? any.size(1, 3) : 0, 8);
+    std::tie(options.skip_vertices, options.skip_vertex_count) = std::pair(vertices.data(), vertices.size());
+    if (any.one_in(4)) {
+        bw_default_correct_options(&options, sizeof options); // a target excludes many of the above
+        options.target = target;
+        options.target_kind = any.whole<bw_target_kind>(0, 2);
+    }
 
     AnyResults results;
     if (any.one_in(8)) tried(bw_list_poses, model, &options, &run, &results.model);
@@ -382,7 +395,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         AnyResults results;
         if (kind <= 2) results = any_bake(any, problem.get(), run);
         else if (kind <= 4) results = any_budget(any, model.get(), problem.get(), run);
-        else if (kind <= 6) results = any_correction(any, model.get(), run);
+        else if (kind <= 6) results = any_correction(any, model.get(), problem.get(), run);
         else if (any.one_in(4))
             tried(bw_compare, problem.get(), any_problem(any, vertices, nullptr).get(), &run, &results.report);
         else tried(bw_measure, problem.get(), model.get(), &run, &results.report);

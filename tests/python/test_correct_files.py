@@ -141,20 +141,20 @@ def test_refusals_name_the_cause_and_leave_nothing(tmp_path):
     assert table.read_text() == "mine"
 
 
-def gaps_against_delta_mush(source, result, clips=None, targets={}):  # noqa: B006 (a cache)
+def gaps_against_delta_mush(source, result, clips=None, smoothing=20, targets={}):  # noqa: B006 (a cache)
     """Frames x vertices, in mm, as an outside player shows them."""
     score = judge()
     character, played = score.Asset(source), score.Asset(result)
     clips = tuple(clips or character.clips)
-    if (source, clips) not in targets:
+    if (source, clips, smoothing) not in targets:
         states, parts = score.clip_states(character, clips, character), []
         for mesh in character.meshes:
             first, point = deformers.weld(mesh.rest, mesh.joints, mesh.weights)
             posed = score.play(character, [mesh], states)[:, first]
-            parts.append(deformers.delta_mush(mesh.rest[first], point[mesh.triangles], posed)[:, point])
-        targets[source, clips] = np.concatenate(parts, axis=1)
+            parts.append(deformers.delta_mush(mesh.rest[first], point[mesh.triangles], posed, smoothing)[:, point])
+        targets[source, clips, smoothing] = np.concatenate(parts, axis=1)
     frames = score.play(played, played.meshes, score.clip_states(played, clips, character))
-    return 1000 * np.linalg.norm(frames - targets[source, clips], axis=2)
+    return 1000 * np.linalg.norm(frames - targets[source, clips, smoothing], axis=2)
 
 
 def figures(gaps):

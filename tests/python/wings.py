@@ -19,7 +19,9 @@ def skeleton():
     bones = [("Body", -1, (0, 0, -0.1), (0, 0, 0.7)), ("Shoulder", 0, *ARM[1:3]), ("Elbow", 1, *ARM[2:4])]
     bones.append(("Wrist", 2, wrist, wrist + (0.05, 0, 0.02)))
     for number, angle in enumerate(np.radians(FINGER_DEGREES)):
-        head, middle, tip = (wrist + FINGER_LENGTH * x * np.array([np.cos(angle), 0, np.sin(angle)]) for x in (0.06, 0.5, 1))
+        head, middle, tip = (
+            wrist + FINGER_LENGTH * x * np.array([np.cos(angle), 0, np.sin(angle)]) for x in (0.06, 0.5, 1)
+        )
         bones += [(f"Finger{number}", 3, head, middle), (f"Tip{number}", len(bones), middle, tip)]
     return bones
 
@@ -70,7 +72,9 @@ def clip(name, random, flap, fold, twist=0.0, curl=0.0):
         closing = fold * np.sin(np.pi * TIMES) ** random.uniform(1, 2)
         up = flap * beat * (1 if node == 1 else 0.35 * gain) - (curl * np.sin(np.pi * TIMES) if node > 2 else 0)
         turn = product(axis_angle([0, 0, 1], up), axis_angle([0, 1, 0], degrees * closing))
-        channels.append(Channel(node, "rotation", TIMES, unit(product(turn, axis_angle([1, 0, 0], twist * gain * beat)))))
+        channels.append(
+            Channel(node, "rotation", TIMES, unit(product(turn, axis_angle([1, 0, 0], twist * gain * beat))))
+        )
     return Clip(name, channels)
 
 

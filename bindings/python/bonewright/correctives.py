@@ -105,7 +105,9 @@ def list_poses(character: Model, **options: Unpack[CorrectOptions]) -> Model:
     return Model._adopt(model)
 
 
-def delta_mush(character: Model, frames: ArrayLike, *, skip_vertices: ArrayLike = (), **options: Unpack[CorrectOptions]) -> Floats:
+def delta_mush(
+    character: Model, frames: ArrayLike, *, skip_vertices: ArrayLike = (), **options: Unpack[CorrectOptions]
+) -> Floats:
     """Delta Mush of frames x vertices x 3: the character's posed vertices in the world, mesh after mesh."""
     moved = np.array(frames, np.float32, order="C")
     if moved.ndim != 3 or moved.shape[2] != 3:

@@ -29,9 +29,10 @@ const char* target_name(const CorrectJob& job) {
     return job.frames ? kinds[size_t(job.options.target_kind)] : job.deformer.name();
 }
 
-/// The estimates are of the bare fit. Limits, dropped offsets and rounding add an error of their own, which the result
-/// shows: it is what the estimate for that many shape keys leaves unexplained. `curve` rises in shape keys.
-void add_unexplained(std::span<KeyStep> curve, const KeyStep& plain, const KeyStep& result) {
+/// The estimates are of the bare fit. Limits, dropped offsets and rounding raise the gap by a factor that the result
+/// shows. It is about the same for more shape keys, and falls to one towards plain skinning. `curve` rises in shape
+/// keys.
+void scale_to_result(std::span<KeyStep> curve, const KeyStep& plain, const KeyStep& result) {
     const auto above = std::ranges::lower_bound(curve, result.shape_keys, {}, &KeyStep::shape_keys);
     if (above == curve.end()) return;
     const KeyStep more = *above, fewer = above == curve.begin() ? more : *std::prev(above);
@@ -39,8 +40,13 @@ void add_unexplained(std::span<KeyStep> curve, const KeyStep& plain, const KeySt
                                std::log(double(more.shape_keys) / double(fewer.shape_keys)));
     for (const auto gap : {&KeyStep::typical_mm, &KeyStep::rms_mm}) {
         const double estimate = std::pow(fewer.*gap, 1 - along) * std::pow(more.*gap, along);
-        const double unexplained = std::max(0.0, result.*gap * result.*gap - estimate * estimate);
-        for (KeyStep& step : curve) step.*gap = std::min(plain.*gap, std::sqrt(step.*gap * step.*gap + unexplained));
+        const double factor = std::max(1.0, ratio(result.*gap, estimate));
+        if (!(estimate > 0 && estimate < plain.*gap)) continue;
+        for (KeyStep& step : curve) {
+            const double gained =
+                std::clamp(std::log(step.*gap / plain.*gap) / std::log(estimate / plain.*gap), 0.0, 1.0);
+            step.*gap = std::min(plain.*gap, step.*gap * std::pow(factor, std::sqrt(gained)));
+        }
     }
 }
 
@@ -53,7 +59,7 @@ std::vector<KeyStep> key_curve(const CorrectJob& job, const Ranking& ranking, co
         result{shape_keys, after.typical_mm, after.rms_mm, true};
     if (shape_keys == 0) return {plain};
     std::vector<KeyStep> curve = estimate_key_curve(job.task(), job.reference, ranking, before, progress);
-    add_unexplained(curve, plain, result);
+    scale_to_result(curve, plain, result);
     constexpr double near = 1.15; // the estimate for about as many would only differ by its own error
     std::erase_if(curve, [&](const KeyStep& step) {
         return double(std::max(step.shape_keys, shape_keys)) < near * double(std::min(step.shape_keys, shape_keys));
