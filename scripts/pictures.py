@@ -24,6 +24,7 @@ from mathutils import Quaternion
 from numpy.typing import NDArray
 
 import bonewright
+from joint_pictures import joints
 from manual import ROOT, commands_by_heading, writing_gltf
 from rendering import Surface, View, render_panels
 
@@ -329,10 +330,10 @@ def model_arm(file: str) -> None:
 
 def correctives() -> Picture:
     model_arm("hero.glb")
-    run(RECIPES["Correctives"][1])
+    run(RECIPES["Correctives"][0])
     plain = played(load("hero.glb", 1)[0], SOURCE)
     panels = {"Plain skinning": [plain], "Correctives: Delta Mush": [played(*load("corrected.glb", 1))]}
-    run([*RECIPES["Correctives"][1], "--deformer", "dual-quaternion", "--force"])
+    run([*RECIPES["Correctives"][0], "--deformer", "dual-quaternion", "--force"])
     panels["Correctives: dual quaternion"] = [played(*load("corrected.glb", 1))]
     return panels, View(centre_of(plain), 0.64, 0, 5)
 
@@ -348,6 +349,7 @@ PICTURES: dict[str, Callable[[], Picture]] = {
     "recipe-destruction": destruction,
     "recipe-phone": phone,
     "recipe-correctives": correctives,
+    "correctives-joints": joints,
 }
 
 if __name__ == "__main__":

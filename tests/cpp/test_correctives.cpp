@@ -64,6 +64,7 @@ TEST_CASE("correctives are the same bits at any thread count", "[correctives]") 
 TEST_CASE("a host's own target gives what the same deformer does", "[correctives]") {
     const ModelHandle character = arm(rings, sides);
     Correction own, native;
+    own.options.mixed_poses = native.options.mixed_poses = 0; // only the deformer is known in the validation poses
     const auto poses = make<ModelHandle>(bw_list_poses, character.get(), &own.options, nullptr);
     const auto target = make<ProblemHandle>(bw_problem_create, vertices, nullptr);
     call(bw_problem_add_clip, target.get(), "Poses", 1.0);
