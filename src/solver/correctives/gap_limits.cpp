@@ -31,6 +31,7 @@ size_t points_at_once(const TrainingSet& training, std::span<const Patch> patche
 /// A point that is over a limit, and its offsets in the correctives.
 struct PointOverLimit {
     uint32_t point;
+    float scale; ///< of its skin in the bind pose. It is taken out, so that a mesh's own unit does not count
     std::vector<uint32_t> correctives;
     std::vector<Vec3f*> offsets;
 };
@@ -141,9 +142,10 @@ private:
     [[nodiscard]] std::vector<PointOverLimit> with_offsets(std::span<const uint8_t> flags) const {
         std::vector<PointOverLimit> over;
         std::vector<uint32_t> place(flags.size());
+        const Skinner bound(task_.body, training_.bound, Skinning::linear);
         for (uint32_t point = 0; point < flags.size(); ++point) {
             place[point] = uint32_t(over.size());
-            if (flags[point] != 0) over.push_back({point, {}, {}});
+            if (flags[point] != 0) over.push_back({point, scale_of(bound, point), {}, {}});
         }
         for (uint32_t index = 0; index < correctives_.size(); ++index) {
             Corrective& corrective = correctives_[index];
@@ -178,7 +180,7 @@ private:
         reference_.for_each(poses_, progress.part(0, 0.5), [&](const ReferencePose& posed, size_t) {
             for (size_t i = 0; i < points.size(); ++i) {
                 const uint32_t point = points[i].point;
-                played[i * poses + place_of(posed.pose)] = {posed.skinner[point].linear, posed.gaps[point],
+                played[i * poses + place_of(posed.pose)] = {posed.skinner[point].linear * ratio(1.0F, points[i].scale), posed.gaps[point],
                                                             limit_of(posed, point)};
             }
         });
@@ -193,11 +195,11 @@ private:
                     inverse = table.inverse(task_.regularization.ridge);
                 }
                 std::vector<Vec3d> offsets;
-                for (const Vec3f* offset : points[i].offsets) offsets.push_back(as<double>(*offset));
+                for (const Vec3f* offset : points[i].offsets) offsets.push_back(as<double>(*offset * points[i].scale));
                 rises[i] =
                     project_offsets({table, inverse, training_.frames(), task_.worst_gap, allowed_gap_, rounding_},
                                     std::span(played).subspan(i * poses, poses), offsets);
-                for (size_t j = 0; j < offsets.size(); ++j) *points[i].offsets[j] = as<float>(offsets[j]);
+                for (size_t j = 0; j < offsets.size(); ++j) *points[i].offsets[j] = as<float>(offsets[j]) * ratio(1.0F, points[i].scale);
             }
         };
         constexpr size_t tile = 8;
