@@ -178,7 +178,7 @@ constexpr Condition with_dual_quaternion_deformer{
 constexpr Condition with_target{"[a target](target)", "target"};
 constexpr Condition with_paired_target{with_target.words, "target_kind"};
 constexpr Condition with_sculpts{.words = "[sculpts](target_kind=sculpts)", .holds = [](const OptionValues& given) {
-                                     return given.number("target_kind") == double(BW_TARGET_SCULPTS);
+                                     return given.number("target_kind") == double(BW_TARGET_KIND_SCULPTS);
                                  }};
 
 constexpr Conflict correct_conflicts[] = {

@@ -101,7 +101,7 @@ void CorrectInputs::read_targets(const io::Character& character) {
     std::vector<io::Source> targets;
     targets.reserve(files.size());
     for (const std::string& file : files)
-        targets.push_back(open_target(file, reading, given.target_kind == BW_TARGET_SCULPTS));
+        targets.push_back(open_target(file, reading, given.target_kind == BW_TARGET_KIND_SCULPTS));
     const bool by_name = keep_named_clips(targets, asked);
     std::vector<std::string> names = clip_names(targets);
     if (!by_name)

@@ -51,7 +51,9 @@ def close_up(asset: Any, clip: str, seconds: float, heads: NDArray[Any], limb: l
     on_limb = np.sum(mesh.weights * np.isin(nodes, limb), axis=1) > 0.8
     triangles = mesh.triangles[on_limb[mesh.triangles].all(axis=1)]
     normals = asset.normals(mesh, state) @ axes
-    return Surface(positions, triangles, colour, (normals / np.linalg.norm(normals, axis=1)[:, None])[triangles.ravel()])
+    return Surface(
+        positions, triangles, colour, (normals / np.linalg.norm(normals, axis=1)[:, None])[triangles.ravel()]
+    )
 
 
 def joints() -> tuple[dict[str, list[Surface]], View]:

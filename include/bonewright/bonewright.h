@@ -558,9 +558,9 @@ enum { BW_AMOUNTS_KEYED = 0 /* in every clip, for any player */, BW_AMOUNTS_DRIV
  * bw_measure, and the vertices of all its meshes or of some. */
 typedef int32_t bw_target_kind;
 enum {
-    BW_TARGET_POSES = 0,  /* one for each pose of bw_list_poses */
-    BW_TARGET_CLIPS = 1,  /* such as a flesh simulation, or a film rig's cache */
-    BW_TARGET_SCULPTS = 2 /* each frame is a pose that an artist has sculpted, and gets keys at its own angles */
+    BW_TARGET_KIND_POSES = 0,  /* one for each pose of bw_list_poses */
+    BW_TARGET_KIND_CLIPS = 1,  /* such as a flesh simulation, or a film rig's cache */
+    BW_TARGET_KIND_SCULPTS = 2 /* each frame is a pose that an artist has sculpted, and gets keys at its own angles */
 };
 
 typedef struct bw_correct_options {

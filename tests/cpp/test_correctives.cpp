@@ -97,7 +97,7 @@ TEST_CASE("an engine chooses the smoothing and the keys, and the report has thei
 
 TEST_CASE("a target's frames are matched as a clip or as sculpts", "[correctives]") {
     const ModelHandle character = arm(rings, sides);
-    for (const bw_target_kind kind : {BW_TARGET_CLIPS, BW_TARGET_SCULPTS}) {
+    for (const bw_target_kind kind : {BW_TARGET_KIND_CLIPS, BW_TARGET_KIND_SCULPTS}) {
         Correction correction;
         bw_default_correct_options(&correction.options, sizeof correction.options);
         const ProblemHandle target = smoothed_flex(character.get(), 4);

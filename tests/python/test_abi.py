@@ -110,6 +110,7 @@ def test_every_constant_has_the_same_value(compiled):
     enumerations += [
         ("device_", _abi.DEVICES),
         ("keep_", _abi.KEEPS),
+        ("auto_", ("default", "on", "off")),  # the package sets these by an option's name
         ("up_", _abi.UPS),
         ("axis_", _abi.AXES),
         ("argument_", _abi.ARGUMENT_TYPES),

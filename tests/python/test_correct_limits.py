@@ -10,6 +10,7 @@ import meshes
 from bonewright import Channel, Clip, Mesh, Model, Node
 from deformers import dual_quaternion_skin
 from limbs import JOINTS, LENGTH, REST, WEIGHTS, arm, axis_angle, flex, frames_of, gaps_mm, mushed
+from support import note_codes
 
 TIMES = np.arange(31) / 30
 ROUNDING_MM = 0.01
@@ -111,7 +112,7 @@ def test_a_joint_is_corrected_as_well_among_very_many_siblings():
 
     few, many = (bonewright.correct(with_tassels(count)).report for count in (2, 100))
     assert many.gaps.worst_mm < 1.5 * few.gaps.worst_mm
-    assert not many.notes
+    assert "too_many_child_joints" not in note_codes(many)
 
 
 def test_too_many_children_on_one_skin_get_a_note_unless_some_are_skipped():

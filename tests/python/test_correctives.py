@@ -237,12 +237,15 @@ def test_a_seam_stays_shut_within_a_mesh_and_between_two(plain):
         assert np.array_equal(played, played[:, np.unique(old, return_index=True)[1][old]])
 
 
-def test_levels_of_detail_stay_apart_and_a_prop_is_left_alone(plain):
+def test_levels_of_detail_stay_apart_and_a_prop_is_left_alone():
     mesh = arm().meshes[0]
     coarse, old = piece(mesh, QUADS[REST[QUADS].mean(axis=1)[:, 1] < 0.4])
     prop = replace(mesh, skin_joints=JOINTS[:, :0], skin_weights=WEIGHTS[:, :0], joints=[1], inverse_binds=[np.eye(4)])
-    model = bonewright.correct(Model(arm().nodes, [mesh, coarse, prop], [flex()])).model
-    assert gaps_mm(frames_of(model)[:, : len(REST)], frames_of(plain.model)).max() < 0.3
+    alone, model = (  # the limits in validation poses are shared by all the meshes on a bone
+        bonewright.correct(Model(arm().nodes, parts, [flex()]), mixed_poses=0).model
+        for parts in ([mesh], [mesh, coarse, prop])
+    )
+    assert gaps_mm(frames_of(model)[:, : len(REST)], frames_of(alone)).max() < 0.3
     assert model.meshes[1].shapes[0].vertices.max() < len(old)
     assert not model.meshes[2].shapes
 

@@ -184,8 +184,8 @@ def test_a_budget_that_aims_at_delta_mush():
 @pytest.mark.parametrize(
     ("options", "fitted", "unseen"),
     [
-        pytest.param({}, (3.1, 0.19), (1.4, 0.29), id="all-keys"),
-        pytest.param({"max_keys": 6}, (12.5, 1.22), (10.4, 2), id="six-keys"),
+        pytest.param({}, (3.5, 0.38), (5, 0.55), id="all-keys"),
+        pytest.param({"max_keys": 6}, (13.5, 1.75), (13, 2), id="six-keys"),
     ],
 )
 def test_correctives(options, fitted, unseen):

@@ -7,12 +7,9 @@
 namespace bw {
 namespace {
 
-// In a validation pose, a point may be as far off as with plain skinning, or this fraction of the worst gap near it.
-constexpr float near_fraction = 0.8F;
-
-// These are fractions of plain skinning's worst gap on the clips. No limit is under the first. A large gap may become
-// a clip's worst, so it must shrink by a margin, which covers the poses between those that were checked.
-constexpr float least_limit = 0.1F, large_gap = 0.6F, large_gap_margin = 0.2F;
+// In a validation pose, a point may be this fraction of plain skinning's worst gap near it off, or this fraction of
+// plain skinning's worst gap on the clips. The projection also allows for the point's own gap.
+constexpr float near_fraction = 0.8F, least_limit = 0.2F;
 
 /// Where the reference is not known, a point may move this many times its largest gap in the fitted poses.
 constexpr float most_unchecked_move = 2;
@@ -99,9 +96,7 @@ private:
         if (posed.pose < training_.frames()) return worst[0];
         const float least = least_limit * task_.worst_gap;
         if (!reference_.knows(posed.pose)) return larger(least, most_unchecked_move * task_.point_gaps[point]);
-        float own = length(posed.gaps[point]);
-        if (own > large_gap * task_.worst_gap) own -= large_gap_margin * task_.worst_gap;
-        return larger(larger(least, own), near_fraction * worst[node_of(point)]);
+        return larger(least, near_fraction * worst[node_of(point)]);
     }
 
     /// Flags them. Also finds the worst gaps, the error and the allowed gap.
@@ -123,7 +118,8 @@ private:
                 error += square;
                 most = larger(most, square);
                 if (moves[point] == Vec3f::zero()) continue;
-                const float limit = std::max(preferred_fraction * limit_of(posed, point), rounding_);
+                const float own = place < errors.size() ? 0 : length(posed.gaps[point]);
+                const float limit = std::max({preferred_fraction * limit_of(posed, point), own, rounding_});
                 if (!(square <= limit * limit)) over[worker][point] = 1;
             }
             if (place >= errors.size()) return;
@@ -180,8 +176,8 @@ private:
         reference_.for_each(poses_, progress.part(0, 0.5), [&](const ReferencePose& posed, size_t) {
             for (size_t i = 0; i < points.size(); ++i) {
                 const uint32_t point = points[i].point;
-                played[i * poses + place_of(posed.pose)] = {posed.skinner[point].linear * ratio(1.0F, points[i].scale), posed.gaps[point],
-                                                            limit_of(posed, point)};
+                played[i * poses + place_of(posed.pose)] = {posed.skinner[point].linear * ratio(1.0F, points[i].scale),
+                                                            posed.gaps[point], limit_of(posed, point)};
             }
         });
 
@@ -199,7 +195,8 @@ private:
                 rises[i] =
                     project_offsets({table, inverse, training_.frames(), task_.worst_gap, allowed_gap_, rounding_},
                                     std::span(played).subspan(i * poses, poses), offsets);
-                for (size_t j = 0; j < offsets.size(); ++j) *points[i].offsets[j] = as<float>(offsets[j]) * ratio(1.0F, points[i].scale);
+                for (size_t j = 0; j < offsets.size(); ++j)
+                    *points[i].offsets[j] = as<float>(offsets[j]) * ratio(1.0F, points[i].scale);
             }
         };
         constexpr size_t tile = 8;

@@ -30,6 +30,10 @@ constexpr double most_error_factor = 1.1, most_change = 0.25;
 constexpr double validation_softness = 0.1, soft_cut_depth = 0.95;
 constexpr int most_soft_cuts = 300;
 
+/// A large gap may become a clip's worst. If the fit made one larger, it must shrink by a margin, which covers the
+/// poses between those that were checked. The first two are fractions of plain skinning's worst gap on the clips.
+constexpr double large_gap = 0.6, widest_margin = 0.2, margin_per_harm = 3;
+
 /// The least fraction of a constraint that counts as independent of the active ones.
 constexpr double least_independence = 1e-10;
 
@@ -236,18 +240,24 @@ void try_preferred_limits(const Projection& projection, std::span<const PointPos
         std::ranges::copy(further, offsets.begin());
 }
 
+/// `fitted_gap` is what the fit leaves in that pose.
+Limit validation_limit(const PointPose& pose, double fitted_gap, double worst_gap) {
+    const double own = length(pose.gap), harm = own > large_gap * worst_gap ? std::max(0.0, fitted_gap - own) : 0;
+    const double limit =
+        std::max<double>(pose.limit, own - std::min(widest_margin * worst_gap, margin_per_harm * harm));
+    const double relative = limit / worst_gap;
+    return {limit, soft_cut_depth * limit, validation_softness * relative * relative};
+}
+
 /// For the sake of the validation poses, a gap on a frame may grow, but not far.
 void hold_back(const Projection& projection, std::span<const PointPose> poses, std::span<Vec3d> offsets) {
     const std::vector<Vec3d> safe(offsets.begin(), offsets.end());
     std::vector<Limit> limits;
-    for (size_t frame = 0; frame < projection.frames; ++frame) {
-        const double gap = length(as<double>(poses[frame].gap) - move_in(projection, poses, frame, safe));
-        const double allowed = std::min<double>(cut_depth * poses[frame].limit, projection.allowed_gap);
-        limits.push_back(limit_around(std::max(gap, allowed), gap, projection.rounding / 8));
-    }
-    for (const PointPose& pose : poses.subspan(projection.frames)) {
-        const double relative = pose.limit / projection.worst_gap;
-        limits.push_back({pose.limit, soft_cut_depth * pose.limit, validation_softness * relative * relative});
+    for (size_t pose = 0; pose < poses.size(); ++pose) {
+        const double gap = length(as<double>(poses[pose].gap) - move_in(projection, poses, pose, safe));
+        const double allowed = std::min<double>(cut_depth * poses[pose].limit, projection.allowed_gap);
+        limits.push_back(pose < projection.frames ? limit_around(std::max(gap, allowed), gap, projection.rounding / 8)
+                                                  : validation_limit(poses[pose], gap, projection.worst_gap));
     }
     Projector projector(projection, poses, std::move(limits), offsets);
     projector.run(most_soft_cuts);

@@ -10,7 +10,7 @@ namespace bw {
 struct PointPose {
     Mat3<float> matrix; ///< takes an offset into the pose
     Vec3f gap;
-    float limit; ///< on a frame, at least the length of `gap`, so that zero offsets meet it
+    float limit; ///< on a frame, at least the length of `gap`. In a validation pose, about that length is allowed too
 };
 
 /// On a frame, a point's gap is brought under this fraction of its limit, where that costs little.
