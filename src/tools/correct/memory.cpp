@@ -86,7 +86,8 @@ uint64_t require_room(const CorrectSizes& job, uint64_t limit) {
                             4 * validation * double(body.model.nodes.size()) + solving;
     const double keying = 32 * vertex_offsets + 8 * frames * shape_keys * meshes_per_key(job);
     const double shaping = 20 * offsets + playing + std::max(limiting, keying);
-    const double bytes = held + std::max(fitting, shaping) + 0.5 * std::min(fitting, shaping);
+    constexpr double not_returned = 0.8; // of what one stage frees, the allocator keeps about this much
+    const double bytes = held + std::max(fitting, shaping) + not_returned * std::min(fitting, shaping);
 
     require_within(bytes, limit,
                    shaping > fitting && keying > limiting ? "skip joints, or sample at a wider angle"
