@@ -1,4 +1,4 @@
-"""Prints the tables in docs/performance.md of what correctives cost, and how close they come in fitted and unseen clips.
+"""Prints the tables in docs/performance.md of what correctives cost, and how close they come.
 
 It needs `make build`, and the data and the glTF player in ../shared. The references are made with numpy.
 """
@@ -36,7 +36,7 @@ def correct(name: str, output: Path, *flags: str) -> Any:
     """Returns the report."""
     report = output.with_suffix(".json")
     command = ["correct", CHARACTERS / f"{name}.glb", "-o", output, "--report", report, "--force", *flags]
-    subprocess.run([ROOT / "build/bin/bonewright", *command], check=True, capture_output=True)
+    subprocess.run([ROOT / "build/bin/bonewright", *map(str, command)], check=True, capture_output=True)
     return json.loads(report.read_text(encoding="utf-8"))
 
 

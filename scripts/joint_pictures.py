@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Close-ups of characters' joints, with plain skinning and with correctives, lit with the normals that an engine has."""
+"""Close-ups of characters' joints, with plain skinning and with correctives, lit as an engine would."""
 
 import subprocess
 import sys

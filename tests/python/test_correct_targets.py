@@ -349,7 +349,7 @@ def test_a_sculpt_of_the_rest_pose_cannot_be_met_and_says_so():
     hero(bend("Rest", 0), bend("Sweep", SWEEP))
     report = correct("--sculpt", sculpt("Rest.obj", skinned(0, 0, bulge())))
     assert report["keys"] == 0
-    assert "sculpt_not_met" in [note["code"] for note in report["note_details"]]
+    assert [note["code"] for note in report["note_details"]] == ["sculpt_not_met"]
 
 
 def test_python_fits_a_simulation_of_some_of_the_meshes():

@@ -17,7 +17,7 @@ def skeleton():
     """Each bone's name, parent, head and tail. A finger has two bones."""
     wrist = np.array(ARM[3])
     bones = [("Body", -1, (0, 0, -0.1), (0, 0, 0.7)), ("Shoulder", 0, *ARM[1:3]), ("Elbow", 1, *ARM[2:4])]
-    bones.append(("Wrist", 2, wrist, wrist + (0.05, 0, 0.02)))
+    bones.append(("Wrist", 2, wrist, np.add(wrist, (0.05, 0, 0.02))))
     for number, angle in enumerate(np.radians(FINGER_DEGREES)):
         head, middle, tip = (
             wrist + FINGER_LENGTH * x * np.array([np.cos(angle), 0, np.sin(angle)]) for x in (0.06, 0.5, 1)

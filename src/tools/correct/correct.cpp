@@ -95,7 +95,7 @@ CorrectiveFit fit_correctives(CorrectJob& job, const Progress& progress) {
     }
     for (Patch& patch : job.patches) patch.gaps = {};
 
-    if (fit.correctives.empty())
+    if (fit.correctives.empty() && (!sculpted || job.task().worst_gap <= job.least_gap())) // else a sculpt is not met
         job.notes.insert(job.notes.begin(),
                          message("no_correctives_needed",
                                  "No joint needs a key: none that is left bends the skin enough in these clips."));
