@@ -170,10 +170,9 @@ def test_options_that_cannot_be_met_are_named(options, names):
     assert all(name in str(refused.value) for name in names)
 
 
+@pytest.mark.full
 @needs_shared
-@pytest.mark.parametrize(
-    "name", [pytest.param("mannequin", marks=pytest.mark.full), "horse", pytest.param("arnaud", marks=pytest.mark.full)]
-)
+@pytest.mark.parametrize("name", ["mannequin", "horse", "arnaud"])
 def test_for_unity_real_characters_get_few_keys_and_small_files(tmp_path, name):
     source, output = CHARACTERS / f"{name}.glb", tmp_path / "out.glb"
     report = correct_file(source, output, "--engine", "unity")

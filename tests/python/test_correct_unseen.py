@@ -47,8 +47,9 @@ def test_clips_that_are_not_fitted_play_no_part_in_the_fit():
     assert np.array_equal(frames_of(bonewright.correct(alone).model), frames_of(among_others.model))
 
 
+@pytest.mark.full
 @needs_shared
-@pytest.mark.parametrize("flags", [pytest.param([], marks=pytest.mark.full), ["--engine", "unity"]], ids=str)
+@pytest.mark.parametrize("flags", [[], ["--engine", "unity"]], ids=["defaults", "unity"])
 def test_a_human_is_no_worse_in_unseen_clips(tmp_path, flags):
     source, output = CHARACTERS / "human.glb", tmp_path / "out.glb"
     report = correct_file(source, output, "--clips", "Angry,Backflip,Bow", *flags)
