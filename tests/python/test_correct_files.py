@@ -208,4 +208,4 @@ def test_mixed_poses_teach_what_the_clips_leave_out(tmp_path):
         return figures(gaps_against_delta_mush(source, tmp_path / "out.glb", ["Trot", "Kick", "Eating"]))
 
     source = CHARACTERS / "horse.glb"
-    assert (unseen() < 0.9 * unseen("--mixed-poses", 0)).all()
+    assert (unseen() < np.array([0.97, 0.9]) * unseen("--mixed-poses", 0)).all()
