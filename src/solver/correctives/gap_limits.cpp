@@ -7,8 +7,8 @@
 namespace bw {
 namespace {
 
-// In a validation pose, a point may be this fraction of plain skinning's worst gap near it off, or this fraction of
-// plain skinning's worst gap on the clips. The projection also allows for the point's own gap.
+// A point's limit in a validation pose is the larger of two fractions of plain skinning's worst gap: of that near the
+// point in this pose, and of that on the clips. The projection also allows for the point's own gap.
 constexpr float near_fraction = 0.8F, least_limit = 0.2F;
 
 /// Where the reference is not known, a point may move this many times its largest gap in the fitted poses.
