@@ -1,7 +1,8 @@
 # Only presets and scripts are called here, so the same steps work where there is no make.
 
 PYTHON := build/venv/bin/python
-PLATFORMS := linux-x64 linux-arm64 windows-x64
+RUNNABLE_PLATFORMS := linux-x64 linux-arm64 windows-x64
+PLATFORMS := $(RUNNABLE_PLATFORMS) macos-arm64
 
 .PHONY: build build-all extension godot release abi demo test test-full test-platforms lint format sanitize clean tools
 .PHONY: generate build-apart fuzz fuzz-short bench bench-assets bench-helpers bench-correctives bench-published
@@ -30,7 +31,7 @@ godot: tools
 	$(PYTHON) scripts/package.py --godot build/dist
 
 release: tools
-	scripts/setup.sh build cross
+	scripts/setup.sh build cross macos
 	rm -rf build/release
 	for preset in $(PLATFORMS); do \
 		cmake --preset $$preset --log-level=WARNING && cmake --build build/$$preset --target bonewright_product && \
@@ -66,7 +67,7 @@ test-full: test sanitize test-platforms build-apart
 
 test-platforms: build release
 	scripts/setup.sh emulators blender
-	for preset in $(PLATFORMS); do \
+	for preset in $(RUNNABLE_PLATFORMS); do \
 		cmake --build build/$$preset && ctest --test-dir build/$$preset --output-on-failure --parallel 2 || exit; \
 	done
 	$(PYTHON) -m pytest tests/platforms

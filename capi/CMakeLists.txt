@@ -11,18 +11,7 @@ endfunction()
 bonewright_capi(bonewright_capi BW_BUILDING)
 add_library(bonewright SHARED $<TARGET_OBJECTS:bonewright_capi>)
 target_link_libraries(bonewright PRIVATE bonewright_solver)
-set_target_properties(bonewright PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${BONEWRIGHT_ABI_VERSION})
-bonewright_link_runtime(bonewright)
-
-# Hidden visibility does not reach the C++ runtime's symbols, which would clash with a host's.
-if(LINUX)
-  target_link_options(bonewright PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-  if(NOT BONEWRIGHT_SANITIZE)
-    target_sources(bonewright PRIVATE shared/unload.cpp)
-  endif()
-elseif(APPLE)
-  target_link_options(bonewright PRIVATE LINKER:-exported_symbol,_bw_*)
-endif()
+bonewright_shared_library(bonewright)
 
 # The static library is one archive, with the solver's objects and those that the solver took in.
 get_target_property(taken_in bonewright_solver SOURCES)

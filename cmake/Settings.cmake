@@ -60,6 +60,30 @@ function(bonewright_link_runtime target)
   endif()
 endfunction()
 
+# In an rpath, the folder of the file that has it.
+set(own_folder $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+
+# Sets up a shared library that ships: it has the ABI's version in its name, carries its C++ runtime, exports only
+# bw_*, and once installed finds the project's other libraries beside itself.
+function(bonewright_shared_library target)
+  set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${BONEWRIGHT_ABI_VERSION}
+                                             INSTALL_NAME_DIR @rpath)
+  if(NOT target STREQUAL "bonewright") # which links none of the others
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH ${own_folder})
+  endif()
+  bonewright_link_runtime(${target})
+
+  # Hidden visibility does not reach the C++ runtime's symbols, which would clash with a host's.
+  if(APPLE)
+    target_link_options(${target} PRIVATE LINKER:-exported_symbol,_bw_*)
+  elseif(LINUX)
+    target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/capi/exports.map)
+    if(NOT BONEWRIGHT_SANITIZE)
+      target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/capi/shared/unload.cpp)
+    endif()
+  endif()
+endfunction()
+
 # Makes a program's arguments, paths and messages UTF-8 on Windows too.
 if(MINGW)
   enable_language(RC)

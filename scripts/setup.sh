@@ -124,6 +124,20 @@ debian_13() {
     as_root touch "$1/ready"
 }
 
+# macos_compiler FOLDER: Zig, and in FOLDER/lib what a linker needs of it. Zig compiles its libc++ on first use.
+macos_compiler() {
+    [[ -e $1/ready ]] && return
+    local scratch
+    scratch=$(mktemp -d)
+    build/venv/bin/pip install --quiet --disable-pip-version-check --upgrade --target "$1" ziglang==0.15.2
+    echo 'int main() {}' >"$scratch/empty.cpp"
+    ZIG_GLOBAL_CACHE_DIR=$scratch ZIG_LOCAL_CACHE_DIR=$scratch \
+        "$1/ziglang/zig" c++ -target aarch64-macos.11.0 -O2 -s "$scratch/empty.cpp" -o "$scratch/empty"
+    install -D -m 644 -t "$1/lib" "$scratch"/o/*/libc++{,abi}.a "$1/ziglang/lib/libc/darwin/libSystem.tbd"
+    rm -r "$scratch"
+    touch "$1/ready"
+}
+
 for kind in "$@"; do
     case $kind in
     build)
@@ -176,6 +190,10 @@ for kind in "$@"; do
         sed -i 's/%{!static:-rpath [^}]*}//' build/toolchains/gcc/lib/gcc/*/*/specs
         debian_source zlib build/toolchains/zlib
         debian_source draco build/toolchains/draco
+        ;;
+    macos) # after `python`, whose pip it uses
+        macos_compiler build/toolchains/zig
+        conda_packages build/toolchains/llvm lld=20 llvm-tools=20
         ;;
     emulators)
         debian_packages qemu-user wine wine64

@@ -1,5 +1,5 @@
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(triple aarch64-conda-linux-gnu)
-include(${CMAKE_CURRENT_LIST_DIR}/common.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/gcc.cmake)
 set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L ${toolchains}/gcc/${triple}/sysroot)

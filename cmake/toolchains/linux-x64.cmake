@@ -1,2 +1,2 @@
 set(triple x86_64-conda-linux-gnu)
-include(${CMAKE_CURRENT_LIST_DIR}/common.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/gcc.cmake)

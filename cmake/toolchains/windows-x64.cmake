@@ -1,6 +1,6 @@
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR AMD64)
 set(triple x86_64-w64-mingw32)
-include(${CMAKE_CURRENT_LIST_DIR}/common.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/gcc.cmake)
 set(CMAKE_RC_COMPILER ${compilers}-windres)
 set(CMAKE_CROSSCOMPILING_EMULATOR env WINEPREFIX=${toolchains}/wine WINEDEBUG=-all LC_ALL=C.UTF-8 wine)

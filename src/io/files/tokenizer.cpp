@@ -5,6 +5,10 @@
 #include <cmath>
 #include <cstdlib>
 
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
 namespace bw::io {
 namespace {
 
@@ -13,11 +17,11 @@ bool ends_line(char letter) { return letter == '\n' || letter == '\r'; }
 
 template <class Number> bool parse_whole(std::string_view word, Number& value) {
     if (word.starts_with('+')) word.remove_prefix(1);
-#ifndef __cpp_lib_to_chars // Apple's library reads only integers. The program never leaves the "C" locale.
+#ifdef __APPLE__ // whose from_chars reads only integers
     if constexpr (std::is_floating_point_v<Number>) {
         const std::string own(word);
         char* stop = nullptr;
-        value = std::strtod(own.c_str(), &stop);
+        value = strtod_l(own.c_str(), &stop, nullptr); // in the "C" locale, whichever the host has set
         return !own.empty() && stop == own.c_str() + own.size();
     } else
 #endif
