@@ -1,4 +1,4 @@
-# What `cmake --install` copies. The components `wheel` and `wheel_program` are installed only by name, into a wheel.
+# What `cmake --install` copies. The component `wheel` is installed only by name, into a wheel.
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
@@ -12,22 +12,28 @@ install(TARGETS bonewright bonewright_static EXPORT Bonewright INCLUDES DESTINAT
 install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/licences DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/bonewright)
 
-# A wheel holds no links, so the library is there once, under the name that the program asks for.
 set(in_wheel DESTINATION bonewright EXCLUDE_FROM_ALL)
-if(WIN32)
-  install(TARGETS bonewright RUNTIME ${in_wheel} COMPONENT wheel ARCHIVE EXCLUDE_FROM_ALL COMPONENT unused)
-  set(beside_library ${CMAKE_INSTALL_BINDIR})
-else()
-  install(TARGETS bonewright LIBRARY ${in_wheel} COMPONENT wheel NAMELINK_SKIP)
-  install(CODE [[
-    set(folder "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bonewright")
-    file(RENAME "${folder}/$<TARGET_FILE_NAME:bonewright>" "${folder}/$<TARGET_SONAME_FILE_NAME:bonewright>")
-  ]] COMPONENT wheel EXCLUDE_FROM_ALL)
-  set(beside_library ${CMAKE_INSTALL_LIBDIR})
-endif()
+
+# A wheel holds no links, so a shared library is there once, under the name that the program asks for.
+function(bonewright_library_in_wheel target)
+  if(WIN32)
+    install(TARGETS ${target} RUNTIME ${in_wheel} COMPONENT wheel ARCHIVE EXCLUDE_FROM_ALL COMPONENT unused)
+    return()
+  endif()
+  install(TARGETS ${target} LIBRARY ${in_wheel} COMPONENT wheel NAMELINK_SKIP)
+  set(folder [[$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bonewright]])
+  install(CODE "file(RENAME \"${folder}/$<TARGET_FILE_NAME:${target}>\"
+                            \"${folder}/$<TARGET_SONAME_FILE_NAME:${target}>\")" COMPONENT wheel EXCLUDE_FROM_ALL)
+endfunction()
+
+bonewright_library_in_wheel(bonewright)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/licences ${in_wheel} COMPONENT wheel)
 
 if(TARGET bonewright_cuda)
+  set(beside_library ${CMAKE_INSTALL_LIBDIR})
+  if(WIN32)
+    set(beside_library ${CMAKE_INSTALL_BINDIR})
+  endif()
   install(TARGETS bonewright_cuda DESTINATION ${beside_library})
   install(TARGETS bonewright_cuda ${in_wheel} COMPONENT wheel)
 endif()
@@ -38,9 +44,10 @@ if(BONEWRIGHT_PROGRAM)
   add_dependencies(bonewright_product bonewright_program)
   file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(bonewright_program PROPERTIES INSTALL_RPATH "${own_folder};${own_folder}/${to_library}")
+  configure_file(bindings/blender/LICENSE licences/blender-scripts.txt COPYONLY) # which the program embeds
   install(TARGETS bonewright_program)
-  install(TARGETS bonewright_program ${in_wheel} COMPONENT wheel_program)
-  install(FILES bindings/python/bonewright_command.py DESTINATION . COMPONENT wheel_program EXCLUDE_FROM_ALL)
+  install(TARGETS bonewright_program ${in_wheel} COMPONENT wheel)
+  install(FILES bindings/python/bonewright_command.py DESTINATION . COMPONENT wheel EXCLUDE_FROM_ALL)
 endif()
 
 # ---- The runtime as a game gets it: one source and one header, with the licence and the example.

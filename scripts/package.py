@@ -5,8 +5,8 @@ import configparser
 import os
 import platform
 import sys
-import tempfile
 import zipfile
+from modulefinder import ModuleFinder
 from pathlib import Path
 
 from scikit_build_core.build import build_wheel
@@ -33,12 +33,11 @@ def this_platform() -> tuple[str, str]:
     return name, TAGS[name].replace("manylinux_2_28", "linux")
 
 
-def write_wheel(build: Path, tag: str, components: list[str], folder: Path) -> Path:
+def write_wheel(build: Path, tag: str, folder: Path) -> Path:
     settings: dict[str, str | list[str]] = {
         "cmake.source-dir": "cmake/built",
         "cmake.define.BUILT": build.as_posix(),
         "cmake.args": "--no-warn-unused-cli",
-        "install.components": components,
         "wheel.tags": f"py3-none-{tag}",
     }
     return folder / build_wheel(str(folder), settings)
@@ -58,9 +57,20 @@ def write_zip(path: Path, files: Files) -> None:
             archive.writestr(entry, files[name], zipfile.ZIP_DEFLATED)
 
 
+def add_on_files() -> Files:
+    """Without the modules that the add-on never imports: only the program runs those."""
+    folder = ROOT / "bindings/blender"
+    finder = ModuleFinder([str(folder.parent)])
+    finder.import_hook(folder.name)
+    sources = (getattr(module, "__file__", None) for module in finder.modules.values())
+    imported = {Path(source) for source in sources if source}
+    files = files_in(folder)
+    return {name: files[name] for name in files if not name.endswith(".py") or folder / name in imported}
+
+
 def write_extension(wheel: Path, blender_platform: str, folder: Path) -> Path:
     version = wheel.name.split("-")[1]
-    files = files_in(ROOT / "bindings/blender") | files_in(ROOT / "unity", "unity/")
+    files = add_on_files() | files_in(ROOT / "unity", "unity/")
     files[f"wheels/{wheel.name}"] = wheel.read_bytes()
     manifest = files["blender_manifest.toml"].decode().partition("\n")[2]
     for blank, value in {"@VERSION@": version, "@PLATFORM@": blender_platform, "@WHEEL@": wheel.name}.items():
@@ -107,9 +117,8 @@ def main() -> None:
 
     os.chdir(ROOT)  # where scikit-build-core looks for pyproject.toml
     folder.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        wheel = write_wheel(build, tag, ["wheel", "wheel_program"], folder)
-        extension = write_extension(write_wheel(build, tag, ["wheel"], Path(scratch)), name, folder)
+    wheel = write_wheel(build, tag, folder)
+    extension = write_extension(wheel, name, folder)
     print(wheel, extension, write_runtime(build, wheel.name.split("-")[1], folder), sep="\n")
 
 
