@@ -9,6 +9,7 @@
 
 #include "bonewright/bonewright.h"
 #include "core/limits.hpp"
+#include "core/sized_struct.hpp"
 #include "evaluate/report.hpp"
 #include "messages.hpp"
 #include "model/play.hpp"
@@ -64,11 +65,6 @@ template <class Items> auto& item(Items& items, size_t index, const char* name) 
 
 inline std::string name_from(const char* name) { return name == nullptr ? "" : name; }
 
-inline bool is_struct_size(size_t size) {
-    constexpr size_t absurd = 4096;
-    return size > sizeof(size_t) && size < absurd;
-}
-
 template <class Struct> size_t size_of(const Struct* given, const char* name) {
     const size_t size = needed(given, name).struct_size;
     require(is_struct_size(size), "bad_struct_size",
@@ -76,26 +72,18 @@ template <class Struct> size_t size_of(const Struct* given, const char* name) {
     return size;
 }
 
-/// A caller's struct over `defaults`. It may be older and shorter than ours, or newer and longer.
+/// A caller's struct over `defaults`.
 template <class Struct> Struct read_struct(const Struct* given, const char* name, Struct defaults = {}) {
-    const size_t size = size_of(given, name), known = std::min(size, sizeof(Struct));
-    const auto* bytes = reinterpret_cast<const char*>(given);
-    require(std::all_of(bytes + known, bytes + size, [](char byte) { return byte == 0; }), "unknown_field",
+    size_of(given, name);
+    require(has_only_known_fields(given), "unknown_field",
             "{argument} sets a field that this version of the library lacks", name);
-    std::memcpy(&defaults, given, known);
-    return defaults;
+    return struct_over(given, defaults);
 }
 
 /// One of a caller's array of such structs. The first one's `struct_size` is the stride.
 template <class Struct> Struct read_element(const Struct* given, size_t index, const char* name) {
     const size_t stride = size_of(given, name);
     return read_struct(reinterpret_cast<const Struct*>(reinterpret_cast<const char*>(given) + index * stride), name);
-}
-
-template <class Struct> void fill_struct(Struct* out, size_t size, Struct value) {
-    value.struct_size = size;
-    std::memset(out, 0, size);
-    std::memcpy(out, &value, std::min(size, sizeof(Struct)));
 }
 
 template <class Struct> void write_struct(Struct* out, const char* name, const Struct& value) {

@@ -113,6 +113,10 @@ bw_status bw_problem_set_clip_start(bw_problem* problem, size_t frame, bw_error*
     });
 }
 
+bw_status bw_problem_set_clip_name(bw_problem* problem, size_t clip, const char* name, bw_error* error) {
+    return guarded(error, [&] { item(needed(problem, "problem").problem.clips, clip, "clip").name = name_from(name); });
+}
+
 bw_status bw_problem_push_frame(bw_problem* problem, const bw_vectors* positions, bw_error* error) {
     return guarded(error, [&] {
         bw_problem& handle = needed(problem, "problem");

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "io/collider_file.hpp"
+#include "io/file_problem.hpp"
 #include "io/merge_parts.hpp"
+#include "io/source_mesh.hpp"
 #include "io/vertex_lists.hpp"
 
 namespace bw::cli {
@@ -45,20 +47,6 @@ void set_colliders(bw_problem* problem, const bw_model* rig, const std::string& 
 
 } // namespace
 
-std::vector<uint32_t> meshes_named(const bw_model* model, std::span<const io::Part> parts) {
-    std::vector<uint32_t> unmatched = first_indices(get<bw_model_counts>(bw_model_get_counts, model).meshes), found;
-    for (const io::Part& part : parts) {
-        const auto same = std::ranges::find_if(unmatched, [&](uint32_t index) {
-            const auto mesh = get<bw_mesh>(bw_model_get_mesh, model, index);
-            return mesh.name == part.name && mesh.vertex_count == part.vertices;
-        });
-        if (same == unmatched.end()) return {};
-        found.push_back(*same);
-        unmatched.erase(same);
-    }
-    return found;
-}
-
 void set_rig(bw_problem* problem, const io::Character& rig, size_t source_clips, const Arguments& arguments) {
     const bw_model* model = rig.model.get();
     require(!rig.body_meshes.empty(), "it has no skin: none of its meshes is bound to bones");
@@ -85,7 +73,7 @@ void set_warm_start(bw_problem* problem, const io::Character& warm_start, const 
                     const Arguments& arguments) {
     const BakeInputs& inputs = arguments.bake;
     const bw_model* model = warm_start.model.get();
-    const std::vector<uint32_t> meshes = meshes_named(model, source.parts),
+    const std::vector<uint32_t> meshes = io::meshes_named(model, source.parts),
                                 bones = nodes_named(model, inputs.locked_bones),
                                 vertices = vertices_in(inputs.locked_vertices, source.vertices);
     const bw_start given{sizeof given, inputs.keep,  model,           meshes.data(),  meshes.size(), nullptr, 0,
@@ -111,18 +99,7 @@ std::vector<io::Source> add_target_meshes(bw_problem* problem, const Arguments& 
         };
         io::Source& mesh = target_meshes.emplace_back(io::open_mesh(file, arguments.reading.for_other_file()));
         if (arguments.bake.merge) io::merge_parts(mesh);
-        const std::string name = std::filesystem::path(file).stem().string();
-        const bw_vectors positions{mesh.rest.data(), mesh.rest.size(), 0, BW_FLOAT},
-            normals{mesh.rest_normals.data(), mesh.rest_normals.size(), 0, BW_FLOAT};
-        const bw_faces faces = io::view_of(mesh.faces);
-        const bw_target target{sizeof target,
-                               name.c_str(),
-                               &positions,
-                               normals.count > 0 ? &normals : nullptr,
-                               &faces,
-                               own(arguments.bake.target_bones),
-                               own(arguments.bake.target_influences)};
-        in_file(file, [&] { call(bw_problem_add_target, problem, &target); });
+        io::add_target_mesh(problem, mesh, own(arguments.bake.target_bones), own(arguments.bake.target_influences));
     }
     return target_meshes;
 }

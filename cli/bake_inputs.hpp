@@ -6,9 +6,6 @@
 
 namespace bw::cli {
 
-/// For each part, the mesh with its name and size. Empty if any has none: the library then matches them by size.
-std::vector<uint32_t> meshes_named(const bw_model* model, std::span<const io::Part> parts);
-
 void set_rig(bw_problem* problem, const io::Character& rig, size_t source_clips, const Arguments& arguments);
 void set_warm_start(bw_problem* problem, const io::Character& warm_start, const io::Source& source,
                     const Arguments& arguments);

@@ -5,9 +5,9 @@
 #include "correct_inputs.hpp"
 #include "input.hpp"
 #include "io/driver_table.hpp"
+#include "io/unit_notes.hpp"
 #include "report.hpp"
 #include "terminal.hpp"
-#include "unit_notes.hpp"
 
 namespace bw::cli {
 namespace {
@@ -58,9 +58,9 @@ io::ReportHandle bake(const Arguments& arguments, Outputs& outputs) {
     outputs.character->check_character(input.character());
     ProgressBar bar(*options.run);
     Solved solved;
-    input.run([&] { solved = solve(bw_bake, input.problem(), options.solve, options.keys, bar.run_options()); });
-    outputs.character->write(
-        io::baked_character(input.character(), std::move(solved.model), input.target_meshes(), input.source()));
+    const io::FileProblem& problem = input.problem();
+    problem.run([&] { solved = solve(bw_bake, problem.get(), options.solve, options.keys, bar.run_options()); });
+    outputs.character->write(input.baked(std::move(solved.model)));
     return std::move(solved.report);
 }
 
@@ -101,8 +101,9 @@ io::ReportHandle measure(const Arguments& arguments) {
     ProgressBar bar(*arguments.options.structs().run);
     io::ReportHandle report;
     io::in_file(arguments.result, [&] {
-        input.run([&] {
-            report = io::make<io::ReportHandle>(bw_measure, input.problem(), result.model.get(), bar.run_options());
+        input.problem().run([&] {
+            report =
+                io::make<io::ReportHandle>(bw_measure, input.problem().get(), result.model.get(), bar.run_options());
         });
     });
     return report;
@@ -115,15 +116,14 @@ std::string drive(const Arguments& arguments, Outputs& outputs) {
     io::load_drivers(character,
                      arguments.driver_table.empty() ? io::driver_table_beside(file).string() : arguments.driver_table);
     const auto drivers = io::make<io::DriversHandle>(bw_model_get_drivers, character.model.get());
-    note_clips_in_other_unit(character, animations, arguments.reading);
+    io::note_clips_in_other_unit(character, animations, arguments.reading);
     if (animations.fps) character.fps = animations.fps;
     const bw_correct_options options = for_character(*arguments.options.structs().correct, character, arguments);
     ProgressBar bar(*arguments.options.structs().run);
     io::in_file(text(file, " with ", clips_file), [&] {
         const auto job = io::make<JobHandle>(bw_drive_start, character.model.get(), drivers.get(),
                                              animations.model.get(), &options, bar.run_options());
-        character.model = solve(bw_job_finish, job.get()).model;
-        character.clips_are_imported = true;
+        character = io::driven_character(std::move(character), solve(bw_job_finish, job.get()).model);
         outputs.character->write(character);
     });
     return drive_summary(character.model.get(), arguments);

@@ -2,7 +2,7 @@
 
 #include "arguments.hpp"
 #include "io/character.hpp"
-#include "pulled_clips.hpp"
+#include "io/file_problem.hpp"
 
 namespace bw::cli {
 
@@ -14,7 +14,7 @@ public:
     /// The command's options, with these inputs. They last as long as this does.
     [[nodiscard]] bw_correct_options options() const;
 
-    /// As `PulledClips::run`. If the job refuses the targets, the error names the flags that say how they are read.
+    /// As `FileProblem::run`. If the job refuses the targets, the error names the flags that say how they are read.
     void run(const std::function<void()>& job) const;
 
 private:
@@ -22,8 +22,7 @@ private:
 
     const Arguments& arguments_;
     std::vector<uint32_t> skipped_;
-    io::ProblemHandle target_;
-    PulledClips clips_;
+    std::unique_ptr<io::FileProblem> target_; ///< null if the target is a deformer
 };
 
 } // namespace bw::cli

@@ -2,39 +2,29 @@
 
 #include "arguments.hpp"
 #include "io/character.hpp"
-#include "pulled_clips.hpp"
+#include "io/file_problem.hpp"
 
 namespace bw::cli {
 
-/// The command's source files as one problem, whose frames the library pulls from them.
+/// The command's source files as one problem, with all else that its flags give a bake.
 class Input {
 public:
     explicit Input(const Arguments& arguments);
 
-    [[nodiscard]] const bw_problem* problem() const { return problem_.get(); }
-    [[nodiscard]] std::span<const io::Part> parts() const { return source_.parts; }
-    /// The first source.
-    [[nodiscard]] const io::Source& source() const { return source_; }
+    [[nodiscard]] const io::FileProblem& problem() const { return *problem_; }
     /// The rig or the warm start; else it has no model.
     [[nodiscard]] const io::Character& character() const { return character_; }
-    [[nodiscard]] const std::vector<io::Source>& target_meshes() const { return target_meshes_; }
+
+    /// The character that a bake of the problem has made, which gave `model`.
+    [[nodiscard]] io::Character baked(io::ModelHandle model) const;
 
     /// The result to measure, with its meshes and vertices as the source has them.
     [[nodiscard]] io::Character open_result(const Arguments& arguments) const;
 
-    /// As `PulledClips::run`.
-    void run(const std::function<void()>& job) const { clips_.run(job); }
-
 private:
-    void add_clips(const io::Source& source, size_t all_clips, const Arguments& arguments);
-    [[nodiscard]] std::string clip_name(const io::Source& source, const std::string& own, size_t all_clips,
-                                        const Arguments& arguments) const;
-
-    io::ProblemHandle problem_;
     io::Character character_;
+    std::unique_ptr<io::FileProblem> problem_;
     std::vector<io::Source> target_meshes_;
-    io::Source source_;
-    PulledClips clips_;
 };
 
 /// The character that `budget` or `correct` works on.

@@ -62,6 +62,9 @@ if(BONEWRIGHT_PROGRAM OR BONEWRIGHT_TESTS OR BONEWRIGHT_BENCHMARKS)
                      REPOSITORY https://github.com/CLIUtils/CLI11.git TAG v2.1.2)
   bonewright_headers(tinygltf HEADER tiny_gltf.h LICENCE LICENSE DEBIAN libtinygltf-dev
                      REPOSITORY https://github.com/syoyo/tinygltf.git TAG v2.7.0)
+  # stb is in the public domain. It has no releases to pin, so the copy in tinygltf's is taken.
+  bonewright_headers(stb HEADER stb_image.h SYSTEM_SUFFIX stb
+                     REPOSITORY https://github.com/syoyo/tinygltf.git TAG v2.7.0)
 
   # zlib, linked statically.
   if(BONEWRIGHT_SYSTEM_PACKAGES)

@@ -38,13 +38,17 @@ if(TARGET bonewright_cuda)
   install(TARGETS bonewright_cuda ${in_wheel} COMPONENT wheel)
 endif()
 
-# ---- The program. It finds the library beside itself in a wheel, and from its own folder in a prefix.
+# ---- The library of file formats, and the program. That finds the solver's library beside itself in a wheel, and from
+# its own folder in a prefix.
 
 if(BONEWRIGHT_PROGRAM)
-  add_dependencies(bonewright_product bonewright_program)
+  add_dependencies(bonewright_product bonewright_files bonewright_program)
+  install(TARGETS bonewright_files EXPORT Bonewright)
+  bonewright_library_in_wheel(bonewright_files)
+
   file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(bonewright_program PROPERTIES INSTALL_RPATH "${own_folder};${own_folder}/${to_library}")
-  configure_file(bindings/blender/LICENSE licences/blender-scripts.txt COPYONLY) # which the program embeds
+  configure_file(bindings/blender/LICENSE licences/blender-scripts.txt COPYONLY) # which both embed
   install(TARGETS bonewright_program)
   install(TARGETS bonewright_program ${in_wheel} COMPONENT wheel)
   install(FILES bindings/python/bonewright_command.py DESTINATION . COMPONENT wheel EXCLUDE_FROM_ALL)
@@ -100,6 +104,9 @@ if(NOT MSVC)
   list(APPEND runtime ${CMAKE_DL_LIBS})
   list(JOIN runtime " -l" runtime)
   bonewright_pkg_config(bonewright "" "-L\${libdir} -lbonewright")
+  if(BONEWRIGHT_PROGRAM)
+    bonewright_pkg_config(bonewright-files "" "-L\${libdir} -lbonewright_files -lbonewright")
+  endif()
   bonewright_pkg_config(bonewright-static $<$<PLATFORM_ID:Windows>:-DBW_API=>
                         "\${libdir}/$<TARGET_FILE_NAME:bonewright_static> -l${runtime} -pthread")
 endif()

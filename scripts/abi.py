@@ -13,8 +13,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parents[1]
-HEADER = ROOT / "include/bonewright/bonewright.h"
+HEADERS = [ROOT / "include/bonewright" / name for name in ("bonewright.h", "files.h")]
 STORED = ROOT / "capi/bonewright.abi"
+
+
+def present_header() -> str:
+    """Both libraries' headers as one."""
+    joined = "".join(path.read_text() for path in HEADERS)
+    return re.sub(r"^BW_FILES_API ", "BW_API ", joined.replace('#include "bonewright.h"', ""), flags=re.MULTILINE)
 
 
 def without_comments(header: str) -> str:
@@ -73,8 +79,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--write", action="store_true")
     if parser.parse_args().write:
-        write(HEADER.read_text())
-    elif found := breaks(HEADER.read_text()):
+        write(present_header())
+    elif found := breaks(present_header()):
         sys.exit(found)
 
 

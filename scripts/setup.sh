@@ -142,7 +142,7 @@ for kind in "$@"; do
     case $kind in
     build)
         debian_packages g++ ccache cmake ninja-build libeigen3-dev libxsimd-dev nlohmann-json3-dev libcli11-dev \
-            libtinygltf-dev zlib1g-dev libdraco-dev catch2 xz-utils
+            libtinygltf-dev libstb-dev zlib1g-dev libdraco-dev catch2 xz-utils
         debian_source meshoptimizer /usr/local/src/meshoptimizer as_root # Debian has no static build of it
         ;;
     python)

@@ -24,6 +24,12 @@ target_link_libraries(bonewright_example PRIVATE bonewright bonewright_settings 
 add_test(NAME c_example COMMAND bonewright_example)
 set_tests_properties(c_example PROPERTIES PASS_REGULAR_EXPRESSION "^6 bones, worst gap [0-4]\\.[0-9]+ mm")
 
+if(TARGET bonewright_files)
+  add_executable(bonewright_files_example ../examples/bake_file.c)
+  set_target_properties(bonewright_files_example PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+  target_link_libraries(bonewright_files_example PRIVATE bonewright_files bonewright_settings)
+endif()
+
 add_executable(bonewright_runtime_example ../examples/play.c)
 set_target_properties(bonewright_runtime_example PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_link_libraries(bonewright_runtime_example PRIVATE bonewright_runtime bonewright_settings $<$<BOOL:${UNIX}>:m>)

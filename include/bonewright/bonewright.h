@@ -129,6 +129,9 @@ BW_API bw_status bw_problem_add_clip(bw_problem* problem, const char* name, doub
  * Call it before adding frames. They keep their numbers in messages and reports. */
 BW_API bw_status bw_problem_set_clip_start(bw_problem* problem, size_t frame, bw_error* error);
 
+/* Gives a clip another name, such as that of the rig's clip which it goes with. */
+BW_API bw_status bw_problem_set_clip_name(bw_problem* problem, size_t clip, const char* name, bw_error* error);
+
 /* Adds a copy of one frame. */
 BW_API bw_status bw_problem_push_frame(bw_problem* problem, const bw_vectors* positions, bw_error* error);
 

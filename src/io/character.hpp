@@ -13,8 +13,17 @@ namespace bw::io {
 /// such as materials, cameras and extensions.
 struct OriginalFile;
 
-/// For each mesh, its parts with their UVs and materials.
-using MeshParts = std::vector<std::vector<Part>>;
+/// What the file is told of a mesh that it lacks.
+enum class MeshRole {
+    own,         ///< it is the character's first bake, or a host made it
+    added,       ///< a bake added it to a character
+    late_target, ///< as a target mesh, and that bake's source was among the character's meshes already
+};
+
+struct NewMesh {
+    std::vector<Part> parts; ///< with their UVs and materials
+    MeshRole role = MeshRole::own;
+};
 
 struct Character {
     std::shared_ptr<bw_model> model; ///< the nodes, meshes, clips and drivers, with their names
@@ -28,14 +37,13 @@ struct Character {
     std::vector<std::string> driven_bones{}; ///< the bones that its file marks as having a driver
 
     std::shared_ptr<const OriginalFile> original{}; ///< null for a new character
-    MeshParts new_meshes{};                         ///< the model's last meshes, which that file lacks
-    /// A bake added the new meshes as target meshes, and its source's mesh was in the file already.
-    bool new_meshes_are_target_meshes = false;
+    std::vector<NewMesh> new_meshes{};              ///< the model's last meshes, which that file lacks
     /// The shape keys that a bake turned into bones. The model's first clip has the neutral, and then one on each
     /// frame.
     std::vector<std::string> baked_shapes{};
-    /// The model's clips came from another file. Each replaces the whole clip of its name, and the others stay.
-    bool clips_are_imported = false;
+    /// The models that it had before each time that clips from another file were driven. Each of those replaces the
+    /// whole clip of its name, and the others stay.
+    std::vector<std::shared_ptr<bw_model>> before_driving{};
 };
 
 struct CharacterOptions {
@@ -51,8 +59,15 @@ struct CharacterOptions {
 Character open_character(const std::filesystem::path& file, const SourceOptions& options,
                          const CharacterOptions& how = {});
 
-/// The result of a bake, which gave `model`. `base` is its rig or its warm start, or else an empty character.
-Character baked_character(Character base, ModelHandle model, std::span<const Source> target_meshes,
-                          const Source& source);
+/// A character that no file has: each of the model's meshes is one part, with no UVs and no material.
+Character character_of_model(std::shared_ptr<bw_model> model);
+
+/// The result of a bake, which gave `model`. `base` is its rig or its warm start, or else an empty character. The
+/// source and any of the target meshes may be null, if they were not read from files.
+Character baked_character(Character base, std::shared_ptr<bw_model> model, const Source* source,
+                          std::span<const Source* const> target_meshes);
+
+/// The result of `bw_drive`, which gave `model`.
+Character driven_character(Character base, std::shared_ptr<bw_model> model);
 
 } // namespace bw::io

@@ -6,16 +6,17 @@
 #include "io/blender/formats.hpp"
 #include "io/driven_names.hpp"
 #include "io/driver_table.hpp"
+#include "io/files/temporary.hpp"
 #include "io/gltf/reader.hpp"
 #include "io/gltf/writer.hpp"
 
 namespace bw::io {
 namespace {
 
-void note_what_is_lost(const MeshParts& meshes, const SourceOptions& options) {
+void note_what_is_lost(std::span<const NewMesh> meshes, const SourceOptions& options) {
     std::map<std::string, std::vector<std::string>> meshes_that_lose;
-    for (const std::vector<Part>& parts : meshes)
-        for (const Part& part : parts)
+    for (const NewMesh& mesh : meshes)
+        for (const Part& part : mesh.parts)
             for (const std::string& lost : part.lost)
                 meshes_that_lose[lost].push_back(part.name.empty() ? "a mesh with no name" : text('"', part.name, '"'));
     constexpr size_t most_named = 3;
@@ -93,9 +94,9 @@ void CharacterOutput::check_character(const Character& character) {
 
 void CharacterOutput::write(const Character& character) {
     check_character(character);
-    if (character.original && character.original->was_compressed && !is_fbx())
-        reading_.note(
-            text(path_.string(), " is saved without the compression of ", character.original->file.path.string(), '.'));
+    if (character.original && character.original->file->was_compressed && !is_fbx())
+        reading_.note(text(path_.string(), " is saved without the compression of ",
+                           character.original->file->path.string(), '.'));
     if (character.original && character.original->is_vrm && is_fbx())
         reading_.note("FBX cannot hold the VRM data, such as the humanoid, expressions and springs.");
     note_unplayed_springs(character, is_fbx(), reading_);

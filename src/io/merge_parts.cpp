@@ -54,9 +54,7 @@ void append_values(Attribute& merged, const PartCorners& from) {
 void append_materials(Part& merged, const Part& part) {
     std::vector<uint32_t> places;
     for (const Material& own : part.materials.empty() ? std::vector<Material>(1) : part.materials) {
-        const auto found = std::ranges::find_if(merged.materials, [&](const Material& other) {
-            return other.name == own.name && other.gltf.path == own.gltf.path && other.index == own.index;
-        });
+        const auto found = std::ranges::find(merged.materials, own);
         places.push_back(uint32_t(found - merged.materials.begin()));
         if (found == merged.materials.end()) merged.materials.push_back(own);
     }

@@ -85,6 +85,8 @@ template <class Read> Source opened(const std::string& file, const SourceOptions
     return in_file(file, [&] {
         Source source = read();
         source.file = file;
+        source.is_split_at_seams = is_gltf(options.mesh.empty() ? file : options.mesh);
+        source.was_chosen_by_name = !options.objects.empty();
         keep_frames(source, options);
         if (options.shapes) keep_shapes(source, options);
         if (!options.mesh.empty()) take_faces_from(source, open_mesh(options.mesh, options.for_other_file()), options);

@@ -33,6 +33,8 @@ struct Source {
     std::vector<ClipReader> clips;
     std::vector<std::string> shapes; ///< their names, if they were asked for
     bool names_its_clips = false;    ///< else its one clip is named after the file
+    bool is_split_at_seams = false;  ///< as glTF has its vertices
+    bool was_chosen_by_name = false; ///< its parts may be only some of its file's meshes
     double stated_unit = 1;          ///< in metres: the file's own, which its reader has already applied
 };
 
@@ -49,6 +51,7 @@ struct SourceOptions {
     bool z_up = false;
     bool outside_files = false; ///< a file may refer to others outside its folder
     std::string blender;        ///< the program, or a Python that has `bpy`; empty to look for one
+    std::string python;         ///< one more place to look: the Python that the host runs in
 
     /// Takes a sentence that the user should see.
     std::function<void(const std::string&)> note = [](const std::string&) {};

@@ -44,7 +44,7 @@ Character baked(const Cloth& cloth) {
     }
     bw_model* made = nullptr;
     call(bw_bake, problem.get(), nullptr, nullptr, nullptr, &made, nullptr);
-    return {.model = ModelHandle(made), .new_meshes = {{Part{"Banner", cloth.vertices(), cloth.triangles.size() / 3}}}};
+    return character_of_model(ModelHandle(made));
 }
 
 std::string as_glb(const Character& character) {

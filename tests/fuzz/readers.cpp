@@ -12,6 +12,7 @@
 #include "io/character.hpp"
 #include "io/collider_file.hpp"
 #include "io/files/output_file.hpp"
+#include "io/files/temporary.hpp"
 #include "io/gltf/materials.hpp"
 #include "io/gltf/seams.hpp"
 #include "io/gltf/writer.hpp"
@@ -84,6 +85,14 @@ void read_gltf(std::string_view bytes) {
     }
 }
 
+/// The materials, a zero, and a texture.
+void read_mtl(std::string_view bytes) {
+    const size_t zero = std::min(bytes.size(), bytes.find('\0'));
+    saved("a.mtl", bytes.substr(0, zero));
+    saved("a.png", bytes.substr(std::min(bytes.size(), zero + 1)));
+    use(open_source(saved("a.obj", "mtllib a.mtl\nusemtl a\nv 0 0 0\nvt 0 0\nf 1/1 1/1 1/1\n"), {}));
+}
+
 /// The description, a zero, and the data.
 void read_maya(std::string_view bytes) {
     const size_t zero = std::min(bytes.size(), bytes.find('\0'));
@@ -128,6 +137,7 @@ Reader reader = nullptr;
 extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
     const std::map<std::string_view, Reader> readers{
         {"--reader=obj", [](std::string_view bytes) { use(open_source(saved("mesh.obj", bytes), {})); }},
+        {"--reader=mtl", read_mtl},
         {"--reader=ply", [](std::string_view bytes) { use(open_source(saved("mesh.ply", bytes), {})); }},
         {"--reader=npz", [](std::string_view bytes) { read_shapes_and_motion(saved("cache.npz", bytes)); }},
         {"--reader=pc2", [](std::string_view bytes) { use(open_pc2(saved("cache.pc2", bytes), {})); }},

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from cache_files import maya_files, mdd_bytes, obj_text, pc2_bytes, ply_bytes
 from gltf_files import Gltf, draco_file, gltfpack
@@ -81,6 +82,12 @@ def maya(**options):
     return xml + b"\0" + data
 
 
+def mtl(kind):
+    maps = "map_Kd -s 1 2 -clamp on a.png\nmap_d a.png\nmap_Pr -o 1 ./a.png\nbump -bm 2 a.png\nmap_Ks b"
+    Image.new("RGB", (3, 2), (200, 100, 0)).save(image := io.BytesIO(), kind)
+    return f"newmtl a\nKd 1 0 0\nKe 2\nNs 9\nd -halo 0.5\n{maps}\0".encode() + image.getvalue()
+
+
 def seeds():
     """By reader."""
     labels = {0: ["g a", "usemtl red"], 1: ["usemtl blue"], 2: ["g b # note", "s off"]}
@@ -90,6 +97,7 @@ def seeds():
             obj_text(POINTS, FACES, CORNERS[:, :2], CORNERS, labels).encode(),
             b"\xef\xbb\xbfo a\r\nv 0 0 0 1 1 1\r\nv\t1e0 +0 0\r\nv 0 1 \\\r\n0\r\nvn 0 0 1\r\nf -3//1 -2//1 -1//-1\r\n",
         ],
+        "mtl": [mtl(kind) for kind in ("PNG", "JPEG", "TGA", "BMP")],
         "ply": [ply_bytes(POINTS, FACES, layout, corner_uvs=CORNERS[:, :2], colours=True) for layout in layouts]
         + [ply_bytes(POINTS, FACES, kind="double", vertex_uvs=POINTS[:, :2])],
         "npz": [

@@ -10,6 +10,9 @@ target_link_libraries(with_shared PRIVATE Bonewright::bonewright $<$<BOOL:${UNIX
 add_executable(with_static bake.c)
 target_link_libraries(with_static PRIVATE Bonewright::static)
 
+add_executable(with_files bake_file.c)
+target_link_libraries(with_files PRIVATE Bonewright::files)
+
 # A plug-in can take the static library in only if that is position-independent.
 add_library(plug_in MODULE bake.c)
 target_link_libraries(plug_in PRIVATE Bonewright::static)

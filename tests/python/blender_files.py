@@ -221,6 +221,10 @@ elif sys.argv[1] == "paint":
     painted_scene(Path(sys.argv[2]))
 elif sys.argv[1] == "usd":
     gltf_to_usd(*sys.argv[2:4])
+elif sys.argv[1] == "obj_to_gltf":
+    empty_scene()
+    bpy.ops.wm.obj_import(filepath=sys.argv[2])
+    bpy.ops.export_scene.gltf(filepath=str(Path(sys.argv[2]).with_suffix(".glb")))
 else:
     look(sys.argv[2])
 os._exit(0)

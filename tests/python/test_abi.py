@@ -7,26 +7,31 @@ import subprocess
 import cffi
 import pytest
 
+import abi
 import bonewright
-from bonewright import _abi
+from bonewright import _abi, _files_abi
 from support import ROOT
 
 LIBRARY = ROOT / "build/lib/libbonewright.so"
+FILES_LIBRARY = ROOT / "build/lib/libbonewright_files.so"
+MIRROR = vars(_abi) | vars(_files_abi)
+SIGNATURES = _abi.SIGNATURES | _files_abi.SIGNATURES
 HANDLES = ("bw_problem", "bw_model", "bw_report", "bw_job", "bw_drivers", "bw_options", "bw_player")
+HANDLES += ("bw_source", "bw_character")
 OPTION_STRUCTS = [kind._type_.__name__ for _, kind in _abi.bw_option_structs._fields_[1:]]
 
 
 @pytest.fixture(scope="module")
 def compiled(tmp_path_factory):
     """cffi compiles its reading of the header against the header itself, and fails where they differ."""
-    header = (ROOT / "include/bonewright/bonewright.h").read_text()
     builder = cffi.FFI()
-    builder.cdef(header.split('extern "C" {\n#endif')[1].split("#ifdef __cplusplus")[0].replace("BW_API ", ""))
+    for header in abi.present_header().split('extern "C" {\n#endif')[1:]:
+        builder.cdef(header.split("#ifdef __cplusplus")[0].replace("BW_API ", ""))
     builder.set_source(
         "compiled_header",
-        "#include <bonewright/bonewright.h>",
+        "#include <bonewright/files.h>",
         include_dirs=[str(ROOT / "include")],
-        extra_link_args=[str(LIBRARY), f"-Wl,-rpath,{LIBRARY.parent}"],
+        extra_link_args=[str(LIBRARY), str(FILES_LIBRARY), f"-Wl,-rpath,{LIBRARY.parent}"],
         extra_compile_args=["-O0"],
     )
     spec = importlib.util.spec_from_file_location(
@@ -75,10 +80,10 @@ def test_every_struct_has_the_same_fields_in_the_same_places(compiled):
     ffi = compiled.ffi
     names = set(ffi.list_types()[1]) - set(HANDLES)
     assert names == {
-        name for name, value in vars(_abi).items() if name.startswith("bw_") and hasattr(value, "_fields_")
+        name for name, value in MIRROR.items() if name.startswith("bw_") and hasattr(value, "_fields_")
     }
     for name in names:
-        ours, theirs = getattr(_abi, name), ffi.typeof(name).fields
+        ours, theirs = MIRROR[name], ffi.typeof(name).fields
         if name in OPTION_STRUCTS:
             theirs = theirs[: len(ours._fields_)]
         else:
@@ -98,8 +103,8 @@ def test_a_struct_that_may_grow_ends_without_padding(compiled):
 
 
 def test_every_function_has_the_same_signature(compiled):
-    assert functions_of(compiled) == set(_abi.SIGNATURES)
-    for name, (result, arguments) in _abi.SIGNATURES.items():
+    assert functions_of(compiled) == set(SIGNATURES)
+    for name, (result, arguments) in SIGNATURES.items():
         theirs = c_shape(compiled.ffi, compiled.ffi.typeof(getattr(compiled.lib, name)))
         assert theirs == ("function", python_shape(result), [python_shape(a) for a in arguments]), name
 
@@ -140,6 +145,7 @@ def symbols(*arguments):
 
 def test_the_library_exports_the_header_and_nothing_else():
     assert {name for _, name in symbols("--dynamic", LIBRARY)} == set(_abi.SIGNATURES)
+    assert {name for _, name in symbols("--dynamic", FILES_LIBRARY)} == set(_files_abi.SIGNATURES)
 
 
 @pytest.mark.parametrize("simd", ["sse4", "avx2", "avx512"])

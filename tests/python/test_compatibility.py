@@ -15,7 +15,7 @@ from bonewright._library import Owned, call, get, library
 from shipped import output_of
 from support import ROOT
 
-HEADER = abi.HEADER.read_text()
+HEADER = abi.present_header()
 
 
 def changed(pattern, replacement):

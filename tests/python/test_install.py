@@ -14,6 +14,7 @@ import pytest
 
 import bonewright
 import shipped
+from manual import python_by_heading
 from shipped import EXAMPLE_PRINTS, output_of
 from support import EXAMPLE, EXAMPLE_RMS_MM, ROOT
 
@@ -22,7 +23,7 @@ CLEAN = {name: value for name, value in os.environ.items() if name not in ("PYTH
 
 BAKE_IN_PYTHON = """
 import sys, numpy, bonewright
-assert bonewright.__file__.startswith(sys.prefix) and str(bonewright._library._path()).startswith(sys.prefix)
+assert bonewright.__file__.startswith(sys.prefix) and str(bonewright._library.path_of("bonewright")).startswith(sys.prefix)
 cache = numpy.load(sys.argv[1])
 print(bonewright.bake(bonewright.Problem(cache["positions"], cache["triangles"], fps=24)).report.gaps.rms_mm)
 """
@@ -54,6 +55,11 @@ def assert_it_bakes(environment, folder):
     assert subprocess.run(command, cwd=folder, env=CLEAN, capture_output=True).returncode == 2  # it exists now
     printed = output_of(environment / "bin/python", "-c", BAKE_IN_PYTHON, EXAMPLE, cwd=folder, env=CLEAN)
     assert float(printed) < EXAMPLE_RMS_MM
+    (recipe,) = python_by_heading("docs/recipes.md")["A folder of assets"]
+    (folder / "caches").mkdir()
+    shutil.copy(EXAMPLE, folder / "caches")
+    assert "worst gap" in output_of(environment / "bin/python", "-c", recipe, cwd=folder, env=CLEAN)
+    assert (folder / "baked/skirt_walk.glb").read_bytes().startswith(b"glTF")
     shipped.assert_only_the_c_runtime_is_linked(shipped.binaries_in(next(environment.glob("lib/*/*/bonewright"))))
 
 
@@ -69,6 +75,20 @@ def test_pip_installs_the_wheel(wheel, tmp_path):
 def test_the_same_wheel_serves_other_pythons(version, wheel, tmp_path):
     python = ROOT / output_of(ROOT / "scripts/setup.sh", f"python{version}").strip()
     assert_it_bakes(pip_install(python, tmp_path, wheel), tmp_path)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("version", ["3.10", "3.11", "3.13"])
+def test_the_extra_brings_blender_where_there_is_one_and_the_error_says_so_elsewhere(version, wheel, tmp_path):
+    python = sys.executable if version == "3.11" else ROOT / output_of(ROOT / "scripts/setup.sh", f"python{version}").strip()
+    environment = pip_install(python, tmp_path, f"{wheel}[blender]")
+    script = "import bonewright as b, sys; b.bake(b.load_problem(sys.argv[1])).save('a.fbx'); b.load_model('a.fbx')"
+    commands = [["python", "-c", script, EXAMPLE], ["bonewright", "bake", EXAMPLE, "-o", "b.fbx"]]
+    for program, *arguments in commands:
+        done = subprocess.run([environment / "bin" / program, *arguments], cwd=tmp_path, env={}, capture_output=True, text=True)
+        assert (done.returncode == 0) == (version != "3.10"), done.stderr
+        assert ('`pip install "bonewright[blender]"`' in done.stderr) == (version == "3.10")
+    shutil.rmtree(environment)  # it has a gigabyte
 
 
 def built_as_this_checkout():
@@ -94,14 +114,6 @@ def test_the_wheel_has_the_licences_of_the_decoders(wheel, tmp_path):
     assert "MIT" in (licences / "meshoptimizer.txt").read_text()
 
 
-def test_the_extension_holds_the_wheel_without_the_program(wheel, tmp_path):
-    (extension,) = wheel.parent.glob(f"bonewright-{VERSION}-linux_*.zip")
-    binaries = shipped.binaries_in(shipped.unpacked(extension, tmp_path))
-    assert {binary.name for binary in binaries} - {"libbonewright_cuda.so"} == {"libbonewright.so.1"}
-    assert "BSD" in (tmp_path / "wheel/bonewright/licences/xsimd.txt").read_text()
-    shipped.assert_only_the_c_runtime_is_linked(binaries)
-
-
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     """Moved after it was installed, so nothing may hold its first path."""
@@ -116,13 +128,16 @@ def test_the_installed_program_finds_its_library(prefix, tmp_path):
     shipped.assert_only_the_c_runtime_is_linked(shipped.binaries_in(prefix))
 
 
-def test_an_outside_cmake_project_uses_both_libraries(prefix, tmp_path):
+def test_an_outside_cmake_project_uses_each_library(prefix, tmp_path):
     project, build = shipped.outside_project(tmp_path / "project"), tmp_path / "build"
     output_of("cmake", "-G", "Ninja", "-S", project, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
     output_of("cmake", "--build", build)
     for name, is_shared in (("with_shared", True), ("with_static", False)):
         assert EXAMPLE_PRINTS.match(output_of(build / name))
         assert ("libbonewright.so.1" in shipped.libraries_of(build / name)) == is_shared
+    output_of(build / "with_files", EXAMPLE, tmp_path / "from_c.glb")
+    output_of(prefix / "bin/bonewright", "bake", EXAMPLE, "-o", tmp_path / "from_program.glb")
+    assert (tmp_path / "from_c.glb").read_bytes() == (tmp_path / "from_program.glb").read_bytes()
 
 
 @pytest.mark.parametrize("package", ["bonewright", "bonewright-static"])

@@ -141,7 +141,7 @@ def test_what_an_obj_loses_is_noted(tmp_path):
     labels = {0: ["mtllib roof.mtl", "usemtl Tiles", "l 1 2"]}
     _, notes = baked_frames(tmp_path, "obj", lambda frame: obj_text(frame, SLOPES, labels=labels))
     assert '"roof": lines' in notes
-    assert "textures in the .mtl file" in notes
+    assert "the materials in roof.mtl (it is missing)" in notes
 
 
 def ply_text(positions, faces, of_vertices=None, of_faces=None):

@@ -226,7 +226,7 @@ def test_without_blender_the_message_says_how_to_get_one(tmp_path, monkeypatch):
     monkeypatch.delenv("BONEWRIGHT_BLENDER", raising=False)
     monkeypatch.setenv("PATH", str(ROOT / "build/venv/bin"))
     source = save_files(tmp_path, {"cloth.abc": "Ogawa"})
-    assert "`pip install bpy`" in refusal(source)
+    assert '3.11 or 3.13, `pip install "bonewright[blender]"`' in refusal(source)
     assert "python3 has no bpy" in run("bake", EXAMPLE, "-o", tmp_path / "out.fbx", status=2).stderr
     assert "there is no Blender at absent" in refusal(source, "--blender", "absent")
     assert "is not Blender" in refusal(source, "--blender", "/bin/true")

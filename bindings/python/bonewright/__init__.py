@@ -1,15 +1,18 @@
 """Turn vertex animation into bones that a game engine plays, and learn in millimetres how close it came.
 
->>> problem = bonewright.Problem(positions, faces, fps=24)  # frames x vertices x 3
+>>> problem = bonewright.load_problem("flag.abc")  # or Problem(positions, faces, fps=24)
 >>> baked = bonewright.bake(problem, bones=16, engine="unity")
 >>> baked.report.gaps.worst_mm
+>>> baked.save("flag.glb")
 """
 
+from ._files_library import FileWarning
 from ._library import Cancelled, DeviceError, Error, InputError, MemoryLimitError, version
 from .colliders import Collider
 from .correctives import Corrected, correct, delta_mush, find_joints, list_poses, start_correct, start_find_joints
 from .devices import Device, devices
 from .drivers import BoneDriver, DriverJoint, DriverKey, DriverTable, SpringCollider, SpringJoint, drive, start_drive
+from .files import load_model, load_problem, load_target
 from .jobs import Job, Solved, bake, budget, compare, estimate_memory, measure, start_bake, start_budget
 from .messages import Argument, Message
 from .model import Model, find_free_prefix
@@ -62,6 +65,7 @@ __all__ = [
     "DriverTable",
     "Engine",
     "Error",
+    "FileWarning",
     "Gaps",
     "GarmentReport",
     "GrowthStep",
@@ -103,6 +107,9 @@ __all__ = [
     "find_free_prefix",
     "find_joints",
     "list_poses",
+    "load_model",
+    "load_problem",
+    "load_target",
     "measure",
     "option_table",
     "start_bake",

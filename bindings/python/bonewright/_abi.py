@@ -421,6 +421,7 @@ SIGNATURES: dict[str, Signature] = {
     "bw_problem_set_rest": _checked(Handle, POINTER(bw_vectors), POINTER(bw_vectors)),
     "bw_problem_add_clip": _checked(Handle, c_char_p, c_double),
     "bw_problem_set_clip_start": _checked(Handle, c_size_t),
+    "bw_problem_set_clip_name": _checked(Handle, c_size_t, c_char_p),
     "bw_problem_push_frame": _checked(Handle, POINTER(bw_vectors)),
     "bw_problem_borrow_frame": _checked(Handle, POINTER(bw_vectors)),
     "bw_problem_pull_frames": _checked(Handle, c_size_t, bw_frame_callback, c_void_p),

@@ -1,4 +1,4 @@
-"""Loads the native library, and turns its statuses into exceptions."""
+"""Loads the solver's library, and turns its statuses into exceptions."""
 
 import contextlib
 import ctypes
@@ -6,7 +6,7 @@ import functools
 import os
 import sys
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -60,25 +60,31 @@ _EXCEPTIONS = {
 }
 
 
-def _path() -> Path:
-    if named := os.environ.get("BONEWRIGHT_LIBRARY"):
-        return Path(named)
-    name = {"win32": "bonewright.dll", "darwin": "libbonewright.1.dylib"}.get(sys.platform, "libbonewright.so.1")
+def path_of(stem: str) -> Path:
+    """One of the native libraries: in the package, in a checkout's build, or beside BONEWRIGHT_LIBRARY."""
+    name = {"win32": f"{stem}.dll", "darwin": f"lib{stem}.1.dylib"}.get(sys.platform, f"lib{stem}.so.1")
     package = Path(__file__).resolve().parent
     build = package.parent.parent.parent / "build"
-    for folder in (package, build / "lib", build / "bin"):
+    named = os.environ.get("BONEWRIGHT_LIBRARY")
+    if named and stem == "bonewright":
+        return Path(named)
+    for folder in [Path(named).parent] if named else [package, build / "lib", build / "bin"]:
         if (folder / name).is_file():
             return folder / name
-    raise Error(f"{name} was not found: run `make build`, or set BONEWRIGHT_LIBRARY to its path")
+    raise Error(f"{name} was not found: run `make build`, or set BONEWRIGHT_LIBRARY to the path of the solver's library")
+
+
+def load(stem: str, signatures: Mapping[str, _abi.Signature]) -> ctypes.CDLL:
+    loaded = ctypes.CDLL(str(path_of(stem)))
+    for name, (result, arguments) in signatures.items():
+        function = getattr(loaded, name)
+        function.restype, function.argtypes = result, arguments
+    return loaded
 
 
 @functools.cache
 def library() -> ctypes.CDLL:
-    loaded = ctypes.CDLL(str(_path()))
-    for name, (result, arguments) in _abi.SIGNATURES.items():
-        function = getattr(loaded, name)
-        function.restype, function.argtypes = result, arguments
-    return loaded
+    return load("bonewright", _abi.SIGNATURES)
 
 
 def version() -> str:
@@ -108,15 +114,22 @@ def choice(name: str, word: str, words: tuple[str, ...]) -> int:
     return words.index(word)
 
 
+def message_of(error: Any) -> Message | None:
+    """A `bw_error`'s code and arguments, if it has them."""
+    struct = sized(_abi.bw_message)
+    return message_from(struct) if library().bw_error_get_message(error, struct) else None
+
+
+def exception_for(status: int, text: str, message: Message | None) -> Exception:
+    name = _abi.STATUSES[status]
+    return MemoryError(text) if name == "out_of_memory" else _EXCEPTIONS.get(name, Error)(message or Message(name, text))
+
+
 def call(function: str, *arguments: Any) -> None:
     """Calls a function of the C API, passing the bw_error itself, and raises an exception if it fails."""
     error = _abi.bw_error()
     if status := getattr(library(), function)(*arguments, error):
-        name, struct = _abi.STATUSES[status], sized(_abi.bw_message)
-        if name == "out_of_memory":
-            raise MemoryError(decode(error.message))
-        has_code = library().bw_error_get_message(error, struct)
-        raise _EXCEPTIONS.get(name, Error)(message_from(struct) if has_code else Message(name, decode(error.message)))
+        raise exception_for(status, decode(error.message), message_of(error))
 
 
 def sized(struct: Any, **fields: Any) -> Any:
@@ -143,14 +156,24 @@ def get_all(struct: Any, function: str, *arguments: Any) -> list[Any]:
 class Owned:
     """Owns a handle of the C API, and can be passed in its place. Objects in `keeps` live until it is destroyed."""
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, owner: Callable[[], ctypes.CDLL] = library) -> None:
         self._as_parameter_ = _abi.Handle()
         self.out = ctypes.byref(self._as_parameter_)
         self.keeps: list[object] = []
-        self.close = weakref.finalize(self, self._destroy, kind, self._as_parameter_, self.keeps)
+        destroy = getattr(owner(), f"bw_{kind}_destroy")
+        self.close = weakref.finalize(self, self._destroy, destroy, self._as_parameter_, self.keeps)
 
     @staticmethod
-    def _destroy(kind: str, handle: ctypes.c_void_p, keeps: list[object]) -> None:
-        getattr(library(), f"bw_{kind}_destroy")(handle)
+    def _destroy(destroy: Callable[[Any], None], handle: ctypes.c_void_p, keeps: list[object]) -> None:
+        destroy(handle)
         handle.value = None
         keeps.clear()
+
+
+class Borrowed(Owned):
+    """A handle that belongs to another, which this keeps alive."""
+
+    def __init__(self, address: int, owner: Owned) -> None:
+        self._as_parameter_ = _abi.Handle(address)
+        self.keeps = owner.keeps  # what the handle points to must outlive its owner
+        self._owner = owner

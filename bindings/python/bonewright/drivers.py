@@ -140,19 +140,24 @@ def start_drive(
     animations: Model,
     *,
     clips: Sequence[str] = (),
-    fps: float = 30,
+    fps: float | None = None,
     **run: Unpack[RunOptions],
 ) -> Job[Model]:
     """Starts `drive`, and returns at once."""
     from .jobs import Job  # not at the top: `jobs` imports `model`, which imports this module
 
-    structs, running = option_structs("correct", {"clips": clips, "fps": fps}), option_structs("run", run)
+    if drivers is None:
+        raise InputError("the character has no driver table; load_model's drivers= names one")
+    given = {} if fps is None else {"fps": fps}
+    rate = animations._origin.job_defaults.get("fps")
+    options = corrected._origin.with_defaults({"clips": clips} | ({"fps": rate} if rate else {}) | given)
+    structs, running = option_structs("correct", options), option_structs("run", run)
     job = Owned("job")
     job.keeps += [corrected, animations]
     call(
         "bw_drive_start", corrected._handle, drivers._handle, animations._handle, structs.correct, running.run, job.out
     )
-    return Job(job, lambda model, _: corrected._adopt(model))
+    return Job(job, lambda model, _: corrected._adopt(model, corrected._origin.after_drive(model, animations._origin, given)))
 
 
 def drive(
@@ -161,9 +166,12 @@ def drive(
     animations: Model,
     *,
     clips: Sequence[str] = (),
-    fps: float = 30,
+    fps: float | None = None,
     progress: Progress | None = None,
     **run: Unpack[RunOptions],
 ) -> Model:
-    """The character with the clips of `animations` in place of its own, and all that the table drives keyed in them."""
+    """The character with the clips of `animations` in place of its own, and all that the table drives keyed in them.
+
+    `fps` is that of the files, if they have one, or else 30. When it is saved, its other clips are there too.
+    """
     return start_drive(corrected, drivers, animations, clips=clips, fps=fps, **run).result(progress)

@@ -6,10 +6,12 @@ import contextlib
 import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from . import _abi
-from ._library import MemoryLimitError, Owned, call, decode, get, sized
+from ._files_library import FilePath
+from ._library import InputError, MemoryLimitError, Owned, call, decode, get, sized
+from ._origin import Origin
 from .model import Model
 from .options import BudgetOptions, Options, RunOptions, option_structs
 from .problem import Problem
@@ -28,6 +30,12 @@ _SECONDS_BETWEEN_POLLS = 0.05
 class Solved:
     model: Model
     report: Report
+
+    def save(
+        self, path: FilePath, *, force: bool = False, fps: float | None = None, blender: FilePath | None = None
+    ) -> None:
+        """As `Model.save`."""
+        self.model.save(path, force=force, fps=fps, blender=blender)
 
 
 class Job(Generic[Result]):
@@ -69,27 +77,39 @@ class Job(Generic[Result]):
         model, report = Owned("model"), Owned("report")
         try:
             call("bw_job_finish", self._handle, model.out, report.out)
-        except Exception:
-            for problem in self._problems:
-                if problem._failures:
-                    raise problem._failures.pop() from None
-            raise
-        return self._collect(model, report)
+        except Exception as error:
+            failure = error
+        else:
+            return self._collect(model, report)
+        for problem in self._problems:
+            problem._raise_any_failure()
+        raise failure
 
 
-def _solved(model: Owned, report: Owned) -> Solved:
-    return Solved(Model._adopt(model), read_report(report, with_baseline=True))
+def _solved(origin_of: Callable[[Owned], Origin]) -> Callable[[Owned, Owned], Solved]:
+    return lambda model, report: Solved(Model._adopt(model, origin_of(model)), read_report(report, with_baseline=True))
 
 
 def _measured(_model: Owned, report: Owned) -> Report:
     return read_report(report, with_baseline=False)
 
 
+def target_handle(target: Problem | None, character: Model) -> Any:
+    """The `target` for a job's options."""
+    if target is None:
+        return None
+    is_in_metres = character._origin.job_defaults.get("metres_per_unit", 1) == 1
+    if target._inputs.source and not target._target_kind and not is_in_metres:
+        raise InputError("load_problem gives metres, but the character has another unit: use load_target")
+    return target._handle._as_parameter_
+
+
 def start_bake(problem: Problem, **options: Unpack[Options]) -> Job[Solved]:
     """Starts `bake`, and returns at once."""
     job, structs = Owned("job"), option_structs("bake", options)
     call("bw_bake_start", problem._handle, structs.solve, structs.keys, structs.run, job.out)
-    return Job(job, _solved, problem)
+    inputs = problem._inputs
+    return Job(job, _solved(lambda model: Origin.after_bake(model, inputs, options)), problem)
 
 
 def bake(problem: Problem, *, progress: Progress | None = None, **options: Unpack[Options]) -> Solved:
@@ -101,10 +121,11 @@ def start_budget(character: Model, *, target: Problem | None = None, **options: 
     """Starts `budget`, and returns at once."""
     job = Owned("job")
     job.keeps.append(character)
-    structs = option_structs("budget", options)
-    structs.budget.contents.target = target._handle._as_parameter_ if target else None
+    origin = character._origin
+    structs = option_structs("budget", origin.with_defaults(options, *([] if target else ["deformer"])))
+    structs.budget.contents.target = target_handle(target, character)
     call("bw_budget_start", character._handle, structs.budget, structs.run, job.out)
-    return Job(job, _solved, target)
+    return Job(job, _solved(lambda model: origin.after_fit(model, options, "budget")), target)
 
 
 def budget(
@@ -120,10 +141,14 @@ def budget(
 
 def measure(problem: Problem, model: Model, *, progress: Progress | None = None, **run: Unpack[RunOptions]) -> Report:
     """Plays a model on the problem's frames. Clips go together by name; the problem's unnamed ones, by place."""
-    job = Owned("job")
+    job, structs, names = Owned("job"), option_structs("run", run), problem.clip_names
+    model = problem._with_own_mesh(model, for_measure=True)[0]
     job.keeps.append(model)
-    structs = option_structs("run", run)
-    call("bw_measure_start", problem._handle, model._handle, structs.run, job.out)
+    problem._name_clips(problem._names_with(model))
+    try:
+        call("bw_measure_start", problem._handle, model._handle, structs.run, job.out)
+    finally:
+        problem._name_clips(names)  # the job has its own copy
     return Job(job, _measured, problem).result(progress)
 
 

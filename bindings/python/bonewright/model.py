@@ -9,13 +9,15 @@ import numpy as np
 
 from . import _abi, parts
 from ._arrays import Doubles, Floats, indices, matrices_from, pointer
-from ._library import InputError, Owned, call, choice, decode, encode, encode_all, get
+from ._files_library import FileAccess, FilePath, info
+from ._library import Borrowed, InputError, Owned, call, choice, decode, encode, encode_all, get
+from ._origin import Origin
 from .drivers import DriverTable
 from .parts import Clip, Mesh, Node
 
 
 class Model:
-    """A bake's result, or a host's own data to play or measure. Only its `drivers` can change later.
+    """A job's result, a character's file, or a host's own data. Only its `drivers` can change later.
 
     Where a method takes a clip, that is its name or its number, or None for the rest pose.
     """
@@ -28,6 +30,7 @@ class Model:
         drivers: DriverTable | None = None,
     ) -> None:
         self._handle = handle = Owned("model")
+        self._origin = Origin.of_arrays(handle)
         structs = [parts.node_struct(node) for node in nodes]
         call("bw_model_create", (_abi.bw_node * len(structs))(*structs), len(structs), handle.out)
         for index, mesh in enumerate(meshes):
@@ -41,10 +44,24 @@ class Model:
         self.drivers = drivers
 
     @classmethod
-    def _adopt(cls, handle: Owned) -> "Model":
+    def _adopt(cls, handle: Owned, origin: Origin | None = None) -> "Model":
         model = cls.__new__(cls)
-        model._handle = handle
+        model._handle, model._origin = handle, origin or Origin.of_arrays(handle)
         return model
+
+    @classmethod
+    def _of_file(cls, character: Owned, access: FileAccess) -> "Model":
+        return cls._adopt(Borrowed(info("character", character).model, character), Origin.of_file(character, access))
+
+    def save(
+        self, path: FilePath, *, force: bool = False, fps: float | None = None, blender: FilePath | None = None
+    ) -> None:
+        """Writes a .glb, .vrm or .fbx file, and any driver table beside it.
+
+        If the model was made of files, this keeps all else that they have. A file that exists is replaced only with
+        `force`, and never if it is one of those. `fps` is the rate of an FBX file's keyframes, and `blender` writes it.
+        """
+        self._origin.save(path, force, fps, blender)
 
     @cached_property
     def nodes(self) -> list[Node]:
@@ -103,13 +120,17 @@ class Model:
     def _counts(self) -> Any:
         return get(_abi.bw_model_counts, "bw_model_get_counts", self._handle)
 
+    @property
+    def _clip_names(self) -> list[str]:
+        return [decode(clip.name) for clip in self._all("clip", self._counts.clips)]
+
     def _all(self, kind: str, count: int, *within: int) -> list[Any]:
         struct = getattr(_abi, f"bw_{kind}")
         return [get(struct, f"bw_model_get_{kind}", self._handle, *within, index) for index in range(count)]
 
     def _number(self, clip: int | str | None) -> int:
         if isinstance(clip, str):
-            return choice("clip", clip, tuple(c.name for c in self.clips))
+            return choice("clip", clip, tuple(self._clip_names))
         return _abi.NO_CLIP if clip is None else clip
 
 

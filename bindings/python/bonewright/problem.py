@@ -2,17 +2,21 @@
 
 import ctypes
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _abi
+from . import _abi, _files_library
 from ._arrays import Faces, Indices, faces_struct, indices, pointer, shaped, vectors
-from ._library import InputError, Owned, call, choice, encode, encode_all, sized
+from ._files_library import FileAccess, FilePath, encode_path, info, new_handle
+from ._library import Borrowed, InputError, Owned, call, choice, decode, encode, encode_all, sized
+from ._origin import BakeInputs
+from ._source_options import names_in, source_options
 from .colliders import Collider, collider_struct
 from .model import Model
+from .options import check_options
 
 
 @dataclass(frozen=True)
@@ -49,10 +53,17 @@ def _up_vector(up: Literal["y", "z"] | ArrayLike) -> Any:
     return (ctypes.c_double * 3)(*direction)
 
 
+def _count(name: str, count: int) -> int:
+    if not 0 <= count < 2**32 or count != int(count):
+        raise InputError(f"{name} is {count}; it must be a whole number, from zero up")
+    return int(count)
+
+
 def _set_list(struct: Any, name: str, count: str, values: ArrayLike) -> None:
     numbers = indices(name, values).ravel()
     setattr(struct, name, pointer(numbers, _abi.Indices))
     setattr(struct, count, len(numbers))
+    struct.keeps[name] = numbers  # a field does not keep its array alive
 
 
 class Problem:
@@ -61,7 +72,8 @@ class Problem:
     `frames` is an array of frames x vertices x 3, which is read in place and must not change while the problem
     is in use; or any other iterable of frames, which are copied as they come; or `Pulled`. `faces` is an array
     of faces x corners, or a list of polygons. `rest` is the pose to start from, in place of the first frame.
-    `start` is the frame at the clip's time zero: those before it are a run-up.
+    `start` is the frame at the clip's time zero: those before it are a run-up. `load_problem` makes one
+    of a file.
     """
 
     def __init__(
@@ -75,16 +87,39 @@ class Problem:
         rest: ArrayLike | None = None,
         rest_normals: ArrayLike | None = None,
     ) -> None:
-        self._handle = Owned("problem")
-        self._failures: list[BaseException] = []
-        self._vertices = 0
-        self._faces = faces
+        self._begin(Owned("problem"), faces, BakeInputs(fps=fps))
         self.add_clip(frames, fps=fps, name=name, start=start)
         if rest is not None:
             normals = None if rest_normals is None else vectors("rest_normals", rest_normals)
             call("bw_problem_set_rest", self._handle, vectors("rest", rest), normals)
         elif rest_normals is not None:
             raise InputError("rest_normals needs rest")
+
+    def _begin(self, handle: Owned, faces: Faces, inputs: BakeInputs) -> None:
+        self._handle, self._faces, self._inputs = handle, faces, inputs
+        self._failures: list[BaseException] = []
+        self._vertices = 0
+        self._clips: list[str] = []
+        self._clips_from_files = False  # the user has not chosen their names
+        self._reading = source_options()  # for target meshes' files
+        self._target_kind: str | None = None  # if it is from `load_target`
+
+    @classmethod
+    def _of_source(cls, source: Owned, reading: Any, access: FileAccess) -> "Problem":
+        found, problem = info("source", source), cls.__new__(cls)
+        problem._begin(Borrowed(found.problem, source), (), BakeInputs(source=source, access=access))
+        problem._vertices, problem._reading = found.vertex_count, reading
+        problem._clips = [decode(name) for name in found.clips[: found.clip_count]]
+        problem._clips_from_files = not reading.clip_count
+        return problem
+
+    @property
+    def clip_names(self) -> list[str]:
+        return list(self._clips)
+
+    @property
+    def vertex_count(self) -> int:
+        return self._vertices
 
     def add_clip(self, frames: Frames, *, fps: float = 30, name: str, start: int = 0) -> None:
         """Adds a clip of the same mesh. All clips get one skeleton and one skin.
@@ -114,16 +149,24 @@ class Problem:
         self,
         rig: Model,
         *,
+        clips: Sequence[str] = (),
         bones: Sequence[str] = (),
         meshes: Sequence[int] = (),
         colliders: Iterable[Collider | Mapping[str, Any]] | None = None,
         up: Literal["y", "z"] | ArrayLike = "y",
     ) -> None:
-        """Add to Rig: a bake then adds its bones and mesh to this character. Clips go together by name.
+        """Add to Rig: a bake then adds its bones and mesh to this character.
 
+        Clips go together by name, unless `clips` names the rig's clip for each of the problem's.
         `bones` are those that the mesh may follow, by default the ones near it; `meshes` are the character's body.
         The garment is kept outside `colliders`, which by default are fitted. `up` is an axis or a vector.
         """
+        if clips and len(names_in(clips)) != len(self._clips):
+            raise InputError(f"clips must name one of the rig's for each of the problem's {len(self._clips)}")
+        if rig._origin.is_from_file and not len(meshes):
+            found = info("character", rig._origin.character)
+            if not (meshes := found.body_meshes[: found.body_mesh_count]):
+                raise InputError("the rig has no skin: none of its meshes is bound to bones")
         struct = sized(_abi.bw_rig, model=rig._handle._as_parameter_, up=_up_vector(up))
         _set_list(struct, "bones", "bone_count", _nodes(rig, bones))
         _set_list(struct, "meshes", "mesh_count", meshes)
@@ -132,6 +175,8 @@ class Problem:
         call("bw_problem_set_rig", self._handle, struct)
         if colliders is not None:
             call("bw_problem_set_colliders", self._handle, (_abi.bw_collider * len(capsules))(*capsules), len(capsules))
+        self._inputs = replace(self._inputs, base=rig._origin)
+        self._name_clips(names_in(clips) or self._names_with(rig))
 
     def set_start(
         self,
@@ -150,13 +195,17 @@ class Problem:
         bones that those may follow.
         """
         kept = choice("keep", keep or "nothing", _abi.KEEPS)
+        check_options("bake", start=True, merge=bool(self._reading.merge))
+        model, own_meshes = self._with_own_mesh(model, for_measure=False)
         struct = sized(_abi.bw_start, model=model._handle._as_parameter_, keep=kept)
-        _set_list(struct, "meshes", "mesh_count", meshes)
+        _set_list(struct, "meshes", "mesh_count", meshes if len(meshes) else own_meshes)
         _set_list(struct, "bones", "bone_count", _nodes(model, bones))
         _set_list(struct, "locked_bones", "locked_bone_count", _nodes(model, locked_bones))
         locked = _chosen_vertices("locked_vertices", locked_vertices, self._vertices)
         _set_list(struct, "locked_vertices", "locked_vertex_count", locked)
         call("bw_problem_set_start", self._handle, struct)
+        self._inputs = replace(self._inputs, base=model._origin)
+        self._name_clips(self._clips if keep == "weights" else self._names_with(model))
 
     def add_target(
         self,
@@ -173,19 +222,24 @@ class Problem:
         For a level of detail, `bones` is the most of the solved bones that it may use, and `influences` its bones per
         vertex. With 0 it has as many as the problem's own mesh.
         """
-        for what, count in (("bones", bones), ("influences", influences)):
-            if not 0 <= count < 2**32 or count != int(count):
-                raise InputError(f"{what} is {count}; it must be a whole number, from zero up")
         struct = sized(
             _abi.bw_target,
             name=encode(name),
             positions=ctypes.pointer(vectors("positions", positions)),
             normals=None if normals is None else ctypes.pointer(vectors("normals", normals)),
             faces=ctypes.pointer(faces_struct(faces)),
-            bones=int(bones),
-            influences=int(influences),
+            bones=_count("bones", bones),
+            influences=_count("influences", influences),
         )
         call("bw_problem_add_target", self._handle, struct)
+        self._inputs = replace(self._inputs, target_meshes=(*self._inputs.target_meshes, None))
+
+    def add_target_file(self, path: FilePath, *, bones: int = 0, influences: int = 0) -> None:
+        """As `add_target`, for a mesh's file. It is read in the source's unit and axes, and keeps its materials."""
+        mesh, limits = new_handle("source"), (_count("bones", bones), _count("influences", influences))
+        arguments = (encode_path(path), self._handle, *limits, self._reading)
+        self._inputs.access.call("bw_source_open_target_mesh", *arguments, made=mesh)
+        self._inputs = replace(self._inputs, target_meshes=(*self._inputs.target_meshes, mesh))
 
     def set_up(self, direction: Literal["y", "z"] | ArrayLike) -> None:
         """The axis or vector against gravity, by which chains are named. It is Y by default; a rig has its own."""
@@ -205,6 +259,35 @@ class Problem:
     def set_shapes(self, names: Sequence[str]) -> None:
         """Declares that the only clip holds blend shapes: the neutral, and then each of these at its full amount."""
         call("bw_problem_set_shapes", self._handle, encode_all(names), len(names))
+        self._inputs = replace(self._inputs, shapes=tuple(names))
+
+    def _names_with(self, model: Model) -> list[str]:
+        """The clips' names beside a model. If it has as many and none of their files' names, they go by place."""
+        theirs = model._clip_names if self._clips_from_files else []
+        return theirs if len(theirs) == len(self._clips) and set(theirs).isdisjoint(self._clips) else self._clips
+
+    def _name_clips(self, names: list[str]) -> None:
+        for clip, (old, new) in enumerate(zip(self._clips, names, strict=True)):
+            if new != old:
+                call("bw_problem_set_clip_name", self._handle, clip, encode(new))
+        self._clips = list(names)
+
+    def _with_own_mesh(self, model: Model, *, for_measure: bool) -> tuple[Model, list[int]]:
+        """An earlier result with its vertices as this source has them, and the meshes that are the source's."""
+        if not self._inputs.source:
+            return model, []
+        matched = new_handle("character", model._origin.character)
+        _files_library.call("bw_character_for_source", model._origin.character, self._inputs.source, for_measure, matched.out)
+        found = info("character", matched)
+        origin = model._origin.with_character(matched)
+        return Model._adopt(Borrowed(found.model, matched), origin), found.source_meshes[: found.source_mesh_count]
+
+    def _raise_any_failure(self) -> None:
+        """For a job that has failed: if a frame could not be read, that says more than the job's own error."""
+        if self._failures:
+            raise self._failures.pop()
+        if self._inputs.source:
+            _files_library.call("bw_source_check_frames", self._inputs.source)
 
     def _begin_clip(self, vertices: int, name: str, fps: float, start: int) -> None:
         if not self._vertices:  # the first frame tells the mesh's size
@@ -213,6 +296,7 @@ class Problem:
         if vertices != self._vertices:
             raise InputError(f"clip {name!r}, frame 0 has {vertices} vertices, but the mesh has {self._vertices}")
         call("bw_problem_add_clip", self._handle, encode(name), fps)
+        self._clips.append(name)
         call("bw_problem_set_clip_start", self._handle, int(indices("start", [start])[0]))
 
     def _callback(self, read: Callable[[int], ArrayLike]) -> Any:

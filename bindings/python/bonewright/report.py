@@ -2,7 +2,9 @@
 
 import ctypes
 import math
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from . import _abi
 from ._arrays import Doubles, Floats, copy_of, pointer, shaped
-from ._library import InputError, Owned, call, decode, get, sized
+from ._library import Error, InputError, Owned, call, decode, get, sized
 from ._page import Page
 from .colliders import Collider, collider_from
 from .messages import Message, message_from
@@ -178,6 +180,20 @@ class Report:
         `up` is the axis that is drawn upwards. `json` is the report's own with your changes, to show in its place.
         """
         return self._page.html(title, up, json)
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Writes a .json file or an .html page. One that exists is replaced only with `force`."""
+        file = Path(path)
+        if file.suffix.lower() not in (".json", ".html"):
+            raise InputError(f"{file}: the report must be a .json or an .html file")
+        data = (self.json if file.suffix.lower() == ".json" else self.html(file.stem)).encode()
+        try:
+            with file.open("wb" if force else "xb") as out:
+                out.write(data)
+        except FileExistsError:
+            raise InputError(f"{file} exists; add force=True to replace it") from None
+        except OSError as error:
+            raise Error(f"{file} cannot be written: {error.strerror}") from None
 
 
 def count_worse_frames(worst_mm: ArrayLike, baseline_worst_mm: ArrayLike) -> int:

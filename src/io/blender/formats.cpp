@@ -4,6 +4,7 @@
 #include "io/caches/npz.hpp"
 #include "io/caches/point_cache.hpp"
 #include "io/files/bytes.hpp"
+#include "io/gltf/material_library.hpp"
 #include "io/gltf/reader.hpp"
 
 namespace bw::io {
@@ -23,7 +24,14 @@ Lists saved_polygons(const fs::path& file) {
     return {saved_array<uint32_t>(file, "starts"), saved_array<uint32_t>(file, "corners")};
 }
 
-void add_saved_part(Source& source, const BlenderReply& answer, const nlohmann::json& mesh) {
+/// Null if no mesh has a material.
+std::shared_ptr<const MaterialLibrary> saved_materials(const BlenderReply& answer) {
+    const fs::path file = answer.file("materials.glb").path;
+    return fs::exists(file) ? materials_of(load_gltf(file, false)) : nullptr;
+}
+
+void add_saved_part(Source& source, const BlenderReply& answer, const nlohmann::json& mesh,
+                    const std::shared_ptr<const MaterialLibrary>& materials) {
     const fs::path file = answer.file(mesh["file"]).path;
     const Lists faces = saved_polygons(file);
     append_faces(source.faces, view_of(faces), 0, faces.size(), int64_t(source.vertices));
@@ -36,7 +44,7 @@ void add_saved_part(Source& source, const BlenderReply& answer, const nlohmann::
         part.attributes.push_back({attribute["name"], attribute["width"], saved_array<float>(file, array.c_str())});
     }
     for (const nlohmann::json& index : mesh["materials"])
-        part.materials.push_back(index.is_null() ? Material() : Material{"", answer.file("materials.glb"), index});
+        part.materials.push_back(index.is_null() ? Material() : Material{"", materials, index});
     if (!part.materials.empty()) part.face_materials = saved_array<uint32_t>(file, "materials");
     source.vertices += part.vertices;
     source.parts.push_back(std::move(part));
@@ -75,7 +83,8 @@ Source open_in_blender(const fs::path& file, const SourceOptions& options, Sourc
     source.stated_unit = answer.json["unit"];
     source.shapes = answer.json.value("shapes", source.shapes);
     source.names_its_clips = answer.json["names_its_clips"];
-    for (const nlohmann::json& mesh : answer.json["meshes"]) add_saved_part(source, answer, mesh);
+    const std::shared_ptr<const MaterialLibrary> materials = saved_materials(answer);
+    for (const nlohmann::json& mesh : answer.json["meshes"]) add_saved_part(source, answer, mesh, materials);
     if (answer.json["clips"].empty()) source.rest = saved_array<Vec3f, float>(answer.file("rest.npz").path, "rest");
     for (const nlohmann::json& clip : answer.json["clips"])
         source.clips.push_back(saved_clip(answer.file(clip["file"]), clip["name"],
@@ -85,7 +94,7 @@ Source open_in_blender(const fs::path& file, const SourceOptions& options, Sourc
 
 Character character_from_blender(const fs::path& file, const SourceOptions& options, const CharacterOptions& how) {
     const BlenderReply answer = ask_blender(file, request_for("character", options), options);
-    Character character = character_from_gltf(answer.file("character.glb"), false, how);
+    Character character = character_from_gltf(answer.file("character.glb").path, false, how);
     const double unit = answer.json["unit"];
     character.metres_per_unit = options.metres_per_unit.value_or(unit) / unit;
     character.fps = answer.json["fps"].get<double>();

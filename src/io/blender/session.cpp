@@ -1,7 +1,5 @@
 #include "io/blender/session.hpp"
 
-#include <cstdlib>
-
 #include "io/blender/scripts.hpp"
 #include "io/error.hpp"
 #include "io/files/bytes.hpp"
@@ -14,12 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* blender_advice = "this needs Blender 4.2 or later: put `blender` on the PATH, name it with "
-                                       "--blender, or `pip install bpy`";
-
-std::string from_environment(const char* name) {
-    const char* value = std::getenv(name);
-    return value == nullptr ? "" : value;
-}
+                                       "--blender, or, with Python 3.11 or 3.13, `pip install \"bonewright[blender]\"`";
 
 /// Writes the embedded scripts into the folder, and returns the one to run.
 fs::path unpack_scripts(const fs::path& folder) {
@@ -54,8 +47,9 @@ std::vector<fs::path> find_blenders(const SourceOptions& options) {
         return {*program};
     }
     std::vector<fs::path> found;
-    for (const std::string& name :
-         std::initializer_list<std::string>{"blender", from_environment("BONEWRIGHT_PYTHON"), "python3", "python"})
+    constexpr const char* on_a_mac = "/Applications/Blender.app/Contents/MacOS/Blender"; // which is not on the PATH
+    for (const std::string& name : std::initializer_list<std::string>{
+             "blender", on_a_mac, options.python, from_environment("BONEWRIGHT_PYTHON"), "python3", "python"})
         if (const auto program = find_program(name); program && std::ranges::count(found, *program) == 0)
             found.push_back(*program);
     return found;

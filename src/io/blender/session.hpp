@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/files/temporary.hpp"
 #include "io/source.hpp"
 
 namespace bw::io {

@@ -122,6 +122,15 @@ private:
 
 } // namespace
 
+std::string from_environment(const char* name) {
+#ifdef _WIN32 // the narrow environment has the host's code page, which need not be UTF-8
+    const wchar_t* value = _wgetenv(fs::path(name).c_str());
+#else
+    const char* value = std::getenv(name);
+#endif
+    return value == nullptr ? "" : fs::path(value).string();
+}
+
 std::optional<fs::path> find_program(const fs::path& name) {
     const auto program_at = [](const fs::path& place) -> std::optional<fs::path> {
         std::error_code ignored;
@@ -130,8 +139,7 @@ std::optional<fs::path> find_program(const fs::path& name) {
         return {};
     };
     if (name.has_parent_path()) return program_at(name);
-    const char* variable = std::getenv("PATH");
-    std::istringstream folders(variable == nullptr ? "" : variable);
+    std::istringstream folders(from_environment("PATH"));
     for (std::string folder; std::getline(folders, folder, path_separator);)
         if (auto found = program_at(folder / name); found && fs::path(folder).is_absolute()) return found;
     return {};

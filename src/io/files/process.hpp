@@ -9,6 +9,9 @@
 
 namespace bw::io {
 
+/// Empty if it is not set.
+std::string from_environment(const char* name);
+
 /// A name with no folder is looked for on the PATH, and never in the working directory.
 std::optional<std::filesystem::path> find_program(const std::filesystem::path& name);
 

@@ -155,19 +155,24 @@ void replace_animation(GlbBuilder& glb, size_t animation, const bw_model* model,
 } // namespace
 
 void update_clips(GlbBuilder& glb, const Character& character, const MorphNodes& morph_nodes) {
-    const bw_model* model = character.model.get();
-    const std::vector<std::string> names = clip_names(model);
     std::vector<std::string> in_the_file;
     if (character.original) in_the_file = clip_names(character.original->model.get());
-    for (size_t clip = 0; clip < names.size(); ++clip) {
-        const auto animation = size_t(std::ranges::find(in_the_file, names[clip]) - in_the_file.begin());
-        const bool is_new = animation == in_the_file.size();
-        if (is_new) in_the_file.push_back(names[clip]);
-        if (is_new || character.clips_are_imported) replace_animation(glb, animation, model, clip, morph_nodes);
-        else edit_animation(glb, animation, *character.original, model, clip, morph_nodes);
-        if (clip == 0) name_baked_shapes(glb.json()["animations"][animation], character.baked_shapes);
+    std::vector<std::shared_ptr<bw_model>> models = character.before_driving;
+    models.push_back(character.model);
+    for (size_t i = 0; i < models.size(); ++i) {
+        const bw_model* model = models[i].get();
+        const std::vector<std::string> names = clip_names(model), earlier = in_the_file;
+        for (size_t clip = 0; clip < names.size(); ++clip) {
+            const auto found = std::ranges::find(earlier, names[clip]);
+            const bool is_new = found == earlier.end();
+            const size_t animation = is_new ? in_the_file.size() : size_t(found - earlier.begin());
+            if (is_new) in_the_file.push_back(names[clip]);
+            if (is_new || i > 0) replace_animation(glb, animation, model, clip, morph_nodes);
+            else edit_animation(glb, animation, *character.original, model, clip, morph_nodes);
+            if (i == 0 && clip == 0) name_baked_shapes(glb.json()["animations"][animation], character.baked_shapes);
+        }
     }
-    drop_animated_matrices(glb.json(), model);
+    drop_animated_matrices(glb.json(), character.model.get());
 }
 
 } // namespace bw::io

@@ -265,7 +265,7 @@ GltfFile load_gltf(const std::filesystem::path& file, bool outside_files) {
     const UriPolicy policy{
         std::filesystem::canonical(std::filesystem::absolute(file).parent_path()), outside_files, {}};
     if (!is_compressed(tree)) {
-        GltfFile plain{{}, std::string(tree)};
+        GltfFile plain{file, {}, std::string(tree)};
         plain.model = parse_gltf(std::move(bytes), policy);
         size_t stored_bytes = plain.json.size();
         for (const tinygltf::Buffer& buffer : plain.model.buffers) stored_bytes += buffer.data.size();
@@ -280,7 +280,7 @@ GltfFile load_gltf(const std::filesystem::path& file, bool outside_files) {
         const Json alone{{"asset", {{"version", "2.0"}}}, {"buffers", Json::array({buffer})}};
         return std::move(parse_gltf(alone.dump(), policy).buffers.at(0).data);
     });
-    GltfFile decoded{{}, std::string(json_text_of(plain.glb)), true};
+    GltfFile decoded{file, {}, std::string(json_text_of(plain.glb)), true};
     decoded.model = parse_gltf(std::move(plain.glb), policy);
     check_unpacked_size(decoded.model, plain.stored_bytes);
     return decoded;

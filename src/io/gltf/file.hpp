@@ -15,6 +15,7 @@ namespace bw::io {
 
 /// A compressed file is given as the plain one that it stands for.
 struct GltfFile {
+    std::filesystem::path path;
     tinygltf::Model model; ///< images are not decoded; one that is a file of its own has that file's bytes as `image`
     std::string json;
     bool was_compressed = false;

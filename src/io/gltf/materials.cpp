@@ -1,15 +1,12 @@
 #include "io/gltf/materials.hpp"
 
-#include "io/gltf/file.hpp"
-#include "io/library.hpp"
-
 namespace bw::io {
 
-/// A glTF file that materials are copied from. The files that it refers to were checked when it was first read.
-class MaterialWriter::SourceFile {
+/// Copies from one library into the file.
+class MaterialWriter::Copier {
 public:
-    SourceFile(GlbBuilder& glb, const std::filesystem::path& file)
-        : glb_(glb), file_(load_gltf(file, true)), tree_(Json::parse(file_.json)) {}
+    Copier(GlbBuilder& glb, std::shared_ptr<const MaterialLibrary> library)
+        : glb_(glb), library_(std::move(library)), tree_(Json::parse(library_->json)) {}
 
     /// Copies an item of a top-level array, and all that it refers to. Returns its new index.
     size_t copy(const std::string& array, size_t index) {
@@ -19,7 +16,7 @@ public:
         Json item = tree_[array][index];
         if (array == "materials") copy_textures_in(item);
         if (array == "textures") copy_parts_of_texture(item);
-        if (array == "images") copy_pixels(item, gltf_item(file_.model.images, int(index), "image"));
+        if (array == "images") copy_pixels(item, library_->images.at(index));
         declare_extensions(item);
         return copies_[{array, index}] = glb_.add(array.c_str(), std::move(item));
     }
@@ -46,10 +43,10 @@ private:
             if (extension.contains("source")) extension["source"] = copy("images", extension["source"]);
     }
 
-    void copy_pixels(Json& image, const tinygltf::Image& read) {
-        if (!read.image.empty()) embed_image(glb_, image, read.image);
-        if (read.bufferView >= 0)
-            image["bufferView"] = glb_.add_view(std::as_bytes(view_bytes(file_.model, read.bufferView)));
+    void copy_pixels(Json& image, const std::string& pixels) {
+        const std::span bytes = std::as_bytes(std::span(pixels));
+        if (image.contains("bufferView")) image["bufferView"] = glb_.add_view(bytes);
+        else if (!bytes.empty()) embed_image(glb_, image, bytes);
     }
 
     void declare_extensions(const Json& item) {
@@ -64,7 +61,7 @@ private:
     }
 
     GlbBuilder& glb_;
-    GltfFile file_;
+    std::shared_ptr<const MaterialLibrary> library_;
     Json tree_;
     std::map<std::pair<std::string, size_t>, size_t> copies_;
 };
@@ -73,28 +70,28 @@ MaterialWriter::MaterialWriter(GlbBuilder& glb) : glb_(glb) {}
 MaterialWriter::~MaterialWriter() = default;
 
 std::optional<size_t> MaterialWriter::add(const Material& material) {
-    const std::filesystem::path& file = material.gltf.path;
-    if (file.empty()) {
+    if (!material.library) {
         if (material.name.empty()) return {};
         if (!named_.contains(material.name)) // glTF's default is all metal
             named_[material.name] =
                 glb_.add("materials", {{"name", material.name}, {"pbrMetallicRoughness", {{"metallicFactor", 0}}}});
         return named_[material.name];
     }
-    return in_file(file.string(), [&] {
+    return in_file(material.library->file, [&] {
         try {
-            if (!source_files_[file]) source_files_[file] = std::make_unique<SourceFile>(glb_, file);
-            return source_files_[file]->copy("materials", material.index);
+            std::unique_ptr<Copier>& copier = copiers_[material.library];
+            if (!copier) copier = std::make_unique<Copier>(glb_, material.library);
+            return copier->copy("materials", material.index);
         } catch (const Json::exception& error) {
             throw BadInput(text("material ", material.index, " is damaged: ", error.what()));
         }
     });
 }
 
-void embed_image(GlbBuilder& glb, Json& image, std::span<const unsigned char> bytes) {
+void embed_image(GlbBuilder& glb, Json& image, std::span<const std::byte> bytes) {
     const std::string extension = extension_of(image.value("uri", ""));
     image.erase("uri");
-    image["bufferView"] = glb.add_view(std::as_bytes(bytes));
+    image["bufferView"] = glb.add_view(bytes);
     image["mimeType"] = extension == ".jpg" ? "image/jpeg" : "image/" + extension.substr(extension.empty() ? 0 : 1);
 }
 

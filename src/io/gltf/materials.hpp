@@ -19,14 +19,14 @@ public:
     std::optional<size_t> add(const Material& material);
 
 private:
-    class SourceFile;
+    class Copier;
 
     GlbBuilder& glb_;
     std::map<std::string, size_t> named_;
-    std::map<std::filesystem::path, std::unique_ptr<SourceFile>> source_files_;
+    std::map<std::shared_ptr<const MaterialLibrary>, std::unique_ptr<Copier>> copiers_;
 };
 
 /// Moves an image that was a file of its own, with these bytes, into the buffer.
-void embed_image(GlbBuilder& glb, Json& image, std::span<const unsigned char> bytes);
+void embed_image(GlbBuilder& glb, Json& image, std::span<const std::byte> bytes);
 
 } // namespace bw::io

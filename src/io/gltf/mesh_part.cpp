@@ -53,8 +53,8 @@ void add_attributes(const tinygltf::Model& gltf, const tinygltf::Mesh& mesh, Par
 
 /// Each primitive counts as a material of its own, so that the result's vertices come in the same order. glTF shades
 /// one that has no normals flat.
-void add_materials_and_shading(const tinygltf::Mesh& mesh, std::span<const size_t> faces, const RetainedFile& file,
-                               Part& part) {
+void add_materials_and_shading(const tinygltf::Mesh& mesh, std::span<const size_t> faces,
+                               const std::shared_ptr<const MaterialLibrary>& materials, Part& part) {
     const auto lacks_normals = [](const tinygltf::Primitive& p) { return !has_attribute(p, "NORMAL"); };
     part.omits_flat_normals = part.faces > 0 && std::ranges::any_of(mesh.primitives, lacks_normals);
     const bool differ = std::ranges::any_of(mesh.primitives, [&](const tinygltf::Primitive& p) {
@@ -67,7 +67,8 @@ void add_materials_and_shading(const tinygltf::Mesh& mesh, std::span<const size_
                                          lacks_normals(primitive) ? flat_shaded : flat_shaded + 1);
         if (!differ) continue;
         part.face_materials.insert(part.face_materials.end(), faces[i], uint32_t(i));
-        part.materials.push_back(primitive.material < 0 ? Material() : Material{"", file, size_t(primitive.material)});
+        part.materials.push_back(primitive.material < 0 ? Material()
+                                                        : Material{"", materials, size_t(primitive.material)});
     }
 }
 
@@ -95,14 +96,15 @@ std::set<std::string> lost_features(const tinygltf::Model& gltf, const tinygltf:
 
 } // namespace
 
-Part part_of_mesh(const tinygltf::Model& gltf, const GltfModel& read, size_t index, std::span<const uint32_t> corners,
-                  bool for_shapes) {
+Part part_of_mesh(const GltfModel& read, size_t index, std::span<const uint32_t> corners,
+                  const std::shared_ptr<const MaterialLibrary>& materials, bool for_shapes) {
+    const tinygltf::Model& gltf = read.file->model;
     const auto played = get<bw_mesh>(bw_model_get_mesh, read.model.get(), index);
     const tinygltf::Node& node = gltf.nodes[read.meshes[index].node];
     const tinygltf::Mesh& mesh = gltf.meshes[size_t(node.mesh)];
     Part part{played.name, played.vertex_count, played.faces->count};
     add_attributes(gltf, mesh, part);
-    add_materials_and_shading(mesh, read.meshes[index].primitive_faces, read.file, part);
+    add_materials_and_shading(mesh, read.meshes[index].primitive_faces, materials, part);
     if (played.normals != nullptr)
         part.normals =
             gather_rows(std::span(reinterpret_cast<const Vec3f*>(played.normals), part.vertices), corners, 1);

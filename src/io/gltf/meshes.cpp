@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/faces.hpp"
 #include "io/gltf/materials.hpp"
 #include "io/gltf/morph_targets.hpp"
 #include "io/gltf/reader.hpp"
@@ -14,12 +15,33 @@ namespace {
 
 using Use = GlbBuilder::Use;
 
-/// Writes a baked mesh as its parts, one after another.
+std::vector<Vec3f> smooth_normals_of(const bw_mesh& mesh) {
+    Lists faces;
+    append_faces(faces, *mesh.faces, 0, mesh.faces->count, 0);
+    std::vector<Vec3f> normals(mesh.vertex_count);
+    sum_normals(faces, reinterpret_cast<const Vec3f*>(mesh.positions), normals);
+    for (Vec3f& normal : normals) normal = length(normal) > 0 ? normalized(normal) : Vec3f{0, 1, 0};
+    return normals;
+}
+
+bool have_same_skeleton(const bw_mesh& a, const bw_mesh& b) {
+    return std::ranges::equal(std::span(a.joints, a.joint_count), std::span(b.joints, b.joint_count)) &&
+           std::equal(a.inverse_binds, a.inverse_binds + 12 * a.joint_count, b.inverse_binds);
+}
+
+/// Writes a new mesh as its parts, one after another.
 class PartWriter {
 public:
     PartWriter(GlbBuilder& glb, const bw_model* model, size_t mesh, MaterialWriter& materials)
         : glb_(glb), mesh_(get<bw_mesh>(bw_model_get_mesh, model, mesh)), shapes_(shapes_of(model, mesh)),
-          materials_(materials) {}
+          materials_(materials) {
+        // A host's own mesh may have no normals, and may only follow its first joint.
+        if (mesh_.normals == nullptr) mesh_.normals = &(made_normals_ = smooth_normals_of(mesh_)).data()->x;
+        if (mesh_.influences > 0) return;
+        made_skin_.assign(mesh_.vertex_count, {0, 1});
+        mesh_.skin = made_skin_.data();
+        mesh_.influences = 1;
+    }
 
     /// Returns the glTF mesh's index.
     size_t add_next(const Part& part) {
@@ -83,16 +105,18 @@ private:
     bw_mesh mesh_;
     std::vector<bw_shape> shapes_;
     MaterialWriter& materials_;
+    std::vector<Vec3f> made_normals_;
+    std::vector<bw_influence> made_skin_;
     size_t first_vertex_ = 0, first_face_ = 0;
 };
 
 /// Adds a number to each name that is taken. The last mesh, which is the source's, chooses first: its parts are found
 /// again by their names.
-void make_names_unique(MeshParts& meshes, const Json& nodes) {
+void make_names_unique(std::vector<NewMesh>& meshes, const Json& nodes) {
     std::set<std::string> taken;
     for (const Json& node : nodes) taken.insert(node.value("name", ""));
     for (size_t i = 0; i < meshes.size(); ++i) {
-        for (Part& part : meshes[(i + meshes.size() - 1) % meshes.size()]) {
+        for (Part& part : meshes[(i + meshes.size() - 1) % meshes.size()].parts) {
             const std::string wanted = part.name;
             for (size_t attempt = 2; !taken.insert(part.name).second; ++attempt) part.name = text(wanted, attempt);
         }
@@ -102,14 +126,17 @@ void make_names_unique(MeshParts& meshes, const Json& nodes) {
 } // namespace
 
 void add_nodes(GlbBuilder& glb, const bw_model* model, size_t first) {
-    for (size_t index = first; index < get<bw_model_counts>(bw_model_get_counts, model).nodes; ++index) {
+    const size_t count = get<bw_model_counts>(bw_model_get_counts, model).nodes;
+    for (size_t index = first; index < count; ++index) {
         const auto node = get<bw_node>(bw_model_get_node, model, index);
         glb.add("nodes", {{"name", node.name}, {"translation", node.translation}});
         if (std::ranges::count(node.rotation, 0) < 3 || node.rotation[3] != 1)
             glb.json()["nodes"].back()["rotation"] = node.rotation;
         if (std::ranges::count(node.scale, 1) < 3) glb.json()["nodes"].back()["scale"] = node.scale;
-        if (node.parent >= 0) glb.json()["nodes"][size_t(node.parent)]["children"].push_back(index);
     }
+    for (size_t index = first; index < count; ++index) // a parent may come after its child
+        if (const int64_t parent = get<bw_node>(bw_model_get_node, model, index).parent; parent >= 0)
+            glb.json()["nodes"][size_t(parent)]["children"].push_back(index);
 }
 
 Json skin_of(GlbBuilder& glb, const bw_mesh& mesh) {
@@ -141,20 +168,24 @@ std::map<std::string, size_t> add_weights(GlbBuilder& glb, std::span<const bw_in
     return attributes;
 }
 
-std::vector<size_t> add_meshes(GlbBuilder& glb, const bw_model* model, MeshParts meshes, MorphNodes& morph_nodes) {
+std::vector<std::vector<size_t>> add_meshes(GlbBuilder& glb, const bw_model* model, std::vector<NewMesh> meshes,
+                                            MorphNodes& morph_nodes) {
     if (meshes.empty()) return {};
     make_names_unique(meshes, glb.json()["nodes"]);
     const size_t first = get<bw_model_counts>(bw_model_get_counts, model).meshes - meshes.size();
-    const size_t skin = glb.add("skins", skin_of(glb, get<bw_mesh>(bw_model_get_mesh, model, first)));
-    std::vector<size_t> nodes;
+    const auto mesh_at = [&](size_t i) { return get<bw_mesh>(bw_model_get_mesh, model, first + i); };
+    std::vector<std::vector<size_t>> nodes(meshes.size());
     MaterialWriter materials(glb);
+    size_t skin = 0;
     for (size_t i = 0; i < meshes.size(); ++i) {
+        if (i == 0 || !have_same_skeleton(mesh_at(i - 1), mesh_at(i)))
+            skin = glb.add("skins", skin_of(glb, mesh_at(i)));
         PartWriter writer(glb, model, first + i, materials);
         morph_nodes.emplace_back();
-        for (const Part& part : meshes[i]) {
+        for (const Part& part : meshes[i].parts) {
             const size_t index = writer.add_next(part);
-            nodes.push_back(glb.add("nodes", {{"name", part.name}, {"mesh", index}, {"skin", skin}}));
-            if (glb.json()["meshes"][index].contains("weights")) morph_nodes.back().push_back(nodes.back());
+            nodes[i].push_back(glb.add("nodes", {{"name", part.name}, {"mesh", index}, {"skin", skin}}));
+            if (glb.json()["meshes"][index].contains("weights")) morph_nodes.back().push_back(nodes[i].back());
         }
     }
     return nodes;

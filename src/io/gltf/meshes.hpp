@@ -14,9 +14,10 @@ void add_nodes(GlbBuilder& glb, const bw_model* model, size_t first);
 /// For each of a model's meshes, the nodes whose morph targets are its shapes.
 using MorphNodes = std::vector<std::vector<size_t>>;
 
-/// The model's last meshes, as a glTF mesh for each part. They share one skin. A part whose name is taken gets a
-/// number. Returns the parts' nodes, and appends to `morph_nodes`.
-std::vector<size_t> add_meshes(GlbBuilder& glb, const bw_model* model, MeshParts meshes, MorphNodes& morph_nodes);
+/// The model's last meshes, as a glTF mesh for each part. Those with the same joints and inverse binds share a skin. A
+/// part whose name is taken gets a number. Returns the nodes of each mesh's parts, and appends to `morph_nodes`.
+std::vector<std::vector<size_t>> add_meshes(GlbBuilder& glb, const bw_model* model, std::vector<NewMesh> meshes,
+                                            MorphNodes& morph_nodes);
 
 /// The mesh's joints and inverse binds, as an item of "skins".
 Json skin_of(GlbBuilder& glb, const bw_mesh& mesh);

@@ -8,7 +8,7 @@
 
 #include "core/limits.hpp"
 #include "core/rotation.hpp"
-#include "io/gltf/file.hpp"
+#include "io/driven_names.hpp"
 #include "io/gltf/skin_repair.hpp"
 
 namespace bw::io {
@@ -261,7 +261,7 @@ void add_mesh(const tinygltf::Model& gltf, uint32_t index, bool welded, GltfMode
     const std::vector<std::string> repairs = repair_skin(skin, influences, joints.nodes.size());
     for (const std::string& repair : repairs)
         to.notes.push_back(
-            text("In mesh \"", name_of_mesh(gltf, node), "\" of ", to.file.path.string(), ", ", repair, '.'));
+            text("In mesh \"", name_of_mesh(gltf, node), "\" of ", to.file->path.string(), ", ", repair, '.'));
 
     const bw_faces faces{corners.data(), corners.size(), nullptr, corners.size() / 3};
     const bw_mesh mesh{sizeof(bw_mesh),
@@ -311,17 +311,14 @@ void add_channels(const tinygltf::Model& gltf, const tinygltf::Animation& animat
     }
 }
 
-} // namespace
-
-GltfModel read_gltf_model(const RetainedFile& file, const GltfFile& loaded, const CharacterOptions& how) {
-    const tinygltf::Model& gltf = loaded.model;
+GltfModel model_of_file(const std::shared_ptr<const GltfFile>& file, const CharacterOptions& how) {
+    const tinygltf::Model& gltf = file->model;
     GltfModel result{read_nodes(gltf), file};
     result.is_vrm_0 = gltf.extensions.contains("VRM") && !gltf.extensions.contains("VRMC_vrm");
-    result.is_vrm = is_vrm(gltf) || extension_of(file.path) == ".vrm";
-    result.was_compressed = loaded.was_compressed;
+    result.is_vrm = is_vrm(gltf) || extension_of(file->path) == ".vrm";
     if (std::ranges::count(gltf.extensionsUsed, "VRMC_node_constraint") > 0)
         result.notes.push_back(
-            text("The VRM constraints in ", file.path.string(), " are not played: only the clips move its bones."));
+            text("The VRM constraints in ", file->path.string(), " are not played: only the clips move its bones."));
     for (const char* extension : {"KHR_animation_pointer", "EXT_mesh_gpu_instancing", "MSFT_lod"})
         if (std::ranges::count(gltf.extensionsUsed, extension) > 0) result.ignored_features.emplace_back(extension);
     if (gltf.scenes.size() > 1) result.ignored_features.emplace_back("several scenes");
@@ -346,12 +343,31 @@ GltfModel read_gltf_model(const RetainedFile& file, const GltfFile& loaded, cons
     return result;
 }
 
-Character character_from_gltf(const RetainedFile& file, bool outside_files, const CharacterOptions& how) {
-    const auto original = std::make_shared<const OriginalFile>(
-        OriginalFile{read_gltf_model(file, load_gltf(file.path, outside_files), how)});
-    Character character{.model = original->model, .driven_bones = original->driven_bones, .original = original};
-    for (uint32_t mesh = 0; mesh < original->meshes.size(); ++mesh)
-        if (original->meshes[mesh].is_body) character.body_meshes.push_back(mesh);
+void read_into(Character& character, const std::shared_ptr<const GltfFile>& file, const CharacterOptions& how) {
+    character.original = std::make_shared<const OriginalFile>(OriginalFile{model_of_file(file, how)});
+    character.model = character.original->model;
+    character.driven_bones = character.original->driven_bones;
+    character.body_meshes.clear();
+    for (uint32_t mesh = 0; mesh < character.original->meshes.size(); ++mesh)
+        if (character.original->meshes[mesh].is_body) character.body_meshes.push_back(mesh);
+}
+
+} // namespace
+
+GltfModel read_gltf_model(GltfFile file) {
+    return model_of_file(std::make_shared<const GltfFile>(std::move(file)), {});
+}
+
+Character character_from_gltf(const std::filesystem::path& file, bool outside_files, const CharacterOptions& how) {
+    Character character;
+    read_into(character, std::make_shared<const GltfFile>(load_gltf(file, outside_files)), how);
+    return character;
+}
+
+Character read_again(Character character, const CharacterOptions& how) {
+    const DriversHandle drivers = drivers_of(character.model.get());
+    read_into(character, std::shared_ptr(character.original->file), how);
+    if (drivers) call(bw_model_set_drivers, character.model.get(), drivers.get());
     return character;
 }
 

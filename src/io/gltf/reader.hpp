@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "io/character.hpp"
+#include "io/gltf/file.hpp"
 
 namespace bw::io {
 
@@ -22,8 +23,6 @@ constexpr const char* driven_bone_mark = "driven";
 /// Where a mesh's vertices were split or reordered for glTF, this attribute has the original index of each.
 constexpr const char* vertex_id_attribute = "_ID";
 
-struct GltfFile;
-
 /// What the file says of one of the model's meshes, and the model does not.
 struct GltfMesh {
     uint32_t node;
@@ -37,22 +36,24 @@ struct GltfMesh {
 /// joined.
 struct GltfModel {
     std::shared_ptr<bw_model> model;
-    RetainedFile file;
+    std::shared_ptr<const GltfFile> file; ///< as it was read, so that it may be changed or deleted before saving
     std::vector<GltfMesh> meshes{};
     std::vector<std::string> ignored_features{}; ///< what the file has that would make a viewer show something else
     std::vector<std::string> notes{};            ///< sentences for the user, whatever the command
     std::vector<std::string> driven_bones{};     ///< the nodes with `driven_bone_mark`
     bool is_vrm = false;                         ///< by its data or by its name
     bool is_vrm_0 = false;
-    bool was_compressed = false;
 };
 
 /// Every character is read from glTF: Blender converts the other formats to it.
 struct OriginalFile : GltfModel {};
 
-GltfModel read_gltf_model(const RetainedFile& file, const GltfFile& loaded, const CharacterOptions& how = {});
+GltfModel read_gltf_model(GltfFile file);
 
 /// With `outside_files`, its buffers and images may lie outside its folder.
-Character character_from_gltf(const RetainedFile& file, bool outside_files, const CharacterOptions& how);
+Character character_from_gltf(const std::filesystem::path& file, bool outside_files, const CharacterOptions& how);
+
+/// The character as its file gives it with other options, and with its drivers. Nothing is read from the disk.
+Character read_again(Character character, const CharacterOptions& how);
 
 } // namespace bw::io

@@ -6,13 +6,15 @@
 #include "core/faces.hpp"
 #include "io/gltf/between_frames.hpp"
 #include "io/gltf/clip_rate.hpp"
+#include "io/gltf/material_library.hpp"
 #include "io/gltf/mesh_part.hpp"
 #include "io/parts.hpp"
 
 namespace bw::io {
 namespace {
 
-void add_parts(const tinygltf::Model& file, const GltfModel& gltf, bool for_shapes, Source& source) {
+void add_parts(const GltfModel& gltf, bool for_shapes, Source& source) {
+    const std::shared_ptr<const MaterialLibrary> materials = materials_of(*gltf.file);
     const bw_model* model = gltf.model.get();
     std::vector<Affine<double>> world(get<bw_model_counts>(bw_model_get_counts, model).nodes);
     call(bw_model_pose, model, BW_NO_CLIP, 0, nullptr, &world[0].linear.x.x);
@@ -28,7 +30,7 @@ void add_parts(const tinygltf::Model& file, const GltfModel& gltf, bool for_shap
                 source.faces.items.push_back(uint32_t(source.vertices + vertex));
             source.faces.close_list();
         }
-        source.parts.push_back(part_of_mesh(file, gltf, index, corners, for_shapes));
+        source.parts.push_back(part_of_mesh(gltf, index, corners, materials, for_shapes));
         source.vertices += mesh.vertex_count;
     }
 }
@@ -103,7 +105,7 @@ ClipReader played_clip(const std::shared_ptr<const bw_model>& model, size_t inde
 bool is_changed_character(const bw_model* source, const SourceOptions& options) {
     if (!is_gltf(options.measured) || clip_names(source).empty()) return false;
     const Character result =
-        in_file(options.measured, [&] { return character_from_gltf({options.measured}, options.outside_files, {}); });
+        in_file(options.measured, [&] { return character_from_gltf(options.measured, options.outside_files, {}); });
     if (clip_names(result.model.get()).empty()) return false;
     const std::vector<bw_channel> ours = channels_of(source, 0), theirs = channels_of(result.model.get(), 0);
     return std::ranges::find_first_of(ours, theirs, [](const bw_channel& a, const bw_channel& b) {
@@ -133,14 +135,13 @@ ClipReader clip_as_source(const std::shared_ptr<const bw_model>& model, size_t i
 } // namespace
 
 Source open_gltf(const std::filesystem::path& file, const SourceOptions& options) {
-    const GltfFile loaded = load_gltf(file, options.outside_files);
-    const GltfModel gltf = read_gltf_model({file}, loaded);
+    const GltfModel gltf = read_gltf_model(load_gltf(file, options.outside_files));
     for (const std::string& note : gltf.notes) options.note(note);
     if (!gltf.ignored_features.empty())
         options.note(text(file.string(), " has what is ignored here (", listed(gltf.ignored_features),
                           "): each node's mesh is taken once, as plain glTF moves it, unless --object picks some."));
     Source source;
-    add_parts(loaded.model, gltf, options.shapes, source);
+    add_parts(gltf, options.shapes, source);
     const std::vector<std::string> names = clip_names(gltf.model.get());
     if (options.shapes) {
         source.shapes = add_clip_of_shapes(gltf.model.get(), source, options);

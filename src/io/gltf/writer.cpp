@@ -2,7 +2,6 @@
 
 #include "io/driven_names.hpp"
 #include "io/gltf/clips.hpp"
-#include "io/gltf/file.hpp"
 #include "io/gltf/materials.hpp"
 #include "io/gltf/meshes.hpp"
 #include "io/gltf/morph_targets.hpp"
@@ -25,8 +24,7 @@ std::vector<size_t> scenes_with(const Json& tree, const bw_model* model, size_t 
 }
 
 /// The file with all its buffers joined into one.
-GlbBuilder open_for_editing(const std::filesystem::path& file) {
-    const GltfFile loaded = load_gltf(file, true); // the files that it refers to were checked when it was read
+GlbBuilder open_for_editing(const GltfFile& loaded) {
     const tinygltf::Model& gltf = loaded.model;
     GlbBuilder glb;
     glb.json() = Json::parse(loaded.json);
@@ -47,22 +45,30 @@ GlbBuilder open_for_editing(const std::filesystem::path& file) {
     for (size_t i = 0; i < gltf.images.size(); ++i) {
         if (gltf.images[i].image.empty()) continue;
         Json image = glb.json()["images"][i];
-        embed_image(glb, image, gltf.images[i].image);
+        embed_image(glb, image, std::as_bytes(std::span(gltf.images[i].image)));
         glb.json()["images"][i] = std::move(image);
     }
     return glb;
 }
 
-/// Marks the nodes of a bake's meshes, and puts them in the scenes that show their skeleton.
-void place_added_meshes(GlbBuilder& glb, const Character& character, std::span<const size_t> nodes) {
-    for (const size_t node : nodes) {
-        Json mark{{"version", mark_version}};
-        if (character.new_meshes_are_target_meshes) mark[target_mesh_mark] = true;
-        glb.json()["nodes"][node]["extras"][added_mark] = mark;
-        const size_t first_joint = glb.json()["skins"].back()["joints"][0];
-        for (const size_t scene : scenes_with(glb.json(), character.model.get(), first_joint))
-            glb.json()["scenes"][scene]["nodes"].push_back(node);
-    }
+/// An empty file whose one scene shows all the model's nodes.
+GlbBuilder new_file(const bw_model* model) {
+    GlbBuilder glb;
+    glb.json()["asset"] = {{"version", "2.0"}, {"generator", text("Bonewright ", bw_version())}};
+    std::vector<uint32_t> roots = first_indices(get<bw_model_counts>(bw_model_get_counts, model).nodes);
+    std::erase_if(roots, [&](uint32_t node) { return get<bw_node>(bw_model_get_node, model, node).parent >= 0; });
+    const size_t scene = glb.add("scenes", {{"nodes", roots}});
+    glb.json()["scene"] = scene;
+    return glb;
+}
+
+/// Puts a new mesh's node in the scenes that show its skeleton, and marks it if a bake added it to a character.
+void place_new_mesh(Json& tree, const bw_model* model, size_t node, MeshRole role) {
+    Json mark{{"version", mark_version}};
+    if (role == MeshRole::late_target) mark[target_mesh_mark] = true;
+    if (role != MeshRole::own) tree["nodes"][node]["extras"][added_mark] = mark;
+    const size_t first_joint = tree["skins"][tree["nodes"][node]["skin"].get<size_t>()]["joints"][0];
+    for (const size_t scene : scenes_with(tree, model, first_joint)) tree["scenes"][scene]["nodes"].push_back(node);
 }
 
 void mark_driven_bones(Json& nodes, size_t first_new, const bw_model* model) {
@@ -72,37 +78,29 @@ void mark_driven_bones(Json& nodes, size_t first_new, const bw_model* model) {
             nodes[node]["extras"][added_mark] = {{"version", mark_version}, {driven_bone_mark, true}};
 }
 
-GlbBuilder edited_file(const Character& character) {
-    const GltfModel& original = *character.original;
+GlbBuilder file_of(const Character& character) {
+    const GltfModel* original = character.original.get();
     const bw_model* model = character.model.get();
-    GlbBuilder glb = open_for_editing(original.file.path);
-    const size_t old_nodes = get<bw_model_counts>(bw_model_get_counts, original.model.get()).nodes;
+    GlbBuilder glb = original != nullptr ? open_for_editing(*original->file) : new_file(model);
+    const size_t old_nodes = original != nullptr ? original->file->model.nodes.size() : 0;
+    const bool has_one_root = original == nullptr && glb.json()["scenes"][0]["nodes"].size() == 1;
     add_nodes(glb, model, old_nodes);
     mark_driven_bones(glb.json()["nodes"], old_nodes, model);
     add_spring_bones(glb.json(), model, old_nodes);
-    update_weights(glb, original, model);
-    add_new_shape_keys(glb, original, model);
-    const size_t materials = glb.json().value("materials", Json::array()).size();
     MorphNodes morph_nodes;
-    for (const auto& mesh : original.meshes) morph_nodes.push_back({mesh.node});
-    place_added_meshes(glb, character, add_meshes(glb, model, character.new_meshes, morph_nodes));
+    if (original != nullptr) {
+        update_weights(glb, *original, model);
+        add_new_shape_keys(glb, *original, model);
+        for (const auto& mesh : original->meshes) morph_nodes.push_back({mesh.node});
+    }
+    const size_t materials = glb.json().value("materials", Json::array()).size();
+    const std::vector<std::vector<size_t>> nodes = add_meshes(glb, model, character.new_meshes, morph_nodes);
+    for (size_t mesh = 0; mesh < nodes.size(); ++mesh)
+        for (const size_t node : nodes[mesh]) place_new_mesh(glb.json(), model, node, character.new_meshes[mesh].role);
+    if (has_one_root && !nodes.empty())
+        for (Json& skin : glb.json()["skins"]) skin["skeleton"] = glb.json()["scenes"][0]["nodes"][0];
     add_vrm_material_properties(glb.json(), materials);
     update_clips(glb, character, morph_nodes);
-    glb.fill_empty_accessors();
-    return glb;
-}
-
-GlbBuilder new_file(const Character& character) {
-    GlbBuilder glb;
-    glb.json()["asset"] = {{"version", "2.0"}, {"generator", text("Bonewright ", bw_version())}};
-    add_nodes(glb, character.model.get(), 0);
-    MorphNodes morph_nodes;
-    std::vector<size_t> roots = add_meshes(glb, character.model.get(), character.new_meshes, morph_nodes);
-    update_clips(glb, character, morph_nodes);
-    roots.insert(roots.begin(), 0);
-    glb.json()["skins"][0]["skeleton"] = 0;
-    const size_t scene = glb.add("scenes", {{"nodes", roots}});
-    glb.json()["scene"] = scene;
     glb.fill_empty_accessors();
     return glb;
 }
@@ -110,11 +108,11 @@ GlbBuilder new_file(const Character& character) {
 } // namespace
 
 void write_glb(std::ostream& out, const Character& character) {
-    if (!character.original) return new_file(character).write(out);
     try {
-        edited_file(character).write(out);
+        file_of(character).write(out);
     } catch (const Json::exception& error) { // reading it overlooks a field of the wrong type
-        throw BadFile(character.original->file.path.string(),
+        if (!character.original) throw;
+        throw BadFile(character.original->file->path.string(),
                       BadInput(text("its JSON is not valid glTF: ", error.what())));
     }
 }

@@ -13,7 +13,8 @@ namespace bw::io {
 struct MeshFile {
     std::vector<Vec3f> positions;
     size_t face_count = 0;
-    std::vector<std::string> objects; ///< the names on OBJ's `o` lines
+    std::vector<std::string> objects;        ///< the names on OBJ's `o` lines
+    std::vector<std::string> material_files; ///< OBJ's `mtllib` lines
     Lists faces;
     std::vector<Part> parts;  ///< one with no name takes the file's
     bool centimetres = false; ///< a comment says so

@@ -63,7 +63,7 @@ private:
         else if (keyword == "o") objects_.push_back({mesh_.faces.size(), mesh_.objects.back()});
         else if (keyword == "g") groups_.push_back({mesh_.faces.size(), std::string(tokens_.remainder())});
         else if (keyword == "usemtl") material_ = material_named(std::string(tokens_.remainder()));
-        else if (keyword == "mtllib") has_material_file_ = true;
+        else if (keyword == "mtllib") mesh_.material_files.emplace_back(tokens_.remainder());
         else if (keyword == "l") lost_.insert("lines");
         else if (keyword == "p") lost_.insert("points");
         else if (keyword == "curv" || keyword == "surf") lost_.insert("curves and free-form surfaces");
@@ -212,8 +212,6 @@ private:
             part.face_materials.push_back(found->second);
         }
         if (mesh_.parts.empty()) part.lost.assign(lost_.begin(), lost_.end());
-        if (has_material_file_ && own_index.size() > own_index.count(0))
-            part.lost.emplace_back("the colours and textures in the .mtl file; the materials keep their names");
         mesh_.parts.push_back(std::move(part));
     }
 
@@ -230,7 +228,6 @@ private:
     std::map<std::string, uint32_t> material_of_name_{{"", 0}};
     std::vector<uint32_t> face_materials_;
     uint32_t material_ = 0;
-    bool has_material_file_ = false;
     std::map<std::string_view, uint32_t> smoothing_group_of_name_;
     std::vector<uint32_t> smoothing_groups_;
     uint32_t smoothing_group_ = unstated_group;

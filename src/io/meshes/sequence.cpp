@@ -7,6 +7,7 @@
 #include "io/library.hpp"
 #include "io/meshes/frame_files.hpp"
 #include "io/meshes/mesh_file.hpp"
+#include "io/meshes/obj_materials.hpp"
 #include "io/meshes/sequence_topology.hpp"
 #include "io/parts.hpp"
 
@@ -22,6 +23,7 @@ MeshFile read_mesh_file(const fs::path& file, Detail detail) {
 }
 
 Source source_of(MeshFile mesh, const fs::path& file, const std::string& name, const SourceOptions& options) {
+    add_obj_materials(mesh, file, options.outside_files);
     if (mesh.centimetres && !options.metres_per_unit)
         options.note(text(file.string(), " says that it is in centimetres, but is read as metres without --units cm."));
     Source source;

@@ -1,4 +1,4 @@
-#include "unit_notes.hpp"
+#include "io/unit_notes.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 
 #include "core/bounds.hpp"
 
-namespace bw::cli {
+namespace bw::io {
 namespace {
 
 constexpr double most_likely_metres = 20; // a sail
@@ -22,18 +22,18 @@ double longest_side(std::span<const Vec3f> positions) {
 
 std::vector<Vec3f> positions_at_rest(const bw_model* model) {
     size_t vertices = 0;
-    for (size_t mesh = 0; mesh < io::get<bw_model_counts>(bw_model_get_counts, model).meshes; ++mesh)
-        vertices += io::get<bw_mesh>(bw_model_get_mesh, model, mesh).vertex_count;
+    for (size_t mesh = 0; mesh < get<bw_model_counts>(bw_model_get_counts, model).meshes; ++mesh)
+        vertices += get<bw_mesh>(bw_model_get_mesh, model, mesh).vertex_count;
     std::vector<Vec3f> positions(vertices);
-    if (vertices > 0) io::call(bw_model_play, model, BW_NO_CLIP, 0, &positions[0].x, nullptr);
+    if (vertices > 0) call(bw_model_play, model, BW_NO_CLIP, 0, &positions[0].x, nullptr);
     return positions;
 }
 
 /// By name, how far each node rests from its parent, in the parent's unit.
 std::map<std::string, double> bone_offsets(const bw_model* model) {
     std::map<std::string, double> offsets;
-    for (size_t index = 0; index < io::get<bw_model_counts>(bw_model_get_counts, model).nodes; ++index) {
-        const auto node = io::get<bw_node>(bw_model_get_node, model, index);
+    for (size_t index = 0; index < get<bw_model_counts>(bw_model_get_counts, model).nodes; ++index) {
+        const auto node = get<bw_node>(bw_model_get_node, model, index);
         const auto [x, y, z] = node.translation;
         if (const double offset = std::hypot(x, y, z); offset > 0) offsets.emplace(node.name, offset);
     }
@@ -41,15 +41,15 @@ std::map<std::string, double> bone_offsets(const bw_model* model) {
 }
 
 bool has_translation_keyframes(const bw_model* model) {
-    for (size_t clip = 0; clip < io::get<bw_model_counts>(bw_model_get_counts, model).clips; ++clip)
-        if (std::ranges::count(io::channels_of(model, clip), BW_TRANSLATION, &bw_channel::property) > 0) return true;
+    for (size_t clip = 0; clip < get<bw_model_counts>(bw_model_get_counts, model).clips; ++clip)
+        if (std::ranges::count(channels_of(model, clip), BW_TRANSLATION, &bw_channel::property) > 0) return true;
     return false;
 }
 
 } // namespace
 
 void note_unlikely_size(std::span<const Vec3f> positions, double metres_per_unit, const std::string& file,
-                        const io::SourceOptions& options) {
+                        const SourceOptions& options) {
     constexpr double least_metres = 0.01; // a button
     const double metres = metres_per_unit * longest_side(positions);
     if (metres > most_likely_metres || (metres > 0 && metres < least_metres))
@@ -58,12 +58,12 @@ void note_unlikely_size(std::span<const Vec3f> positions, double metres_per_unit
                           "unit, give that with --units: the millimetres depend on it."));
 }
 
-void note_unlikely_size(const io::Character& character, const io::SourceOptions& options) {
+void note_unlikely_size(const Character& character, const SourceOptions& options) {
     note_unlikely_size(positions_at_rest(character.model.get()), character.metres_per_unit, character.file.string(),
                        options);
 }
 
-bool note_rig_not_in_metres(const io::Character& rig, const io::SourceOptions& options) {
+bool note_rig_not_in_metres(const Character& rig, const SourceOptions& options) {
     constexpr double least_metres = 0.05; // a character that was scaled by 0.01 once too often is smaller
     const double metres = longest_side(positions_at_rest(rig.model.get()));
     if (metres == 0 || (metres >= least_metres && metres <= most_likely_metres)) return false;
@@ -75,7 +75,7 @@ bool note_rig_not_in_metres(const io::Character& rig, const io::SourceOptions& o
 }
 
 void note_other_unit(std::span<const Vec3f> rest, std::span<const Vec3f> frame, const std::string& file,
-                     const io::SourceOptions& options) {
+                     const SourceOptions& options) {
     constexpr double unlikely = 8; // cloth that lies folded is a few times smaller
     const std::optional<Box> ours = box_of(rest), theirs = box_of(frame);
     const double times = ours && theirs ? ratio<double>(ours->diagonal(), theirs->diagonal()) : 0;
@@ -84,8 +84,7 @@ void note_other_unit(std::span<const Vec3f> rest, std::span<const Vec3f> frame, 
             text(file, " is ", std::setprecision(3), times, " times the source's size. Is it in the same unit?"));
 }
 
-void note_clips_in_other_unit(const io::Character& character, const io::Character& animations,
-                              const io::SourceOptions& options) {
+void note_clips_in_other_unit(const Character& character, const Character& animations, const SourceOptions& options) {
     constexpr double unlikely = 2; // the closest two units, centimetres and inches, are 2.54 apart
     if (!has_translation_keyframes(animations.model.get())) return;
     const std::map<std::string, double> ours = bone_offsets(character.model.get());
@@ -101,4 +100,4 @@ void note_clips_in_other_unit(const io::Character& character, const io::Characte
                           "character's unit, with the same scale on the armature."));
 }
 
-} // namespace bw::cli
+} // namespace bw::io

@@ -1,0 +1,66 @@
+// Source files as one problem, whose frames the library pulls from them.
+#pragma once
+
+#include <deque>
+#include <exception>
+#include <mutex>
+
+#include "io/library.hpp"
+#include "io/source.hpp"
+
+namespace bw::io {
+
+class FileProblem {
+public:
+    /// Each of the sources' clips is added under its own name, from `reading.first_frame` on. They must have one mesh.
+    /// All positions are multiplied by `scale`.
+    FileProblem(std::vector<Source> sources, const SourceOptions& reading, float scale = 1);
+
+    [[nodiscard]] bw_problem* get() const { return problem_.get(); }
+    /// The first one.
+    [[nodiscard]] const Source& source() const { return source_; }
+    [[nodiscard]] std::vector<std::string> clip_names() const;
+    /// Reads it, as its file gives it.
+    [[nodiscard]] std::vector<Vec3f> first_frame() const;
+
+    /// Takes the rest pose from a mesh's file.
+    void set_rest(const std::string& file, const SourceOptions& reading);
+    /// As `merge_parts`.
+    void merge();
+
+    /// If a job could not read a frame, throws the reader's own error, which says more than the job's. It does so once.
+    void throw_any_failure() const;
+    /// Runs a job on the problem, with that error in place of the job's.
+    void run(const std::function<void()>& job) const;
+
+private:
+    /// Several jobs may pull frames at once, and a reader has one place in its file.
+    struct Reading {
+        std::mutex mutex;
+        std::exception_ptr failure;
+    };
+
+    struct Clip {
+        ClipReader reader;
+        std::string file;
+        const FileProblem* owner;
+    };
+
+    void add_clip(const Source& source, const ClipReader& reader);
+    static int32_t pull_frame(void* clip, size_t frame, float* numbers);
+
+    ProblemHandle problem_;
+    Source source_;
+    float scale_;
+    size_t first_frame_;
+    std::deque<Clip> clips_; ///< the library holds their addresses
+    mutable Reading reading_;
+};
+
+/// Refuses a source that does not move, and a list of `reading.clips` that does not suit caches.
+void require_clips(std::span<const Source> sources, const SourceOptions& reading);
+
+/// Adds a mesh from `open_mesh` for a bake to skin too. `bones` and `influences` are as in `bw_target`.
+void add_target_mesh(bw_problem* problem, const Source& mesh, uint32_t bones, uint32_t influences);
+
+} // namespace bw::io

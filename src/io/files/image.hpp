@@ -1,0 +1,27 @@
+// Textures' files, for those that glTF cannot take as they are.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bw::io {
+
+struct Image {
+    using Pixel = std::array<uint8_t, 4>; ///< red, green, blue and alpha
+
+    size_t width = 0, height = 0;
+    std::vector<Pixel> pixels; ///< row after row, from the top
+};
+
+/// "image/png" or "image/jpeg", by the file's first bytes. Empty for any other format, which glTF does not allow.
+std::string_view gltf_image_type(std::string_view bytes);
+
+/// From PNG, JPEG, TGA or BMP. Anything else is bad input.
+Image decode_image(std::string_view bytes);
+
+std::string encode_png(const Image& image);
+
+} // namespace bw::io
