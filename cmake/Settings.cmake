@@ -30,6 +30,11 @@ if(WIN32)
   set(CMAKE_SHARED_MODULE_PREFIX "")
   add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _CRT_SECURE_NO_WARNINGS _CRT_NONSTDC_NO_WARNINGS)
 endif()
+if(APPLE AND CMAKE_CROSSCOMPILING) # CMake writes an rpath only when it runs on a Mac
+  set(CMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG -Wl,-rpath,)
+  set(CMAKE_SHARED_LIBRARY_RUNTIME_CXX_FLAG -Wl,-rpath,)
+  set(CMAKE_EXECUTABLE_RUNTIME_CXX_FLAG -Wl,-rpath,)
+endif()
 if(MINGW) # GCC does not align the stack for AVX there
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wa,-muse-unaligned-vector-move,-mbig-obj>)
 endif()
@@ -39,8 +44,8 @@ if(MSVC)
   target_compile_options(bonewright_settings INTERFACE /W3 /utf-8 /permissive- /bigobj)
 else()
   set(shadow -Wshadow)
-  if(BONEWRIGHT_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU) # one file's names may hide another's
-    set(shadow -Wshadow=local)
+  if(BONEWRIGHT_UNITY_BUILD) # one file's names may hide another's, and only GCC can warn of local names alone
+    set(shadow $<$<CXX_COMPILER_ID:GNU>:-Wshadow=local>)
   endif()
   target_compile_options(bonewright_settings INTERFACE
     -Wall -Wextra -Wpedantic ${shadow} -Wconversion -fno-math-errno $<$<BOOL:${BONEWRIGHT_STRICT}>:-Werror>)

@@ -47,9 +47,32 @@ jobs:
       - if: matrix.command == 'make test-platforms'
         uses: actions/upload-artifact@v4
         with:
-          name: linux
-          path: build/release/*linux*
+          name: release
+          path: build/release/*
           if-no-files-found: error
+
+  # Runs on a Mac the wheel that was cross-compiled for it.
+  macos-release:
+    needs: linux
+    runs-on: macos-15
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: actions/download-artifact@v4
+        with:
+          name: release
+          path: ${{ runner.temp }}/release
+      - name: Install, bake and test the package
+        run: |
+          cd "$RUNNER_TEMP"
+          python -m pip install release/*macosx*.whl pytest
+          bonewright bake "$GITHUB_WORKSPACE/examples/skirt_walk.npz" -o "jupe à volants.glb"
+          test -s "jupe à volants.glb"
+          cp "$GITHUB_WORKSPACE"/tests/python/{test_package,deformers,limbs,meshes}.py .
+          python -m pytest test_package.py
 
   native:
     name: ${{ matrix.platform }}

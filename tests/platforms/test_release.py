@@ -1,4 +1,4 @@
-"""What `make release` has packed, each run as its platform would: under Wine, under qemu, or on glibc 2.28."""
+"""What `make release` has packed for Linux and Windows, each run under Wine, under qemu, or on glibc 2.28."""
 
 import json
 import os
@@ -10,36 +10,26 @@ from pathlib import Path
 
 import pytest
 
-import bonewright
 import characters
 import meshes
 import shipped
 from bonewright import _abi
 from cache_files import obj_text
+from release_files import TOOLCHAINS, wheel_of
 from shipped import EXAMPLE_PRINTS, output_of
 from support import EXAMPLE, EXAMPLE_RMS_MM, ROOT, SHARED, instruction_sets, measure_file, needs_shared
 from test_accuracy import assert_thresholds, each_case
 from test_devices import assert_no_spills_at_four_bones_per_vertex
 
-RELEASE = ROOT / "build/release"
-TOOLCHAINS = ROOT / "build/toolchains"
 X64_ROOT, ARM64_ROOT = (TOOLCHAINS / f"gcc/{name}-conda-linux-gnu/sysroot" for name in ("x86_64", "aarch64"))
 WINE = ["env", f"WINEPREFIX={TOOLCHAINS / 'wine'}", "WINEDEBUG=-all", "LC_ALL=C.UTF-8", "wine"]
 
-# The wheel's tag, and what comes before a program's path to run it.
-PLATFORMS = {
-    "linux-x64": ("manylinux_2_28_x86_64", [X64_ROOT / "lib64/ld-2.28.so", "--library-path", X64_ROOT / "lib64"]),
-    "linux-arm64": ("manylinux_2_28_aarch64", ["qemu-aarch64", "-L", ARM64_ROOT]),
-    "windows-x64": ("win_amd64", WINE),
+# What comes before a program's path to run it.
+RUNNERS = {
+    "linux-x64": [X64_ROOT / "lib64/ld-2.28.so", "--library-path", X64_ROOT / "lib64"],
+    "linux-arm64": ["qemu-aarch64", "-L", ARM64_ROOT],
+    "windows-x64": WINE,
 }
-
-
-def wheel_of(name):
-    return RELEASE / f"bonewright-{bonewright.version()}-py3-none-{PLATFORMS[name][0]}.whl"
-
-
-def extension_of(name):
-    return RELEASE / f"bonewright-{bonewright.version()}-{name.replace('-', '_')}.zip"
 
 
 @dataclass
@@ -54,20 +44,13 @@ class Platform:
     def run(self, *arguments, **options):
         program = self.package / ("bonewright.exe" if self.is_windows else "bonewright")
         program.chmod(0o755)
-        return output_of(*PLATFORMS[self.name][1], program, *arguments, **options)
+        return output_of(*RUNNERS[self.name], program, *arguments, **options)
 
 
-@pytest.fixture(scope="module", params=PLATFORMS)
+@pytest.fixture(scope="module", params=RUNNERS)
 def platform(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param) / "Équipe 骨"
     return Platform(request.param, shipped.unpacked(wheel_of(request.param), folder) / "bonewright")
-
-
-def test_one_folder_has_each_platforms_wheel_and_extension_and_the_zips_for_games():
-    version = bonewright.version()
-    built = {file_of(name) for name in PLATFORMS for file_of in (wheel_of, extension_of)}
-    for_games = {RELEASE / f"bonewright-{version}-godot.zip", RELEASE / f"bonewright-runtime-{version}.zip"}
-    assert set(RELEASE.iterdir()) == built | for_games
 
 
 def test_only_the_c_runtime_is_linked_and_none_newer_than_blenders(platform):
@@ -85,15 +68,6 @@ def test_the_library_exports_the_header_and_nothing_else(platform):
     else:
         exports = output_of("nm", "--defined-only", "--dynamic", platform.package / "libbonewright.so.1").split()[2::3]
     assert set(exports) == set(_abi.SIGNATURES)
-
-
-def test_blender_finds_the_extension_valid(platform, tmp_path):
-    (checker,) = ROOT.glob("build/venv-blender/**/bl_pkg/cli/blender_ext.py")
-    output_of(sys.executable, checker, "validate", extension_of(platform.name))
-    manifest = (shipped.unpacked(extension_of(platform.name), tmp_path) / "blender_manifest.toml").read_text()
-    assert f'platforms = ["{platform.name}"]' in manifest
-    library = "bonewright.dll" if platform.is_windows else "libbonewright.so.1"
-    assert (tmp_path / "wheel/bonewright" / library).read_bytes() == (platform.package / library).read_bytes()
 
 
 def test_paths_with_accents_work_and_the_result_plays_here_as_it_did_there(platform, tmp_path):

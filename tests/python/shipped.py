@@ -9,6 +9,7 @@ from support import ROOT
 
 C_RUNTIME = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread))\.so\.\d+|(kernel32|api-ms-win-crt-.*)\.dll", re.IGNORECASE)
 OUR_OWN = {"libbonewright.so.1", "bonewright.dll"}
+BINARY_STARTS = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe")  # on Linux, Windows and macOS
 EXAMPLE_PRINTS = re.compile(r"6 bones, worst gap [0-4]\.\d+ mm")
 
 
@@ -20,7 +21,7 @@ def output_of(*command, **options):
 
 def binaries_in(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
-    return [path for path in files if path.read_bytes().startswith((b"\x7fELF", b"MZ"))]
+    return [path for path in files if path.read_bytes().startswith(BINARY_STARTS)]
 
 
 def unpacked(archive, folder):
