@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Moves an earlier bake's clips, and the objects attached to its bones, to the bake that replaces it."""
+"""Moves an earlier bake's clips, its meshes' edits and the objects on its bones to the bake that replaces it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +13,7 @@ from ..scene.steps import quoted_list
 from ..scene.versions import channelbags_in
 from .bake_options import BakeOptions
 from .bake_removal import dependants
+from .mesh_edits import carry_edits, keep_if_edited
 from .results import plural
 
 
@@ -22,9 +23,9 @@ def transfer_to_new_bake(earlier: records.Bake, made: records.Bake, options: Bak
     `options` have all the frames that were asked for, also of a clip in which a loop was found.
     """
     warm_start = options.warm_start if options.warm_start and options.warm_start.rig == earlier.rig else None
-    notes, attached = [], dependants(earlier)
+    notes, attached = _transfer_edits(earlier, made), dependants(earlier)
     if warm_start or options.keep_skeleton:
-        _reparent(attached, earlier.rig, made.rig)
+        reparent(attached, earlier.rig, made.rig)
     elif attached:
         names = quoted_list([item.name for item in attached])
         notes.append(f"The bones of the earlier bake are gone, and these hung on them: {names}. Bind them again.")
@@ -40,7 +41,17 @@ def transfer_to_new_bake(earlier: records.Bake, made: records.Bake, options: Bak
     return notes
 
 
-def _reparent(items: Sequence[Object], old: Object, new: Object) -> None:
+def _transfer_edits(earlier: records.Bake, made: records.Bake) -> list[str]:
+    before, after = ([(bake.source, bake.mesh), *bake.target_meshes] for bake in (earlier, made))
+    successors, notes = dict(after), []
+    for original, old in before:
+        if old:
+            notes += carry_edits(old, new) if (new := successors.get(original)) else keep_if_edited(old)
+    return notes
+
+
+def reparent(items: Sequence[Object], old: Object, new: Object) -> None:
+    """Moves the items that are children of `old`, or are deformed by it, to `new`."""
     for item in items if old != new else ():
         if item.parent == old:
             kind, bone, inverse = item.parent_type, item.parent_bone, item.matrix_parent_inverse.copy()
