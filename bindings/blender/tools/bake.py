@@ -30,6 +30,7 @@ from .bake_replacement import transfer_to_new_bake
 from .bake_source import cache_notes
 from .bone_collections import add_collections
 from .keyframe_destination import OWN_TRACK_NOTE, ActionSpan, KeyframeDestination
+from .mesh_edits import mark_as_copied
 from .results import Asset, ToolResult
 
 
@@ -63,6 +64,7 @@ def bake(options: BakeOptions) -> Steps[ToolResult]:
             result = yield from measure(made, made.clips, references, options.run_settings, actions)
     set_mode("OBJECT")
     notes += loop_notes(options, solved.report) + lost_detail_notes(options, earlier, made)
+    mark_as_copied(made.meshes)
     if earlier:
         notes += transfer_to_new_bake(earlier, made, asked)
         delete(remove_bones_and_record(earlier))
