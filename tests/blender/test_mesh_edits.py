@@ -3,7 +3,6 @@
 
 import bmesh
 import bpy
-import numpy as np
 import pytest
 
 from installing import ROOT
@@ -75,7 +74,8 @@ def edit_everything(item):
     layers["Dirt"].name = "Grime"
     shift(item, "UVMap", 0.25)
     shift(item, "Lightmap", 3)
-    layers["UVMap"].data[5].pin_uv = item.data.edges[7].use_seam = True
+    item.data.attributes.new(".pn.UVMap", "BOOLEAN", "CORNER").data[5].value = True  # `pin_uv` is broken in 4.2
+    item.data.edges[7].use_seam = True
     layers["Lightmap"].active = layers["Grime"].active_render = True
 
 
@@ -155,7 +155,8 @@ def test_where_both_changed_the_edit_stays_with_a_note_until_the_mesh_is_deleted
         item.material_slots[0].material = material(name)
         shift(item, "UVMap", by)
     wanted = look(baked)
-    assert look(baked := bake(source)) == wanted
+    baked = bake(source)
+    assert look(baked) == wanted
     assert 'and its source had changes to the material slots and the UV map "UVMap"' in notes()
     delete(baked)
     assert look(bake(source)) == look(source)
@@ -225,6 +226,6 @@ def test_a_bake_of_the_first_release_keeps_what_differs_and_gains_what_it_lacks(
     shift(objects["Flag"], "Detail", 1)
     baked = bake(objects["Flag"], bones=2, quality="FAST")
     assert uvs(baked) == {"UVMap": edited, "Detail": uvs(objects["Flag"])["Detail"]}
-    assert np.unique(materials(baked)[1]) == ["Cloth"]
+    assert set(materials(baked)[1]) == {"Cloth"}
     assert notes().startswith('"Flag_Baked" differed from its source in the UV map "UVMap", and had no record')
     assert "Coarse" not in notes()

@@ -15,6 +15,7 @@ from .face_matching import FaceMatch, digest
 from .three_way_merge import Merge, identified
 
 _MOST_MAPS = 8  # Blender's limit
+_PINS = ".pn."  # and a UV map's name: the attribute that Blender adds when the first corner of that is pinned
 _ROLES = {"active": "the active UV map", "active_render": "the UV map for rendering"}
 _SEAMS = "the seams"
 
@@ -118,7 +119,7 @@ def _maps_of(mesh: Mesh) -> list[_Map]:
 
 
 def _pins_of(mesh: Mesh, name: str) -> Array:
-    pins = mesh.attributes.get(f".pn.{name}")  # Blender adds it when the first corner is pinned
+    pins = mesh.attributes.get(_PINS + name)
     return read(pins.data, "value", kind=bool) if pins else np.zeros(len(mesh.loops), bool)
 
 
@@ -132,8 +133,8 @@ def _write(mesh: Mesh, maps: Mapping[Hashable, _Map], roles: Mapping[str, Hashab
     for found in maps.values():
         layer = mesh.uv_layers.new(name=found.name, do_init=False)
         layer.uv.foreach_set("vector", found.corners[:, :2].astype(np.float32).ravel())
-        for corner in np.flatnonzero(found.corners[:, 2]).tolist():  # `foreach_set` on these crashes Blender 4.2
-            layer.data[corner].pin_uv = True
+        if (pinned := found.corners[:, 2] > 0).any():  # setting `pin_uv` can crash Blender 4.2
+            mesh.attributes.new(_PINS + layer.name, "BOOLEAN", "CORNER").data.foreach_set("value", pinned)
     for role, key in roles.items() if maps else ():
         setattr(mesh.uv_layers[list(maps).index(key) if key in maps else 0], role, True)
     mesh.update()
