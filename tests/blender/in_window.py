@@ -83,7 +83,8 @@ def open_sections(*labels):
         header.label(text=label)
         return body
 
-    part("ui.widgets").section = part("ui.bake_panel").section = part("ui.corrective_panel").section = section
+    for module in ("widgets", "panels", "bake_panel", "corrective_panel"):
+        part(f"ui.{module}").section = section
 
 
 def esc_cancels_a_solve_during_which_blender_works():
@@ -172,6 +173,10 @@ def every_tool_runs_from_its_button_as_one_undo_step():
     settings().all_actions = False
     yield from open_the_tab("budget", "export")
     yield from screenshot("budget")
+    open_sections("Bones", "Target", "File", "Drivers at Run Time")
+    yield from screenshot("budget_sections")
+    press(ops.remove_budget)
+    assert "Body_Budget2" not in bpy.data.objects
     yield from open_the_tab("actions", "machine")
     yield from screenshot("actions")
     yield from a_sculpt_is_built_from_sculpt_mode()
@@ -182,7 +187,7 @@ def a_sculpt_is_built_from_sculpt_mode():
     rig, _ = scenes.arm()
     settings().correctives.report.clear()
     yield from open_the_tab("correctives")
-    open_sections("Joints", "Keep Out", "Settings")
+    open_sections("Joints", "Smoothing", "Shape Keys", "Keep Out", "Solver")
     yield from screenshot("correctives_sections")
     bpy.ops.object.mode_set(mode="POSE")
     rig.pose.bones["Lower"].rotation_euler.x = 1.5
@@ -219,7 +224,7 @@ def a_bake_with_every_section_open():
     for names in (
         ("Keys", "Folds and Scale", "More Clips"),
         ("Mesh", "Levels of Detail", "Start From"),
-        ("Solver", "More Options", "Gap against Bones"),
+        ("Solver", "More Options", "Gap against Bones", "Measure Any Mesh"),
     ):
         open_sections(*names)
         settings().bake.start = bpy.data.objects["Sheet_Baked"] if "Start From" in names else None

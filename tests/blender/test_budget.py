@@ -163,11 +163,33 @@ def test_helper_bones_are_keyed_in_every_action_and_can_be_removed(make):
     select(second)
     ops.remove_budget()
     assert np.array_equal(played(helped), shown)
-    ops.remove_budget()
+    for copy in (helped, plain):
+        select(copy)
+        ops.remove_budget()
     select(body)
-    bpy.data.batch_remove([block for item in (plain, plain.parent) for block in (item, item.data)])
     bpy.context.scene.frame_set(1)
     assert_as_it_was(before)
+
+
+@pytest.mark.parametrize("by", ["meshes", "armature"])
+def test_several_meshes_are_fitted_onto_one_armature_and_removed_together(by):
+    rig, body = character()
+    collar = skin(tube("Collar", (0, 0, 1), (0, 0, 1.4), (0.15, 0.15), rings=10), rig)
+    skin(tube("Belt", (0, 0, 0.5), (0, 0, 0.6), (0.15, 0.15), rings=3), rig).hide_set(by == "armature")
+    select(*((collar, body) if by == "meshes" else (rig,)))
+    before = snapshot()
+    ops.budget(influences=2, helper_bones=2)
+    assert snapshot()["objects"].keys() - before["objects"] == {"Body_Budget2", "Collar_Budget2", "Rig_Budget2"}
+    copies = [bpy.data.objects[f"{mesh.name}_Budget2"] for mesh in (body, collar)]
+    assert [(copy.find_armature().name, max(map(len, weights(copy)))) for copy in copies] == [("Rig_Budget2", 2)] * 2
+    truth, ours = (np.hstack([played(mesh) for mesh in pair]) for pair in ((body, collar), copies))
+    assert_reported(settings().budget.report, gaps_mm(truth, ours))
+    assert settings().budget.report.typical_mm < settings().budget.report.baseline_typical_mm
+    ops.remove_budget()
+    bpy.context.scene.frame_set(1)
+    assert_as_it_was(before)
+    collar.modifiers[0].use_deform_preserve_volume = True
+    refused(ops.budget, 'only "Collar" use Preserve Volume')
 
 
 def test_helper_bones_need_an_action_on_the_armature():

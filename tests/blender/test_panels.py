@@ -11,21 +11,54 @@ from scenes import act, character, ripple, select, sheet, skirt
 
 @pytest.fixture
 def shown(monkeypatch):
-    """Draws a panel with all its sections open, and returns the names of the settings in it."""
+    """Draws a panel, by default with its sections open. Returns the names of the settings in it, or its buttons."""
     monkeypatch.setattr(part("ui.widgets"), "_letters_per_line", lambda: 37)  # it needs a region's width
 
-    def draw(name):
+    def draw(name, *, sections=True, buttons=False):
         layout, panel = MagicMock(), MagicMock()
         layout.column.return_value = layout.row.return_value = layout.split.return_value = layout
-        layout.panel.return_value = MagicMock(), layout
+        layout.panel.return_value = MagicMock(), layout if sections else None
         panel.rig_or_hint = part("ui.settings").active_rig
         panel.props = lambda owner, *names: part("ui.widgets").draw_props(layout, owner, *names)
         getattr(part("ui.panels"), f"BONEWRIGHT_PT_{name}").fill(panel, layout)
+        assert all(call.kwargs["default_closed"] for call in layout.panel.call_args_list)
+        if buttons:
+            return [call.args[0].removeprefix("bonewright.") for call in layout.operator.call_args_list]
         drawn = [call.args[:2] for call in layout.prop.call_args_list]
         assert all(name in owner.bl_rna.properties for owner, name in drawn)
         return {name for _, name in drawn}
 
     return draw
+
+
+@pytest.mark.parametrize(
+    ("panel", "common", "button"),
+    [
+        ("budget", {"engine", "influences"}, "budget"),
+        ("correctives", {"engine", "target"}, "build_correctives"),
+        ("export", {"engine", "directory"}, "export"),
+    ],
+)
+def test_a_panel_starts_with_the_common_path_and_has_every_other_setting_in_a_section(shown, panel, common, button):
+    character()
+    settings().budget.deformer = "DELTA_MUSH"
+    assert (shown(panel, sections=False), shown(panel, sections=False, buttons=True)) == (common, [button])
+    assert shown(panel) == set(getattr(ops, button).get_rna_type().properties.keys()) - {"rna_type", "confirmed"}
+
+
+def test_each_fit_has_a_button_that_removes_it(shown):
+    select(character()[1])
+    for count in (1, 2):
+        ops.budget(influences=count)
+        assert shown("budget", sections=False, buttons=True).count("remove_budget") == count
+
+
+def test_the_export_panel_offers_drivers_for_the_chosen_engine(shown):
+    character()
+    ops.build_correctives(mixed_poses=0, max_keys=2)
+    for engine, more in (("UNITY", ["export_unity"]), ("GODOT", ["export_driven"]), ("ROBLOX", [])):
+        settings().export.engine = engine
+        assert shown("export", buttons=True) == [*more, "export"]
 
 
 def test_the_bake_panel_shows_undeclared_rows_and_hides_what_the_library_refuses(shown):

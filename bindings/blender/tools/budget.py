@@ -2,6 +2,7 @@
 """Engine Budget."""
 
 import json
+import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -18,25 +19,26 @@ from ..scene.character import NO_BONE, Character, model_scale, read_character
 from ..scene.clips import Clip, chosen_clips, frame_count, play
 from ..scene.detail_keys import copy_detail_drivers
 from ..scene.drivers import copy_shape_key_value, retarget
+from ..scene.fit_records import Fit, add_fit
 from ..scene.matrices import Array
 from ..scene.recorders import MeshRecorder
 from ..scene.sculpt_records import clear_sculpts
 from ..scene.skeleton import Skeleton, skeleton_of
 from ..scene.skins import Skin, modifiers_above, skinning_of, write_skin
-from ..scene.state import delete, link_beside, overridden, preserved_scene, select_only, temporary_data
+from ..scene.state import all_overridden, delete, link_beside, preserved_scene, select_only, temporary_data
 from ..scene.steps import Refusal, Steps, quoted_list, wait_for
 from .budget_helpers import added_helpers, clips_to_key
+from .budget_meshes import checked_rig
 from .delta_mush import delta_mush, up_axis, up_to_skinning, with_uneven_scale
 from .page import Page, triangles_of
 from .results import RunSettings, ToolResult, compare_for_page, gaps_between, plural, summarize
 
-_WEIGHT_CHANGERS = ("VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY", "DATA_TRANSFER")
 _AGAINST = {"none": "", "delta_mush": ", against Delta Mush", "dual_quaternion": ", against Preserve Volume"}
 
 
 @dataclass(frozen=True)
 class BudgetOptions:
-    mesh: Object
+    meshes: Sequence[Object]  # of one armature
     engine: str
     influences: int
     remove_bones: Sequence[str]  # parts of their names
@@ -54,15 +56,15 @@ class BudgetOptions:
 
 
 def budget(options: BudgetOptions) -> Steps[ToolResult]:
-    mesh = options.mesh
+    originals = options.meshes
     with preserved_scene():
-        rig = _check(mesh)
+        rig = checked_rig(originals, options.deformer)
         bonewright.check_options("budget", **_solver_options(options))
         clips = chosen_clips(rig, options.clips)
         keyed = clips_to_key(rig) if options.helper_bones else []
-        options.run_settings.require_memory_for([mesh], clips, 4)
+        options.run_settings.require_memory_for(originals, clips, 4)
         read = [*clips, *(clip for clip in keyed if clip not in clips)]
-        character = yield from read_character(rig, skeleton_of(rig), [mesh], read, with_shear=True)
+        character = yield from read_character(rig, skeleton_of(rig), originals, read, with_shear=True)
     solved = yield from wait_for(
         bonewright.start_budget(
             character.model, **_solver_options(options), clips=[clip.name for clip in clips], fps=character.fps
@@ -70,30 +72,32 @@ def budget(options: BudgetOptions) -> Steps[ToolResult]:
     )
     removed = [name for name in json.loads(solved.report.json)["removed_bones"] if name != NO_BONE]
     smoothing = solved.report.smoothing  # the iterations that were used, if the target is Delta Mush
-    original, has_helpers = character.meshes[0].skin, len(solved.model.nodes) > len(character.model.nodes)
+    has_helpers = len(solved.model.nodes) > len(character.model.nodes)
 
     with preserved_scene(), temporary_data(keep_on_success=True), ExitStack() as stack:
-        _check(mesh)  # the user may have edited the scene during the solve
+        checked_rig(originals, options.deformer)  # the user may have edited the scene during the solve
         new_rig = _rig_without(rig, removed, options.suffix) if removed or has_helpers else rig
-        fitted = solved.model.meshes[0]
-        copy = _copy(mesh, rig, new_rig, mesh.name + options.suffix, len(fitted.positions))
-        adding = added_helpers(mesh, copy, character, solved.model, keyed or clips, keyed=bool(keyed))
-        helpers = stack.enter_context(adding) if has_helpers else []
-        write_skin(copy, Skin([*original.bones, NO_BONE, *helpers], fitted.skin_joints, fitted.skin_weights), new_rig)
-        limited = _copy(mesh, rig, new_rig, "Limit Total", len(fitted.positions))
-        write_skin(limited, _with_weights_reassigned(original, character.skeleton, removed), new_rig)
-        _limit_total(limited, options.influences)
+        copies = _copies(originals, character, new_rig, options.suffix)
+        adding = added_helpers(originals[0], copies[0], character, solved.model, keyed or clips, keyed=bool(keyed))
+        made = stack.enter_context(adding) if has_helpers else None
+        helpers = list(made.record["names"]) if made else []
+        for copy, fitted in zip(copies, solved.model.meshes, strict=True):
+            bones = [*character.skeleton.deforming, NO_BONE, *helpers]
+            write_skin(copy, Skin(bones, fitted.skin_joints, fitted.skin_weights), new_rig)
+        limited = _limited_copies(options, character, new_rig, removed)
 
         clips = [replace(c, armatures=(rig, new_rig)) if new_rig != rig and rig in c.armatures else c for c in clips]
-        (reference, fitted_frames, limited_frames), triangles = yield from _play(
-            options, character, [mesh, copy, limited], clips, smoothing
+        (reference, fitted_frames, limited_frames), triangles, counts = yield from _play(
+            options, character, [originals, copies, limited], clips, smoothing
         )
         measured = compare_for_page(reference, fitted_frames, triangles, clips, options.run_settings)
         baseline = gaps_between(reference, limited_frames, clips, options.run_settings)
-        delete([limited, limited.data])
+        delete(block for item in limited for block in (item, item.data))
+        key, rig_copy = made.key if made else uuid.uuid4().hex, new_rig if new_rig != rig else None
+        add_fit(Fit(key, dict(zip(copies, originals, strict=True)), rig_copy, rig, len(new_rig.data.bones)))
 
     notes: list[str | bonewright.Message] = [*solved.report.note_details]
-    notes += checks.bendy_bone_notes(rig, original.used_bones)
+    notes += checks.bendy_bone_notes(rig, _used_bones(character))
     if removed:
         notes.append(f'In "{new_rig.name}" these no longer deform: {quoted_list(removed)}.')
     if has_helpers and keyed:
@@ -102,11 +106,16 @@ def budget(options: BudgetOptions) -> Steps[ToolResult]:
         )
     summary = f"{plural(options.influences, 'bone')} per vertex, on {plural(frame_count(clips), 'frame')}"
     summary += _AGAINST[options.deformer]
-    page = Page.of(mesh.name, measured, clips).beside("limit total", baseline).after(solved.report)
+    title = (rig if originals[1:] else originals[0]).name
+    page = Page.of(title, measured, clips).beside("limit total", baseline).after(solved.report)
     page = replace(page, up=up_axis(rig)) if options.deformer == "delta_mush" else page
-    gaps = summarize(measured.gaps, clips)
-    counts = [(copy, reference.shape[1])]
-    return ToolResult(summary, gaps, counts, summarize(baseline, clips), notes, page=page, smoothing=smoothing)
+    gaps, counted = summarize(measured.gaps, clips), list(zip(copies, counts, strict=True))
+    return ToolResult(summary, gaps, counted, summarize(baseline, clips), notes, page=page, smoothing=smoothing)
+
+
+def _used_bones(character: Character) -> list[str]:
+    used = {name for mesh in character.meshes for name in mesh.skin.used_bones}
+    return [name for name in character.skeleton.deforming if name in used]
 
 
 def _solver_options(options: BudgetOptions) -> Any:
@@ -114,42 +123,39 @@ def _solver_options(options: BudgetOptions) -> Any:
     keywords = {name: getattr(options, name) for name in same}
     if options.deformer == "delta_mush":
         keywords |= {"smoothing": options.smoothing, "smoothing_type": options.smoothing_type}
-    elif skinning_of(options.mesh).use_deform_preserve_volume:
+    elif skinning_of(options.meshes[0]).use_deform_preserve_volume:
         keywords |= {"deformer": "dual_quaternion"}
     return {**keywords, **options.more, **options.run_settings.keywords}
 
 
 def _play(
-    options: BudgetOptions, character: Character, items: Sequence[Object], clips: Sequence[Clip], smoothing: int | None
-) -> Steps[tuple[list[Array], Array]]:
-    """Returns each mesh's frames, and their triangles. The first mesh is the original, deformed as the reference."""
-    mesh, is_delta_mush = options.mesh, options.deformer == "delta_mush"
-    skinning = skinning_of(mesh)
-    space = (skinning.object, model_scale(skinning.object)) if is_delta_mush else ()
-    recorders = [MeshRecorder([item], frame_count(clips), *space) for item in items]
-    volume = skinning.use_deform_preserve_volume if options.deformer == "none" else not is_delta_mush
-    with overridden(skinning, use_deform_preserve_volume=volume), up_to_skinning(items if is_delta_mush else ()):
+    options: BudgetOptions,
+    character: Character,
+    versions: Sequence[Sequence[Object]],
+    clips: Sequence[Clip],
+    smoothing: int | None,
+) -> Steps[tuple[list[Array], Array, list[int]]]:
+    """Returns the frames of each version of the meshes, their triangles, and each mesh's vertex count.
+
+    The first version is the originals, deformed as the reference.
+    """
+    is_delta_mush, skinnings = options.deformer == "delta_mush", [skinning_of(mesh) for mesh in options.meshes]
+    rig = skinnings[0].object
+    space = (rig, model_scale(rig)) if is_delta_mush else ()
+    recorders = [MeshRecorder(items, frame_count(clips), *space) for items in versions]
+    volume = all_overridden(skinnings * (options.deformer != "none"), use_deform_preserve_volume=not is_delta_mush)
+    with volume, up_to_skinning([item for items in versions for item in items] if is_delta_mush else ()):
         yield from play(clips, "Measuring", *recorders)
-        triangles = triangles_of([mesh])
-    if len({recorder.counts[0] for recorder in recorders}) > 1:
-        raise Refusal(f'The modifiers of "{mesh.name}" make other vertices with other weights: apply them first')
+        triangles = triangles_of(options.meshes)
+    for mesh, *counts in zip(options.meshes, *(recorder.counts for recorder in recorders), strict=True):
+        if len(set(counts)) > 1:
+            raise Refusal(f'The modifiers of "{mesh.name}" make other vertices with other weights: apply them first')
     frames = [recorder.frames for recorder in recorders]
     if is_delta_mush:
         assert smoothing
         frames[0] = yield from delta_mush(character.model, frames[0], smoothing, options.smoothing_type)
-        with_uneven_scale(skinning.object, *frames)
-    return frames, triangles
-
-
-def _check(mesh: Object) -> Object:
-    """Refuses a mesh that cannot be fitted. Returns its armature."""
-    checks.require_evaluated(mesh)
-    for modifier in modifiers_above(mesh):
-        if modifier.type in _WEIGHT_CHANGERS:
-            raise Refusal(f'"{mesh.name}" has the modifier "{modifier.name}" before its Armature: apply that first')
-    rig = skinning_of(mesh).object
-    checks.require_posable(rig)
-    return rig
+        with_uneven_scale(rig, *frames)
+    return frames, triangles, recorders[0].counts
 
 
 def _duplicate(item: Object, name: str) -> Object:
@@ -169,9 +175,26 @@ def _rig_without(rig: Object, removed: Sequence[str], suffix: str) -> Object:
     return copy
 
 
-def _copy(mesh: Object, rig: Object, new_rig: Object, name: str, vertices: int) -> Object:
+def _copies(originals: Sequence[Object], character: Character, new_rig: Object, suffix: str) -> list[Object]:
+    pairs = zip(originals, character.meshes, strict=True)
+    return [_copy(mesh, new_rig, mesh.name + suffix, len(read.positions)) for mesh, read in pairs]
+
+
+def _limited_copies(
+    options: BudgetOptions, character: Character, new_rig: Object, removed: Sequence[str]
+) -> list[Object]:
+    """The baseline: copies with Blender's own Limit Total."""
+    copies = _copies(options.meshes, character, new_rig, " Limit Total")
+    kept = [name for name in _used_bones(character) if name not in removed]
+    for copy, read in zip(copies, character.meshes, strict=True):
+        write_skin(copy, _with_weights_reassigned(read.skin, character.skeleton, removed, kept), new_rig)
+        _limit_total(copy, options.influences)
+    return copies
+
+
+def _copy(mesh: Object, new_rig: Object, name: str, vertices: int) -> Object:
     """A copy of the mesh on `new_rig`, with linear blend skinning as in an engine."""
-    copy = _duplicate(mesh, name)
+    rig, copy = skinning_of(mesh).object, _duplicate(mesh, name)
     skinning = skinning_of(copy)
     skinning.object, skinning.use_deform_preserve_volume = new_rig, False
     if copy.parent == rig and new_rig != rig:
@@ -200,9 +223,8 @@ def _apply_modifiers_above(copy: Object, original: Object) -> None:
         copy_shape_key_value(key, original.data.shape_keys.key_blocks[key.name])
 
 
-def _with_weights_reassigned(skin: Skin, skeleton: Skeleton, removed: Sequence[str]) -> Skin:
+def _with_weights_reassigned(skin: Skin, skeleton: Skeleton, removed: Sequence[str], kept: Sequence[str]) -> Skin:
     """The baseline for removed bones: each one's weight goes to its nearest kept parent, or else child."""
-    kept = [name for name in skin.used_bones if name not in removed]
 
     def with_ancestors(name: str | None) -> list[str]:
         return [name, *with_ancestors(skeleton.parent_name(name))] if name else []

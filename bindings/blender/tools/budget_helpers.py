@@ -40,8 +40,8 @@ def clips_to_key(rig: Object) -> list[Clip]:
 @contextmanager
 def added_helpers(
     mesh: Object, copy: Object, character: Character, model: bonewright.Model, clips: Sequence[Clip], *, keyed: bool
-) -> Iterator[list[str]]:
-    """Adds the helper bones to the armature of `copy`, and gives their names. A failure in the block removes them.
+) -> Iterator[records.Bake]:
+    """Adds the helper bones to the armature of `copy`, and gives their record. A failure in the block removes them.
 
     Without `keyed` they only follow their parents, as the bone does that takes a root's weights for Roblox.
     """
@@ -59,4 +59,4 @@ def added_helpers(
             mark_as_keyed(made, clips)
         if keyed and model.drivers:
             made.set_driver(stored_driver(copy.name, model, bones, model_scale(rig)))
-        yield list(bones)
+        yield made

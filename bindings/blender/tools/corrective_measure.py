@@ -13,6 +13,8 @@ from ..scene import checks, drivers, meshes
 from ..scene.clips import Clip, play
 from ..scene.corrective_records import DELTA_MUSH, OBJECT, SCULPTS, CorrectiveRecord
 from ..scene.matrices import Array
+from ..scene.skins import skinning_of
+from ..scene.state import all_overridden
 from ..scene.steps import Refusal, Steps, quoted_list
 from .corrective_scene import CorrectiveScene
 from .corrective_skins import joined_flags
@@ -30,7 +32,9 @@ from .results import (
     summarize,
 )
 
-_TARGET_IN_REPORT = {DELTA_MUSH: "delta mush", OBJECT: "clips", SCULPTS: "sculpts"}
+DUAL_QUATERNION = "dual_quaternion"  # as a target, beside those of `corrective_records`
+
+_TARGET_IN_REPORT = {DELTA_MUSH: "delta mush", DUAL_QUATERNION: "dual quaternion", OBJECT: "clips", SCULPTS: "sculpts"}
 _CHANGED = 1e-4  # metres between a given target and plain skinning. Less may be a cache's rounding
 _MISSED_SCULPT_MM = 1
 
@@ -51,6 +55,9 @@ def measure_scene(scene: CorrectiveScene, record: CorrectiveRecord, run_settings
         reference, notes = given.frames, [*given.notes, *notes]
         reference[:, kept_out] = plain.frames[:, kept_out]
         counted |= np.abs(reference - plain.frames).max(axis=(0, 2)) > _CHANGED  # or what no key reaches would not show
+    elif built_for.target == DUAL_QUATERNION:
+        reference = yield from _with_preserve_volume(scene)
+        reference[:, kept_out] = plain.frames[:, kept_out]
     else:
         smoothing = built_for.smoothing, built_for.smoothing_type
         reference = yield from delta_mush(character.model, plain.frames, *smoothing, np.flatnonzero(kept_out))
@@ -87,10 +94,22 @@ def measure_scene(scene: CorrectiveScene, record: CorrectiveRecord, run_settings
     )
 
 
+def _with_preserve_volume(scene: CorrectiveScene) -> Steps[Array]:
+    recorder = scene.recorder()
+    with (
+        scene.skinning(corrected=False),
+        all_overridden(map(skinning_of, scene.skins), use_deform_preserve_volume=True),
+    ):
+        yield from play(scene.clips, "Reading the target", recorder)
+    return recorder.frames
+
+
 def _against(record: CorrectiveRecord) -> str:
     if item := record.reference.target_object:
         return f', against "{item.name}"'
-    return ", against the sculpts" * (record.reference.target == SCULPTS)
+    return {SCULPTS: ", against the sculpts", DUAL_QUATERNION: ", against Preserve Volume"}.get(
+        record.reference.target, ""
+    )
 
 
 def _sculpt_rows(gaps: bonewright.Gaps, clips: Sequence[Clip]) -> list[Row]:

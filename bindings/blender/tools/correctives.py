@@ -26,7 +26,7 @@ from ..scene.matrices import Array, is_uneven
 from ..scene.skins import meshes_on
 from ..scene.state import preserved_scene
 from ..scene.steps import Refusal, Steps, quoted_list, wait_for
-from .corrective_measure import measure_scene
+from .corrective_measure import DUAL_QUATERNION, measure_scene
 from .corrective_scene import CorrectiveScene
 from .corrective_shape_keys import CorrectiveSet, Offsets, remove_correctives, replacing_correctives, with_short_names
 from .corrective_skins import find_kept_out, joined_flags, vertex_slices, with_preserve_volume
@@ -125,6 +125,9 @@ def _read(options: CorrectiveOptions) -> Steps[_Inputs]:
     rig, keywords = options.rig, dict(options.keywords)
     if options.target in TARGET_KINDS:
         keywords["target_kind"] = TARGET_KINDS[options.target]
+    elif options.target == DUAL_QUATERNION:
+        keywords = {name: value for name, value in keywords.items() if not name.startswith("smoothing")}
+        keywords["deformer"] = DUAL_QUATERNION
     bonewright.check_options("correct", target=options.target in TARGET_KINDS, **keywords)
     with preserved_scene():
         scene, reference = _checked_for_solve(options)
@@ -156,6 +159,11 @@ def _read(options: CorrectiveOptions) -> Steps[_Inputs]:
 def _checked_for_solve(options: CorrectiveOptions) -> tuple[CorrectiveScene, Reference]:
     reference = Reference(options.target, target_object=options.target_object, target_mesh=options.target_mesh)
     scene, engine = _checked_scene(options, reference), options.keywords["engine"]
+    if options.target == DUAL_QUATERNION and (names := with_preserve_volume(scene.skins)):
+        raise Refusal(
+            f"Preserve Volume is on already for {quoted_list(names)}: switch it off in the Armature modifier, so that "
+            "the shape keys can stand in for it"
+        )
     if engine != "custom" and (names := with_preserve_volume(scene.skins)):
         raise Refusal(
             f"{engine.title()} does not play Preserve Volume, which is on for {quoted_list(names)}: switch it off in "

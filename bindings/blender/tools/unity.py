@@ -9,15 +9,11 @@ from pathlib import Path
 
 from bpy.types import Object
 
-import bonewright
-
 from ..exchange.formats import FBX
-from ..scene import drivers
-from ..scene.corrective_records import correctives_on
 from ..scene.steps import Steps
-from .corrective_shape_keys import drive_by_table
-from .export import ExportOptions, export, exported_meshes, numbered_names
-from .export_table import TABLE_SUFFIX, has_bone_drivers, require_fitting_correctives
+from .driven_export import export_driven, has_drivers
+from .export import ExportOptions, numbered_names
+from .export_table import TABLE_SUFFIX
 from .results import RunSettings, ToolResult
 
 _PACKAGE = Path(__file__).parents[1] / "unity"  # in the extension's zip
@@ -31,25 +27,11 @@ def export_for_unity(
     stems = numbered_names(name)
     stem = next(s for s in stems if not any((folder / f"{s}{suffix}").exists() for suffix in (FBX, TABLE_SUFFIX)))
     options = ExportOptions(rig, "unity", folder / f"{stem}{FBX}", False, clips, run_settings)
-    if (record := correctives_on(rig)) is not None:
-        result = yield from _export_with_driven_correctives(options, record.table)
-    else:
-        result = yield from export(options)
-        if not has_bone_drivers(rig):
-            return result
+    result = yield from export_driven(options)
+    if not has_drivers(rig):
+        return result
     use = f'Add Bonewright > Character Driver to the character, with "{stem}{TABLE_SUFFIX}" as its Table.'
     return replace(result, notes=[*result.notes, use, _install_package(folder)])
-
-
-def _export_with_driven_correctives(options: ExportOptions, table_json: str) -> Steps[ToolResult]:
-    table = bonewright.DriverTable.from_json(table_json)
-    require_fitting_correctives(options.rig, exported_meshes(options.rig), table)
-
-    def drive(imported_rig: Object, mesh: Object) -> None:
-        drivers.set_switch(imported_rig, True)
-        drive_by_table(table_json, imported_rig, mesh, {})
-
-    return (yield from export(replace(options, always_table=True), [key.shape for key in table.keys], drive))
 
 
 def _install_package(folder: Path) -> str:

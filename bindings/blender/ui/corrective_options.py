@@ -57,6 +57,7 @@ class CorrectiveOptions(SmoothingOptions, LimitOptions):
             ("DELTA_MUSH", "Delta Mush", "The skin after Corrective Smooth"),
             ("OBJECT", "Object", "Another object with the same vertices, such as a simulation, a cache or a film rig"),
             ("SCULPTS", "Sculpts", "Poses that you have sculpted"),
+            ("DUAL_QUATERNION", "Preserve Volume", "The skin as the Armature modifier deforms it with Preserve Volume"),
         ],
     )
     skip_group: string_property(

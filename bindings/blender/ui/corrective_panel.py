@@ -7,16 +7,17 @@ from ..scene import drivers
 from ..scene.corrective_records import was_built_for_sculpts
 from ..scene.sculpt_records import sculpts_on
 from ..tools.corrective_skins import skins_of
-from .corrective_options import AUTOMATIC_WITH_ENGINE
-from .operator_settings import has_default
+from .sections import draw_section
 from .settings import settings
 from .unused import unused_corrective_settings
-from .widgets import draw_choices, draw_more_options, draw_number_or_auto, draw_props, main_button, paragraph, section
+from .widgets import draw_choices, draw_more_options, draw_props, main_button, paragraph, section
 
-_SETTINGS = (
-    *("influences", "sample_every", "twist", "smoothing_type"),
-    *("skip_below_mm", "mixed_poses", "every", "fail_above_mm"),
-)
+_SECTIONS = {
+    "Smoothing": ("smoothing", "smoothing_type"),
+    "Shape Keys": ("max_keys", "sample_every", "twist", "skip_below_mm"),
+    "Keep Out": ("skip_group", "skip_meshes"),
+    "Solver": ("influences", "mixed_poses", "every", "fail_above_mm"),
+}
 
 
 class CorrectivePanel:
@@ -31,10 +32,6 @@ class CorrectivePanel:
         self._props(layout, "engine", "target", "target_object", *["target_mesh"] * bool(several))
         if values.target == "SCULPTS":
             self._sculpts(layout)
-        column = layout.column()
-        for name in AUTOMATIC_WITH_ENGINE:
-            if name not in self._hidden:
-                draw_number_or_auto(column, values, name)
         self._sections(layout.column())
         main_button(layout, "build_correctives", "SHAPEKEY_DATA")
         if drivers.SWITCH in rig:
@@ -64,10 +61,8 @@ class CorrectivePanel:
             body.operator("bonewright.find_joints", icon="VIEWZOOM")
             if listed:
                 draw_choices(body, "JOINTS", values, "joints", "active_joint")
-        for label, names in (("Keep Out", ("skip_group", "skip_meshes")), ("Settings", _SETTINGS)):
-            in_use = not all(name in self._hidden or has_default(values, name) for name in names)
-            if body := section(layout, label, in_use=in_use):
-                self._props(body, *names)
+        for label, names in _SECTIONS.items():
+            draw_section(layout, "correctives", label, names, self._hidden)
         draw_more_options(layout, values, "correct", self._hidden)
 
     def _props(self, layout: UILayout, *names: str) -> None:

@@ -4,31 +4,21 @@
 import functools
 from typing import Any, ClassVar
 
-import bpy
 from bpy.types import Context, Panel, UILayout, UIList
 
 import bonewright
 
-from ..scene import drivers, records
-from ..scene.skins import rig_of
+from ..scene.steps import Refusal
+from ..tools.driven_export import has_drivers
 from ..tools.export import exported_meshes
-from ..tools.export_table import has_bone_drivers
 from .bake_panel import BakePanel
+from .budget_panel import draw_budget_panel
 from .corrective_panel import CorrectivePanel
 from .job import RunningJob
 from .lengths import gap_text
+from .sections import draw_section
 from .settings import active_rig, settings
-from .unused import unused_budget_settings
-from .widgets import (
-    draw_actions,
-    draw_key_button,
-    draw_more_options,
-    draw_number_or_auto,
-    draw_props,
-    draw_report,
-    main_button,
-    paragraph,
-)
+from .widgets import draw_actions, draw_more_options, draw_props, draw_report, main_button, paragraph, section
 
 
 class BONEWRIGHT_UL_choices(UIList):
@@ -52,7 +42,10 @@ class Sidebar(Panel):
     def draw(self, context: Context) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
         self.layout.enabled = RunningJob.current is None
-        self.fill(self.layout)
+        try:
+            self.fill(self.layout)
+        except Refusal as reason:  # the file holds a record of a newer release
+            paragraph(self.layout, str(reason))
 
     def fill(self, layout: UILayout) -> None:
         raise NotImplementedError
@@ -86,31 +79,16 @@ class BONEWRIGHT_PT_bake(Sidebar):
 
     def fill(self, layout: UILayout) -> None:
         BakePanel().draw(layout)
+        if body := section(layout, "Measure Any Mesh"):
+            paragraph(body, "Select the source, and then a mesh with the same vertices.")
+            body.operator("bonewright.measure_selected")
 
 
 class BONEWRIGHT_PT_budget(Sidebar):
     bl_label = "Engine Budget"
 
     def fill(self, layout: UILayout) -> None:
-        active = bpy.context.view_layer.objects.active
-        if active and active.type == "MESH" and rig_of(active):
-            layout.label(text=active.name, icon="OUTLINER_OB_MESH", translate=False)
-            budget = settings().budget
-            hidden = unused_budget_settings(budget)
-            self.props(budget, "engine", "influences", "remove_bones", "helper_bones", "deformer")
-            if "smoothing" not in hidden:
-                draw_number_or_auto(layout, budget, "smoothing")
-            self.props(budget, *(name for name in ("smoothing_type", "fail_above_mm") if name not in hidden))
-            draw_more_options(layout, budget, "budget", hidden)
-            main_button(layout, "budget", "MOD_VERTEX_WEIGHT")
-        else:
-            paragraph(layout, "Select a mesh that an armature deforms.")
-        draw_report(layout, "budget", "Limit Total", "Fitted")
-        for made in records.all_bakes("budget"):
-            column = layout.column(align=True)
-            column.label(text=made.name, icon="OUTLINER_OB_MESH", translate=False)
-            column.operator("bonewright.remove_budget").fit = made.key
-        draw_key_button(layout, "budget")
+        draw_budget_panel(layout)
 
 
 class BONEWRIGHT_PT_correctives(Sidebar):
@@ -129,11 +107,13 @@ class BONEWRIGHT_PT_export(Sidebar):
         if rig := self.rig_or_hint():
             names = ", ".join(mesh.name for mesh in exported_meshes(rig)) or "no visible mesh"
             paragraph(layout, f"{rig.name}, with {names}")
-            self.props(settings().export, "engine", "directory", "filename", "overwrite")
+            values, column = settings().export, layout.column()
+            draw_props(column, values, "engine", "directory")
+            draw_section(column, "export", "File", ("filename", "overwrite"))
+            if values.engine != "ROBLOX" and has_drivers(rig) and (body := section(column, "Drivers at Run Time")):
+                paragraph(body, "To follow IK, blended clips and ragdolls in the engine.")
+                body.operator("bonewright.export_unity" if values.engine == "UNITY" else "bonewright.export_driven")
             main_button(layout, "export", "EXPORT")
-            if drivers.SWITCH in rig or has_bone_drivers(rig):
-                paragraph(layout, "Or, with drivers that follow the bones at run time:")
-                layout.operator("bonewright.export_unity")
         draw_report(layout, "export")
 
 
