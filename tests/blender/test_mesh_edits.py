@@ -204,6 +204,41 @@ def test_faces_are_matched_only_while_their_vertices_keep_their_numbers(change):
     assert ("are lost" in notes()) == bool(notes()) == (change != "reordered")
 
 
+def test_a_baked_mesh_whose_own_faces_were_changed_is_kept_and_plays_no_more():
+    source = dressed()
+    baked = bake(source, detail_keys=1)
+    shift(baked, "UVMap", 0.25)
+    select(baked)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    bpy.ops.mesh.quads_convert_to_tris()
+    assert ops.bake() == {"FINISHED"}
+    assert look(bpy.data.objects["Sheet_Baked"]) == look(source)
+    kept = bpy.data.objects["Sheet_Baked_Edited"]
+    assert (len(kept.data.polygons), kept.data.shape_keys, len(kept.modifiers)) == (128, None, 0)
+    assert "are lost" in notes()
+
+
+def test_the_users_uv_maps_come_first_where_blender_has_no_room_for_all():
+    source = ripple()
+    baked = bake(source)
+    for number in range(7):
+        shift(baked, f"Mine{number}", number + 1)
+    wanted = uvs(baked)
+    shift(source, "Late", 9)
+    assert uvs(bake(source)) == wanted
+    assert 'no room for "Late"' in notes()
+
+
+def test_all_slots_and_uv_maps_can_be_removed():
+    source = dressed()
+    baked = bake(source)
+    baked.data.materials.clear()
+    while baked.data.uv_layers:
+        baked.data.uv_layers.remove(baked.data.uv_layers[0])
+    assert look(bake(source)) == (([], []), [], set())
+
+
 def test_a_failed_or_cancelled_bake_leaves_the_edits():
     source = dressed()
     edit_everything(baked := bake(source))
@@ -216,10 +251,14 @@ def test_a_failed_or_cancelled_bake_leaves_the_edits():
     assert look(bake(source)) == wanted
 
 
-def test_a_bake_of_the_first_release_keeps_what_differs_and_gains_what_it_lacks():
+def released():
     bpy.ops.wm.open_mainfile(filepath=str(ROOT / "tests/released/written/scene.blend"))
     _ = bpy.context.layer_collection  # as in `new_file`
-    objects = bpy.data.objects
+    return bpy.data.objects
+
+
+def test_a_bake_of_the_first_release_keeps_what_differs_and_gains_what_it_lacks():
+    objects = released()
     shift(objects["Flag_Baked"], "UVMap", 0.25)
     edited = uvs(objects["Flag_Baked"])["UVMap"]
     paint(objects["Flag"], "Cloth")
@@ -229,3 +268,12 @@ def test_a_bake_of_the_first_release_keeps_what_differs_and_gains_what_it_lacks(
     assert set(materials(baked)[1]) == {"Cloth"}
     assert notes().startswith('"Flag_Baked" differed from its source in the UV map "UVMap", and had no record')
     assert "Coarse" not in notes()
+
+
+def test_a_bake_of_the_first_release_is_kept_if_its_source_has_other_faces():
+    objects = released()
+    before = look(objects["Flag_Baked"])
+    objects["Flag"].modifiers.new("Finer", "SUBSURF").levels = 1
+    bake(objects["Flag"], bones=2, quality="FAST")
+    assert 'any edits to the UV map "UVMap" are lost' in notes()
+    assert look(objects["Flag_Baked_Edited"]) == before
