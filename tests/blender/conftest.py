@@ -20,6 +20,14 @@ def empty_file():
 
 
 @pytest.fixture
+def objects():
+    """Opens the file that the first release left, and gives its objects."""
+    bpy.ops.wm.open_mainfile(filepath=str(installing.ROOT / "tests/released/written/scene.blend"))
+    _ = bpy.context.layer_collection  # as in `new_file`
+    return bpy.data.objects
+
+
+@pytest.fixture
 def solves(monkeypatch):
     """The library's jobs, as the extension starts them."""
     import bonewright

@@ -5,7 +5,6 @@ import bmesh
 import bpy
 import pytest
 
-from installing import ROOT
 from judging import bake, delete, ops, refused, reopen, settings, steps_of, targets
 from scenes import ripple, select, sheet
 
@@ -251,14 +250,7 @@ def test_a_failed_or_cancelled_bake_leaves_the_edits():
     assert look(bake(source)) == wanted
 
 
-def released():
-    bpy.ops.wm.open_mainfile(filepath=str(ROOT / "tests/released/written/scene.blend"))
-    _ = bpy.context.layer_collection  # as in `new_file`
-    return bpy.data.objects
-
-
-def test_a_bake_of_the_first_release_keeps_what_differs_and_gains_what_it_lacks():
-    objects = released()
+def test_a_bake_of_the_first_release_keeps_what_differs_and_gains_what_it_lacks(objects):
     shift(objects["Flag_Baked"], "UVMap", 0.25)
     edited = uvs(objects["Flag_Baked"])["UVMap"]
     paint(objects["Flag"], "Cloth")
@@ -270,8 +262,7 @@ def test_a_bake_of_the_first_release_keeps_what_differs_and_gains_what_it_lacks(
     assert "Coarse" not in notes()
 
 
-def test_a_bake_of_the_first_release_is_kept_if_its_source_has_other_faces():
-    objects = released()
+def test_a_bake_of_the_first_release_is_kept_if_its_source_has_other_faces(objects):
     before = look(objects["Flag_Baked"])
     objects["Flag"].modifiers.new("Finer", "SUBSURF").levels = 1
     bake(objects["Flag"], bones=2, quality="FAST")

@@ -80,14 +80,6 @@ def assert_gaps(report, old):
     assert (report.worst_mm, report.typical_mm) == pytest.approx((old["worst_mm"], old["typical_mm"]), abs=0.005)
 
 
-@pytest.fixture
-def objects():
-    """Those of the stored file."""
-    bpy.ops.wm.open_mainfile(filepath=str(RELEASED / "written/scene.blend"))
-    _ = bpy.context.layer_collection  # as in `new_file`
-    return bpy.data.objects
-
-
 def test_every_operator_and_setting_is_kept_with_its_default_range_and_choices():
     now = interface()
     for name, old in stored("blender-interface.json").items():
