@@ -9,7 +9,7 @@ import pytest
 
 import mach_o
 import shipped
-from bonewright import _abi, _library
+from bonewright import _abi, _files_abi, _library
 from release_files import TAGS, TOOLCHAINS, wheel_of
 from support import ROOT
 
@@ -43,11 +43,10 @@ def test_all_are_for_arm64_and_the_system_in_the_wheels_tag(binaries):
 
 
 def test_the_libraries_export_only_the_c_api_and_the_program_nothing(package, libraries):
-    exports = {library.name: mach_o.exports(library) for library in libraries}
-    for names in exports.values():
-        assert {name[:4] for name in names} == {"_bw_"}
-    assert set().union(*exports.values()) >= {f"_{name}" for name in _abi.SIGNATURES}
-    assert exports["libbonewright.1.dylib"] <= {f"_{name}" for name in _abi.SIGNATURES}
+    assert {library.name: mach_o.exports(library) for library in libraries} == {
+        "libbonewright.1.dylib": {f"_{name}" for name in _abi.SIGNATURES},
+        "libbonewright_files.1.dylib": {f"_{name}" for name in _files_abi.SIGNATURES},
+    }
     assert mach_o.exports(package / "bonewright") == set()
 
 
@@ -110,8 +109,9 @@ def test_pip_makes_the_program_executable():
         assert stat.filemode(wheel.getinfo("bonewright/bonewright").external_attr >> 16) == "-rwxr-xr-x"
 
 
-def test_the_package_finds_its_library(package, monkeypatch):
+def test_the_package_finds_its_libraries(package, monkeypatch):
     monkeypatch.delenv("BONEWRIGHT_LIBRARY", raising=False)
     monkeypatch.setattr(_library, "__file__", str(package / "_library.py"))
     monkeypatch.setattr("sys.platform", "darwin")
-    assert _library._path() == package / "libbonewright.1.dylib"
+    for name in ("bonewright", "bonewright_files"):
+        assert _library.path_of(name) == package / f"lib{name}.1.dylib"

@@ -13,7 +13,7 @@ import pytest
 import characters
 import meshes
 import shipped
-from bonewright import _abi
+from bonewright import _abi, _files_abi
 from cache_files import obj_text
 from release_files import TOOLCHAINS, wheel_of
 from shipped import EXAMPLE_PRINTS, output_of
@@ -61,13 +61,14 @@ def test_only_the_c_runtime_is_linked_and_none_newer_than_blenders(platform):
         assert str(ROOT) not in output_of("readelf", "-d", binary)
 
 
-def test_the_library_exports_the_header_and_nothing_else(platform):
+@pytest.mark.parametrize(("name", "header"), [("bonewright", _abi), ("bonewright_files", _files_abi)])
+def test_each_library_exports_its_header_and_nothing_else(platform, name, header):
     if platform.is_windows:
-        table = output_of("objdump", "-p", platform.package / "bonewright.dll").split("Name Pointer] Table")[1]
+        table = output_of("objdump", "-p", platform.package / f"{name}.dll").split("Name Pointer] Table")[1]
         exports = re.findall(r"\] (\S+)", table.split("\n\n")[0])
     else:
-        exports = output_of("nm", "--defined-only", "--dynamic", platform.package / "libbonewright.so.1").split()[2::3]
-    assert set(exports) == set(_abi.SIGNATURES)
+        exports = output_of("nm", "--defined-only", "--dynamic", platform.package / f"lib{name}.so.1").split()[2::3]
+    assert set(exports) == set(header.SIGNATURES)
 
 
 def test_paths_with_accents_work_and_the_result_plays_here_as_it_did_there(platform, tmp_path):
@@ -149,6 +150,9 @@ def test_the_package_passes_its_tests_in_python_for_windows(tmp_path):
     assert " passed" in output_of(*python, "-m", "pytest", "test_package.py", **options)
     command = "import sys, bonewright_command; sys.exit(bonewright_command.main())"
     assert "16 bones" in output_of(*python, "-c", command, "bake", "jupe é.npz", "-o", "é.glb", **options)
+    script = "import bonewright as b; b.bake(b.load_problem('jupe é.npz')).save('布.glb'); b.load_model('布.glb')"
+    output_of(*python, "-c", script, **options)
+    assert (tmp_path / "布.glb").read_bytes() == (tmp_path / "é.glb").read_bytes()
 
 
 def test_no_kernel_spills_registers_on_any_card():

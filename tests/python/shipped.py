@@ -8,7 +8,7 @@ import zipfile
 from support import ROOT
 
 C_RUNTIME = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread))\.so\.\d+|(kernel32|api-ms-win-crt-.*)\.dll", re.IGNORECASE)
-OUR_OWN = {"libbonewright.so.1", "bonewright.dll"}
+OUR_OWN = {"libbonewright.so.1", "bonewright.dll", "bonewright_files.dll"}
 BINARY_STARTS = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe")  # on Linux, Windows and macOS
 EXAMPLE_PRINTS = re.compile(r"6 bones, worst gap [0-4]\.\d+ mm")
 
@@ -49,5 +49,6 @@ def assert_only_the_c_runtime_is_linked(binaries):
 
 def outside_project(folder):
     shutil.copytree(ROOT / "tests/outside", folder)
-    shutil.copy(ROOT / "examples/bake.c", folder)
+    for example in ("bake.c", "bake_file.c"):
+        shutil.copy(ROOT / "examples" / example, folder)
     return folder

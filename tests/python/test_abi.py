@@ -79,9 +79,7 @@ def test_every_struct_has_the_same_fields_in_the_same_places(compiled):
     """The package sets options by name, in structs that the library owns, so it may lack their newest fields."""
     ffi = compiled.ffi
     names = set(ffi.list_types()[1]) - set(HANDLES)
-    assert names == {
-        name for name, value in MIRROR.items() if name.startswith("bw_") and hasattr(value, "_fields_")
-    }
+    assert names == {name for name, value in MIRROR.items() if name.startswith("bw_") and hasattr(value, "_fields_")}
     for name in names:
         ours, theirs = MIRROR[name], ffi.typeof(name).fields
         if name in OPTION_STRUCTS:

@@ -23,7 +23,8 @@ CLEAN = {name: value for name, value in os.environ.items() if name not in ("PYTH
 
 BAKE_IN_PYTHON = """
 import sys, numpy, bonewright
-assert bonewright.__file__.startswith(sys.prefix) and str(bonewright._library.path_of("bonewright")).startswith(sys.prefix)
+assert bonewright.__file__.startswith(sys.prefix)
+assert bonewright._library.path_of("bonewright").is_relative_to(sys.prefix)
 cache = numpy.load(sys.argv[1])
 print(bonewright.bake(bonewright.Problem(cache["positions"], cache["triangles"], fps=24)).report.gaps.rms_mm)
 """
@@ -80,12 +81,16 @@ def test_the_same_wheel_serves_other_pythons(version, wheel, tmp_path):
 @pytest.mark.full
 @pytest.mark.parametrize("version", ["3.10", "3.11", "3.13"])
 def test_the_extra_brings_blender_where_there_is_one_and_the_error_says_so_elsewhere(version, wheel, tmp_path):
-    python = sys.executable if version == "3.11" else ROOT / output_of(ROOT / "scripts/setup.sh", f"python{version}").strip()
+    python = (
+        sys.executable if version == "3.11" else ROOT / output_of(ROOT / "scripts/setup.sh", f"python{version}").strip()
+    )
     environment = pip_install(python, tmp_path, f"{wheel}[blender]")
     script = "import bonewright as b, sys; b.bake(b.load_problem(sys.argv[1])).save('a.fbx'); b.load_model('a.fbx')"
     commands = [["python", "-c", script, EXAMPLE], ["bonewright", "bake", EXAMPLE, "-o", "b.fbx"]]
     for program, *arguments in commands:
-        done = subprocess.run([environment / "bin" / program, *arguments], cwd=tmp_path, env={}, capture_output=True, text=True)
+        done = subprocess.run(
+            [environment / "bin" / program, *arguments], cwd=tmp_path, env={}, capture_output=True, text=True
+        )
         assert (done.returncode == 0) == (version != "3.10"), done.stderr
         assert ('`pip install "bonewright[blender]"`' in done.stderr) == (version == "3.10")
     shutil.rmtree(environment)  # it has a gigabyte

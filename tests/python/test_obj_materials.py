@@ -28,7 +28,20 @@ def baked(folder, files, *options, mtllib="flag.mtl", uvs=UVS):
     """The result, its first material, and the notes."""
     text = obj_text(FRAMES[0], FACES, uvs, labels={0: [f"mtllib {mtllib}", "usemtl Dark wood"]})
     cache = save_files(folder, {"flag.pc2": pc2_bytes(FRAMES), "flag.obj": text} | files)
-    done = run("bake", cache, "--mesh", folder / "flag.obj", "--fps", 24, "--bones", 2, "-o", folder / "out.glb", "--force", *options)
+    done = run(
+        "bake",
+        cache,
+        "--mesh",
+        folder / "flag.obj",
+        "--fps",
+        24,
+        "--bones",
+        2,
+        "-o",
+        folder / "out.glb",
+        "--force",
+        *options,
+    )
     result = Gltf.load(folder / "out.glb")
     return result, result.json["materials"][0], done.stderr
 
@@ -76,7 +89,12 @@ def test_png_and_jpeg_are_kept_as_they_are_and_others_converted(tmp_path, kind):
 
 
 def test_opacity_roughness_and_metal_are_packed_as_gltf_has_them(tmp_path):
-    images = {"wood.png": PIXELS[..., :3], "d.png": PIXELS[..., 3], "r.png": PIXELS[..., 0], "m.png": PIXELS[::2, ::2, 1]}
+    images = {
+        "wood.png": PIXELS[..., :3],
+        "d.png": PIXELS[..., 3],
+        "r.png": PIXELS[..., 0],
+        "m.png": PIXELS[::2, ::2, 1],
+    }
     files = {name: image_bytes(pixels) for name, pixels in images.items()}
     result, material, _ = baked(tmp_path, files | {"flag.mtl": WOOD + "map_d d.png\nmap_Pr r.png\nmap_Pm m.png"})
     surface = material["pbrMetallicRoughness"]
@@ -151,6 +169,8 @@ def test_blender_exports_the_same_materials_from_the_obj(tmp_path):
             return item | {"index": pixels_of(gltf, item).tolist()} if "index" in item else item
 
         tree = json.loads(json.dumps(material), parse_float=lambda text: round(float(text), 4), object_hook=decoded)
-        return tree.pop("pbrMetallicRoughness") | tree | {"baseColorFactor": None, "doubleSided": None, "extensions": None}
+        return (
+            tree.pop("pbrMetallicRoughness") | tree | {"baseColorFactor": None, "doubleSided": None, "extensions": None}
+        )
 
     assert comparable(result, ours) == comparable(exported, exported.json["materials"][0])

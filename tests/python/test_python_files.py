@@ -101,7 +101,9 @@ def driven():
 SAME_AS_THE_PROGRAM = {
     "bake flag.npz --bones 3": baked("flag.npz"),
     "bake flag.npz --bones 3 --frames 2:9 --units cm --up z": baked("flag.npz", frames=(2, 9), units="cm", up="z"),
-    "bake flag.npz --bones 3 --clip-start 3 --fps 12 --clips Wind": baked("flag.npz", clip_start=3, fps=12, clips="Wind"),
+    "bake flag.npz --bones 3 --clip-start 3 --fps 12 --clips Wind": baked(
+        "flag.npz", clip_start=3, fps=12, clips="Wind"
+    ),
     "bake calm.npz windy.npz --bones 3": baked("calm.npz", "windy.npz"),
     "bake face.npz --bones 3 --shapes": baked("face.npz", shapes=True),
     "bake body.glb --bones 3 --object Body --clips Sway": baked("body.glb", objects="Body", clips=["Sway"]),
@@ -116,7 +118,9 @@ SAME_AS_THE_PROGRAM = {
     "bake skirt.npz --bones 4 --rig body.glb --clips Sway --rig-bones Hips,Spine": on_rig,
     "bake seams --start seams.glb --keep bones": lambda: from_start("bones"),
     "bake seams --onto seams.glb --clips Again": lambda: from_start("weights", clips="Again"),
-    "budget body.glb --influences 2 --helper-bones 1": lambda: budget(load_model("body.glb"), influences=2, helper_bones=1),
+    "budget body.glb --influences 2 --helper-bones 1": lambda: budget(
+        load_model("body.glb"), influences=2, helper_bones=1
+    ),
     "budget body.glb --units cm --engine unreal": lambda: budget(load_model("body.glb", units="cm"), engine="unreal"),
     "correct body.glb --max-keys 6": lambda: correct(load_model("body.glb"), max_keys=6),
     "correct arm.glb --max-keys 4 --target flesh.npz --units cm": lambda: to_target("arm.glb", "flesh.npz", units="cm"),
@@ -336,7 +340,10 @@ def test_a_script_with_no_files_needs_only_the_solvers_library(tmp_path):
 
 def test_the_manuals_scripts_run(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(".", tmp_path / "copy", ignore=shutil.ignore_patterns("flag.glb")))
-    for name, clip in (("hero.glb", characters.swaying("Walk_Loop", 1)), ("more_clips.glb", characters.swaying("Run", 2))):
+    for name, clip in (
+        ("hero.glb", characters.swaying("Walk_Loop", 1)),
+        ("more_clips.glb", characters.swaying("Run", 2)),
+    ):
         characters.to_gltf(characters.column([clip])).save(Path(name))
     for script in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python-files.md").read_text(), re.DOTALL):
         exec(script, {"bonewright": bonewright})

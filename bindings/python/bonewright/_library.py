@@ -71,7 +71,9 @@ def path_of(stem: str) -> Path:
     for folder in [Path(named).parent] if named else [package, build / "lib", build / "bin"]:
         if (folder / name).is_file():
             return folder / name
-    raise Error(f"{name} was not found: run `make build`, or set BONEWRIGHT_LIBRARY to the path of the solver's library")
+    raise Error(
+        f"{name} was not found: run `make build`, or set BONEWRIGHT_LIBRARY to the path of the solver's library"
+    )
 
 
 def load(stem: str, signatures: Mapping[str, _abi.Signature]) -> ctypes.CDLL:
@@ -122,7 +124,9 @@ def message_of(error: Any) -> Message | None:
 
 def exception_for(status: int, text: str, message: Message | None) -> Exception:
     name = _abi.STATUSES[status]
-    return MemoryError(text) if name == "out_of_memory" else _EXCEPTIONS.get(name, Error)(message or Message(name, text))
+    return (
+        MemoryError(text) if name == "out_of_memory" else _EXCEPTIONS.get(name, Error)(message or Message(name, text))
+    )
 
 
 def call(function: str, *arguments: Any) -> None:

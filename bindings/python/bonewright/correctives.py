@@ -17,7 +17,7 @@ from .jobs import Job, Progress, Solved, target_handle
 from .model import Model
 from .options import CorrectOptions, option_structs
 from .problem import Problem
-from .report import Joint, Report, read_report
+from .report import Joint, read_report
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -157,7 +157,9 @@ def start_drive(
     call(
         "bw_drive_start", corrected._handle, drivers._handle, animations._handle, structs.correct, running.run, job.out
     )
-    return Job(job, lambda model, _: corrected._adopt(model, corrected._origin.after_drive(model, animations._origin, given)))
+    return Job(
+        job, lambda model, _: corrected._adopt(model, corrected._origin.after_drive(model, animations._origin, given))
+    )
 
 
 def drive(

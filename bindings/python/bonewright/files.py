@@ -110,7 +110,9 @@ def load_target(
     It is a cache of each of the character's `clips`; or with `sculpts`, a mesh that is sculpted in each one's pose.
     `clips` may be left out if the files' names, or else their order, tell. The rest is as in `load_problem`.
     """
-    options = source_options(clips=clips, objects=objects, mesh=mesh, clip_start=clip_start, fps=fps, units=units, up=up)
+    options = source_options(
+        clips=clips, objects=objects, mesh=mesh, clip_start=clip_start, fps=fps, units=units, up=up
+    )
     kind = "sculpts" if sculpts else "clips"
     number = option_table("correct")["target_kind"].choices.index(kind)
     access, paths, source = FileAccess(blender, outside_files), encode_paths(path), new_handle("source")

@@ -277,7 +277,9 @@ class Problem:
         if not self._inputs.source:
             return model, []
         matched = new_handle("character", model._origin.character)
-        _files_library.call("bw_character_for_source", model._origin.character, self._inputs.source, for_measure, matched.out)
+        _files_library.call(
+            "bw_character_for_source", model._origin.character, self._inputs.source, for_measure, matched.out
+        )
         found = info("character", matched)
         origin = model._origin.with_character(matched)
         return Model._adopt(Borrowed(found.model, matched), origin), found.source_meshes[: found.source_mesh_count]
