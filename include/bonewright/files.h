@@ -126,7 +126,7 @@ BW_FILES_API bw_status bw_character_open(const char* path, const bw_character_op
                                          const bw_file_options* files, bw_character** character, bw_file_error* error);
 
 /* An earlier result, with its vertices as the source has them: for bw_problem_set_start, or with `for_measure` for
- * bw_measure. A character that is not as its file gave it stays as it is. */
+ * bw_measure. One that a job has changed stays as it is, and is refused if it would need `weld`. */
 BW_FILES_API bw_status bw_character_for_source(const bw_character* character, const bw_source* source,
                                                int32_t for_measure, bw_character** matched, bw_file_error* error);
 
@@ -143,7 +143,7 @@ typedef struct bw_bake_inputs {
     const bw_source* const* target_meshes; /* one for each that the problem has; NULL for one of arrays */
     size_t target_mesh_count;
     double fps;                /* with no source: the first clip's */
-    const char* const* shapes; /* with no source: those of bw_problem_set_shapes */
+    const char* const* shapes; /* those that the host gave to bw_problem_set_shapes */
     size_t shape_count;
 } bw_bake_inputs;
 
@@ -151,9 +151,9 @@ typedef struct bw_bake_inputs {
 BW_FILES_API bw_status bw_character_after_bake(const bw_model* model, const bw_bake_inputs* inputs,
                                                bw_character** character, bw_file_error* error);
 
-/* The result of bw_budget or bw_correct on the model of `base`. */
-BW_FILES_API bw_status bw_character_after_fit(const bw_model* model, const bw_character* base, bw_character** character,
-                                              bw_file_error* error);
+/* The result of bw_budget or bw_correct on the model of `base`. `target` is NULL unless the job had one from files. */
+BW_FILES_API bw_status bw_character_after_fit(const bw_model* model, const bw_character* base, const bw_source* target,
+                                              bw_character** character, bw_file_error* error);
 
 /* The result of bw_drive on the model of `base`. It is saved with those of its own clips that have not been replaced.
  */

@@ -44,6 +44,7 @@ void add_new_mesh(Character& character, size_t index, const Source* source, Mesh
 
 Character open_character(const std::filesystem::path& file, const SourceOptions& options, const CharacterOptions& how) {
     Character opened = in_file(file.string(), [&] {
+        require(!std::filesystem::is_directory(file), "it is a folder, and a character is one file");
         require(std::filesystem::is_regular_file(file), "there is no such file");
         if (needs_blender(file) && extension_of(file) != ".abc") return character_from_blender(file, options, how);
         require(is_gltf(file),

@@ -112,6 +112,8 @@ def test_opacity_roughness_and_metal_are_packed_as_gltf_has_them(tmp_path):
         ("flag.mtl", {"flag.mtl": WOOD.replace("map_Kd", "map_kd -bm 1 -blendu on -mm 0 1")}),
         ("flag.mtl", {"flag.mtl": WOOD.replace("wood.png", r"C:\Users\An artist\wood.png")}),
         ("flag.mtl", {"flag.mtl": WOOD.replace("wood.png", '".\\wood.png"')}),
+        ("flag.mtl", {"flag.mtl": WOOD + "newmtl Unused\nKa spectral a.rfl\nKe\n"}),
+        ("flag.mtl", {"flag.mtl": WOOD.replace("wood.png", "wood.png -bm 0.5")}),
         ("my flag.mtl", {"my flag.mtl": WOOD}),
         ("none.mtl more.mtl", {"none.mtl": "", "more.mtl": WOOD}),
         ("renamed.mtl", {"flag.mtl": WOOD}),
@@ -132,6 +134,7 @@ def test_a_file_as_people_save_it_gives_the_same_result(tmp_path, mtllib, files)
         ({"flag.mtl": "newmtl Other"}, "the material Dark wood (no .mtl file defines it)"),
         ({"flag.mtl": WOOD}, "the texture wood.png (it is missing)"),
         ({"flag.mtl": WOOD, "wood.png": "II*\0"}, "the texture wood.png (it is damaged, or is not PNG"),
+        ({"flag.mtl": WOOD, "wood.png": image_bytes(PIXELS)[:60]}, "the texture wood.png (it is cut off)"),
         ({"flag.mtl": "newmtl Dark wood\nmap_Ks shine.png"}, "shine.png (glTF's materials have no map_ks)"),
         ({"flag.mtl": "newmtl Dark wood\nbump h.png", "h.png": image_bytes(PIXELS[..., 0])}, "it has heights"),
     ],
@@ -140,6 +143,14 @@ def test_what_cannot_be_used_is_noted_and_the_bake_goes_on(tmp_path, files, note
     result, material, notes = baked(tmp_path, files)
     assert note in notes
     assert (material["name"], "images" in result.json) == ("Dark wood", False)
+
+
+def test_a_damaged_texture_does_not_take_its_partner_with_it(tmp_path):
+    files = {"flag.mtl": "newmtl Dark wood\nmap_Pr r.png\nmap_Pm m.png", "r.png": image_bytes(PIXELS), "m.png": "?"}
+    result, material, notes = baked(tmp_path, files)
+    surface = material["pbrMetallicRoughness"]
+    assert np.array_equal(pixels_of(result, surface["metallicRoughnessTexture"])[..., 1], PIXELS[..., 0])
+    assert (surface["metallicFactor"], "m.png" in notes, "r.png" in notes) == (0, True, False)
 
 
 def test_a_mesh_with_no_uvs_gets_the_colour_without_the_texture(tmp_path):

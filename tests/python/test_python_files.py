@@ -26,6 +26,7 @@ from bonewright._files_library import in_python_words
 from cache_files import maya_files, mdd_bytes, obj_text, pc2_bytes, ply_bytes, save_files
 from gltf_files import Gltf
 from manual import python_by_heading
+from shipped import output_of
 from support import ROOT, distances_mm, measure_file, run, save_cache
 
 pytestmark = pytest.mark.filterwarnings("ignore::bonewright.FileWarning")
@@ -156,6 +157,31 @@ def test_a_welded_model_goes_with_arrays():
     assert measure(bonewright.Problem(FRAMES, name=""), welded).gaps.worst_mm < 100
 
 
+def test_shape_keys_on_a_welded_model_move_every_copy_at_a_seam(tmp_path):
+    corrected = correct(load_model("seams.glb", weld=True), max_keys=2)
+    corrected.save(tmp_path / "out.glb")
+    originals = Gltf.load(tmp_path / "out.glb").attribute("_ID").ravel().astype(int)
+    expected = corrected.model.play(0, 0.2)
+    assert distances_mm(expected, load_model("seams.glb", weld=True).play(0, 0.2)).max() > 0.1
+    assert distances_mm(load_model(tmp_path / "out.glb").play(0, 0.2), expected[originals]).max() < 0.001
+
+
+def test_a_changed_model_must_have_been_welded_to_go_with_its_source():
+    with pytest.raises(bonewright.InputError, match="weld=True"):
+        load_problem("seams").set_start(budget(load_model("seams.glb"), influences=2).model)
+    assert measure(load_problem("seams"), budget(load_model("seams.glb", weld=True), influences=2).model).bones == 3
+
+
+def test_forked_processes_may_share_a_problem():
+    script = """if True:
+        import bonewright as b, multiprocessing
+        problem, model = b.load_problem("points.pc2", mesh="seams/s_0.obj", fps=30), b.load_model("seams.glb")
+        def gaps(_): return {b.measure(problem, model, threads=1).gaps.rms_mm for _ in range(100)}
+        print(len(set().union(*multiprocessing.get_context("fork").Pool(2).map(gaps, range(2)))))
+    """
+    assert output_of(sys.executable, "-c", script, env={"PYTHONPATH": str(ROOT / "bindings/python")}) == "1\n"
+
+
 def test_a_clip_with_only_its_files_name_goes_with_the_rigs_only_clip():
     problem = load_problem("flesh.npz")
     problem.set_rig(load_model("arm.glb"))
@@ -241,12 +267,17 @@ def test_no_file_is_replaced_without_force_and_an_input_never(tmp_path):
     with pytest.raises(bonewright.InputError, match="needs a file of its own"):
         lighter.save(body, force=True)
     assert Path(body).read_bytes() == Path("body.glb").read_bytes()
+    target = shutil.copy("arm.glb", tmp_path)
+    with pytest.raises(bonewright.InputError, match="needs a file of its own"):
+        to_target("arm.glb", target).save(target, force=True)
 
 
 @pytest.mark.parametrize(
     ("action", "words"),
     [
         (lambda: load_problem("absent.npz"), "absent.npz: there is no such file"),
+        (lambda: load_problem(""), "is no file's name"),
+        (lambda: load_model("seams"), "it is a folder"),
         (lambda: load_problem([]), "no file is named"),
         (lambda: load_problem("points.pc2"), "belong to with mesh="),
         (lambda: load_problem("lining.obj"), "it has no animation"),

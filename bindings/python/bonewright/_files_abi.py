@@ -88,7 +88,7 @@ SIGNATURES: dict[str, Signature] = {
     "bw_character_for_source": _checked(Handle, Handle, c_int32, _MADE),
     "bw_character_create": _checked(Handle, _MADE),
     "bw_character_after_bake": _checked(Handle, POINTER(bw_bake_inputs), _MADE),
-    "bw_character_after_fit": _checked(Handle, Handle, _MADE),
+    "bw_character_after_fit": _checked(Handle, Handle, Handle, _MADE),
     "bw_character_after_drive": _checked(Handle, Handle, Handle, _FILES, _MADE),
     "bw_character_destroy": (None, [Handle]),
     "bw_character_get_info": _checked(Handle, POINTER(bw_character_info)),

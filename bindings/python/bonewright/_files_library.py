@@ -7,7 +7,7 @@ import re
 import sys
 import threading
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,6 +25,7 @@ _PYTHON_WORDS = {
     "--force": "force=True",
     "--shapes": "shapes=True",
     "--outside-files": "outside_files=True",
+    "--weld": "weld=True",
     "--object": "objects=",
     "--rig": "set_rig",
     "--sculpt": "sculpts=True",
@@ -51,18 +52,21 @@ def new_handle(kind: str, *keeps: object) -> Owned:
     return handle
 
 
-def encode_path(path: FilePath | None) -> bytes | None:
+def checked_path(path: FilePath) -> Path:
     """In full, since frames are read later, when the working folder may be another."""
-    if path is None:
-        return None
-    if "\0" in os.fspath(path):
-        raise InputError(f"the path {path!r} holds a zero character")
-    return os.fsencode(Path(path).absolute())
+    name = os.fsdecode(path)
+    if not name or "\0" in name:
+        raise InputError(f"{name!r} is no file's name")
+    return Path(name).absolute()
+
+
+def encode_path(path: FilePath | None) -> bytes | None:
+    return None if path is None else os.fsencode(checked_path(path))
 
 
 def encode_paths(paths: FilePath | Iterable[FilePath]) -> "ctypes.Array[ctypes.c_char_p]":
-    encoded = [encode_path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    return (ctypes.c_char_p * len(encoded))(*encoded)
+    listed = [paths] if isinstance(paths, str | bytes | os.PathLike) else list(paths)
+    return (ctypes.c_char_p * len(listed))(*map(encode_path, listed))
 
 
 def in_python_words(text: str) -> str:
@@ -97,10 +101,7 @@ class FileAccess:
     outside_files: bool = False
 
     def call(self, function: str, *arguments: Any, made: Owned | None = None) -> None:
-        """Calls a function whose last arguments are these options and any new handle. Its notes become warnings.
-
-        It runs on another thread, so that Ctrl-C can stop a Blender that it waits for.
-        """
+        """Calls a function whose last arguments are these options and any new handle. Its notes become warnings."""
         notes: list[bytes] = []
         cancelled = threading.Event()
         is_python = Path(sys.executable or "").name.startswith("python")  # an application may have embedded this one
@@ -112,16 +113,25 @@ class FileAccess:
             poll=_files_abi.bw_poll_callback(lambda _: not cancelled.is_set()),
             outside_files=bool(self.outside_files),
         )
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                running = thread.submit(call, function, *arguments, options, *([made.out] if made else []))
-                while not wait([running], _SECONDS_BETWEEN_POLLS).done:  # Windows has no Ctrl-C in an endless wait
-                    pass
-            finally:
-                cancelled.set()
-        for note in notes:
-            warnings.warn(in_python_words(decode(note)), FileWarning, _callers_level())
-        running.result()
+        try:
+            _interruptibly(lambda: call(function, *arguments, options, *([made.out] if made else [])), cancelled)
+        finally:
+            for note in notes:
+                warnings.warn(in_python_words(decode(note)), FileWarning, _callers_level())
+
+
+def _interruptibly(work: Callable[[], None], cancelled: threading.Event) -> None:
+    """Ctrl-C reaches only the main thread, and only while that runs Python. So it waits while another does the work."""
+    if threading.current_thread() is not threading.main_thread():
+        return work()
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            running = thread.submit(work)
+            while not wait([running], _SECONDS_BETWEEN_POLLS).done:  # Windows has no Ctrl-C in an endless wait
+                pass
+        finally:
+            cancelled.set()
+    return running.result()
 
 
 def _callers_level() -> int:

@@ -94,9 +94,13 @@ class Origin:
         access = inputs.access if inputs.access.blender else base.access
         return replace(base, access=access)._after_job(character, options, "out_fps", "bake")
 
-    def after_fit(self, model: Owned, options: Mapping[str, Any], tool: str) -> Origin:
-        """Of the result of `budget` or `correct`."""
-        character = _Character(lambda: _created("bw_character_after_fit", model, self.character, keeps=self.character))
+    def after_fit(self, model: Owned, target: Owned | None, options: Mapping[str, Any], tool: str) -> Origin:
+        """Of the result of `budget` or `correct`. `target` is the source of the job's target, if that is from files."""
+        character = _Character(
+            lambda: _created("bw_character_after_fit", model, self.character, target, keeps=self.character)
+        )
+        if target:
+            character.get()  # now, so that the result does not hold the target's files open
         return self._after_job(character, options, "fps", tool)
 
     def after_drive(self, model: Owned, animations: Origin, options: Mapping[str, Any]) -> Origin:

@@ -13,7 +13,7 @@ from . import _abi
 from ._arrays import Floats, indices, pointer
 from ._library import InputError, Owned, call
 from .drivers import DriverTable
-from .jobs import Job, Progress, Solved, target_handle
+from .jobs import Job, Progress, Solved, source_of, target_handle
 from .model import Model
 from .options import CorrectOptions, option_structs
 from .problem import Problem
@@ -62,7 +62,7 @@ def start_correct(
     """Starts `correct`, and returns at once."""
 
     def collect(handle: Owned, report: Owned) -> Corrected:
-        model = Model._adopt(handle, character._origin.after_fit(handle, options, "correct"))
+        model = Model._adopt(handle, character._origin.after_fit(handle, source_of(target), options, "correct"))
         drivers = model.drivers
         assert drivers
         return Corrected(model, read_report(report, with_baseline=True), drivers)
@@ -110,7 +110,7 @@ def list_poses(character: Model, **options: Unpack[CorrectOptions]) -> Model:
     """The character with one clip, which has a pose at each whole second: those that a `target` must give."""
     model, structs = Owned("model"), _structs(character, options)
     call("bw_list_poses", character._handle, structs.correct, structs.run, model.out)
-    return Model._adopt(model)
+    return Model._adopt(model, character._origin.after_fit(model, None, {}, "list_poses"))
 
 
 def delta_mush(

@@ -94,6 +94,10 @@ def _measured(_model: Owned, report: Owned) -> Report:
     return read_report(report, with_baseline=False)
 
 
+def source_of(target: Problem | None) -> Owned | None:
+    return target._inputs.source if target else None
+
+
 def target_handle(target: Problem | None, character: Model) -> Any:
     """The `target` for a job's options."""
     if target is None:
@@ -125,7 +129,7 @@ def start_budget(character: Model, *, target: Problem | None = None, **options: 
     structs = option_structs("budget", origin.with_defaults(options, *([] if target else ["deformer"])))
     structs.budget.contents.target = target_handle(target, character)
     call("bw_budget_start", character._handle, structs.budget, structs.run, job.out)
-    return Job(job, _solved(lambda model: origin.after_fit(model, options, "budget")), target)
+    return Job(job, _solved(lambda model: origin.after_fit(model, source_of(target), options, "budget")), target)
 
 
 def budget(

@@ -3,6 +3,7 @@
 import ctypes
 import math
 import os
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from . import _abi
 from ._arrays import Doubles, Floats, copy_of, pointer, shaped
+from ._files_library import FilePath, checked_path
 from ._library import Error, InputError, Owned, call, decode, get, sized
 from ._page import Page
 from .colliders import Collider, collider_from
@@ -181,17 +183,18 @@ class Report:
         """
         return self._page.html(title, up, json)
 
-    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+    def save(self, path: FilePath, *, force: bool = False) -> None:
         """Writes a .json file or an .html page. One that exists is replaced only with `force`."""
-        file = Path(path)
+        file = checked_path(path)
         if file.suffix.lower() not in (".json", ".html"):
             raise InputError(f"{file}: the report must be a .json or an .html file")
-        data = (self.json if file.suffix.lower() == ".json" else self.html(file.stem)).encode()
+        if os.path.exists(file) and not force:
+            raise InputError(f"{file} exists; add force=True to replace it")
+        text = self.json if file.suffix.lower() == ".json" else self.html(file.stem)
         try:
-            with file.open("wb" if force else "xb") as out:
-                out.write(data)
-        except FileExistsError:
-            raise InputError(f"{file} exists; add force=True to replace it") from None
+            with tempfile.TemporaryDirectory(prefix=".bonewright-", dir=file.parent) as folder:
+                (whole := Path(folder, file.name)).write_bytes(text.encode())
+                whole.replace(file)
         except OSError as error:
             raise Error(f"{file} cannot be written: {error.strerror}") from None
 

@@ -35,7 +35,7 @@ std::vector<std::string> strings_from(const char* const* given, size_t count, co
 }
 
 std::optional<double> positive_or_none(double value, const char* name) {
-    require(value >= 0 && std::isfinite(value), name, " is ", value, "; it must be above zero");
+    require(value >= 0 && std::isfinite(value), name, " is ", value, "; it must be a finite number above zero");
     return value == 0 ? std::nullopt : std::optional(value);
 }
 

@@ -20,6 +20,28 @@ bw_character continued(const bw_character* base) {
     return {base->character, base->files, {}, !base->character.before_driving.empty()};
 }
 
+/// Without what any job has changed.
+Character as_in_its_file(Character character) {
+    character.model = character.original->model;
+    return character;
+}
+
+bool is_welded(const Character& character) {
+    return std::ranges::any_of(character.original->meshes, [](const GltfMesh& mesh) { return !mesh.weld.empty(); });
+}
+
+bool has_new_mesh_like(const Character& character, const Source& source) {
+    return std::ranges::any_of(character.new_meshes, [&](const NewMesh& mesh) {
+        size_t vertices = 0;
+        for (const Part& part : mesh.parts) vertices += part.vertices;
+        return vertices == source.vertices;
+    });
+}
+
+void add_files(bw_character& character, std::span<const std::string> files) {
+    character.files.insert(character.files.end(), files.begin(), files.end());
+}
+
 void require_not_an_input(const std::filesystem::path& output, std::span<const std::string> inputs) {
     for (const std::string& input : inputs) {
         std::error_code missing;
@@ -49,10 +71,15 @@ bw_status bw_character_for_source(const bw_character* character, const bw_source
         bw_character result = needed(character, "character");
         const Character& given = character->character;
         const Source& mesh = needed(source, "source").source();
+        const auto read = [&](const CharacterOptions& how) {
+            return in_file(given.file.string(), [&] { return read_again(as_in_its_file(given), how); });
+        };
         if (given.original && given.original->model == given.model)
-            result.character = with_mesh_of(mesh, given.file, for_measure != 0, [&](const CharacterOptions& how) {
-                return in_file(given.file.string(), [&] { return read_again(given, how); });
-            });
+            result.character = with_mesh_of(mesh, given.file, for_measure != 0, read);
+        else if (given.original && !is_welded(given) && !has_new_mesh_like(given, mesh))
+            require(!is_welded(with_mesh_of(mesh, given.file, for_measure != 0, read)), given.file.string(),
+                    " has its vertices split or sorted for glTF, and a job has changed it since, so they cannot be "
+                    "paired with the source's; open it with --weld");
         result.source_meshes = meshes_named(result.character.model.get(), mesh.parts);
         return result;
     });
@@ -70,25 +97,26 @@ bw_status bw_character_after_bake(const bw_model* model, const bw_bake_inputs* i
         bw_character baked = continued(given.base);
         const auto use = [&](const bw_source* source) -> const Source* {
             if (source == nullptr) return nullptr;
-            baked.files.insert(baked.files.end(), source->files.begin(), source->files.end());
+            add_files(baked, source->files);
             return &source->source();
         };
         std::vector<const Source*> targets(given.target_mesh_count);
         for (size_t i = 0; i < targets.size(); ++i)
             targets[i] = use((&needed(given.target_meshes, "target_meshes"))[i]);
         baked.character = baked_character(std::move(baked.character), borrowed(model), use(given.source), targets);
-        if (given.source != nullptr) return baked;
-        baked.character.fps = positive_or_none(given.fps, "fps");
-        baked.character.baked_shapes = strings_from(given.shapes, given.shape_count, "shapes");
+        if (given.source == nullptr) baked.character.fps = positive_or_none(given.fps, "fps");
+        if (given.source == nullptr || given.shape_count > 0)
+            baked.character.baked_shapes = strings_from(given.shapes, given.shape_count, "shapes");
         return baked;
     });
 }
 
-bw_status bw_character_after_fit(const bw_model* model, const bw_character* base, bw_character** character,
-                                 bw_file_error* error) {
+bw_status bw_character_after_fit(const bw_model* model, const bw_character* base, const bw_source* target,
+                                 bw_character** character, bw_file_error* error) {
     return created(character, error, [&] {
         bw_character fitted = continued(&needed(base, "base"));
         fitted.character.model = borrowed(model);
+        if (target != nullptr) add_files(fitted, target->files);
         return fitted;
     });
 }
@@ -99,7 +127,7 @@ bw_status bw_character_after_drive(const bw_model* model, const bw_character* ba
         bw_character driven = needed(base, "base");
         const Character& clips = needed(animations, "animations").character;
         note_clips_in_other_unit(driven.character, clips, reading_from(files));
-        driven.files.insert(driven.files.end(), animations->files.begin(), animations->files.end());
+        add_files(driven, animations->files);
         driven.character = driven_character(std::move(driven.character), borrowed(model));
         if (clips.fps) driven.character.fps = clips.fps;
         return driven;

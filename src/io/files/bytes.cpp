@@ -1,13 +1,43 @@
 #include "io/files/bytes.hpp"
 
+#ifndef _WIN32
+#include <unistd.h>
+#endif
+
 #include "io/error.hpp"
 
 namespace bw::io {
+namespace {
 
-BinaryFile::BinaryFile(const std::filesystem::path& file, std::endian order) : order_(order) {
+#ifdef _WIN32
+std::FILE* open_to_read(const std::filesystem::path& file) { return _wfopen(file.c_str(), L"rbN"); }
+
+bool read_at(std::FILE* file, uint64_t offset, std::span<char> out) {
+    return _fseeki64(file, int64_t(offset), SEEK_SET) == 0 && std::fread(out.data(), 1, out.size(), file) == out.size();
+}
+#else
+std::FILE* open_to_read(const std::filesystem::path& file) { return std::fopen(file.c_str(), "rbe"); }
+
+/// It does not use the file's position, which a host's forked processes would share.
+bool read_at(std::FILE* file, uint64_t offset, std::span<char> out) {
+    constexpr size_t most_at_once = size_t(1) << 30; // macOS refuses 2 GB
+    for (size_t done = 0; done < out.size();) {
+        const ssize_t count =
+            pread(fileno(file), &out[done], std::min(out.size() - done, most_at_once), off_t(offset + done));
+        if (count <= 0) return false;
+        done += size_t(count);
+    }
+    return true;
+}
+#endif
+
+} // namespace
+
+BinaryFile::BinaryFile(const std::filesystem::path& file, std::endian order)
+    : file_(nullptr, std::fclose), order_(order) {
     require(std::filesystem::is_regular_file(file), "there is no such file");
-    stream_.open(file, std::ios::binary);
-    require(stream_.good(), "the file cannot be opened");
+    file_.reset(open_to_read(file));
+    require(file_ != nullptr, "the file cannot be opened");
     size_ = std::filesystem::file_size(file);
 }
 
@@ -17,8 +47,7 @@ void BinaryFile::require_inside(uint64_t offset, uint64_t count) const {
 
 void BinaryFile::read(uint64_t offset, std::span<char> out) {
     require_inside(offset, out.size());
-    stream_.seekg(std::streamoff(offset));
-    require(stream_.read(out.data(), std::streamsize(out.size())).good(), "the file cannot be read at byte ", offset);
+    require(read_at(file_.get(), offset, out), "the file cannot be read at byte ", offset);
 }
 
 std::string BinaryFile::bytes(uint64_t offset, uint64_t count) {

@@ -4,8 +4,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdio>
 #include <filesystem>
-#include <fstream>
+#include <memory>
 #include <span>
 #include <string>
 
@@ -40,7 +41,7 @@ public:
 private:
     void require_inside(uint64_t offset, uint64_t count) const;
 
-    std::ifstream stream_;
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
     uint64_t size_ = 0;
     std::endian order_;
 };

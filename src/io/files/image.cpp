@@ -1,6 +1,7 @@
 #include "io/files/image.hpp"
 
 #include <climits>
+#include <cmath>
 #include <cstring>
 #include <memory>
 
@@ -29,14 +30,27 @@ std::string_view gltf_image_type(std::string_view bytes) {
     return bytes.starts_with("\x89PNG") ? "image/png" : bytes.starts_with("\xFF\xD8\xFF") ? "image/jpeg" : "";
 }
 
-Image decode_image(std::string_view bytes) {
+void check_image(std::string_view bytes) {
     require(bytes.size() <= INT_MAX, "it is too large");
+    int width = 0, height = 0, channels = 0;
+    require(stbi_info_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()), int(bytes.size()), &width, &height,
+                                  &channels) != 0,
+            "it is damaged, or is not PNG, JPEG, TGA or BMP");
+    const std::string_view type = gltf_image_type(bytes), end_mark = type == "image/png" ? "IEND" : "\xFF\xD9";
+    require(type.empty() || bytes.rfind(end_mark) != std::string_view::npos, "it is cut off");
+    constexpr double most_pixels_per_byte =
+        10000; // deflate packs up to 1032 bytes into one, and a byte has up to 8 pixels
+    require(double(width) * std::abs(double(height)) <= most_pixels_per_byte * double(bytes.size()), "it is cut off");
+}
+
+Image decode_image(std::string_view bytes) {
+    check_image(bytes);
     int width = 0, height = 0, channels = 0;
     const std::unique_ptr<stbi_uc, void (*)(void*)> decoded(
         stbi_load_from_memory(reinterpret_cast<const stbi_uc*>(bytes.data()), int(bytes.size()), &width, &height,
                               &channels, STBI_rgb_alpha),
         stbi_image_free);
-    require(decoded && width > 0 && height > 0, "it is damaged, or is not PNG, JPEG, TGA or BMP");
+    require(decoded && width > 0 && height > 0, "it is damaged");
     Image image{size_t(width), size_t(height), std::vector<Image::Pixel>(size_t(width) * size_t(height))};
     std::memcpy(image.pixels.data(), decoded.get(), image.pixels.size() * sizeof(Image::Pixel));
     return image;

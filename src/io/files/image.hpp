@@ -19,7 +19,10 @@ struct Image {
 /// "image/png" or "image/jpeg", by the file's first bytes. Empty for any other format, which glTF does not allow.
 std::string_view gltf_image_type(std::string_view bytes);
 
-/// From PNG, JPEG, TGA or BMP. Anything else is bad input.
+/// Refuses a file that is not PNG, JPEG, TGA or BMP, or is cut off. It is quick, since it decodes no pixel.
+void check_image(std::string_view bytes);
+
+/// Bad input if it is damaged.
 Image decode_image(std::string_view bytes);
 
 std::string encode_png(const Image& image);

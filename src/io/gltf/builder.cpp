@@ -102,6 +102,7 @@ void GlbBuilder::fill_empty_accessors() {
 }
 
 void GlbBuilder::write(std::ostream& out) {
+    if (buffer_bytes_ == 0) append(std::array<std::byte, 4>{}); // glTF allows no empty buffer
     json_["buffers"][0]["byteLength"] = buffer_bytes_;
     std::string tree = json_.dump(-1, ' ', false, Json::error_handler_t::replace);
     tree.resize(padded(tree.size()), ' ');

@@ -29,6 +29,23 @@ MorphTarget morph_target_of(const bw_shape& shape, size_t first, size_t count, b
     return morph;
 }
 
+/// On copies of vertices, as at seams. `originals` has the model's vertex for each.
+MorphTarget morph_target_of(const bw_shape& shape, std::span<const uint32_t> originals, bool with_normals) {
+    const std::span changed(shape.vertices, shape.vertex_count);
+    MorphTarget morph{{}, {}, {}, with_normals && shape.normal_offsets != nullptr};
+    for (uint32_t copy = 0; copy < originals.size(); ++copy) {
+        const auto found = std::ranges::lower_bound(changed, originals[copy]);
+        if (found == changed.end() || *found != originals[copy]) continue;
+        const auto append = [row = 3 * (found - changed.begin())](std::vector<float>& to, const float* vectors) {
+            to.insert(to.end(), vectors + row, vectors + row + 3);
+        };
+        morph.vertices.push_back(copy);
+        append(morph.offsets, shape.offsets);
+        if (morph.has_normals) append(morph.normal_offsets, shape.normal_offsets);
+    }
+    return morph;
+}
+
 /// A vertex's copy on one side of a hard edge has a normal of its own. It turns as the vertex's does.
 Vec3f offset_for_copy(const Vec3f& offset, const Vec3f& vertex_normal, const Vec3f& copy_normal) {
     if (copy_normal == vertex_normal) return offset;
@@ -36,20 +53,13 @@ Vec3f offset_for_copy(const Vec3f& offset, const Vec3f& vertex_normal, const Vec
 }
 
 MorphTarget morph_target_of(const bw_shape& shape, size_t first, const PartMesh& part, const Primitive& primitive) {
-    const std::span changed(shape.vertices, shape.vertex_count);
-    MorphTarget morph{{}, {}, {}, !primitive.normals.empty() && shape.normal_offsets != nullptr};
-    for (uint32_t copy = 0; copy < primitive.vertices.size(); ++copy) {
-        const uint32_t vertex = primitive.vertices[copy];
-        const auto found = std::ranges::lower_bound(changed, first + vertex);
-        if (found == changed.end() || *found != first + vertex) continue;
-        const ptrdiff_t row = 3 * (found - changed.begin());
-        morph.vertices.push_back(copy);
-        morph.offsets.insert(morph.offsets.end(), shape.offsets + row, shape.offsets + row + 3);
-        if (!morph.has_normals) continue;
-        const float* given = shape.normal_offsets + row;
-        const auto [x, y, z] =
-            offset_for_copy({given[0], given[1], given[2]}, part.normals[vertex], primitive.normals[copy]);
-        morph.normal_offsets.insert(morph.normal_offsets.end(), {x, y, z});
+    std::vector<uint32_t> vertices = primitive.vertices;
+    for (uint32_t& vertex : vertices) vertex += uint32_t(first);
+    MorphTarget morph = morph_target_of(shape, vertices, !primitive.normals.empty());
+    for (size_t row = 0; row < morph.vertices.size() && morph.has_normals; ++row) {
+        const uint32_t copy = morph.vertices[row];
+        auto& offset = reinterpret_cast<Vec3f&>(morph.normal_offsets[3 * row]);
+        offset = offset_for_copy(offset, part.normals[primitive.vertices[copy]], primitive.normals[copy]);
     }
     return morph;
 }
@@ -75,7 +85,8 @@ Json add_morph_target(GlbBuilder& glb, MorphTarget morph, size_t count) {
     return added;
 }
 
-void add_morph_targets(GlbBuilder& glb, Json& mesh, size_t old_count, std::span<const bw_shape> shapes) {
+void add_morph_targets(GlbBuilder& glb, Json& mesh, std::span<const uint32_t> weld, size_t old_count,
+                       std::span<const bw_shape> shapes) {
     // By the accessor of positions and the shape. Primitives that share their vertices, as VRM's do, share these too.
     std::map<std::pair<size_t, size_t>, std::pair<MorphTarget, Json>> written;
     size_t first = 0;
@@ -86,7 +97,8 @@ void add_morph_targets(GlbBuilder& glb, Json& mesh, size_t old_count, std::span<
         Json& morphs = primitive["targets"];
         while (morphs.size() < old_count) morphs.push_back(add_morph_target(glb, {}, count));
         for (size_t shape = 0; shape < shapes.size(); ++shape) {
-            MorphTarget morph = morph_target_of(shapes[shape], first, count, with_normals);
+            MorphTarget morph = weld.empty() ? morph_target_of(shapes[shape], first, count, with_normals)
+                                             : morph_target_of(shapes[shape], weld.subspan(first, count), with_normals);
             auto& [last, accessors] = written[{positions, shape}];
             if (accessors.is_null() || morph != last) accessors = add_morph_target(glb, morph, count);
             last = std::move(morph);
@@ -108,11 +120,12 @@ void extend(Json& list, size_t old_count, const Filler& filler, std::span<const 
 }
 
 /// `all` are the mesh's shapes, of which the file has the first `old_count`.
-void add_shapes(GlbBuilder& glb, size_t node, size_t old_count, std::span<const bw_shape> all) {
+void add_shapes(GlbBuilder& glb, const GltfMesh& read, size_t old_count, std::span<const bw_shape> all) {
+    const size_t node = read.node;
     const std::span shapes = all.subspan(old_count);
     const size_t index = unshare_mesh(glb, node);
     Json mesh = glb.json()["meshes"][index];
-    add_morph_targets(glb, mesh, old_count, shapes);
+    add_morph_targets(glb, mesh, read.weld, old_count, shapes);
 
     const auto off = [](size_t) { return 0.0; };
     extend(mesh["weights"], old_count, off, shapes, &bw_shape::amount);
@@ -164,7 +177,7 @@ void add_new_shape_keys(GlbBuilder& glb, const GltfModel& original, const bw_mod
     for (size_t mesh = 0; mesh < original.meshes.size(); ++mesh) {
         const size_t old_count = get<bw_mesh>(bw_model_get_mesh, original.model.get(), mesh).shape_count;
         const std::vector<bw_shape> shapes = shapes_of(changed, mesh);
-        if (shapes.size() > old_count) add_shapes(glb, original.meshes[mesh].node, old_count, shapes);
+        if (shapes.size() > old_count) add_shapes(glb, original.meshes[mesh], old_count, shapes);
     }
 }
 

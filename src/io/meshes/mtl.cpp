@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <set>
 
 #include "io/files/tokenizer.hpp"
@@ -30,32 +31,52 @@ std::array<double, 3> up_to_three(Tokenizer& tokens, std::optional<double> missi
     return values;
 }
 
-/// Options come first. The rest of the line is the file's name, which may have spaces.
-MtlTexture read_texture(Tokenizer& tokens) {
+/// Reads an option of a texture, if one is next.
+bool read_option(Tokenizer& tokens, MtlTexture& texture) {
     const std::set<std::string_view> with_numbers{"-s", "-o", "-t", "-bm", "-mm", "-boost", "-texres"},
         with_word{"-clamp", "-blendu", "-blendv", "-cc", "-imfchan", "-type"};
-    MtlTexture texture;
-    for (std::string_view option; option = Tokenizer(tokens).word(), option.starts_with('-');) {
-        if (!with_numbers.contains(option) && !with_word.contains(option)) break;
-        tokens.word();
-        if (with_word.contains(option)) {
-            if (const bool on = tokens.word() == "on"; option == "-clamp") texture.clamps = on;
-            continue;
-        }
-        const std::array<double, 3> values = up_to_three(tokens, option == "-s" ? 1 : 0);
-        if (option == "-s") texture.scale = {values[0], values[1]};
-        if (option == "-o") texture.offset = {values[0], values[1]};
-        if (option == "-bm") texture.strength = values[0];
+    const std::string_view option = Tokenizer(tokens).word();
+    if (!with_numbers.contains(option) && !with_word.contains(option)) return false;
+    tokens.word();
+    if (with_word.contains(option)) {
+        if (const bool on = tokens.word() == "on"; option == "-clamp") texture.clamps = on;
+        return true;
     }
-    texture.file = tokens.remainder();
+    const std::array<double, 3> values = up_to_three(tokens, option == "-s" ? 1 : 0);
+    if (option == "-s") texture.scale = {values[0], values[1]};
+    if (option == "-o") texture.offset = {values[0], values[1]};
+    if (option == "-bm") texture.strength = values[0];
+    return true;
+}
+
+/// Options come first, and then the file's name, which may have spaces. Maya puts -bm after it.
+MtlTexture read_texture(Tokenizer& tokens) {
+    MtlTexture texture;
+    while (read_option(tokens, texture)) {
+    }
+    const std::string_view rest = tokens.remainder();
+    const size_t end = std::min(rest.size(), rest.find(" -bm "));
+    texture.file = rest.substr(0, end);
+    if (Tokenizer after(rest.substr(end)); after.next_line()) read_option(after, texture);
     return texture;
+}
+
+void read_statement(const std::string& statement, Tokenizer& tokens, MtlMaterial& material) {
+    const std::set<std::string> values{"ka", "kd", "ke", "ns", "d", "tr", "illum", "pr", "pm"},
+        other_textures{"bump", "norm", "disp", "decal", "refl"};
+    if (values.contains(statement)) {
+        if (Tokenizer(tokens).word() == "-halo") tokens.word();
+        const std::array<double, 3> numbers = up_to_three(tokens);
+        material.values[statement] = numbers;
+    } else if (statement.starts_with("map_") || other_textures.contains(statement)) {
+        if (MtlTexture texture = read_texture(tokens); !texture.file.empty())
+            material.textures[statement] = std::move(texture);
+    }
 }
 
 } // namespace
 
 std::map<std::string, MtlMaterial> parse_mtl(std::string_view bytes) {
-    const std::set<std::string> values{"ka", "kd", "ke", "ns", "d", "tr", "illum", "pr", "pm"},
-        other_textures{"bump", "norm", "disp", "decal", "refl"};
     std::map<std::string, MtlMaterial> materials;
     MtlMaterial* material = nullptr;
     for (Tokenizer tokens(bytes); tokens.next_line();) {
@@ -64,12 +85,12 @@ std::map<std::string, MtlMaterial> parse_mtl(std::string_view bytes) {
         if (statement == "newmtl") {
             const auto [found, is_new] = materials.try_emplace(std::string(tokens.remainder()));
             material = is_new ? &found->second : nullptr;
-        } else if (material != nullptr && values.contains(statement)) {
-            if (Tokenizer(tokens).word() == "-halo") tokens.word();
-            material->values[statement] = up_to_three(tokens);
-        } else if (material != nullptr && (statement.starts_with("map_") || other_textures.contains(statement))) {
-            if (MtlTexture texture = read_texture(tokens); !texture.file.empty())
-                material->textures[statement] = std::move(texture);
+        } else if (material != nullptr) {
+            try {
+                read_statement(statement, tokens, *material);
+            } catch (const BadInput& error) {
+                material->unread.emplace_back(error.what());
+            }
         }
     }
     return materials;

@@ -3,9 +3,9 @@
 
 #include <array>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace bw::io {
 
@@ -20,6 +20,7 @@ struct MtlTexture {
 struct MtlMaterial {
     std::map<std::string, std::array<double, 3>> values; ///< one number stands for all three
     std::map<std::string, MtlTexture> textures;
+    std::vector<std::string> unread; ///< for each statement that could not be, its line and the cause
 };
 
 /// The materials by name. Of two with one name, the first is kept.

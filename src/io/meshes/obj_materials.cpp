@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 
 struct DefinedMaterial {
     MtlMaterial statements;
-    fs::path folder; ///< of its .mtl file
+    fs::path file;
 };
 
 struct Definitions {
@@ -37,17 +37,17 @@ Definitions read_definitions(std::span<const std::string> lines, const fs::path&
         try {
             const fs::path file = folder.find(name, folder.path);
             for (auto& [material, statements] : parse_mtl(read_whole(file)))
-                found.materials.try_emplace(material, DefinedMaterial{std::move(statements), file.parent_path()});
+                found.materials.try_emplace(material, DefinedMaterial{std::move(statements), file});
         } catch (const BadInput& error) {
             found.unread.push_back(text("the materials in ", name, " (", error.what(), ")"));
         }
     };
     for (const std::string& line : lines)
         for (const std::string& name : names_on(line, folder)) read(name);
-    // After both files have been renamed, the mesh still has the old name of the other.
+    // The mesh may name none, or, after both files have been renamed, the old name.
     std::error_code missing;
     if (const fs::path twin = fs::path(obj_file).replace_extension(".mtl");
-        found.materials.empty() && !lines.empty() && fs::exists(twin, missing)) {
+        found.materials.empty() && fs::exists(twin, missing)) {
         const std::vector<std::string> named = std::exchange(found.unread, {});
         read(twin.filename().string());
         if (found.materials.empty()) found.unread = named;
@@ -67,6 +67,8 @@ public:
         if (!with_textures && !unused_.empty()) lost_.emplace_back("the textures, since it has no UVs");
         if (!with_textures) unused_.clear();
         material_ = {{"name", name}, {"pbrMetallicRoughness", Json::object()}};
+        for (const std::string& cause : from_.statements.unread)
+            lost_.push_back(text("a statement in ", from_.file.filename().string(), " (", cause, ")"));
         add_colour();
         add_roughness_and_metal();
         add_normals();
@@ -108,13 +110,15 @@ private:
         }
     }
 
-    /// The first of these statements whose file is there.
+    /// The first of these statements whose file is there, and is whole.
     std::optional<Texture> take(std::initializer_list<const char*> statements) {
         std::optional<Texture> first;
         for (const char* statement : statements)
             if (const auto entry = unused_.extract(statement); entry && !first)
                 attempt(entry.mapped().file, [&] {
-                    first = {folder_.find(entry.mapped().file, from_.folder), entry.mapped()};
+                    const fs::path file = folder_.find(entry.mapped().file, from_.file.parent_path());
+                    check_image(read_whole(file));
+                    first = {file, entry.mapped()};
                 });
         return first;
     }
@@ -156,7 +160,7 @@ private:
 
     /// glTF has them in the green and the blue of one texture.
     void add_roughness_and_metal() {
-        const std::optional<Texture> rough = take({"map_pr", "map_ns"}), metal = take({"map_pm", "map_refl", "refl"});
+        const std::optional<Texture> rough = take({"map_pr", "map_ns"}), metal = take({"map_pm", "map_refl"});
         const auto packed = [&] {
             Image image;
             if (rough) copy_channel(image, 1, decoded(*rough), 0);
@@ -216,7 +220,10 @@ void add_once(std::vector<std::string>& list, std::span<const std::string> items
 } // namespace
 
 void add_obj_materials(MeshFile& mesh, const fs::path& obj_file, bool outside_files) {
-    if (mesh.material_files.empty()) return;
+    const auto is_named = [](const Material& material) { return !material.name.empty(); };
+    if (std::ranges::none_of(mesh.parts,
+                             [&](const Part& part) { return std::ranges::any_of(part.materials, is_named); }))
+        return;
     const ObjFolder folder{fs::canonical(fs::absolute(obj_file).parent_path()), outside_files};
     const Definitions defined = read_definitions(mesh.material_files, obj_file, folder);
     const auto library = std::make_shared<MaterialLibrary>(MaterialLibrary{obj_file.string(), "", {}});
@@ -234,7 +241,8 @@ void add_obj_materials(MeshFile& mesh, const fs::path& obj_file, bool outside_fi
             const auto found = defined.materials.find(material.name);
             if (found == defined.materials.end()) {
                 const std::vector absent{text("the material ", material.name, " (no .mtl file defines it)")};
-                if (!material.name.empty()) add_once(part.lost, defined.unread.empty() ? absent : defined.unread);
+                if (is_named(material) && !mesh.material_files.empty())
+                    add_once(part.lost, defined.unread.empty() ? absent : defined.unread);
                 continue;
             }
             const std::pair key(material.name, has_uvs || found->second.statements.textures.empty());
