@@ -265,3 +265,88 @@ def imported(name):
     bpy.ops.import_scene.gltf(filepath=str(SHARED / "data/characters" / name))
     rig = next(item for item in bpy.context.scene.objects if item.type == "ARMATURE")
     return rig, [item for item in bpy.context.scene.objects if item.type == "MESH" and item.find_armature() == rig]
+
+
+BRICK = (0.2, 0.1, 0.1)
+
+
+def brick(name, location=(0, 0, 0), data=None):
+    if data is None:
+        corners = (np.array(list(np.ndindex(2, 2, 2))) - 0.5) * BRICK
+        data = bpy.data.meshes.new(name)
+        faces = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+        data.from_pydata(corners.tolist(), [], faces)
+    item = add_object(name, data)
+    item.location = location
+    return item
+
+
+def bricks(columns, rows):
+    """A wall that stands on the ground. The bricks touch, and their names are in their order."""
+    places = [((c - columns / 2 + r % 2 / 2) * BRICK[0], 0, (r + 0.5) * BRICK[2]) for r, c in np.ndindex(rows, columns)]
+    return [brick(f"Brick.{number:04}", place) for number, place in enumerate(places)]
+
+
+def keyed_wall(columns=6, rows=4):
+    """Each brick flies off in its own way."""
+    pieces, random, last = bricks(columns, rows), np.random.default_rng(1), bpy.context.scene.frame_end
+    for item in pieces:
+        start = int(random.integers(1, last // 2))
+        key(item, "location", {start: item.location.copy(), last: item.location + Vector(random.normal(size=3))})
+        key(item, "rotation_euler", {start: (0, 0, 0), last: 2 * random.normal(size=3)})
+    return pieces
+
+
+def falling_wall(columns=6, rows=4):
+    """Rigid bodies with no cache, which a keyed ram knocks over. Returns the bricks, the floor and the ram."""
+    pieces, floor, ram = bricks(columns, rows), brick("Floor", (0, 0, -0.5)), brick("Ram")
+    floor.scale, ram.scale = (200, 400, 10), (columns / 2, 3, rows / 2)
+    key(ram, "location", {1: (0, -0.4, rows * 0.06), 12: (0, 0.6, rows * 0.06)})
+    bpy.ops.rigidbody.world_add()
+    world = bpy.context.scene.rigidbody_world
+    world.collection = bpy.data.collections.new("RigidBodyWorld")
+    for item in (*pieces, floor, ram):
+        world.collection.objects.link(item)
+    bpy.context.view_layer.update()
+    for item in (*pieces, floor, ram):
+        item.rigid_body.collision_shape = "BOX"
+    floor.rigid_body.type, ram.rigid_body.kinematic = "PASSIVE", True
+    return pieces, floor, ram
+
+
+def node_tree(item):
+    """Gives the object an empty tree of geometry nodes. Returns a function that adds a node, and the output."""
+    tree = item.modifiers.new("Nodes", "NODES").node_group = bpy.data.node_groups.new("Nodes", "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+
+    def node(kind, inputs=None, **properties):
+        added = tree.nodes.new(kind)
+        for name, value in properties.items():
+            setattr(added, name, value)
+        for name, values in (inputs or {}).items():
+            for value in values if isinstance(values, list) else [values]:
+                if isinstance(value, bpy.types.NodeSocket):
+                    tree.links.new(value, added.inputs[name])
+                else:
+                    added.inputs[name].default_value = value
+        return next((socket for socket in added.outputs if socket.enabled), None)
+
+    return node, lambda geometry: node("NodeGroupOutput", {0: geometry})
+
+
+def tumbling(node, geometry, count):
+    """Instances of the geometry in a row, each turning and rising at its own speed."""
+    seconds, index = node("GeometryNodeInputSceneTime"), node("GeometryNodeInputIndex")
+    speed = node("ShaderNodeMath", {0: node("ShaderNodeMath", {0: index}, operation="SINE"), 1: seconds}, operation="MULTIPLY")
+    turn = node("ShaderNodeVectorMath", {0: (1, 2, 3), "Scale": speed}, operation="SCALE")
+    points = node("GeometryNodeMeshLine", {"Count": count, "Offset": (0.3, 0, 0)})
+    points = node("GeometryNodeSetPosition", {"Geometry": points, "Offset": turn})
+    return node("GeometryNodeInstanceOnPoints", {"Points": points, "Instance": geometry, "Rotation": turn})
+
+
+def debris(count=20):
+    item = add_object("Debris", bpy.data.meshes.new("Debris"))
+    node, output = node_tree(item)
+    output(tumbling(node, node("GeometryNodeMeshCube", {"Size": BRICK}), count))
+    return item

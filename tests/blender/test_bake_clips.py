@@ -154,18 +154,18 @@ def test_a_record_of_version_1_is_measured_extended_and_removed():
     before = snapshot()
     rig = bake(source, bones=4).parent
     worst, (record,) = settings().bake.report.worst_mm, rig["bonewright_bakes"].values()
-    for field in ("tool", "clips", "targets", "made"):
+    for field in ("tool", "clips", "targets", "made", "more_sources", "joined"):
         del record[field]
     record.update({"version": 1, "first": 1, "last": 20})
     ops.measure()
     assert settings().bake.report.worst_mm == pytest.approx(worst)
     ops.add_clip(clip_name="Again")
-    assert record["version"] == 3
+    assert record["version"] == 4
     ops.measure()
     assert settings().bake.report.rows["Sheet_Bake"].worst_mm == pytest.approx(worst)
-    record["version"] = 4
+    record["version"] = 5
     refused(ops.remove_bake, "newer Bonewright")
-    record["version"] = 3
+    record["version"] = 4
     ops.remove_bake()
     select(source)
     assert_as_it_was(before)

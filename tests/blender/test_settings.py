@@ -71,7 +71,7 @@ KEYFRAMES = {"loop", "loop_frames", "loop_clips", "find_loop_seconds", "key_tole
 NEEDS_START = {"keep", "new_bones", "locked_bones", "locked_group"}
 WITH_START = {"skeleton", "keep_rest", "keep_skeleton", "pin_group", "detail_keys"}
 NOT_FOR_SHAPES = {"skeleton", "every", "rig", "start", "keep_rest", "keep_skeleton", "detail_keys"}
-NEEDS_RIG = {"springs", "use_actions", "other_clips", "colliders", "collider_file"}
+NEEDS_RIG = {"springs", "use_actions", "other_clips", "rig_bones", "colliders", "collider_file"}
 BONE_COUNT = {"bones", "new_bones", "most_bones", "max_gap_mm"}
 
 

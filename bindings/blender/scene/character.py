@@ -15,13 +15,13 @@ from bpy.types import Object, ShapeKey
 import bonewright
 
 from . import matrices
-from .checks import is_evaluated
+from .checks import evaluated_among
 from .clips import Clip, Recorder, frame_slices, play
 from .matrices import Array, Transforms, array_of, inverse, rescaled, scaling, transform_points
-from .meshes import faces_of, read_rest_mesh, shape_keys
+from .meshes import faces_of, joined_faces, read_rest_mesh, shape_keys
 from .recorders import PoseRecorder, ShapeKeyRecorder
 from .skeleton import Skeleton, local_transforms, points_along
-from .skins import Skin, meshes_on, modifiers_above, read_skin
+from .skins import Skin, joined_skins, meshes_on, modifiers_above, read_skin
 from .state import frames_per_second, metres_per_unit, only_bones_evaluated, temporary_data
 from .steps import Refusal, Steps
 
@@ -43,6 +43,28 @@ class SkinnedMesh:
     shapes: dict[str, Array]
     normals: Array | None = None
     normal_offsets: Mapping[str, Array] = field(default_factory=dict)  # of those shapes that have any
+
+
+def joined_meshes(meshes: Sequence[SkinnedMesh], bones: Sequence[str]) -> SkinnedMesh:
+    """One mesh with the name of the first. Shapes of one name become one. It has normals only if all have."""
+    if len(meshes) == 1 and meshes[0].skin.bones == bones:
+        return meshes[0]
+
+    def by_name(parts: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
+        names, pairs = dict.fromkeys(name for part in parts for name in part), list(zip(parts, meshes, strict=True))
+        return {n: np.concatenate([p.get(n, np.zeros_like(mesh.positions)) for p, mesh in pairs]) for n in names}
+
+    normals = [mesh.normals for mesh in meshes if mesh.normals is not None]
+    has_normals = len(normals) == len(meshes)
+    return SkinnedMesh(
+        meshes[0].name,
+        np.concatenate([mesh.positions for mesh in meshes]),
+        joined_faces([mesh.faces for mesh in meshes], [len(mesh.positions) for mesh in meshes]),
+        joined_skins([mesh.skin for mesh in meshes], bones),
+        by_name([mesh.shapes for mesh in meshes]),
+        np.concatenate(normals) if has_normals else None,
+        by_name([mesh.normal_offsets for mesh in meshes]) if has_normals else {},
+    )
 
 
 def model_scale(rig: Object) -> float:
@@ -89,10 +111,8 @@ def read_skinned_mesh(
 
 def read_body(rig: Object, skeleton: Skeleton, without: Sequence[Object | None]) -> list[SkinnedMesh]:
     """Samples of the rig's meshes, which tell where each bone's skin is. With no mesh, points along the bones."""
-    body = []
-    for item in meshes_on(rig):
-        if item in without or not is_evaluated(item):
-            continue
+    body, skipped = [], set(without)
+    for item in evaluated_among(item for item in meshes_on(rig) if item not in skipped):
         try:
             skinned = read_skinned_mesh(item, rig, skeleton, (), _BODY_VERTICES)
         except Refusal:

@@ -13,11 +13,10 @@ from .steps import Refusal, quoted_list
 GIGABYTE = 1 << 30
 
 
-def _is_enabled(item: Object, layer: Any) -> bool:
+def _enabled_objects(layer: Any) -> set[Object]:
     if layer.collection.hide_viewport:
-        return False
-    here = not layer.exclude and item in layer.collection.objects.values()
-    return here or any(_is_enabled(item, child) for child in layer.children)
+        return set()
+    return set(() if layer.exclude else layer.collection.objects).union(*map(_enabled_objects, layer.children))
 
 
 def is_in_scene(item: Object | None) -> bool:
@@ -25,20 +24,27 @@ def is_in_scene(item: Object | None) -> bool:
     return item is not None and bpy.context.scene.objects.get(item.name) == item
 
 
+def evaluated_among(items: Iterable[Object]) -> list[Object]:
+    enabled = _enabled_objects(bpy.context.view_layer.layer_collection)
+    return [item for item in items if item in enabled and not item.hide_viewport]
+
+
 def is_evaluated(item: Object) -> bool:
-    return not item.hide_viewport and _is_enabled(item, bpy.context.view_layer.layer_collection)
+    return bool(evaluated_among([item]))
 
 
-def require_evaluated(item: Object) -> None:
+def require_evaluated(*items: Object) -> None:
     """Refuses an object that Blender does not evaluate: reading it would give stale data, with no error."""
     layer = bpy.context.view_layer
     layer.update()
-    if item not in layer.objects.values():
-        raise Refusal(f'"{item.name}" is excluded from the view layer: tick its collection in the Outliner')
-    if not is_evaluated(item):
-        raise Refusal(
-            f'"{item.name}" is disabled in viewports: enable it and its collection (the Outliner\'s screen icon)'
-        )
+    included, evaluated = set(layer.objects), set(evaluated_among(items))
+    for item in items:
+        if item not in included:
+            raise Refusal(f'"{item.name}" is excluded from the view layer: tick its collection in the Outliner')
+        if item not in evaluated:
+            raise Refusal(
+                f'"{item.name}" is disabled in viewports: enable it and its collection (the Outliner\'s screen icon)'
+            )
 
 
 def require_local(item: Object) -> None:

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Stacks of 4 x 4 matrices in double precision; `mathutils` has only single."""
 
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,6 +30,12 @@ class Transforms(NamedTuple):
 
 def array_of(matrix: Any) -> Array:
     return np.array(matrix, np.float64)
+
+
+def arrays_of(matrices: Sequence[Any]) -> Array:
+    """As `array_of`, for many 4 x 4 matrices, and several times as fast."""
+    rows = (row[:] for matrix in matrices for row in matrix[:])
+    return np.fromiter(chain.from_iterable(rows), np.float64, 16 * len(matrices)).reshape(-1, 4, 4)
 
 
 def scaling(factor: float) -> Array:

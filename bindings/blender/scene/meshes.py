@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, Modifier, Object, ShapeKey
+from bpy.types import Depsgraph, Mesh, Modifier, Object, ShapeKey
 
 from .matrices import Array
 from .state import all_overridden, overridden
@@ -45,14 +45,35 @@ def evaluated(item: Object) -> Object:
     return item.evaluated_get(bpy.context.evaluated_depsgraph_get())
 
 
+def joined_faces(parts: Sequence[Any], vertex_counts: Sequence[int]) -> Any:
+    """The faces of several meshes, each as `faces_of` has them, with the vertices numbered mesh after mesh."""
+    if len(parts) == 1:
+        return parts[0]
+    firsts = (np.cumsum(vertex_counts) - vertex_counts).tolist()
+    placed = [(faces, first) for faces, first in zip(parts, firsts, strict=True) if len(faces)]
+    if all(isinstance(faces, np.ndarray) for faces, _ in placed) and len({f.shape[1] for f, _ in placed}) == 1:
+        return np.concatenate([faces + first for faces, first in placed])
+    listed = ((faces.tolist() if isinstance(faces, np.ndarray) else faces, first) for faces, first in placed)
+    return [[first + vertex for vertex in face] for faces, first in listed for face in faces]
+
+
 def evaluated_copy(item: Object) -> Mesh:
     """A new mesh from the evaluated object, with its UVs, materials, attributes and vertex groups but no shape keys."""
     graph = bpy.context.evaluated_depsgraph_get()
-    shown = item.evaluated_get(graph)
-    materials = [slot.material and slot.material.original for slot in shown.material_slots]  # the object's own too
-    mesh = bpy.data.meshes.new_from_object(shown, preserve_all_data_layers=True, depsgraph=graph)
-    for index, material in enumerate(materials[: len(mesh.materials)]):
-        mesh.materials[index] = material
+    return copy_of_shown(item.evaluated_get(graph), graph)
+
+
+def copy_of_shown(shown: Object, graph: Depsgraph | None) -> Mesh:
+    """As `evaluated_copy`, of an evaluated object. For an instance, which cannot be evaluated anew, pass no graph."""
+    mesh = bpy.data.meshes.new_from_object(shown, preserve_all_data_layers=graph is not None, depsgraph=graph)
+    return _with_materials_of(shown, mesh)
+
+
+def _with_materials_of(item: Object, mesh: Mesh) -> Mesh:
+    """Those that are linked to the object too."""
+    for index, slot in enumerate(item.material_slots[: len(mesh.materials)]):
+        if mesh.materials[index] != (material := slot.material and slot.material.original):
+            mesh.materials[index] = material
     return mesh
 
 
@@ -112,6 +133,9 @@ def read_rest_mesh(item: Object, applied: Sequence[Modifier], keys: Sequence[Sha
 
     Blender cannot apply a modifier to a mesh with shape keys, so each shape key is shown alone and evaluated.
     """
+    if not applied and item.data.shape_keys is None and item.mode == "OBJECT":  # the scene need not be evaluated
+        mesh = _with_materials_of(item, item.data.copy())
+        return RestMesh(mesh, positions_of(mesh), {})
     with only_modifiers(item, applied), overridden(item, show_only_shape_key=True):
         with overridden(item, active_shape_key_index=0):
             mesh = evaluated_copy(item)

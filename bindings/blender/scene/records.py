@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import bpy
-from bpy.types import ID, Action, Object
+from bpy.types import ID, Action, Collection, Object
 
+from .sources import Source
 from .steps import Refusal
 
 # Version 1 had no targets, and one clip: the timeline from `first` to `last`. Version 2 had no driver or eased clips.
-BAKE_VERSION = 3
+# Version 3 had one object as its source, and so no `more_sources`, `joined` or `collection`.
+BAKE_VERSION = 4
 
 DETAIL_AMOUNT = "bonewright_detail_"  # and a number, on a pose bone: the amount of that detail key
 
@@ -35,7 +37,7 @@ def numbered(items: Iterable[Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class BakedClip:
-    source: Object
+    source: Source  # it has None in the place of an object that was deleted
     frames: range
     player: Object | None = None  # the armature that moved the source,
     action: Action | None = None  # and with what; None for the timeline
@@ -81,6 +83,10 @@ class Bake:
     It is a custom property of the armature, with `tool`, `source`, `mesh`, `own_rig` (the bake created the armature),
     `hid_source`, `names` (the bones' original names), `clips`, `targets`, `made` (the actions that it created) and
     perhaps `driver`. For the tool "budget" the bones are helper bones, and the armature is a copy of the character's.
+
+    `source`, `mesh` and `hid_source` are of the source's first object, and `more_sources` has the same for the others.
+    An object has no `mesh` if it gave no vertices, or if they were `joined` into the first one's. A source of several
+    objects has a `collection` for what the bake created.
     """
 
     rig: Object
@@ -107,13 +113,50 @@ class Bake:
         return self.rig[_BAKES][self.key].get("source")
 
     @property
+    def sources(self) -> list[Object]:
+        """The source's objects that are still in the file, in the order of its vertices."""
+        return [item for entry in self._source_entries if (item := entry.get("source"))]
+
+    @property
+    def _source_entries(self) -> list[Any]:
+        record = self.rig[_BAKES][self.key]
+        return [record, *record.get("more_sources", {}).values()]
+
+    def set_sources(self, objects: Sequence[Object], copies: Mapping[Object, Object], *, joined: bool) -> None:
+        """`copies` has the skinned copy of each object that got one."""
+        first, *more = (
+            {"source": item, "hid_source": False} | ({"mesh": copies[item]} if item in copies else {})
+            for item in objects
+        )
+        self.record.update(first | {"more_sources": numbered(more), "joined": joined})
+
+    @property
+    def source_meshes(self) -> list[tuple[Object | None, Object | None]]:
+        """Each of the source's objects that got a skinned copy, and that copy. A joined mesh goes with the first."""
+        return [(entry.get("source"), entry["mesh"]) for entry in self._source_entries if "mesh" in entry]
+
+    @property
+    def copies(self) -> list[Object]:
+        """The skinned copies of the source that are still in the file. Together they have its vertices."""
+        return [mesh for _, mesh in self.source_meshes if mesh]
+
+    @property
     def mesh(self) -> Object | None:
-        return self.rig[_BAKES][self.key].get("mesh")
+        """The first of those."""
+        return self.rig[_BAKES][self.key].get("mesh") or next(iter(self.copies), None)
+
+    @property
+    def is_joined(self) -> bool:
+        return bool(self.rig[_BAKES][self.key].get("joined"))
+
+    @property
+    def collection(self) -> Collection | None:
+        return self.rig[_BAKES][self.key].get("collection")
 
     @property
     def name(self) -> str:
         """What the user knows it by."""
-        return str((self.mesh or self.rig).name)
+        return str((self.collection or self.mesh or self.rig).name)
 
     @property
     def tool(self) -> str:
@@ -124,10 +167,10 @@ class Bake:
         record = self.record
         if record["version"] == 1:
             keys = next((action for action in self.actions if was_made(action)), None)
-            return [BakedClip(self.source, range(record["first"], record["last"] + 1), keys=keys)]
+            return [BakedClip(Source.of(self.source), range(record["first"], record["last"] + 1), keys=keys)]
         return [
             BakedClip(
-                source=clip["source"],
+                source=_source_of(clip),
                 frames=range(clip["first"], clip["last"] + 1),
                 player=clip["player"],
                 action=clip["action"],
@@ -147,6 +190,7 @@ class Bake:
         record["version"] = BAKE_VERSION
         record["clips"] = {
             str(index): {name: value for name, value in vars(clip).items() if name != "frames"}
+            | {"source": clip.source.objects[0], "more_sources": numbered(clip.source.objects[1:])}
             | {"first": clip.frames[0], "last": clip.frames[-1]}
             for index, clip in enumerate(clips)
         }
@@ -200,13 +244,15 @@ class Bake:
     @property
     def originals(self) -> list[Object]:
         """The source and target meshes, which the baked meshes replace."""
-        sources = (clip["source"] for clip in self.rig[_BAKES][self.key].get("clips", {}).values())
-        return [item for item in (self.source, *sources, *(original for original, _ in self.target_meshes)) if item]
+        clips = self.rig[_BAKES][self.key].get("clips", {}).values()
+        of_clips = (item for clip in clips for item in _source_of(clip).objects)
+        found = (*self.sources, *of_clips, *(original for original, _ in self.target_meshes))
+        return [item for item in dict.fromkeys(found) if item]
 
     @property
     def meshes(self) -> list[Object]:
         """The meshes that the bake created."""
-        return [item for item in (self.mesh, *(mesh for _, mesh in self.target_meshes)) if item]
+        return [*self.copies, *(mesh for _, mesh in self.target_meshes if mesh)]
 
     def hide_originals(self) -> None:
         for entry, flag, item in self._hiding():
@@ -220,8 +266,10 @@ class Bake:
                 item.hide_set(False)
 
     def _hiding(self) -> list[tuple[Any, str, Object]]:
-        found = [(self.record, "hid_source", self.source), *((t, "hid", t["original"]) for t in self._target_entries)]
-        return [entry for entry in found if entry[2] in bpy.context.view_layer.objects.values()]
+        found = [(entry, "hid_source", entry.get("source")) for entry in self._source_entries]
+        found += [(entry, "hid", entry["original"]) for entry in self._target_entries]
+        in_layer = set(bpy.context.view_layer.objects)
+        return [entry for entry in found if entry[2] and entry[2] in in_layer]
 
     @property
     def bones(self) -> list[str]:
@@ -261,6 +309,10 @@ class Bake:
         del owner[_BAKES][self.key]
         if not owner[_BAKES]:
             del owner[_BAKES]
+
+
+def _source_of(clip: Any) -> Source:
+    return Source.of(clip["source"], *clip.get("more_sources", {}).values())
 
 
 def bakes_on(rig: Object, tool: str = "bake") -> list[Bake]:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import FCurve, Object
+from bpy.types import FCurve
 
 from . import records
 from .clips import AT_REST, Clip, Recorder, play
@@ -17,6 +17,7 @@ from .curves import write_curve
 from .matrices import Array, smoothstep
 from .recorders import PoseRecorder
 from .skeleton import skeleton_of
+from .sources import Source
 from .state import frames_per_second, metres_per_unit, only_bones_evaluated, temporary_data
 from .steps import Steps
 from .temporary_caches import temporary_caches
@@ -67,13 +68,13 @@ def _is_loop(frames: Array, rest: Array) -> bool:
     return bool(closes and min(speeds[:near].mean(), speeds[-near:].mean()) > _LEAST_SPEED_AT_SEAM * speeds.mean())
 
 
-def simulate(clip: Clip, run_up: RunUp, source: Object, *recorders: Recorder, lead: int = 0) -> Steps[None]:
+def simulate(clip: Clip, run_up: RunUp, source: Source, *recorders: Recorder, lead: int = 0) -> Steps[None]:
     """Plays the run-up and the clip, in temporary caches. Recording begins `lead` frames before the clip."""
     weights, times = _schedule(run_up, len(clip.frames) - 1)
     frames = range(clip.frames[-1] + 1 - len(times), clip.frames[-1] + 1)
     with temporary_data():
         bag = _action_with_run_up(clip, frames, weights, times)
-        with temporary_caches(frames, source):
+        with temporary_caches(frames, source.objects):
             recorded = replace(clip, frames=frames[-(lead + len(clip.frames)) :], channelbag=bag, run_up_from=frames[0])
             yield from play([recorded], f'Simulating "{clip.name}"', *recorders)
 

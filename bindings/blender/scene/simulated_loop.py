@@ -6,7 +6,7 @@ same part of the action one round earlier, and which leads into the first frame.
 """
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph
 
 from . import records
 from .clips import Clip, Recorder
@@ -14,6 +14,7 @@ from .matrices import Array, inverse, rescaled, rigid, smoothstep, transform_poi
 from .recorders import MeshRecorder, PoseRecorder
 from .run_up import RunUp, simulate
 from .skeleton import skeleton_of
+from .sources import Source
 from .state import frames_per_second, metres_per_unit
 from .steps import Steps
 
@@ -22,11 +23,11 @@ _SAMPLED_VERTICES = 200
 _ANCHORED_SHARE = 0.03  # of the vertices: about one pinned row
 
 
-def simulate_loop(clip: Clip, run_up: RunUp, source: Object, *recorders: Recorder) -> Steps[Array]:
+def simulate_loop(clip: Clip, run_up: RunUp, source: Source, *recorders: Recorder) -> Steps[Array]:
     """Returns the source's frames, in the world and in metres. The recorders get the clip's frames too."""
     rig, length = clip.armatures[0], len(clip.frames) - 1
     blend = max(1, min(round(_BLEND_SECONDS * frames_per_second()), length // 2))
-    mesh = MeshRecorder([source], blend + length + 1)
+    mesh = MeshRecorder(source.objects, blend + length + 1, instancers=source.instancers)
     poses = PoseRecorder(rig, skeleton_of(rig, without=records.baked_bones(rig)))
 
     def after_run_up(graph: Depsgraph, where: str) -> None:

@@ -28,11 +28,28 @@ class Skin:
     def influences(self) -> Array:
         return np.count_nonzero(self.weights, axis=1)
 
+    def of_vertices(self, rows: slice) -> "Skin":
+        """The skin of those vertices, with only the bones that they list."""
+        listed, joints = np.unique(self.joints[rows], return_inverse=True)
+        return Skin([self.bones[j] for j in listed], joints.reshape(self.joints[rows].shape), self.weights[rows])
+
     def with_default_joint(self, joint: int) -> "Skin":
         """A copy in which the unweighted vertices follow that joint."""
         joints, weights, loose = self.joints.copy(), self.weights.copy(), self.influences == 0
         joints[loose, 0], weights[loose, 0] = joint, 1
         return Skin(self.bones, joints, weights)
+
+
+def joined_skins(skins: Sequence[Skin], bones: Sequence[str]) -> Skin:
+    """One skin for several meshes, on `bones`, which have all of theirs."""
+    joint_of, width = {name: joint for joint, name in enumerate(bones)}, max(s.joints.shape[1] for s in skins)
+    ends = np.cumsum([len(skin.joints) for skin in skins])
+    joints, weights = np.zeros((ends[-1], width), np.uint32), np.zeros((ends[-1], width))
+    for skin, end in zip(skins, ends, strict=True):
+        place = np.s_[end - len(skin.joints) : end, : skin.joints.shape[1]]
+        joints[place] = np.array([joint_of[name] for name in skin.bones] or [0])[skin.joints]
+        weights[place] = skin.weights
+    return Skin(bones, joints, weights)
 
 
 def read_skin(item: Object, mesh: Mesh, bones: Sequence[str], stride: int = 1) -> Skin:
@@ -58,8 +75,8 @@ def group_weights(item: Object, mesh: Mesh, name: str) -> Array:
 def write_skin(item: Object, skin: Skin, rig: Object) -> None:
     """Replaces the vertex groups of the rig's deforming bones. If a vertex lists a bone twice, it gets the sum."""
     bones = rig.data.bones
-    replaced = {bone.name for bone in bones if bone.use_deform}.union(skin.bones)
-    for name in [group.name for group in item.vertex_groups if group.name in replaced]:
+    replaced = set(skin.bones)
+    for name in [n for n in item.vertex_groups.keys() if n in replaced or (n in bones and bones[n].use_deform)]:  # noqa: SIM118
         item.vertex_groups.remove(item.vertex_groups[name])
     used = {name: item.vertex_groups.new(name=name).index for name in skin.used_bones if name in bones}
     groups = np.array([used.get(name, -1) for name in skin.bones])[skin.joints]

@@ -161,8 +161,13 @@ def delete(blocks: Iterable[ID]) -> None:
 
 
 def link_beside(new: Object, old: Object) -> None:
-    """Links `new` into a collection that `old` is in and that can be edited and seen, or else into the scene's."""
+    """Links `new` into a collection that `old` is in and that can be edited and seen, or else into the scene's.
+
+    That is never one of the rigid body world, where Blender would make it a rigid body.
+    """
     scene = bpy.context.scene
     own = set(scene.collection.children_recursive)
+    if (world := scene.rigidbody_world) and world.collection:
+        own -= {world.collection, *world.collection.children_recursive}
     homes = [c for c in old.users_collection if c in own and not (c.library or c.override_library or c.hide_viewport)]
     (homes[0] if homes else scene.collection).objects.link(new)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Empty caches for the scene's simulations, for as long as a `with` block. The user's own are not touched."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -13,10 +13,10 @@ from .state import overridden
 
 
 @contextmanager
-def temporary_caches(frames: range, source: Object) -> Iterator[None]:
-    """Makes every simulation in the scene start anew on the first of `frames`, since `source` may follow any of them.
+def temporary_caches(frames: range, sources: Collection[Object]) -> Iterator[None]:
+    """Makes every simulation in the scene start anew on the first of `frames`, since `sources` may follow any of them.
 
-    Other simulated objects are disabled, unless they are colliders. Blender still evaluates any that `source` needs.
+    Other simulated objects are disabled, unless they are colliders. Blender still evaluates any that `sources` need.
     """
     scene = bpy.context.scene
     with ExitStack() as stack:
@@ -25,7 +25,7 @@ def temporary_caches(frames: range, source: Object) -> Iterator[None]:
             simulations = [modifier for modifier in simulation_modifiers(item) if editable and modifier.show_viewport]
             for modifier in simulations:
                 stack.enter_context(_added_cache(modifier, frames))
-            if simulations and item != source and all(modifier.type != "COLLISION" for modifier in item.modifiers):
+            if simulations and item not in sources and all(modifier.type != "COLLISION" for modifier in item.modifiers):
                 stack.enter_context(overridden(item, hide_viewport=True))
             zones = [zone for modifier in item.modifiers if modifier.type == "NODES" for zone in modifier.bakes]
             for zone in zones:

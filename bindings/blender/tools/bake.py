@@ -14,38 +14,43 @@ from ..scene import checks, meshes, records
 from ..scene.clips import frame_slices
 from ..scene.curves import rename_bone
 from ..scene.matrices import array_of, inverse
-from ..scene.state import delete, link_beside, preserved_scene, select_only, set_mode, temporary_data
-from ..scene.steps import Steps, wait_for
+from ..scene.sources import Source
+from ..scene.state import delete, preserved_scene, select_only, set_mode, temporary_data
+from ..scene.steps import Steps, quoted_list, wait_for
 from .bake_bones import NewBone, SolvedModel, add_bones
 from .bake_detail import detail_bone_name, lost_detail_notes, with_kept_detail
 from .bake_driver import finish_other_actions, garment_notes
 from .bake_keyframes import count_keyframes, keyframe_missing_scales, new_action, play_new_action, write_keyframes
 from .bake_loops import loop_notes, within_found_loops
 from .bake_measure import measure, with_solver_report
-from .bake_meshes import add_meshes, baked_name
-from .bake_options import BakeOptions, check, check_against, earlier_bake, record_of
+from .bake_meshes import add_meshes, baked_name, link_into_bake
+from .bake_options import BakeOptions, check, check_against, earlier_bakes, record_of
+from .bake_pieces import find_pieces, piece_notes, with_bones_for
 from .bake_problem import BakeInput, read, start_solve
 from .bake_removal import remove_bones_and_record, require_unused, undone_on_failure
 from .bake_replacement import transfer_to_new_bake
-from .bake_source import cache_notes
+from .bake_source import source_notes
 from .bone_collections import add_collections
 from .keyframe_destination import OWN_TRACK_NOTE, ActionSpan, KeyframeDestination
 from .results import Asset, ToolResult
 
 
 def bake(options: BakeOptions) -> Steps[ToolResult]:
-    """Bakes the source. An earlier bake of it is removed only after the new one has been built and measured."""
-    earlier = earlier_bake(options.source)
+    """Bakes the source. Earlier bakes of its objects are removed only after the new one has been built and measured."""
+    replaced = earlier_bakes(options.source)
+    earlier = next(iter(replaced), None)
     kept = earlier if options.keep_skeleton else None
-    options = asked = with_kept_detail(options, earlier)
+    options = given = with_kept_detail(options, earlier)
     with preserved_scene():
-        _check(options, earlier)
+        _check(options, replaced)
         bake_input = yield from read(options, array_of(kept.rig.matrix_world) if kept else None)
+        pieces = find_pieces(options, bake_input.sampled_clips)
+        options = asked = with_bones_for(pieces, options)
         job, notes = start_solve(options, bake_input, kept, _own_bones(options, earlier))
     solved = yield from wait_for(job)
 
     with preserved_scene():
-        _check(options, earlier)  # the user may have edited the scene during the solve
+        _check(options, replaced)  # the user may have edited the scene during the solve
         options, bake_input = within_found_loops(asked, bake_input, solved.report)
         destination = options.keyframe_destination()
         first_new = len(bake_input.given.nodes) if bake_input.given else 1
@@ -63,10 +68,11 @@ def bake(options: BakeOptions) -> Steps[ToolResult]:
             result = yield from measure(made, made.clips, references, options.run_settings, actions)
     set_mode("OBJECT")
     notes += loop_notes(options, solved.report) + lost_detail_notes(options, earlier, made)
-    if earlier:
-        notes += transfer_to_new_bake(earlier, made, asked)
-        delete(remove_bones_and_record(earlier))
-    _commit(made, added, actions)
+    notes += piece_notes(pieces, given, asked, result.gaps.worst_mm) + _unbaked_notes(replaced, options.source)
+    for old in replaced:
+        notes += transfer_to_new_bake(old, made, asked)
+        delete(remove_bones_and_record(old))
+    _commit(made, options.source, added, actions)
     keyframe_missing_scales(made)
     if options.rig:
         named = {bone.name: bone for bone in added.values()}
@@ -76,18 +82,25 @@ def bake(options: BakeOptions) -> Steps[ToolResult]:
         result = replace(result, summary=f"{result.summary}, {count_keyframes(made, made.clips)}")
     if solved.report.max_gap_met and not solved.report.unlooped and result.gaps.worst_mm > options.max_gap_mm:
         notes.append("As Blender plays it, Max Gap is not met: uneven scale or a live modifier widens the gap.")
-    notes += cache_notes(options.source_clips) + [OWN_TRACK_NOTE] * destination.new_track
+    notes += source_notes(options.source_clips) + [OWN_TRACK_NOTE] * destination.new_track
     notes += garment_notes(options, bake_input)
     notes += checks.bendy_bone_notes(made.rig, solved_model.skin(bake_input.own_mesh, added).used_bones)
     result = replace(result, asset=Asset.of(solved.report, sum(bone.deforms for bone in bones)))
-    return with_solver_report(result, solved.report, [target_mesh.name for target_mesh in options.target_meshes], notes)
+    target_names = [target_mesh.name for target_mesh in options.target_meshes]
+    return with_solver_report(result, solved.report, target_names, notes, bones_asked=not (pieces and given.auto_bones))
 
 
-def _check(options: BakeOptions, earlier: records.Bake | None) -> None:
+def _check(options: BakeOptions, replaced: Sequence[records.Bake]) -> None:
     check(options)
-    if earlier:
+    for earlier in replaced:
         check_against(options, earlier)
         require_unused(earlier)
+
+
+def _unbaked_notes(replaced: Sequence[records.Bake], source: Source) -> list[str]:
+    left = {item for earlier in replaced for item in earlier.sources}.difference(source.objects)
+    names = sorted(item.name for item in left if checks.is_in_scene(item))
+    return [f"The earlier bake also had {quoted_list(names)}, which this one lacks."] * bool(names)
 
 
 def _own_bones(options: BakeOptions, earlier: records.Bake | None) -> list[str] | None:
@@ -150,9 +163,14 @@ def _new_bake(options: BakeOptions, bake_input: BakeInput) -> Iterator[records.B
             name = _rig_name(options.source)
             rig = bpy.data.objects.new(name, bpy.data.armatures.new(name))
             rig.matrix_world, rig.show_in_front = Matrix(bake_input.sampled_clips[0].rig_worlds[0].tolist()), True
-            link_beside(rig, options.source)
-        made = records.Bake.create(rig, source=options.source, own_rig=options.rig is None)
+        first = options.source.objects[0]
+        made = records.Bake.create(rig, source=first, own_rig=options.rig is None)
         with undone_on_failure(made):
+            if options.source.has_several:
+                made.record["collection"] = collection = bpy.data.collections.new(baked_name(options.source.name))
+                bpy.context.scene.collection.children.link(collection)
+            if options.rig is None:
+                link_into_bake(made, rig, first)
             yield made
 
 
@@ -182,7 +200,7 @@ def _add_clips(
         clips.append(record_of(options, source_clip, bag))
     made.set_clips(clips)
     if options.shapes:
-        _mark_shapes(next(iter(named)), options.source)
+        _mark_shapes(next(iter(named)), *options.source.objects)
     return named
 
 
@@ -191,28 +209,36 @@ def _mark_shapes(action: Action, source: Object) -> None:
         action.pose_markers.new(key.name).frame = frame
 
 
-def _commit(made: records.Bake, bones: Mapping[str, NewBone], actions: Mapping[Action, str]) -> None:
-    _give_final_names(made, bones, actions)
+def _commit(made: records.Bake, source: Source, bones: Mapping[str, NewBone], actions: Mapping[Action, str]) -> None:
+    _give_final_names(made, source, bones, actions)
     made.record["names"] = {bone.name: True for bone in bones.values()}
-    add_collections(made)
-    select_only([made.mesh, made.rig], made.mesh)
+    add_collections(made, source.name)
+    select_only([*made.copies, made.rig], made.mesh)
     made.hide_originals()
 
 
-def _give_final_names(made: records.Bake, bones: Mapping[str, NewBone], actions: Mapping[Action, str]) -> None:
+def _give_final_names(
+    made: records.Bake, source: Source, bones: Mapping[str, NewBone], actions: Mapping[Action, str]
+) -> None:
     """Renames the new bones, objects and actions, now that the earlier bake no longer has those names."""
-    assert made.source
     for name, bone in bones.items():
         if name != bone.name:
             rename_bone(made.rig, name, bone.name, made.actions)
-    for original, copy in [(made.source, made.mesh), *made.target_meshes]:
+    joined = made.mesh if made.is_joined else None
+    for original, copy in [*made.source_meshes, *made.target_meshes]:
+        assert original
         assert copy
-        copy.name = copy.data.name = baked_name(original)
+        name = baked_name(source.name if copy == joined else original.name)
+        for block in (copy, copy.data):
+            if block.name != name:
+                block.name = name
+    if made.collection:
+        made.collection.name = baked_name(source.name)
     if made.record["own_rig"]:
-        made.rig.name = made.rig.data.name = _rig_name(made.source)
+        made.rig.name = made.rig.data.name = _rig_name(source)
     for action, name in actions.items():
         action.name, action.use_fake_user = name, len(made.clips) > 1
 
 
-def _rig_name(source: Object) -> str:
+def _rig_name(source: Source) -> str:
     return f"{source.name}_Bones"

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ..scene import meshes, records
+from ..scene import checks, records
 from ..scene.clips import bone_of
 from ..scene.curves import curves_restored_on_failure
 from ..scene.detail_keys import bone_with_amounts
+from ..scene.sources import count_geometry
 from ..scene.state import preserved_scene, temporary_data
 from ..scene.steps import Refusal, Steps, wait_for
 from ..scene.versions import channelbag_of, channelbags_in
@@ -23,9 +24,10 @@ from .bake_keyframes import (
 )
 from .bake_loops import loop_notes, within_found_loops
 from .bake_measure import measure, with_solver_report
-from .bake_options import BakeOptions, WarmStart, check, record_of
+from .bake_options import BakeOptions, WarmStart, check, in_order_of, record_of
+from .bake_pieces import find_pieces, piece_notes, with_bones_for
 from .bake_problem import read, start_solve
-from .bake_source import cache_notes
+from .bake_source import source_notes
 from .driven_actions import keyable_clips
 from .fingerprints import mark_as_keyed
 from .keyframe_destination import ActionSpan, KeyframeDestination, find_keyframe_destination
@@ -34,9 +36,14 @@ from .results import ToolResult
 
 def add_clip(made: records.Bake, asked: BakeOptions, name: str) -> Steps[ToolResult]:
     """Adds a clip. Its keyframes go into the action that a character plays, or a new one on the bake's own armature."""
+    if made.exists:
+        first = asked.source_clips[0]
+        asked = replace(asked, source_clips=[replace(first, source=in_order_of(made, first.source))])
     with preserved_scene():
         options = _options_for(made, asked)
         bake_input = yield from read(options)
+        pieces = find_pieces(options, bake_input.sampled_clips)
+        options = with_bones_for(pieces, options)
         job, notes = start_solve(options, bake_input, None, made.bones)
     solved = yield from wait_for(job)
 
@@ -77,7 +84,8 @@ def add_clip(made: records.Bake, asked: BakeOptions, name: str) -> Steps[ToolRes
     summary = f'"{(bag or spans[0].channelbag).action.name}": {result.summary}'
     if options.key_tolerance_mm:
         summary += f", {count_keyframes(made, [clip])}"
-    notes += loop_notes(options, solved.report) + cache_notes(options.source_clips)
+    notes += loop_notes(options, solved.report) + source_notes(options.source_clips)
+    notes += [] if made.has_chains else piece_notes(pieces, asked, options, result.gaps.worst_mm)
     return with_solver_report(replace(result, summary=summary), solved.report, (), notes)
 
 
@@ -101,20 +109,21 @@ def _with_clip(made: records.Bake, clip: records.BakedClip, spans: list[ActionSp
 
 def _options_for(made: records.Bake, asked: BakeOptions) -> BakeOptions:
     """The options of a bake that keeps the weights of `made`."""
-    if not made.exists or made.mesh is None:
-        raise Refusal(f'The baked mesh of "{made.rig.name}" has been deleted: bake again')
+    if not made.exists or not all(checks.is_in_scene(mesh) for _, mesh in made.source_meshes):
+        raise Refusal(f'A baked mesh of "{made.rig.name}" has been deleted: bake again')
     if not made.bones:
-        raise Refusal(f'"{made.mesh.name}" follows the rig\'s own bones, so it already plays every action')
-    if asked.source == made.mesh:
-        raise Refusal(f'The Source is "{made.mesh.name}" itself: choose the mesh whose motion is to be added')
+        raise Refusal(f'"{made.name}" follows the rig\'s own bones, so it already plays every action')
+    if not set(asked.source.objects).isdisjoint(made.copies):
+        raise Refusal(f'The Source is "{made.name}" itself: choose the mesh whose motion is to be added')
     require_quaternions(made)
-    live = len(meshes.evaluated(asked.source).data.vertices) != len(made.mesh.data.vertices)
+    checks.require_evaluated(*asked.source.objects)
+    live = count_geometry(asked.source)[0] != sum(len(mesh.data.vertices) for mesh in made.copies)
     if asked.find_loop_seconds and not made.record["own_rig"]:
         raise Refusal("Find Loop cannot go with a bake on a character, whose motion sets each clip's length")
-    warm_start = WarmStart(made.rig, made.mesh, "weights", with_detail_keys=True)
-    options = replace(asked, rig=made.rig, warm_start=warm_start, keep_live=live)
+    warm_start = WarmStart(made.rig, made.copies, "weights", with_detail_keys=True)
+    options = replace(asked, rig=made.rig, warm_start=warm_start, keep_live=live, join=made.is_joined)
     if made.has_chains:
-        options = replace(options, bone_scale="none")
+        options = replace(options, bone_scale="none", auto_scale=False)
     check(options)
     if not made.record["own_rig"]:
         _spans_to_replace(made, options.frames)

@@ -20,7 +20,7 @@ from .bake_options import BakeOptions
 def with_kept_detail(options: BakeOptions, earlier: records.Bake | None) -> BakeOptions:
     """Start From keeps its detail keys, unless their amounts would need a further bone in the user's armature."""
     start = options.warm_start
-    if start and (options.rig is None or (earlier and earlier.mesh == start.mesh)):
+    if start and (options.rig is None or (earlier and start.mesh in earlier.copies)):
         return replace(options, warm_start=replace(start, with_detail_keys=True))
     return options
 
@@ -42,21 +42,24 @@ def detail_bone_name(prefix: str, taken: Collection[str], continued: records.Bak
 
 
 def add_detail_keys(
-    item: Object, solved: bonewright.Mesh, from_solver: Array, rig: Object, bones: Mapping[str, NewBone]
+    item: Object, solved: bonewright.Mesh, rows: slice, from_solver: Array, rig: Object, bones: Mapping[str, NewBone]
 ) -> None:
-    """Adds the solved mesh's shapes to a skinned copy. `from_solver` is the matrix into the copy's own space."""
+    """Adds the solved mesh's shapes to a skinned copy of its vertices in `rows`.
+
+    `from_solver` is the matrix into the copy's own space.
+    """
     if not (shapes := numbered_shapes(solved)):
         return
-    surface = smooth_normals(solved.positions, item.data)
+    surface = smooth_normals(solved.positions[rows], item.data)
     name, bone = next((name, bone) for name, bone in bones.items() if isinstance(bone, DetailBone))
     for number, shape in shapes.items():
-        points = transform_points(from_solver, solved.positions + shape.dense(len(solved.positions)))
+        points = transform_points(from_solver, solved.positions[rows] + shape.dense(len(solved.positions))[rows])
         key = meshes.add_shape_key(item, key_name(bone.name, number), points)
         part = int(np.sign(number)) if -number in shapes else 0
         drive_by_amount(key, rig, rig.pose.bones[name].path_from_id() + amount_curve(abs(number)), part)
     if solved.normals is not None:
-        offsets = {number: _normal_offsets(shape, len(solved.normals)) for number, shape in shapes.items()}
-        SolvedNormals(surface, solved.normals, offsets).transformed(from_solver).store_in(item.data)
+        offsets = {number: _normal_offsets(shape, len(solved.normals))[rows] for number, shape in shapes.items()}
+        SolvedNormals(surface, solved.normals[rows], offsets).transformed(from_solver).store_in(item.data)
 
 
 def _normal_offsets(shape: bonewright.Shape, vertices: int) -> Array:

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import bpy
-from bpy.types import Object
 
 import bonewright
 
 from ..scene import records
 from ..scene.clips import Clip, frame_slices
 from ..scene.simulations import simulation_modifiers
+from ..scene.sources import Source
 from ..scene.state import metres_per_unit
 from ..scene.steps import quoted_list
 from .bake_bones import NewBone
@@ -47,7 +47,7 @@ def finish_other_actions(
         return None
 
     driver = replace(
-        stored_driver(baked_name(options.source), solved.model, bones, scale),
+        stored_driver(baked_name(options.source.name), solved.model, bones, scale),
         keys_actions=options.other_clips == "follow",
         tolerance_mm=1000 * options.tolerance(1),
         solved=[] if report.springs else simulated,  # springs move the bones in those too
@@ -79,11 +79,11 @@ def garment_notes(options: BakeOptions, bake_input: BakeInput) -> list[str]:
     return notes
 
 
-def _gravity_notes(source: Object) -> list[str]:
+def _gravity_notes(source: Source) -> list[str]:
     """Blender's gravity is 9.81 units whatever the unit, so in a scene in centimetres cloth falls very slowly."""
     scene, unit = bpy.context.scene, metres_per_unit()
     gravity = scene.gravity.length * unit
-    if unit == 1 or not simulation_modifiers(source) or _GRAVITY / 2 < gravity < _GRAVITY * 2:
+    if unit == 1 or not any(map(simulation_modifiers, source.objects)) or _GRAVITY / 2 < gravity < _GRAVITY * 2:
         return []
     return [
         f"At this Unit Scale the scene's gravity is {gravity:.3g} m/s\u00b2, and the driver assumes {_GRAVITY}. For a "

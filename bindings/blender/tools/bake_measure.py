@@ -25,19 +25,20 @@ from .results import Row, RunSettings, ToolResult, compare_for_page, plural, sum
 
 
 def measure_again(made: records.Bake, run_settings: RunSettings) -> Steps[ToolResult]:
-    scene_objects, recorded = bpy.context.scene.objects.values(), made.clips
-    if any(item not in scene_objects for item in (made.mesh, *(clip.source for clip in recorded))):
-        raise Refusal(f'The source or the baked mesh of "{made.rig.name}" has been deleted: bake again')
-    assert made.mesh
+    scene_objects, recorded = set(bpy.context.scene.objects), made.clips
+    needed = [*(mesh for _, mesh in made.source_meshes), *(item for clip in recorded for item in clip.source.objects)]
+    if gone := [item for item in needed if item not in scene_objects]:
+        which = f', "{gone[0].name}",' if gone[0] else ""
+        raise Refusal(f'A source or a baked mesh of "{made.rig.name}"{which} has been deleted: bake again')
     if any(clip.eased and clip.action is None for clip in recorded):
-        raise Refusal(f'An action that "{made.mesh.name}" was simulated in has been deleted: bake again')
+        raise Refusal(f'An action that "{made.name}" was simulated in has been deleted: bake again')
     with preserved_scene():
-        for item in (made.mesh, made.rig, *(clip.source for clip in recorded)):
-            checks.require_evaluated(item)
-        run_settings.require_memory_for([made.mesh], [Clip("", clip.frames) for clip in recorded], 2)
+        checks.require_evaluated(made.rig, *needed)
+        run_settings.require_memory_for(made.copies, [Clip("", clip.frames) for clip in recorded], 2)
         references = []
         for clip in recorded:
-            references.append(shape_frames(clip.source, made.mesh) if clip.shapes else (yield from _read_again(clip)))
+            shaped = clip.source.objects[0]
+            references.append(shape_frames(shaped, made.mesh) if clip.shapes else (yield from _read_again(clip)))
         result = yield from measure(made, recorded, references, run_settings)
     return replace(result, garment=driver.figures) if (driver := made.driver) else result
 
@@ -56,24 +57,26 @@ def measure(
     names: Mapping[Action, str] | None = None,
 ) -> Steps[ToolResult]:
     """`references` are the source's frames in each recorded clip. `names` are the final names of the new actions."""
-    assert made.mesh
+    copies = made.copies
     clips = [_result_of(made, clip, alone=len(made.clips) == 1) for clip in recorded]
     clips = [replace(c, name=names.get(c.channelbag.action, c.name)) if names and c.channelbag else c for c in clips]
-    played, engine = MeshRecorder([made.mesh], frame_count(clips)), EnginePlayback(made.mesh, made.rig)
-    with all_overridden({clip.source for clip in recorded}, hide_viewport=True):  # or they would be simulated again
+    played, engine = MeshRecorder(copies, frame_count(clips)), EnginePlayback(copies, made.rig)
+    modified = {item for clip in recorded for item in clip.source.objects if item.modifiers}
+    with all_overridden(modified, hide_viewport=True):  # or they would be simulated again
         yield from play(clips, "Measuring", played, engine)
-        triangles = triangles_of([made.mesh])  # later, a source would cache this frame without those before it
+        triangles = triangles_of(copies)  # later, a source would cache this frame without those before it
         skinned = engine.read_mesh()
+    vertices = sum(played.counts)
     for clip, reference in zip(recorded, references, strict=True):
-        if reference.shape[:2] != (len(clip.frames), played.counts[0]):
+        if reference.shape[:2] != (len(clip.frames), vertices):
             raise Refusal(
-                f'"{made.mesh.name}" has {played.counts[0]} vertices and "{clip.source.name}" has '
+                f'"{made.name}" has {vertices} vertices and "{clip.source.name}" has '
                 f"{reference.shape[1]}: give them the same modifiers and shape keys, or bake again"
             )
     reference = references[0] if len(references) == 1 else np.concatenate(references)
     measured = compare_for_page(reference, played.frames, triangles, clips, run_settings, preview_bytes=0)
     lit = None
-    if skinned and len(skinned.positions) == played.counts[0]:
+    if skinned and len(skinned.positions) == vertices:
         lit = engine.measure(skinned, reference, triangles, clips, run_settings)
     shading_deg = lit.shading_deg if lit else None
     if not (lit and _agree(lit.gaps, measured.gaps)):  # the page must show the gaps that it reports
@@ -83,11 +86,13 @@ def measure(
     of_shapes = [clip.shapes for clip in recorded] == [True]
     span = plural(len(reference) - 1, "shape") if of_shapes else plural(len(reference), "frame")
     summary = f"{plural(bones, 'bone') if bones else 'New weights'} on {span}"
+    if (objects := len(made.sources)) > 1:
+        summary = f"{objects} objects, {summary}"
     page = Page.of(recorded[0].source.name, measured, clips, bones=bones, shading_deg=shading_deg)
     return ToolResult(
         summary,
         summarize(measured.gaps, clips),
-        [(made.mesh, played.counts[0])],
+        list(zip(copies, played.counts, strict=True)),
         page=replace(page, lit=lit),
         rows=_clip_rows(measured.gaps, clips),
         shading_deg=shading_deg,
@@ -122,9 +127,14 @@ def _clip_rows(gaps: bonewright.Gaps, clips: Sequence[Clip]) -> list[Row]:
 
 
 def with_solver_report(
-    result: ToolResult, report: bonewright.Report, target_meshes: Sequence[str], notes: Sequence[str]
+    result: ToolResult,
+    report: bonewright.Report,
+    target_meshes: Sequence[str],
+    notes: Sequence[str],
+    *,
+    bones_asked: bool = True,
 ) -> ToolResult:
-    """Adds what only the solver can measure."""
+    """Adds what only the solver can measure. Without `bones_asked`, it is no news that some bones were not needed."""
     measured = [
         *zip(target_meshes, report.targets, strict=True),
         ("Unlooped", report.unlooped),
@@ -136,5 +146,6 @@ def with_solver_report(
     curve = [(step.bones, step.worst_mm) for step in report.curve]
     page = result.page and result.page.after(report)
     # The library's warm start is only a copy of the scene's rig, so the user loses nothing if a clip of it is replaced.
-    found = [note for note in report.note_details if note.code != "clip_replaced"]
+    dropped = {"clip_replaced"} if bones_asked else {"clip_replaced", "unused_bones"}
+    found = [note for note in report.note_details if note.code not in dropped]
     return replace(result, rows=rows, curve=curve, page=page, notes=[*found, *notes], loop_cost_mm=report.loop_cost_mm)

@@ -2,7 +2,7 @@
 """A bake's options, and the checks that are made before any frame is played."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,15 +10,16 @@ from bpy.types import Object
 
 import bonewright
 
-from ..scene import checks, meshes, records
+from ..scene import checks, records
 from ..scene.clips import Clip, frame_count, playing_tracks
 from ..scene.recorders import BYTES_PER_POSITION
 from ..scene.simulations import point_caches
+from ..scene.sources import Source, count_geometry
 from ..scene.state import frames_per_second
 from ..scene.steps import Refusal, quoted_list
 from ..scene.versions import Channelbag, channelbag_of
 from .keyframe_destination import KeyframeDestination, find_keyframe_destination, require_editable_action
-from .results import RunSettings, vertex_count
+from .results import RunSettings
 
 # Blender interpolates quaternions linearly, and the library by slerp. This fraction of Key Tolerance covers that.
 _TOLERANCE_FOR_BLENDER = 0.1
@@ -30,9 +31,9 @@ _AS_IN_THE_LIBRARY = (
 
 @dataclass(frozen=True)
 class SourceClip:
-    """One clip of a bake: a mesh, and how the scene is played to move it."""
+    """One clip of a bake: a source, and how the scene is played to move it."""
 
-    source: Object
+    source: Source
     clip: Clip
     eased: bool = False  # the clip is an action, which is simulated anew after a run-up
     found_loop: bool = False  # the clip has been cut down to the loop that the solver found
@@ -43,11 +44,15 @@ class WarmStart:
     """Start From: existing bones, and perhaps weights, from which the solver starts."""
 
     rig: Object
-    mesh: Object | None
+    meshes: Sequence[Object]  # together they have the source's vertices; empty if only the bones are given
     keep: Literal["bones", "weights"] | None
     locked_bones: Sequence[str] = ()
-    locked_group: str = ""  # of `mesh`
-    with_detail_keys: bool = False  # the result gets those that `mesh` has, with new amounts
+    locked_group: str = ""  # of `meshes`
+    with_detail_keys: bool = False  # the result gets those that `meshes` have, with new amounts
+
+    @property
+    def mesh(self) -> Object | None:
+        return self.meshes[0] if self.meshes else None
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,10 @@ class BakeOptions:
     rig: Object | None  # that gets the result; None for a new armature
     run_settings: RunSettings
     bones: int = 0  # new ones; with `max_gap_mm`, the most
+    auto_bones: bool = False  # each rigid piece gets a bone, and `bones` is for a piece that deforms
+    auto_scale: bool = False  # the bones scale if pieces do
+    join: bool = False  # the source's objects become one mesh
+    rig_bones: Sequence[str] = ()  # those that the mesh may follow; if empty, the library chooses
     engine: str = "custom"
     influences: int = 4
     every: int = 1
@@ -88,7 +97,7 @@ class BakeOptions:
     more: Mapping[str, Any] = field(default_factory=dict)  # further keywords for the library
 
     @property
-    def source(self) -> Object:
+    def source(self) -> Source:
         return self.source_clips[0].source
 
     @property
@@ -132,8 +141,21 @@ class BakeOptions:
         }
 
 
-def earlier_bake(source: Object | None) -> records.Bake | None:
-    return next((bake for bake in records.all_bakes() if source and bake.source == source), None)
+def earlier_bakes(source: Source | None) -> list[records.Bake]:
+    """The bakes that have any of the source's objects, those with most of them first."""
+    objects = set(source.objects if source else ())
+    shared = {bake: len(objects.intersection(bake.sources)) for bake in records.all_bakes()}
+    return sorted((bake for bake, count in shared.items() if count), key=lambda bake: -shared[bake])
+
+
+def earlier_bake(source: Source | None) -> records.Bake | None:
+    return next(iter(earlier_bakes(source)), None)
+
+
+def in_order_of(bake: records.Bake | None, source: Source) -> Source:
+    """If the bake has the same objects, the source with those in its order, which renaming does not change."""
+    same = bake and set(bake.sources) == set(source.objects)
+    return replace(source, objects=tuple(bake.sources)) if bake and same else source
 
 
 def record_of(options: BakeOptions, source_clip: SourceClip, created: Channelbag | None) -> records.BakedClip:
@@ -167,8 +189,7 @@ def check(options: BakeOptions) -> None:
         _check_actions(options, rig)
     if warm_start := options.warm_start:
         checks.require_posable(warm_start.rig)
-        if warm_start.mesh:
-            checks.require_evaluated(warm_start.mesh)
+        checks.require_evaluated(*warm_start.meshes)
         if rig not in (None, warm_start.rig):
             raise Refusal(
                 f'Add to Rig is "{rig.name}", but Start From is on "{warm_start.rig.name}": clear one of them'
@@ -179,6 +200,8 @@ def check(options: BakeOptions) -> None:
 
 def check_against(options: BakeOptions, earlier: records.Bake) -> None:
     checks.require_editable(earlier.rig)
+    if options.keep_skeleton and set(earlier.sources) != set(options.source.objects):
+        raise Refusal(f'"{earlier.name}" was baked from other objects: use the same ones, or untick Keep Skeleton')
     if options.keep_skeleton and options.rig != (None if earlier.record["own_rig"] else earlier.rig):
         raise Refusal(f'The skeleton to keep is in "{earlier.rig.name}": set Add to Rig as it was, or do not keep it')
     if options.keep_skeleton and options.bone_scale == "axes":
@@ -210,6 +233,7 @@ def _check_with_library(options: BakeOptions) -> None:
         "targets": bool(options.target_meshes),
         "importance": bool(options.importance_group),
         "rest_mesh": options.keep_rest,
+        "rig_bones": bool(options.rig_bones),
         "colliders": bool(options.collider_objects or options.collider_file),
     }
     as_given = {"max_gap_mm": options.max_gap_mm, "key_tolerance_mm": options.key_tolerance_mm}
@@ -225,17 +249,18 @@ def _check_clips(options: BakeOptions) -> None:
         if len(clip.frames) < 2:
             first, last = clip.frames.start, clip.frames.stop - 1
             raise Refusal(f"The range {first} to {last} has no motion in it: give at least two frames")
-        checks.require_evaluated(source)
+        checks.require_evaluated(*source.objects)
         if names.count(clip.name) > 1:
             raise Refusal(f'Two clips are named "{clip.name}": give each its own name or action')
         shared = sum(other.source == source for other in options.source_clips) > 1
-        if source_clip.eased and point_caches(source):
-            checks.require_local(source)
-        elif clip.channelbag and shared and any(cache.is_baked for cache in point_caches(source)):
-            raise Refusal(
-                f'The simulation of "{source.name}" is baked, so it cannot follow the action "{clip.name}": '
-                "delete that bake, give the clip a source of its own, or use Simulate Actions"
-            )
+        for item in source.objects if clip.channelbag else ():
+            if source_clip.eased and point_caches(item):
+                checks.require_local(item)
+            elif shared and any(cache.is_baked for cache in point_caches(item)):
+                raise Refusal(
+                    f'The simulation of "{item.name}" is baked, so it cannot follow the action "{clip.name}": '
+                    "delete that bake, give the clip a source of its own, or use Simulate Actions"
+                )
 
 
 def _check_loops(options: BakeOptions) -> None:
@@ -250,8 +275,7 @@ def _check_loops(options: BakeOptions) -> None:
 
 
 def _check_target_meshes(options: BakeOptions) -> None:
-    for target_mesh in options.target_meshes:
-        checks.require_evaluated(target_mesh)
+    checks.require_evaluated(*options.target_meshes)
     for target_mesh, limits in options.target_limits.items():
         if limits["influences"] > options.influences:
             raise Refusal(
@@ -274,7 +298,7 @@ def _check_actions(options: BakeOptions, rig: Object) -> None:
 
 def _check_memory(options: BakeOptions) -> None:
     source, frames = options.source, frame_count(options.clips)
-    vertices, corners = vertex_count([source]), len(meshes.evaluated(source).data.loops)
+    vertices, corners = count_geometry(source)
     bones = options.bones + (len(options.warm_start.rig.data.bones) if options.warm_start else 0)
     needed = bonewright.estimate_memory(max(vertices, 1), corners, frames, **options.for_solver() | {"bones": bones})
     needed += vertices * frames * BYTES_PER_POSITION * (1 + options.keep_live)  # the frames to measure with

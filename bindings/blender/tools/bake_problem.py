@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action, Mesh, Object
 
 import bonewright
 
@@ -15,6 +15,7 @@ from ..scene.character import (
     SkinnedMesh,
     build_model,
     into_model,
+    joined_meshes,
     model_scale,
     object_motion,
     read_body,
@@ -28,10 +29,11 @@ from ..scene.matrices import Array, array_of, inverse, scaling, transform_points
 from ..scene.skeleton import Skeleton, skeleton_of
 from ..scene.skins import group_weights, modifiers_above
 from ..scene.solved_normals import SolvedNormals
+from ..scene.sources import Source
 from ..scene.state import frames_per_second, temporary_data
-from ..scene.steps import Refusal, Steps
+from ..scene.steps import Refusal, Steps, quoted_list
 from .bake_options import BakeOptions, WarmStart
-from .bake_source import SampledClip, bind_copy, modelled_shape, read_shapes, sample_clip, target_mesh_copy
+from .bake_source import SampledClip, modelled_shape, piece_copies, read_shapes, sample_clip, target_mesh_copy
 from .colliders import colliders_in_file, colliders_of_objects
 from .driven_actions import driven_clips, keyable_clips
 from .fingerprints import motion_hashes
@@ -59,7 +61,7 @@ class BakeInput:
 def read(options: BakeOptions, armature_matrix: Array | None = None) -> Steps[BakeInput]:
     """Samples the clips and the rig. `armature_matrix` is the world matrix that a new armature must have, if any."""
     if options.shapes:
-        return BakeInput([read_shapes(options.source)])
+        return BakeInput([read_shapes(*options.source.objects)])
     warm_start, skeleton, skinned = options.warm_start, None, []
     rig = warm_start.rig if warm_start else options.rig
     if warm_start:
@@ -67,15 +69,17 @@ def read(options: BakeOptions, armature_matrix: Array | None = None) -> Steps[Ba
         skinned = _given_skin(warm_start, skeleton)
     elif rig:
         skeleton = skeleton_of(rig, without=records.baked_bones(rig))
-        sources = [source_clip.source for source_clip in options.source_clips]
+        _require_rig_bones(options.rig_bones, rig, skeleton)
+        sources = [item for source_clip in options.source_clips for item in source_clip.source.objects]
         skinned = read_body(rig, skeleton, [*sources, *options.target_meshes, *records.garments()])
     colliders = _colliders(options, rig, skeleton) if rig and skeleton else None
 
     sampled_clips: list[SampledClip] = []
     for source_clip in options.source_clips:
-        sampled_clips.append(
-            (yield from sample_clip(source_clip, rig, skeleton, armature_matrix, keep_live=options.keep_live))
+        sampled = yield from sample_clip(
+            source_clip, rig, skeleton, armature_matrix, keep_live=options.keep_live, join=options.join
         )
+        sampled_clips.append(sampled)
         armature_matrix = sampled_clips[0].rig_worlds[0]
         _require_vertices(source_clip.source.name, sampled_clips[-1].frames.shape[1], options.source, sampled_clips[0])
         if sampled_clips[-1].final_frames.shape[1] != sampled_clips[0].final_frames.shape[1]:
@@ -126,7 +130,15 @@ def _colliders(options: BakeOptions, rig: Object, skeleton: Skeleton) -> list[bo
     return found + colliders_in_file(options.collider_file, rig, skeleton) if options.collider_file else found or None
 
 
-def _require_vertices(name: str, count: int, source: Object, sampled: SampledClip) -> None:
+def _require_rig_bones(names: Sequence[str], rig: Object, skeleton: Skeleton) -> None:
+    if others := [name for name in names if name not in skeleton.deforming]:
+        raise Refusal(
+            f'Rig Bones has {quoted_list(others)}, but the mesh can follow only deforming bones that "{rig.name}" has '
+            "of its own: choose among those"
+        )
+
+
+def _require_vertices(name: str, count: int, source: Source, sampled: SampledClip) -> None:
     if count != sampled.frames.shape[1]:
         raise Refusal(
             f'"{name}" has {count} vertices and "{source.name}" has {sampled.frames.shape[1]}: use the same mesh'
@@ -135,7 +147,8 @@ def _require_vertices(name: str, count: int, source: Object, sampled: SampledCli
 
 def _given_skin(warm_start: WarmStart, skeleton: Skeleton) -> list[SkinnedMesh]:
     """The warm start's mesh and weights, or an empty list if it has only bones."""
-    skinned = _with_detail_keys(warm_start, warm_start.mesh, skeleton) if warm_start.mesh else None
+    parts = [_with_detail_keys(warm_start, mesh, skeleton) for mesh in warm_start.meshes]
+    skinned = joined_meshes(parts, skeleton.deforming) if parts else None
     must_stay = warm_start.keep == "weights" or warm_start.locked_group
     if skinned is None or not skinned.skin.used_bones:
         if must_stay:
@@ -187,12 +200,12 @@ def start_solve(
         problem.add_clip(sampled.in_solver_space(), fps=fps, name=clip.name)
 
     if options.shapes:
-        problem.set_shapes([key.name for key in meshes.shape_keys(options.source)])
+        problem.set_shapes([key.name for key in meshes.shape_keys(*options.source.objects)])
     if options.warm_start:
         _set_warm_start(problem, options.warm_start, bake_input, free_bones)
     elif bake_input.given:
         up = up_in_armature(first.rig_worlds[0]).tolist()
-        problem.set_rig(bake_input.given, colliders=bake_input.colliders, up=up)
+        problem.set_rig(bake_input.given, bones=options.rig_bones, colliders=bake_input.colliders, up=up)
     else:
         problem.set_up("z")
     with temporary_data():
@@ -227,7 +240,7 @@ def _rest_shape(options: BakeOptions, bake_input: BakeInput) -> Array | None:
 
 def _earlier_bind_mesh(kept: records.Bake, bake_input: BakeInput) -> Array:
     sampled = bake_input.sampled_clips[0]
-    if kept.mesh is None or len(kept.mesh.data.vertices) != sampled.frames.shape[1]:
+    if sum(len(mesh.data.vertices) for mesh in kept.copies) != sampled.frames.shape[1]:
         raise Refusal(
             f'The earlier bake in "{kept.rig.name}" has lost its mesh, or has other vertices than the source: '
             "untick Keep Skeleton"
@@ -236,8 +249,10 @@ def _earlier_bind_mesh(kept: records.Bake, bake_input: BakeInput) -> Array:
     for bone in (kept.rig.data.bones[name] for name in kept.bones):
         if bone.use_deform and (bone.parent is None or bone.parent.name not in known):
             raise Refusal(f'The bone "{bone.name}" no longer hangs from a deforming bone: untick Keep Skeleton')
-    into = scaling(sampled.scale) @ inverse(array_of(kept.rig.matrix_world)) @ array_of(kept.mesh.matrix_world)
-    return transform_points(into, meshes.positions_of(kept.mesh.data))
+    into = scaling(sampled.scale) @ inverse(array_of(kept.rig.matrix_world))
+    return np.concatenate(
+        [transform_points(into @ array_of(mesh.matrix_world), meshes.positions_of(mesh.data)) for mesh in kept.copies]
+    )
 
 
 def _set_warm_start(
@@ -250,10 +265,10 @@ def _set_warm_start(
     if warm_start.keep == "weights" and len(locked) == len(deforming):
         raise Refusal("With the weights kept, no bone is free to move: clear Add to Rig or Locked Bones")
     vertices = np.empty(0, bool)
-    if warm_start.mesh and warm_start.locked_group:
+    if warm_start.meshes and warm_start.locked_group:
         with temporary_data():
-            mesh = meshes.read_rest_mesh(warm_start.mesh, modifiers_above(warm_start.mesh), ()).mesh
-            vertices = group_weights(warm_start.mesh, mesh, warm_start.locked_group) >= _HALF_WEIGHT
+            parts = [(m, meshes.read_rest_mesh(m, modifiers_above(m), ()).mesh) for m in warm_start.meshes]
+            vertices = _weights_in(warm_start.locked_group, parts, warm_start.meshes[0].name) >= _HALF_WEIGHT
     problem.set_start(
         bake_input.given,
         keep=warm_start.keep,
@@ -266,13 +281,26 @@ def _set_warm_start(
 def _set_groups(problem: bonewright.Problem, options: BakeOptions) -> list[str]:
     if not (options.pin_group or options.importance_group):
         return []
-    source, (mesh, _) = options.source, bind_copy(options)
+    name = options.source.name
+    parts = [(None if piece.is_instance else piece.owner, piece.mesh) for piece in piece_copies(options)]
     if options.importance_group:
-        problem.set_importance(1 + (options.importance - 1) * group_weights(source, mesh, options.importance_group))
+        problem.set_importance(1 + (options.importance - 1) * _weights_in(options.importance_group, parts, name))
     if not options.pin_group:
         return []
-    pinned = group_weights(source, mesh, options.pin_group) >= _FULL_WEIGHT
+    pinned = _weights_in(options.pin_group, parts, name) >= _FULL_WEIGHT
     if not pinned.any():
         return [f'No vertex has full weight in "{options.pin_group}", so none is pinned.']
     problem.set_pins(pinned)
     return []
+
+
+def _weights_in(group: str, parts: Sequence[tuple[Object | None, Mesh]], name: str) -> Array:
+    """The weights of the meshes' vertices in the group of their objects. One at least must have that group."""
+    if not any(item and group in item.vertex_groups for item, _ in parts):
+        raise Refusal(f'"{name}" has no vertex group "{group}": choose another, or none')
+    return np.concatenate(
+        [
+            group_weights(item, mesh, group) if item and group in item.vertex_groups else np.zeros(len(mesh.vertices))
+            for item, mesh in parts
+        ]
+    )

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Remove Bake: takes away exactly what a bake made."""
 
+import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -34,25 +35,27 @@ def find_bake(key: str, *hints: Object | None, tool: str = "bake") -> records.Ba
 
 def dependants(bake: records.Bake) -> list[Object]:
     """The objects, apart from its own meshes, that the bake's bones move."""
-    bones, own = set(bake.bones), bake.meshes
+    bones, own = set(bake.bones), set(bake.meshes)
+
+    @functools.cache
+    def bones_in(rig: Object | None) -> set[str]:
+        fitted_copy = rig and rig != bake.rig and not records.Bake(rig, bake.key).exists  # it shares the actions
+        return set(records.Bake(rig, bake.key).bones if rig == bake.rig or fitted_copy else ())
 
     def is_moved(item: Object) -> bool:
         if item.parent == bake.rig and (bake.record["own_rig"] or item.parent_bone in bones):
             return True
-        rig = item.find_armature() if item.type == "MESH" else None
-        fitted_copy = rig and rig != bake.rig and not records.Bake(rig, bake.key).exists  # it shares the actions
-        its_bones = records.Bake(rig, bake.key).bones if rig == bake.rig or fitted_copy else ()
-        return any(name in item.vertex_groups for name in its_bones)
+        return item.type == "MESH" and not bones_in(item.find_armature()).isdisjoint(item.vertex_groups.keys())
 
     return [item for item in bpy.context.scene.objects if item not in own and is_moved(item)]
 
 
 def require_unused(bake: records.Bake) -> None:
     """Refuses if another bake uses this one's bones: it would lose its record and its weights with them."""
-    attached = dependants(bake)
+    attached = set(dependants(bake))
     for other in records.bakes_on(bake.rig):
-        if other.mesh and other.mesh in attached:
-            raise Refusal(f'"{other.mesh.name}" was baked onto the bones of this bake: remove that bake first')
+        if not attached.isdisjoint(other.copies):
+            raise Refusal(f'"{other.name}" was baked onto the bones of this bake: remove that bake first')
 
 
 def remove_bake(bake: records.Bake) -> None:
@@ -98,6 +101,8 @@ def remove_bones_and_record(bake: records.Bake) -> list[bpy.types.ID]:
     else:
         _remove_bones(rig, bones)
         remove_collections(bake)
+    if (collection := bake.collection) and not collection.children and set(collection.objects) <= set(to_delete):
+        to_delete.append(collection)
     bake.release(rig)
     return to_delete
 

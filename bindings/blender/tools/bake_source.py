@@ -4,21 +4,35 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from typing import Any
 
+import bpy
 import numpy as np
-from bpy.types import Mesh, Modifier, Object
+from bpy.types import Depsgraph, Mesh, Modifier, Object
 
 from ..scene.character import model_scale
-from ..scene.clips import Clip, Recorder, on_first_frame, play
+from ..scene.clips import Clip, Recorder, channelbags_on, on_first_frame, play
+from ..scene.joining import is_mirrored
 from ..scene.matrices import Array, array_of, inverse, scaling, transform_points
-from ..scene.meshes import RestMesh, enabled_modifiers, evaluated, evaluated_copy, faces_of, read_rest_mesh, shape_keys
+from ..scene.meshes import (
+    RestMesh,
+    copy_of_shown,
+    enabled_modifiers,
+    evaluated,
+    faces_of,
+    joined_faces,
+    read_rest_mesh,
+    shape_keys,
+)
 from ..scene.recorders import MeshRecorder, PoseRecorder
 from ..scene.run_up import RunUp, plan_run_up, simulate
 from ..scene.simulated_loop import simulate_loop
 from ..scene.simulations import point_caches
 from ..scene.skeleton import Skeleton
+from ..scene.sources import OWN_MESH, Source, instances_shown, only_shades, read_pieces
 from ..scene.state import all_overridden, metres_per_unit, temporary_data
-from ..scene.steps import Refusal, Steps
+from ..scene.steps import Refusal, Steps, quoted_list
+from ..scene.versions import data_paths
 from .bake_options import BakeOptions, SourceClip
 
 _LIVE_GENERATORS = ("SOLIDIFY", "SUBSURF")
@@ -43,6 +57,7 @@ class SampledClip:
     frames: Array  # in the world, in metres, without the live modifiers
     final_frames: Array  # the same, with them
     faces: Sequence[Sequence[int]]
+    piece_counts: Sequence[int]  # the vertices of each piece that has any
     rig_worlds: Array  # frames x 4 x 4, of the armature that has or will have the bones
     scale: float
     skinning_matrices: Array  # of the rig's bones, as `PoseRecorder` has them; empty without a rig
@@ -69,12 +84,11 @@ class SampledClip:
         return moved
 
 
-def live_candidates(source: Object) -> list[Modifier]:
+def live_candidates(item: Object) -> list[Modifier]:
     """The modifiers at the end of the stack that can stay live below an Armature modifier."""
     tail: list[Modifier] = []
-    for modifier in reversed(enabled_modifiers(source)):
-        shades = modifier.type == "NODES" and modifier.node_group and "Smooth by Angle" in modifier.node_group.name
-        if modifier.type not in _LIVE_GENERATORS + _SHADING_ONLY and not shades:
+    for modifier in reversed(enabled_modifiers(item)):
+        if modifier.type not in _LIVE_GENERATORS + _SHADING_ONLY and not only_shades(modifier):
             break
         tail.insert(0, modifier)
     while tail and tail[0].type not in _LIVE_GENERATORS:
@@ -82,20 +96,50 @@ def live_candidates(source: Object) -> list[Modifier]:
     return [modifier for modifier in tail if modifier.type != "COLLISION"]
 
 
-def live_names(source: Object, *, keep_live: bool) -> list[str]:
-    return [modifier.name for modifier in live_candidates(source)] if keep_live else []
+def live_names(item: Object, *, keep_live: bool) -> list[str]:
+    return [modifier.name for modifier in live_candidates(item)] if keep_live else []
 
 
-def _without(source: Object, names: Sequence[str]) -> AbstractContextManager[None]:
-    return all_overridden([source.modifiers[name] for name in names], show_viewport=False)
+def _live_modifiers(source: Source, *, keep_live: bool) -> list[Modifier]:
+    return [modifier for item in source.objects for modifier in live_candidates(item)] if keep_live else []
 
 
-def read_frames(source: Object, clip: Clip, run_up: RunUp | None, stage: str, *recorders: Recorder) -> Steps[Array]:
+def _without(modifiers: Sequence[Modifier]) -> AbstractContextManager[None]:
+    return all_overridden(modifiers, show_viewport=False)
+
+
+class _FaceRecorder:
+    """Stores the source's faces on the first frame, wound as they will be in the baked meshes."""
+
+    def __init__(self, source: Source, *, join: bool) -> None:
+        self._source, self._join = source, join
+        self.faces: Any = None
+        self.piece_counts: list[int] = []
+
+    def __call__(self, graph: Depsgraph, where: str) -> None:
+        if self.faces is not None:
+            return
+
+        def read(shown: Object, matrix: Any, _is_instance: bool) -> tuple[int, Any, bool]:
+            return len(shown.data.vertices), faces_of(shown.data), is_mirrored(array_of(matrix))
+
+        parts = []
+        for pieces in read_pieces(self._source.objects, self._source.instancers, graph, read):
+            is_joined = self._join or list(pieces) != [OWN_MESH]
+            for vertices, faces, mirrored in pieces.values():
+                if vertices:
+                    parts.append([list(face[::-1]) for face in faces] if mirrored and is_joined else faces)
+                    self.piece_counts.append(vertices)
+        self.faces = joined_faces(parts, self.piece_counts) if parts else []
+
+
+def read_frames(source: Source, clip: Clip, run_up: RunUp | None, stage: str, *recorders: Recorder) -> Steps[Array]:
     """The source's vertices on each frame, in the world and in metres. With a run-up it is simulated anew."""
-    if run_up and run_up.loops:
-        return (yield from simulate_loop(clip, run_up, source, *recorders))
-    mesh = MeshRecorder([source], len(clip.frames))
-    yield from simulate(clip, run_up, source, mesh, *recorders) if run_up else play([clip], stage, mesh, *recorders)
+    with instances_shown(source):
+        if run_up and run_up.loops:
+            return (yield from simulate_loop(clip, run_up, source, *recorders))
+        mesh = MeshRecorder(source.objects, len(clip.frames), instancers=source.instancers)
+        yield from simulate(clip, run_up, source, mesh, *recorders) if run_up else play([clip], stage, mesh, *recorders)
     return mesh.frames
 
 
@@ -106,6 +150,7 @@ def sample_clip(
     armature_matrix: Array | None,
     *,
     keep_live: bool,
+    join: bool,
 ) -> Steps[SampledClip]:
     """Plays a clip and stores its frames.
 
@@ -113,37 +158,33 @@ def sample_clip(
     is far away.
     """
     source, clip = source_clip.source, source_clip.clip
-    live = live_names(source, keep_live=keep_live)
+    live, faces = _live_modifiers(source, keep_live=keep_live), _FaceRecorder(source, join=join)
     run_up = (yield from plan_run_up(clip)) if source_clip.eased else None
     poses = [PoseRecorder(rig, skeleton)] if rig and skeleton else []
-    with _without(source, live):
-        final = frames = yield from read_frames(source, clip, run_up, "Reading the source", *poses)
-        faces = faces_of(evaluated(source).data)
+    with _without(live):
+        final = frames = yield from read_frames(source, clip, run_up, "Reading the source", faces, *poses)
     if not frames.shape[1]:
-        raise Refusal(f'"{source.name}" has no vertices. If it is made of instances, realize them first')
+        raise Refusal(f'"{source.name}" has no vertices, and no instances of a mesh: choose another source')
     if live:
         final = yield from read_frames(source, clip, run_up, "Reading the final mesh")
+    geometry = frames, final, faces.faces, faces.piece_counts
     if not poses:
-        return _without_rig(frames, final, faces, armature_matrix)
+        return SampledClip(*geometry, _static_worlds(frames, armature_matrix), metres_per_unit(), np.empty(0))
     looped = bool(run_up and run_up.loops)
-    return SampledClip(frames, final, faces, poses[0].worlds, model_scale(rig), poses[0].skinning_matrices, looped)
+    return SampledClip(*geometry, poses[0].worlds, model_scale(rig), poses[0].skinning_matrices, looped)
 
 
-def _without_rig(
-    frames: Array, final: Array, faces: Sequence[Sequence[int]], armature_matrix: Array | None = None
-) -> SampledClip:
-    worlds = np.broadcast_to(
-        _armature_matrix_near(frames[0]) if armature_matrix is None else armature_matrix, (len(frames), 4, 4)
-    )
-    return SampledClip(frames, final, faces, worlds, metres_per_unit(), np.empty(0))
+def _static_worlds(frames: Array, armature_matrix: Array | None = None) -> Array:
+    matrix = _armature_matrix_near(frames[0]) if armature_matrix is None else armature_matrix
+    return np.broadcast_to(matrix, (len(frames), 4, 4))
 
 
-def read_shapes(source: Object) -> SampledClip:
+def read_shapes(item: Object) -> SampledClip:
     """Samples the shape keys as a clip: the neutral, and then each shape key alone."""
     with temporary_data():
-        faces = faces_of(_modelled(source).mesh)
-    frames = shape_frames(source, source)
-    return _without_rig(frames, frames, faces)
+        faces = faces_of(_modelled(item).mesh)
+    frames = shape_frames(item, item)
+    return SampledClip(frames, frames, faces, [frames.shape[1]], _static_worlds(frames), metres_per_unit(), np.empty(0))
 
 
 def shape_frames(source: Object, placed_like: Object) -> Array:
@@ -160,22 +201,42 @@ def _modelled(source: Object, *, applied: bool = True, with_shapes: bool = False
     return read_rest_mesh(source, generators, shape_keys(source) if with_shapes else ())
 
 
-def modelled_shape(source: Object, sampled: SampledClip, clip: Clip, *, applied: bool) -> Array | None:
+def modelled_shape(source: Source, sampled: SampledClip, clip: Clip, *, applied: bool) -> Array | None:
     """The modelled vertices in the solver's space, placed as the clip starts. None if other modifiers add any."""
+    objects = [item for item in source.objects if item.type == "MESH"]
     with on_first_frame(clip):
-        into = sampled.into_solver() @ array_of(evaluated(source).matrix_world)
+        matrices = [sampled.into_solver() @ array_of(evaluated(item).matrix_world) for item in objects]
     with temporary_data():
-        positions = _modelled(source, applied=applied).positions
-    return transform_points(into, positions) if len(positions) == sampled.frames.shape[1] else None
+        parts = [_modelled(item, applied=applied).positions for item in objects]
+    if [len(part) for part in parts if len(part)] != list(sampled.piece_counts):
+        return None
+    return np.concatenate([transform_points(matrix, part) for matrix, part in zip(matrices, parts, strict=True)])
 
 
-def bind_copy(options: BakeOptions) -> tuple[Mesh, Array]:
-    """A new mesh with the vertices that are solved, and the source's world matrix on the first frame."""
+@dataclass(frozen=True)
+class PieceCopy:
+    owner: Object
+    mesh: Mesh  # a new data-block
+    world: Array  # on the first frame
+    is_instance: bool
+
+
+def piece_copies(options: BakeOptions) -> list[PieceCopy]:
+    """A new mesh for each piece that has vertices. Together they have those that are solved."""
     source = options.source
     if options.shapes:
-        return _modelled(source).mesh, array_of(source.matrix_world)
-    with _without(source, live_names(source, keep_live=options.keep_live)), on_first_frame(options.clips[0]):
-        return evaluated_copy(source), array_of(evaluated(source).matrix_world)
+        return [PieceCopy(item, _modelled(item).mesh, array_of(item.matrix_world), False) for item in source.objects]
+
+    def copy(shown: Object, matrix: Any, is_instance: bool) -> tuple[Mesh, Array, bool] | None:
+        if not shown.data.vertices:
+            return None
+        return copy_of_shown(shown, None if is_instance else graph), array_of(matrix), is_instance
+
+    live = _live_modifiers(source, keep_live=options.keep_live)
+    with _without(live), instances_shown(source), on_first_frame(options.clips[0]):
+        graph = bpy.context.evaluated_depsgraph_get()
+        found = zip(source.objects, read_pieces(source.objects, source.instancers, graph, copy), strict=True)
+    return [PieceCopy(item, *fields) for item, pieces in found for fields in pieces.values() if fields]
 
 
 def target_mesh_copy(target_mesh: Object, options: BakeOptions) -> tuple[Mesh, Array]:
@@ -193,13 +254,28 @@ def _armature_matrix_near(positions: Array) -> Array:
     return armature_matrix
 
 
-def is_simulated_live(source: Object) -> bool:
-    return any(not cache.is_baked for cache in point_caches(source))
+def is_simulated_live(item: Object) -> bool:
+    return any(not cache.is_baked for cache in point_caches(item))
 
 
-def cache_notes(source_clips: Sequence[SourceClip]) -> list[str]:
+def source_notes(source_clips: Sequence[SourceClip]) -> list[str]:
+    """What the source shows, or lacks, that the user may not expect of the bake."""
     played = [source_clip for source_clip in source_clips if not source_clip.eased]
-    ends = {c.frame_end for p in played for c in point_caches(p.source) if c.frame_end < p.clip.frames[-1]}
-    return [
-        f"The simulation's cache ends on frame {end}, and the source stands still after it." for end in sorted(ends)
-    ]
+    ends = {c.frame_end for p in played for c in _caches_of(p.source) if c.frame_end < p.clip.frames[-1]}
+    notes = [f"The simulation's cache ends on frame {e}, and the source stands still after it." for e in sorted(ends)]
+    objects = dict.fromkeys(item for source_clip in source_clips for item in source_clip.source.objects)
+    if names := [item.name for item in objects if {"hide_viewport", "hide_render"} & data_paths(channelbags_on(item))]:
+        notes.append(f"Bones cannot carry the keyed visibility of {quoted_list(names)}: key the scale to 0 instead.")
+    drawn = ("OBJECT", "COLLECTION")
+    if names := [item.name for item in objects if any(p.settings.render_type in drawn for p in item.particle_systems)]:
+        notes.append(f"The particles of {quoted_list(names)} are left out. A Particle Instance modifier can be baked.")
+    return notes
+
+
+def _caches_of(source: Source) -> list[Any]:
+    caches, world = (
+        [cache for item in source.objects for cache in point_caches(item)],
+        bpy.context.scene.rigidbody_world,
+    )
+    falls = world and world.enabled and any(o.rigid_body and o.rigid_body.type == "ACTIVE" for o in source.objects)
+    return [*caches, world.point_cache] if falls else caches

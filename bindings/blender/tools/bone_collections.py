@@ -4,13 +4,12 @@
 from ..scene import records
 
 
-def add_collections(made: records.Bake) -> None:
-    assert made.source
+def add_collections(made: records.Bake, name: str) -> None:
     armature, active = made.rig.data, made.rig.data.collections.active
     bones = [armature.bones[name] for name in made.bones]
     for kind, in_chain in (("Bones", False), ("Chains", True)):
         if members := [bone for bone in bones if records.is_in_chain(bone) == in_chain]:
-            collection = armature.collections.new(f"{made.source.name} {kind}")
+            collection = armature.collections.new(f"{name} {kind}")
             made.claim_collection(collection)
             for bone in members:
                 collection.assign(bone)

@@ -46,7 +46,7 @@ class ExportOptions:
 
 def exported_meshes(rig: Object) -> list[Object]:
     """The rig's visible meshes, without the sources of bakes and the targets of correctives."""
-    sources = [item for bake in records.all_bakes() for item in bake.originals] + target_objects_of(rig)
+    sources = {*(item for bake in records.all_bakes() for item in bake.originals), *target_objects_of(rig)}
     return [
         mesh for mesh in (*meshes_on(rig), *bone_parented_meshes(rig)) if mesh.visible_get() and mesh not in sources
     ]

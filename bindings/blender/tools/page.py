@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -13,7 +14,7 @@ import bonewright
 
 from ..scene.clips import Clip
 from ..scene.matrices import Array
-from ..scene.meshes import evaluated, read
+from ..scene.meshes import read
 
 PREVIEW_BYTES = 8 << 20  # the page then still goes by mail
 
@@ -72,8 +73,8 @@ def gap_fields(gaps: bonewright.Gaps, **more: Any) -> Fields:
 
 def triangles_of(meshes: Sequence[Object]) -> Array:
     """The meshes' evaluated triangles, with the vertices numbered mesh after mesh."""
-    parts, first = [], 0
-    for mesh in (evaluated(item).data for item in meshes):
+    parts, first, graph = [], 0, bpy.context.evaluated_depsgraph_get()
+    for mesh in (item.evaluated_get(graph).data for item in meshes):
         parts.append(first + read(mesh.loop_triangles, "vertices", 3, np.int32))
         first += len(mesh.vertices)
     return np.concatenate(parts)

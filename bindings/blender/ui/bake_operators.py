@@ -1,11 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The operators of Motion to Bones. Each docstring is its button's tooltip."""
 
-import bpy
+from dataclasses import replace
 
-from ..scene import records
+import bpy
+from bpy.types import Collection, Object
+
+from ..scene import checks, records
 from ..scene.clips import scene_frames
 from ..scene.run_up import EASE_SECONDS, SETTLE_SECONDS
+from ..scene.sources import can_be_baked, count_geometry
 from ..scene.state import frames_per_second
 from ..scene.steps import Refusal, Steps, quoted_list
 from ..tools import bake, bake_clip, bake_measure, bake_removal, new_actions
@@ -26,9 +30,10 @@ _MANY_VERTICES = 300_000
 def _seconds_to_read(job: BakeOptions) -> float:
     def seconds(source_clip: SourceClip) -> float:
         source, eased = source_clip.source, source_clip.eased
-        simulated = len(source.data.vertices) * _SECONDS_TO_SIMULATE * (eased or is_simulated_live(source))
+        live = [item for item in source.objects if item.type == "MESH" and (eased or is_simulated_live(item))]
+        simulated = sum(len(item.data.vertices) for item in live) * _SECONDS_TO_SIMULATE
         frames = len(source_clip.clip.frames) + eased * (EASE_SECONDS + SETTLE_SECONDS) * frames_per_second()
-        return frames * (vertex_count([source]) * SECONDS_TO_PLAY + simulated)
+        return frames * (count_geometry(source)[0] * SECONDS_TO_PLAY + simulated)
 
     return sum(map(seconds, job.source_clips))
 
@@ -36,32 +41,70 @@ def _seconds_to_read(job: BakeOptions) -> float:
 def _bake_and_keep_start(job: BakeOptions) -> Steps[ToolResult]:
     """Bakes. If Start From was the earlier bake, it is then set to the bake that replaced that."""
     start, earlier = settings().bake.start, earlier_bake(job.source)
-    from_mesh, from_rig = (start == earlier.mesh, start == earlier.rig) if start and earlier else (False, False)
+    from_mesh, from_rig = (start in earlier.copies, start == earlier.rig) if start and earlier else (False, False)
+    left_out = _left_out_notes()
     result = yield from bake.bake(job)
     if (from_mesh or from_rig) and (made := earlier_bake(job.source)):
         settings().bake.start = made.mesh if from_mesh else made.rig
-    return result
+    return replace(result, notes=[*result.notes, *left_out])
+
+
+def _left_out_notes() -> list[str]:
+    values = settings().bake
+    objects = values.objects_in_collection() if values.collection else []
+    names = sorted(item.name for item in set(objects).difference(checks.evaluated_among(objects)))
+    return [f"Left out, as excluded or disabled in viewports: {quoted_list(names)}."] * bool(names)
 
 
 class BONEWRIGHT_OT_use_selected(InstantOperator):
-    """Take the selected mesh as the source, and a selected armature as the rig to add to"""
+    """Take the selected meshes as the source, and a selected armature as the rig to add to. With no mesh selected, \
+take the active collection"""
 
     bl_idname, bl_label = "bonewright.use_selected", "Use Selected"
 
+    collection: string_property("Collection", "The name of a collection to take in place of the selected meshes")
+
     def act(self) -> None:
-        objects = bpy.context.view_layer.objects
-        selected = list(objects.selected)
-        meshes, rigs = ([item for item in selected if item.type == kind] for kind in ("MESH", "ARMATURE"))
-        meshes, rigs = ([objects.active] if objects.active in found else found for found in (meshes, rigs))
-        if len(meshes) != 1 or len(rigs) > 1:
-            raise Refusal("Select the animated mesh, and the character's armature if the bones are to go into it")
-        source, rig = meshes[0], rigs[0] if rigs else None
+        layer, values = bpy.context.view_layer, settings().bake
+        selected = sorted(layer.objects.selected, key=lambda item: item != layer.objects.active)
+        objects = [] if self.collection else [item for item in selected if can_be_baked(item)]
+        rigs = [item for item in selected if item.type == "ARMATURE"]
         for made in records.all_bakes():
-            if source == made.mesh and made.source:  # a bake's result stands for its source
-                source, rig = made.source, None if made.record["own_rig"] else made.rig
-        settings().bake.rig = rig
-        if settings().bake.source != source:  # or its vertex groups would be chosen anew
-            settings().bake.source = source
+            objects, rigs = _with_sources_of(made, objects, rigs)
+        rigs = rigs[:1] if layer.objects.active in rigs else rigs
+        collection = None if objects else self._collection()
+        if not (objects or collection) or len(rigs) > 1:
+            raise Refusal(
+                "Select the animated meshes or their collection, and one armature if the bones are to go into it"
+            )
+        values.rig = rigs[0] if rigs else None
+        if objects:
+            values.choose_objects(objects)
+        elif values.collection != collection:  # or its vertex groups would be chosen anew
+            values.collection = collection
+
+    def _collection(self) -> Collection | None:
+        """The one that is named, or else the active one, unless that is the scene's own."""
+        scene, active = bpy.context.scene, bpy.context.view_layer.active_layer_collection.collection
+        found = next(
+            (c for c in scene.collection.children_recursive if c.name == (self.collection or active.name)), None
+        )
+        if self.collection and found is None:
+            raise Refusal(f'This scene has no collection "{self.collection}"')
+        if found and not any(map(can_be_baked, found.all_objects)):
+            raise Refusal(f'Select the animated meshes: the collection "{found.name}" has none')
+        return found
+
+
+def _with_sources_of(
+    made: records.Bake, objects: list[Object], rigs: list[Object]
+) -> tuple[list[Object], list[Object]]:
+    """A bake's result stands for its whole source, and for the rig that it was added to."""
+    if set(objects).isdisjoint(made.copies) or not (sources := list(filter(checks.is_in_scene, made.sources))):
+        return objects, rigs
+    results = set(made.meshes)
+    objects = list(dict.fromkeys([*sources, *(item for item in objects if item not in results)]))
+    return objects, [rig for rig in rigs if rig != made.rig] if made.record["own_rig"] else [made.rig]
 
 
 class BONEWRIGHT_OT_bake(options.BakeOptions, ReportingOperator):
@@ -76,7 +119,7 @@ class BONEWRIGHT_OT_bake(options.BakeOptions, ReportingOperator):
         return _seconds_to_read(BakeSettings(self).options())
 
     def must_ask(self) -> bool:
-        return super().must_ask() or vertex_count([self.settings.source]) > _MANY_VERTICES
+        return super().must_ask() or count_geometry(BakeSettings(self).options().source)[0] > _MANY_VERTICES
 
 
 class BONEWRIGHT_OT_list_clip(InstantOperator):
@@ -113,7 +156,7 @@ class BONEWRIGHT_OT_tick_suggested(InstantOperator):
         values = settings().bake
         if not (values.rig and values.report.simulate_next):
             raise Refusal("No action is suggested: bake a garment onto a rig that has other actions")
-        made = None if values.use_actions else earlier_bake(values.source)
+        made = None if values.use_actions else earlier_bake(values.chosen_source())
         solved = [action.name for action in made.driver.solved] if made and made.driver else []
         values.use_actions = True
         for item in values.actions:
@@ -141,7 +184,8 @@ class OfOneBake:
     bake: string_property("Bake", "The bake's key. If empty, the bake of the active object or of the source")
 
     def find(self) -> records.Bake:
-        return bake_removal.find_bake(self.bake, bpy.context.view_layer.objects.active, settings().bake.source)
+        hints = source.objects[:1] if (source := settings().bake.chosen_source()) else ()
+        return bake_removal.find_bake(self.bake, bpy.context.view_layer.objects.active, *hints)
 
 
 class BONEWRIGHT_OT_add_clip(options.ClipOptions, OfOneBake, ReportingOperator):
@@ -170,11 +214,11 @@ class BONEWRIGHT_OT_measure(options.LimitOptions, OfOneBake, ReportingOperator):
     def expected_seconds(self) -> float:
         made = self.find()
         frames = sum(len(clip.frames) for clip in made.clips)
-        return float(frames * vertex_count([made.mesh] if made.mesh else []) * SECONDS_TO_PLAY)
+        return float(frames * vertex_count(made.copies) * SECONDS_TO_PLAY)
 
 
 class BONEWRIGHT_OT_remove_bake(OfOneBake, InstantOperator):
-    """Delete the baked mesh, its bones and their keyframes, and show the source again"""
+    """Delete the baked meshes, their bones and keyframes, and show the source again"""
 
     bl_idname, bl_label = "bonewright.remove_bake", "Remove Bake"
 

@@ -11,31 +11,47 @@ from ..tools.bake_options import earlier_bake
 from ..tools.bake_source import live_candidates
 from .bake_settings import target_meshes_in
 from .options import TARGET_LIMITS
-from .settings import settings
+from .settings import has_shape_keys, settings
 from .unused import unused_bake_settings
-from .widgets import draw_actions, draw_key_button, draw_more_options, draw_props, draw_report, main_button, section
+from .widgets import (
+    draw_actions,
+    draw_key_button,
+    draw_more_options,
+    draw_number_or_auto,
+    draw_props,
+    draw_report,
+    main_button,
+    section,
+)
 
 
 class BakePanel:
     def __init__(self) -> None:
         self._bake = settings().bake
+        self._source = self._bake.chosen_source()
+        self._objects = self._source.objects if self._source else ()
         self._hidden = unused_bake_settings(self._bake)
 
     def draw(self, layout: UILayout) -> None:
         bake = self._bake
         layout.operator("bonewright.use_selected", icon="RESTRICT_SELECT_OFF")
-        self._props(layout, "source", "rig")
-        if bake.shapes or (bake.source and bake.source.data.shape_keys):
+        self._draw_source(layout)
+        if bake.shapes or has_shape_keys(self._source):
             self._props(layout, "shapes")
         growing = bake.max_gap_mm and "max_gap_mm" not in self._hidden
         count = "most_bones" if growing else "new_bones" if self._value("start") else "bones"
-        self._props(layout, "skeleton", "springs", count, "max_gap_mm", "engine", "influences")
+        self._props(layout, "skeleton", "springs")
+        if count == "bones" and self._source and self._source.may_have_pieces:
+            draw_number_or_auto(layout, bake, count)
+        else:
+            self._props(layout, count)
+        self._props(layout, "max_gap_mm", "engine", "influences")
         self._props(layout, "use_actions", "use_scene_range")
         if self._value("use_actions"):
             draw_actions(layout, "SIMULATED", bake)
         if not bake.use_scene_range:
             self._props(layout, "frame_start", "frame_end")
-        if earlier_bake(bake.source):
+        if earlier_bake(self._source):
             self._props(layout, "keep_skeleton")
         self._sections(layout.column())
         main_button(layout, "bake", "BONE_DATA")
@@ -43,6 +59,15 @@ class BakePanel:
         for made in records.all_bakes():
             _draw_bake(layout, made, takes_clips=not self._value("use_actions"))
         draw_key_button(layout, "bake")
+
+    def _draw_source(self, layout: UILayout) -> None:
+        bake, several = self._bake, len(self._objects) > 1
+        self._props(layout, "collection" if bake.collection else "source")
+        if several:
+            row = layout.row()
+            row.alignment = "RIGHT"
+            row.label(text=f"{len(self._objects)} objects" if bake.collection else f"and {len(self._objects) - 1} more")
+        self._props(layout, *["join"] * several, "rig")
 
     def _sections(self, layout: UILayout) -> None:
         """Draws the closed sections. One with a setting that is in use shows a check mark."""
@@ -55,7 +80,7 @@ class BakePanel:
             ("Folds and Scale", self._folds, not {"detail_keys", "bone_scale"} <= self._hidden.keys(), folds),
             ("More Clips", self._clips, "clips" not in self._hidden, self._any("clips")),
             ("Other Actions", self._other_actions, "other_clips" not in self._hidden, other_actions),
-            ("Mesh", self._mesh, True, self._any("targets", "pin_group", "importance_group", "keep_rest")),
+            ("Mesh", self._mesh, True, self._any("targets", "pin_group", "importance_group", "keep_rest", "rig_bones")),
             ("Start From", self._start, moves, self._any("start")),
             ("Solver", self._solver, True, self._any("iterations", "fail_above_mm") or bake.quality != "NORMAL"),
         ]
@@ -87,8 +112,8 @@ class BakePanel:
 
     def _mesh(self, layout: UILayout) -> None:
         bake = self._bake
-        self._props(layout, "targets")
-        sources = [bake.source, *(clip.source for clip in bake.clips)]
+        self._props(layout, *["collection"] * (not bake.collection), "targets")
+        sources = [*self._objects, *(clip.source for clip in bake.clips)]
         target_meshes = target_meshes_in(bake.targets, sources) if bake.targets else []
         limited = any(getattr(item, name) for item in target_meshes for name in TARGET_LIMITS.values())
         if target_meshes and (body := section(layout, "Levels of Detail", in_use=limited)):
@@ -96,10 +121,19 @@ class BakePanel:
                 body.label(text=item.name, icon="OUTLINER_OB_MESH", translate=False)
                 draw_props(body, item, *TARGET_LIMITS.values())
         for name in ("pin_group", "importance_group"):
-            self._search(layout, name, bake.source, "vertex_groups")
+            self._search(layout, name, self._with_group(getattr(bake, name)), "vertex_groups")
+        if bake.rig and "rig_bones" not in self._hidden:
+            layout.prop_search(bake, "rig_bones", bake.rig.data, "collections_all", results_are_suggestions=True)
         self._props(layout, *["importance"] * bool(bake.importance_group), "keep_rest")
-        if bake.source and live_candidates(bake.source):
+        if any(map(live_candidates, self._objects)):
             self._props(layout, "modifiers")
+
+    def _with_group(self, name: str) -> Any:
+        """The source's object whose vertex groups are offered: one that has this group, or else any."""
+        objects = [item for item in (self._bake.source, *self._objects) if item and item.vertex_groups]
+        return next(
+            (item for item in objects if name in item.vertex_groups), next(iter([*objects, *self._objects]), None)
+        )
 
     def _start(self, layout: UILayout) -> None:
         start = self._bake.start

@@ -71,6 +71,12 @@ def ends_automatic(name: str) -> Callable[[Any, Any], None]:
     return typed
 
 
+def _bones_typed(settings: Any, _context: Any) -> None:
+    """It ends Auto, unless the source is one that has no Auto to show."""
+    if isinstance(settings, PropertyGroup) and ((source := settings.chosen_source()) is None or source.may_have_pieces):
+        settings.auto_bones = False
+
+
 def _actions_wanted(settings: Any, _context: Any) -> None:
     if getattr(settings, "rig", None):  # an operator has this property too
         settings.list_actions()
@@ -165,7 +171,21 @@ class ClipOptions(LimitOptions):
 @with_more_options("bake")
 class BakeOptions(ClipOptions, EngineOptions):
     # The library's `bones` is three properties here, since its default depends on the other options.
-    bones: table_property(BAKE["bones"], "Bones", "How many new bones to use", default=16, min=1, soft_max=256)
+    bones: table_property(
+        BAKE["bones"], "Bones", "How many new bones to use", default=16, min=1, soft_max=256, update=_bones_typed
+    )
+    auto_bones: bool_property(
+        "Automatic Bones",
+        "For a source of several pieces: a bone for each rigid piece, and several for each that deforms. The bones "
+        "scale if pieces do",
+        default=True,
+    )
+    join: bool_property("Join", "Make one mesh of all the objects, which an engine draws at once")
+    rig_bones: string_property(
+        "Rig Bones",
+        "The rig's own bones that the mesh may follow, or bone collections, with commas between. If empty, those "
+        "near the mesh",
+    )
     most_bones: table_property(
         BAKE["bones"], "Most Bones", "Stop adding bones here, even if Max Gap is not met", default=256, min=1
     )

@@ -8,10 +8,12 @@ import bpy
 from bpy.props import CollectionProperty, PointerProperty
 from bpy.types import Action, Collection, Object, PropertyGroup
 
+from ..scene import checks, records
 from ..scene.clips import action_clips, clips_of
 from ..scene.meshes import enabled_modifiers
 from ..scene.sculpt_records import rig_of_copy
 from ..scene.skins import rig_of
+from ..scene.sources import Source, can_be_baked, in_name_order
 from ..scene.steps import Refusal
 from ..tools.results import RunSettings
 from . import options
@@ -52,15 +54,28 @@ class BonewrightClip(PropertyGroup):
     frame_end: int_property("End", "Its last frame", default=250)
 
 
+class BonewrightObject(PropertyGroup):
+    item: PointerProperty(type=Object)
+
+
 def _source_chosen(bake: Any, _context: Any) -> None:
-    """Clears the vertex groups that the new source lacks. For a cloth, Pinned becomes its pin group."""
-    if source := bake.source:
-        cloth = next((modifier for modifier in enabled_modifiers(source) if modifier.type == "CLOTH"), None)
-        bake.pin_group = cloth.settings.vertex_group_mass if cloth else ""
-        for name in ("pin_group", "importance_group"):
-            if getattr(bake, name) not in source.vertex_groups:
-                setattr(bake, name, "")
-        bake.shapes = bake.shapes and source.data.shape_keys is not None
+    bake.more_sources.clear()
+    if bake.source:
+        bake.collection = None
+        bake.fit_to_source()
+
+
+def _collection_chosen(bake: Any, _context: Any) -> None:
+    if bake.collection:
+        bake.source = None
+        bake.fit_to_source()
+
+
+def has_shape_keys(source: Source | None) -> bool:
+    """Whether it is one mesh that has some."""
+    return bool(
+        source and not source.has_several and source.objects[0].type == "MESH" and source.objects[0].data.shape_keys
+    )
 
 
 def _rig_chosen(bake: Any, _context: Any) -> None:
@@ -70,7 +85,18 @@ def _rig_chosen(bake: Any, _context: Any) -> None:
 
 class BonewrightBakeSettings(options.BakeOptions, PropertyGroup):
     source: PointerProperty(
-        name="Source", description="The animated mesh", type=Object, poll=_is_mesh, update=_source_chosen
+        name="Source",
+        description="The animated mesh, or an object with instances",
+        type=Object,
+        poll=lambda _, item: can_be_baked(item),
+        update=_source_chosen,
+    )
+    more_sources: CollectionProperty(name="More Sources", type=BonewrightObject)
+    collection: PointerProperty(
+        name="Collection",
+        description="In place of a Source: all the meshes and instances in this collection and in those within it",
+        type=Collection,
+        update=_collection_chosen,
     )
     clips: CollectionProperty(name="More Clips", type=BonewrightClip)
     targets: PointerProperty(
@@ -100,6 +126,41 @@ class BonewrightBakeSettings(options.BakeOptions, PropertyGroup):
         type=Collection,
     )
     report: PointerProperty(type=BonewrightReport)
+
+    def chosen_source(self) -> Source | None:
+        """A collection is taken as it is now, without what is disabled or is the result of a bake."""
+        if self.collection:
+            objects = checks.evaluated_among(self.objects_in_collection())
+            return Source(in_name_order(objects), self.collection.name) if objects else None
+        objects = [item for item in (self.source, *(entry.item for entry in self.more_sources)) if item]
+        if self.more_sources:
+            in_scene = set(bpy.context.scene.objects)
+            objects = [item for item in objects if item in in_scene]
+        return Source(in_name_order(objects)) if objects else None
+
+    def objects_in_collection(self) -> list[Object]:
+        others = {mesh for made in records.all_bakes() for mesh in made.meshes}
+        others.update(*(c.all_objects for c in (self.targets, self.colliders) if c and c != self.collection))
+        return [item for item in self.collection.all_objects if item not in others and can_be_baked(item)]
+
+    def choose_objects(self, objects: Sequence[Object]) -> None:
+        """The first is the one whose vertex groups the panel offers."""
+        if self.collection or (source := self.chosen_source()) is None or set(source.objects) != set(objects):
+            self.source = objects[0]
+            for item in objects[1:]:
+                self.more_sources.add().item = item
+            self.fit_to_source()
+
+    def fit_to_source(self) -> None:
+        """Clears the vertex groups that a new source lacks. For a cloth, Pinned becomes its pin group."""
+        objects = source.objects if (source := self.chosen_source()) else ()
+        cloths = (modifier for item in objects for modifier in enabled_modifiers(item) if modifier.type == "CLOTH")
+        self.pin_group = next(filter(None, (cloth.settings.vertex_group_mass for cloth in cloths)), "")
+        if not any(self.importance_group in item.vertex_groups for item in objects):
+            self.importance_group = ""
+        if not any(self.pin_group in item.vertex_groups for item in objects):
+            self.pin_group = ""
+        self.shapes = self.shapes and has_shape_keys(source)
 
     def list_actions(self) -> None:
         """Lists the rig's actions. The ticked ones stay ticked, and if there are none the active action is."""
@@ -190,7 +251,7 @@ def settings() -> Any:
 
 
 CLASSES = (
-    *(BonewrightChoice, BonewrightClip),
+    *(BonewrightChoice, BonewrightClip, BonewrightObject),
     *(BonewrightBakeSettings, BonewrightBudgetSettings, BonewrightCorrectiveSettings, BonewrightExportSettings),
     BonewrightSettings,
 )

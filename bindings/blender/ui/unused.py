@@ -38,7 +38,7 @@ def unused_bake_settings(values: Any) -> dict[str, str]:
         state = {"shapes": values.shapes}
         asked += ["keep", "rig"]  # with Start From, Add to Rig only says where the result goes
     found = _refused_by_library("bake", state, asked) | _unused_in_blender(values) | _unused_for_garments(values)
-    found |= _unused_for_chains(values)
+    found |= _unused_for_chains(values) | _unused_for_pieces(values)
     if "detail_keys" in found or not values.detail_keys:
         found |= _because_of("a bake without Detail Keys", "positive_amounts")
     return found if "find_loop_seconds" in found else found | unused_loop_settings(values)
@@ -76,7 +76,7 @@ def _because_of(cause: str, *names: str) -> dict[str, str]:
 def _unused_for_garments(values: Any) -> dict[str, str]:
     if values.shapes or values.start or not values.rig:
         cause = "Shape Keys to Bones" if values.shapes else "Start From" if values.start else "an empty Add to Rig"
-        return _because_of(cause, "use_actions", "other_clips", *_COLLIDERS)
+        return _because_of(cause, "use_actions", "other_clips", "rig_bones", *_COLLIDERS)
     found = _because_of("Simulate Actions", *_TIMELINE) if values.use_actions else {}
     return found | (_because_of("Other Actions: Rest", *_COLLIDERS) if values.other_clips == "REST" else {})
 
@@ -92,12 +92,19 @@ def _unused_for_chains(values: Any) -> dict[str, str]:
     return found if values.rig else found | _because_of("an empty Add to Rig", "springs")
 
 
+def _unused_for_pieces(values: Any) -> dict[str, str]:
+    source = values.chosen_source()
+    if not (values.join and source and source.has_several):
+        return {}
+    return {"modifiers": "Modifiers: Keep Live cannot go with Join, since each object has its own: drop one of them"}
+
+
 def _unused_in_blender(values: Any) -> dict[str, str]:
     """The library would take these, or does not know them. They have no part in what the extension builds."""
     if values.shapes:  # no frame is played, and the result is a new armature
         return _because_of("Shape Keys to Bones", *_TIMELINE, "modifiers", "start", "new_bones", "keep_skeleton")
     if not values.start:
-        kept = values.keep_skeleton and earlier_bake(values.source)
+        kept = values.keep_skeleton and earlier_bake(values.chosen_source())
         fixed_count = _because_of("Keep Skeleton", "max_gap_mm", "most_bones") if kept else {}
         return _because_of("an empty Start From", "new_bones") | fixed_count
     found = _because_of("Start From", "keep_skeleton")
