@@ -13,7 +13,7 @@ import installing
 from published import take_standard_output
 
 FRAMES, COLUMNS = 100, 40
-CASES = ("keyed", "keyed, joined", "rigid bodies", "rigid bodies, cached", "instances")
+CASES = ("keyed", "keyed, joined", "rigid bodies", "rigid bodies, baked", "instances")
 
 
 def build(case: str, pieces: int) -> list[Any]:
@@ -29,8 +29,11 @@ def build(case: str, pieces: int) -> list[Any]:
     if case.startswith("keyed"):
         return list(scenes.keyed_wall(COLUMNS, pieces // COLUMNS))
     bricks = scenes.falling_wall(COLUMNS, pieces // COLUMNS)[0]
-    for frame in range(1, FRAMES + 1) if case.endswith("cached") else ():
-        bpy.context.scene.frame_set(frame)
+    if case.endswith("baked"):
+        cache = bpy.context.scene.rigidbody_world.point_cache
+        cache.frame_end = FRAMES
+        with bpy.context.temp_override(point_cache=cache):
+            bpy.ops.ptcache.bake(bake=True)
     bpy.context.scene.frame_set(1)
     return list(bricks)
 

@@ -44,6 +44,20 @@ def played(item, frames=None):
     return np.array(found)
 
 
+def shown(items, frames=None):
+    """As `played`, for several objects, each with the meshes that it instances."""
+    found = []
+    for frame in scene_frames() if frames is None else frames:
+        bpy.context.scene.frame_set(frame)
+        parts = {item: [positions(item)] if item.type == "MESH" else [] for item in items}
+        for instance in bpy.context.evaluated_depsgraph_get().object_instances:
+            if instance.is_instance and instance.parent.original in parts and instance.object.type == "MESH":
+                points = [instance.matrix_world @ vertex.co for vertex in instance.object.data.vertices]
+                parts[instance.parent.original].append(np.reshape(points, (-1, 3)))
+        found.append(np.concatenate([points for item in items for points in parts[item]]))
+    return np.array(found)
+
+
 def amounts(item, frames=None):
     """Frames x keys."""
     found = []

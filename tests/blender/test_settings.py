@@ -69,9 +69,10 @@ def test_a_row_that_the_extension_does_not_declare_reaches_the_job(monkeypatch):
 TIMELINE = {"use_scene_range", "frame_start", "frame_end", "clips", "modifiers"}
 KEYFRAMES = {"loop", "loop_frames", "loop_clips", "find_loop_seconds", "key_tolerance_mm"}
 NEEDS_START = {"keep", "new_bones", "locked_bones", "locked_group"}
-WITH_START = {"skeleton", "keep_rest", "keep_skeleton", "pin_group", "detail_keys"}
-NOT_FOR_SHAPES = {"skeleton", "every", "rig", "start", "keep_rest", "keep_skeleton", "detail_keys"}
+WITH_START = {"skeleton", "keep_rest", "keep_skeleton", "pin_group", "detail_keys", "rest"}
+NOT_FOR_SHAPES = {"skeleton", "every", "rig", "start", "keep_rest", "keep_skeleton", "detail_keys", "rest"}
 NEEDS_RIG = {"springs", "use_actions", "other_clips", "rig_bones", "colliders", "collider_file"}
+NEEDS_CHOICE = {"positive_amounts", "rest_frame", "rest_mesh"}
 BONE_COUNT = {"bones", "new_bones", "most_bones", "max_gap_mm"}
 
 
@@ -81,15 +82,15 @@ BONE_COUNT = {"bones", "new_bones", "most_bones", "max_gap_mm"}
         (False, None, NEEDS_START),
         (True, None, TIMELINE | KEYFRAMES | NEEDS_START | NOT_FOR_SHAPES),
         (False, "NOTHING", WITH_START),
-        (False, "BONES", WITH_START | BONE_COUNT | KEYFRAMES | {"locked_bones", "bone_scale"}),
-        (False, "WEIGHTS", WITH_START | BONE_COUNT | {"locked_group", "engine", "influences"}),
+        (False, "BONES", WITH_START | BONE_COUNT | KEYFRAMES | {"locked_bones", "bone_scale", "prefix"}),
+        (False, "WEIGHTS", WITH_START | BONE_COUNT | {"locked_group", "engine", "influences", "prefix"}),
     ],
 )
 def test_the_settings_that_have_no_meaning_beside_the_others(shapes, keep, hidden):
     values = settings().bake
     values.shapes, values.start, values.keep = shapes, keep and sheet(), keep or "NOTHING"
     more = {row.name for row in part("ui.options").MORE_OPTIONS["bake"]}
-    assert part("ui.unused").unused_bake_settings(values).keys() - more == hidden | NEEDS_RIG | {"positive_amounts"}
+    assert part("ui.unused").unused_bake_settings(values).keys() - more == hidden | NEEDS_RIG | NEEDS_CHOICE
 
 
 def test_a_conflict_is_refused_before_any_frame_is_played():

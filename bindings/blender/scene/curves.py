@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Writes and removes F-curves and their keyframes."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import bpy
 import numpy as np
@@ -11,36 +12,41 @@ from bpy.types import ID, Action, FCurve, NlaStrip, Object
 from .clips import bone_of
 from .matrices import Array, Transforms, quaternions
 from .meshes import read
-from .versions import Channelbag, assign, channelbags_in
+from .versions import Channelbag, assign, channelbags_in, new_curve
 
 CURVES = {"translation": "location", "rotation": "rotation_quaternion", "scale": "scale"}  # by the library's names
 
 _LINEAR = 1  # a keyframe's interpolation, as `foreach_set` takes it
 
 
-def _new_curve(bag: Channelbag, path: str, index: int, group: str, count: int) -> FCurve:
-    owner = bag.owner()
-    if stale := owner.fcurves.find(path, index=index):
+def _new_curve(owner: Any, path: str, index: int, group: str, count: int) -> FCurve:
+    """Replaces any that has that path and index. `owner` is a channelbag's."""
+    try:
+        curve = new_curve(owner, path, index, group)
+    except RuntimeError:  # to look first would double the time, since each search is through all the F-curves
+        if (stale := owner.fcurves.find(path, index=index)) is None:
+            raise
         owner.fcurves.remove(stale)
-    curve = owner.fcurves.new(path, index=index)
-    if group:
-        curve.group = owner.groups.get(group) or owner.groups.new(group)
+        curve = new_curve(owner, path, index, group)
     curve.keyframe_points.add(count)
     return curve
 
 
 def write_curve(bag: Channelbag, path: str, index: int, times: Array, values: Array, group: str = "") -> None:
     """Writes an F-curve with linear keyframes, replacing any that already has that path and index."""
-    curve = _new_curve(bag, path, index, group, len(times))
-    curve.keyframe_points.foreach_set("co", np.column_stack([times, values]).astype(np.float32).ravel())
-    curve.keyframe_points.foreach_set("interpolation", np.full(len(times), _LINEAR, np.int32))
-    curve.update()
+    write_curves(bag, path, times, values[:, None], group, index)
 
 
-def write_curves(bag: Channelbag, path: str, times: Array, values: Array, group: str = "") -> None:
-    """Writes one F-curve for each column of `values`."""
-    for index, column in enumerate(values.T):
-        write_curve(bag, path, index, times, column, group)
+def write_curves(bag: Channelbag, path: str, times: Array, values: Array, group: str = "", first: int = 0) -> None:
+    """Writes one F-curve for each column of `values`, with the indices from `first` on."""
+    owner, linear = bag.owner(), np.full(len(times), _LINEAR, np.int32)
+    points = np.empty((len(times), 2), np.float32)
+    for index, column in enumerate(values.T, first):
+        curve = _new_curve(owner, path, index, group, len(times))
+        points[:, 0], points[:, 1] = times, column
+        curve.keyframe_points.foreach_set("co", points.ravel())
+        curve.keyframe_points.foreach_set("interpolation", linear)
+        curve.update()
 
 
 def bone_curves(transforms: Transforms, *, with_scale: bool) -> dict[str, Array]:
@@ -77,15 +83,17 @@ def keyframe_bone(bag: Channelbag, bone: str, times: Array, transforms: Transfor
         keyframe_property(bag, bone, curve, times, values)
 
 
-def rename_bone(rig: Object, old: str, new: str, actions: Iterable[Action]) -> None:
-    """Renames a bone, and its F-curves in `actions`. Blender itself updates only the actions that are playing."""
-    rig.data.bones[old].name = new
-    for bag in (bag for action in actions for bag in channelbags_in(action)):
-        for curve in bag.curves:
-            if bone_of(curve) == old:
-                curve.data_path = _path_of(new) + curve.data_path.removeprefix(_path_of(old))
-        if group := bag.owner().groups.get(old):
-            group.name = new
+def rename_bones(rig: Object, names: Mapping[str, str], actions: Iterable[Action]) -> None:
+    """Renames bones, and their F-curves in `actions`. Blender itself updates only the actions that are playing."""
+    bags = [bag for action in actions for bag in channelbags_in(action)] if names else []
+    curves = [(curve, old, curve.data_path) for bag in bags for curve in bag.curves if (old := bone_of(curve)) in names]
+    groups = [(group, group.name) for bag in bags for group in bag.owner().groups if group.name in names]
+    for old, new in names.items():
+        rig.data.bones[old].name = new
+    for curve, old, path in curves:
+        curve.data_path = _path_of(names[old]) + path.removeprefix(_path_of(old))
+    for group, old in groups:
+        group.name = names[old]
 
 
 @contextmanager
@@ -103,7 +111,7 @@ def curves_restored_on_failure(bags: Sequence[Channelbag], bones: Collection[str
         for bag in bags:
             remove_bone_curves(bag, bones)
         for bag, path, index, bone, cyclic, fields in before:
-            curve = _new_curve(bag, path, index, bone or "", len(fields["co"]))
+            curve = _new_curve(bag.owner(), path, index, bone or "", len(fields["co"]))
             for name, values in fields.items():
                 curve.keyframe_points.foreach_set(name, values.ravel())
             if cyclic:

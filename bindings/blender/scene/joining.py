@@ -17,7 +17,7 @@ def is_mirrored(matrix: Array) -> bool:
     return bool(np.linalg.det(matrix[:3, :3]) < 0)
 
 
-def joined(meshes: Sequence[Mesh], matrices: Sequence[Array]) -> Mesh:
+def joined(meshes: Sequence[Mesh], matrices: Array) -> Mesh:
     """Transforms each mesh by its matrix, and appends them in order to the first. The others are deleted."""
     for mesh, matrix in zip(meshes, matrices, strict=True):
         _transform(mesh, matrix)

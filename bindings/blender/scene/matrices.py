@@ -12,6 +12,8 @@ Array: TypeAlias = NDArray[Any]
 
 Y_UP_TO_Z_UP: Array = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], float)
 
+_ROUNDING = 5e-6  # by which a rotation that was stored as floats may miss being orthonormal
+
 
 class Transforms(NamedTuple):
     """Transforms as a translation, a 3 x 3 rotation and a scale each."""
@@ -66,7 +68,10 @@ def mean_scale(matrix: Array) -> float:
 
 def is_uneven(matrices: Array) -> bool:
     """Whether any of the matrices has a non-uniform scale, beyond rounding."""
-    singular_values = np.linalg.svd(matrices[..., :3, :3], compute_uv=False)
+    linear = matrices[..., :3, :3]
+    if np.abs(linear.swapaxes(-1, -2) @ linear - np.eye(3)).max(initial=0) < _ROUNDING:
+        return False
+    singular_values = np.linalg.svd(linear, compute_uv=False)
     return bool((singular_values[..., 0] - singular_values[..., 2] > 2e-5 * singular_values[..., 0]).any())
 
 
@@ -83,6 +88,10 @@ def split(matrices: Array) -> tuple[Transforms, Array]:
 def decompose(matrices: Array) -> Transforms:
     """The nearest transforms without shear. A mirror goes into the X scale."""
     linear = matrices[..., :3, :3]
+    gram = linear.swapaxes(-1, -2) @ linear
+    if np.abs(gram - np.eye(3)).max(initial=0) < _ROUNDING and (np.linalg.det(linear) > 0).all():
+        rotation = linear @ (1.5 * np.eye(3) - 0.5 * gram)  # a Newton-Schulz step, many times as fast as the SVD
+        return Transforms(matrices[..., :3, 3], rotation, (rotation * linear).sum(axis=-2))
     proper = linear.copy()
     proper[..., 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)[..., None]
     u, _, vt = np.linalg.svd(proper)

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A bake's source: one object or many. Its pieces are their own meshes, and the meshes that they instance."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, TypeVar
 
 import bpy
@@ -36,7 +36,8 @@ class Source:
         names = [item.name for item in self.objects]
         if self.collection_name or len(names) == 1:
             return self.collection_name or str(names[0])
-        stem = os.path.commonprefix(names).rstrip("0123456789._- ")
+        shared = takewhile(lambda letters: letters[0] == letters[1], zip(min(names), max(names), strict=False))
+        stem = "".join(letter for letter, _ in shared).rstrip("0123456789._- ")
         return stem if len(stem) > 1 else "Pieces"
 
     @property

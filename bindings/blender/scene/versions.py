@@ -46,6 +46,18 @@ def channelbags_in(action: Action) -> list[Channelbag]:
     return [bag for bag, _ in _owners(action)]
 
 
+def new_curve(owner: Any, path: str, index: int, group: str) -> Any:
+    """An F-curve in the group of that name, if any. `owner` is a channelbag's. Raises RuntimeError if it exists."""
+    if not _SLOTTED:
+        return owner.fcurves.new(path, index=index, action_group=group)
+    if bpy.app.version >= (5, 0):
+        return owner.fcurves.new(path, index=index, group_name=group)
+    curve = owner.fcurves.new(path, index=index)
+    if group:
+        curve.group = owner.groups.get(group) or owner.groups.new(group)
+    return curve
+
+
 def data_paths(bags: Iterable[Channelbag]) -> set[str]:
     return {curve.data_path for bag in bags for curve in bag.curves}
 

@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from ..scene import checks, meshes, records
 from ..scene.clips import frame_slices
-from ..scene.curves import rename_bone
+from ..scene.curves import rename_bones
 from ..scene.matrices import array_of, inverse
 from ..scene.sources import Source
 from ..scene.state import delete, preserved_scene, select_only, set_mode, temporary_data
@@ -23,7 +23,7 @@ from .bake_driver import finish_other_actions, garment_notes
 from .bake_keyframes import count_keyframes, keyframe_missing_scales, new_action, play_new_action, write_keyframes
 from .bake_loops import loop_notes, within_found_loops
 from .bake_measure import measure, with_solver_report
-from .bake_meshes import add_meshes, baked_name, link_into_bake
+from .bake_meshes import BakedMeshes, baked_name, link_into_bake
 from .bake_options import BakeOptions, check, check_against, earlier_bakes, record_of
 from .bake_pieces import find_pieces, piece_notes, with_bones_for
 from .bake_problem import BakeInput, read, start_solve
@@ -46,7 +46,7 @@ def bake(options: BakeOptions) -> Steps[ToolResult]:
         bake_input = yield from read(options, array_of(kept.rig.matrix_world) if kept else None)
         pieces = find_pieces(options, bake_input.sampled_clips)
         options = asked = with_bones_for(pieces, options)
-        job, notes = start_solve(options, bake_input, kept, _own_bones(options, earlier))
+        job, notes = start_solve(options, bake_input, kept, _own_bones(options, earlier), pieces)
     solved = yield from wait_for(job)
 
     with preserved_scene():
@@ -63,9 +63,8 @@ def bake(options: BakeOptions) -> Steps[ToolResult]:
         with _new_bake(options, bake_input) as made:
             added = add_bones(made, bones)
             actions = _add_clips(made, options, bake_input, added, destination)
-            add_meshes(made, asked, bake_input, solved.model, solved_model, added)
-            references = [sampled.final_frames for sampled in bake_input.sampled_clips]
-            result = yield from measure(made, made.clips, references, options.run_settings, actions)
+            baked_meshes = BakedMeshes(made, asked, bake_input, solved.model, solved_model, added)
+            result = yield from _add_and_measure(made, baked_meshes, bake_input, options, actions)
     set_mode("OBJECT")
     notes += loop_notes(options, solved.report) + lost_detail_notes(options, earlier, made)
     notes += piece_notes(pieces, given, asked, result.gaps.worst_mm) + _unbaked_notes(replaced, options.source)
@@ -97,6 +96,22 @@ def _check(options: BakeOptions, replaced: Sequence[records.Bake]) -> None:
         require_unused(earlier)
 
 
+def _add_and_measure(
+    made: records.Bake,
+    baked_meshes: BakedMeshes,
+    bake_input: BakeInput,
+    options: BakeOptions,
+    actions: Mapping[Action, str],
+) -> Steps[ToolResult]:
+    references = [sampled.final_frames for sampled in bake_input.sampled_clips]
+    if not baked_meshes.are_many:
+        baked_meshes.add()
+        return (yield from measure(made, made.clips, references, options.run_settings, actions))
+    with baked_meshes.as_one() as stand_in:
+        result = yield from measure(made, made.clips, references, options.run_settings, actions, stand_in)
+    return replace(result, meshes=baked_meshes.add())
+
+
 def _unbaked_notes(replaced: Sequence[records.Bake], source: Source) -> list[str]:
     left = {item for earlier in replaced for item in earlier.sources}.difference(source.objects)
     names = sorted(item.name for item in left if checks.is_in_scene(item))
@@ -122,9 +137,11 @@ def _bones(
         given = solved_model.given_bones(options.warm_start.rig, skeleton, skeleton.names if own is None else own)
         if own is None:
             given[0] = _with_object_motion(given[0], bake_input)
-        prefix = solved_model.free_prefix(options.source.name, taken.union(bone.name for bone in given))
+        prefix = solved_model.free_prefix(
+            options.prefix or options.source.name, taken.union(bone.name for bone in given)
+        )
         return given + solved_model.new_bones(prefix)
-    prefix = solved_model.free_prefix(options.source.name, taken)
+    prefix = solved_model.free_prefix(options.prefix or options.source.name, taken)
     root = None if options.rig else solved_model.root(prefix)
     return [*([root] if root else []), *solved_model.new_bones(prefix, root)]
 
@@ -138,7 +155,7 @@ def _detail_bones(
 ) -> list[NewBone]:
     """The bone for the detail keys' amounts, if there are any. It hangs from the root."""
     taken = _taken_names(options, earlier)
-    prefix = solved_model.free_prefix(options.source.name, taken)
+    prefix = solved_model.free_prefix(options.prefix or options.source.name, taken)
     continued = earlier if options.keep_skeleton or options.warm_start else None
     name = detail_bone_name(prefix, taken.union(bone.name for bone in others), continued)
     root = bake_input.skeleton.names[0] if bake_input.skeleton else others[0].name
@@ -221,9 +238,7 @@ def _give_final_names(
     made: records.Bake, source: Source, bones: Mapping[str, NewBone], actions: Mapping[Action, str]
 ) -> None:
     """Renames the new bones, objects and actions, now that the earlier bake no longer has those names."""
-    for name, bone in bones.items():
-        if name != bone.name:
-            rename_bone(made.rig, name, bone.name, made.actions)
+    rename_bones(made.rig, {name: bone.name for name, bone in bones.items() if name != bone.name}, made.actions)
     joined = made.mesh if made.is_joined else None
     for original, copy in [*made.source_meshes, *made.target_meshes]:
         assert original

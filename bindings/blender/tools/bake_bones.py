@@ -25,7 +25,8 @@ _LONGEST_CHAIN_PREFIX = 44  # the names of a chain's bones have longer endings
 _RELATIVE_LENGTH = 0.06  # of the mesh's size: long enough to select, and short enough not to hide the mesh
 _RELATIVE_LENGTHS = 0.01, 0.2  # the least and the most for a bone that is sized by its skin
 _CLEAR_OF_GIMBAL_LOCK = np.sin(np.radians(85))
-_ROLLS = np.radians([0, 90, 45, 135])  # the first two only exchange the bone's axes
+# The first two only exchange the bone's axes.
+_ROLLS = np.array([Matrix.Rotation(roll, 4, "Y") for roll in np.radians([0, 90, 45, 135])], np.double)
 _UNSCALED = 1e-4  # the library's own bound, below which it writes no scale keys
 _UNMOVED = 2e-4  # of the skin's radius: a smaller translation is rounding
 
@@ -133,7 +134,7 @@ class SolvedModel:
             bone = NewBone(f"{prefix}_{number:03}", parent_name, rest, float(lengths[node]), True, self._identity)
             bone = self._with_motion_of(bone, node, parent)
             rolls = _ROLLS
-            if "scale" in bone.curves and is_uneven(bone.motion):  # it must have the axes that it was solved along
+            if is_uneven(bone.motion) and "scale" in bone.curves:  # it must have the axes that it was solved along
                 bone, rolls = replace(bone, rest=self._rests[node]), _ROLLS[:2]
             bones.append(_clear_of_gimbal_lock(bone, self._rests[parent], rolls))
         return bones
@@ -179,10 +180,13 @@ class SolvedModel:
         """
         bones = [self._copy_of(earlier.rig, name) for name in earlier.bones if not amount_count(earlier.rig, name)]
         node_of = {node.name: index for index, node in enumerate(self._nodes[: self._new.start])}
-        pairs = [(index, node) for index, bone in enumerate(bones) if bone.deforms for node in self._new]
-        pairs.sort(key=lambda pair: np.linalg.norm(bones[pair[0]].rest[:3, 3] - self._rests[pair[1], :3, 3]))
-        matched = set()
-        for index, node in pairs:
+        deforming = [index for index, bone in enumerate(bones) if bone.deforms]
+        heads = np.array([bones[index].rest[:3, 3] for index in deforming]).reshape(-1, 1, 3)
+        distances, matched = np.linalg.norm(heads - self._rests[self._new, :3, 3], axis=2), set()
+        for pair in np.argsort(distances, axis=None, kind="stable").tolist():
+            if len(matched) == min(distances.shape):
+                break
+            index, node = deforming[pair // len(self._new)], self._new[pair % len(self._new)]
             if bones[index].node is None and node not in matched:
                 bones[index] = self._with_motion_of(bones[index], node, node_of.get(bones[index].parent or "", 0))
                 matched.add(node)
@@ -230,11 +234,18 @@ class SolvedModel:
         self, target: int | None, properties: Collection[str]
     ) -> Iterator[tuple[bonewright.Channel, slice, Array]]:
         """Each with its clip's rows, and its keyframes' times in frames from the clip's first."""
+        for channel, rows in self._channels_by_target.get(target, ()):
+            if channel.property in properties:
+                yield channel, rows, np.asarray(channel.times, np.double) * frames_per_second()
+
+    @cached_property
+    def _channels_by_target(self) -> dict[int | None, list[tuple[bonewright.Channel, slice]]]:
+        found: dict[int | None, list[tuple[bonewright.Channel, slice]]] = {}
         channels = {clip.name: clip.channels for clip in self._model.clips}
         for clip, rows in zip(self._clips, frame_slices(self._clips), strict=True):
             for channel in channels[clip.name]:
-                if channel.target == target and channel.property in properties:
-                    yield channel, rows, np.asarray(channel.times, np.double) * frames_per_second()
+                found.setdefault(channel.target, []).append((channel, rows))
+        return found
 
 
 def numbered_shapes(mesh: bonewright.Mesh) -> dict[int, bonewright.Shape]:
@@ -254,8 +265,8 @@ def _still_in_chain(bone: NewBone, old: Bone | None) -> NewBone:
 
 def _clear_of_gimbal_lock(bone: NewBone, parent_rest: Array, rolls: Array) -> NewBone:
     """Rolls the bone so that its X axis stays off its parent's Z, where FBX's Euler angles lose millimetres."""
-    rests = [bone.rest @ array_of(Matrix.Rotation(roll, 4, "Y")) for roll in rolls]
-    nearness = [np.abs((inverse(parent_rest) @ bone.motion @ rest)[:, 2, 0]).max() for rest in rests]
+    rests = bone.rest @ rolls
+    nearness = np.abs(inverse(parent_rest)[2] @ bone.motion @ rests[:, :, 0].T).max(axis=0)
     return replace(bone, rest=rests[int(np.argmin(np.maximum(nearness, _CLEAR_OF_GIMBAL_LOCK)))])
 
 

@@ -55,14 +55,18 @@ def measure(
     references: Sequence[Array],
     run_settings: RunSettings,
     names: Mapping[Action, str] | None = None,
+    stand_in: Object | None = None,
 ) -> Steps[ToolResult]:
-    """`references` are the source's frames in each recorded clip. `names` are the final names of the new actions."""
-    copies = made.copies
+    """`references` are the source's frames in each recorded clip. `names` are the final names of the new actions.
+
+    `stand_in` is measured in place of the baked meshes.
+    """
+    copies = [stand_in] if stand_in else made.copies
     clips = [_result_of(made, clip, alone=len(made.clips) == 1) for clip in recorded]
     clips = [replace(c, name=names.get(c.channelbag.action, c.name)) if names and c.channelbag else c for c in clips]
     played, engine = MeshRecorder(copies, frame_count(clips)), EnginePlayback(copies, made.rig)
-    modified = {item for clip in recorded for item in clip.source.objects if item.modifiers}
-    with all_overridden(modified, hide_viewport=True):  # or they would be simulated again
+    sources = {item for clip in recorded for item in clip.source.objects}
+    with all_overridden(sources, hide_viewport=True):  # or they would be simulated again
         yield from play(clips, "Measuring", played, engine)
         triangles = triangles_of(copies)  # later, a source would cache this frame without those before it
         skinned = engine.read_mesh()
@@ -86,7 +90,7 @@ def measure(
     of_shapes = [clip.shapes for clip in recorded] == [True]
     span = plural(len(reference) - 1, "shape") if of_shapes else plural(len(reference), "frame")
     summary = f"{plural(bones, 'bone') if bones else 'New weights'} on {span}"
-    if (objects := len(made.sources)) > 1:
+    if (objects := len(recorded[0].source.objects)) > 1:
         summary = f"{objects} objects, {summary}"
     page = Page.of(recorded[0].source.name, measured, clips, bones=bones, shading_deg=shading_deg)
     return ToolResult(

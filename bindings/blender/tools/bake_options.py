@@ -83,6 +83,10 @@ class BakeOptions:
     springs: bool = False
     keep_live: bool = False  # Solidify and Subdivision at the end of the stack
     keep_rest: bool = False  # the source's shape as it was modelled
+    rest: str = "auto"  # otherwise: "solve", or exactly `rest_frame` ("frame") or `rest_mesh` ("mesh")
+    rest_frame: int = 1  # as the scene counts it
+    rest_mesh: Object | None = None
+    prefix: str = ""  # of the new bones' names; if empty, the source's name
     keep_skeleton: bool = False  # that of an earlier bake of this source
     shapes: bool = False
     target_meshes: Sequence[Object] = ()
@@ -129,6 +133,10 @@ class BakeOptions:
         keywords = {name: getattr(self, name) for name in _AS_IN_THE_LIBRARY}
         if not (self.warm_start and self.warm_start.keep == "weights"):
             keywords |= {"engine": self.engine, "influences": self.influences}
+        if self.rest != "auto":
+            keywords["rest"] = "solve" if self.rest == "solve" else "keep"
+        if self.rest == "frame":
+            keywords["rest_frame"] = self.rest_frame - self.frames.start
         return keywords | {
             "skeleton": "chains" if self.chains else "auto",
             "other_clips": self.other_clips,
@@ -182,6 +190,7 @@ def record_of(options: BakeOptions, source_clip: SourceClip, created: Channelbag
 def check(options: BakeOptions) -> None:
     _check_clips(options)
     _check_loops(options)
+    _check_rest(options)
     _check_target_meshes(options)
     if rig := options.rig:
         checks.require_editable(rig)
@@ -232,7 +241,7 @@ def _check_with_library(options: BakeOptions) -> None:
         "shapes": options.shapes,
         "targets": bool(options.target_meshes),
         "importance": bool(options.importance_group),
-        "rest_mesh": options.keep_rest,
+        "rest_mesh": options.keep_rest or options.rest == "mesh",
         "rig_bones": bool(options.rig_bones),
         "colliders": bool(options.collider_objects or options.collider_file),
     }
@@ -272,6 +281,17 @@ def _check_loops(options: BakeOptions) -> None:
         seconds = (len(clip.frames) - 1) / frames_per_second()
         if seconds < options.find_loop_seconds - 1e-6 and (not options.loop_clips or clip.name in options.loop_clips):
             raise Refusal(f'"{clip.name}" lasts {seconds:.3g} s: give it more frames, or lower Find Loop')
+
+
+def _check_rest(options: BakeOptions) -> None:
+    if options.rest == "frame" and options.rig:
+        raise Refusal("Rest Shape: Frame cannot go with Add to Rig, whose own rest pose binds the mesh: give a Mesh")
+    if options.rest == "frame" and options.rest_frame not in (frames := options.frames):
+        raise Refusal(f"Rest Frame is {options.rest_frame}, and frames {frames[0]} to {frames[-1]} are baked: use one")
+    if options.rest == "mesh":
+        if options.rest_mesh is None:
+            raise Refusal("Rest Shape is Mesh, and Rest Mesh is empty: choose a mesh with the source's vertices")
+        checks.require_evaluated(options.rest_mesh)
 
 
 def _check_target_meshes(options: BakeOptions) -> None:

@@ -32,6 +32,7 @@ class Pieces:
     whole: int  # that one bone can carry
     deforming: int
     bone_scale: str  # that the whole ones need
+    all_rigid: bool  # each object's own mesh and each instance is, as a whole
 
     def bones(self, for_one_deforming: int) -> int:
         shared = min(self.deforming * for_one_deforming, max(_MOST_FOR_DEFORMING, for_one_deforming))
@@ -45,6 +46,7 @@ def find_pieces(options: BakeOptions, sampled_clips: Sequence[SampledClip]) -> P
     clips, counts = [sampled.frames for sampled in sampled_clips], sampled_clips[0].piece_counts
     piece_of = np.repeat(np.arange(len(counts)), counts)
     motions = _motions(clips, np.arange(len(piece_of)), piece_of)
+    all_rigid = bool((motions == Motion.RIGID).all())
     if (deforming := np.flatnonzero(motions[piece_of] == Motion.DEFORMING)).size:
         shells = _shells(len(piece_of), sampled_clips[0].faces)[deforming]
         firsts, shell_of, sizes = np.unique(shells, return_inverse=True, return_counts=True)
@@ -57,7 +59,8 @@ def find_pieces(options: BakeOptions, sampled_clips: Sequence[SampledClip]) -> P
         return None
     whole = motions[motions != Motion.DEFORMING]
     scale = Motion(whole.max(initial=Motion.RIGID))
-    return Pieces(len(whole), len(motions) - len(whole), "none" if scale == Motion.RIGID else scale.name.lower())
+    bone_scale = "none" if scale == Motion.RIGID else scale.name.lower()
+    return Pieces(len(whole), len(motions) - len(whole), bone_scale, all_rigid)
 
 
 def with_bones_for(pieces: Pieces | None, options: BakeOptions) -> BakeOptions:
@@ -72,6 +75,26 @@ def with_bones_for(pieces: Pieces | None, options: BakeOptions) -> BakeOptions:
         keeps_axes = options.keep_skeleton and pieces.bone_scale == "axes"
         options = replace(options, bone_scale="uniform" if keeps_axes else pieces.bone_scale)
     return options
+
+
+def has_bone_for_each(pieces: Pieces | None, options: BakeOptions) -> bool:
+    """Whether the weights are known. The solver would give pieces that move almost alike one bone between them."""
+    places_bones = options.max_gap_mm or options.chains or options.pin_group or options.detail_keys
+    is_bound = options.rig or options.warm_start or options.keep_rest or options.rest != "auto" or options.keep_skeleton
+    return bool(pieces and pieces.all_rigid and options.bones >= pieces.whole and not (places_bones or is_bound))
+
+
+def rigid_skin(first: SampledClip) -> bonewright.Model:
+    """A start with a root, and a bone at the centre of each piece, which is bound as it is on the first frame."""
+    counts, positions = np.array(first.piece_counts), first.within(slice(1)).in_solver_space()[0]
+    centres = np.add.reduceat(positions.astype(np.double), np.cumsum(counts) - counts) / counts[:, None]
+    nodes = [bonewright.Node(f"Piece_{number}", 0, tuple(centre)) for number, centre in enumerate(centres)]
+    inverse_binds = np.tile(np.eye(4), (len(counts), 1, 1))
+    inverse_binds[:, :3, 3] = -centres
+    joints = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)[:, None]
+    skin = joints, np.ones(joints.shape), np.arange(1, len(counts) + 1, dtype=np.uint32), inverse_binds
+    mesh = bonewright.Mesh("Pieces", positions, None, first.faces, *skin)
+    return bonewright.Model([bonewright.Node("Root", None), *nodes], [mesh])
 
 
 def piece_notes(pieces: Pieces | None, asked: BakeOptions, solved: BakeOptions, worst_mm: float) -> list[str]:

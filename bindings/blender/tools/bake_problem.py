@@ -33,6 +33,7 @@ from ..scene.sources import Source
 from ..scene.state import frames_per_second, temporary_data
 from ..scene.steps import Refusal, Steps, quoted_list
 from .bake_options import BakeOptions, WarmStart
+from .bake_pieces import Pieces, has_bone_for_each, rigid_skin
 from .bake_source import SampledClip, modelled_shape, piece_copies, read_shapes, sample_clip, target_mesh_copy
 from .colliders import colliders_in_file, colliders_of_objects
 from .driven_actions import driven_clips, keyable_clips
@@ -179,7 +180,11 @@ def _with_detail_keys(warm_start: WarmStart, mesh: Object, skeleton: Skeleton) -
 
 
 def start_solve(
-    options: BakeOptions, bake_input: BakeInput, kept: records.Bake | None, free_bones: Collection[str] | None
+    options: BakeOptions,
+    bake_input: BakeInput,
+    kept: records.Bake | None,
+    free_bones: Collection[str] | None,
+    pieces: Pieces | None = None,
 ) -> tuple[bonewright.Job[bonewright.Solved], list[str]]:
     """Starts the job, and returns it with notes.
 
@@ -195,6 +200,8 @@ def start_solve(
         # That engine would add a bone for the weights on the rig's root. Export puts a new root above it anyway.
         keywords |= {"engine": "custom"}
     rest = _earlier_bind_mesh(kept, bake_input) if kept else _rest_shape(options, bake_input)
+    if is_rigid := has_bone_for_each(pieces, options):
+        keywords, rest = keywords | {"bones": 0}, None
     problem = bonewright.Problem(first.in_solver_space(), first.faces, fps=fps, name=options.clips[0].name, rest=rest)
     for sampled, clip in zip(bake_input.sampled_clips[1:], options.clips[1:], strict=True):
         problem.add_clip(sampled.in_solver_space(), fps=fps, name=clip.name)
@@ -208,6 +215,8 @@ def start_solve(
         problem.set_rig(bake_input.given, bones=options.rig_bones, colliders=bake_input.colliders, up=up)
     else:
         problem.set_up("z")
+    if is_rigid:
+        problem.set_start(rigid_skin(first), keep="weights")
     with temporary_data():
         notes = _set_groups(problem, options)
         for target_mesh in options.target_meshes:
@@ -227,9 +236,15 @@ def _source_poses(options: BakeOptions, first: SampledClip) -> list[Array]:
 
 
 def _rest_shape(options: BakeOptions, bake_input: BakeInput) -> Array | None:
-    """The source as it was modelled, if that is to be kept, or if target meshes or given bones were fitted to it."""
+    """The Rest Mesh; or the source as it was modelled, if that is kept, or targets or given bones were fitted to it."""
+    if options.rest_mesh:
+        with temporary_data():
+            mesh, world = target_mesh_copy(options.rest_mesh, options)
+            positions = meshes.positions_of(mesh)
+        _require_vertices(options.rest_mesh.name, len(positions), options.source, bake_input.sampled_clips[0])
+        return transform_points(bake_input.sampled_clips[0].into_solver() @ world, positions)
     only_bones = options.warm_start and bake_input.own_mesh < 0
-    if options.shapes or not (options.keep_rest or options.target_meshes or only_bones):
+    if options.shapes or options.rest == "frame" or not (options.keep_rest or options.target_meshes or only_bones):
         return None
     source = options.source
     shape = modelled_shape(source, bake_input.sampled_clips[0], options.clips[0], applied=not options.keep_live)

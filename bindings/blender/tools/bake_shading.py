@@ -19,7 +19,6 @@ from ..scene.skeleton import Skeleton
 from ..scene.skins import read_skin
 from ..scene.solved_normals import SolvedNormals, area_weighted_normals, smooth_normals
 from ..scene.state import metres_per_unit, temporary_data
-from .page import PREVIEW_BYTES
 from .results import RunSettings
 
 
@@ -37,7 +36,8 @@ class EnginePlayback:
 
     def __call__(self, graph: Depsgraph, where: str) -> None:
         if self._skeleton.names:
-            for record in (self._poses, *self._amounts.values()):
+            self._poses(graph, where)
+            for record in self._amounts.values():
                 record(graph, where)
 
     def read_mesh(self) -> SkinnedMesh | None:
@@ -76,7 +76,7 @@ class EnginePlayback:
         amounts = [np.hstack([self._amounts[name].amounts for name in mesh.shapes])] if mesh.shapes else []
         model = build_model(skeleton, 1, [mesh], clips, skinning_matrices, amounts, with_shear=True)
         problem = problem_of(reference, clips, triangles)
-        return bonewright.measure(problem, model, **run_settings.keywords, preview_bytes=PREVIEW_BYTES)
+        return bonewright.measure(problem, model, **run_settings.keywords, preview_bytes=run_settings.preview_bytes)
 
     def _worlds(self) -> Array:
         return scaling(metres_per_unit()) @ self._poses.worlds

@@ -16,7 +16,8 @@ from ..scene.clips import Clip
 from ..scene.matrices import Array
 from ..scene.meshes import read
 
-PREVIEW_BYTES = 8 << 20  # the page then still goes by mail
+MEGABYTE = 1 << 20
+PREVIEW_BYTES = 8 * MEGABYTE  # the page then still goes by mail
 
 _GAPS = ("worst_mm", "typical_mm", "rms_mm")
 _MEASURED = (*_GAPS, "worst_frame", "worst_clip", "worst_vertex", "vertices", "frames", "clips", "shading_deg")

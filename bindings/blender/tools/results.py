@@ -24,6 +24,7 @@ class RunSettings:
     device: str
     memory_limit: float  # gigabytes
     more: Mapping[str, Any]  # further keywords for every job
+    preview_bytes: int = PREVIEW_BYTES
 
     @property
     def memory_bytes(self) -> int:
@@ -145,9 +146,10 @@ def compare_for_page(
     triangles: Array,
     clips: Sequence[Clip],
     run_settings: RunSettings,
-    preview_bytes: int = PREVIEW_BYTES,
+    preview_bytes: int | None = None,
 ) -> bonewright.Report:
     problems = problem_of(reference, clips, triangles), problem_of(played, clips)
+    preview_bytes = run_settings.preview_bytes if preview_bytes is None else preview_bytes
     return bonewright.compare(*problems, **run_settings.keywords, preview_bytes=preview_bytes)
 
 

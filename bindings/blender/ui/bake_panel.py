@@ -75,14 +75,21 @@ class BakePanel:
         keys = self._any("loop", "loop_clips", "find_loop_seconds", "key_tolerance_mm") or bake.every > 1
         folds = self._any("detail_keys") or self._value("bone_scale") not in (None, "NONE")
         other_actions = bake.other_clips != "FOLLOW" or self._any("colliders", "collider_file")
+        mesh = self._any("targets", "pin_group", "importance_group", "keep_rest", "rig_bones")
+        mesh |= self._value("rest") not in (None, "AUTO")
         sections = [  # each with whether it is shown, and whether it is in use
             ("Keys", self._keys, moves, keys),
             ("Folds and Scale", self._folds, not {"detail_keys", "bone_scale"} <= self._hidden.keys(), folds),
             ("More Clips", self._clips, "clips" not in self._hidden, self._any("clips")),
             ("Other Actions", self._other_actions, "other_clips" not in self._hidden, other_actions),
-            ("Mesh", self._mesh, True, self._any("targets", "pin_group", "importance_group", "keep_rest", "rig_bones")),
+            ("Mesh", self._mesh, True, mesh),
             ("Start From", self._start, moves, self._any("start")),
-            ("Solver", self._solver, True, self._any("iterations", "fail_above_mm") or bake.quality != "NORMAL"),
+            (
+                "Solver",
+                self._solver,
+                True,
+                self._any("iterations", "fail_above_mm", "prefix") or bake.quality != "NORMAL",
+            ),
         ]
         for label, draw, shown, in_use in sections:
             if shown and (body := section(layout, label, in_use=in_use)):
@@ -125,6 +132,7 @@ class BakePanel:
         if bake.rig and "rig_bones" not in self._hidden:
             layout.prop_search(bake, "rig_bones", bake.rig.data, "collections_all", results_are_suggestions=True)
         self._props(layout, *["importance"] * bool(bake.importance_group), "keep_rest")
+        self._props(layout, "rest", "rest_frame", "rest_mesh")
         if any(map(live_candidates, self._objects)):
             self._props(layout, "modifiers")
 
@@ -144,7 +152,7 @@ class BakePanel:
         self._search(layout, "locked_group", start if start != rig else None, "vertex_groups")
 
     def _solver(self, layout: UILayout) -> None:
-        self._props(layout, "quality", "iterations", "fail_above_mm")
+        self._props(layout, "quality", "iterations", "fail_above_mm", "prefix")
 
     def _value(self, name: str) -> Any:
         return None if name in self._hidden else getattr(self._bake, name)

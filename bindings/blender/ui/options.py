@@ -15,6 +15,7 @@ import bonewright
 
 from ..exchange.formats import DESTINATIONS
 from ..scene.checks import GIGABYTE
+from ..tools.page import MEGABYTE, PREVIEW_BYTES
 from .properties import bool_property, enum_property, float_property, int_property, string_property, table_property
 
 CUSTOM = "CUSTOM"
@@ -23,13 +24,13 @@ BAKE, BUDGET, CORRECT, RUN = map(bonewright.option_table, ("bake", "budget", "co
 
 # The rows that get no property of their name: the extension works them out from the scene, or has no use for them.
 WITHOUT_PROPERTY = {
-    "bake": ("rest", "rest_frame", "prefix", "out_fps", "loop_seconds"),
+    "bake": ("out_fps", "loop_seconds"),
     "budget": ("clips", "fps", "metres_per_unit"),
     "correct": (
         *("clips", "skip_joints", "fps", "metres_per_unit"),
         *("twist_axis", "amounts", "skinning", "deformer", "target_kind"),
     ),
-    "run": ("max_memory", "threads", "simd", "cuda_module", "preview_bytes", "fail_above_mm"),
+    "run": ("max_memory", "simd", "cuda_module", "preview_bytes", "fail_above_mm"),
 }
 
 # For each of the library's tools, the rows that are not declared below.
@@ -258,6 +259,18 @@ class BakeOptions(ClipOptions, EngineOptions):
     keep_rest: bool_property(
         "Keep Rest Shape", "Bind the mesh exactly as it was modelled. Otherwise the solver may change it to fit closer"
     )
+    rest: enum_property(
+        "Rest Shape",
+        "The shape in which the mesh is bound",
+        items=[
+            ("AUTO", "Automatic", "Adjusted for a closer fit, unless many frames show it undeformed"),
+            ("SOLVE", "Solve", "Always adjusted for the closest fit"),
+            ("FRAME", "Frame", "Exactly as the source is on one frame"),
+            ("MESH", "Mesh", "Exactly as another mesh is, which has the same vertices"),
+        ],
+    )
+    rest_frame: int_property("Rest Frame", "The frame on which the mesh is bound", default=1)
+    prefix: string_property("Prefix", "What the new bones' names begin with. If empty, the source's name")
     use_actions: bool_property(
         "Simulate Actions",
         "Simulate the ticked actions in place of the timeline, each eased in from the rest pose. A looping action "
@@ -359,6 +372,13 @@ class RunOptions:
         "A job that would need more is refused",
         default=RUN["max_memory"].default / GIGABYTE,
         min=0.001,
+    )
+    preview_size: float_property(
+        "Page Preview (MB)",
+        "The most that the 3D preview may add to a saved page. Set it before the job",
+        default=PREVIEW_BYTES / MEGABYTE,
+        min=0,
+        max=1000,
     )
 
 

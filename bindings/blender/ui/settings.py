@@ -15,6 +15,7 @@ from ..scene.sculpt_records import rig_of_copy
 from ..scene.skins import rig_of
 from ..scene.sources import Source, can_be_baked, in_name_order
 from ..scene.steps import Refusal
+from ..tools.page import MEGABYTE
 from ..tools.results import RunSettings
 from . import options
 from .corrective_options import CorrectiveOptions
@@ -104,6 +105,12 @@ class BonewrightBakeSettings(options.BakeOptions, PropertyGroup):
         description="More meshes for the same bones. They must lie on the source, as modelled or on its first frame",
         type=Collection,
     )
+    rest_mesh: PointerProperty(
+        name="Rest Mesh",
+        description="A mesh with the source's vertices, in the shape and at the place in which it is to be bound",
+        type=Object,
+        poll=_is_mesh,
+    )
     start: PointerProperty(
         name="Start From",
         description="Bones for the bake to start from: an armature, or a skinned mesh with the source's vertices",
@@ -141,6 +148,7 @@ class BonewrightBakeSettings(options.BakeOptions, PropertyGroup):
     def objects_in_collection(self) -> list[Object]:
         others = {mesh for made in records.all_bakes() for mesh in made.meshes}
         others.update(*(c.all_objects for c in (self.targets, self.colliders) if c and c != self.collection))
+        others.update([self.rest_mesh] if self.rest == "MESH" else [])
         return [item for item in self.collection.all_objects if item not in others and can_be_baked(item)]
 
     def choose_objects(self, objects: Sequence[Object]) -> None:
@@ -236,7 +244,7 @@ class BonewrightSettings(options.RunOptions, PropertyGroup):
 
     def run_settings(self, fail_above_mm: float = 0) -> RunSettings:
         more = more_keywords("run", self) | {"fail_above_mm": fail_above_mm}
-        return RunSettings(self.device.lower(), self.memory_limit, more)
+        return RunSettings(self.device.lower(), self.memory_limit, more, int(self.preview_size * MEGABYTE))
 
     @property
     def enabled_actions(self) -> list[str] | None:

@@ -20,6 +20,7 @@ from .options import MORE_OPTIONS
 _BONE_COUNTS = ("bones", "new_bones", "most_bones")
 _TIMELINE = ("use_scene_range", "frame_start", "frame_end", "clips")
 _COLLIDERS = ("colliders", "collider_file")
+_REST = ("rest", "rest_frame", "rest_mesh")
 _OPTION_OF_SETTING = {
     **{setting: option for option, setting in SETTING_OF_OPTION.items()},
     **dict.fromkeys(_BONE_COUNTS, "bones"),
@@ -38,7 +39,7 @@ def unused_bake_settings(values: Any) -> dict[str, str]:
         state = {"shapes": values.shapes}
         asked += ["keep", "rig"]  # with Start From, Add to Rig only says where the result goes
     found = _refused_by_library("bake", state, asked) | _unused_in_blender(values) | _unused_for_garments(values)
-    found |= _unused_for_chains(values) | _unused_for_pieces(values)
+    found |= _unused_for_chains(values) | _unused_for_pieces(values) | _unused_for_binding(values)
     if "detail_keys" in found or not values.detail_keys:
         found |= _because_of("a bake without Detail Keys", "positive_amounts")
     return found if "find_loop_seconds" in found else found | unused_loop_settings(values)
@@ -57,9 +58,10 @@ def unused_budget_settings(values: Any) -> dict[str, str]:
 
 def unused_corrective_settings(values: Any) -> dict[str, str]:
     target, names = values.target.lower(), ["smoothing", "smoothing_type", "mixed_poses", "every", "sample_every"]
-    found = {}
     if target in TARGET_KINDS:
         found = _refused_by_library("correct", {"target": True, "target_kind": TARGET_KINDS[target]}, names)
+    else:
+        found = _refused_by_library("correct", {"deformer": target}, ["smoothing", "smoothing_type"])
     if target != OBJECT:
         found |= dict.fromkeys(("target_object", "target_mesh"), "It needs Target: Object")
     return _with_auto_smoothing(found)
@@ -90,6 +92,21 @@ def _unused_for_chains(values: Any) -> dict[str, str]:
         return _refused_by_library("bake", {"rig": True, "springs": True}, ["bone_scale", "max_gap_mm", "detail_keys"])
     found = _refused_by_library("bake", {"skeleton": "chains"}, ["bone_scale"])
     return found if values.rig else found | _because_of("an empty Add to Rig", "springs")
+
+
+def _unused_for_binding(values: Any) -> dict[str, str]:
+    """The rest shape and the bones' names, where something else has set them."""
+    if values.shapes:
+        return _because_of("Shape Keys to Bones", *_REST)
+    if values.start:
+        has_no_new = {} if values.keep == "NOTHING" else _because_of(f"Keep: {values.keep.title()}", "prefix")
+        return _because_of("Start From", *_REST) | has_no_new
+    if values.keep_skeleton and earlier_bake(values.chosen_source()):
+        return _because_of("Keep Skeleton", *_REST, "prefix")
+    if values.keep_rest:
+        return _because_of("Keep Rest Shape", *_REST)
+    others = {"rest_frame", "rest_mesh"} - {f"rest_{values.rest.lower()}"}
+    return _because_of(f"Rest Shape: {'Automatic' if values.rest == 'AUTO' else values.rest.title()}", *others)
 
 
 def _unused_for_pieces(values: Any) -> dict[str, str]:
