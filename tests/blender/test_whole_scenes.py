@@ -101,6 +101,20 @@ def test_a_copy_is_no_rigid_body_even_if_its_source_lies_in_the_worlds_collectio
     assert "cache ends on frame 15" in settings().bake.report.notes
 
 
+def test_bricks_that_touch_and_move_together_each_get_a_bone_that_follows():
+    pieces, carrier = bricks(4, 4), add_object("Carrier", None)
+    pieces.append(brick("Brick.Twin", pieces[5].location))
+    for item in pieces:
+        item.parent = carrier
+    key(carrier, "rotation_euler", {1: (0, 0, 0), 20: (1, 2, 3)})
+    baked = bake_all(*pieces)
+    assert_exact(shown(pieces), baked)
+    assert settings().bake.report.bones == len(pieces)
+    key(pieces[5], "location", {1: pieces[5].location.copy(), 20: (0, 3, 0)})
+    ops.add_clip()
+    assert_exact(shown(pieces), baked)
+
+
 def test_hundreds_of_pieces_each_get_a_bone_and_the_report_finds_the_worst():
     bpy.context.scene.frame_end = 6
     pieces = keyed_wall(21, 10)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Simulations, and their caches."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -16,6 +17,13 @@ def point_caches(item: Object) -> list[Any]:
     caches += [system.point_cache for system in item.particle_systems if system.settings.type == "EMITTER"]
     canvases = [m.canvas_settings for m in item.modifiers if m.type == "DYNAMIC_PAINT" and m.canvas_settings]
     return caches + [surface.point_cache for canvas in canvases for surface in canvas.canvas_surfaces]
+
+
+def rigid_body_cache(items: Iterable[Object]) -> Any:
+    """The cache of the rigid body world, or None if that moves none of the objects."""
+    world = bpy.context.scene.rigidbody_world
+    bodies = (item.rigid_body for item in items if item.rigid_body)
+    return world.point_cache if world and world.enabled and any(body.type == "ACTIVE" for body in bodies) else None
 
 
 def _enabled_objects() -> list[Object]:

@@ -80,6 +80,14 @@ def assign(user: Any, bag: Channelbag | None) -> None:
         user.action_slot = bag.slot
 
 
+def set_quietly(group: Any, name: str, value: ID | None) -> None:
+    """Sets a pointer in a group of the scene's settings without its update, which discards the rigid bodies' cache."""
+    group.property_unset(name)
+    if value is not None:
+        stored = group.bl_system_properties_get(do_create=True) if bpy.app.version >= (5, 0) else group
+        stored[name] = value
+
+
 def refresh_context() -> None:
     """Avoids a crash in 4.2, where reading `layer_collection` leaves the scene's address in `bpy.context`.
 

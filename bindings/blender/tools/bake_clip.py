@@ -44,7 +44,7 @@ def add_clip(made: records.Bake, asked: BakeOptions, name: str) -> Steps[ToolRes
         bake_input = yield from read(options)
         pieces = find_pieces(options, bake_input.sampled_clips)
         options = with_bones_for(pieces, options)
-        job, notes = start_solve(options, bake_input, None, made.bones)
+        job, notes = start_solve(options, bake_input, None, made.bones, pieces)
     solved = yield from wait_for(job)
 
     with preserved_scene(), temporary_data(keep_on_success=True):

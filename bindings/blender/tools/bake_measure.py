@@ -15,13 +15,19 @@ from ..scene.clips import TIMELINE, Clip, action_clips, frame_count, frame_slice
 from ..scene.matrices import Array
 from ..scene.recorders import MeshRecorder
 from ..scene.run_up import plan_run_up
+from ..scene.simulations import rigid_body_cache
 from ..scene.state import all_overridden, preserved_scene
 from ..scene.steps import Refusal, Steps
 from ..scene.versions import channelbag_of
+from .bake_pieces import VISIBLE_GAP_MM
 from .bake_shading import EnginePlayback
 from .bake_source import read_frames, shape_frames
 from .page import Page, triangles_of
 from .results import Row, RunSettings, ToolResult, compare_for_page, plural, summarize
+
+_SIMULATED_AGAIN = (
+    "Rigid bodies can fall differently each time that Blender simulates them. To keep one fall, bake their cache."
+)
 
 
 def measure_again(made: records.Bake, run_settings: RunSettings) -> Steps[ToolResult]:
@@ -40,6 +46,8 @@ def measure_again(made: records.Bake, run_settings: RunSettings) -> Steps[ToolRe
             shaped = clip.source.objects[0]
             references.append(shape_frames(shaped, made.mesh) if clip.shapes else (yield from _read_again(clip)))
         result = yield from measure(made, recorded, references, run_settings)
+    if result.gaps.worst_mm > VISIBLE_GAP_MM and (cache := rigid_body_cache(made.sources)) and not cache.is_baked:
+        result = replace(result, notes=[_SIMULATED_AGAIN])
     return replace(result, garment=driver.figures) if (driver := made.driver) else result
 
 
@@ -65,8 +73,7 @@ def measure(
     clips = [_result_of(made, clip, alone=len(made.clips) == 1) for clip in recorded]
     clips = [replace(c, name=names.get(c.channelbag.action, c.name)) if names and c.channelbag else c for c in clips]
     played, engine = MeshRecorder(copies, frame_count(clips)), EnginePlayback(copies, made.rig)
-    sources = {item for clip in recorded for item in clip.source.objects}
-    with all_overridden(sources, hide_viewport=True):  # or they would be simulated again
+    with all_overridden(_to_disable(recorded), hide_viewport=True):
         yield from play(clips, "Measuring", played, engine)
         triangles = triangles_of(copies)  # later, a source would cache this frame without those before it
         skinned = engine.read_mesh()
@@ -101,6 +108,14 @@ def measure(
         rows=_clip_rows(measured.gaps, clips),
         shading_deg=shading_deg,
     )
+
+
+def _to_disable(recorded: Sequence[records.BakedClip]) -> set[Object]:
+    """The sources, or they would be simulated again. Rigid bodies stay, since that would discard their cache."""
+    sources = {item for clip in recorded for item in clip.source.objects}
+    if bpy.context.scene.rigidbody_world:
+        return {item for item in sources if item.modifiers and not item.rigid_body}
+    return sources
 
 
 def _agree(in_engine: bonewright.Gaps, in_blender: bonewright.Gaps) -> bool:

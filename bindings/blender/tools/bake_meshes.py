@@ -3,6 +3,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import groupby
 
 import bpy
@@ -37,14 +38,17 @@ class BakedMeshes:
         options: BakeOptions,
         bake_input: BakeInput,
         model: bonewright.Model,
+        bind_positions: Array,
         solved_model: SolvedModel,
         bones: Mapping[str, NewBone],
     ) -> None:
-        self._made, self._options, self._input, self._model, self._bones = made, options, bake_input, model, bones
+        self._made, self._options, self._input, self._bones = made, options, bake_input, bones
         self._sampled = bake_input.sampled_clips[0]
         self._parent_inverse = Matrix(inverse(self._sampled.rig_worlds[0]).tolist())
         self._into_solver = scaling(self._sampled.scale) @ array_of(self._parent_inverse)
         indices = (bake_input.own_mesh, *range(bake_input.first_target_mesh, len(model.meshes)))
+        self._meshes = {index: model.meshes[index] for index in indices}
+        self._meshes[bake_input.own_mesh] = replace(model.meshes[bake_input.own_mesh], positions=bind_positions)
         self._skins = {index: solved_model.skin(index, bones) for index in indices}
 
     @property
@@ -59,7 +63,7 @@ class BakedMeshes:
         index, original = self._input.own_mesh, self._options.source.objects[0]
         with temporary_data():
             mesh = bpy.data.meshes.new(original.name)
-            mesh.from_pydata(self._model.meshes[index].positions, [], self._sampled.faces)
+            mesh.from_pydata(self._meshes[index].positions, [], self._sampled.faces)
             yield self._skinned(original, index, slice(None), mesh, self._sampled.rig_worlds[0])
 
     def add(self) -> list[tuple[Object, int]]:
@@ -78,7 +82,7 @@ class BakedMeshes:
 
         for index, target_mesh in enumerate(options.target_meshes, self._input.first_target_mesh):
             mesh, world = target_mesh_copy(target_mesh, options)
-            _require_unedited(target_mesh.name, [len(mesh.vertices)], [len(self._model.meshes[index].positions)])
+            _require_unedited(target_mesh.name, [len(mesh.vertices)], [len(self._meshes[index].positions)])
             made.add_target_mesh(target_mesh, self._skinned(target_mesh, index, slice(None), mesh, world))
         return [(copy, len(copy.data.vertices)) for copy in copies.values()]
 
@@ -87,7 +91,7 @@ class BakedMeshes:
 
         It keeps the original's transform, on which a live modifier's result depends.
         """
-        rig, solved = self._made.rig, self._model.meshes[index]
+        rig, solved = self._made.rig, self._meshes[index]
         baked = bpy.data.objects.new(baked_name(original.name), mesh)
         link_into_bake(self._made, baked, original)
         baked.parent, baked.matrix_parent_inverse = rig, self._parent_inverse

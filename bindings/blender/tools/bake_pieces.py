@@ -18,7 +18,7 @@ _SAMPLED_VERTICES = 128  # of each piece
 _TOLERANCE = 2e-5, 1e-6  # of a piece's size, and of its distance from the origin, by which floats are rounded
 _MOST_FOR_DEFORMING = 256  # bones for all such pieces together, as for Max Gap
 _LEAST_FOR_DEFORMING = 4  # bones for each
-_VISIBLE_GAP_MM = 0.5
+VISIBLE_GAP_MM = 0.5
 
 
 class Motion(IntEnum):
@@ -77,26 +77,6 @@ def with_bones_for(pieces: Pieces | None, options: BakeOptions) -> BakeOptions:
     return options
 
 
-def has_bone_for_each(pieces: Pieces | None, options: BakeOptions) -> bool:
-    """Whether the weights are known. The solver would give pieces that move almost alike one bone between them."""
-    places_bones = options.max_gap_mm or options.chains or options.pin_group or options.detail_keys
-    is_bound = options.rig or options.warm_start or options.keep_rest or options.rest != "auto" or options.keep_skeleton
-    return bool(pieces and pieces.all_rigid and options.bones >= pieces.whole and not (places_bones or is_bound))
-
-
-def rigid_skin(first: SampledClip) -> bonewright.Model:
-    """A start with a root, and a bone at the centre of each piece, which is bound as it is on the first frame."""
-    counts, positions = np.array(first.piece_counts), first.within(slice(1)).in_solver_space()[0]
-    centres = np.add.reduceat(positions.astype(np.double), np.cumsum(counts) - counts) / counts[:, None]
-    nodes = [bonewright.Node(f"Piece_{number}", 0, tuple(centre)) for number, centre in enumerate(centres)]
-    inverse_binds = np.tile(np.eye(4), (len(counts), 1, 1))
-    inverse_binds[:, :3, 3] = -centres
-    joints = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)[:, None]
-    skin = joints, np.ones(joints.shape), np.arange(1, len(counts) + 1, dtype=np.uint32), inverse_binds
-    mesh = bonewright.Mesh("Pieces", positions, None, first.faces, *skin)
-    return bonewright.Model([bonewright.Node("Root", None), *nodes], [mesh])
-
-
 def piece_notes(pieces: Pieces | None, asked: BakeOptions, solved: BakeOptions, worst_mm: float) -> list[str]:
     """`solved` are the options that the solver got."""
     if pieces is None:
@@ -104,7 +84,7 @@ def piece_notes(pieces: Pieces | None, asked: BakeOptions, solved: BakeOptions, 
     notes = []
     if solved.bone_scale != asked.bone_scale:
         notes.append(f"Some pieces change their size, so this has Bone Scale: {solved.bone_scale.title()}.")
-    if worst_mm <= max(_VISIBLE_GAP_MM, solved.max_gap_mm) or solved.warm_start or solved.keep_skeleton:
+    if worst_mm <= max(VISIBLE_GAP_MM, solved.max_gap_mm) or solved.warm_start or solved.keep_skeleton:
         return notes
     if solved.bones < pieces.whole + pieces.deforming:
         cure = "bake them in several parts" if asked.auto_bones else "set Bones to Auto"

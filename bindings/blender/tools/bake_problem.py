@@ -33,7 +33,8 @@ from ..scene.sources import Source
 from ..scene.state import frames_per_second, temporary_data
 from ..scene.steps import Refusal, Steps, quoted_list
 from .bake_options import BakeOptions, WarmStart
-from .bake_pieces import Pieces, has_bone_for_each, rigid_skin
+from .bake_pieces import Pieces
+from .bake_rigid import has_bone_for_each, rigid_skin, unwelded, with_positions
 from .bake_source import SampledClip, modelled_shape, piece_copies, read_shapes, sample_clip, target_mesh_copy
 from .colliders import colliders_in_file, colliders_of_objects
 from .driven_actions import driven_clips, keyable_clips
@@ -184,7 +185,7 @@ def start_solve(
     bake_input: BakeInput,
     kept: records.Bake | None,
     free_bones: Collection[str] | None,
-    pieces: Pieces | None = None,
+    pieces: Pieces | None,
 ) -> tuple[bonewright.Job[bonewright.Solved], list[str]]:
     """Starts the job, and returns it with notes.
 
@@ -200,11 +201,16 @@ def start_solve(
         # That engine would add a bone for the weights on the rig's root. Export puts a new root above it anyway.
         keywords |= {"engine": "custom"}
     rest = _earlier_bind_mesh(kept, bake_input) if kept else _rest_shape(options, bake_input)
-    if is_rigid := has_bone_for_each(pieces, options):
-        keywords, rest = keywords | {"bones": 0}, None
-    problem = bonewright.Problem(first.in_solver_space(), first.faces, fps=fps, name=options.clips[0].name, rest=rest)
-    for sampled, clip in zip(bake_input.sampled_clips[1:], options.clips[1:], strict=True):
-        problem.add_clip(sampled.in_solver_space(), fps=fps, name=clip.name)
+    clips, own_start = [sampled.in_solver_space() for sampled in bake_input.sampled_clips], None
+    if has_bone_for_each(pieces, options):
+        keywords, own_start = keywords | {"bones": 0}, rigid_skin(first)
+    if start := own_start or _kept_rigid_skin(options, bake_input, pieces):
+        start = with_positions(start, unwelded(start.meshes[0].positions, first))
+        bake_input = replace(bake_input, given=None if own_start else start)
+        clips = [np.array([unwelded(frame, first) for frame in frames], np.float32) for frames in clips]
+    problem = bonewright.Problem(clips[0], first.faces, fps=fps, name=options.clips[0].name, rest=rest)
+    for frames, clip in zip(clips[1:], options.clips[1:], strict=True):
+        problem.add_clip(frames, fps=fps, name=clip.name)
 
     if options.shapes:
         problem.set_shapes([key.name for key in meshes.shape_keys(*options.source.objects)])
@@ -215,8 +221,8 @@ def start_solve(
         problem.set_rig(bake_input.given, bones=options.rig_bones, colliders=bake_input.colliders, up=up)
     else:
         problem.set_up("z")
-    if is_rigid:
-        problem.set_start(rigid_skin(first), keep="weights")
+    if own_start and start:
+        problem.set_start(start, keep="weights")
     with temporary_data():
         notes = _set_groups(problem, options)
         for target_mesh in options.target_meshes:
@@ -229,10 +235,23 @@ def start_solve(
     return bonewright.start_bake(problem, **keywords), notes
 
 
+def _kept_rigid_skin(options: BakeOptions, bake_input: BakeInput, pieces: Pieces | None) -> bonewright.Model | None:
+    """Start From, if its weights are kept for rigid pieces."""
+    keeps_weights = options.warm_start and options.warm_start.keep == "weights"
+    return bake_input.given if keeps_weights and pieces and pieces.all_rigid and not options.target_meshes else None
+
+
+def bind_positions(options: BakeOptions, bake_input: BakeInput, pieces: Pieces | None, model: bonewright.Model) -> Array:
+    """Of the source's vertices in the solved model, or for rigid pieces as they were before `unwelded`."""
+    if has_bone_for_each(pieces, options):
+        return bake_input.sampled_clips[0].first_frame()
+    return (_kept_rigid_skin(options, bake_input, pieces) or model).meshes[bake_input.own_mesh].positions
+
+
 def _source_poses(options: BakeOptions, first: SampledClip) -> list[Array]:
     """The poses that a target mesh may be fitted to: the source as it was modelled, and its first frame."""
     modelled = modelled_shape(options.source, first, options.clips[0], applied=not options.keep_live)
-    return [pose for pose in (modelled, first.within(slice(1)).in_solver_space()[0]) if pose is not None]
+    return [pose for pose in (modelled, first.first_frame()) if pose is not None]
 
 
 def _rest_shape(options: BakeOptions, bake_input: BakeInput) -> Array | None:

@@ -27,7 +27,7 @@ from ..scene.meshes import (
 from ..scene.recorders import MeshRecorder, PoseRecorder
 from ..scene.run_up import RunUp, plan_run_up, simulate
 from ..scene.simulated_loop import simulate_loop
-from ..scene.simulations import point_caches
+from ..scene.simulations import point_caches, rigid_body_cache
 from ..scene.skeleton import Skeleton
 from ..scene.sources import OWN_MESH, Source, instances_shown, only_shades, read_pieces
 from ..scene.state import all_overridden, metres_per_unit, temporary_data
@@ -71,6 +71,10 @@ class SampledClip:
     def into_solver(self) -> Array:
         """The matrix from world space to the solver's, on the first frame."""
         return scaling(self.scale) @ inverse(self.rig_worlds[0])
+
+    def first_frame(self) -> Array:
+        """In the solver's space."""
+        return self.within(slice(1)).in_solver_space()[0]
 
     def in_solver_space(self) -> Array:
         within = inverse(self.rig_worlds)
@@ -273,9 +277,5 @@ def source_notes(source_clips: Sequence[SourceClip]) -> list[str]:
 
 
 def _caches_of(source: Source) -> list[Any]:
-    caches, world = (
-        [cache for item in source.objects for cache in point_caches(item)],
-        bpy.context.scene.rigidbody_world,
-    )
-    falls = world and world.enabled and any(o.rigid_body and o.rigid_body.type == "ACTIVE" for o in source.objects)
-    return [*caches, world.point_cache] if falls else caches
+    caches = [cache for item in source.objects for cache in point_caches(item)]
+    return [*caches, of_world] if (of_world := rigid_body_cache(source.objects)) else caches

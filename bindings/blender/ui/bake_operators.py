@@ -65,7 +65,7 @@ take the active collection"""
     collection: string_property("Collection", "The name of a collection to take in place of the selected meshes")
 
     def act(self) -> None:
-        layer, values = bpy.context.view_layer, settings().bake
+        layer = bpy.context.view_layer
         selected = sorted(layer.objects.selected, key=lambda item: item != layer.objects.active)
         objects = [] if self.collection else [item for item in selected if can_be_baked(item)]
         rigs = [item for item in selected if item.type == "ARMATURE"]
@@ -73,15 +73,15 @@ take the active collection"""
             objects, rigs = _with_sources_of(made, objects, rigs)
         rigs = rigs[:1] if layer.objects.active in rigs else rigs
         collection = None if objects else self._collection()
+        if collection:  # the armature of its earlier bake may still be selected
+            inside = set(collection.all_objects)
+            own = [made.rig for made in records.all_bakes() if made.record["own_rig"] and inside & set(made.sources)]
+            rigs = [rig for rig in rigs if rig not in own]
         if not (objects or collection) or len(rigs) > 1:
             raise Refusal(
                 "Select the animated meshes or their collection, and one armature if the bones are to go into it"
             )
-        values.rig = rigs[0] if rigs else None
-        if objects:
-            values.choose_objects(objects)
-        elif values.collection != collection:  # or its vertex groups would be chosen anew
-            values.collection = collection
+        settings().bake.choose(objects, collection, rigs[0] if rigs else None)
 
     def _collection(self) -> Collection | None:
         """The one that is named, or else the active one, unless that is the scene's own."""

@@ -15,6 +15,7 @@ from ..scene.sculpt_records import rig_of_copy
 from ..scene.skins import rig_of
 from ..scene.sources import Source, can_be_baked, in_name_order
 from ..scene.steps import Refusal
+from ..scene.versions import set_quietly
 from ..tools.page import MEGABYTE
 from ..tools.results import RunSettings
 from . import options
@@ -151,10 +152,16 @@ class BonewrightBakeSettings(options.BakeOptions, PropertyGroup):
         others.update([self.rest_mesh] if self.rest == "MESH" else [])
         return [item for item in self.collection.all_objects if item not in others and can_be_baked(item)]
 
-    def choose_objects(self, objects: Sequence[Object]) -> None:
-        """The first is the one whose vertex groups the panel offers."""
-        if self.collection or (source := self.chosen_source()) is None or set(source.objects) != set(objects):
-            self.source = objects[0]
+    def choose(self, objects: Sequence[Object], collection: Collection | None, rig: Object | None) -> None:
+        """Takes the objects or the collection as the source. Rigid bodies keep their cache, and so fall as they did."""
+        set_quietly(self, "rig", rig)
+        if rig:
+            self.list_actions()
+        listed = {self.source, *(entry.item for entry in self.more_sources)} - {None}
+        if (listed, self.collection) != (set(objects), collection):  # or its vertex groups would be chosen anew
+            set_quietly(self, "collection", collection)
+            set_quietly(self, "source", objects[0] if objects else None)
+            self.more_sources.clear()
             for item in objects[1:]:
                 self.more_sources.add().item = item
             self.fit_to_source()

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Rigid pieces with a bone each. Their weights are known, so the solver has only to find the motion."""
+
+from dataclasses import replace
+
+import numpy as np
+
+import bonewright
+
+from ..scene.matrices import Array
+from .bake_options import BakeOptions
+from .bake_pieces import Pieces
+from .bake_source import SampledClip
+
+_MOST_GROWTH = 0.05
+_GOLDEN_RATIO = (1 + 5**0.5) / 2  # the fractions of its multiples lie as far apart as any
+
+
+def has_bone_for_each(pieces: Pieces | None, options: BakeOptions) -> bool:
+    """Otherwise the solver places the bones, and pieces that move almost alike get one between them."""
+    places_bones = options.max_gap_mm or options.chains or options.pin_group or options.detail_keys
+    is_bound = options.rig or options.warm_start or options.keep_skeleton or options.keep_rest or options.rest != "auto"
+    if pieces is None or places_bones or is_bound or options.target_meshes:
+        return False
+    return pieces.all_rigid and options.bones >= pieces.whole
+
+
+def _centres(positions: Array, counts: Array) -> Array:
+    return np.add.reduceat(positions.astype(np.double), np.cumsum(counts) - counts) / counts[:, None]
+
+
+def unwelded(positions: Array, first: SampledClip) -> Array:
+    """One frame, with each piece grown a little about its centre, by a factor of its own. That changes no motion.
+
+    The library welds vertices that travel together, whatever their kept weights. The bone of a brick within a wall
+    would have too few left to be fitted to.
+    """
+    counts = np.array(first.piece_counts)
+    growth = np.repeat(_MOST_GROWTH * (np.arange(1, len(counts) + 1) * _GOLDEN_RATIO % 1), counts)[:, None]
+    return positions + growth * (positions - np.repeat(_centres(positions, counts), counts, axis=0))
+
+
+def with_positions(model: bonewright.Model, positions: Array) -> bonewright.Model:
+    """The model of one mesh, with that bound in another shape."""
+    (mesh,) = model.meshes
+    return bonewright.Model(model.nodes, [replace(mesh, positions=positions.astype(np.float32))], model.clips)
+
+
+def rigid_skin(first: SampledClip) -> bonewright.Model:
+    """A start with a root, and a bone at the centre of each piece, which is bound as it is on the first frame."""
+    counts, positions = np.array(first.piece_counts), first.first_frame()
+    centres = _centres(positions, counts)
+    nodes = [bonewright.Node(f"Piece_{number}", 0, tuple(centre)) for number, centre in enumerate(centres)]
+    inverse_binds = np.tile(np.eye(4), (len(counts), 1, 1))
+    inverse_binds[:, :3, 3] = -centres
+    joints = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)[:, None]
+    skin = joints, np.ones(joints.shape), np.arange(1, len(counts) + 1, dtype=np.uint32), inverse_binds
+    mesh = bonewright.Mesh("Pieces", positions, None, first.faces, *skin)
+    return bonewright.Model([bonewright.Node("Root", None), *nodes], [mesh])
