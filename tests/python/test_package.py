@@ -93,6 +93,19 @@ def test_shapes_and_each_interpolation_play_as_gltf_defines():
     assert model.meshes[0].shapes[0].name == "Out"
 
 
+def test_a_start_takes_long_lists_of_bones_and_vertices():
+    count, triangle = 400, np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0)], np.float32)
+    rest = (triangle + 2 * np.arange(count)[:, None, None]).reshape(-1, 3).astype(np.float32)
+    nodes = [Node("Root", None), *(Node(f"Bone{number}", 0) for number in range(count))]
+    joints, faces = np.arange(count).repeat(3)[:, None], np.arange(3 * count).reshape(-1, 3)
+    binds = np.tile(np.eye(4), (count, 1, 1))
+    mesh = Mesh("Mesh", rest, None, faces, joints, np.ones(joints.shape), np.arange(1, count + 1), binds)
+    problem, names = Problem(np.array([rest, rest + 1]), faces), [node.name for node in nodes[1:]]
+    problem.set_start(Model(nodes, [mesh]), bones=names, locked_bones=names[1:], locked_vertices=range(3, 3 * count))
+    moved = bonewright.bake(problem).model.play(0, 1 / 30) - rest
+    np.testing.assert_allclose(moved, np.repeat([1, 0], [3, 3 * count - 3])[:, None] * np.ones(3), atol=1e-2)
+
+
 def test_polygons_come_back_as_they_went_in():
     positions, _ = meshes.debris(1)
     for faces in (meshes.CUBE_QUADS.tolist(), [[0, 1, 3], [4, 6, 7, 5], [0, 4, 5, 7, 3]]):

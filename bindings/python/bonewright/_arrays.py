@@ -16,8 +16,12 @@ Faces: TypeAlias = NDArray[np.integer[Any]] | Sequence[Sequence[int]]
 
 
 def pointer(array: NDArray[Any] | None, kind: Any = _abi.Floats) -> Any:
-    """A ctypes pointer to the array's data, which keeps the array alive."""
-    return None if array is None else array.ctypes.data_as(kind)
+    """A ctypes pointer to the array's data. It keeps the array alive, and so does a struct that it is stored in."""
+    if array is None:
+        return None
+    first = kind._type_.from_address(array.ctypes.data)
+    first.array = array  # a struct holds on to what its pointers point at, but not to the pointers themselves
+    return kind(first)
 
 
 def copy_of(numbers: Any, *shape: int) -> Any:
