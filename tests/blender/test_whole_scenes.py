@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Many objects, a collection or instances on one armature, against what Blender shows of the sources."""
 
+from unittest.mock import MagicMock
+
 import bpy
 import numpy as np
 import pytest
@@ -88,6 +90,7 @@ def test_a_falling_wall_is_baked_exactly_and_still_falls_as_it_did():
     assert settings().bake.report.worst_mm < EXACT_MM
 
     bpy.context.scene.frame_set(1)
+    ops.bake(join=True)
     ops.remove_bake()
     select(*others, floor, *pieces)
     assert_as_it_was(before)
@@ -427,6 +430,25 @@ def test_typing_a_number_of_bones_ends_auto_only_where_the_panel_shows_that():
     values.bones = 4
     ops.bake()
     assert values.report.bones == 4
+
+
+def test_the_panel_offers_join_and_auto_only_for_several_pieces():
+    def drawn():
+        layout = MagicMock()
+        layout.column.return_value = layout.row.return_value = layout.split.return_value = layout
+        layout.panel.return_value = MagicMock(), None  # its sections are closed
+        part("ui.bake_panel").BakePanel().draw(layout)
+        return {call.args[1] for call in layout.prop.call_args_list}
+
+    pieces = bricks(2, 1)
+    select(pieces[0])
+    ops.use_selected()
+    for_one = drawn()
+    select(*pieces)
+    ops.use_selected()
+    assert for_one ^ drawn() == {"bones", "auto_bones", "join"}
+    settings().bake.collection = collect("Wall", pieces[0])
+    assert for_one ^ drawn() == {"source", "collection"}
 
 
 def test_a_record_of_version_3_is_measured_and_replaced_by_a_bake_of_more_objects():

@@ -12,6 +12,7 @@ from ..scene.clips import frame_count
 from ..scene.matrices import Array
 from ..scene.meshes import read
 from ..scene.recorders import MeshRecorder
+from ..scene.skins import read_skin, write_skin
 from ..scene.steps import Progress, Refusal, Steps
 from ..scene.versions import Channelbag, assign, channelbag_of, channelbags_in
 from .character import ExportCharacter
@@ -43,6 +44,7 @@ def reimport_and_play(
         bags = {item: _channelbags_of_clips(item, character, imported, path) for item in animated}
         for mesh in meshes:
             widen_sliders(mesh.data)
+            _remove_empty_groups(mesh, rig)
             if driver and mesh.data.shape_keys:
                 driver(rig, mesh)
 
@@ -61,6 +63,14 @@ def reimport_and_play(
                 recorder(bpy.context.evaluated_depsgraph_get(), f"frame {time}")
                 done += 1
         return recorder.frames, _origins(character, meshes, path)
+
+
+def _remove_empty_groups(mesh: Object, rig: Object) -> None:
+    """The glTF importer gives each mesh a group for every bone. A thousand pieces then play ten times as slowly."""
+    if len(mesh.vertex_groups) > len(mesh.data.vertices):
+        skin = read_skin(mesh, mesh.data, mesh.vertex_groups.keys()).of_vertices(slice(None))
+        mesh.vertex_groups.clear()
+        write_skin(mesh, skin, rig)
 
 
 def _channelbags_of_clips(

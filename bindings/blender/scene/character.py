@@ -5,6 +5,7 @@ The model is in the armature's own space, scaled to metres: bones are rigid only
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,7 +19,7 @@ from . import matrices
 from .checks import evaluated_among
 from .clips import Clip, Recorder, frame_slices, play
 from .matrices import Array, Transforms, array_of, inverse, rescaled, scaling, transform_points
-from .meshes import faces_of, joined_faces, read_rest_mesh, shape_keys
+from .meshes import RestMesh, faces_of, is_as_stored, joined_faces, positions_of, read_rest_mesh, shape_keys
 from .recorders import PoseRecorder, ShapeKeyRecorder
 from .skeleton import Skeleton, local_transforms, points_along
 from .skins import Skin, joined_skins, meshes_on, modifiers_above, read_skin
@@ -99,9 +100,10 @@ def read_skinned_mesh(
     item: Object, rig: Object, skeleton: Skeleton, keys: Sequence[ShapeKey], most: int = 0
 ) -> SkinnedMesh:
     """Reads a mesh and its weights. With `most`, it reads only about that many vertices, and no faces."""
-    into = into_model(item, rig)
-    with temporary_data():
-        rest = read_rest_mesh(item, modifiers_above(item), keys)
+    into, applied = into_model(item, rig), modifiers_above(item)
+    as_stored = is_as_stored(item, applied)
+    with nullcontext() if as_stored else temporary_data():
+        rest = RestMesh(item.data, positions_of(item.data), {}) if as_stored else read_rest_mesh(item, applied, keys)
         stride = max(1, len(rest.positions) // most) if most else 1
         skin = read_skin(item, rest.mesh, skeleton.deforming, stride)
         faces = () if most else faces_of(rest.mesh)

@@ -86,7 +86,9 @@ def keyframe_bone(bag: Channelbag, bone: str, times: Array, transforms: Transfor
 def rename_bones(rig: Object, names: Mapping[str, str], actions: Iterable[Action]) -> None:
     """Renames bones, and their F-curves in `actions`. Blender itself updates only the actions that are playing."""
     bags = [bag for action in actions for bag in channelbags_in(action)] if names else []
-    curves = [(curve, old, curve.data_path) for bag in bags for curve in bag.curves if (old := bone_of(curve)) in names]
+    curves = [
+        (curve, old, curve.data_path) for bag in bags for curve in bag.curves if (old := bone_of(curve) or "") in names
+    ]
     groups = [(group, group.name) for bag in bags for group in bag.owner().groups if group.name in names]
     for old, new in names.items():
         rig.data.bones[old].name = new

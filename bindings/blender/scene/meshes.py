@@ -119,7 +119,7 @@ def add_shape_key(item: Object, name: str, points: Array) -> ShapeKey:
 class RestMesh:
     """An object's geometry with some modifiers applied, and the others left out."""
 
-    mesh: Mesh  # a new data-block
+    mesh: Mesh  # from `read_rest_mesh`, a new data-block
     positions: Array
     shapes: dict[str, Array]  # each key's offsets, within its vertex group
 
@@ -128,12 +128,17 @@ class RestMesh:
         return [add_shape_key(item, name, basis + offsets) for name, offsets in self.shapes.items()]
 
 
+def is_as_stored(item: Object, applied: Sequence[Modifier]) -> bool:
+    """Whether its rest mesh is its own data, so that the scene need not be evaluated for it."""
+    return not applied and item.data.shape_keys is None and item.mode == "OBJECT"
+
+
 def read_rest_mesh(item: Object, applied: Sequence[Modifier], keys: Sequence[ShapeKey]) -> RestMesh:
     """Evaluates the object with only the `applied` modifiers, and reads the offsets of the shape keys in `keys`.
 
     Blender cannot apply a modifier to a mesh with shape keys, so each shape key is shown alone and evaluated.
     """
-    if not applied and item.data.shape_keys is None and item.mode == "OBJECT":  # the scene need not be evaluated
+    if is_as_stored(item, applied):
         mesh = _with_materials_of(item, item.data.copy())
         return RestMesh(mesh, positions_of(mesh), {})
     with only_modifiers(item, applied), overridden(item, show_only_shape_key=True):

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from typing import Any
 
 import bpy
-from bpy.types import ID, Object
+from bpy.types import ID, Collection, Object
 
 from .simulations import discard_inexact_caches
 from .versions import channelbag_of, data_paths
@@ -156,8 +156,19 @@ def temporary_data(*, keep_on_success: bool = False) -> Iterator[None]:
 
 
 def delete(blocks: Iterable[ID]) -> None:
-    if to_delete := list(blocks):
+    if to_delete := set(blocks):
+        if bpy.context.scene.rigidbody_world and any(isinstance(block, Object | Collection) for block in to_delete):
+            _unlink(to_delete)
         bpy.data.batch_remove(to_delete)
+
+
+def _unlink(blocks: set[ID]) -> None:
+    """To delete what is still in the scene would discard the rigid bodies' cache."""
+    for parent in (bpy.context.scene.collection, *bpy.data.collections):
+        for members in () if parent.library or parent.override_library else (parent.objects, parent.children):
+            for block in blocks.intersection(members):
+                members.unlink(block)
+    bpy.context.view_layer.update()
 
 
 def link_beside(new: Object, old: Object) -> None:

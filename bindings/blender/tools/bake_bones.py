@@ -182,7 +182,8 @@ class SolvedModel:
         node_of = {node.name: index for index, node in enumerate(self._nodes[: self._new.start])}
         deforming = [index for index, bone in enumerate(bones) if bone.deforms]
         heads = np.array([bones[index].rest[:3, 3] for index in deforming]).reshape(-1, 1, 3)
-        distances, matched = np.linalg.norm(heads - self._rests[self._new, :3, 3], axis=2), set()
+        distances = np.linalg.norm(heads - self._rests[self._new, :3, 3], axis=2)
+        matched: set[int] = set()
         for pair in np.argsort(distances, axis=None, kind="stable").tolist():
             if len(matched) == min(distances.shape):
                 break

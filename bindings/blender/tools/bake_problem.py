@@ -241,7 +241,9 @@ def _kept_rigid_skin(options: BakeOptions, bake_input: BakeInput, pieces: Pieces
     return bake_input.given if keeps_weights and pieces and pieces.all_rigid and not options.target_meshes else None
 
 
-def bind_positions(options: BakeOptions, bake_input: BakeInput, pieces: Pieces | None, model: bonewright.Model) -> Array:
+def bind_positions(
+    options: BakeOptions, bake_input: BakeInput, pieces: Pieces | None, model: bonewright.Model
+) -> Array:
     """Of the source's vertices in the solved model, or for rigid pieces as they were before `unwelded`."""
     if has_bone_for_each(pieces, options):
         return bake_input.sampled_clips[0].first_frame()

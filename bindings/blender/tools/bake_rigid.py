@@ -54,6 +54,6 @@ def rigid_skin(first: SampledClip) -> bonewright.Model:
     inverse_binds = np.tile(np.eye(4), (len(counts), 1, 1))
     inverse_binds[:, :3, 3] = -centres
     joints = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)[:, None]
-    skin = joints, np.ones(joints.shape), np.arange(1, len(counts) + 1, dtype=np.uint32), inverse_binds
+    skin = joints, np.ones(joints.shape, np.float32), np.arange(1, len(counts) + 1, dtype=np.uint32), inverse_binds
     mesh = bonewright.Mesh("Pieces", positions, None, first.faces, *skin)
     return bonewright.Model([bonewright.Node("Root", None), *nodes], [mesh])

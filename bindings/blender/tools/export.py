@@ -32,6 +32,8 @@ from .export_table import TABLE_SUFFIX, has_bone_drivers, table_for_file
 from .fingerprints import outdated_notes
 from .results import RunSettings, ToolResult, gaps_between, plural, summarize
 
+_MANY_MESHES = 20
+
 
 @dataclass(frozen=True)
 class ExportOptions:
@@ -153,6 +155,9 @@ def _notes(
         influences=influences, fps=frames_per_second(), root=character.skeleton.names[0]
     )
     notes = [f"Import settings in {destination.label}: {settings}"]
+    for made in records.bakes_on(options.rig):
+        if (count := len(set(made.copies).intersection(meshes))) > _MANY_MESHES:
+            notes.append(f'An engine draws the {count} meshes of "{made.name}" one by one. For one, bake with Join.')
     limit = bonewright.engines()[options.engine].influences
     if over := [export_mesh.name for export_mesh in character.meshes if export_mesh.skin.influences.max() > limit]:
         notes.append(
