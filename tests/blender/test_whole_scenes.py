@@ -104,13 +104,14 @@ def test_a_copy_is_no_rigid_body_even_if_its_source_lies_in_the_worlds_collectio
     assert "cache ends on frame 15" in settings().bake.report.notes
 
 
-def test_bricks_that_touch_and_move_together_each_get_a_bone_that_follows():
+@pytest.mark.parametrize("engine", ["UNITY", "ROBLOX"])
+def test_bricks_that_touch_and_move_together_each_get_a_bone_that_follows(engine):
     pieces, carrier = bricks(4, 4), add_object("Carrier", None)
     pieces.append(brick("Brick.Twin", pieces[5].location))
     for item in pieces:
         item.parent = carrier
     key(carrier, "rotation_euler", {1: (0, 0, 0), 20: (1, 2, 3)})
-    baked = bake_all(*pieces)
+    baked = bake_all(*pieces, engine=engine)
     assert_exact(shown(pieces), baked)
     assert settings().bake.report.bones == len(pieces)
     key(pieces[5], "location", {1: pieces[5].location.copy(), 20: (0, 3, 0)})

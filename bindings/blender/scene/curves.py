@@ -19,30 +19,29 @@ CURVES = {"translation": "location", "rotation": "rotation_quaternion", "scale":
 _LINEAR = 1  # a keyframe's interpolation, as `foreach_set` takes it
 
 
-def _new_curve(owner: Any, path: str, index: int, group: str, count: int) -> FCurve:
+def _new_curve(owner: Any, path: str, index: int, group: str, count: int, *, is_new: bool = False) -> FCurve:
     """Replaces any that has that path and index. `owner` is a channelbag's."""
-    try:
-        curve = new_curve(owner, path, index, group)
-    except RuntimeError:  # to look first would double the time, since each search is through all the F-curves
-        if (stale := owner.fcurves.find(path, index=index)) is None:
-            raise
+    if not is_new and (stale := owner.fcurves.find(path, index=index)):
         owner.fcurves.remove(stale)
-        curve = new_curve(owner, path, index, group)
+    curve = new_curve(owner, path, index, group)
     curve.keyframe_points.add(count)
     return curve
 
 
 def write_curve(bag: Channelbag, path: str, index: int, times: Array, values: Array, group: str = "") -> None:
     """Writes an F-curve with linear keyframes, replacing any that already has that path and index."""
-    write_curves(bag, path, times, values[:, None], group, index)
+    write_curves(bag, path, times, values[:, None], group, first=index)
 
 
-def write_curves(bag: Channelbag, path: str, times: Array, values: Array, group: str = "", first: int = 0) -> None:
-    """Writes one F-curve for each column of `values`, with the indices from `first` on."""
+def write_curves(bag: Channelbag, path: str, times: Array, values: Array, group: str = "", *, first: int = 0, is_new: bool = False) -> None:
+    """Writes one F-curve for each column of `values`, with the indices from `first` on.
+
+    `is_new` says that there is none to replace. That halves the time for many bones, as each search is through all.
+    """
     owner, linear = bag.owner(), np.full(len(times), _LINEAR, np.int32)
     points = np.empty((len(times), 2), np.float32)
     for index, column in enumerate(values.T, first):
-        curve = _new_curve(owner, path, index, group, len(times))
+        curve = _new_curve(owner, path, index, group, len(times), is_new=is_new)
         points[:, 0], points[:, 1] = times, column
         curve.keyframe_points.foreach_set("co", points.ravel())
         curve.keyframe_points.foreach_set("interpolation", linear)
@@ -62,9 +61,9 @@ def _path_of(bone: str) -> str:
     return f'pose.bones["{bpy.utils.escape_identifier(bone)}"]'
 
 
-def keyframe_property(bag: Channelbag, bone: str, curve: str, times: Array, values: Array) -> None:
+def keyframe_property(bag: Channelbag, bone: str, curve: str, times: Array, values: Array, *, is_new: bool = False) -> None:
     """`curve` is the name of one of the pose bone's properties, or a custom property's in brackets."""
-    write_curves(bag, _path_of(bone) + "." * (curve[0] != "[") + curve, times, values, bone)
+    write_curves(bag, _path_of(bone) + "." * (curve[0] != "[") + curve, times, values, bone, is_new=is_new)
 
 
 def is_cyclic(curve: FCurve) -> bool:

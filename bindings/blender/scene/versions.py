@@ -47,7 +47,7 @@ def channelbags_in(action: Action) -> list[Channelbag]:
 
 
 def new_curve(owner: Any, path: str, index: int, group: str) -> Any:
-    """An F-curve in the group of that name, if any. `owner` is a channelbag's. Raises RuntimeError if it exists."""
+    """An F-curve in the group of that name, if any. `owner` is a channelbag's."""
     if not _SLOTTED:
         return owner.fcurves.new(path, index=index, action_group=group)
     if bpy.app.version >= (5, 0):

@@ -32,6 +32,7 @@ def write_keyframes(
     """
     for span in spans:
         bake.claim_action(span.channelbag.action)
+    is_new = len(spans) == 1 and bones.keys().isdisjoint(map(bone_of, spans[0].channelbag.curves))
     for name, bone in bones.items():
         for curve, values in bone.curves.items() if bone.keyed else ():
             for span in spans:
@@ -43,7 +44,7 @@ def write_keyframes(
                 order = np.flatnonzero(keyed)[:: 1 if span.rate > 0 else -1]
                 times = span.offset + span.rate * (span.frames[0] + order)
                 times = np.clip(times, *span.limits)
-                keyframe_property(span.channelbag, name, curve, times, values[within[order]])
+                keyframe_property(span.channelbag, name, curve, times, values[within[order]], is_new=is_new)
     for span in spans:
         if span.cyclic:
             make_cyclic(span.channelbag, bones)

@@ -111,11 +111,9 @@ def measure(
 
 
 def _to_disable(recorded: Sequence[records.BakedClip]) -> set[Object]:
-    """The sources, or they would be simulated again. Rigid bodies stay, since that would discard their cache."""
+    """The sources, or they would be simulated again. To disable any object discards the rigid bodies' cache, though."""
     sources = {item for clip in recorded for item in clip.source.objects}
-    if bpy.context.scene.rigidbody_world:
-        return {item for item in sources if item.modifiers and not item.rigid_body}
-    return sources
+    return set() if rigid_body_cache(sources) else sources
 
 
 def _agree(in_engine: bonewright.Gaps, in_blender: bonewright.Gaps) -> bool:

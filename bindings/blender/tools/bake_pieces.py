@@ -18,6 +18,7 @@ _SAMPLED_VERTICES = 128  # of each piece
 _TOLERANCE = 2e-5, 1e-6  # of a piece's size, and of its distance from the origin, by which floats are rounded
 _MOST_FOR_DEFORMING = 256  # bones for all such pieces together, as for Max Gap
 _LEAST_FOR_DEFORMING = 4  # bones for each
+_IMPORTANCE_OF_WHOLE = 1000
 VISIBLE_GAP_MM = 0.5
 
 
@@ -33,6 +34,7 @@ class Pieces:
     deforming: int
     bone_scale: str  # that the whole ones need
     all_rigid: bool  # each object's own mesh and each instance is, as a whole
+    is_deformed: Array  # for each vertex
 
     def bones(self, for_one_deforming: int) -> int:
         shared = min(self.deforming * for_one_deforming, max(_MOST_FOR_DEFORMING, for_one_deforming))
@@ -47,20 +49,22 @@ def find_pieces(options: BakeOptions, sampled_clips: Sequence[SampledClip]) -> P
     piece_of = np.repeat(np.arange(len(counts)), counts)
     motions = _motions(clips, np.arange(len(piece_of)), piece_of)
     all_rigid = bool((motions == Motion.RIGID).all())
-    if (deforming := np.flatnonzero(motions[piece_of] == Motion.DEFORMING)).size:
+    is_deformed = motions[piece_of] == Motion.DEFORMING
+    if (deforming := np.flatnonzero(is_deformed)).size:
         shells = _shells(len(piece_of), sampled_clips[0].faces)[deforming]
         firsts, shell_of, sizes = np.unique(shells, return_inverse=True, return_counts=True)
         of_shells = _motions(clips, deforming, shell_of)
         # Any three points move by some affine transform, and so do four in a volume.
         bends = (of_shells == Motion.DEFORMING) | (sizes < 3) | ((of_shells == Motion.AXES) & (sizes <= 4))
         stays = np.isin(np.arange(len(counts)), piece_of[firsts[bends]])
+        is_deformed = stays[piece_of]
         motions = np.concatenate([motions[stays | (motions != Motion.DEFORMING)], of_shells[~stays[piece_of[firsts]]]])
     if len(motions) == 1:
         return None
     whole = motions[motions != Motion.DEFORMING]
     scale = Motion(whole.max(initial=Motion.RIGID))
     bone_scale = "none" if scale == Motion.RIGID else scale.name.lower()
-    return Pieces(len(whole), len(motions) - len(whole), bone_scale, all_rigid)
+    return Pieces(len(whole), len(motions) - len(whole), bone_scale, all_rigid, is_deformed)
 
 
 def with_bones_for(pieces: Pieces | None, options: BakeOptions) -> BakeOptions:
@@ -75,6 +79,13 @@ def with_bones_for(pieces: Pieces | None, options: BakeOptions) -> BakeOptions:
         keeps_axes = options.keep_skeleton and pieces.bone_scale == "axes"
         options = replace(options, bone_scale="uniform" if keeps_axes else pieces.bone_scale)
     return options
+
+
+def importance_of(pieces: Pieces | None, options: BakeOptions) -> Array | None:
+    """For each vertex, if some pieces deform: they must not take the bones that were meant for the others."""
+    if pieces and options.auto_bones and pieces.whole and pieces.deforming:
+        return np.where(pieces.is_deformed, 1, _IMPORTANCE_OF_WHOLE)
+    return None
 
 
 def piece_notes(pieces: Pieces | None, asked: BakeOptions, solved: BakeOptions, worst_mm: float) -> list[str]:
@@ -93,6 +104,8 @@ def piece_notes(pieces: Pieces | None, asked: BakeOptions, solved: BakeOptions, 
     elif asked.auto_bones and pieces.deforming:
         some = f"{plural(pieces.deforming, 'piece')} {'deforms' if pieces.deforming == 1 else 'deform'}"
         notes.append(f"{some}. For a closer fit, set Max Gap, or set Bones above {solved.bones}.")
+    elif solved.bone_scale == pieces.bone_scale == "axes":
+        notes.append("Bones cannot shear, as a piece does that turns under a parent with uneven scale.")
     return notes
 
 

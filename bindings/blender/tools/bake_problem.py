@@ -33,7 +33,7 @@ from ..scene.sources import Source
 from ..scene.state import frames_per_second, temporary_data
 from ..scene.steps import Refusal, Steps, quoted_list
 from .bake_options import BakeOptions, WarmStart
-from .bake_pieces import Pieces
+from .bake_pieces import Pieces, importance_of
 from .bake_rigid import has_bone_for_each, rigid_skin, unwelded, with_positions
 from .bake_source import SampledClip, modelled_shape, piece_copies, read_shapes, sample_clip, target_mesh_copy
 from .colliders import colliders_in_file, colliders_of_objects
@@ -202,8 +202,8 @@ def start_solve(
         keywords |= {"engine": "custom"}
     rest = _earlier_bind_mesh(kept, bake_input) if kept else _rest_shape(options, bake_input)
     clips, own_start = [sampled.in_solver_space() for sampled in bake_input.sampled_clips], None
-    if has_bone_for_each(pieces, options):
-        keywords, own_start = keywords | {"bones": 0}, rigid_skin(first)
+    if has_bone_for_each(pieces, options):  # any engine plays that skin
+        keywords, own_start = keywords | {"bones": 0, "engine": "custom", "influences": 1}, rigid_skin(first)
     if start := own_start or _kept_rigid_skin(options, bake_input, pieces):
         start = with_positions(start, unwelded(start.meshes[0].positions, first))
         bake_input = replace(bake_input, given=None if own_start else start)
@@ -224,7 +224,7 @@ def start_solve(
     if own_start and start:
         problem.set_start(start, keep="weights")
     with temporary_data():
-        notes = _set_groups(problem, options)
+        notes = _set_groups(problem, options, importance_of(pieces, options))
         for target_mesh in options.target_meshes:
             mesh, world = target_mesh_copy(target_mesh, options)
             positions = transform_points(first.into_solver() @ world, meshes.positions_of(mesh))
@@ -314,13 +314,15 @@ def _set_warm_start(
     )
 
 
-def _set_groups(problem: bonewright.Problem, options: BakeOptions) -> list[str]:
-    if not (options.pin_group or options.importance_group):
-        return []
-    name = options.source.name
-    parts = [(None if piece.is_instance else piece.owner, piece.mesh) for piece in piece_copies(options)]
+def _set_groups(problem: bonewright.Problem, options: BakeOptions, importance: Array | None) -> list[str]:
+    name, parts = options.source.name, []
+    if options.pin_group or options.importance_group:
+        parts = [(None if piece.is_instance else piece.owner, piece.mesh) for piece in piece_copies(options)]
     if options.importance_group:
-        problem.set_importance(1 + (options.importance - 1) * _weights_in(options.importance_group, parts, name))
+        by_group = 1 + (options.importance - 1) * _weights_in(options.importance_group, parts, name)
+        importance = by_group if importance is None else importance * by_group
+    if importance is not None:
+        problem.set_importance(importance)
     if not options.pin_group:
         return []
     pinned = _weights_in(options.pin_group, parts, name) >= _FULL_WEIGHT
