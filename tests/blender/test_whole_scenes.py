@@ -411,6 +411,13 @@ def test_a_garment_of_several_objects_goes_onto_a_rig_with_its_pins_and_detail_k
     assert_as_it_was(before)
 
 
+def test_rigid_pieces_are_exact_on_a_moving_rig_too():
+    rig, pieces = character()[0], keyed_wall()
+    baked = bake_all(rig, *pieces)
+    assert {mesh.find_armature() for mesh in baked} == {rig}
+    assert_exact(shown(pieces), baked)
+
+
 def test_what_cannot_go_with_several_objects_is_refused_by_name():
     pieces = keyed_wall(2, 1)
     pieces[0].modifiers.new("Thick", "SOLIDIFY")

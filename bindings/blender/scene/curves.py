@@ -33,7 +33,9 @@ def write_curve(bag: Channelbag, path: str, index: int, times: Array, values: Ar
     write_curves(bag, path, times, values[:, None], group, first=index)
 
 
-def write_curves(bag: Channelbag, path: str, times: Array, values: Array, group: str = "", *, first: int = 0, is_new: bool = False) -> None:
+def write_curves(
+    bag: Channelbag, path: str, times: Array, values: Array, group: str = "", *, first: int = 0, is_new: bool = False
+) -> None:
     """Writes one F-curve for each column of `values`, with the indices from `first` on.
 
     `is_new` says that there is none to replace. That halves the time for many bones, as each search is through all.
@@ -61,7 +63,9 @@ def _path_of(bone: str) -> str:
     return f'pose.bones["{bpy.utils.escape_identifier(bone)}"]'
 
 
-def keyframe_property(bag: Channelbag, bone: str, curve: str, times: Array, values: Array, *, is_new: bool = False) -> None:
+def keyframe_property(
+    bag: Channelbag, bone: str, curve: str, times: Array, values: Array, *, is_new: bool = False
+) -> None:
     """`curve` is the name of one of the pose bone's properties, or a custom property's in brackets."""
     write_curves(bag, _path_of(bone) + "." * (curve[0] != "[") + curve, times, values, bone, is_new=is_new)
 

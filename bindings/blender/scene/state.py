@@ -100,13 +100,16 @@ def select_only(objects: Iterable[Object], active: Object | None) -> None:
 
 @contextmanager
 def preserved_scene() -> Iterator[None]:
-    """Enters Object Mode. Afterwards it restores the frame, the selection, the mode and poses that have no keyframe."""
+    """Enters Object Mode. Afterwards it restores the frame, the selection, the mode and poses that have no keyframe.
+
+    A rigid body goes back to its keyframes instead, since to move it would discard the simulation's cache.
+    """
     scene, layer = bpy.context.scene, bpy.context.view_layer
     layer.update()
     frame, subframe, active = scene.frame_current, scene.frame_subframe, layer.objects.active
     selected, mode = list(layer.objects.selected), active.mode if active else "OBJECT"
     playing = {item: bag for item in layer.objects if (bag := channelbag_of(item.animation_data))}
-    posed = [SavedProperties(item, data_paths([bag])) for item, bag in playing.items()]
+    posed = [SavedProperties(item, data_paths([bag])) for item, bag in playing.items() if not item.rigid_body]
     set_mode("OBJECT")
     try:
         yield

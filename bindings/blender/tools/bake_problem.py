@@ -34,7 +34,7 @@ from ..scene.state import frames_per_second, temporary_data
 from ..scene.steps import Refusal, Steps, quoted_list
 from .bake_options import BakeOptions, WarmStart
 from .bake_pieces import Pieces, importance_of
-from .bake_rigid import has_bone_for_each, rigid_skin, unwelded, with_positions
+from .bake_rigid import has_bone_for_each, rigid_skin, stays_as_on_first_frame, unwelded, with_positions
 from .bake_source import SampledClip, modelled_shape, piece_copies, read_shapes, sample_clip, target_mesh_copy
 from .colliders import colliders_in_file, colliders_of_objects
 from .driven_actions import driven_clips, keyable_clips
@@ -201,6 +201,8 @@ def start_solve(
         # That engine would add a bone for the weights on the rig's root. Export puts a new root above it anyway.
         keywords |= {"engine": "custom"}
     rest = _earlier_bind_mesh(kept, bake_input) if kept else _rest_shape(options, bake_input)
+    if stays_as_on_first_frame(pieces, options) and not kept:
+        keywords, rest = keywords | {"rest": "keep"}, first.first_frame()
     clips, own_start = [sampled.in_solver_space() for sampled in bake_input.sampled_clips], None
     if has_bone_for_each(pieces, options):  # any engine plays that skin
         keywords, own_start = keywords | {"bones": 0, "engine": "custom", "influences": 1}, rigid_skin(first)

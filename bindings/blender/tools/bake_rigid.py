@@ -25,6 +25,13 @@ def has_bone_for_each(pieces: Pieces | None, options: BakeOptions) -> bool:
     return pieces.all_rigid and options.bones >= pieces.whole
 
 
+def stays_as_on_first_frame(pieces: Pieces | None, options: BakeOptions) -> bool:
+    """Whether rigid pieces go onto a rig. The library would bend them, to find a garment's rest pose."""
+    if pieces is None or not options.rig or options.warm_start or options.keep_rest or options.rest != "auto":
+        return False
+    return not (pieces.deforming or options.chains) and pieces.bone_scale == "none" and options.bones >= pieces.whole
+
+
 def _centres(positions: Array, counts: Array) -> Array:
     return np.add.reduceat(positions.astype(np.double), np.cumsum(counts) - counts) / counts[:, None]
 
