@@ -5,6 +5,7 @@ import argparse
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import TextIO
 
@@ -44,17 +45,20 @@ def run(arguments: argparse.Namespace, out: TextIO) -> None:
             print("|", " | ".join(row.cells()), "|", file=out)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--table", action="append", choices=TABLES, help="only this one; may be repeated")
-    parser.add_argument("--cesium-man", action="store_true", help="one figure alone, to compare two Blenders by")
-    arguments = parser.parse_args()
+def run_and_leave(benchmark: Callable[[argparse.Namespace, TextIO], None], arguments: argparse.Namespace) -> None:
     try:
-        run(arguments, take_standard_output())
+        benchmark(arguments, take_standard_output())
     except Exception:
         traceback.print_exc()
         installing.leave(1)
     installing.leave(0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--table", action="append", choices=TABLES, help="only this one; may be repeated")
+    parser.add_argument("--cesium-man", action="store_true", help="one figure alone, to compare two Blenders by")
+    run_and_leave(run, parser.parse_args())
 
 
 if __name__ == "__main__":

@@ -4,13 +4,12 @@
 import argparse
 import sys
 import time
-import traceback
 from pathlib import Path
 from typing import Any, TextIO
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tests/blender"))
 import installing
-from published import take_standard_output
+from published import run_and_leave
 
 FRAMES, COLUMNS = 100, 40
 CASES = ("keyed", "keyed, joined", "rigid bodies", "rigid bodies, baked", "instances")
@@ -60,13 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", action="append", choices=CASES, help="only this one; may be repeated")
     parser.add_argument("--pieces", type=int, default=1000, help=f"a multiple of {COLUMNS}")
-    arguments = parser.parse_args()
-    try:
-        run(arguments, take_standard_output())
-    except Exception:
-        traceback.print_exc()
-        installing.leave(1)
-    installing.leave(0)
+    run_and_leave(run, parser.parse_args())
 
 
 if __name__ == "__main__":

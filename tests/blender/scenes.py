@@ -336,13 +336,13 @@ def node_tree(item):
 
 
 def tumbling(node, geometry, count):
-    """Instances of the geometry in a row, each turning and rising at its own speed."""
+    """Instances of the geometry in a row of at most 30 m, each turning and rising at its own speed."""
     seconds, index = node("GeometryNodeInputSceneTime"), node("GeometryNodeInputIndex")
     speed = node(
         "ShaderNodeMath", {0: node("ShaderNodeMath", {0: index}, operation="SINE"), 1: seconds}, operation="MULTIPLY"
     )
     turn = node("ShaderNodeVectorMath", {0: (1, 2, 3), "Scale": speed}, operation="SCALE")
-    points = node("GeometryNodeMeshLine", {"Count": count, "Offset": (0.3, 0, 0)})
+    points = node("GeometryNodeMeshLine", {"Count": count, "Offset": (min(0.3, 30 / count), 0, 0)})
     points = node("GeometryNodeSetPosition", {"Geometry": points, "Offset": turn})
     return node("GeometryNodeInstanceOnPoints", {"Points": points, "Instance": geometry, "Rotation": turn})
 
