@@ -374,6 +374,14 @@ def test_the_exported_pieces_play_as_their_sources(engine, tmp_path):
     assert 1000 * np.linalg.norm(source[-1][:, None] - last, axis=2).min(axis=1).max() < EXACT_MM
 
 
+def test_an_export_of_more_bones_than_a_piece_has_vertices_is_exact_and_suggests_join(tmp_path):
+    bpy.context.scene.frame_end = 6
+    bake_all(*keyed_wall(6, 5))
+    ops.export(engine="GODOT", directory=str(tmp_path))
+    assert settings().export.report.worst_mm < EXACT_MM
+    assert "draws the 30 meshes" in settings().export.report.notes
+
+
 def test_a_cancel_at_any_stage_and_an_undo_leave_the_scene_as_it_was():
     select(nested_debris(), *keyed_wall(2, 1))
     ops.use_selected()
