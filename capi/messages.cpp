@@ -92,7 +92,8 @@ bw_message view_of(const Message& note) {
 
 int32_t bw_error_get_message(const bw_error* error, bw_message* message) {
     using namespace bw::capi;
-    if (error == nullptr || error->message[0] == '\0' || message == nullptr || !is_struct_size(message->struct_size))
+    if (error == nullptr || error->message[0] == '\0' || message == nullptr ||
+        !bw::is_struct_size(message->struct_size))
         return 0;
 
     DetailReader reader{{error->message, sizeof error->message}};
@@ -109,6 +110,6 @@ int32_t bw_error_get_message(const bw_error* error, bw_message* message) {
         argument = {packed.type, packed.start, packed.end, 0, reader.take_text(), reader.take_text(), packed.number};
     }
     if (reader.failed) return 0;
-    fill_struct(message, message->struct_size, read);
+    bw::fill_struct(message, message->struct_size, read);
     return 1;
 }

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Stacks of 4 x 4 matrices in double precision; `mathutils` has only single."""
 
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,6 +11,8 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 
 Y_UP_TO_Z_UP: Array = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], float)
+
+_ROUNDING = 5e-6  # by which a rotation that was stored as floats may miss being orthonormal
 
 
 class Transforms(NamedTuple):
@@ -28,6 +32,12 @@ class Transforms(NamedTuple):
 
 def array_of(matrix: Any) -> Array:
     return np.array(matrix, np.float64)
+
+
+def arrays_of(matrices: Sequence[Any]) -> Array:
+    """As `array_of`, for many 4 x 4 matrices, and several times as fast."""
+    rows = (row[:] for matrix in matrices for row in matrix[:])
+    return np.fromiter(chain.from_iterable(rows), np.float64, 16 * len(matrices)).reshape(-1, 4, 4)
 
 
 def scaling(factor: float) -> Array:
@@ -58,7 +68,10 @@ def mean_scale(matrix: Array) -> float:
 
 def is_uneven(matrices: Array) -> bool:
     """Whether any of the matrices has a non-uniform scale, beyond rounding."""
-    singular_values = np.linalg.svd(matrices[..., :3, :3], compute_uv=False)
+    linear = matrices[..., :3, :3]
+    if np.abs(linear.swapaxes(-1, -2) @ linear - np.eye(3)).max(initial=0) < _ROUNDING:
+        return False
+    singular_values = np.linalg.svd(linear, compute_uv=False)
     return bool((singular_values[..., 0] - singular_values[..., 2] > 2e-5 * singular_values[..., 0]).any())
 
 
@@ -75,6 +88,10 @@ def split(matrices: Array) -> tuple[Transforms, Array]:
 def decompose(matrices: Array) -> Transforms:
     """The nearest transforms without shear. A mirror goes into the X scale."""
     linear = matrices[..., :3, :3]
+    gram = linear.swapaxes(-1, -2) @ linear
+    if np.abs(gram - np.eye(3)).max(initial=0) < _ROUNDING and (np.linalg.det(linear) > 0).all():
+        rotation = linear @ (1.5 * np.eye(3) - 0.5 * gram)  # a Newton-Schulz step, many times as fast as the SVD
+        return Transforms(matrices[..., :3, 3], rotation, (rotation * linear).sum(axis=-2))
     proper = linear.copy()
     proper[..., 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)[..., None]
     u, _, vt = np.linalg.svd(proper)

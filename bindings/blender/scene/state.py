@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from typing import Any
 
 import bpy
-from bpy.types import ID, Object
+from bpy.types import ID, Collection, Object
 
 from .simulations import discard_inexact_caches
 from .versions import channelbag_of, data_paths
@@ -100,13 +100,16 @@ def select_only(objects: Iterable[Object], active: Object | None) -> None:
 
 @contextmanager
 def preserved_scene() -> Iterator[None]:
-    """Enters Object Mode. Afterwards it restores the frame, the selection, the mode and poses that have no keyframe."""
+    """Enters Object Mode. Afterwards it restores the frame, the selection, the mode and poses that have no keyframe.
+
+    A rigid body goes back to its keyframes instead, since to move it would discard the simulation's cache.
+    """
     scene, layer = bpy.context.scene, bpy.context.view_layer
     layer.update()
     frame, subframe, active = scene.frame_current, scene.frame_subframe, layer.objects.active
     selected, mode = list(layer.objects.selected), active.mode if active else "OBJECT"
     playing = {item: bag for item in layer.objects if (bag := channelbag_of(item.animation_data))}
-    posed = [SavedProperties(item, data_paths([bag])) for item, bag in playing.items()]
+    posed = [SavedProperties(item, data_paths([bag])) for item, bag in playing.items() if not item.rigid_body]
     set_mode("OBJECT")
     try:
         yield
@@ -156,13 +159,29 @@ def temporary_data(*, keep_on_success: bool = False) -> Iterator[None]:
 
 
 def delete(blocks: Iterable[ID]) -> None:
-    if to_delete := list(blocks):
+    if to_delete := set(blocks):
+        if bpy.context.scene.rigidbody_world and any(isinstance(block, Object | Collection) for block in to_delete):
+            _unlink(to_delete)
         bpy.data.batch_remove(to_delete)
 
 
+def _unlink(blocks: set[ID]) -> None:
+    """To delete what is still in the scene would discard the rigid bodies' cache."""
+    for parent in (bpy.context.scene.collection, *bpy.data.collections):
+        for members in () if parent.library or parent.override_library else (parent.objects, parent.children):
+            for block in blocks.intersection(members):
+                members.unlink(block)
+    bpy.context.view_layer.update()
+
+
 def link_beside(new: Object, old: Object) -> None:
-    """Links `new` into a collection that `old` is in and that can be edited and seen, or else into the scene's."""
+    """Links `new` into a collection that `old` is in and that can be edited and seen, or else into the scene's.
+
+    That is never one of the rigid body world, where Blender would make it a rigid body.
+    """
     scene = bpy.context.scene
     own = set(scene.collection.children_recursive)
+    if (world := scene.rigidbody_world) and world.collection:
+        own -= {world.collection, *world.collection.children_recursive}
     homes = [c for c in old.users_collection if c in own and not (c.library or c.override_library or c.hide_viewport)]
     (homes[0] if homes else scene.collection).objects.link(new)

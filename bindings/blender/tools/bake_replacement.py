@@ -41,8 +41,14 @@ def transfer_to_new_bake(earlier: records.Bake, made: records.Bake, options: Bak
     return notes
 
 
+def _copies(bake: records.Bake) -> list[tuple[object, Object | None]]:
+    """Each baked mesh with its original. A joined mesh is of all the sources."""
+    own = [("joined" if bake.is_joined else original, mesh) for original, mesh in bake.source_meshes]
+    return [*own, *bake.target_meshes]
+
+
 def _transfer_edits(earlier: records.Bake, made: records.Bake) -> list[str]:
-    before, after = ([(bake.source, bake.mesh), *bake.target_meshes] for bake in (earlier, made))
+    before, after = _copies(earlier), _copies(made)
     successors, notes = dict(after), []
     for original, old in before:
         if old:

@@ -137,7 +137,7 @@ class BONEWRIGHT_PT_machine(Sidebar):
     bl_label = "Performance"
 
     def fill(self, layout: UILayout) -> None:
-        self.props(settings(), "device", "memory_limit")
+        self.props(settings(), "device", "memory_limit", "preview_size")
         draw_more_options(layout, settings(), "run")
         for line in _devices():
             paragraph(layout, line)

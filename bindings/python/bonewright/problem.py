@@ -63,7 +63,6 @@ def _set_list(struct: Any, name: str, count: str, values: ArrayLike) -> None:
     numbers = indices(name, values).ravel()
     setattr(struct, name, pointer(numbers, _abi.Indices))
     setattr(struct, count, len(numbers))
-    struct.keeps[name] = numbers  # a field does not keep its array alive
 
 
 class Problem:

@@ -47,7 +47,7 @@ template <class T> T& needed(T* pointer, const char* name) {
 template <class Handle, class Make> bw_status created(Handle** out, bw_file_error* error, const Make& make) noexcept {
     return guarded(error, [&] {
         needed(out, "the place for the new handle") = nullptr;
-        *out = new Handle(make());
+        *out = std::make_unique<Handle>(make()).release();
     });
 }
 

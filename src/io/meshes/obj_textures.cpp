@@ -16,7 +16,7 @@ fs::path ObjFolder::find(std::string name, const fs::path& from) const {
     const std::string last = name.substr(name.rfind('/') + 1);
     for (const std::string& written : {name.starts_with("//") && !outside_allowed ? last : name, last}) {
         try {
-            const fs::path real = fs::canonical(from / written);
+            fs::path real = fs::canonical(from / written);
             if (!fs::is_regular_file(real)) continue;
             if (outside_allowed || std::ranges::mismatch(path, real).in1 == path.end()) return real;
             is_outside = true;
