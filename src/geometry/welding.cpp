@@ -20,7 +20,8 @@ struct WeldCandidate {
 
 /// Pairs each of `vertices`, which are in rising order, with the first of them that has the same trajectory features.
 std::vector<WeldCandidate> find_weld_candidates(std::span<const uint32_t> vertices,
-                                                std::span<const TrajectoryFeatures> features, Threads& threads) {
+                                                std::span<const TrajectoryFeatures> features,
+                                                const KeptApart& kept_apart, Threads& threads) {
     // Projected on two arbitrary directions, equal features fall in the same or in neighbouring cells of a hashed grid.
     constexpr uint32_t none = UINT32_MAX;
     struct Entry {
@@ -53,7 +54,8 @@ std::vector<WeldCandidate> find_weld_candidates(std::span<const uint32_t> vertic
                 if (std::exchange(searched, bucket(a, b)) == bucket(a, b)) continue;
                 for (uint32_t at = buckets[searched]; at < first; at = entries[at].next)
                     if (std::abs(entries[at].across - across) <= feature_tolerance &&
-                        (features[vertices[at]] - features[vertices[i]]).abs().maxCoeff() <= feature_tolerance)
+                        (features[vertices[at]] - features[vertices[i]]).abs().maxCoeff() <= feature_tolerance &&
+                        !(kept_apart && kept_apart(vertices[at], vertices[i])))
                         first = at;
             }
         }
@@ -85,14 +87,14 @@ std::vector<uint8_t> find_separating(std::span<const WeldCandidate> candidates, 
 
 /// For each vertex, the first one that it is a copy of: itself, for most.
 std::vector<uint32_t> find_originals(Frames& frames, float scale, std::span<const TrajectoryFeatures> features,
-                                     Threads& threads) {
+                                     const KeptApart& kept_apart, Threads& threads) {
     constexpr int most_passes = 8; // each separates one more trajectory that has the same features as another
 
     std::vector<uint32_t> originals(features.size());
     std::iota(originals.begin(), originals.end(), 0U);
     std::vector<uint32_t> open = originals;
     for (int pass = 0; pass < most_passes && !open.empty(); ++pass) {
-        const std::vector<WeldCandidate> candidates = find_weld_candidates(open, features, threads);
+        const std::vector<WeldCandidate> candidates = find_weld_candidates(open, features, kept_apart, threads);
         if (candidates.empty()) break;
         const std::vector<uint8_t> separates = find_separating(candidates, frames, scale, threads);
         open.clear();
@@ -124,9 +126,9 @@ Lists link_points(const Surface& surface, const Lists& faces, Threads& threads) 
 } // namespace
 
 Surface weld(Frames& frames, float scale, const Lists& faces, std::vector<TrajectoryFeatures>& features,
-             Threads& threads) {
+             Threads& threads, const KeptApart& kept_apart) {
     Surface surface;
-    surface.point_of_vertex = find_originals(frames, scale, features, threads);
+    surface.point_of_vertex = find_originals(frames, scale, features, kept_apart, threads);
     surface.vertex_of_point.reserve(features.size());
     surface.importance.reserve(features.size());
     for (uint32_t vertex = 0; vertex < features.size(); ++vertex) {

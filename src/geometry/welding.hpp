@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "core/lists.hpp"
@@ -23,8 +24,11 @@ struct Surface {
     [[nodiscard]] size_t size() const { return vertex_of_point.size(); }
 };
 
+/// Whether two vertices are no copies though they travel together. It may be empty, if no two are.
+using KeptApart = std::function<bool(uint32_t, uint32_t)>;
+
 /// `features` are the vertices' on the way in, and the points' on the way out. `scale` brings the frames to unit size.
 Surface weld(Frames& frames, float scale, const Lists& faces, std::vector<TrajectoryFeatures>& features,
-             Threads& threads);
+             Threads& threads, const KeptApart& kept_apart = {});
 
 } // namespace bw

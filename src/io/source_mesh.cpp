@@ -5,6 +5,27 @@
 #include "io/gltf/reader.hpp"
 
 namespace bw::io {
+namespace {
+
+/// Without what any job has changed.
+Character as_in_its_file(Character character) {
+    character.model = character.original->model;
+    return character;
+}
+
+bool is_welded(const Character& character) {
+    return std::ranges::any_of(character.original->meshes, [](const GltfMesh& mesh) { return !mesh.weld.empty(); });
+}
+
+bool has_new_mesh_like(const Character& character, const Source& source) {
+    return std::ranges::any_of(character.new_meshes, [&](const NewMesh& mesh) {
+        size_t vertices = 0;
+        for (const Part& part : mesh.parts) vertices += part.vertices;
+        return vertices == source.vertices;
+    });
+}
+
+} // namespace
 
 std::vector<uint32_t> meshes_named(const bw_model* model, std::span<const Part> parts) {
     std::vector<uint32_t> unmatched = first_indices(get<bw_model_counts>(bw_model_get_counts, model).meshes), found;
@@ -32,6 +53,21 @@ Character with_mesh_of(const Source& source, const std::filesystem::path& file, 
     // A result whose meshes were merged has its vertices sorted by material. Welding gives them the source's order.
     how.welded = true;
     return in_file(file.string(), [&] { return read_again(std::move(character), how); });
+}
+
+Character with_mesh_of(const Source& source, const Character& character, bool for_measure) {
+    if (!character.original) return character;
+    const auto from_file = [&] {
+        return with_mesh_of(source, character.file, for_measure, [&](const CharacterOptions& how) {
+            return in_file(character.file.string(), [&] { return read_again(as_in_its_file(character), how); });
+        });
+    };
+    if (character.model == character.original->model) return from_file();
+    require(is_welded(character) || has_new_mesh_like(character, source) || !is_welded(from_file()),
+            character.file.string(),
+            " has its vertices split or sorted for glTF, and a job has changed it since, so they cannot be paired "
+            "with the source's; open it with --weld");
+    return character;
 }
 
 } // namespace bw::io

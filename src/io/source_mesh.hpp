@@ -13,4 +13,8 @@ std::vector<uint32_t> meshes_named(const bw_model* model, std::span<const Part> 
 Character with_mesh_of(const Source& source, const std::filesystem::path& file, bool for_measure,
                        const std::function<Character(const CharacterOptions&)>& read);
 
+/// The same for a character that has been read already. One that a job has changed since stays as it is, and is refused
+/// if it should have been welded.
+Character with_mesh_of(const Source& source, const Character& character, bool for_measure);
+
 } // namespace bw::io

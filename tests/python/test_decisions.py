@@ -266,3 +266,14 @@ def test_shape_keys_that_play_in_a_start_are_noted():
     clip = Clip("Sway", [*characters.swaying("", 1).channels, Channel(0, "amounts", TIMES, TIMES[:, None])])
     start = column([clip], [bonewright.Shape("Swelling", 0.1 * characters.REST)])
     assert "Shape keys play in the start's clip" in resume(start, keep="bones").report.notes[0]
+
+
+def test_kept_weights_give_each_bone_its_motion_though_the_pieces_touch_throughout():
+    """A wall of 3 x 3 x 3 bricks. Every corner of the middle one is a corner of others too."""
+    bricks = np.array([meshes.CUBE + place for place in np.ndindex(3, 3, 3)]).reshape(-1, 3)
+    faces = np.concatenate([meshes.CUBE_QUADS + 8 * brick for brick in range(27)])
+    apart = np.array([bricks + frame * np.random.default_rng(0).random((27, 3)).repeat(8, 0) for frame in range(4)])
+    together = np.array([bricks @ meshes.rotation([0.1 * frame, 0.2 * frame, 0.01]).T for frame in range(6)])
+    problem = bonewright.Problem(together, faces, name="Together")
+    problem.set_start(bonewright.bake(bonewright.Problem(apart, faces), bones=27).model, keep="weights")
+    assert bonewright.bake(problem).report.gaps.worst_mm < 0.05

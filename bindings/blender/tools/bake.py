@@ -26,7 +26,7 @@ from .bake_measure import measure, with_solver_report
 from .bake_meshes import BakedMeshes, baked_name, link_into_bake
 from .bake_options import BakeOptions, check, check_against, earlier_bakes, record_of
 from .bake_pieces import find_pieces, piece_notes, with_bones_for
-from .bake_problem import BakeInput, bind_positions, read, start_solve
+from .bake_problem import BakeInput, read, start_solve
 from .bake_removal import remove_bones_and_record, require_unused, undone_on_failure
 from .bake_replacement import transfer_to_new_bake
 from .bake_source import source_notes
@@ -52,7 +52,6 @@ def bake(options: BakeOptions) -> Steps[ToolResult]:
 
     with preserved_scene():
         _check(options, replaced)  # the user may have edited the scene during the solve
-        bound = bind_positions(asked, bake_input, pieces, solved.model)
         options, bake_input = within_found_loops(asked, bake_input, solved.report)
         destination = options.keyframe_destination()
         first_new = len(bake_input.given.nodes) if bake_input.given else 1
@@ -65,7 +64,7 @@ def bake(options: BakeOptions) -> Steps[ToolResult]:
         with _new_bake(options, bake_input) as made:
             added = add_bones(made, bones)
             actions = _add_clips(made, options, bake_input, added, destination)
-            baked_meshes = BakedMeshes(made, asked, bake_input, solved.model, bound, solved_model, added)
+            baked_meshes = BakedMeshes(made, asked, bake_input, solved.model, solved_model, added)
             result = yield from _add_and_measure(made, baked_meshes, bake_input, options, actions)
     set_mode("OBJECT")
     notes += loop_notes(options, solved.report) + lost_detail_notes(options, earlier, made)

@@ -3,7 +3,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import groupby
 
 import bpy
@@ -38,7 +37,6 @@ class BakedMeshes:
         options: BakeOptions,
         bake_input: BakeInput,
         model: bonewright.Model,
-        bind_positions: Array,
         solved_model: SolvedModel,
         bones: Mapping[str, NewBone],
     ) -> None:
@@ -48,7 +46,6 @@ class BakedMeshes:
         self._into_solver = scaling(self._sampled.scale) @ array_of(self._parent_inverse)
         indices = (bake_input.own_mesh, *range(bake_input.first_target_mesh, len(model.meshes)))
         self._meshes = {index: model.meshes[index] for index in indices}
-        self._meshes[bake_input.own_mesh] = replace(model.meshes[bake_input.own_mesh], positions=bind_positions)
         self._skins = {index: solved_model.skin(index, bones) for index in indices}
 
     @property

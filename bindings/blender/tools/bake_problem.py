@@ -34,7 +34,7 @@ from ..scene.state import frames_per_second, temporary_data
 from ..scene.steps import Refusal, Steps, quoted_list
 from .bake_options import BakeOptions, WarmStart
 from .bake_pieces import Pieces, importance_of
-from .bake_rigid import has_bone_for_each, rigid_skin, stays_as_on_first_frame, unwelded, with_positions
+from .bake_rigid import has_bone_for_each, rigid_skin, stays_as_on_first_frame
 from .bake_source import SampledClip, modelled_shape, piece_copies, read_shapes, sample_clip, target_mesh_copy
 from .colliders import colliders_in_file, colliders_of_objects
 from .driven_actions import driven_clips, keyable_clips
@@ -206,10 +206,6 @@ def start_solve(
     clips, own_start = [sampled.in_solver_space() for sampled in bake_input.sampled_clips], None
     if has_bone_for_each(pieces, options):  # any engine plays that skin
         keywords, own_start = keywords | {"bones": 0, "engine": "custom", "influences": 1}, rigid_skin(first)
-    if start := own_start or _kept_rigid_skin(options, bake_input, pieces):
-        start = with_positions(start, unwelded(start.meshes[0].positions, first))
-        bake_input = replace(bake_input, given=None if own_start else start)
-        clips = [np.array([unwelded(frame, first) for frame in frames], np.float32) for frames in clips]
     problem = bonewright.Problem(clips[0], first.faces, fps=fps, name=options.clips[0].name, rest=rest)
     for frames, clip in zip(clips[1:], options.clips[1:], strict=True):
         problem.add_clip(frames, fps=fps, name=clip.name)
@@ -223,8 +219,8 @@ def start_solve(
         problem.set_rig(bake_input.given, bones=options.rig_bones, colliders=bake_input.colliders, up=up)
     else:
         problem.set_up("z")
-    if own_start and start:
-        problem.set_start(start, keep="weights")
+    if own_start:
+        problem.set_start(own_start, keep="weights")
     with temporary_data():
         notes = _set_groups(problem, options, importance_of(pieces, options))
         for target_mesh in options.target_meshes:
@@ -235,21 +231,6 @@ def start_solve(
             limits: Any = options.target_limits.get(target_mesh, {})
             problem.add_target(target_mesh.name, positions, meshes.faces_of(mesh), **limits)
     return bonewright.start_bake(problem, **keywords), notes
-
-
-def _kept_rigid_skin(options: BakeOptions, bake_input: BakeInput, pieces: Pieces | None) -> bonewright.Model | None:
-    """Start From, if its weights are kept for rigid pieces."""
-    keeps_weights = options.warm_start and options.warm_start.keep == "weights"
-    return bake_input.given if keeps_weights and pieces and pieces.all_rigid and not options.target_meshes else None
-
-
-def bind_positions(
-    options: BakeOptions, bake_input: BakeInput, pieces: Pieces | None, model: bonewright.Model
-) -> Array:
-    """Of the source's vertices in the solved model, or for rigid pieces as they were before `unwelded`."""
-    if has_bone_for_each(pieces, options):
-        return bake_input.sampled_clips[0].first_frame()
-    return (_kept_rigid_skin(options, bake_input, pieces) or model).meshes[bake_input.own_mesh].positions
 
 
 def _source_poses(options: BakeOptions, first: SampledClip) -> list[Array]:

@@ -1,19 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Rigid pieces with a bone each. Their weights are known, so the solver has only to find the motion."""
 
-from dataclasses import replace
-
 import numpy as np
 
 import bonewright
 
-from ..scene.matrices import Array
 from .bake_options import BakeOptions
 from .bake_pieces import Pieces
 from .bake_source import SampledClip
-
-_MOST_GROWTH = 0.05
-_GOLDEN_RATIO = (1 + 5**0.5) / 2  # the fractions of its multiples lie as far apart as any
 
 
 def has_bone_for_each(pieces: Pieces | None, options: BakeOptions) -> bool:
@@ -32,31 +26,10 @@ def stays_as_on_first_frame(pieces: Pieces | None, options: BakeOptions) -> bool
     return not (pieces.deforming or options.chains) and pieces.bone_scale == "none" and options.bones >= pieces.whole
 
 
-def _centres(positions: Array, counts: Array) -> Array:
-    return np.add.reduceat(positions.astype(np.double), np.cumsum(counts) - counts) / counts[:, None]
-
-
-def unwelded(positions: Array, first: SampledClip) -> Array:
-    """One frame, with each piece grown a little about its centre, by a factor of its own. That changes no motion.
-
-    The library welds vertices that travel together, whatever their kept weights. The bone of a brick within a wall
-    would have too few left to be fitted to.
-    """
-    counts = np.array(first.piece_counts)
-    growth = np.repeat(_MOST_GROWTH * (np.arange(1, len(counts) + 1) * _GOLDEN_RATIO % 1), counts)[:, None]
-    return positions + growth * (positions - np.repeat(_centres(positions, counts), counts, axis=0))
-
-
-def with_positions(model: bonewright.Model, positions: Array) -> bonewright.Model:
-    """The model of one mesh, with that bound in another shape."""
-    (mesh,) = model.meshes
-    return bonewright.Model(model.nodes, [replace(mesh, positions=positions.astype(np.float32))], model.clips)
-
-
 def rigid_skin(first: SampledClip) -> bonewright.Model:
     """A start with a root, and a bone at the centre of each piece, which is bound as it is on the first frame."""
     counts, positions = np.array(first.piece_counts), first.first_frame()
-    centres = _centres(positions, counts)
+    centres = np.add.reduceat(positions.astype(np.double), np.cumsum(counts) - counts) / counts[:, None]
     nodes = [bonewright.Node(f"Piece_{number}", 0, tuple(centre)) for number, centre in enumerate(centres)]
     inverse_binds = np.tile(np.eye(4), (len(counts), 1, 1))
     inverse_binds[:, :3, 3] = -centres

@@ -1,7 +1,6 @@
 #include "io/capi/boundary.hpp"
 #include "io/character_output.hpp"
 #include "io/driver_table.hpp"
-#include "io/gltf/reader.hpp"
 #include "io/source_mesh.hpp"
 #include "io/unit_notes.hpp"
 
@@ -18,24 +17,6 @@ std::shared_ptr<bw_model> borrowed(const bw_model* model) {
 bw_character continued(const bw_character* base) {
     if (base == nullptr) return {};
     return {base->character, base->files, {}, !base->character.before_driving.empty()};
-}
-
-/// Without what any job has changed.
-Character as_in_its_file(Character character) {
-    character.model = character.original->model;
-    return character;
-}
-
-bool is_welded(const Character& character) {
-    return std::ranges::any_of(character.original->meshes, [](const GltfMesh& mesh) { return !mesh.weld.empty(); });
-}
-
-bool has_new_mesh_like(const Character& character, const Source& source) {
-    return std::ranges::any_of(character.new_meshes, [&](const NewMesh& mesh) {
-        size_t vertices = 0;
-        for (const Part& part : mesh.parts) vertices += part.vertices;
-        return vertices == source.vertices;
-    });
 }
 
 void add_files(bw_character& character, std::span<const std::string> files) {
@@ -69,17 +50,8 @@ bw_status bw_character_for_source(const bw_character* character, const bw_source
                                   bw_character** matched, bw_file_error* error) {
     return created(matched, error, [&] {
         bw_character result = needed(character, "character");
-        const Character& given = character->character;
         const Source& mesh = needed(source, "source").source();
-        const auto read = [&](const CharacterOptions& how) {
-            return in_file(given.file.string(), [&] { return read_again(as_in_its_file(given), how); });
-        };
-        if (given.original && given.original->model == given.model)
-            result.character = with_mesh_of(mesh, given.file, for_measure != 0, read);
-        else if (given.original && !is_welded(given) && !has_new_mesh_like(given, mesh))
-            require(!is_welded(with_mesh_of(mesh, given.file, for_measure != 0, read)), given.file.string(),
-                    " has its vertices split or sorted for glTF, and a job has changed it since, so they cannot be "
-                    "paired with the source's; open it with --weld");
+        result.character = with_mesh_of(mesh, character->character, for_measure != 0);
         result.source_meshes = meshes_named(result.character.model.get(), mesh.parts);
         return result;
     });

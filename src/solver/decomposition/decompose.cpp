@@ -30,7 +30,8 @@ public:
         : motion_(motion), options_(options), cap_(options.bones), constraints_(constraints),
           threads_(machine.threads), context_{motion, samples_, options_, schedule_, batch_points, machine} {
         progress.report(0);
-        samples_ = describe_surface(motion, faces, constraints.importance, cap_, threads_, progress.part(0, 0.7));
+        samples_ = describe_surface(motion, faces, constraints.importance, cap_, threads_, progress.part(0, 0.7),
+                                    locked_apart(constraints.warm_start));
         if (searching()) options_.bones = constraints.warm_start != nullptr ? 0 : first_bones(options, samples_.shells);
         sample_for_bones(progress.part(0.7, 1));
         if (!searching()) {

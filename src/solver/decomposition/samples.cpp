@@ -21,11 +21,11 @@ void discount_far_points(Surface& surface, std::span<const TrajectoryFeatures> f
 } // namespace
 
 Samples describe_surface(Motion& motion, const Lists& faces, std::span<const float> importance, size_t most_bones,
-                         Threads& threads, const Progress& progress) {
+                         Threads& threads, const Progress& progress, const KeptApart& kept_apart) {
     Samples samples;
     samples.features = trajectory_features(motion, threads);
     progress.report(0.3);
-    samples.surface = weld(motion.frames, motion.space.scale, faces, samples.features, threads);
+    samples.surface = weld(motion.frames, motion.space.scale, faces, samples.features, threads, kept_apart);
     if (!importance.empty()) apply_importance(samples.surface, importance);
     discount_far_points(samples.surface, samples.features);
     balance_features(samples.features, motion.exact_error);

@@ -99,6 +99,13 @@ float first_poses(const Level& level, bool animated) {
 
 } // namespace
 
+KeptApart locked_apart(const WarmStart* given) {
+    if (given == nullptr || given->locked.empty()) return {};
+    return [given](uint32_t a, uint32_t b) {
+        return given->locked[a] != 0 && given->locked[b] != 0 && !std::ranges::equal(given->skin[a], given->skin[b]);
+    };
+}
+
 Skin locked_weights(const WarmStart& given, const Surface& surface, size_t influences) {
     if (given.locked.empty()) return {};
     Skin locked(surface.size(), influences);

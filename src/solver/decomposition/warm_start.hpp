@@ -6,6 +6,10 @@
 
 namespace bw {
 
+/// Vertices that must keep different weights are two points, even if they touch on every frame. Or the bone of a brick
+/// within a wall could have too few points left to be fitted to. `given` may be null.
+KeptApart locked_apart(const WarmStart* given);
+
 /// The weights of the points that must keep theirs, as `Surface::locked` holds them.
 Skin locked_weights(const WarmStart& given, const Surface& surface, size_t influences);
 
