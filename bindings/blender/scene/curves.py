@@ -3,7 +3,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -19,35 +19,48 @@ CURVES = {"translation": "location", "rotation": "rotation_quaternion", "scale":
 _LINEAR = 1  # a keyframe's interpolation, as `foreach_set` takes it
 
 
-def _new_curve(owner: Any, path: str, index: int, group: str, count: int, *, is_new: bool = False) -> FCurve:
+class Keyframes(NamedTuple):
+    """Of one property. Each column of `values` is an F-curve, with the indices from `first` on."""
+
+    path: str
+    times: Array
+    values: Array
+    group: str = ""
+    first: int = 0
+
+
+def _new_curve(owner: Any, path: str, index: int, group: str, *, is_new: bool = False) -> FCurve:
     """Replaces any that has that path and index. `owner` is a channelbag's."""
     if not is_new and (stale := owner.fcurves.find(path, index=index)):
         owner.fcurves.remove(stale)
-    curve = new_curve(owner, path, index, group)
-    curve.keyframe_points.add(count)
-    return curve
+    return new_curve(owner, path, index, group)
+
+
+def write_properties(bag: Channelbag, properties: Iterable[Keyframes], *, is_new: bool = False) -> None:
+    """Writes F-curves with linear keyframes, replacing any that have their paths and indices.
+
+    Blender searches all F-curves for each new one. That is several times faster before they have keyframes, which
+    scatter them in memory. `is_new` says that there is none to replace, and saves a second search.
+    """
+    owner = bag.owner()
+    made = [
+        (_new_curve(owner, path, index, group, is_new=is_new), times, column)
+        for path, times, values, group, first in properties
+        for index, column in enumerate(values.T, first)
+    ]
+    for curve, times, column in made:
+        curve.keyframe_points.add(len(times))
+        curve.keyframe_points.foreach_set("co", np.column_stack([times, column]).astype(np.float32).ravel())
+        curve.keyframe_points.foreach_set("interpolation", np.full(len(times), _LINEAR, np.int32))
+        curve.update()
 
 
 def write_curve(bag: Channelbag, path: str, index: int, times: Array, values: Array, group: str = "") -> None:
-    """Writes an F-curve with linear keyframes, replacing any that already has that path and index."""
-    write_curves(bag, path, times, values[:, None], group, first=index)
+    write_properties(bag, [Keyframes(path, times, values[:, None], group, index)])
 
 
-def write_curves(
-    bag: Channelbag, path: str, times: Array, values: Array, group: str = "", *, first: int = 0, is_new: bool = False
-) -> None:
-    """Writes one F-curve for each column of `values`, with the indices from `first` on.
-
-    `is_new` says that there is none to replace. That halves the time for many bones, as each search is through all.
-    """
-    owner, linear = bag.owner(), np.full(len(times), _LINEAR, np.int32)
-    points = np.empty((len(times), 2), np.float32)
-    for index, column in enumerate(values.T, first):
-        curve = _new_curve(owner, path, index, group, len(times), is_new=is_new)
-        points[:, 0], points[:, 1] = times, column
-        curve.keyframe_points.foreach_set("co", points.ravel())
-        curve.keyframe_points.foreach_set("interpolation", linear)
-        curve.update()
+def write_curves(bag: Channelbag, path: str, times: Array, values: Array) -> None:
+    write_properties(bag, [Keyframes(path, times, values)])
 
 
 def bone_curves(transforms: Transforms, *, with_scale: bool) -> dict[str, Array]:
@@ -63,11 +76,13 @@ def _path_of(bone: str) -> str:
     return f'pose.bones["{bpy.utils.escape_identifier(bone)}"]'
 
 
-def keyframe_property(
-    bag: Channelbag, bone: str, curve: str, times: Array, values: Array, *, is_new: bool = False
-) -> None:
+def bone_keyframes(bone: str, curve: str, times: Array, values: Array) -> Keyframes:
     """`curve` is the name of one of the pose bone's properties, or a custom property's in brackets."""
-    write_curves(bag, _path_of(bone) + "." * (curve[0] != "[") + curve, times, values, bone, is_new=is_new)
+    return Keyframes(_path_of(bone) + "." * (curve[0] != "[") + curve, times, values, bone)
+
+
+def keyframe_property(bag: Channelbag, bone: str, curve: str, times: Array, values: Array) -> None:
+    write_properties(bag, [bone_keyframes(bone, curve, times, values)])
 
 
 def is_cyclic(curve: FCurve) -> bool:
@@ -116,7 +131,8 @@ def curves_restored_on_failure(bags: Sequence[Channelbag], bones: Collection[str
         for bag in bags:
             remove_bone_curves(bag, bones)
         for bag, path, index, bone, cyclic, fields in before:
-            curve = _new_curve(bag.owner(), path, index, bone or "", len(fields["co"]))
+            curve = _new_curve(bag.owner(), path, index, bone or "")
+            curve.keyframe_points.add(len(fields["co"]))
             for name, values in fields.items():
                 curve.keyframe_points.foreach_set(name, values.ravel())
             if cyclic:

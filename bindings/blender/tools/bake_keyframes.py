@@ -7,7 +7,7 @@ import numpy as np
 
 from ..scene import records
 from ..scene.clips import bone_of
-from ..scene.curves import add_track, bone_curves, keyframe_property, make_cyclic
+from ..scene.curves import add_track, bone_curves, bone_keyframes, keyframe_property, make_cyclic, write_properties
 from ..scene.detail_keys import amount_count, amount_curve
 from ..scene.matrices import Array, decompose
 from ..scene.steps import Refusal
@@ -32,22 +32,31 @@ def write_keyframes(
     """
     for span in spans:
         bake.claim_action(span.channelbag.action)
-    is_new = len(spans) == 1 and bones.keys().isdisjoint(map(bone_of, spans[0].channelbag.curves))
-    for name, bone in bones.items():
-        for curve, values in bone.curves.items() if bone.keyed else ():
-            for span in spans:
-                within = np.arange(len(values))[rows][np.array(span.frames) - frames[0]]
-                keyed = bone.keyed[curve][within]
-                keyed[[0, -1]] = True
-                if tolerance:
-                    _add_needed(keyed, values[within], tolerance / bone.displacement_per_unit(curve))
-                order = np.flatnonzero(keyed)[:: 1 if span.rate > 0 else -1]
-                times = span.offset + span.rate * (span.frames[0] + order)
-                times = np.clip(times, *span.limits)
-                keyframe_property(span.channelbag, name, curve, times, values[within[order]], is_new=is_new)
-    for span in spans:
+        properties = [
+            bone_keyframes(name, curve, *_keyframes_in(span, bone, curve, frames, rows, tolerance))
+            for name, bone in bones.items()
+            if bone.keyed
+            for curve in bone.curves
+        ]
+        is_new = bones.keys().isdisjoint(map(bone_of, span.channelbag.curves))
+        write_properties(span.channelbag, properties, is_new=is_new)
         if span.cyclic:
             make_cyclic(span.channelbag, bones)
+
+
+def _keyframes_in(
+    span: ActionSpan, bone: NewBone, curve: str, frames: range, rows: slice, tolerance: float
+) -> tuple[Array, Array]:
+    """The times and the values of one of the bone's properties."""
+    values = bone.curves[curve]
+    within = np.arange(len(values))[rows][np.array(span.frames) - frames[0]]
+    keyed = bone.keyed[curve][within]
+    keyed[[0, -1]] = True
+    if tolerance:
+        _add_needed(keyed, values[within], tolerance / bone.displacement_per_unit(curve))
+    order = np.flatnonzero(keyed)[:: 1 if span.rate > 0 else -1]
+    times = span.offset + span.rate * (span.frames[0] + order)
+    return np.clip(times, *span.limits), values[within[order]]
 
 
 def _add_needed(keyed: Array, path: Array, most: float) -> None:
