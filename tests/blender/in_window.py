@@ -244,7 +244,7 @@ def a_garment_follows_actions_that_were_not_simulated():
     press(ops.use_selected)
     tick_to_simulate(bpy.data.objects["Skirt"], rig, "Bow", "Lean", "Sway")
     bpy.ops.ed.undo_push()
-    open_sections("Other Actions")
+    open_sections("Other Actions", "Mesh")
     yield from screenshot("garment_settings")
 
     before = snapshot()
@@ -271,6 +271,23 @@ def a_garment_follows_actions_that_were_not_simulated():
     assert any("Skirt_001" in curve.data_path for curve in curves(later))
 
 
+def a_wall_of_rigid_bodies_is_baked_and_restored():
+    bpy.context.scene.property_unset("bonewright")
+    bricks = scenes.falling_wall(15, 10)[0]
+    scenes.select(*bricks)
+    press(ops.use_selected)
+    before = snapshot()
+    yield from run(ops.bake)
+    report = settings().bake.report
+    assert (report.bones, report.worst_mm < 0.05) == (150, True)
+    bpy.context.scene.frame_set(20)
+    press(bpy.ops.view3d.view_selected)
+    yield from screenshot("wall")
+    press(ops.remove_bake)
+    assert set(snapshot()["objects"]) == set(before["objects"])
+    assert all(brick.visible_get() for brick in bricks)
+
+
 def everything():
     yield from open_the_tab("bake")
     xdotool("mousemove", 500, 400)
@@ -281,6 +298,7 @@ def everything():
         every_tool_runs_from_its_button_as_one_undo_step,
         a_bake_with_every_section_open,
         a_garment_follows_actions_that_were_not_simulated,
+        a_wall_of_rigid_bodies_is_baked_and_restored,
     ):
         bpy.data.batch_remove(list(bpy.data.objects))
         bpy.context.scene.frame_end = 20

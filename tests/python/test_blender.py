@@ -70,5 +70,5 @@ def test_the_extension_in_a_real_window(folder):
         (ROOT / "build/screenshots").mkdir(exist_ok=True)
         for screenshot in folder.glob("*.xwd"):
             shutil.copy(screenshot, ROOT / "build/screenshots")
-    assert printed.count("passed:") == 5
+    assert printed.count("passed:") == 6
     assert "Traceback" not in printed  # a panel that fails to draw only prints
