@@ -11,7 +11,7 @@ endfunction()
 bonewright_capi(bonewright_capi BW_BUILDING)
 add_library(bonewright SHARED $<TARGET_OBJECTS:bonewright_capi>)
 target_link_libraries(bonewright PRIVATE bonewright_solver)
-bonewright_shared_library(bonewright)
+bonewright_shared_library(bonewright bw_)
 
 # The static library is one archive, with the solver's objects and those that the solver took in.
 get_target_property(taken_in bonewright_solver SOURCES)

@@ -69,7 +69,8 @@ endfunction()
 set(own_folder $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
 
 # Sets up a shared library that ships: it has the ABI's version in its name, carries its C++ runtime, exports only
-# bw_*, and once installed finds the project's other libraries beside itself.
+# bw_*, and once installed finds the project's other libraries beside itself. The further arguments are the prefixes of
+# its own functions: on macOS it would otherwise export again those of a library that it links.
 function(bonewright_shared_library target)
   set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${BONEWRIGHT_ABI_VERSION}
                                              INSTALL_NAME_DIR @rpath)
@@ -80,7 +81,9 @@ function(bonewright_shared_library target)
 
   # Hidden visibility does not reach the C++ runtime's symbols, which would clash with a host's.
   if(APPLE)
-    target_link_options(${target} PRIVATE LINKER:-exported_symbol,_bw_*)
+    foreach(prefix IN LISTS ARGN)
+      target_link_options(${target} PRIVATE LINKER:-exported_symbol,_${prefix}*)
+    endforeach()
   elseif(LINUX)
     target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/capi/exports.map)
     if(NOT BONEWRIGHT_SANITIZE)
