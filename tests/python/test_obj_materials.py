@@ -135,6 +135,7 @@ def test_a_file_as_people_save_it_gives_the_same_result(tmp_path, mtllib, files)
         ({"flag.mtl": WOOD}, "the texture wood.png (it is missing)"),
         ({"flag.mtl": WOOD, "wood.png": "II*\0"}, "the texture wood.png (it is damaged, or is not PNG"),
         ({"flag.mtl": WOOD, "wood.png": image_bytes(PIXELS)[:60]}, "the texture wood.png (it is cut off)"),
+        ({"flag.mtl": "newmtl Dark wood\nmap_Pr r.jpg", "r.jpg": image_bytes(PIXELS[..., 0], "JPEG")}, "and not JPEG"),
         ({"flag.mtl": "newmtl Dark wood\nmap_Ks shine.png"}, "shine.png (glTF's materials have no map_ks)"),
         ({"flag.mtl": "newmtl Dark wood\nbump h.png", "h.png": image_bytes(PIXELS[..., 0])}, "it has heights"),
     ],

@@ -16,13 +16,15 @@ struct Image {
     std::vector<Pixel> pixels; ///< row after row, from the top
 };
 
+bool is_jpeg(std::string_view bytes);
+
 /// "image/png" or "image/jpeg", by the file's first bytes. Empty for any other format, which glTF does not allow.
 std::string_view gltf_image_type(std::string_view bytes);
 
 /// Refuses a file that is not PNG, JPEG, TGA or BMP, or is cut off. It is quick, since it decodes no pixel.
 void check_image(std::string_view bytes);
 
-/// Bad input if it is damaged.
+/// Bad input if it is damaged, or is a JPEG file: on a damaged one, stb_image 2.27 writes past its tables.
 Image decode_image(std::string_view bytes);
 
 std::string encode_png(const Image& image);

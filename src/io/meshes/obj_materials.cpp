@@ -185,7 +185,10 @@ private:
     /// `bump` was made for heights, but most programs now put a normal map there.
     void add_normals() {
         const std::optional<Texture> texture = take({"norm", "map_bump", "bump"});
-        const auto check = [&] { require(!is_grey(decoded(*texture)), "it has heights, and glTF takes only normals"); };
+        const auto check = [&] {
+            const std::string bytes = read_whole(texture->file);
+            require(is_jpeg(bytes) || !is_grey(decode_image(bytes)), "it has heights, and glTF takes only normals");
+        };
         if (!texture || !attempt(texture->how.file, check) || !set_texture(material_, "normalTexture", texture)) return;
         if (texture->how.strength != 1) material_["normalTexture"]["scale"] = texture->how.strength;
     }
