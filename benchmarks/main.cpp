@@ -13,6 +13,7 @@ int run(int count, char** words) {
                 json_file;
     std::vector<std::string> suites{"baselines"};
     Settings settings;
+    bool tiny = false;
 
     CLI::App app("Bonewright's accuracy, time and memory. Run it with nothing else running.");
     app.option_defaults()->always_capture_default();
@@ -20,6 +21,7 @@ int run(int count, char** words) {
         ->check(CLI::IsMember({"baselines", "command", "correctives", "garments", "scale", "gpu", "kernels"}));
     app.add_option("--baselines", baselines, "The list of cases, beside their data");
     app.add_option("--example", example, "The cache that the gpu suite enlarges");
+    app.add_flag("--tiny", tiny, "The gpu suite does not enlarge it, as for an emulated card");
     app.add_option("--peer", peer,
                    "Times `COMMAND CACHE.npz BONES`, which prints its solve's seconds as its last word");
     app.add_option("--threads", settings.threads, "For both sides")->check(CLI::PositiveNumber);
@@ -40,7 +42,7 @@ int run(int count, char** words) {
                         : suite == "correctives" ? corrective_suite(data / "characters", settings)
                         : suite == "garments"    ? garment_suite(program, data, settings)
                         : suite == "scale"       ? scale_suite(data / "simulations", settings)
-                        : suite == "gpu"         ? gpu_suite(example, settings)
+                        : suite == "gpu"         ? gpu_suite(example, tiny, settings)
                                                  : kernel_suite(settings);
     }
     if (!json_file.empty() && !(std::ofstream(json_file) << result.dump(2) << std::endl))

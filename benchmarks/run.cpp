@@ -38,21 +38,6 @@ std::string output_of(const std::string& command) {
     return output;
 }
 
-/// The cache keeps its frames, which the problem borrows.
-ProblemHandle problem_of(Cache& cache) {
-    const std::vector<uint32_t> triangles = std::move(cache.triangles);
-    const bw_faces faces{triangles.data(), triangles.size(), nullptr, triangles.size() / 3};
-    auto problem = make<ProblemHandle>(bw_problem_create, cache.vertices, &faces);
-    const bw_vectors rest{cache.rest.data(), cache.rest.size(), 0, BW_FLOAT};
-    if (rest.count > 0) call(bw_problem_set_rest, problem.get(), &rest, nullptr);
-    call(bw_problem_add_clip, problem.get(), "Clip", 30.0);
-    for (size_t frame = 0; frame < cache.frames(); ++frame) {
-        const bw_vectors positions{&cache.positions[frame * cache.vertices], cache.vertices, 0, BW_FLOAT};
-        call(bw_problem_borrow_frame, problem.get(), &positions);
-    }
-    return problem;
-}
-
 Json bake_once(const Case& which, const Settings& settings) {
     bw_solve_options solve;
     bw_default_solve_options(&solve, sizeof solve);
@@ -66,11 +51,6 @@ Json bake_once(const Case& which, const Settings& settings) {
     call(bw_estimate_bake, &size, &solve, nullptr, &run, &estimate);
 
     const ProblemHandle problem = problem_of(cache);
-    if (settings.warm_up) {
-        bw_model* model = nullptr;
-        call(bw_bake, problem.get(), &solve, nullptr, &run, &model, nullptr);
-        bw_model_destroy(model);
-    }
     Json figures = time_job([&](bw_model** model, bw_report** report) {
         call(bw_bake, problem.get(), &solve, nullptr, &run, model, report);
     });
@@ -81,6 +61,20 @@ Json bake_once(const Case& which, const Settings& settings) {
 }
 
 } // namespace
+
+ProblemHandle problem_of(Cache& cache) {
+    const std::vector<uint32_t> triangles = std::move(cache.triangles);
+    const bw_faces faces{triangles.data(), triangles.size(), nullptr, triangles.size() / 3};
+    auto problem = make<ProblemHandle>(bw_problem_create, cache.vertices, &faces);
+    const bw_vectors rest{cache.rest.data(), cache.rest.size(), 0, BW_FLOAT};
+    if (rest.count > 0) call(bw_problem_set_rest, problem.get(), &rest, nullptr);
+    call(bw_problem_add_clip, problem.get(), "Clip", 30.0);
+    for (size_t frame = 0; frame < cache.frames(); ++frame) {
+        const bw_vectors positions{&cache.positions[frame * cache.vertices], cache.vertices, 0, BW_FLOAT};
+        call(bw_problem_borrow_frame, problem.get(), &positions);
+    }
+    return problem;
+}
 
 bw_run_options run_options(const Settings& settings) {
     bw_run_options run;

@@ -7,6 +7,7 @@
 
 #include "bonewright/bonewright.h"
 #include "cases.hpp"
+#include "io/library.hpp"
 
 namespace bench {
 
@@ -19,8 +20,10 @@ struct Settings {
     bw_quality quality = BW_QUALITY_NORMAL;
     bw_device device = BW_DEVICE_CPU;
     std::string cuda_module;
-    bool warm_up = false; ///< bake once before the run that counts, so that a GPU has loaded all its code
 };
+
+/// The cache keeps its frames, which the problem borrows.
+bw::io::ProblemHandle problem_of(Cache& cache);
 
 /// They point into the settings.
 bw_run_options run_options(const Settings& settings);

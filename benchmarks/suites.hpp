@@ -20,8 +20,8 @@ Json corrective_suite(const std::filesystem::path& characters, const Settings& s
 /// The wardrobe's garments from that folder: the time to fit a driver and to step it, and its table's size.
 Json garment_suite(const std::filesystem::path& program, const std::filesystem::path& data, const Settings& settings);
 
-/// The CUDA backend's two target sizes, made from the example, on the card and on the CPU.
-Json gpu_suite(const std::filesystem::path& example, const Settings& settings);
+/// Each stage of a bake on the card and on the CPU, at three sizes made from the example, or with `tiny` at its own.
+Json gpu_suite(const std::filesystem::path& example, bool tiny, const Settings& settings);
 
 /// The hottest kernels' arithmetic on one thread, against what the processor can do.
 Json kernel_suite(const Settings& settings);

@@ -8,9 +8,9 @@ cd "$(dirname "$0")/.."
 out=build/gpu-check
 rm -rf "$out"
 mkdir -p "$out"/{bin,lib,data/simulations}
-strip -o "$out/lib/libbonewright.so.1" build/lib/libbonewright.so.1
-strip -o "$out/lib/libbonewright_cuda.so" build/lib/libbonewright_cuda.so
+for library in libbonewright.so.1 libbonewright_cuda.so; do strip -o "$out/lib/$library" "build/lib/$library"; done
 for program in bonewright bonewright-bench bonewright_tests; do strip -o "$out/bin/$program" "build/bin/$program"; done
+tar -czf "$out/programs.tar.gz" -C "$out" --remove-files bin lib
 cp scripts/gpu-check.py "$out/run"
 cp examples/skirt_walk.npz "$out/example.npz"
 

@@ -14,6 +14,7 @@
 #include <memory>
 #include <vector>
 
+#include "backend/passes.hpp"
 #include "backend/step_data.hpp"
 #include "backend/unit_space.hpp"
 #include "core/lists.hpp"
@@ -149,6 +150,20 @@ struct PointGaps {
     std::vector<float> worst; ///< squared gap on the worst frame
 };
 
+struct PointSkin {
+    Skin skin;
+    std::vector<Vec3f> offsets;
+};
+
+/// What is known at the points of a sample, each of which stands for a region of the surface.
+struct SampleValues {
+    const Lists& neighbours;
+    std::span<const Vec3f> rest;
+    const Skin& skin;
+    std::span<const Vec3f> offsets;
+    size_t bones;
+};
+
 /// A skin, a rest pose and poses for one set of points, and the steps that improve them.
 class Fit {
 public:
@@ -157,6 +172,8 @@ public:
     virtual void set_skin(Skin skin) = 0;
     virtual void set_offsets(std::vector<Vec3f> offsets) = 0;
     virtual void set_poses(const Poses& poses) = 0;
+    /// Sets the skin and the offsets to a smooth blend of the samples around each point, which lies in that region.
+    virtual void upsample(const SampleValues& from, std::span<const uint32_t> regions) = 0;
     /// How much each point counts in the fit of the poses.
     virtual void set_importance(std::vector<float> importance) = 0;
     /// The largest weight that each point's gap may get on its worst frames. It is one by default. The matrix of the
@@ -202,6 +219,8 @@ public:
 
     /// Makes a fit, and copies the points' positions on every frame to it. `points` must outlive the fit.
     [[nodiscard]] virtual std::unique_ptr<Fit> load(const Points& points, Frames& frames, const UnitSpace& space) = 0;
+
+    [[nodiscard]] virtual Passes& passes() = 0;
 };
 
 } // namespace bw

@@ -1,9 +1,8 @@
-// The figures that are measured on one frame. Every device sums them in the same way.
+// The figures that are measured on one frame, and on one edge. Every device sums them in the same way.
 #pragma once
 
 #include <cstdint>
 #include <numbers>
-#include <vector>
 
 #include "core/math.hpp"
 #include "core/units.hpp"
@@ -61,9 +60,29 @@ struct FrameFigures {
     }
 };
 
-struct Measured {
-    std::vector<FrameFigures> frames;
-    std::vector<float> vertex_worst_mm;
+/// The rest stretch is this percentile of the edges' factors.
+constexpr double stretch_percent = 99;
+
+/// An edge's least and greatest squared length in the source.
+struct SquaredRange {
+    float shortest = 1e38F, longest = 0;
+
+    BW_INLINE void widen(float square) {
+        shortest = smaller(shortest, square);
+        longest = larger(longest, square);
+    }
+    [[nodiscard]] BW_INLINE float sum_of_lengths() const { return sqrt(shortest) + sqrt(longest); }
 };
+
+/// Lengths count as at least a thousandth of the mean, or an edge of no length would be stretched without end.
+inline float least_squared_length(double sum_of_lengths, size_t edges) {
+    return larger(1e-36F, float(std::pow(1e-3 * sum_of_lengths / double(2 * edges), 2)));
+}
+
+/// The factor by which an edge of the bind mesh, with that squared length, lies outside its range.
+BW_INLINE float stretch_factor(float square, const SquaredRange& range, float least) {
+    square = larger(least, square);
+    return sqrt(larger(square / larger(least, range.longest), larger(least, range.shortest) / square));
+}
 
 } // namespace bw

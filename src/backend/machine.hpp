@@ -15,9 +15,9 @@ struct DeviceRequest {
     DeviceKind kind = DeviceKind::cpu;
     std::string cuda_module; ///< empty for the one beside the library
 
-    /// `automatic` uses a GPU for a job whose steps would keep one core busy for at least this long. Starting a GPU
-    /// takes about a second, and a typical processor does this much work in that time.
-    double least_core_seconds = 6;
+    /// `automatic` uses a GPU for a job that would keep the CPU's threads busy for at least this long, which is about
+    /// what it takes to start a GPU and run such a job there.
+    double least_cpu_seconds = 2;
 };
 
 class Accelerator;
@@ -32,6 +32,7 @@ struct Machine {
     DeviceRequest request{};
     Accelerator* accelerator = nullptr; ///< the backend, if it is one
     uint64_t preview_bytes = 0;         ///< for the report; zero for no preview
+    Backend* reference = nullptr; ///< the CPU's backend, if that is to check the results of another
 };
 
 } // namespace bw

@@ -1,111 +1,262 @@
 #include "backend/self_check.hpp"
 
+#include <cstring>
+
 #include "core/faces.hpp"
 
 namespace bw {
 namespace {
 
-constexpr uint32_t ribbon_columns = 50, ribbon_rows = 3, ribbon_frames = 5, ribbon_bones = 3;
+/// Fractions of the expected values' norm. Rounding causes differences of a few millionths, and in a step a different
+/// choice of bones causes a few thousandths.
+constexpr double pass_tolerance = 1e-3, step_tolerance = 0.02;
 
-/// A fraction of the largest expected value. Rounding causes differences of a few millionths, and a different choice of
-/// bones a few thousandths.
-constexpr float self_check_tolerance = 0.02F;
-
-/// A ribbon that curls up.
+/// A ribbon with a wave running along it, and a few columns of vertices for each bone.
 struct Ribbon {
-    std::vector<std::vector<Vec3f>> positions{ribbon_frames};
-    Points points;
-    std::vector<uint32_t> clusters;
+    static constexpr uint32_t columns_per_bone = 4, rows = 3, frame_count = 5;
+    static constexpr float spacing = 0.05F;
 
-    Ribbon() {
-        for (uint32_t v = 0; v < ribbon_columns * ribbon_rows; ++v) {
-            const uint32_t column = v / ribbon_rows, row = v % ribbon_rows;
-            const float along = float(column) / ribbon_columns, across = 0.1F * float(row);
-            for (uint32_t frame = 0; frame < ribbon_frames; ++frame) {
-                const float bend = 0.3F + 0.5F * float(frame), radius = 1 / bend + across * along;
-                positions[frame].push_back(
-                    {radius * std::sin(bend * along), across, 1 / bend - radius * std::cos(bend * along)});
-            }
-            points.vertices.push_back(v);
-            points.stencils.push_back({v, column > 0 ? v - ribbon_rows : v + ribbon_rows, row > 0 ? v - 1 : v + 1});
-            points.neighbours.items.insert(points.neighbours.items.end(), points.stencils[v].begin() + 1,
-                                           points.stencils[v].end());
-            points.neighbours.close_list();
-            clusters.push_back(column * ribbon_bones / ribbon_columns);
+    size_t bones;
+    std::vector<std::vector<Vec3f>> positions{frame_count};
+    std::shared_ptr<Lists> faces = std::make_shared<Lists>();
+    Points points;
+    Skin skin;
+    UnitSpace space{std::vector<Vec3f>(frame_count), {}, 1};
+
+    explicit Ribbon(size_t bone_count) : bones(bone_count) {
+        std::vector<uint32_t> clusters;
+        for (uint32_t vertex = 0; vertex < bones * columns_per_bone * rows; ++vertex) {
+            add_vertex(vertex, vertex / rows, vertex % rows);
+            clusters.push_back(vertex / rows / columns_per_bone);
         }
+        skin = Skin::rigid(clusters);
         points.rest = positions[0];
-        points.spacing.assign(points.size(), 0.01F);
+        points.spacing.assign(points.size(), spacing * spacing);
         for (const auto [a, b, c] : points.stencils)
             points.rest_normals.push_back(normalized(face_normal(points.rest.data(), a, b, c)));
     }
 
-    [[nodiscard]] Frames frames() const {
-        std::vector<Frame> all(ribbon_frames);
-        for (size_t frame = 0; frame < ribbon_frames; ++frame) all[frame].positions = positions[frame].data();
-        return {all, points.size(), 0};
+    [[nodiscard]] Frames frames() const { return frames_over(positions); }
+
+    /// Sines of different frequencies, which are orthonormal.
+    [[nodiscard]] static DetailAmounts amounts(size_t keys) {
+        constexpr float periods = frame_count + 1;
+        DetailAmounts amounts{std::min<size_t>(keys, frame_count / 2), frame_count};
+        for (size_t key = 1; key <= amounts.keys; ++key)
+            for (size_t frame = 1; frame <= frame_count; ++frame)
+                amounts.values.push_back(std::sqrt(2 / periods) *
+                                         std::sin(std::numbers::pi_v<float> * float(key * frame) / periods));
+        return amounts;
+    }
+
+private:
+    void add_vertex(uint32_t vertex, uint32_t column, uint32_t row) {
+        const float along = spacing * float(column), across = spacing * float(row);
+        for (uint32_t frame = 0; frame < frame_count; ++frame) {
+            const float wave = 0.03F * std::sin(9 * along + 5 * across + float(frame));
+            positions[frame].push_back({along + 0.3F * wave, across, wave});
+        }
+        const uint32_t beside = column > 0 ? vertex - rows : vertex + rows, above = row > 0 ? vertex - 1 : vertex + 1;
+        points.vertices.push_back(vertex);
+        points.stencils.push_back({vertex, beside, above});
+        points.neighbours.items.insert(points.neighbours.items.end(), {beside, above});
+        points.neighbours.close_list();
+        if (column == 0 || row == 0) return;
+        faces->items.insert(faces->items.end(), {vertex, beside, beside - 1, above});
+        faces->close_list();
     }
 };
 
-struct StepResults {
-    std::vector<float> rigid_errors, frame_errors;
-    Poses poses;
-    Skin skin;
-    PointGaps gaps;
+using Numbers = std::vector<float>;
+
+/// Of values that consist of floats.
+template <class Value> Numbers numbers_in(const std::vector<Value>& values) {
+    Numbers numbers(values.size() * (sizeof(Value) / sizeof(float)));
+    std::memcpy(numbers.data(), static_cast<const void*>(values.data()), numbers.size() * sizeof(float));
+    return numbers;
+}
+
+/// One object of each backend.
+template <class Type> struct Twins {
+    Type &cpu, &card;
+    double tolerance;
+
+    template <class Find> void compare(const char* what, const Find& find) const {
+        const Numbers expected = find(cpu), found = find(card);
+        double size = 0, difference = expected.size() == found.size() ? 0 : INFINITY;
+        for (size_t i = 0; i < std::min(expected.size(), found.size()); ++i) {
+            size += std::pow(expected[i], 2);
+            difference += std::pow(expected[i] - found[i], 2);
+        }
+        if (!(difference <= tolerance * tolerance * size))
+            throw Unavailable(text("the card failed the CUDA self-check: its ", what, " differ from the CPU's"));
+    }
 };
 
-StepResults solve(const Ribbon& ribbon, Backend& backend) {
-    Lists every_bone;
-    for (uint32_t i = 0; i < ribbon_bones * ribbon_bones; ++i) {
-        every_bone.items.push_back(i % ribbon_bones);
-        if (i % ribbon_bones == ribbon_bones - 1) every_bone.close_list();
+/// Each point's error, from a step that changes nothing.
+Numbers errors_of(Fit& fit, const WeightStep& step) {
+    fit.set_locked(std::vector<uint8_t>(fit.skin().size(), 1));
+    Numbers errors = fit.solve_weights(step).error;
+    fit.set_locked({});
+    return errors;
+}
+
+/// The same bones, free to scale or hanging in short chains.
+Poses with_freedoms(Poses poses, BoneScale scale, bool in_chains, const Ribbon& ribbon) {
+    for (size_t bone = 0; bone < poses.bones(); ++bone) {
+        poses.scalings[bone].kind = scale;
+        if (in_chains && bone % 4 > 0)
+            poses.joints[bone] = {int32_t(bone - 1), ribbon.points.rest[bone * Ribbon::columns_per_bone * Ribbon::rows]};
     }
-    Frames frames = ribbon.frames();
-    const std::unique_ptr<Fit> fit = backend.load(ribbon.points, frames, {std::vector<Vec3f>(ribbon_frames), {}, 1});
-    fit->set_skin(Skin::rigid(ribbon.clusters));
-    fit->set_poses(Poses(ribbon_bones, ribbon_frames));
-    fit->fit_rigid(1e-4F);
-
-    StepResults found;
-    found.rigid_errors = fit->single_errors(
-        std::array{0U, ribbon_columns * ribbon_rows / 2, ribbon_columns * ribbon_rows - 1}, every_bone);
-    const WeightStep weights{.least_gain = 1e-12F, .smoothness = 1e-5F, .trial_bones = &every_bone};
-    fit->solve_weights(weights);
-    found.frame_errors = fit->solve_poses({.normal_weight = 1e-4F, .effort = 50});
-    found.gaps = fit->solve_weights(weights);
-    found.poses = fit->poses();
-    found.skin = fit->skin();
-    return found;
+    return poses;
 }
 
-/// Each vertex's worst squared gap.
-std::vector<float> measure(const Ribbon& ribbon, const StepResults& solved, Accelerator& accelerator) {
-    Playback playback{{{ribbon.points.rest, {}, &solved.skin, ribbon_bones, {}}}, [&](size_t frame) {
-                          Playback::Pose pose;
-                          for (size_t bone = 0; bone < ribbon_bones; ++bone)
-                              pose.joints.push_back(as<double>(solved.poses[bone][frame]));
-                          return pose;
-                      }};
-    Frames frames = ribbon.frames();
-    std::vector<float> worst = accelerator.measure(playback, frames, {}).vertex_worst_mm;
-    for (float& gap : worst) gap = float(std::pow(gap / mm_per_unit, 2));
-    return worst;
+/// Each step begins from the CPU's result of the one before, so that their differences do not add up.
+void check_steps(const Twins<Fit>& fits, const Ribbon& ribbon, const JobShape& job) {
+    const std::vector<uint32_t> all = first_indices(ribbon.points.size());
+    const Lists trials = Lists::collect(ribbon.bones, [&](const auto& add) {
+        for (size_t bone = 0; bone < ribbon.bones; ++bone)
+            for (size_t next = 1; next < std::min<size_t>(ribbon.bones, max_candidates); ++next)
+                add(bone, uint32_t((bone + next) % ribbon.bones));
+    });
+    const WeightStep step{.influences = job.influences, .least_gain = 1e-10F, .smoothness = 1e-5F,
+                          .trial_bones = &trials, .solve_rest = true, .rest_stiffness = 1e-3F};
+    fits.compare("rigid fits", [&](Fit& fit) {
+        fit.set_skin(ribbon.skin);
+        fit.set_poses(Poses(ribbon.bones, Ribbon::frame_count));
+        fit.fit_rigid(1e-4F);
+        return fit.single_errors(std::span(all).first(ribbon.bones), trials);
+    });
+    fits.compare("rigid fits", [&](Fit& fit) { return errors_of(fit, step); });
+
+    const Poses rigid = fits.cpu.poses();
+    const std::vector<Vec3f> no_offsets(all.size());
+    fits.compare("weights", [&](Fit& fit) {
+        fit.set_poses(rigid);
+        fit.upsample({ribbon.points.neighbours, ribbon.points.rest, ribbon.skin, no_offsets, ribbon.bones}, all);
+        return fit.solve_weights(step).error;
+    });
+    fits.compare("rest offsets", [&](Fit& fit) { return errors_of(fit, step); });
+
+    const PointSkin solved{fits.cpu.skin(), fits.cpu.offsets()};
+    const auto start_from = [&](Fit& fit, const Poses& poses) {
+        fit.set_skin(solved.skin);
+        fit.set_offsets(solved.offsets);
+        fit.set_poses(poses);
+    };
+    for (const Poses& poses : {rigid, with_freedoms(rigid, BoneScale::axes, false, ribbon),
+                               with_freedoms(rigid, BoneScale::none, true, ribbon)}) {
+        fits.compare("poses", [&](Fit& fit) {
+            start_from(fit, poses);
+            fit.solve_poses({.normal_weight = 1e-4F, .damping = 0.05F, .effort = 30});
+            return errors_of(fit, step);
+        });
+    }
+    if (job.detail_keys == 0) return;
+    const DetailAmounts amounts = Ribbon::amounts(job.detail_keys);
+    fits.compare("detail keys", [&](Fit& fit) {
+        start_from(fit, rigid);
+        return fit.solve_shapes({amounts, 1e-4F, true}).values;
+    });
+    fits.compare("detail keys", [&](Fit& fit) { return errors_of(fit, step); });
 }
 
-void compare(const char* what, const std::vector<float>& expected, const std::vector<float>& found) {
-    const float allowed = self_check_tolerance * std::ranges::max(expected);
-    if (!std::ranges::equal(expected, found, [&](float a, float b) { return std::abs(a - b) <= allowed; }))
-        throw Unavailable(text("the card failed the CUDA self-check: its ", what, " differ from the CPU's"));
+/// The ribbon on one joint, which stays where it is.
+Mesh still_mesh(const Ribbon& ribbon) {
+    return {"", ribbon.points.rest, ribbon.points.rest_normals, ribbon.faces,
+            Skin::rigid(std::vector<uint32_t>(ribbon.points.size())), {0}, {Affine<float>::identity()}, {}};
+}
+
+void check_measuring(const Twins<Passes>& passes, const Ribbon& ribbon, Frames& frames) {
+    passes.compare("bounds", [&](Passes& pass) {
+        std::vector<Box> boxes;
+        frames.for_each_group([&](const FrameGroup& group) {
+            for (const std::optional<Box>& box : pass.boxes(group, frames.vertices())) boxes.push_back(box.value_or(Box()));
+        });
+        return numbers_in(boxes);
+    });
+
+    Model model;
+    model.meshes = {still_mesh(ribbon)};
+    const std::array meshes{0U};
+    const Playback playback{model, meshes, [](size_t) { return ModelPose{{}, {Affine<double>::identity()}, {{}}}; },
+                            ribbon.faces.get()};
+    passes.compare("measured gaps", [&](Passes& pass) {
+        Measured measured = pass.measure(frames, playback, {});
+        Numbers figures{std::reduce(measured.vertex_worst_mm.begin(), measured.vertex_worst_mm.end()) / float(frames.vertices())};
+        for (const FrameFigures& frame : measured.frames)
+            figures.insert(figures.end(), {frame.worst_mm, frame.typical_mm, float(std::sqrt(frame.squares / double(frames.vertices()))),
+                                           float(frame.facet.degrees()), float(frame.shading.degrees())});
+        return figures;
+    });
+    passes.compare("stretches", [&](Passes& pass) {
+        std::vector<Vec3f> stretched = ribbon.points.rest;
+        for (Vec3f& position : stretched) position.z *= 4;
+        return Numbers{float(pass.rest_stretch(frames, *ribbon.faces, {}, stretched))};
+    });
+}
+
+void check_surface(const Twins<Passes>& passes, const Ribbon& ribbon, Frames& frames) {
+    const std::vector<Vec3f>& rest = ribbon.points.rest;
+    passes.compare("trajectories", [&](Passes& pass) {
+        const TimeCurves curves = TimeCurves::Identity(Ribbon::frame_count, TimeCurves::ColsAtCompileTime);
+        std::vector<TrajectoryFeatures> features = pass.features(frames, ribbon.space, rest, curves);
+        for (size_t vertex = 0; vertex < rest.size(); ++vertex)
+            features[vertex].head<3>() -= Eigen::Array3f::Map(&rest[vertex].x);
+        return numbers_in(features);
+    });
+    passes.compare("seams", [&](Passes& pass) {
+        const std::vector<uint8_t> flags = pass.separating(frames, std::array{VertexPair{1, 1}, VertexPair{1, 0}}, 1, 1e-3F);
+        return Numbers(flags.begin(), flags.end());
+    });
+    passes.compare("neighbours", [&](Passes& pass) {
+        const Lists lists = pass.neighbours(*ribbon.faces, first_indices(rest.size()), rest.size());
+        if (!std::ranges::is_sorted(lists.starts) || lists.starts.back() > lists.items.size()) return Numbers();
+        Numbers spreads(lists.size());
+        for (size_t point = 0; point < lists.size(); ++point)
+            for (const uint32_t other : lists[point]) spreads[point] += std::abs(float(other) - float(point));
+        return spreads;
+    });
+    passes.compare("normals", [&](Passes& pass) { return numbers_in(pass.normals(*ribbon.faces, rest)); });
+    passes.compare("rest normals", [&](Passes& pass) {
+        return numbers_in(pass.rest_normals(frames, *ribbon.faces, ribbon.skin, Poses(ribbon.bones, frames.size()), 1, {}));
+    });
+}
+
+void check_results(const Twins<Passes>& passes, const Ribbon& ribbon, Frames& frames, const JobShape& job) {
+    passes.compare("quick weights", [&](Passes& pass) {
+        const QuickSkin quick = pass.quick_skin(ribbon.points.rest, ribbon.bones, size_t(job.influences));
+        Numbers weights;
+        for (const Influence& slot : quick.skin.slots)
+            weights.push_back(slot.weight * float(1 + slot.bone));
+        return weights;
+    });
+    if (job.detail_keys == 0) return;
+    passes.compare("detail offsets", [&](Passes& pass) {
+        const DetailSums sums = pass.detail_sums(
+            frames,
+            {still_mesh(ribbon), first_indices(frames.vertices()), Ribbon::amounts(job.detail_keys),
+             [](size_t) { return std::vector{Affine<double>::identity()}; }},
+            {});
+        Numbers numbers = numbers_in(sums.offsets);
+        std::ranges::copy(numbers_in(sums.missed), std::back_inserter(numbers));
+        return numbers;
+    });
 }
 
 } // namespace
 
-void check_against(Backend& cpu, Accelerator& accelerator) {
-    const Ribbon ribbon;
-    const StepResults expected = solve(ribbon, cpu), found = solve(ribbon, accelerator);
-    compare("rigid fits", expected.rigid_errors, found.rigid_errors);
-    compare("weights", expected.frame_errors, found.frame_errors);
-    compare("poses", expected.gaps.error, found.gaps.error);
-    compare("measured gaps", expected.gaps.worst, measure(ribbon, expected, accelerator));
+void check_against(Backend& cpu, Backend& card, const JobShape& job) {
+    const Ribbon ribbon(std::max<size_t>(job.bones, 2));
+    Frames frames = ribbon.frames();
+    const Twins<Passes> passes{cpu.passes(), card.passes(), pass_tolerance};
+    check_measuring(passes, ribbon, frames);
+    if (job.influences == 0) return;
+    check_surface(passes, ribbon, frames);
+    check_results(passes, ribbon, frames, job);
+    const std::unique_ptr<Fit> on_cpu = cpu.load(ribbon.points, frames, ribbon.space),
+                               on_card = card.load(ribbon.points, frames, ribbon.space);
+    check_steps({*on_cpu, *on_card, step_tolerance}, ribbon, job);
 }
 
 } // namespace bw

@@ -58,6 +58,23 @@ BW_INLINE Detail<T> missed_detail(const Affine<T>& blend, const Detail<T>& rest,
     return {back.offset(source.position - blend * rest.position), back.normal_offset(source.normal, rest.normal)};
 }
 
+/// A vertex's sums over the frames of what the bones miss, beside its offsets.
+template <class T> struct MissedSums {
+    Vec3<T> normal;
+    T position_squares, normal_squares;
+
+    BW_INLINE void add(const Detail<T>& missed) {
+        normal += missed.normal;
+        position_squares += squared(missed.position);
+        normal_squares += squared(missed.normal);
+    }
+};
+
+/// A joint's matrix between spaces whose origins are at `from` and `to`, where floats stay precise.
+BW_INLINE Affine<float> between_origins(const Affine<double>& joint, const Vec3f& from, const Vec3f& to) {
+    return as<float>(Affine<double>{joint.linear, joint * as<double>(from) - as<double>(to)});
+}
+
 /// How much of its best offsets a point gets, if they lower its error by `gain`. It is none up to `least_gain`, and
 /// soon nearly all: a smooth threshold, like the non-negative garrote (Breiman 1995).
 BW_INLINE float share_of_offsets(float gain, float least_gain) {

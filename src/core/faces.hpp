@@ -16,6 +16,9 @@ template <class Visit> void for_each_triangle(const Lists& faces, const Visit& v
     }
 }
 
+/// Of those fans. Every face has at least three corners.
+inline size_t triangle_count(const Lists& faces) { return faces.items.size() - 2 * faces.size(); }
+
 /// Twice as long as the triangle's area.
 inline Vec3f face_normal(const Vec3f* positions, uint32_t a, uint32_t b, uint32_t c) {
     return cross(positions[b] - positions[a], positions[c] - positions[a]);
@@ -30,6 +33,14 @@ inline void sum_normals(const Lists& faces, const Vec3f* positions, std::span<Ve
         normals[b] += normal;
         normals[c] += normal;
     });
+}
+
+/// For each vertex, the mean of its faces' normals, weighted by area. Zero for one with no area around it.
+inline std::vector<Vec3f> unit_normals(const Lists& faces, std::span<const Vec3f> positions) {
+    std::vector<Vec3f> normals(positions.size());
+    sum_normals(faces, positions.data(), normals);
+    for (Vec3f& normal : normals) normal = direction_of(normal);
+    return normals;
 }
 
 } // namespace bw

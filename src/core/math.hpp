@@ -108,6 +108,9 @@ template <class T> BW_INLINE T length(const Vec3<T>& v) { return sqrt(squared(v)
 /// The unit vector along `v`, or zero.
 template <class T> BW_INLINE Vec3<T> normalized(const Vec3<T>& v) { return v * ratio(T(1), length(v)); }
 
+/// The same for a vector of any size, such as the normal of a tiny triangle, whose square is lost in a float.
+BW_INLINE Vec3f direction_of(const Vec3f& v) { return as<float>(normalized(as<double>(v) * 1e18)); }
+
 /// `a * transpose(b)`.
 template <class T> BW_INLINE Mat3<T> outer(const Vec3<T>& a, const Vec3<T>& b) { return {a * b.x, a * b.y, a * b.z}; }
 template <class T> BW_INLINE T trace(const Mat3<T>& m) { return m.x.x + m.y.y + m.z.z; }

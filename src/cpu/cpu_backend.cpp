@@ -10,7 +10,9 @@
 #include "backend/weight_step.hpp"
 #include "cpu/candidates.hpp"
 #include "cpu/couplings.hpp"
+#include "cpu/cpu_passes.hpp"
 #include "cpu/packed.hpp"
+#include "cpu/upsampling.hpp"
 
 namespace bw::cpu {
 namespace {
@@ -43,6 +45,12 @@ public:
         poses_.reserve(poses.bones() * packing_.floats(12));
         pack_poses(poses, packing_, poses_.data());
         has_previous_ = false;
+    }
+
+    void upsample(const SampleValues& from, std::span<const uint32_t> regions) override {
+        PointSkin blend = cpu::upsample(from, regions, points_.rest, threads_);
+        set_skin(std::move(blend.skin));
+        set_offsets(std::move(blend.offsets));
     }
 
     const Skin& skin() override { return skin_; }
@@ -279,9 +287,12 @@ public:
         return std::make_unique<CpuFit>(points, frames, space, kernels_, threads_);
     }
 
+    Passes& passes() override { return passes_; }
+
 private:
     const Kernels& kernels_;
     Threads& threads_;
+    CpuPasses passes_{threads_};
 };
 
 } // namespace

@@ -1,10 +1,11 @@
 # The CUDA backend. host/ is in the library and needs no toolkit; module/ and kernels/ make the module.
 set(module_name ${CMAKE_SHARED_MODULE_PREFIX}bonewright_cuda${CMAKE_SHARED_MODULE_SUFFIX})
 add_library(bonewright_cuda_host OBJECT
-  host/cuda_backend.cpp host/fit.cpp host/frame_store.cpp host/measure.cpp host/module.cpp host/pose_steps.cpp)
-target_include_directories(bonewright_cuda_host PRIVATE ..)
+  host/cuda_backend.cpp host/detail_pass.cpp host/device.cpp host/face_store.cpp host/fit.cpp host/frame_store.cpp
+  host/module.cpp host/normal_passes.cpp host/pose_steps.cpp host/report_passes.cpp host/surface_passes.cpp)
+target_include_directories(bonewright_cuda_host PRIVATE .. ../../runtime)
 target_compile_definitions(bonewright_cuda_host PRIVATE BW_VERSION="${PROJECT_VERSION}" BW_CUDA_MODULE="${module_name}")
-target_link_libraries(bonewright_cuda_host PRIVATE bonewright_settings)
+target_link_libraries(bonewright_cuda_host PRIVATE bonewright_settings deps::eigen)
 target_sources(bonewright_solver PRIVATE $<TARGET_OBJECTS:bonewright_cuda_host>)
 target_link_libraries(bonewright_solver PRIVATE ${CMAKE_DL_LIBS})
 
@@ -26,21 +27,26 @@ if(BONEWRIGHT_SANITIZE)
 endif()
 
 # nvcc is called by hand, to keep its report of each kernel's registers. One PTX, for the oldest architecture, serves
-# them all: it is compiled once, and the driver can compile it for any later card.
+# them all: it is compiled once, and the driver can compile it for any later card. No multiply and add
+# are fused, so that every card does the emulator's arithmetic, and breaks ties between distances as the CPU does.
 list(TRANSFORM BONEWRIGHT_CUDA_ARCHITECTURES PREPEND sm_ OUTPUT_VARIABLE machine_code)
 list(JOIN machine_code "," machine_code)
-set(object ${CMAKE_CURRENT_BINARY_DIR}/kernels${CMAKE_CXX_OUTPUT_EXTENSION})
-set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -O3 --resource-usage --compress-mode=size -ccbin ${CMAKE_CXX_COMPILER}
-  -gencode arch=compute_75,code=[${machine_code},compute_75] -Xcompiler=$<IF:$<BOOL:${MSVC}>,/MT,-fPIC>
-  -I${PROJECT_SOURCE_DIR}/src -MD -MF ${object}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/kernels/kernels.cu -o ${object})
+set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -O3 --fmad=false --resource-usage --compress-mode=size
+  -ccbin ${CMAKE_CXX_COMPILER} -gencode arch=compute_75,code=[${machine_code},compute_75]
+  -Xcompiler=$<IF:$<BOOL:${MSVC}>,/MT,-fPIC> -I${PROJECT_SOURCE_DIR}/src)
 if(BONEWRIGHT_STRICT)
   list(APPEND nvcc -Werror=all-warnings)
 endif()
-add_custom_command(OUTPUT ${object} kernels.txt
-  COMMAND ${CMAKE_COMMAND} "-DRUN=${nvcc}" -DLOG=kernels.txt -P ${PROJECT_SOURCE_DIR}/cmake/RunLogged.cmake
-  DEPENDS kernels/kernels.cu DEPFILE ${object}.d COMMENT "Compiling the CUDA kernels for ${machine_code}" VERBATIM)
+foreach(name kernels sorting)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}${CMAKE_CXX_OUTPUT_EXTENSION})
+  set(command ${nvcc} -MD -MF ${object}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/kernels/${name}.cu -o ${object})
+  add_custom_command(OUTPUT ${object} ${name}.txt
+    COMMAND ${CMAKE_COMMAND} "-DRUN=${command}" -DLOG=${name}.txt -P ${PROJECT_SOURCE_DIR}/cmake/RunLogged.cmake
+    DEPENDS kernels/${name}.cu DEPFILE ${object}.d COMMENT "Compiling ${name}.cu for ${machine_code}" VERBATIM)
+  list(APPEND objects ${object})
+endforeach()
 
-add_library(bonewright_cuda MODULE module/library_names.cpp ${object})
+add_library(bonewright_cuda MODULE module/library_names.cpp ${objects})
 target_link_libraries(bonewright_cuda PRIVATE bonewright_cuda_runner CUDA::cudart_static)
 bonewright_link_runtime(bonewright_cuda)
 if(WIN32)

@@ -23,9 +23,8 @@ uint64_t shape_bytes(const Mesh& mesh, size_t first = 0) {
 uint64_t weight_bytes(const Skin& skin) { return skin.size() * ((skin.width + 3) / 4) * four_influences_bytes; }
 
 uint64_t skin_bytes(const Mesh& mesh) {
-    uint64_t bytes = mesh.positions.size() * position_and_normal_bytes + weight_bytes(mesh.skin);
-    for_each_triangle(*mesh.faces, [&](uint32_t, uint32_t, uint32_t) { bytes += 3 * index_bytes; });
-    return bytes;
+    return mesh.positions.size() * position_and_normal_bytes + weight_bytes(mesh.skin) +
+           triangle_count(*mesh.faces) * 3 * index_bytes;
 }
 
 /// Channels that follow each other with the same times share them.

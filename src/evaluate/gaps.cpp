@@ -7,13 +7,6 @@
 
 namespace bw {
 
-void rank_gaps(std::span<float> gaps_mm, std::span<float> vertex_worst_mm, FrameFigures& frame) {
-    for (size_t i = 0; i < gaps_mm.size(); ++i) vertex_worst_mm[i] = larger(vertex_worst_mm[i], gaps_mm[i]);
-    frame.worst_vertex = uint32_t(std::ranges::max_element(gaps_mm) - gaps_mm.begin());
-    frame.worst_mm = gaps_mm[frame.worst_vertex];
-    frame.typical_mm = float(percentile(gaps_mm, typical_percent));
-}
-
 Gaps gaps_of(std::span<const FrameFigures> frames, std::vector<float> vertex_worst_mm,
              std::span<const ClipInfo> clips) {
     Gaps gaps;

@@ -3,13 +3,10 @@
 
 #include <span>
 
-#include "backend/frame_figures.hpp"
+#include "backend/measuring.hpp"
 #include "evaluate/report.hpp"
 
 namespace bw {
-
-/// Sets a frame's worst and typical gap, and raises each vertex's worst. Reorders `gaps_mm`.
-void rank_gaps(std::span<float> gaps_mm, std::span<float> vertex_worst_mm, FrameFigures& frame);
 
 /// Sums up the figures of all frames. `frames` are those of the clips, one clip after another.
 Gaps gaps_of(std::span<const FrameFigures> frames, std::vector<float> vertex_worst_mm, std::span<const ClipInfo> clips);

@@ -1,11 +1,16 @@
 #pragma once
 
-#include "solver/decomposition/decompose.hpp"
+#include "solver/motion.hpp"
 
 namespace bw {
 
+struct QuickBones {
+    QuickSkin weights;
+    Poses poses;
+};
+
 /// The baseline that a bake is set beside: bones glued to vertices that lie far apart, which move but do not rotate,
 /// with weights by inverse squared distance.
-Decomposition quick_method(Motion& motion, const SolveOptions& options, Threads& threads);
+QuickBones quick_method(Motion& motion, size_t bones, size_t influences, Passes& passes);
 
 } // namespace bw

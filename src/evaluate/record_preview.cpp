@@ -1,6 +1,6 @@
 #include "evaluate/record_preview.hpp"
 
-#include "geometry/normals.hpp"
+#include "core/faces.hpp"
 
 namespace bw {
 namespace {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "core/large_array.hpp"
+
 namespace bw {
 namespace {
 
@@ -18,7 +20,7 @@ void limit_stretch(const Surface& surface, std::span<const Vec3f> rest, std::vec
         for (const uint32_t point : pinned) offsets[point] = Vec3f::zero();
     };
     pin();
-    std::vector<Vec3f> smoothed(offsets.size());
+    std::vector<Vec3f> smoothed = large_array<Vec3f>(offsets.size(), threads);
     for (int pass = 0; pass < most_smoothing_passes; ++pass) {
         std::atomic<size_t> strained_edges = 0;
         threads.tiles(surface.size(), 1024, [&](size_t begin, size_t end, unsigned) {

@@ -2,17 +2,9 @@
 
 #include <algorithm>
 
-#include "core/faces.hpp"
 #include "core/rotation.hpp"
 
 namespace bw {
-
-std::vector<Vec3f> unit_normals(const Lists& faces, std::span<const Vec3f> positions) {
-    std::vector<Vec3f> normals(positions.size());
-    sum_normals(faces, positions.data(), normals);
-    for (Vec3f& normal : normals) normal = as<float>(normalized(as<double>(normal) * 1e18));
-    return normals;
-}
 
 std::vector<uint32_t> shaded_as_one(std::span<const Vec3f> normals, std::span<const uint32_t> point_of_vertex,
                                     float least_cosine) {

@@ -8,9 +8,6 @@
 
 namespace bw {
 
-/// For each vertex, the mean of its faces' normals, weighted by area. Zero for one with no area around it.
-std::vector<Vec3f> unit_normals(const Lists& faces, std::span<const Vec3f> positions);
-
 /// An artist's normals on the two sides of a smooth seam are at least this alike.
 constexpr float same_normal_cosine = 0.99999F;
 

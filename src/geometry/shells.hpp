@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/lists.hpp"
+#include "core/threads.hpp"
 
 namespace bw {
 
@@ -13,6 +14,7 @@ struct Shells {
     uint32_t count = 0;
 };
 
+Shells find_shells(const Lists& neighbours, Threads& threads);
 Shells find_shells(const Lists& neighbours);
 
 } // namespace bw

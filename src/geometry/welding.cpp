@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/gather.hpp"
+#include "core/large_array.hpp"
 
 namespace bw {
 namespace {
@@ -13,13 +13,8 @@ namespace {
 constexpr float copy_tolerance = 5e-7F;
 constexpr float feature_tolerance = 4 * copy_tolerance;
 
-struct WeldCandidate {
-    uint32_t vertex;
-    uint32_t original;
-};
-
 /// Pairs each of `vertices`, which are in rising order, with the first of them that has the same trajectory features.
-std::vector<WeldCandidate> find_weld_candidates(std::span<const uint32_t> vertices,
+std::vector<VertexPair> find_weld_candidates(std::span<const uint32_t> vertices,
                                                 std::span<const TrajectoryFeatures> features,
                                                 const KeptApart& kept_apart, Threads& threads) {
     // Projected on two arbitrary directions, equal features fall in the same or in neighbouring cells of a hashed grid.
@@ -30,21 +25,22 @@ std::vector<WeldCandidate> find_weld_candidates(std::span<const uint32_t> vertic
     };
     const TrajectoryFeatures slant = TrajectoryFeatures::LinSpaced(1, 40).sin() / 16,
                              other_slant = TrajectoryFeatures::LinSpaced(2, 30).cos() / 16;
-    std::vector<uint32_t> buckets(std::bit_ceil(vertices.size()), none);
+    std::vector<uint32_t> buckets = large_room<uint32_t>(std::bit_ceil(vertices.size()), threads);
+    buckets.resize(std::bit_ceil(vertices.size()), none);
     const auto bucket = [&](float along, float across) {
         const auto cell = [](float x) { return uint64_t(int64_t(double(x) * (1 / (64.0 * feature_tolerance)) + 1e9)); };
         return uint32_t((cell(along) * 0x9E3779B97F4A7C15ULL + cell(across) * 0xC2B2AE3D27D4EB4FULL) >> 32) &
                uint32_t(buckets.size() - 1);
     };
 
-    std::vector<Entry> entries(vertices.size());
+    std::vector<Entry> entries = large_array<Entry>(vertices.size(), threads);
     threads.each(entries.size(), 2048, [&](size_t i) {
         const float along = (features[vertices[i]] * slant).sum(), across = (features[vertices[i]] * other_slant).sum();
         entries[i] = {along, across, bucket(along, across)};
     });
     for (auto i = uint32_t(entries.size()); i-- > 0;) entries[i].next = std::exchange(buckets[entries[i].next], i);
 
-    std::vector<uint32_t> firsts(entries.size());
+    std::vector<uint32_t> firsts = large_array<uint32_t>(entries.size(), threads);
     threads.each(entries.size(), 2048, [&](size_t i) {
         const auto [along, across, next] = entries[i];
         auto first = uint32_t(i);
@@ -62,41 +58,24 @@ std::vector<WeldCandidate> find_weld_candidates(std::span<const uint32_t> vertic
         firsts[i] = first;
     });
 
-    std::vector<WeldCandidate> candidates;
+    std::vector<VertexPair> candidates;
     for (size_t i = 0; i < firsts.size(); ++i)
         if (firsts[i] != i) candidates.push_back({vertices[i], vertices[firsts[i]]});
     return candidates;
 }
 
-/// Flags the candidates that leave their originals on some frame.
-std::vector<uint8_t> find_separating(std::span<const WeldCandidate> candidates, Frames& frames, float scale,
-                                     Threads& threads) {
-    std::vector<uint8_t> separates(candidates.size());
-    frames.for_each_group([&](const FrameGroup& group) {
-        threads.tiles(candidates.size(), 512, [&](size_t begin, size_t end, unsigned) {
-            for (const Vec3f* positions : group.positions) {
-                for (size_t i = begin; i < end; ++i) {
-                    const Vec3f apart = (positions[candidates[i].vertex] - positions[candidates[i].original]) * scale;
-                    separates[i] |= uint8_t(squared(apart) > copy_tolerance * copy_tolerance);
-                }
-            }
-        });
-    });
-    return separates;
-}
-
 /// For each vertex, the first one that it is a copy of: itself, for most.
 std::vector<uint32_t> find_originals(Frames& frames, float scale, std::span<const TrajectoryFeatures> features,
-                                     const KeptApart& kept_apart, Threads& threads) {
+                                     const KeptApart& kept_apart, const Machine& machine) {
     constexpr int most_passes = 8; // each separates one more trajectory that has the same features as another
 
-    std::vector<uint32_t> originals(features.size());
+    std::vector<uint32_t> originals = large_array<uint32_t>(features.size(), machine.threads);
     std::iota(originals.begin(), originals.end(), 0U);
-    std::vector<uint32_t> open = originals;
+    std::vector<uint32_t> open = large_copy<uint32_t>(originals, machine.threads);
     for (int pass = 0; pass < most_passes && !open.empty(); ++pass) {
-        const std::vector<WeldCandidate> candidates = find_weld_candidates(open, features, kept_apart, threads);
+        const std::vector<VertexPair> candidates = find_weld_candidates(open, features, kept_apart, machine.threads);
         if (candidates.empty()) break;
-        const std::vector<uint8_t> separates = find_separating(candidates, frames, scale, threads);
+        const std::vector<uint8_t> separates = machine.backend.passes().separating(frames, candidates, scale, copy_tolerance);
         open.clear();
         for (size_t i = 0; i < candidates.size(); ++i) {
             if (separates[i] != 0) open.push_back(candidates[i].vertex);
@@ -106,31 +85,14 @@ std::vector<uint32_t> find_originals(Frames& frames, float scale, std::span<cons
     return originals;
 }
 
-Lists link_points(const Surface& surface, const Lists& faces, Threads& threads) {
-    const Lists faces_at = Lists::collect(surface.size(), [&](const auto& add) {
-        for (uint32_t face = 0; face < faces.size(); ++face)
-            for (const uint32_t corner : faces[face]) add(surface.point_of_vertex[corner], face);
-    });
-    return gather_neighbours(surface.size(), threads, [&](uint32_t point, const auto& add) {
-        for (const uint32_t face : faces_at[point]) {
-            uint32_t from = surface.point_of_vertex[faces[face].back()];
-            for (const uint32_t corner : faces[face]) {
-                const uint32_t to = surface.point_of_vertex[corner];
-                if (from == point || to == point) add(from == point ? to : from);
-                from = to;
-            }
-        }
-    });
-}
-
 } // namespace
 
 Surface weld(Frames& frames, float scale, const Lists& faces, std::vector<TrajectoryFeatures>& features,
-             Threads& threads, const KeptApart& kept_apart) {
+             const Machine& machine, const KeptApart& kept_apart) {
     Surface surface;
-    surface.point_of_vertex = find_originals(frames, scale, features, kept_apart, threads);
-    surface.vertex_of_point.reserve(features.size());
-    surface.importance.reserve(features.size());
+    surface.point_of_vertex = find_originals(frames, scale, features, kept_apart, machine);
+    surface.vertex_of_point = large_room<uint32_t>(features.size(), machine.threads);
+    surface.importance = large_room<float>(features.size(), machine.threads);
     for (uint32_t vertex = 0; vertex < features.size(); ++vertex) {
         uint32_t& point = surface.point_of_vertex[vertex];
         if (point == vertex) {
@@ -144,7 +106,7 @@ Surface weld(Frames& frames, float scale, const Lists& faces, std::vector<Trajec
         }
     }
     features.resize(surface.size());
-    surface.neighbours = link_points(surface, faces, threads);
+    surface.neighbours = machine.backend.passes().neighbours(faces, surface.point_of_vertex, surface.size());
     return surface;
 }
 

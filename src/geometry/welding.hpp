@@ -3,9 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include "backend/machine.hpp"
 #include "core/lists.hpp"
-#include "core/threads.hpp"
-#include "geometry/features.hpp"
 #include "model/frames.hpp"
 #include "model/skin.hpp"
 
@@ -29,6 +28,6 @@ using KeptApart = std::function<bool(uint32_t, uint32_t)>;
 
 /// `features` are the vertices' on the way in, and the points' on the way out. `scale` brings the frames to unit size.
 Surface weld(Frames& frames, float scale, const Lists& faces, std::vector<TrajectoryFeatures>& features,
-             Threads& threads, const KeptApart& kept_apart = {});
+             const Machine& machine, const KeptApart& kept_apart = {});
 
 } // namespace bw

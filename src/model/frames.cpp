@@ -9,16 +9,26 @@ namespace bw {
 
 Frames::Frames(std::vector<Frame> frames, size_t vertices, size_t room)
     : frames_(std::move(frames)), vertices_(vertices) {
+    for (size_t frame = 0; frame < size(); ++frame) identities_.push_back(std::make_shared<char>());
+    make_room(room);
+}
+
+void Frames::make_room(size_t room) {
     const auto absent = size_t(std::ranges::count(frames_, nullptr, &Frame::positions));
     streamed_ = absent > room;
     group_size_ = streamed_ ? room : size();
+    fetching_ = std::make_shared<Fetching>();
     fetching_->buffers.resize(std::min(absent, room));
 }
 
 Frames Frames::subset(std::span<const uint32_t> indices) const {
     Frames subset = *this;
     subset.frames_.clear();
-    for (const uint32_t index : indices) subset.frames_.push_back(frames_[index]);
+    subset.identities_.clear();
+    for (const uint32_t index : indices) {
+        subset.frames_.push_back(frames_[index]);
+        subset.identities_.push_back(identities_[index]);
+    }
     return subset;
 }
 
@@ -26,6 +36,7 @@ Frames Frames::edited(std::vector<Edit> edits, size_t room) const {
     Frames changed = *this;
     for (size_t frame = 0; frame < size(); ++frame) {
         if (!edits[frame]) continue;
+        changed.identities_[frame] = std::make_shared<char>();
         changed.frames_[frame] = {
             nullptr, [from = frames_[frame], edit = std::move(edits[frame]), count = vertices_](Vec3f* out) {
                 if (from.positions != nullptr) std::copy_n(from.positions, count, out);
@@ -34,10 +45,9 @@ Frames Frames::edited(std::vector<Edit> edits, size_t room) const {
             }};
     }
     if (streamed_) return changed;
-    changed = Frames(std::move(changed.frames_), vertices_, room);
-    changed.originals_ = originals_;
+    changed.make_room(room);
     changed.originals_.push_back(fetching_);
-    changed.for_each_group([](const FrameGroup&) {});
+    changed.prefetch();
     return changed;
 }
 
@@ -61,8 +71,18 @@ void Frames::for_each_group(const std::function<void(const FrameGroup&)>& visit)
             const Vec3f* held = frames_[frame].positions;
             positions.push_back(held != nullptr ? held : fetch(frame, buffers_used++));
         }
-        visit({first, positions});
+        visit({first, positions, identities().subspan(first, positions.size())});
     }
+}
+
+void Frames::prefetch() {
+    if (!streamed_) for_each_group([](const FrameGroup&) {});
+}
+
+Frames frames_over(std::span<const std::vector<Vec3f>> positions) {
+    std::vector<Frame> frames;
+    for (const std::vector<Vec3f>& frame : positions) frames.push_back({frame.data(), {}});
+    return {frames, positions.front().size(), 0};
 }
 
 } // namespace bw

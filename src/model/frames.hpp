@@ -23,10 +23,15 @@ struct Replacement {
     Vec3f position;
 };
 
+/// Stands for one frame's positions, wherever they are in memory, for as long as any `Frames` has that frame. A device
+/// knows its copy of the frame by this.
+using FrameIdentity = std::shared_ptr<const void>;
+
 /// A run of frames that are in memory together.
 struct FrameGroup {
     size_t first;
     std::span<const Vec3f* const> positions;
+    std::span<const FrameIdentity> identities;
 };
 
 /// The frames that a job works on. They are read in passes from first to last, so that they need not all
@@ -39,6 +44,7 @@ public:
     [[nodiscard]] size_t size() const { return frames_.size(); }
     [[nodiscard]] size_t vertices() const { return vertices_; }
     [[nodiscard]] bool streamed() const { return streamed_; }
+    [[nodiscard]] std::span<const FrameIdentity> identities() const { return identities_; }
 
     /// Some of these frames, in the same memory. Call it only after a first pass.
     [[nodiscard]] Frames subset(std::span<const uint32_t> indices) const;
@@ -53,6 +59,9 @@ public:
     /// One pass. A group's memory lasts until `visit` returns.
     void for_each_group(const std::function<void(const FrameGroup&)>& visit);
 
+    /// Fetches now the frames that are fetched only once.
+    void prefetch();
+
     /// `watcher` is told of each fetch, with the fraction of the pass that is done: fetching can take longer than all
     /// the rest.
     void watch(std::function<void(double done)> watcher) { fetching_->watcher = std::move(watcher); }
@@ -66,13 +75,18 @@ private:
     };
 
     const Vec3f* fetch(size_t frame, size_t buffer);
+    void make_room(size_t room);
 
     std::vector<Frame> frames_;
+    std::vector<FrameIdentity> identities_;
     size_t vertices_;
-    bool streamed_;
-    size_t group_size_;
-    std::shared_ptr<Fetching> fetching_ = std::make_shared<Fetching>();
+    bool streamed_ = false;
+    size_t group_size_ = 0;
+    std::shared_ptr<Fetching> fetching_;
     std::vector<std::shared_ptr<Fetching>> originals_; ///< hold the frames that `edited` did not change
 };
+
+/// They must outlive the result.
+Frames frames_over(std::span<const std::vector<Vec3f>> positions);
 
 } // namespace bw

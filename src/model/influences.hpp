@@ -17,6 +17,13 @@ BW_INLINE void sort_by_weight(Influence* influences, size_t count) {
     }
 }
 
+/// Makes the weights sum to one.
+BW_INLINE void normalize(Influence* influences, size_t count) {
+    float sum = 0;
+    for (size_t i = 0; i < count; ++i) sum += influences[i].weight;
+    for (size_t i = 0; i < count; ++i) influences[i].weight /= sum;
+}
+
 /// Makes every weight a multiple of `1 / steps`, with the sum still one.
 BW_INLINE void round_weights(Influence* influences, size_t count, uint32_t steps) {
     // Rounding the running sum keeps the total exact, and each weight within one step.

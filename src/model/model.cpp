@@ -53,9 +53,11 @@ std::vector<size_t> flagged_below(const Model& model, std::span<const uint8_t> f
 
 std::vector<uint8_t> used_nodes(const Model& model, std::span<const uint32_t> meshes) {
     std::vector<uint8_t> used(model.nodes.size());
-    for (const uint32_t index : meshes)
-        for (const auto [joint, weight] : model.meshes[index].skin.slots)
-            used[model.meshes[index].joints[joint]] |= uint8_t(weight > 0);
+    for (const uint32_t index : meshes) {
+        const Mesh& mesh = model.meshes[index];
+        const std::vector<uint8_t> weighted = weighted_bones(mesh.skin, mesh.joints.size());
+        for (size_t joint = 0; joint < weighted.size(); ++joint) used[mesh.joints[joint]] |= weighted[joint];
+    }
     return used;
 }
 

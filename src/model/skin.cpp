@@ -10,13 +10,17 @@ Skin Skin::rigid(std::span<const uint32_t> bones) {
     return skin;
 }
 
+std::vector<uint8_t> weighted_bones(const Skin& skin, size_t bones) {
+    std::vector<uint8_t> weighted(bones + 1); // spare slots mark the last, so that there is no branch
+    uint8_t* flags = weighted.data();
+    for (const auto [bone, weight] : skin.slots) flags[weight > 0 ? bone : bones] = 1;
+    weighted.pop_back();
+    return weighted;
+}
+
 void sort_by_weight(std::span<Influence> influences) { sort_by_weight(influences.data(), influences.size()); }
 
-void normalize(std::span<Influence> influences) {
-    float sum = 0;
-    for (const Influence& influence : influences) sum += influence.weight;
-    for (Influence& influence : influences) influence.weight /= sum;
-}
+void normalize(std::span<Influence> influences) { normalize(influences.data(), influences.size()); }
 
 void round_weights(std::span<Influence> influences, uint32_t steps) {
     round_weights(influences.data(), influences.size(), steps);

@@ -32,6 +32,9 @@ struct Skin {
     [[nodiscard]] std::span<const Influence> operator[](size_t vertex) const { return {&slots[vertex * width], width}; }
 };
 
+/// For each of that many bones, whether some vertex has weight on it.
+std::vector<uint8_t> weighted_bones(const Skin& skin, size_t bones);
+
 /// Puts the heaviest first, and keeps the order of equals.
 void sort_by_weight(std::span<Influence> influences);
 

@@ -61,13 +61,13 @@ void replace_paired_skins(BakedModel& baked, const Skeleton& skeleton, const Ski
 } // namespace
 
 BakedModel build_model(const Skeleton& skeleton, Mesh mesh, const Poses& poses, const UnitSpace& space,
-                       const Problem& problem, const KeyframeOptions& options, std::span<const uint32_t> anchors,
+                       const Problem& problem, const KeyframeOptions& options, Threads& threads, std::span<const uint32_t> anchors,
                        std::span<const Chain> chains) {
     BakedModel baked{*skeleton.model, skeleton.pairing, {}, skeleton.first_joints, skeleton.model->nodes.size()};
     std::vector<Bone> bones = skeleton.bones;
     std::vector<Affine<double>> binds = skeleton.binds;
     baked.prefix = free_prefix(baked.model, options.prefix, poses.bones() - bones.size());
-    add_free_bones(baked, bones, binds, skeleton, places_of(mesh, poses.bones(), anchors), poses, space,
+    add_free_bones(baked, bones, binds, skeleton, places_of(mesh, poses.bones(), anchors, threads), poses, space,
                    chains.empty() ? poses.bones() : chains.front().first_bone);
     add_chains(baked, bones, binds, chains, space);
     add_joints(baked, bones, binds);

@@ -45,20 +45,33 @@ double motion_difference(const Poses& poses, size_t a, size_t b, const Vec3f& pi
 
 } // namespace
 
-std::vector<BonePlace> places_of(const Mesh& mesh, size_t bones, std::span<const uint32_t> anchors) {
-    std::vector<Vec3d> sums(bones);
-    std::vector<double> masses(bones);
-    std::vector<std::map<uint32_t, double>> anchor_masses(bones);
-    for (size_t v = 0; v < mesh.positions.size(); ++v) {
-        for (const auto [bone, weight] : mesh.skin[v]) {
-            sums[bone] += as<double>(mesh.positions[v]) * double(weight * weight);
-            masses[bone] += weight * weight;
-            if (!anchors.empty() && weight > 0) anchor_masses[bone][anchors[v]] += weight * weight;
+std::vector<BonePlace> places_of(const Mesh& mesh, size_t bones, std::span<const uint32_t> anchors, Threads& threads) {
+    struct Sum {
+        Vec3d moment;
+        double mass;
+    };
+    constexpr size_t tile = 1 << 16;
+    std::vector<std::vector<Sum>> sums(mesh.positions.size() / tile + 1, std::vector<Sum>(bones));
+    threads.tiles(mesh.positions.size(), tile, [&](size_t begin, size_t end, unsigned) {
+        std::vector<Sum> own(bones); // on no cache line that another thread writes
+        for (size_t v = begin; v < end; ++v) {
+            for (const auto [bone, weight] : mesh.skin[v]) {
+                own[bone].moment += as<double>(mesh.positions[v]) * double(weight * weight);
+                own[bone].mass += weight * weight;
+            }
         }
-    }
+        sums[begin / tile] = std::move(own);
+    });
+    std::vector<std::map<uint32_t, double>> anchor_masses(bones);
+    for (size_t v = 0; v < anchors.size(); ++v)
+        for (const auto [bone, weight] : mesh.skin[v])
+            if (weight > 0) anchor_masses[bone][anchors[v]] += weight * weight;
+
     std::vector<BonePlace> places(bones);
     for (size_t bone = 0; bone < bones; ++bone) {
-        places[bone].pivot = as<float>(sums[bone] * ratio(1.0, masses[bone]));
+        Sum all{};
+        for (const std::vector<Sum>& part : sums) all = {all.moment + part[bone].moment, all.mass + part[bone].mass};
+        places[bone].pivot = as<float>(all.moment * ratio(1.0, all.mass));
         const auto heaviest =
             std::ranges::max_element(anchor_masses[bone], {}, [](const auto& entry) { return entry.second; });
         if (heaviest != anchor_masses[bone].end()) places[bone].anchor = heaviest->first;

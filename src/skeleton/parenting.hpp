@@ -1,6 +1,7 @@
 // Where new bones hang in a skeleton.
 #pragma once
 
+#include "core/threads.hpp"
 #include "skeleton/skeleton.hpp"
 
 namespace bw {
@@ -12,7 +13,7 @@ struct BonePlace {
 };
 
 /// `anchors` has a bone for each vertex, or is empty.
-std::vector<BonePlace> places_of(const Mesh& mesh, size_t bones, std::span<const uint32_t> anchors);
+std::vector<BonePlace> places_of(const Mesh& mesh, size_t bones, std::span<const uint32_t> anchors, Threads& threads);
 
 /// The node of the skeleton's bone that would leave this new bone the least to do, with a preference for those near it,
 /// and a strong one for its anchor and the bones above that.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "core/large_array.hpp"
+
 namespace bw {
 namespace {
 
@@ -14,24 +16,24 @@ float reach_of(const Box& box) { return std::max(length(box.low), length(box.hig
 } // namespace
 
 FrameSummary summarize_frames(const Problem& problem, Frames& frames, std::optional<uint32_t> rest_frame,
-                              Threads& threads, const Progress& progress) {
+                              const Machine& machine, const Progress& progress) {
     const size_t vertices = frames.vertices();
     if (!rest_frame && problem.rest.empty()) rest_frame = 0;
 
     FrameSummary summary;
-    if (!rest_frame) summary.rest = problem.rest;
+    if (!rest_frame) summary.rest = large_copy<Vec3f>(problem.rest, machine.threads);
     summary.probes = scattered(vertices, most_probes);
 
-    frames.watch([&](double done) { progress.report(done); });
+    progress.check();
+    frames.watch([progress](double done) { progress.report(done); });
     frames.for_each_group([&](const FrameGroup& group) {
-        std::vector<std::optional<Box>> boxes(group.positions.size());
-        threads.each(boxes.size(), 1, [&](size_t i) { boxes[i] = box_of({group.positions[i], vertices}); });
+        const std::vector<std::optional<Box>> boxes = machine.backend.passes().boxes(group, vertices);
         for (size_t i = 0; i < boxes.size(); ++i) {
             const std::span<const Vec3f> positions(group.positions[i], vertices);
             const std::optional<Box>& box = boxes[i];
             summary.boxes.push_back(box ? *box : checked_box(positions, problem.describe(group.first + i)));
             for (const uint32_t probe : summary.probes) summary.probe_trajectories.push_back(positions[probe]);
-            if (rest_frame == group.first + i) summary.rest.assign(positions.begin(), positions.end());
+            if (rest_frame == group.first + i) summary.rest = large_copy(positions, machine.threads);
         }
     });
     frames.watch([progress](double) { progress.check(); });
@@ -52,12 +54,6 @@ FrameSubset subset_of(const Motion& motion, std::span<const uint32_t> frames) {
     return {motion.frames.subset(frames), space, poses_on(motion.given, frames)};
 }
 
-Frames frames_over(std::span<const std::vector<Vec3f>> positions) {
-    std::vector<Frame> frames;
-    for (const std::vector<Vec3f>& frame : positions) frames.push_back({frame.data(), {}});
-    return {frames, positions.front().size(), 0};
-}
-
 UnitSpace unit_space_of(const FrameSummary& summary, std::span<const uint32_t> keyframes) {
     UnitSpace space{{}, summary.rest_box.centre(), 1};
     float size = summary.rest_box.diagonal();
@@ -69,15 +65,15 @@ UnitSpace unit_space_of(const FrameSummary& summary, std::span<const uint32_t> k
     return space;
 }
 
-Motion select_motion(const FrameSummary& summary, const Frames& frames, std::span<const uint32_t> keyframes) {
+Motion select_motion(const FrameSummary& summary, const Frames& frames, std::span<const uint32_t> keyframes, Threads& threads) {
     const UnitSpace space = unit_space_of(summary, keyframes);
     float reach = reach_of(summary.rest_box);
     for (const uint32_t keyframe : keyframes) reach = std::max(reach, reach_of(summary.boxes[keyframe]));
 
     const float exact_gap = std::min(1.0F, std::max(negligible_gap, FLT_EPSILON / 2 * reach * space.scale));
-    Motion motion{frames.subset(keyframes), space, summary.rest, {}, exact_gap * exact_gap, {}};
+    Motion motion{frames.subset(keyframes), space, large_copy<Vec3f>(summary.rest, threads), {}, exact_gap * exact_gap, {}};
     for (const auto& [vertex, position] : summary.rest_replacements) motion.rest[vertex] = position;
-    for (Vec3f& position : motion.rest) position = space.place_rest(position);
+    threads.each(motion.rest.size(), 1 << 14, [&](size_t vertex) { motion.rest[vertex] = space.place_rest(motion.rest[vertex]); });
     for (size_t frame = 0; frame < keyframes.size(); ++frame)
         for (size_t probe = 0; probe < summary.probes.size(); ++probe)
             motion.probe_moves.push_back(
@@ -86,9 +82,9 @@ Motion select_motion(const FrameSummary& summary, const Frames& frames, std::spa
     return motion;
 }
 
-std::vector<const Vec3f*> hold_reference(const Problem& reference, Frames& frames, Threads& threads,
+std::vector<const Vec3f*> hold_reference(const Problem& reference, Frames& frames, const Machine& machine,
                                          const Progress& progress) {
-    summarize_frames(reference, frames, {}, threads, progress);
+    summarize_frames(reference, frames, {}, machine, progress);
     std::vector<const Vec3f*> held;
     frames.for_each_group([&](const FrameGroup& all) { held.assign(all.positions.begin(), all.positions.end()); });
     return held;

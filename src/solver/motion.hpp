@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "backend/backend.hpp"
+#include "backend/machine.hpp"
 #include "core/bounds.hpp"
 #include "core/progress.hpp"
 #include "core/subsampling.hpp"
@@ -27,7 +27,7 @@ struct FrameSummary {
 
 /// The rest mesh is `rest_frame` if there is one, else the problem's rest pose, else its first frame.
 FrameSummary summarize_frames(const Problem& problem, Frames& frames, std::optional<uint32_t> rest_frame,
-                              Threads& threads, const Progress& progress);
+                              const Machine& machine, const Progress& progress);
 
 /// In unit space, only a piece that is parked far from the rest lies or moves further than this.
 constexpr float beyond_the_mesh = 10;
@@ -55,16 +55,13 @@ Poses poses_on(const Poses& poses, std::span<const uint32_t> frames);
 
 FrameSubset subset_of(const Motion& motion, std::span<const uint32_t> frames);
 
-/// They must outlive the result.
-Frames frames_over(std::span<const std::vector<Vec3f>> positions);
-
 /// The space in which those frames, and the rest pose, are about the origin and of about unit size.
 UnitSpace unit_space_of(const FrameSummary& summary, std::span<const uint32_t> keyframes);
 
-Motion select_motion(const FrameSummary& summary, const Frames& frames, std::span<const uint32_t> keyframes);
+Motion select_motion(const FrameSummary& summary, const Frames& frames, std::span<const uint32_t> keyframes, Threads& threads);
 
 /// Reads and checks a host's own reference, and returns where each frame is. `frames` must have room for them all.
-std::vector<const Vec3f*> hold_reference(const Problem& reference, Frames& frames, Threads& threads,
+std::vector<const Vec3f*> hold_reference(const Problem& reference, Frames& frames, const Machine& machine,
                                          const Progress& progress);
 
 } // namespace bw

@@ -42,4 +42,10 @@ struct BakeOptions {
     KeyframeOptions keyframes;
 };
 
+/// How many points the stages that visit all of them may take at once.
+struct Batches {
+    size_t loaded;   ///< at a time; no result depends on this
+    size_t refitted; ///< in all, of those whose gaps stand out
+};
+
 } // namespace bw

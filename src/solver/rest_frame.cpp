@@ -95,10 +95,10 @@ RestComparison compare_with_frames(std::span<const Vec3f> rest, const Lists& fac
     return {collapsed, mean_over(areas[best], usual, collapse), chosen[best]};
 }
 
-size_t enlarge_collapsed_shells(std::span<Vec3f> rest, const Lists& faces, Motion motion, Threads& threads) {
+size_t enlarge_collapsed_shells(std::span<Vec3f> rest, const Lists& faces, Motion motion, const Machine& machine) {
     constexpr float collapsed_by = 10;
-    std::vector<TrajectoryFeatures> features = trajectory_features(motion, threads);
-    const Surface surface = weld(motion.frames, motion.space.scale, faces, features, threads);
+    std::vector<TrajectoryFeatures> features = trajectory_features(motion, machine.backend.passes());
+    const Surface surface = weld(motion.frames, motion.space.scale, faces, features, machine);
     const Shells shells = find_shells(surface.neighbours);
 
     std::vector<float> to_beat = shell_sizes(surface, shells, rest.data());

@@ -1,6 +1,7 @@
 // A rest pose that is collapsed, as cloth is before it grows from a point, has no shape for bones to carry.
 #pragma once
 
+#include "backend/machine.hpp"
 #include "model/problem.hpp"
 #include "solver/motion.hpp"
 
@@ -20,6 +21,6 @@ RestComparison compare_with_frames(std::span<const Vec3f> rest, const Lists& fac
 
 /// For bones that scale, when no one frame shows every shell. Each shell that is collapsed in `rest` is put as it is on
 /// the motion's frame where it is largest. Returns how many were.
-size_t enlarge_collapsed_shells(std::span<Vec3f> rest, const Lists& faces, Motion motion, Threads& threads);
+size_t enlarge_collapsed_shells(std::span<Vec3f> rest, const Lists& faces, Motion motion, const Machine& machine);
 
 } // namespace bw

@@ -3,8 +3,9 @@
 
 #include "backend/accelerator.hpp"
 #include "backend/machine.hpp"
+#include "backend/self_check.hpp"
 #include "core/progress.hpp"
-#include "evaluate/measure.hpp"
+#include "core/stopwatch.hpp"
 #include "evaluate/report.hpp"
 
 namespace bw {
@@ -26,18 +27,19 @@ double measuring_seconds(const Frames& frames);
 /// back to the CPU, with a note; with `cuda`, it throws `Unavailable`.
 class DeviceChoice {
 public:
-    /// `core_seconds` is about how long the steps that a GPU takes over would keep one core busy.
-    DeviceChoice(const Machine& cpu, double core_seconds);
+    /// `core_seconds` is about how long the work that a GPU takes over would keep one core busy. The frames are read
+    /// while a card starts.
+    DeviceChoice(const Machine& cpu, double core_seconds, const JobShape& job, Frames& frames,
+                 std::shared_ptr<const Lists> faces, const Progress& progress);
 
-    [[nodiscard]] const Machine& machine() const { return accelerator_ ? *gpu_ : cpu_; }
-
-    /// As `Accelerator::hold`: they must outlive this.
-    void hold(Frames& frames);
+    [[nodiscard]] const Machine& machine() const { return card_ ? card_->machine : cpu_; }
 
     /// Returns `work(machine)`, which must be able to start again.
     template <class Work> auto run(const Work& work) {
         try {
-            return work(machine());
+            auto result = work(machine());
+            if (card_) use_ = card_->accelerator->use();
+            return result;
         } catch (const Unavailable& error) {
             fall_back(error,
                       message("gpu_failed", "The GPU failed, so the job went on on the CPU: {reason}.", error.what()));
@@ -45,20 +47,23 @@ public:
         return work(cpu_);
     }
 
-    /// `bw::measure`, on the device.
-    Report measure(const Problem& problem, Frames& frames, const Model& model, const Pairing& pairing,
-                   bool with_surface, const Progress& progress);
-
-    /// Names the card, and says why it was not used.
+    /// Says which card was used and how, or why none was.
     void add_to(Report& report) const;
 
 private:
+    struct Card {
+        std::unique_ptr<Accelerator> accelerator;
+        Machine machine;
+    };
+
+    void open_first_usable(const JobShape& job, Frames& frames, const Progress& progress);
     void fall_back(const Unavailable& error, Message note);
 
     const Machine& cpu_;
-    std::unique_ptr<Accelerator> accelerator_;
-    std::optional<Machine> gpu_;
-    std::optional<GpuReport> gpu_report_;
+    std::optional<Card> card_;
+    std::optional<GpuReport> gpu_report_; ///< its `host_seconds` are those before `host_time_` began
+    ProcessorTime host_time_;
+    AcceleratorUse use_;
     std::optional<Message> note_;
 };
 

@@ -1,5 +1,6 @@
 #include "tools/measure_model.hpp"
 
+#include "evaluate/measure.hpp"
 #include "evaluate/record_preview.hpp"
 #include "evaluate/shape_mixes.hpp"
 #include "solver/motion.hpp"
@@ -16,16 +17,18 @@ Report measure_model(const Problem& given, const Model& model, const Machine& ma
     const MemoryPlan memory = plan_measure(JobSize::of(given), machine.threads.count(), machine.memory_limit);
     memory.require_fit();
     Frames frames(given.frames(), given.vertices, memory.frames_held);
-    DeviceChoice device(machine, measuring_seconds(frames));
-    summarize_frames(given, frames, {}, machine.threads, progress.part(0, 0.05, "Reading"));
+    const Progress reading = progress.part(0, 0.05, "Reading");
+    DeviceChoice device(machine, measuring_seconds(frames), {.influences = 0}, frames, given.faces, reading);
+    device.run([&](const Machine& on) { return summarize_frames(given, frames, {}, on, reading); });
     pairing.prefer_nearest(given, frames, model);
     const std::optional<ReorderedSource> reordered =
         in_order_of_result(given, frames, model, pairing, machine.threads, progress);
     const Problem& problem = reordered ? reordered->problem : given;
     if (reordered) frames = reordered->frames;
 
-    device.hold(frames);
-    Report report = device.measure(problem, frames, model, pairing, true, progress.part(0.05, 1, "Measuring"));
+    Report report = device.run([&](const Machine& on) {
+        return measure(problem, frames, model, pairing, true, on, progress.part(0.05, 1, "Measuring"));
+    });
     report.preview = preview_of(problem, frames, {&model}, pairing, report, machine.preview_bytes, progress);
     if (!problem.shapes.empty())
         report.face = measure_mixes(problem, frames, model, pairing, machine.threads, progress.part(1, 1, "Measuring"));

@@ -1,7 +1,7 @@
-target_sources(bonewright_tests PRIVATE card.cpp jobs.cpp test_solves.cpp)
+target_sources(bonewright_tests PRIVATE card.cpp jobs.cpp test_passes.cpp test_solves.cpp)
 target_link_libraries(bonewright_tests PRIVATE deps::json)
 if(NOT MSVC)
-  set_source_files_properties(test_solves.cpp test_troubles.cpp TARGET_DIRECTORY bonewright_tests PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(test_passes.cpp test_solves.cpp test_troubles.cpp TARGET_DIRECTORY bonewright_tests PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 
 # Runs the tests with a tag on the card behind a module. Under a sanitizer, the large ones would take minutes.
@@ -23,7 +23,7 @@ if(NOT TARGET bonewright_cuda_runner OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR 
   return()
 endif()
 add_library(bonewright_emulated MODULE emulator/algebra.cpp emulator/grid.cpp emulator/kernels.cpp emulator/memory.cpp
-  emulator/runtime.cpp emulator/settings.cpp)
+  emulator/runtime.cpp emulator/settings.cpp emulator/sorting.cpp)
 target_link_libraries(bonewright_emulated PRIVATE bonewright_cuda_runner deps::eigen Threads::Threads)
 set_target_properties(bonewright_emulated PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_options(bonewright_emulated PRIVATE LINKER:-soname,$<TARGET_FILE_NAME:bonewright_emulated>)

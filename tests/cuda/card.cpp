@@ -17,5 +17,6 @@ std::unique_ptr<bw::Accelerator> open_card() {
         std::printf("Skipped: %s\n", error.what());
         std::exit(skipped);
     }
-    return bw::cuda::make_backend(module, 0);
+    static bw::Threads one(1); // which any thread can use
+    return bw::cuda::make_backend(module, 0, one);
 }

@@ -20,6 +20,11 @@ public:
     }
     void set_offsets(std::vector<Vec3f> offsets) override { both(&Fit::set_offsets, offsets); }
     void set_poses(const Poses& poses) override { both(&Fit::set_poses, poses); }
+    void upsample(const SampleValues& from, std::span<const uint32_t> regions) override {
+        clustering_ = false;
+        cpu_->upsample(from, regions);
+        card_->upsample(from, regions);
+    }
     void set_importance(std::vector<float> importance) override { both(&Fit::set_importance, importance); }
     void set_weight_caps(std::vector<float> weight_cap) override { card_->set_weight_caps(weight_cap); }
     void set_locked(std::vector<uint8_t> locked) override { card_->set_locked(locked); }
@@ -63,14 +68,17 @@ struct TwinBackend final : Backend {
     std::unique_ptr<Fit> load(const Points& points, Frames& frames, const UnitSpace& space) override {
         return std::make_unique<TwinFit>(cpu.load(points, frames, space), card->load(points, frames, space));
     }
+    Passes& passes() override { return cpu.passes(); }
 };
 
 struct Host {
-    Threads threads{1};
+    explicit Host(unsigned count) : threads(count) {}
+
+    Threads threads;
     std::unique_ptr<Backend> cpu = cpu::make_backend(cpu::choose_kernels(""), threads);
 
     Machine machine(const Job& job, DeviceKind device) {
-        return {threads, *cpu, "cpu", "", job.memory_limit, {device, test_module(), job.least_core_seconds}};
+        return {threads, *cpu, "cpu", "", job.memory_limit, {device, test_module(), job.least_cpu_seconds}};
     }
 };
 
@@ -87,22 +95,23 @@ Job::Job(const std::vector<std::vector<Vec3f>>& frames, const std::vector<uint32
 }
 
 Solved Job::bake(DeviceKind device) const {
-    return bw::bake(problem, {options, {}}, true, Host().machine(*this, device), Progress(listener));
+    return bw::bake(problem, {options, keyframes}, true, Host(threads).machine(*this, device), Progress(listener));
 }
 
 Report Job::measure(const Model& model, DeviceKind device) const {
-    return measure_model(problem, model, Host().machine(*this, device), Progress(listener));
+    return measure_model(problem, model, Host(threads).machine(*this, device), Progress(listener));
 }
 
 Solved Job::bake_from_same_clusters() const {
-    Host host;
+    Host host(threads);
     TwinBackend twins(*host.cpu);
-    return bw::bake(problem, {options, {}}, true, {host.threads, twins, "cuda", "", memory_limit}, {});
+    return bw::bake(problem, {options, keyframes}, true, {host.threads, twins, "cuda", "", memory_limit}, {});
 }
 
 bool same_bits(const Solved& a, const Solved& b) {
     const Mesh &one = a.model.meshes.back(), &other = b.model.meshes.back();
-    return one.skin.slots == other.skin.slots && one.positions == other.positions &&
+    return one.skin.slots == other.skin.slots && one.positions == other.positions && one.normals == other.normals &&
+           std::ranges::equal(one.shapes, other.shapes, {}, &Shape::offsets, &Shape::offsets) &&
            std::ranges::equal(a.model.clips[0].channels, b.model.clips[0].channels, {}, &Channel::values,
                               &Channel::values);
 }

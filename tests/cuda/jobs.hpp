@@ -7,8 +7,10 @@
 struct Job {
     bw::Problem problem;
     bw::SolveOptions options;
+    bw::KeyframeOptions keyframes;
+    unsigned threads = 1;
     uint64_t memory_limit = 3ULL << 30;
-    double least_core_seconds = 0; ///< so that `automatic` takes the card for these small jobs
+    double least_cpu_seconds = 0; ///< so that `automatic` takes the card for these small jobs
     bw::Progress::Listener listener;
 
     /// It borrows the frames.

@@ -8,16 +8,10 @@
 namespace bw::cuda {
 namespace {
 
-/// The same bytes, under the name that the kernels know them by.
-template <class To, class From> std::span<const To> viewed_as(const std::vector<From>& values) {
-    static_assert(sizeof(To) == sizeof(From));
-    return {reinterpret_cast<const To*>(values.data()), values.size()};
-}
-
 class DeviceFit final : public Fit {
 public:
-    DeviceFit(Device& device, const Points& points, size_t frames)
-        : device_(device), points_(points.size()), frames_(frames), channels_(points.stencils.empty() ? 1 : 2),
+    DeviceFit(Device& device, Out<Factorisations> factorisations, const Points& points, size_t frames)
+        : device_(device), factorisations_(factorisations), points_(points.size()), frames_(frames), channels_(points.stencils.empty() ? 1 : 2),
           paths_(device, points_ * channels_ * 3 * frames), given_rest_(device, points.rest),
           rest_normals_(device, points.rest_normals), offsets_(Buffer<Vec3f>::zeros(device, points_)),
           spacing_(device, points.spacing), neighbours_(device, points.neighbours) {}
@@ -26,7 +20,7 @@ public:
         const Buffer<uint32_t> vertices(device_, points.vertices);
         const Buffer<Triangle> stencils(device_, viewed_as<Triangle>(points.stencils));
         const Buffer<Vec3f> origins(device_, space.origins);
-        store.for_each_run(frames, frames.size(), [&](const FrameRun& run) {
+        store.for_each_run(frames, SIZE_MAX, [&](const FrameRun& run) {
             device_.launch(
                 GatherPaths{view(), run, vertices.address(), stencils.address(), origins.address(), space.scale},
                 run.count * points_);
@@ -55,6 +49,19 @@ public:
         previous_poses_ = {};
     }
 
+    void upsample(const SampleValues& from, std::span<const uint32_t> regions) override {
+        const Buffer<uint32_t> of_points(device_, regions);
+        const ListsBuffer neighbours(device_, from.neighbours);
+        const Buffer<Vec3f> rest(device_, from.rest), offsets(device_, from.offsets);
+        const SkinBuffer skin(device_, from.skin);
+        host_skin_.width = size_t(candidate_count(int(skin.width)));
+        skin_ = {device_, points_ * host_skin_.width};
+        device_.launch(Upsample{given_rest_.address(), of_points.address(), neighbours.view(), rest.address(),
+                                offsets.address(), skin.view(), skin_.address(), host_skin_.width, offsets_.address()},
+                       points_);
+        skin_known_ = offsets_known_ = false;
+    }
+
     void set_importance(std::vector<float> importance) override { importance_ = {device_, importance}; }
     void set_weight_caps(std::vector<float> weight_cap) override { weight_cap_ = {device_, weight_cap}; }
     void set_locked(std::vector<uint8_t> locked) override { locked_ = {device_, locked}; }
@@ -74,7 +81,7 @@ public:
     Poses poses() override {
         Poses poses = host_bones_;
         poses.frames = frames_;
-        poses.transforms = poses_.download<Affine<float>>(0, poses_.size());
+        poses.transforms = poses_.download<Affine<float>>();
         return poses;
     }
 
@@ -101,7 +108,7 @@ public:
             previous_poses_ = {device_, poses_.size()};
             step.momentum = 0;
         }
-        return cuda::solve_poses(device_, view(), fixed_.address(), step, previous_poses_.address());
+        return cuda::solve_poses(device_, view(), fixed_.address(), step, previous_poses_.address(), factorisations_);
     }
 
     const PointGaps& solve_weights(const WeightStep& step) override {
@@ -189,6 +196,7 @@ private:
     }
 
     Device& device_;
+    Out<Factorisations> factorisations_;
     size_t points_, frames_, channels_;
     Buffer<float> paths_;
     Buffer<float> source_paths_; ///< once `paths_` are less what detail keys add
@@ -210,9 +218,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<Fit> load_fit(Device& device, FrameStore& store, const Points& points, Frames& frames,
+std::unique_ptr<Fit> load_fit(Device& device, FrameStore& store, Out<Factorisations> factorisations, const Points& points, Frames& frames,
                               const UnitSpace& space) {
-    auto fit = std::make_unique<DeviceFit>(device, points, frames.size());
+    auto fit = std::make_unique<DeviceFit>(device, factorisations, points, frames.size());
     fit->gather(store, points, frames, space);
     return fit;
 }

@@ -8,52 +8,65 @@ namespace {
 /// The fraction of the free memory that the frames may take. The rest is for fitting and measuring.
 constexpr double most_held = 0.6;
 
+/// The most bytes for each vertex that a pass needs beside the frames, to sort a triangle mesh's edges.
+constexpr size_t pass_bytes = 400;
+
 } // namespace
 
-FrameStore::~FrameStore() {
-    abandoned_ = true;
-    if (copying_.valid()) copying_.wait();
+bool FrameStore::holds(std::span<const FrameIdentity> frames) const {
+    return std::ranges::all_of(frames, [&](const FrameIdentity& frame) { return held_.contains(frame.get()); });
 }
 
-void FrameStore::hold(Frames& frames) {
-    const size_t vertices = frames.vertices();
-    if (frames.streamed() ||
-        double(frames.size() * vertices * sizeof(Vec3f)) > most_held * double(device_.free_bytes()))
-        return;
-    std::vector<const Vec3f*> distinct;
-    frames.for_each_group([&](const FrameGroup& group) {
-        for (const Vec3f* positions : group.positions)
-            if (slots_.try_emplace(positions, uint32_t(distinct.size())).second) distinct.push_back(positions);
-    });
-    held_ = {device_, distinct.size() * vertices};
-    copying_ = std::async(std::launch::async, [this, vertices, distinct = std::move(distinct)] {
-        for (size_t slot = 0; slot < distinct.size() && !abandoned_; ++slot)
-            held_.upload({distinct[slot], vertices}, slot * vertices);
+void FrameStore::forget_unused() {
+    std::erase_if(held_, [&](const auto& entry) {
+        const HeldFrame& frame = entry.second;
+        if (!frame.identity.expired()) return false;
+        if (frame.memory.use_count() == 1) held_bytes_ -= frame.memory->size() * sizeof(Vec3f);
+        return true;
     });
 }
 
-void FrameStore::wait() {
-    if (copying_.valid()) copying_.get();
+void FrameStore::hold_what_fits(const FrameGroup& group, size_t vertices) {
+    forget_unused();
+    const auto free = double(device_.free_bytes());
+    const double room = std::min(most_held * free, free - double(pass_bytes * vertices)) - double(held_bytes_);
+    std::vector<size_t> added;
+    for (size_t i = 0; i < group.identities.size(); ++i)
+        if (!held_.contains(group.identities[i].get()) && double((added.size() + 1) * vertices * sizeof(Vec3f)) <= room)
+            added.push_back(i);
+
+    const auto memory = std::make_shared<Buffer<Vec3f>>(device_, added.size() * vertices);
+    held_bytes_ += memory->size() * sizeof(Vec3f);
+    for (size_t slot = 0; slot < added.size(); ++slot) {
+        const FrameIdentity& identity = group.identities[added[slot]];
+        memory->upload({group.positions[added[slot]], vertices}, slot * vertices);
+        held_[identity.get()] = {identity, memory, memory->address() + slot * vertices};
+    }
 }
 
-void FrameStore::for_each_run(Frames& frames, size_t most, const std::function<void(const FrameRun&)>& visit) {
-    const size_t vertices = frames.vertices();
-    const size_t most_temporary = std::max<size_t>(1, device_.scratch_bytes() / (vertices * sizeof(Vec3f)));
-    frames.for_each_group([&](const FrameGroup& group) {
-        const bool held = std::ranges::all_of(group.positions, [&](const Vec3f* at) { return slots_.contains(at); });
-        const size_t run_length = std::min({most, group.positions.size(), held ? most : most_temporary});
-        Buffer<Vec3f> temporary(device_, held ? 0 : run_length * vertices);
-        for (size_t first = 0; first < group.positions.size(); first += run_length) {
-            std::vector<uint32_t> slots(std::min(run_length, group.positions.size() - first));
-            for (uint32_t i = 0; i < slots.size(); ++i) {
-                slots[i] = held ? slots_.at(group.positions[first + i]) : i;
-                if (!held) temporary.upload({group.positions[first + i], vertices}, i * vertices);
-            }
-            const Buffer<uint32_t> on_device(device_, slots);
-            visit({(held ? held_ : temporary).address(), on_device.address(), vertices, group.first + first,
-                   slots.size()});
+void FrameStore::for_each_run(Frames& frames, size_t most, const Visit& visit) {
+    if (holds(frames.identities())) for_each_run({0, {}, frames.identities()}, frames.vertices(), most, visit);
+    else frames.for_each_group([&](const FrameGroup& group) { for_each_run(group, frames.vertices(), most, visit); });
+}
+
+void FrameStore::for_each_run(const FrameGroup& group, size_t vertices, size_t most, const Visit& visit) {
+    if (!holds(group.identities)) hold_what_fits(group, vertices);
+    const bool all_held = holds(group.identities);
+    const size_t frames = group.identities.size();
+    if (!all_held) most = std::min(most, device_.scratch_bytes() / (vertices * sizeof(Vec3f)));
+    const size_t run_length = std::clamp<size_t>(most, 1, frames);
+
+    Buffer<Vec3f> passing(device_, all_held ? 0 : run_length * vertices);
+    for (size_t first = 0; first < frames; first += run_length) {
+        std::vector<In<Vec3f>> positions(std::min(run_length, frames - first));
+        for (size_t i = 0; i < positions.size(); ++i) {
+            const auto held = held_.find(group.identities[first + i].get());
+            positions[i] = held != held_.end() ? held->second.positions : In<Vec3f>(passing.address() + i * vertices);
+            if (held == held_.end()) passing.upload({group.positions[first + i], vertices}, i * vertices);
         }
-    });
+        const Buffer<In<Vec3f>> on_device(device_, positions);
+        visit({on_device.address(), vertices, group.first + first, positions.size()});
+    }
 }
 
 } // namespace bw::cuda

@@ -1,37 +1,40 @@
 #pragma once
 
-#include <atomic>
-#include <future>
 #include <unordered_map>
 
-#include "cuda/host/device.hpp"
+#include "cuda/host/buffer.hpp"
 #include "model/frames.hpp"
 
 namespace bw::cuda {
 
-/// Brings frames to the device: once for the whole job if they fit, else for each pass over them.
+/// Brings frames to the device. It keeps each from its first use on, while there is room. The others are uploaded again
+/// for each pass.
 class FrameStore {
 public:
+    using Visit = std::function<void(const FrameRun&)>;
+
     explicit FrameStore(Device& device) : device_(device) {}
-    ~FrameStore();
-    FrameStore(const FrameStore&) = delete;
-    FrameStore& operator=(const FrameStore&) = delete;
 
-    /// Copies them on a thread of its own, while the host samples the mesh. Call `wait` before using the device.
-    void hold(Frames& frames);
-    void wait();
+    [[nodiscard]] size_t held_bytes() const { return held_bytes_; }
+    [[nodiscard]] bool holds(std::span<const FrameIdentity> frames) const;
 
-    [[nodiscard]] size_t held_bytes() const { return held_.size() * sizeof(Vec3f); }
-
-    /// Visits every frame once, in runs of at most `most` frames.
-    void for_each_run(Frames& frames, size_t most, const std::function<void(const FrameRun&)>& visit);
+    /// Visits every frame once, in runs of at most `most` frames. If all are held, none is fetched on the host.
+    void for_each_run(Frames& frames, size_t most, const Visit& visit);
+    void for_each_run(const FrameGroup& group, size_t vertices, size_t most, const Visit& visit);
 
 private:
+    struct HeldFrame {
+        std::weak_ptr<const void> identity; ///< also keeps any other frame from getting its address
+        std::shared_ptr<Buffer<Vec3f>> memory; ///< shared by the frames that came together
+        In<Vec3f> positions;
+    };
+
+    void forget_unused();
+    void hold_what_fits(const FrameGroup& group, size_t vertices);
+
     Device& device_;
-    Buffer<Vec3f> held_;
-    std::unordered_map<const Vec3f*, uint32_t> slots_; ///< from a frame's host address to its index in `held_`
-    std::atomic<bool> abandoned_{false};
-    std::future<void> copying_;
+    size_t held_bytes_ = 0;
+    std::unordered_map<const void*, HeldFrame> held_;
 };
 
 } // namespace bw::cuda

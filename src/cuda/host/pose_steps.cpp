@@ -5,6 +5,10 @@
 namespace bw::cuda {
 namespace {
 
+/// A step that would need more runs in parts. Those decide the order of its sums, and which routines cuBLAS and cuSOLVER
+/// choose, so this does not follow the card's free memory.
+constexpr size_t step_scratch_bytes = 64 << 20;
+
 /// NVIDIA's batched solvers have been known to fail where a batch is too large for a grid's second dimension.
 constexpr size_t most_systems_at_once = 4096;
 
@@ -13,7 +17,7 @@ constexpr size_t most_systems_at_once = 4096;
 template <class Rows> Buffer<float> sum_moments(Device& device, FillSkinningMatrix task, const Rows& rows) {
     const FitView& fit = task.fit;
     const size_t point_bytes = fit.channels * (4 * fit.bones + 3 * fit.frames) * sizeof(float);
-    const size_t tile = std::clamp<size_t>(device.scratch_bytes() / point_bytes, 1, fit.points);
+    const size_t tile = std::clamp<size_t>(step_scratch_bytes / point_bytes, 1, fit.points);
     const Buffer<float> skinning_matrix(device, 4 * fit.bones * fit.channels * tile);
     Buffer<float> moments(device, 12 * fit.bones * fit.frames);
     task.skinning_matrix = skinning_matrix.address();
@@ -73,13 +77,13 @@ Buffer<int32_t> factorise(Device& device, const PoseTask& task, size_t frames) {
     return failures;
 }
 
-void move_bones(Device& device, PoseTask task, const PoseStep& step, Out<StoredPose> previous) {
+void move_bones(Device& device, PoseTask task, const PoseStep& step, Out<StoredPose> previous, Out<Factorisations> factorisations) {
     const size_t bones = task.fit.bones, frames = task.fit.frames;
     const bool factorised = bones <= most_bones_factorised && !task.fit.scalings && !task.fit.joints;
     const size_t scratch_floats = MoveBones::scratch_floats(task.fit);
     const size_t frame_bytes = bones * (scratch_floats + (factorised ? 36 * bones : 0)) * sizeof(float);
     const size_t run =
-        std::clamp<size_t>(device.scratch_bytes() / frame_bytes, 1, std::min(frames, most_systems_at_once));
+        std::clamp<size_t>(step_scratch_bytes / frame_bytes, 1, std::min(frames, most_systems_at_once));
     const Buffer<float> scratch(device, run * bones * scratch_floats);
     const Buffer<float> vectors(device, factorised ? run * bones * 6 : 0);
     task.vectors = vectors.address();
@@ -87,7 +91,7 @@ void move_bones(Device& device, PoseTask task, const PoseStep& step, Out<StoredP
         const size_t count = std::min(run, frames - task.first_frame);
         const Buffer<int32_t> failures = factorised ? factorise(device, task, count) : Buffer<int32_t>();
         device.launch(MoveBones{task, failures.address(), count, step.effort, step.momentum, step.stiffness, previous,
-                                scratch.address()},
+                                scratch.address(), factorisations},
                       count);
     }
 }
@@ -106,7 +110,7 @@ void fit_rigid(Device& device, const FitView& fit, In<uint8_t> fixed, float erro
 }
 
 std::vector<float> solve_poses(Device& device, const FitView& fit, In<uint8_t> fixed, const PoseStep& step,
-                               Out<StoredPose> previous) {
+                               Out<StoredPose> previous, Out<Factorisations> factorisations) {
     const DeviceCouplingMatrix couplings(device, fit, fixed, step.normal_weight);
     const Buffer<float> frame_errors(device, fit.frames);
     Buffer<float> gaps;
@@ -121,7 +125,7 @@ std::vector<float> solve_poses(Device& device, const FitView& fit, In<uint8_t> f
     // Fetched before the systems are queued, so that the host can queue the next step while they are solved.
     std::vector<float> errors = frame_errors.download();
     move_bones(device, {fit, 0, couplings.bone_masses(), couplings.lists(), moments.address(), step.damping, {}}, step,
-               previous);
+               previous, factorisations);
     return errors;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/backend.hpp"
-#include "cuda/host/device.hpp"
+#include "cuda/host/buffer.hpp"
 
 namespace bw::cuda {
 
@@ -15,6 +15,6 @@ void fit_rigid(Device& device, const FitView& fit, In<uint8_t> fixed, float erro
 
 /// `previous` holds the previous step's result if there is momentum, and receives this step's.
 std::vector<float> solve_poses(Device& device, const FitView& fit, In<uint8_t> fixed, const PoseStep& step,
-                               Out<StoredPose> previous);
+                               Out<StoredPose> previous, Out<Factorisations> factorisations);
 
 } // namespace bw::cuda

@@ -75,4 +75,33 @@ BW_DEVICE void run(const SumDetailAmounts& task, ThreadBlock block) {
     if (block.rank() == 0) task.better_amounts[block.index()] = sum;
 }
 
+BW_DEVICE void run(const FindMissed& task, size_t item) {
+    const size_t vertex = item % task.run.vertices, frame = item / task.run.vertices;
+    const Vec3f* source = positions_of(task.run, frame);
+    const Influence* slots = influences_of(task.skin, vertex);
+    Affine<float> blend = Affine<float>::zero();
+    for (size_t k = 0; k < task.skin.width; ++k) {
+        const Affine<double>& joint = task.joints[frame * task.joint_count + slots[k].bone];
+        blend = blend + between_origins(joint, task.positions[0], source[0]) * slots[k].weight;
+    }
+    task.missed[item] = missed_detail<float>(blend, {task.positions[vertex] - task.positions[0], task.normals[vertex]},
+                                             {source[vertex] - source[0], smooth_normal(task.view, source, vertex)});
+}
+
+BW_DEVICE void run(const SumMissed& task, size_t item) {
+    const FrameRun& frames = task.run;
+    const size_t vertex = item % frames.vertices, key = item / frames.vertices;
+    const auto missed = [&](size_t frame) { return task.missed[frame * frames.vertices + vertex]; };
+    if (key == task.keys) {
+        MissedSums<float> sums = task.sums[vertex];
+        for (size_t frame = 0; frame < frames.count; ++frame) sums.add(missed(frame));
+        task.sums[vertex] = sums;
+        return;
+    }
+    Detail<float> offset = task.offsets[vertex * task.keys + key];
+    for (size_t frame = 0; frame < frames.count; ++frame)
+        offset += missed(frame) * task.amounts[key * task.frames + frames.first + frame];
+    task.offsets[vertex * task.keys + key] = offset;
+}
+
 } // namespace bw::cuda

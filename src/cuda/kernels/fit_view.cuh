@@ -1,23 +1,9 @@
-// Accessors for the arrays in the tasks.
+// Accessors for a fit's arrays.
 #pragma once
 
-#include "cuda/kernels/thread_block.cuh"
+#include "cuda/kernels/views.cuh"
 
 namespace bw::cuda {
-
-struct List {
-    const uint32_t* items;
-    uint32_t count;
-};
-
-BW_DEVICE List list_of(const ListsView& lists, size_t index) {
-    if (!lists.starts) return {nullptr, 0};
-    return {lists.items.get() + lists.starts[index], lists.starts[index + 1] - lists.starts[index]};
-}
-
-BW_DEVICE const Vec3f* positions_of(const FrameRun& run, size_t frame) {
-    return &run.store[run.slots[frame] * run.vertices];
-}
 
 /// One row's three numbers on one frame, in a matrix with a column for each frame and axis.
 BW_DEVICE Vec3f entry(const float* matrix, size_t rows, size_t row, size_t frame) {

@@ -1,9 +1,14 @@
-// All device code, and the only file that needs nvcc.
+// Our own device code.
 #include "cuda/kernels/kernels.hpp"
 
 #include "cuda/kernels/couplings.cuh"
 #include "cuda/kernels/detail.cuh"
 #include "cuda/kernels/measure.cuh"
+#include "cuda/kernels/normals.cuh"
+#include "cuda/kernels/quick.cuh"
+#include "cuda/kernels/ranks.cuh"
+#include "cuda/kernels/stretch.cuh"
+#include "cuda/kernels/surface.cuh"
 #include "cuda/kernels/points.cuh"
 #include "cuda/kernels/poses.cuh"
 

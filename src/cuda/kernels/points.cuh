@@ -1,6 +1,7 @@
 // Kernels in which a thread follows one point through the frames.
 #pragma once
 
+#include "backend/sample_blend.hpp"
 #include "backend/weight_step.hpp"
 #include "cuda/kernels/fit_view.cuh"
 
@@ -52,7 +53,31 @@ struct ShortTally {
         if (count < room) sums[count++] = {bone, weight};
         else if (weight > sums[lightest].weight) sums[lightest] = {bone, weight};
     }
+
+    BW_DEVICE void add(const Influence* slots, size_t width, float factor) {
+        for (size_t k = 0; k < width; ++k)
+            if (slots[k].weight * factor > 0) add(slots[k].bone, slots[k].weight * factor);
+    }
 };
+
+BW_DEVICE void run(const Upsample& task, size_t point) {
+    const uint32_t region = task.regions[point];
+    const List around = list_of(task.sample_neighbours, region);
+    const SampleBlend blend = blend_at(task.rest[point], task.sample_rest.get(), region, around.items, around.count);
+    ShortTally tally;
+    Vec3f offset = Vec3f::zero();
+    for (int k = 0; k < blended_samples; ++k) {
+        tally.add(influences_of(task.sample_skin, blend.samples[k]), task.sample_skin.width, blend.weights[k]);
+        offset += task.sample_offsets[blend.samples[k]] * blend.weights[k];
+    }
+    task.offsets[point] = offset;
+
+    sort_by_weight(tally.sums, tally.count);
+    const size_t kept = tally.count < task.skin_width ? tally.count : task.skin_width;
+    normalize(tally.sums, kept);
+    for (size_t k = 0; k < task.skin_width; ++k)
+        task.skin[point * task.skin_width + k] = k < kept ? tally.sums[k] : Influence{};
+}
 
 BW_DEVICE Candidates candidates_of(const WeightTask& task, uint32_t point) {
     const FitView& fit = task.fit;
@@ -60,11 +85,8 @@ BW_DEVICE Candidates candidates_of(const WeightTask& task, uint32_t point) {
     if (neighbours.count == 0) neighbours = {&point, 1};
     const float per_neighbour = 1 / float(neighbours.count);
     ShortTally tally;
-    for (uint32_t i = 0; i < neighbours.count; ++i) {
-        const Influence* slots = influences_of(fit, neighbours.items[i]);
-        for (size_t k = 0; k < fit.skin_width; ++k)
-            if (slots[k].weight * per_neighbour > 0) tally.add(slots[k].bone, slots[k].weight * per_neighbour);
-    }
+    for (uint32_t i = 0; i < neighbours.count; ++i)
+        tally.add(influences_of(fit, neighbours.items[i]), fit.skin_width, per_neighbour);
     sort_by_weight(tally.sums, tally.count);
 
     const Influence* own = influences_of(fit, point);

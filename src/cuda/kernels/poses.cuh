@@ -150,6 +150,8 @@ template <class Bone> BW_DEVICE void move_bones_as(const MoveBones& task, Thread
     }
     bool solved = false;
     if constexpr (!Bone::scales) solved = take_solution(task, system, block);
+    if (pose.vectors && block.rank() == 0)
+        atomicAdd(solved ? &task.factorisations[0].solved : &task.factorisations[0].failed, 1U);
     if (!solved) system.solve(task.iterations);
     system.backtrack();
     static_assert(sizeof(StoredPose) == sizeof(Affine<float>));

@@ -1,4 +1,4 @@
-// Reductions over a thread block. Each is a tree of a fixed shape, and atomics only ever add integers, so a result has
+// Reductions over a thread block. Each is a tree of a fixed shape, and atomics only ever work on integers, so a result has
 // the same bits on every run.
 #pragma once
 

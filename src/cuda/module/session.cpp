@@ -1,20 +1,14 @@
 #include "cuda/module/session.hpp"
 
-#include <algorithm>
-#include <cstring>
-
 #include "core/error.hpp"
 #include "cuda/kernels/kernels.hpp"
+#include "cuda/kernels/sorting.hpp"
 #include "cuda/tasks.hpp"
 
 namespace bw::cuda {
 namespace {
 
-// A large upload goes in chunks, so that the host fills one while the last is on its way.
 constexpr size_t staging_bytes = 16 << 20;
-constexpr size_t chunk_bytes = 1 << 20;
-constexpr size_t staging_alignment = 256;
-
 constexpr size_t most_blocks = INT32_MAX;
 constexpr size_t megabyte = 1 << 20;
 
@@ -69,10 +63,10 @@ void Session::check_blas(cublasStatus_t status, const char* what) const {
         throw Unavailable(text("the CUDA call ", what, " failed: ", blas_.describe(status)));
 }
 
-uint64_t Session::free_bytes() {
+bw_cuda_room Session::room() const {
     size_t free = 0, total = 0;
     check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
-    return free;
+    return {free, static_cast<char*>(staging_.get()), staging_bytes};
 }
 
 void* Session::allocate(size_t bytes) {
@@ -91,35 +85,11 @@ void Session::zero(void* memory, size_t bytes) {
     check(cudaMemsetAsync(memory, 0, bytes, stream_.get()), "cudaMemsetAsync");
 }
 
-void Session::finish() {
-    check(cudaStreamSynchronize(stream_.get()), "cudaStreamSynchronize");
-    staged_ = 0;
+void Session::copy(void* to, const void* from, size_t bytes, cudaMemcpyKind direction) {
+    check(cudaMemcpyAsync(to, from, bytes, direction, stream_.get()), "cudaMemcpyAsync");
 }
 
-char* Session::stage(size_t bytes) {
-    if (staged_ + bytes > staging_bytes) finish();
-    char* place = static_cast<char*>(staging_.get()) + staged_;
-    staged_ += (bytes + staging_alignment - 1) / staging_alignment * staging_alignment;
-    return place;
-}
-
-void Session::upload(char* to, const char* from, size_t bytes) {
-    for (size_t done = 0; done < bytes; done += chunk_bytes) {
-        const size_t size = std::min(chunk_bytes, bytes - done);
-        const void* staged = std::memcpy(stage(size), from + done, size);
-        check(cudaMemcpyAsync(to + done, staged, size, cudaMemcpyHostToDevice, stream_.get()), "cudaMemcpyAsync");
-    }
-}
-
-void Session::download(char* to, const char* from, size_t bytes) {
-    for (size_t done = 0; done < bytes; done += staging_bytes) {
-        const size_t size = std::min(staging_bytes, bytes - done);
-        char* staged = stage(size);
-        check(cudaMemcpyAsync(staged, from + done, size, cudaMemcpyDeviceToHost, stream_.get()), "cudaMemcpyAsync");
-        finish();
-        std::memcpy(to + done, staged, size);
-    }
-}
+void Session::wait() { check(cudaStreamSynchronize(stream_.get()), "cudaStreamSynchronize"); }
 
 void Session::launch(uint32_t index, const void* task, size_t bytes, size_t count) {
     if (index >= kernels().size() || kernels()[index].task_bytes != bytes)
@@ -131,6 +101,17 @@ void Session::launch(uint32_t index, const void* task, size_t bytes, size_t coun
     check(cudaLaunchKernel(kernel.function, dim3(unsigned(blocks)), dim3(block_size), arguments, kernel.shared_bytes,
                            stream_.get()),
           "cudaLaunchKernel");
+}
+
+uint64_t* Session::sort(const bw_cuda_keys& keys) {
+    size_t bytes = 0;
+    uint64_t* result = nullptr;
+    check(sort_distinct(keys, nullptr, bytes, result, stream_.get()), "cub::DeviceRadixSort");
+    void* scratch = allocate(bytes);
+    const cudaError_t status = sort_distinct(keys, scratch, bytes, result, stream_.get());
+    release(scratch);
+    check(status, "cub::DeviceRadixSort");
+    return result;
 }
 
 void Session::multiply(const bw_cuda_product& product) {

@@ -16,15 +16,16 @@ public:
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
 
-    [[nodiscard]] static uint64_t free_bytes();
+    [[nodiscard]] bw_cuda_room room() const;
 
     void* allocate(size_t bytes);
     void release(void* memory);
     void zero(void* memory, size_t bytes);
-    void upload(char* to, const char* from, size_t bytes);
-    void download(char* to, const char* from, size_t bytes);
+    void copy(void* to, const void* from, size_t bytes, cudaMemcpyKind direction);
+    void wait();
 
     void launch(uint32_t index, const void* task, size_t bytes, size_t count);
+    uint64_t* sort(const bw_cuda_keys& keys);
     void multiply(const bw_cuda_product& product);
     void solve(const bw_cuda_systems& systems);
 
@@ -35,16 +36,11 @@ private:
     void make_handles();
     void check_blas(cublasStatus_t status, const char* what) const;
 
-    /// Waits for the stream, which frees all the staging memory.
-    void finish();
-    char* stage(size_t bytes);
-
     Blas blas_;
     Solver solver_;
     Owned<cudaStream_t> stream_;
     Owned<cudaMemPool_t> pool_;
-    Owned<void*> staging_; ///< pinned, so that a copy to the device is queued and the host goes on
-    size_t staged_ = 0;
+    Owned<void*> staging_; ///< pinned, so that a copy is queued and the host goes on
     Owned<cublasHandle_t> blas_handle_;
     Owned<cusolverDnHandle_t> solver_handle_;
 };

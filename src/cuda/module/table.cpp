@@ -38,14 +38,14 @@ void close_session(bw_cuda_session* session) {
     delete session;
 }
 
-int open_session(int32_t card, bw_cuda_session** opened, uint64_t* free_bytes, bw_cuda_failure* failure) {
+int open_session(int32_t card, bw_cuda_session** opened, bw_cuda_room* room, bw_cuda_failure* failure) {
     return guarded(failure, [&] {
         require_suitable(card);
         std::unique_ptr<bw_cuda_session, void (*)(bw_cuda_session*)> session(new bw_cuda_session{{}, card, {}},
                                                                              close_session);
         ContextGuard guard(session->driver, card);
         session->session.emplace(card);
-        *free_bytes = Session::free_bytes();
+        *room = session->session->room();
         guard.restore();
         *opened = session.release();
     });
@@ -71,16 +71,22 @@ constexpr bw_cuda_table table{
     },
     [](bw_cuda_session* session, void* to, const void* from, size_t bytes, bw_cuda_failure* failure) {
         return with_context(session, failure,
-                            [&](auto& s) { s->upload(static_cast<char*>(to), static_cast<const char*>(from), bytes); });
+                            [&](auto& s) { s->copy(to, from, bytes, cudaMemcpyHostToDevice); });
     },
     [](bw_cuda_session* session, void* to, const void* from, size_t bytes, bw_cuda_failure* failure) {
         return with_context(session, failure, [&](auto& s) {
-            s->download(static_cast<char*>(to), static_cast<const char*>(from), bytes);
+            s->copy(to, from, bytes, cudaMemcpyDeviceToHost);
         });
+    },
+    [](bw_cuda_session* session, bw_cuda_failure* failure) {
+        return with_context(session, failure, [&](auto& s) { s->wait(); });
     },
     [](bw_cuda_session* session, uint32_t kernel, const void* task, size_t bytes, size_t count,
        bw_cuda_failure* failure) {
         return with_context(session, failure, [&](auto& s) { s->launch(kernel, task, bytes, count); });
+    },
+    [](bw_cuda_session* session, const bw_cuda_keys* keys, uint64_t** result, bw_cuda_failure* failure) {
+        return with_context(session, failure, [&](auto& s) { *result = s->sort(*keys); });
     },
     [](bw_cuda_session* session, const bw_cuda_product* product, bw_cuda_failure* failure) {
         return with_context(session, failure, [&](auto& s) { s->multiply(*product); });

@@ -107,9 +107,8 @@ size_t split_bones(Alternation& alternation, size_t count) {
 } // namespace
 
 std::vector<uint8_t> used_bones(const Skin& skin, size_t bones, size_t given) {
-    std::vector<uint8_t> used(given, 1);
-    used.resize(bones);
-    for (const auto [bone, weight] : skin.slots) used[bone] |= uint8_t(weight > 0);
+    std::vector<uint8_t> used = weighted_bones(skin, bones);
+    std::fill_n(used.begin(), std::min(given, bones), 1);
     return used;
 }
 
@@ -126,6 +125,7 @@ void keep_bones(std::span<const uint8_t> kept, Skin& skin, Poses& poses) {
         numbers[bone] = next++;
     }
     poses = std::move(fewer);
+    if (poses.bones() == kept.size()) return;
     for (Influence& slot : skin.slots) slot.bone = numbers[slot.bone];
 }
 

@@ -12,6 +12,6 @@ std::vector<Vec3f> rest_with_offsets(std::vector<Vec3f> rest, std::span<const Ve
 /// The mesh with its rest offsets, normals and skin, which it takes from `solved`, but no joints yet.
 /// `rest` is the mesh that the solve started from, and `normals`, if any, are the artist's for it.
 Mesh bind_mesh(const std::shared_ptr<const Lists>& faces, Decomposition& solved, const UnitSpace& space,
-               std::vector<Vec3f> rest, std::span<const Vec3f> normals);
+               std::vector<Vec3f> rest, std::span<const Vec3f> normals, Passes& passes);
 
 } // namespace bw

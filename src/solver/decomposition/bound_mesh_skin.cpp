@@ -158,7 +158,7 @@ Mesh skin_bound_mesh(const BoundMesh& bound, const Decomposition& solved, Motion
         if (repositioned && !normals.empty()) normals[vertex] = bound.normal(vertex, bind.data());
         if (!offsets.empty()) own.offsets.push_back(offsets[own.point_of_vertex[vertex]]);
     }
-    Mesh mesh = bind_mesh(given.faces, own, motion.space, std::move(positions), normals);
+    Mesh mesh = bind_mesh(given.faces, own, motion.space, std::move(positions), normals, machine.backend.passes());
     mesh.name = given.name;
     return mesh;
 }

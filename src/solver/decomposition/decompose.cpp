@@ -6,7 +6,6 @@
 #include "solver/decomposition/add_remove_bones.hpp"
 #include "solver/decomposition/chain_solve.hpp"
 #include "solver/decomposition/growth.hpp"
-#include "solver/decomposition/rest_normals.hpp"
 #include "solver/decomposition/spring_solve.hpp"
 #include "solver/decomposition/unpose.hpp"
 #include "solver/decomposition/warm_start.hpp"
@@ -26,11 +25,11 @@ void copy_to_vertices(std::vector<Item>& items, size_t width, std::span<const ui
 class Decomposer {
 public:
     Decomposer(Motion& motion, const Lists& faces, const SolveOptions& options, const Constraints& constraints,
-               size_t batch_points, const Machine& machine, const Progress& progress)
+               const Batches& batches, const Machine& machine, const Progress& progress)
         : motion_(motion), options_(options), cap_(options.bones), constraints_(constraints),
-          threads_(machine.threads), context_{motion, samples_, options_, schedule_, batch_points, machine} {
+          threads_(machine.threads), context_{motion, samples_, options_, schedule_, batches, machine} {
         progress.report(0);
-        samples_ = describe_surface(motion, faces, constraints.importance, cap_, threads_, progress.part(0, 0.7),
+        samples_ = describe_surface(motion, faces, constraints.importance, cap_, machine, progress.part(0, 0.7),
                                     locked_apart(constraints.warm_start));
         if (searching()) options_.bones = constraints.warm_start != nullptr ? 0 : first_bones(options, samples_.shells);
         sample_for_bones(progress.part(0.7, 1));
@@ -47,7 +46,7 @@ public:
         const std::vector<uint8_t> pinned = points_with(constraints_.pinned, samples_.surface);
         if (constraints_.body != nullptr) {
             if (options_.rest != RestMode::keep) given_rest_ = motion_.rest;
-            Unposed unposed = unpose(motion_, samples_, pinned, *constraints_.body, options_, context_.batch_points,
+            Unposed unposed = unpose(motion_, samples_, pinned, *constraints_.body, options_, context_.batches.loaded,
                                      context_.machine, progress.part(0, 1, "Fitting to the rig"));
             pins_ = std::move(unposed.pins);
             anchors_ = std::move(unposed.anchors);
@@ -207,14 +206,14 @@ private:
 
 } // namespace
 
-Decomposition decompose(Motion& motion, const Lists& faces, const SolveOptions& options, size_t batch_points,
+Decomposition decompose(Motion& motion, const Lists& faces, const SolveOptions& options, const Batches& batches,
                         const Machine& machine, const Progress& progress, const Constraints& constraints) {
-    Decomposer decomposer(motion, faces, options, constraints, batch_points, machine,
+    Decomposer decomposer(motion, faces, options, constraints, batches, machine,
                           progress.part(0, 0.15, "Sampling"));
     decomposer.pin(progress.part(0.15, 0.2));
     Decomposition result = decomposer.solve(progress.part(0.2, 1));
     if (!result.offsets.empty() && decomposer.solves_normals() && result.amounts.keys == 0) // else the keys' fit does
-        result.normals = solve_rest_normals(motion, faces, result, machine.threads, progress);
+        result.normals = machine.backend.passes().rest_normals(motion.frames, faces, result.skin, result.poses, motion.space.scale, progress);
     return result;
 }
 

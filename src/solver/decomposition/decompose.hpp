@@ -29,8 +29,7 @@ struct Decomposition {
     std::shared_ptr<const GarmentDriver> springs{}; ///< that gave the chains their poses; it has no outputs yet
 };
 
-/// The last pass, over all vertices, loads `batch_points` of them at a time.
-Decomposition decompose(Motion& motion, const Lists& faces, const SolveOptions& options, size_t batch_points,
+Decomposition decompose(Motion& motion, const Lists& faces, const SolveOptions& options, const Batches& batches,
                         const Machine& machine, const Progress& progress, const Constraints& constraints = {});
 
 } // namespace bw

@@ -4,8 +4,9 @@
 #include <numeric>
 #include <utility>
 
-#include "core/statistics.hpp"
+#include "core/large_array.hpp"
 #include "geometry/edge_stretch.hpp"
+#include "solver/decomposition/cpu_check.hpp"
 
 namespace bw {
 namespace {
@@ -36,9 +37,12 @@ void skin_surface(const Alternation& alternation, const SolverContext& context, 
     const Machine& machine = context.machine;
     Motion& motion = context.motion;
     const WeightStep step = alternation.weight_step(true);
-    solution.poses = alternation.level().fit->poses();
-    solution.points = {Skin(surface.size(), size_t(step.influences)), std::vector<Vec3f>(surface.size())};
-    solution.gaps = {std::vector<float>(surface.size()), std::vector<float>(surface.size())};
+    const Level& level = alternation.level();
+    const SampleValues known = level.values(alternation.bones());
+    solution.poses = level.fit->poses();
+    solution.points = {Skin(0, size_t(step.influences)), large_array<Vec3f>(surface.size(), machine.threads)};
+    solution.points.skin.slots = large_array<Influence>(surface.size() * size_t(step.influences), machine.threads);
+    solution.gaps = {large_array<float>(surface.size(), machine.threads), large_array<float>(surface.size(), machine.threads)};
     const auto solve_batch = [&](size_t begin, size_t end) {
         std::vector<uint32_t> numbers(end - begin);
         std::iota(numbers.begin(), numbers.end(), uint32_t(begin));
@@ -46,7 +50,7 @@ void skin_surface(const Alternation& alternation, const SolverContext& context, 
 
         const std::unique_ptr<Fit> fit = machine.backend.load(points, motion.frames, motion.space);
         fit->set_poses(solution.poses);
-        upsample(alternation.level(), alternation.bones(), numbers, points.rest, *fit, machine.threads);
+        fit->upsample(known, std::span(level.sample.region_of_point).subspan(begin, end - begin));
         const PointGaps& gaps = solve_from_blend(*fit, step, alternation.amounts());
         std::ranges::copy(gaps.error, &solution.gaps.error[begin]);
         std::ranges::copy(gaps.worst, &solution.gaps.worst[begin]);
@@ -57,17 +61,29 @@ void skin_surface(const Alternation& alternation, const SolverContext& context, 
     // Small batches stay in one core's cache, and leave nothing serial. Each must still outweigh its copy of the poses.
     const bool in_parallel = machine.backend.fits_side_by_side() && !motion.frames.streamed() &&
                              16 * solution.poses.bones() <= small_batch_points;
-    const size_t batch = in_parallel ? std::min(small_batch_points, context.batch_points) : context.batch_points;
+    const size_t batch = in_parallel ? std::min(small_batch_points, context.batches.loaded) : context.batches.loaded;
     const size_t at_once = in_parallel ? 128 * batch : batch;
     for (size_t first = 0; first < surface.size(); first += at_once) {
         progress.report(double(first) / double(surface.size()));
         machine.threads.tiles(std::min(at_once, surface.size() - first), batch,
                               [&](size_t begin, size_t end, unsigned) { solve_batch(first + begin, first + end); });
     }
-    if (step.solve_rest) limit_stretch(surface, motion.rest, solution.points.offsets, machine.threads);
 }
 
 } // namespace
+
+void set_solution(Fit& fit, const Solution& solution, std::span<const uint32_t> points) {
+    const auto& [all_skin, all_offsets] = solution.points;
+    Skin skin(points.size(), all_skin.width);
+    std::vector<Vec3f> offsets(points.size());
+    for (size_t i = 0; i < points.size(); ++i) {
+        std::ranges::copy(all_skin[points[i]], skin[i].begin());
+        if (!all_offsets.empty()) offsets[i] = all_offsets[points[i]];
+    }
+    fit.set_poses(solution.poses);
+    fit.set_skin(std::move(skin));
+    fit.set_offsets(std::move(offsets));
+}
 
 const PointGaps& solve_from_blend(Fit& fit, WeightStep step, const DetailAmounts& amounts) {
     if (amounts.keys > 0) fit.solve_shapes({amounts});
@@ -85,12 +101,17 @@ const PointGaps& solve_from_blend(Fit& fit, WeightStep step, const DetailAmounts
 
 Solution final_weights(Alternation& alternation, const SolverContext& context, const Progress& progress) {
     Solution solution;
-    if (has_every_point(alternation.level(), context.samples.surface)) final_round(alternation, context, solution);
+    const Surface& surface = context.samples.surface;
+    const bool is_whole = has_every_point(alternation.level(), surface);
+    if (is_whole) final_round(alternation, context, solution);
     else skin_surface(alternation, context, solution, progress);
     if (!alternation.solves_rest()) solution.points.offsets.clear();
     solution.step = alternation.weight_step(true);
-    solution.step.trial_bones = nullptr;
     solution.amounts = alternation.amounts();
+    if (context.machine.reference != nullptr) check_on_cpu(solution, context);
+    solution.step.trial_bones = nullptr;
+    if (!is_whole && alternation.solves_rest())
+        limit_stretch(surface, context.motion.rest, solution.points.offsets, context.machine.threads);
     return solution;
 }
 

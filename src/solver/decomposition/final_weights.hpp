@@ -14,6 +14,9 @@ struct Solution {
     DetailAmounts amounts;
 };
 
+/// Gives a fit the solution's poses, and its weights and offsets of those points.
+void set_solution(Fit& fit, const Solution& solution, std::span<const uint32_t> points);
+
 /// Solves weights whose warm start is a blend of other points'. The blend's gaps say nothing of where the worst will
 /// be. So the first step is plain least squares, and only the points whose gaps then stand out get a second, with the
 /// objective's tail. Detail keys with these amounts take what they can of the gaps first.

@@ -14,8 +14,9 @@ LevelFit on_every_frame(const LevelFit& from, Sample sample, const SolverContext
         {}};
     const Level& level = *to.level;
     level.fit->set_poses(frames.size() == from.level->frames ? from.level->fit->poses() : from.poses);
-    upsample(*from.level, from.alternation.bones(), level.sample.points, level.points.rest, *level.fit,
-             context.machine.threads);
+    std::vector<uint32_t> regions;
+    for (const uint32_t point : level.sample.points) regions.push_back(from.level->sample.region_of_point[point]);
+    level.fit->upsample(from.level->values(from.alternation.bones()), regions);
     level.apply_locks();
     to.alternation.move_to(level);
     return to;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "solver/decomposition/coarse_solve.hpp"
-#include "solver/decomposition/upsampling.hpp"
 
 namespace bw {
 
@@ -12,7 +11,7 @@ struct SolverContext {
     Samples& samples;
     const SolveOptions& options;
     const Schedule& schedule;
-    size_t batch_points; ///< that the last pass, over all points, loads at a time
+    Batches batches;
     const Machine& machine;
 };
 

@@ -38,6 +38,11 @@ struct Level {
 
     [[nodiscard]] bool is_locked(size_t point) const { return !locked.empty() && locked[point] != 0; }
 
+    /// The fit's skin and offsets, for a finer level to begin with. They last until its next step.
+    [[nodiscard]] SampleValues values(size_t bones) const {
+        return {sample.neighbours, points.rest, fit->skin(), fit->offsets(), bones};
+    }
+
     /// Call after giving the fit its first skin.
     void apply_locks() const;
 

@@ -8,30 +8,32 @@ namespace {
 
 /// Far from the mesh, a float's rounding is as large as the mesh's own gaps, and bones would be spent on it. Such a
 /// point still gets a bone, since with none its gap is huge.
-void discount_far_points(Surface& surface, std::span<const TrajectoryFeatures> features) {
+void discount_far_points(Surface& surface, std::span<const TrajectoryFeatures> features, Threads& threads) {
     constexpr float coarse_from = 300; // in unit space
-    for (size_t point = 0; point < features.size(); ++point) {
+    std::atomic<bool> any_far = false;
+    threads.each(features.size(), 1 << 14, [&](size_t point) {
         const float distance = features[point].abs().maxCoeff() / coarse_from;
-        if (distance <= 1) continue;
+        if (distance <= 1) return;
         surface.importance[point] *= std::max(least_importance, std::pow(distance, -4.0F));
-        surface.has_importance = true;
-    }
+        any_far.store(true, std::memory_order_relaxed);
+    });
+    surface.has_importance = surface.has_importance || any_far;
 }
 
 } // namespace
 
 Samples describe_surface(Motion& motion, const Lists& faces, std::span<const float> importance, size_t most_bones,
-                         Threads& threads, const Progress& progress, const KeptApart& kept_apart) {
+                         const Machine& machine, const Progress& progress, const KeptApart& kept_apart) {
     Samples samples;
-    samples.features = trajectory_features(motion, threads);
+    samples.features = trajectory_features(motion, machine.backend.passes());
     progress.report(0.3);
-    samples.surface = weld(motion.frames, motion.space.scale, faces, samples.features, threads, kept_apart);
+    samples.surface = weld(motion.frames, motion.space.scale, faces, samples.features, machine, kept_apart);
     if (!importance.empty()) apply_importance(samples.surface, importance);
-    discount_far_points(samples.surface, samples.features);
-    balance_features(samples.features, motion.exact_error);
+    discount_far_points(samples.surface, samples.features, machine.threads);
+    balance_features(samples.features, motion.exact_error, machine.threads);
 
     progress.report(0.9);
-    samples.shells = find_shells(samples.surface.neighbours);
+    samples.shells = find_shells(samples.surface.neighbours, machine.threads);
     if (samples.shells.count > most_shells(0))
         if (auto joined = join_rigid_shells(samples.shells, most_shells(most_bones), samples.surface, motion))
             samples.shells = std::move(*joined);

@@ -20,7 +20,7 @@ struct Samples {
 /// Welds the surface and finds its features and shells, but takes no samples yet. `importance` is of each vertex, or
 /// empty.
 Samples describe_surface(Motion& motion, const Lists& faces, std::span<const float> importance, size_t most_bones,
-                         Threads& threads, const Progress& progress, const KeptApart& kept_apart = {});
+                         const Machine& machine, const Progress& progress, const KeptApart& kept_apart = {});
 
 /// Takes the samples of the coarse solve and the fine solve, in place of any earlier ones.
 void take_samples(Samples& samples, size_t bones, const Schedule& schedule, Threads& threads, const Progress& progress);

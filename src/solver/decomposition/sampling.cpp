@@ -5,6 +5,7 @@
 
 #include "core/faces.hpp"
 #include "core/gather.hpp"
+#include "core/large_array.hpp"
 
 namespace bw {
 namespace {
@@ -13,6 +14,9 @@ constexpr int halvings_of_each_shell = 3;
 
 /// Cells at least this wide, against the widest, are halved together, so that threads have work.
 constexpr float wide_enough = 0.4F;
+
+/// There are too few cells above this many points to give each thread its own, so all read each one's features.
+constexpr uint32_t large_cell = 1 << 17;
 
 template <class Distance> uint32_t farthest(std::span<const uint32_t> ring, uint32_t centre, const Distance& distance) {
     uint32_t best = centre;
@@ -64,7 +68,8 @@ Lists touching_regions(const Sample& sample, const Members& members, const Surfa
 Sampler::Sampler(const Surface& surface, std::span<const TrajectoryFeatures> features, const Shells& shells,
                  Threads& threads)
     : surface_(surface), features_(features), threads_(threads), cells_(shells.count) {
-    Lists members = Lists::by_label(shells.of_point, shells.count);
+    Lists members = shells.count == 1 ? Lists{{0, uint32_t(surface.size())}, first_indices(surface.size())}
+                                      : Lists::by_label(shells.of_point, shells.count);
     order_ = std::move(members.items);
     threads.each(cells_.size(), 16, [&](size_t i) { cells_[i] = describe(members.starts[i], members.starts[i + 1]); });
     for (int pass = 0; pass < halvings_of_each_shell; ++pass) {
@@ -97,16 +102,27 @@ Sampler::Cell Sampler::describe(uint32_t begin, uint32_t end) const {
 }
 
 void Sampler::halve(std::span<const uint32_t> cells) {
+    const auto is_below = [&](const Cell& cell, size_t at) {
+        return uint8_t(features_[order_[at]][cell.widest] < cell.mean[cell.widest]);
+    };
+    const auto is_large = [](const Cell& cell) { return cell.end - cell.begin > large_cell; };
+    std::vector<uint8_t> below;
+    for (const uint32_t index : cells) {
+        const Cell& cell = cells_[index];
+        if (!is_large(cell)) continue;
+        below.resize(order_.size());
+        threads_.each(cell.end - cell.begin, 4096, [&](size_t i) { below[cell.begin + i] = is_below(cell, cell.begin + i); });
+    }
+
     std::vector<Cell> uppers(cells.size());
     threads_.each(cells.size(), cells.size() / 64 + 1, [&](size_t i) {
         Cell& cell = cells_[cells[i]];
-        const int axis = cell.widest;
-        const float middle = cell.mean[axis];
-        uint32_t cut = cell.begin;
-        for (uint32_t at = cell.begin; at < cell.end; ++at) { // a partition with no branch to mispredict
-            const uint32_t point = order_[at];
+        const Cell whole = cell;
+        uint32_t cut = whole.begin;
+        for (uint32_t at = whole.begin; at < whole.end; ++at) { // a partition with no branch to mispredict
+            const uint8_t goes_below = is_large(whole) ? below[at] : is_below(whole, at);
             std::swap(order_[at], order_[cut]);
-            cut += uint32_t(features_[point][axis] < middle);
+            cut += goes_below;
         }
         if (cut == cell.begin || cut == cell.end) {
             uppers[i] = describe(cut, cut);
@@ -146,12 +162,12 @@ Sample Sampler::sample(size_t count) {
 
     const size_t regions = sorted.size();
     Sample sample{
-        std::vector<uint32_t>(regions), std::vector<uint32_t>(surface_.size()), std::vector<float>(regions), {}};
+        std::vector<uint32_t>(regions), large_array<uint32_t>(surface_.size(), threads_), std::vector<float>(regions), {}};
     const auto members = [&](size_t region) {
         const Cell& cell = cells_[sorted[region]];
         return std::span(order_).subspan(cell.begin, cell.end - cell.begin);
     };
-    threads_.each(regions, 32, [&](size_t region) {
+    threads_.each(regions, 16, [&](size_t region) {
         sample.points[region] = most_central(cells_[sorted[region]]);
         for (const uint32_t point : members(region)) {
             sample.region_of_point[point] = uint32_t(region);

@@ -26,7 +26,7 @@ ScaleTrial try_bone_scale(Motion& motion, const Lists& faces, uint32_t bones, ui
     const SolveOptions options{.bones = bones, .influences = influences, .quality = Quality::fast};
     Schedule schedule = make_schedule(options, motion.rest.size(), motion.frames.size());
     schedule.fine_points = schedule.coarse_points;
-    Samples samples = describe_surface(motion, faces, {}, bones, machine.threads, progress);
+    Samples samples = describe_surface(motion, faces, {}, bones, machine, progress);
     take_samples(samples, bones, schedule, machine.threads, progress);
     const auto rms_with = [&](BoneScale scale) {
         motion.bone_scale = scale;

@@ -37,7 +37,7 @@ Poses play_springs(const GarmentDriver& driver, const SpringScene& scene, const 
 
 std::shared_ptr<const GarmentDriver> solve_springs(ChainFit& chains, const SpringScene& scene,
                                                    const SolverContext& context, const Progress& progress) {
-    const auto& [motion, samples, options, schedule, batch_points, machine] = context;
+    const auto& [motion, samples, options, schedule, batches, machine] = context;
     LevelFit& fit = chains.fit;
     fit.level.reset();
     fit.level = std::make_unique<Level>(samples.coarse, samples.surface, motion,

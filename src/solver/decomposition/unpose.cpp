@@ -1,6 +1,7 @@
 #include "solver/decomposition/unpose.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "solver/decomposition/level.hpp"
 #include "solver/decomposition/rest_on_rig.hpp"
@@ -67,12 +68,15 @@ void solve_unsmoothed(Fit& fit, WeightStep step) {
     constexpr int rounds = 24, new_trials = 3;
     const int rounds_for_all = 2 + int(step.trial_bones->size() - 1) / new_trials;
     constexpr float too_far = 20 * pin_gap, near_enough = pin_gap / 20;
+    bool all_were_done = false;
     for (int round = 1; round <= rounds; ++round, step.first_trial += new_trials) {
         std::vector<uint8_t> done;
         for (const float worst : fit.solve_weights(step).worst)
             done.push_back(uint8_t(worst > too_far * too_far || worst < near_enough * near_enough));
         if (round < rounds_for_all) continue;
-        if (std::ranges::count(done, 0) == 0) break;
+        // A point may come back when its rest position has moved. Waiting for that keeps it independent of its batch.
+        const bool all_done = std::ranges::count(done, 0) == 0;
+        if (std::exchange(all_were_done, all_done) && all_done) break;
         fit.set_locked(std::move(done));
     }
 }

@@ -15,20 +15,6 @@ constexpr float worth_refitting = 1.3F, far_out = 9, worth_sampling = 2;
 constexpr int most_outlier_passes = 4;
 constexpr int further_rounds = 3; // in each pass
 
-/// Gives a fit the solution's poses, and its weights and offsets of those points.
-void set_solution(Fit& fit, const Solution& solution, std::span<const uint32_t> points) {
-    const auto& [all_skin, all_offsets] = solution.points;
-    Skin skin(points.size(), all_skin.width);
-    std::vector<Vec3f> offsets(points.size());
-    for (size_t i = 0; i < points.size(); ++i) {
-        std::ranges::copy(all_skin[points[i]], skin[i].begin());
-        if (!all_offsets.empty()) offsets[i] = all_offsets[points[i]];
-    }
-    fit.set_poses(solution.poses);
-    fit.set_skin(std::move(skin));
-    fit.set_offsets(std::move(offsets));
-}
-
 /// Solves the weights and offsets of the points above `threshold` again, among all bones and in several steps. Each
 /// point keeps its best.
 void refit_points(Solution& solution, float threshold, WeightStep step, const SolverContext& context) {
@@ -36,7 +22,7 @@ void refit_points(Solution& solution, float threshold, WeightStep step, const So
     constexpr float least_gain = 0.97F; // of a point's squared gap in one step, for another to follow
     const size_t bones = solution.poses.bones();
     const std::vector<uint32_t> chosen =
-        points_above(solution.gaps.worst, threshold, std::min(context.batch_points, most_tried_points(bones)));
+        points_above(solution.gaps.worst, threshold, std::min(context.batches.refitted, most_tried_points(bones)));
     if (chosen.empty()) return;
     const Points points = points_of(chosen, context.samples.surface, context.motion, context.machine.threads);
     const std::unique_ptr<Fit> fit = context.machine.backend.load(points, context.motion.frames, context.motion.space);

@@ -36,6 +36,6 @@ struct DetailOffsets {
 /// The amounts are orthonormal. If `bind_normals` is not empty, those take the mean of what the normals miss, so that
 /// no key is spent on it.
 DetailOffsets solve_offsets(DetailSource& source, const DetailAmounts& amounts, std::span<Vec3f> bind_normals,
-                            Threads& threads, const Progress& progress);
+                            Passes& passes, const Progress& progress);
 
 } // namespace bw

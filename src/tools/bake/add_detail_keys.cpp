@@ -76,8 +76,9 @@ void switch_off_in_other_clips(BakedModel& baked) {
 } // namespace
 
 void add_detail_keys(const BakeJob& job, SolvedDetail solved, std::span<const size_t> target_meshes, BakedModel& baked,
-                     Threads& threads, const Progress& progress) {
+                     const Machine& machine, const Progress& progress) {
     if (solved.amounts.keys == 0) return;
+    Threads& threads = machine.threads;
     std::vector<size_t> meshes{baked.pairing.meshes.front()};
     meshes.insert(meshes.end(), target_meshes.begin(), target_meshes.end());
     std::vector<std::vector<Shape>> shapes;
@@ -91,7 +92,7 @@ void add_detail_keys(const BakeJob& job, SolvedDetail solved, std::span<const si
         const std::span<Vec3f> bind_normals =
             solved.moves_normals ? baked.model.meshes[meshes[i]].normals : std::span<Vec3f>();
         DetailOffsets offsets =
-            solve_offsets(source, solved.amounts, bind_normals, threads,
+            solve_offsets(source, solved.amounts, bind_normals, machine.backend.passes(),
                           progress.part(double(i) / double(meshes.size()), double(i + 1) / double(meshes.size())));
         if (i == 0) localize_keys(offsets, solved.amounts, threads);
         shapes.push_back(sparse_shapes(offsets, solved.amounts, source, job.inputs.solve.engine, threads));

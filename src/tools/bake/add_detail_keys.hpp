@@ -15,7 +15,7 @@ struct SolvedDetail {
 /// Gives the keys to the source's mesh, and to the first target meshes, which have these places in the model. A key
 /// that changes nothing is left out.
 void add_detail_keys(const BakeJob& job, SolvedDetail solved, std::span<const size_t> target_meshes, BakedModel& baked,
-                     Threads& threads, const Progress& progress);
+                     const Machine& machine, const Progress& progress);
 
 /// If the start's mesh has detail keys, solves their amounts in the baked clips.
 void key_start_detail(const BakeJob& job, BakedModel& baked, Threads& threads, const Progress& progress);

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "core/large_array.hpp"
+#include "evaluate/measure.hpp"
 #include "skeleton/build_model.hpp"
 #include "skeleton/engine_rules.hpp"
 #include "skeleton/rig_bones.hpp"
@@ -61,24 +63,24 @@ void prepare(BakeJob& job, const Machine& machine, const Progress& progress) {
 
 /// Puts a solve into `result.baked`, with the target meshes that were skinned for it.
 void build_result(const BakeJob& job, Decomposition solved, std::vector<Mesh> target_meshes, const UnitSpace& space,
-                  BakeResult& result, Threads& threads, const Progress& progress) {
+                  BakeResult& result, const Machine& machine, const Progress& progress) {
     const Problem& problem = job.inputs.problem;
     const std::span<const Vec3f> normals = job.rest_frame ? std::span<const Vec3f>() : problem.rest_normals;
-    Mesh mesh = bind_mesh(problem.faces, solved, space, job.summary.rest, normals);
-    result.baked = build_model(job.inputs.skeleton, std::move(mesh), solved.poses, space, problem, job.inputs.keyframes,
+    Mesh mesh = bind_mesh(problem.faces, solved, space, large_copy<Vec3f>(job.summary.rest, machine.threads), normals, machine.backend.passes());
+    result.baked = build_model(job.inputs.skeleton, std::move(mesh), solved.poses, space, problem, job.inputs.keyframes, machine.threads,
                                solved.anchors, solved.chains);
     result.springs = std::move(solved.springs);
     result.target_meshes = add_target_meshes(job, std::move(target_meshes), result.baked);
     add_detail_keys(job, {std::move(solved.amounts), std::move(solved.point_of_vertex), !solved.offsets.empty()},
-                    result.target_meshes, result.baked, threads, progress);
-    if (problem.start) key_start_detail(job, result.baked, threads, progress);
+                    result.target_meshes, result.baked, machine, progress);
+    if (problem.start) key_start_detail(job, result.baked, machine.threads, progress);
 }
 
 /// Solves the bones and the weights, and makes a model of them. It is run again on the CPU if a GPU fails.
 BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progress) {
     const BakeInputs& inputs = job.inputs;
     const Problem& problem = inputs.problem;
-    Motion motion = select_motion(job.summary, job.solved_frames, job.keyframes);
+    Motion motion = select_motion(job.summary, job.solved_frames, job.keyframes, machine.threads);
     motion.given = sample_poses(inputs.skeleton, problem, job.keyframes, motion.space, inputs.solve.bone_scale);
     motion.bone_scale = inputs.solve.bone_scale;
 
@@ -92,17 +94,15 @@ BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progre
     const auto measure_worst_mm = [&](Decomposition tried) {
         const Progress measuring = progress.part(0, 0, "Adding bones");
         BakeResult trial;
-        build_result(job, std::move(tried), {}, motion.space, trial, machine.threads, measuring);
-        return measure(problem, job.solved_frames, trial.baked.model, trial.baked.pairing, false, machine.threads,
-                       measuring, machine.accelerator)
-            .gaps.worst_mm;
+        build_result(job, std::move(tried), {}, motion.space, trial, machine, measuring);
+        return measure_gaps(problem, job.solved_frames, trial.baked.model, trial.baked.pairing, machine, measuring).worst_mm;
     };
     SolveOptions options = inputs.solve;
     options.max_gap_mm -= reserved_for_reduction_mm(inputs);
     const double skinned_at = options.detail_keys > 0 ? 0.8 : 1;
     const double solved_at = skinned_at * (job.target_meshes.empty() ? 1 : 0.8);
     Decomposition solved =
-        decompose(motion, *problem.faces, options, job.batch_points(machine), machine, progress.part(0, solved_at),
+        decompose(motion, *problem.faces, options, job.batches(machine), machine, progress.part(0, solved_at),
                   {problem.importance, problem.pinned, problem.start ? &warm_start : nullptr, measure_worst_mm,
                    problem.rig ? &body : nullptr, axes, &springs});
     std::vector<Mesh> target_meshes =
@@ -114,7 +114,7 @@ BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progre
     result.hangs_from_calmest = solved.hangs_from_calmest;
     result.details.rest_solved = !solved.offsets.empty();
     if (inputs.solve.max_gap_mm > 0) result.details.growth = {inputs.solve.max_gap_mm, false, solved.growth};
-    build_result(job, std::move(solved), std::move(target_meshes), motion.space, result, machine.threads,
+    build_result(job, std::move(solved), std::move(target_meshes), motion.space, result, machine,
                  progress.part(skinned_at, 1, "Adding detail keys"));
     return result;
 }
@@ -135,7 +135,7 @@ Solved bake(Problem problem, const BakeOptions& options, bool with_report, const
     finish_clips(job.inputs, result, with_report, solving.part(0.95, 1, "Dropping keys"));
     if (job.inputs.problem.start)
         update_start_drivers(result.baked, job.inputs.skeleton.keeps_weights, job.inputs.notes);
-    result.seconds = job.stopwatch.seconds() - job.frames.fetch_seconds();
+    result.seconds = job.seconds();
 
     std::optional<Report> report;
     if (with_report) report = report_bake(job, result, progress.part(solved_at, 1, "Measuring"));

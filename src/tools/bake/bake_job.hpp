@@ -17,14 +17,17 @@ struct BakeJob {
     BakeJob& operator=(const BakeJob&) = delete;
     ~BakeJob() = default;
 
-    /// How many points the last pass of the solve loads at a time.
-    [[nodiscard]] size_t batch_points(const Machine& machine) const;
+    [[nodiscard]] Batches batches(const Machine& machine) const;
+
+    /// The time since the device was opened, without fetching frames.
+    [[nodiscard]] double seconds() const { return stopwatch.seconds() - (frames.fetch_seconds() - prefetch_seconds); }
 
     BakeInputs inputs;
     MemoryPlan memory;
     Frames frames;
-    DeviceChoice device; ///< after the frames, which it reads until it ends
+    DeviceChoice device;
     Stopwatch stopwatch;
+    double prefetch_seconds = frames.fetch_seconds(); ///< while a card started
     /// The frame that is the rest pose, counted over all clips. Empty for the problem's own, or else its first frame.
     std::optional<uint32_t> rest_frame;
     FrameSummary summary;

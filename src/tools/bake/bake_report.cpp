@@ -4,11 +4,11 @@
 #include <iomanip>
 
 #include "evaluate/loop_jumps.hpp"
+#include "evaluate/measure.hpp"
 #include "evaluate/quick_method.hpp"
 #include "evaluate/record_preview.hpp"
 #include "evaluate/shape_mixes.hpp"
 #include "skeleton/build_model.hpp"
-#include "solver/decomposition/bind_mesh.hpp"
 #include "tools/bake/advice.hpp"
 #include "tools/bake/start_inputs.hpp"
 #include "tools/bake/target_meshes.hpp"
@@ -141,19 +141,36 @@ void sum_up_bake(const BakeJob& job, const BakeResult& result, Report& report) {
 }
 
 Gaps measure_gaps_of(BakeJob& job, Frames& frames, const BakedModel& baked, const Progress& progress) {
-    return job.device.measure(job.inputs.problem, frames, baked.model, baked.pairing, false, progress).gaps;
+    return job.device.run([&](const Machine& machine) {
+        return measure_gaps(job.inputs.problem, frames, baked.model, baked.pairing, machine, progress);
+    });
 }
 
 /// The quick method's model, with as many bones as were asked for, or as the solve took if their number was left to it.
 BakedModel quick_model(BakeJob& job, uint32_t solved_bones) {
     const BakeInputs& inputs = job.inputs;
-    SolveOptions options = inputs.solve;
-    if (inputs.problem.start || options.max_gap_mm > 0) options.bones = std::max(1U, solved_bones);
-    Motion motion = select_motion(job.summary, job.has_thrown_vertices ? job.solved_frames : job.frames, job.keyframes);
-    Decomposition quick = quick_method(motion, options, job.device.machine().threads);
-    Mesh mesh = bind_mesh(inputs.problem.faces, quick, motion.space, job.summary.rest, {});
-    return build_model(root_skeleton(inputs.problem, inputs.keyframes.prefix, motion.space), std::move(mesh),
-                       quick.poses, motion.space, inputs.problem, inputs.keyframes);
+    const SolveOptions& options = inputs.solve;
+    Threads& threads = job.device.machine().threads;
+    const uint32_t bones = inputs.problem.start || options.max_gap_mm > 0 ? std::max(1U, solved_bones) : options.bones;
+    Motion motion = select_motion(job.summary, job.has_thrown_vertices ? job.solved_frames : job.frames, job.keyframes, threads);
+    auto [weights, poses] = job.device.run(
+        [&](const Machine& on) { return quick_method(motion, bones, options.influences, on.backend.passes()); });
+
+    // Each bone's pivot is its own vertex, so the other vertices need only join the model once it is built.
+    Mesh pivots;
+    for (const uint32_t vertex : weights.bone_vertices) pivots.positions.push_back(job.summary.rest[vertex]);
+    pivots.skin = Skin::rigid(first_indices(poses.bones()));
+    BakedModel quick = build_model(root_skeleton(inputs.problem, inputs.keyframes.prefix, motion.space),
+                                   std::move(pivots), poses, motion.space, inputs.problem, inputs.keyframes, threads);
+    Mesh& mesh = quick.model.meshes.back();
+    mesh.positions = std::move(motion.rest); // for its memory
+    std::ranges::copy(job.summary.rest, mesh.positions.begin());
+    mesh.skin = std::move(weights.skin);
+    for (size_t bone = 0; bone < poses.bones(); ++bone) { // the skin numbers its joints as the bones
+        mesh.joints[bone] = quick.binding.joints[quick.binding.joint_of_bone[bone]];
+        mesh.inverse_binds[bone] = quick.binding.inverse_binds[quick.binding.joint_of_bone[bone]];
+    }
+    return quick;
 }
 
 } // namespace
@@ -162,8 +179,11 @@ Report report_bake(BakeJob& job, BakeResult& result, const Progress& progress) {
     const Problem& problem = job.inputs.problem;
     BakedModel& baked = result.baked;
     const Machine solved_on = job.device.machine();
+    progress.report(0);
     Gaps baseline = measure_gaps_of(job, job.frames, quick_model(job, result.solved_bones), progress.part(0, 0.2));
-    Report report = job.device.measure(problem, job.frames, baked.model, baked.pairing, true, progress.part(0.2, 0.8));
+    Report report = job.device.run([&](const Machine& machine) {
+        return measure(problem, job.frames, baked.model, baked.pairing, true, machine, progress.part(0.2, 0.8));
+    });
     report.preview =
         preview_of(problem, job.frames, {&baked.model}, baked.pairing, report, solved_on.preview_bytes, progress);
     report.tool = "bake";
@@ -186,6 +206,9 @@ Report report_bake(BakeJob& job, BakeResult& result, const Progress& progress) {
     sum_up_bake(job, result, report);
     advise_bone_scale(job, result, report, progress.part(1, 1));
     advise_detail_keys(job, result, report);
+    if (solved_on.accelerator != nullptr && report.bake->garment)
+        report.notes.push_back(message("driver_on_cpu", "The garment's {} fitted on the CPU; the GPU solved the rest.",
+                                       result.springs ? "springs were" : "driver was"));
     job.device.add_to(report);
     return report;
 }

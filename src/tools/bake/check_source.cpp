@@ -74,14 +74,15 @@ void check_rest_pose(BakeJob& job, const FarVertices& far_vertices) {
     });
 }
 
-void check_collapsed_shells(BakeJob& job, Threads& threads) {
+void check_collapsed_shells(BakeJob& job) {
     const SolveOptions& options = job.inputs.solve;
     const Problem& problem = job.inputs.problem;
     if (options.bone_scale == BoneScale::none || options.rest == RestMode::keep || options.rest_frame || problem.rig)
         return;
-    const size_t pieces =
-        enlarge_collapsed_shells(job.summary.rest, *problem.faces,
-                                 select_motion(job.summary, job.frames, first_indices(job.frames.size())), threads);
+    const size_t pieces = job.device.run([&](const Machine& machine) {
+        return enlarge_collapsed_shells(job.summary.rest, *problem.faces,
+                                 select_motion(job.summary, job.frames, first_indices(job.frames.size()), machine.threads), machine);
+    });
     if (pieces == 0) return;
     job.rest_frame = job.rest_frame.value_or(0); // the source's own rest normals no longer apply
     job.inputs.notes.push_back(message("collapsed_pieces",
@@ -169,7 +170,7 @@ void check_source(BakeJob& job, const Machine& machine) {
     const FarVertices far_vertices(problem, job.frames, job.summary);
     if (!problem.start && problem.shapes.empty()) {
         check_rest_pose(job, far_vertices);
-        check_collapsed_shells(job, machine.threads);
+        check_collapsed_shells(job);
     }
     if (!far_vertices.frames().empty()) {
         replace_thrown_vertices(job, far_vertices, machine.memory_limit);

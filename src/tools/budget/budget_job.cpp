@@ -107,7 +107,7 @@ void pose_character(BudgetJob& job, const Progress& progress) {
     job.poses.insert(job.poses.end(), random.begin(), random.end());
     job.poses.insert(job.poses.end(), shuffled.begin(), shuffled.end());
     if (job.given_reference != nullptr)
-        job.references = hold_reference(job.motion, *job.frames, job.machine.threads, progress);
+        job.references = hold_reference(job.motion, *job.frames, job.machine, progress);
     if (!job.has_deformer()) return;
 
     job.deformed = job.new_deformer();

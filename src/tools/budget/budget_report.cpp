@@ -23,7 +23,7 @@ Gaps driven_gaps(BudgetJob& job, Model& fitted, size_t count, const Progress& pr
     std::vector<Clip> solved = fitted.clips;
     for (const auto& driver : std::span(fitted.drivers.value().helpers).last(count))
         key_helper(fitted, *driver, job.pairing.clips, job.options.fps, threads, progress.part(0, 0));
-    Gaps gaps = measure(job.motion, *job.frames, fitted, job.pairing, false, threads, progress).gaps;
+    Gaps gaps = measure_gaps(job.motion, *job.frames, fitted, job.pairing, job.machine, progress);
     fitted.clips = std::move(solved);
     rescale(gaps, job.options.unit_mm);
     return gaps;
@@ -53,8 +53,8 @@ Report report_budget(BudgetJob& job, Model& fitted, std::span<const Bone> helper
     Threads& threads = job.machine.threads;
     const double seconds = job.stopwatch.seconds() - frames.fetch_seconds();
     const double share = helpers.empty() ? 0.5 : 1.0 / 3;
-    Gaps baseline = measure(job.motion, frames, job.limited, job.pairing, false, threads, progress.part(0, share)).gaps;
-    Report report = measure(job.motion, frames, fitted, job.pairing, false, threads, progress.part(share, 2 * share));
+    Gaps baseline = measure_gaps(job.motion, frames, job.limited, job.pairing, job.machine, progress.part(0, share));
+    Report report = measure(job.motion, frames, fitted, job.pairing, false, job.machine, progress.part(share, 2 * share));
     if (!helpers.empty()) details.driven = driven_gaps(job, fitted, helpers.size(), progress.part(2 * share, 1));
     for (Gaps* gaps : {&report.gaps, &baseline}) rescale(*gaps, job.options.unit_mm);
 

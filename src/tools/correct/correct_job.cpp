@@ -85,7 +85,7 @@ uint64_t CorrectJob::require_memory() const {
 ReferenceSource CorrectJob::reference_source(const Progress& progress) {
     ReferenceSource source{deformer, {}, {}, strengths};
     if (target != nullptr)
-        source.given = read_target(*target, body, training, options, frames, notes, machine.threads, progress);
+        source.given = read_target(*target, body, training, options, frames, notes, machine, progress);
     else if (stored) source.full_skin = full_skin_of(character, body);
     return source;
 }

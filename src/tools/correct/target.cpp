@@ -383,7 +383,7 @@ void check_target_clips(const Problem& target, const Model& character) {
 }
 
 GivenFrames read_target(const Problem& target, const WeldedMesh& body, const TrainingSet& training,
-                        const CorrectOptions& options, std::optional<Frames>& held, Notes& notes, Threads& threads,
+                        const CorrectOptions& options, std::optional<Frames>& held, Notes& notes, const Machine& machine,
                         const Progress& progress) {
     const std::vector<Frame> frames = target.frames();
     if (!options.has_paired_target()) {
@@ -393,7 +393,7 @@ GivenFrames read_target(const Problem& target, const WeldedMesh& body, const Tra
                 "the target has {found} frames, but with these options {frames} poses are listed", frames.size(),
                 training.size());
     }
-    GivenFrames given{hold_reference(target, held.emplace(frames, target.vertices, frames.size()), threads, progress),
+    GivenFrames given{hold_reference(target, held.emplace(frames, target.vertices, frames.size()), machine, progress),
                       {}};
     if (!options.has_paired_target()) {
         for (size_t point = 0; point < body.size(); ++point) given.vertex_of_point.push_back(body.copies[point][0]);
@@ -401,7 +401,7 @@ GivenFrames read_target(const Problem& target, const WeldedMesh& body, const Tra
     }
 
     const VertexMatcher matcher(target, given.frames, body, training, options.deformer.skinning);
-    given.vertex_of_point = matcher.match(threads, progress);
+    given.vertex_of_point = matcher.match(machine.threads, progress);
     require(
         !given.vertex_of_point.empty(), "target_does_not_match",
         "the target's {found} vertices do not lie on the character's ({vertices}) in its clips. It must be the same "

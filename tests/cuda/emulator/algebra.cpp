@@ -113,6 +113,7 @@ cusolverStatus_t cusolverDnSpotrfBatched(cusolverDnHandle_t handle, cublasFillMo
     enqueue(handle->stream, [=] {
         demand_array(Aarray, batchSize);
         demand_array(infoArray, batchSize);
+        counts().factorised_systems += size_t(batchSize);
         for (int i = 0; i < batchSize; ++i) infoArray[i] = factorise(matrix_at(Aarray[i], n, n, lda));
     });
     return CUSOLVER_STATUS_SUCCESS;

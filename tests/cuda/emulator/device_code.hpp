@@ -29,6 +29,12 @@ inline float __uint_as_float(uint32_t bits) { return std::bit_cast<float>(bits);
 inline uint32_t atomicAdd(uint32_t* sum, uint32_t value) {
     return std::atomic_ref(*sum).fetch_add(value, std::memory_order_relaxed);
 }
+inline unsigned long long atomicMax(unsigned long long* most, unsigned long long value) {
+    const std::atomic_ref shared(*most);
+    unsigned long long seen = shared.load(std::memory_order_relaxed);
+    while (seen < value && !shared.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {}
+    return seen;
+}
 inline uint32_t atomicOr(uint32_t* bits, uint32_t value) {
     return std::atomic_ref(*bits).fetch_or(value, std::memory_order_relaxed);
 }

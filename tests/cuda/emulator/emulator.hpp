@@ -14,6 +14,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include "counts.hpp"
+
 namespace emulator {
 
 /// BW_EMULATE_<name>, or the default.
@@ -29,6 +31,9 @@ void demand(bool condition, const char* rule);
 void demand_context();
 
 void enqueue(cudaStream_t stream, std::function<void()> work);
+
+/// Only for work that a stream runs, which has the card to itself.
+Counts& counts();
 
 // ---- Memory: BW_EMULATE_MEGABYTES of it
 

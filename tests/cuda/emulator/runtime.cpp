@@ -218,14 +218,19 @@ cudaError_t cudaMemsetAsync(void* devPtr, int value, size_t count, cudaStream_t 
     return cudaSuccess;
 }
 
+/// BW_EMULATE_GARBLE_UP and _DOWN name a size in bytes. A copy of that size arrives with its floats half as large.
 cudaError_t cudaMemcpyAsync(void* dst, const void* src, size_t count, cudaMemcpyKind kind, cudaStream_t stream) {
     if (refused("cudaMemcpyAsync")) return cudaErrorUnknown;
     const bool up = kind == cudaMemcpyHostToDevice;
     demand(up || kind == cudaMemcpyDeviceToHost, "a copy must say which way it goes");
+    const bool garbled = long(count) == setting(up ? "GARBLE_UP" : "GARBLE_DOWN", 0);
     enqueue(stream, [=] {
         demand(on_device(up ? dst : src, count), "a copy must stay within one allocation on the device");
         demand(is_pinned(up ? src : dst, count), "a queued copy needs pinned memory on the host");
         std::memcpy(dst, src, count);
+        counts().uploaded_bytes += up ? count : 0;
+        if (garbled)
+            for (float& value : std::span(static_cast<float*>(dst), count / sizeof(float))) value /= 2;
     });
     return cudaSuccess;
 }
@@ -237,7 +242,7 @@ cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void
     constexpr size_t most_threads = 1024, most_argument_bytes = 4096;
     const std::span<const bw::cuda::Kernel> kernels = bw::cuda::kernels();
     const auto kernel = std::ranges::find(kernels, func, &bw::cuda::Kernel::function);
-    demand(kernel != kernels.end(), "there is no such kernel");
+    demand(kernel != kernels.end() && kernels.size() <= Counts::most_kernels, "there is no such kernel");
     demand(gridDim.x >= 1 && gridDim.x <= INT32_MAX && gridDim.y * gridDim.z == 1, "the grid's size is out of range");
     demand(blockDim.x >= 1 && blockDim.x <= most_threads && blockDim.y * blockDim.z == 1,
            "the block's size is out of range");
@@ -248,6 +253,7 @@ cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void
     const auto function = reinterpret_cast<void (*)(const void*, size_t)>(const_cast<void*>(func));
     const auto* first = static_cast<const char*>(args[0]);
     enqueue(stream, [=, task = std::vector(first, first + kernel->task_bytes), count = *static_cast<size_t*>(args[1])] {
+        ++counts().launches[kernel - kernels.begin()];
         run_grid(gridDim.x, blockDim.x, sharedMem, [&] { function(task.data(), count); });
     });
     return cudaSuccess;

@@ -24,6 +24,11 @@ bool fails(const char* call) {
     return (name == call || name == "*") && ++calls == std::atol(&wanted[name.size() + 1]);
 }
 
+Counts& counts() {
+    static Counts all;
+    return all;
+}
+
 void demand(bool condition, const char* rule) {
     if (condition) return;
     std::fprintf(stderr, "The emulated card was misused: %s\n", rule);
@@ -31,6 +36,10 @@ void demand(bool condition, const char* rule) {
 }
 
 } // namespace emulator
+
+extern "C" __attribute__((visibility("default"))) const emulator::Counts* bw_emulated_counts() {
+    return &emulator::counts();
+}
 
 /// This module stands for all three, unless BW_EMULATE_NO_DRIVER, _NO_CUBLAS or _NO_CUSOLVER takes one away.
 bw::cuda::LibraryNames bw::cuda::library_names() {

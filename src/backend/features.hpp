@@ -10,4 +10,7 @@ namespace bw {
 /// principal components over time. The last is zero.
 using TrajectoryFeatures = Eigen::Array<float, 16, 1>;
 
+/// Those principal components, with a row for each frame.
+using TimeCurves = Eigen::Matrix<float, Eigen::Dynamic, 4>;
+
 } // namespace bw

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "backend/backend.hpp"
+#include "core/threads.hpp"
+
+namespace bw::cpu {
+
+/// Its functions are in surface_passes.cpp, normal_passes.cpp, detail_pass.cpp and report_passes.cpp.
+class CpuPasses final : public Passes {
+public:
+    explicit CpuPasses(Threads& threads) : threads_(threads) {}
+
+    std::vector<std::optional<Box>> boxes(const FrameGroup& group, size_t vertices) override;
+    std::vector<TrajectoryFeatures> features(Frames& frames, const UnitSpace& space, std::span<const Vec3f> rest,
+                                             const TimeCurves& curves) override;
+    std::vector<uint8_t> separating(Frames& frames, std::span<const VertexPair> pairs, float scale,
+                                    float tolerance) override;
+    Lists neighbours(const Lists& faces, std::span<const uint32_t> point_of_vertex, size_t points) override;
+
+    std::vector<Vec3f> normals(const Lists& faces, std::span<const Vec3f> positions) override;
+    std::vector<Vec3f> rest_normals(Frames& frames, const Lists& faces, const Skin& skin, const Poses& poses,
+                                    float scale, const Progress& progress) override;
+
+    DetailSums detail_sums(Frames& frames, const DetailPass& pass, const Progress& progress) override;
+
+    QuickSkin quick_skin(std::span<const Vec3f> rest, size_t bones, size_t influences) override;
+    Measured measure(Frames& frames, const Playback& playback, const Progress& progress) override;
+    double rest_stretch(Frames& frames, const Lists& faces, std::span<const Vec3f> rest,
+                        std::span<const Vec3f> bind_mesh) override;
+
+private:
+    Threads& threads_;
+};
+
+} // namespace bw::cpu
