@@ -40,9 +40,9 @@ Rates measure_rates(const std::string& module_file) {
         bw::cuda::call(table.wait, session);
         return repeats * double(size) / stopwatch.seconds();
     };
-    const Rates rates{
-        rate_of(room.staging_bytes, [&] { bw::cuda::call(table.upload, session, memory, room.staging, room.staging_bytes); }),
-        rate_of(bytes, [&] { bw::cuda::call(table.zero, session, memory, bytes); })};
+    const Rates rates{rate_of(room.staging_bytes,
+                              [&] { bw::cuda::call(table.upload, session, memory, room.staging, room.staging_bytes); }),
+                      rate_of(bytes, [&] { bw::cuda::call(table.zero, session, memory, bytes); })};
     bw::cuda::call(table.release_memory, session, memory);
     table.close(session);
     return rates;
@@ -152,12 +152,15 @@ void print_table(const Json& sizes, uint32_t threads) {
                 any["cuda"]["gpu"]["name"].get<std::string>().c_str(), any["rates"]["bus"].get<double>() / 1e9,
                 any["rates"]["memory"].get<double>() / 1e9, threads);
     print_row("Milliseconds", [](const Json& size) {
-        return Cells{bw::text(size["vertices"], " vertices x ", size["frames"], " frames, ", size["bones"], " bones: card"), "CPU", "floor"};
+        return Cells{
+            bw::text(size["vertices"], " vertices x ", size["frames"], " frames, ", size["bones"], " bones: card"),
+            "CPU", "floor"};
     });
     print_row("---", [](const Json&) { return Cells{"--:", "--:", "--:"}; });
     for (const char* stage : stage_names) {
         print_row(stage, [&](const Json& size) {
-            return Cells{ms(size["cuda"]["stages"][stage]), ms(size["cpu"]["stages"][stage]), ms(size["floors"][stage])};
+            return Cells{ms(size["cuda"]["stages"][stage]), ms(size["cpu"]["stages"][stage]),
+                         ms(size["floors"][stage])};
         });
     }
     print_row("**The whole job, without start-up**", [&](const Json& size) {
@@ -165,7 +168,8 @@ void print_table(const Json& sizes, uint32_t threads) {
         for (const Json& stage : size["floors"]) floor += stage.get<double>();
         return Cells{ms(size["cuda"]["seconds"]), ms(size["cpu"]["seconds"]), ms(floor)};
     });
-    print_row("Start-up, in a later job", [&](const Json& size) { return Cells{ms(size["cuda"]["gpu"]["startup_seconds"])}; });
+    print_row("Start-up, in a later job",
+              [&](const Json& size) { return Cells{ms(size["cuda"]["gpu"]["startup_seconds"])}; });
     print_row("The first job of a process, with start-up", [&](const Json& size) {
         const Json& first = size["first_on_cuda"];
         return Cells{ms(first["seconds"].get<double>() + first["gpu"]["startup_seconds"].get<double>())};

@@ -210,6 +210,14 @@ public:
     [[nodiscard]] virtual std::vector<float> losses(const WeightStep& step) = 0;
 };
 
+/// The points' gaps as they are, from a weights step in which all are locked. It leaves none locked.
+inline const PointGaps& measure_points(Fit& fit, const WeightStep& step) {
+    fit.set_locked(std::vector<uint8_t>(fit.offsets().size(), 1));
+    const PointGaps& gaps = fit.solve_weights(step);
+    fit.set_locked({});
+    return gaps;
+}
+
 class Backend {
 public:
     virtual ~Backend() = default;

@@ -32,7 +32,7 @@ struct Machine {
     DeviceRequest request{};
     Accelerator* accelerator = nullptr; ///< the backend, if it is one
     uint64_t preview_bytes = 0;         ///< for the report; zero for no preview
-    Backend* reference = nullptr; ///< the CPU's backend, if that is to check the results of another
+    Backend* reference = nullptr;       ///< the CPU's backend, if that is to check the results of another
 };
 
 } // namespace bw

@@ -93,20 +93,13 @@ template <class Type> struct Twins {
     }
 };
 
-/// Each point's error, from a step that changes nothing.
-Numbers errors_of(Fit& fit, const WeightStep& step) {
-    fit.set_locked(std::vector<uint8_t>(fit.skin().size(), 1));
-    Numbers errors = fit.solve_weights(step).error;
-    fit.set_locked({});
-    return errors;
-}
-
 /// The same bones, free to scale or hanging in short chains.
 Poses with_freedoms(Poses poses, BoneScale scale, bool in_chains, const Ribbon& ribbon) {
     for (size_t bone = 0; bone < poses.bones(); ++bone) {
         poses.scalings[bone].kind = scale;
         if (in_chains && bone % 4 > 0)
-            poses.joints[bone] = {int32_t(bone - 1), ribbon.points.rest[bone * Ribbon::columns_per_bone * Ribbon::rows]};
+            poses.joints[bone] = {int32_t(bone - 1),
+                                  ribbon.points.rest[bone * Ribbon::columns_per_bone * Ribbon::rows]};
     }
     return poses;
 }
@@ -119,15 +112,19 @@ void check_steps(const Twins<Fit>& fits, const Ribbon& ribbon, const JobShape& j
             for (size_t next = 1; next < std::min<size_t>(ribbon.bones, max_candidates); ++next)
                 add(bone, uint32_t((bone + next) % ribbon.bones));
     });
-    const WeightStep step{.influences = job.influences, .least_gain = 1e-10F, .smoothness = 1e-5F,
-                          .trial_bones = &trials, .solve_rest = true, .rest_stiffness = 1e-3F};
+    const WeightStep step{.influences = job.influences,
+                          .least_gain = 1e-10F,
+                          .smoothness = 1e-5F,
+                          .trial_bones = &trials,
+                          .solve_rest = true,
+                          .rest_stiffness = 1e-3F};
     fits.compare("rigid fits", [&](Fit& fit) {
         fit.set_skin(ribbon.skin);
         fit.set_poses(Poses(ribbon.bones, Ribbon::frame_count));
         fit.fit_rigid(1e-4F);
         return fit.single_errors(std::span(all).first(ribbon.bones), trials);
     });
-    fits.compare("rigid fits", [&](Fit& fit) { return errors_of(fit, step); });
+    fits.compare("rigid fits", [&](Fit& fit) { return measure_points(fit, step).error; });
 
     const Poses rigid = fits.cpu.poses();
     const std::vector<Vec3f> no_offsets(all.size());
@@ -136,7 +133,7 @@ void check_steps(const Twins<Fit>& fits, const Ribbon& ribbon, const JobShape& j
         fit.upsample({ribbon.points.neighbours, ribbon.points.rest, ribbon.skin, no_offsets, ribbon.bones}, all);
         return fit.solve_weights(step).error;
     });
-    fits.compare("rest offsets", [&](Fit& fit) { return errors_of(fit, step); });
+    fits.compare("rest offsets", [&](Fit& fit) { return measure_points(fit, step).error; });
 
     const PointSkin solved{fits.cpu.skin(), fits.cpu.offsets()};
     const auto start_from = [&](Fit& fit, const Poses& poses) {
@@ -149,7 +146,7 @@ void check_steps(const Twins<Fit>& fits, const Ribbon& ribbon, const JobShape& j
         fits.compare("poses", [&](Fit& fit) {
             start_from(fit, poses);
             fit.solve_poses({.normal_weight = 1e-4F, .damping = 0.05F, .effort = 30});
-            return errors_of(fit, step);
+            return measure_points(fit, step).error;
         });
     }
     if (job.detail_keys == 0) return;
@@ -158,20 +155,27 @@ void check_steps(const Twins<Fit>& fits, const Ribbon& ribbon, const JobShape& j
         start_from(fit, rigid);
         return fit.solve_shapes({amounts, 1e-4F, true}).values;
     });
-    fits.compare("detail keys", [&](Fit& fit) { return errors_of(fit, step); });
+    fits.compare("detail keys", [&](Fit& fit) { return measure_points(fit, step).error; });
 }
 
 /// The ribbon on one joint, which stays where it is.
 Mesh still_mesh(const Ribbon& ribbon) {
-    return {"", ribbon.points.rest, ribbon.points.rest_normals, ribbon.faces,
-            Skin::rigid(std::vector<uint32_t>(ribbon.points.size())), {0}, {Affine<float>::identity()}, {}};
+    return {"",
+            ribbon.points.rest,
+            ribbon.points.rest_normals,
+            ribbon.faces,
+            Skin::rigid(std::vector<uint32_t>(ribbon.points.size())),
+            {0},
+            {Affine<float>::identity()},
+            {}};
 }
 
 void check_measuring(const Twins<Passes>& passes, const Ribbon& ribbon, Frames& frames) {
     passes.compare("bounds", [&](Passes& pass) {
         std::vector<Box> boxes;
         frames.for_each_group([&](const FrameGroup& group) {
-            for (const std::optional<Box>& box : pass.boxes(group, frames.vertices())) boxes.push_back(box.value_or(Box()));
+            for (const std::optional<Box>& box : pass.boxes(group, frames.vertices()))
+                boxes.push_back(box.value_or(Box()));
         });
         return numbers_in(boxes);
     });
@@ -179,13 +183,18 @@ void check_measuring(const Twins<Passes>& passes, const Ribbon& ribbon, Frames& 
     Model model;
     model.meshes = {still_mesh(ribbon)};
     const std::array meshes{0U};
-    const Playback playback{model, meshes, [](size_t) { return ModelPose{{}, {Affine<double>::identity()}, {{}}}; },
+    const Playback playback{model, meshes,
+                            [](size_t) {
+                                return ModelPose{{}, {Affine<double>::identity()}, {{}}};
+                            },
                             ribbon.faces.get()};
     passes.compare("measured gaps", [&](Passes& pass) {
         Measured measured = pass.measure(frames, playback, {});
-        Numbers figures{std::reduce(measured.vertex_worst_mm.begin(), measured.vertex_worst_mm.end()) / float(frames.vertices())};
+        Numbers figures{std::reduce(measured.vertex_worst_mm.begin(), measured.vertex_worst_mm.end()) /
+                        float(frames.vertices())};
         for (const FrameFigures& frame : measured.frames)
-            figures.insert(figures.end(), {frame.worst_mm, frame.typical_mm, float(std::sqrt(frame.squares / double(frames.vertices()))),
+            figures.insert(figures.end(), {frame.worst_mm, frame.typical_mm,
+                                           float(std::sqrt(frame.squares / double(frames.vertices()))),
                                            float(frame.facet.degrees()), float(frame.shading.degrees())});
         return figures;
     });
@@ -206,7 +215,8 @@ void check_surface(const Twins<Passes>& passes, const Ribbon& ribbon, Frames& fr
         return numbers_in(features);
     });
     passes.compare("seams", [&](Passes& pass) {
-        const std::vector<uint8_t> flags = pass.separating(frames, std::array{VertexPair{1, 1}, VertexPair{1, 0}}, 1, 1e-3F);
+        const std::vector<uint8_t> flags =
+            pass.separating(frames, std::array{VertexPair{1, 1}, VertexPair{1, 0}}, 1, 1e-3F);
         return Numbers(flags.begin(), flags.end());
     });
     passes.compare("neighbours", [&](Passes& pass) {
@@ -219,7 +229,8 @@ void check_surface(const Twins<Passes>& passes, const Ribbon& ribbon, Frames& fr
     });
     passes.compare("normals", [&](Passes& pass) { return numbers_in(pass.normals(*ribbon.faces, rest)); });
     passes.compare("rest normals", [&](Passes& pass) {
-        return numbers_in(pass.rest_normals(frames, *ribbon.faces, ribbon.skin, Poses(ribbon.bones, frames.size()), 1, {}));
+        return numbers_in(
+            pass.rest_normals(frames, *ribbon.faces, ribbon.skin, Poses(ribbon.bones, frames.size()), 1, {}));
     });
 }
 
@@ -227,17 +238,16 @@ void check_results(const Twins<Passes>& passes, const Ribbon& ribbon, Frames& fr
     passes.compare("quick weights", [&](Passes& pass) {
         const QuickSkin quick = pass.quick_skin(ribbon.points.rest, ribbon.bones, size_t(job.influences));
         Numbers weights;
-        for (const Influence& slot : quick.skin.slots)
-            weights.push_back(slot.weight * float(1 + slot.bone));
+        for (const Influence& slot : quick.skin.slots) weights.push_back(slot.weight * float(1 + slot.bone));
         return weights;
     });
     if (job.detail_keys == 0) return;
     passes.compare("detail offsets", [&](Passes& pass) {
-        const DetailSums sums = pass.detail_sums(
-            frames,
-            {still_mesh(ribbon), first_indices(frames.vertices()), Ribbon::amounts(job.detail_keys),
-             [](size_t) { return std::vector{Affine<double>::identity()}; }},
-            {});
+        const DetailSums sums =
+            pass.detail_sums(frames,
+                             {still_mesh(ribbon), first_indices(frames.vertices()), Ribbon::amounts(job.detail_keys),
+                              [](size_t) { return std::vector{Affine<double>::identity()}; }},
+                             {});
         Numbers numbers = numbers_in(sums.offsets);
         std::ranges::copy(numbers_in(sums.missed), std::back_inserter(numbers));
         return numbers;

@@ -36,7 +36,8 @@ bool frame_agrees(const Measured& measured, size_t frame, const Vec3f* source, c
     const PosedMeshes posed(playback, frame);
     const auto gap_mm = [&](size_t v) { return length(posed.position(v) - as<double>(source[v])) * mm_per_unit; };
     if (!std::isfinite(figures.squares))
-        return !std::ranges::all_of(first_indices(worst_mm.size()), [&](uint32_t v) { return std::isfinite(gap_mm(v)); });
+        return !std::ranges::all_of(first_indices(worst_mm.size()),
+                                    [&](uint32_t v) { return std::isfinite(gap_mm(v)); });
     return figures.worst_vertex < worst_mm.size() && within(figures.worst_mm, gap_mm(figures.worst_vertex)) &&
            std::ranges::all_of(scattered(worst_mm.size(), spot_vertices), [&](uint32_t vertex) {
                return within(gap_mm(vertex), std::min(figures.worst_mm, worst_mm[vertex]));

@@ -64,9 +64,10 @@ template <template <class> class Struct> Struct<float> lane_of(const Struct<Vert
 class DetailSummer {
 public:
     explicit DetailSummer(const DetailPass& pass)
-        : pass_(pass), mesh_(pass.mesh), normals_(*mesh_.faces, pass.shaded_as), bound_normals_(mesh_.positions.size()),
-          result_{std::vector<Detail<float>>(bound_normals_.size() * pass.amounts.keys),
-                  std::vector<MissedSums<float>>(bound_normals_.size())} {
+        : pass_(pass), mesh_(pass.mesh), normals_(*mesh_.faces, pass.shaded_as),
+          bound_normals_(mesh_.positions.size()), result_{std::vector<Detail<float>>(bound_normals_.size() *
+                                                                                     pass.amounts.keys),
+                                                          std::vector<MissedSums<float>>(bound_normals_.size())} {
         normals_.sum(mesh_.positions.data(), bound_normals_);
         for (Vec3f& normal : bound_normals_) normal = direction_of(normal);
     }
@@ -107,12 +108,12 @@ public:
         for (size_t i = 0; i < frames.size(); ++i) {
             const Detail<VertexLanes> missed = missed_detail(blends[i], rest, sources[i]);
             sums.add(missed);
-            for (size_t key = 0; key < keys; ++key)
-                offsets[key] += missed * VertexLanes(frames[i].amounts[key]);
+            for (size_t key = 0; key < keys; ++key) offsets[key] += missed * VertexLanes(frames[i].amounts[key]);
         }
         for (size_t lane = 0; lane < used; ++lane) {
             result_.missed[first + lane] = lane_of(sums, lane);
-            for (size_t key = 0; key < keys; ++key) result_.offsets[(first + lane) * keys + key] = lane_of(offsets[key], lane);
+            for (size_t key = 0; key < keys; ++key)
+                result_.offsets[(first + lane) * keys + key] = lane_of(offsets[key], lane);
         }
     }
 

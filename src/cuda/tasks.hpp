@@ -12,12 +12,13 @@
 
 namespace bw::cuda {
 
-using Tasks = std::tuple<GatherPaths, Upsample, SingleErrors, SolveWeights<8>, SolveWeights<12>, SolveWeights<16>, SolveRest,
-                         SumBoneMasses, SumCouplings, FillSkinningMatrix, WeighGaps, FitRigid, BuildSystems, MoveBones,
-                         SolveDetailOffsets, SubtractDetail, SumDetailAmounts, BoundFrames, ProjectTrajectories,
-                         FlagSeparating, SplitFaces, KeySides, KeyTriangles, SplitKeys, UnitNormals, SumRestNormals,
-                         FindMissed, SumMissed, OfferBone, NormalizeWeights, RadixHistogram, RadixSelect, PlayVertices,
-                         CompareFacets, SumFigures, KeepWorst, TrackEdgeLengths, SumEdgeLengths, FindStretch>;
+using Tasks =
+    std::tuple<GatherPaths, Upsample, SingleErrors, SolveWeights<8>, SolveWeights<12>, SolveWeights<16>, SolveRest,
+               SumBoneMasses, SumCouplings, FillSkinningMatrix, WeighGaps, FitRigid, BuildSystems, MoveBones,
+               SolveDetailOffsets, SubtractDetail, SumDetailAmounts, BoundFrames, ProjectTrajectories, FlagSeparating,
+               SplitFaces, KeySides, KeyTriangles, SplitKeys, UnitNormals, SumRestNormals, FindMissed, SumMissed,
+               OfferBone, NormalizeWeights, RadixHistogram, RadixSelect, PlayVertices, CompareFacets, SumFigures,
+               KeepWorst, TrackEdgeLengths, SumEdgeLengths, FindStretch>;
 
 template <class Task, uint32_t place = 0> constexpr uint32_t kernel_of() {
     if constexpr (std::is_same_v<Task, std::tuple_element_t<place, Tasks>>) return place;

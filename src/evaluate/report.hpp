@@ -50,7 +50,7 @@ struct SolveReport {
 struct GpuReport {
     std::string name;
     double startup_seconds = 0; ///< loading NVIDIA's libraries, making a context and checking the card
-    double host_seconds = 0; ///< the job's processor time outside the CUDA module
+    double host_seconds = 0;    ///< the job's processor time outside the CUDA module
     uint64_t frames_factorised = 0, frames_fallen_back = 0; ///< as in `AcceleratorUse`
 };
 

@@ -216,7 +216,11 @@ std::string to_json(const Report& report) {
     if (report.correct || report.budget) json["smoothing"] = report.smoothing ? Json(*report.smoothing) : Json();
     if (report.solve) json.update(solve_json(*report.solve, report));
     if (const auto& gpu = report.gpu)
-        json["gpu"] = {{"name", gpu->name}, {"startup_seconds", rounded(gpu->startup_seconds)}, {"host_seconds", rounded(gpu->host_seconds)}, {"frames_factorised", gpu->frames_factorised}, {"frames_fallen_back", gpu->frames_fallen_back}};
+        json["gpu"] = {{"name", gpu->name},
+                       {"startup_seconds", rounded(gpu->startup_seconds)},
+                       {"host_seconds", rounded(gpu->host_seconds)},
+                       {"frames_factorised", gpu->frames_factorised},
+                       {"frames_fallen_back", gpu->frames_fallen_back}};
     json.update({{"notes", Json::array()}, {"note_details", Json::array()}});
     for (const Message& note : report.notes) {
         json["notes"].push_back(note.text);

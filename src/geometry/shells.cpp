@@ -6,8 +6,8 @@
 
 namespace bw {
 
-// Union-find, in which each point leads towards the lowest of its shell. Tiles of points are joined within themselves in
-// parallel, and then to each other.
+// Union-find, in which each point leads towards the lowest of its shell. Tiles of points are joined within themselves
+// in parallel, and then to each other.
 Shells find_shells(const Lists& neighbours, Threads& threads) {
     constexpr uint32_t tile = 1 << 17;
     Shells shells{large_array<uint32_t>(neighbours.size(), threads), 0};

@@ -15,8 +15,8 @@ constexpr float feature_tolerance = 4 * copy_tolerance;
 
 /// Pairs each of `vertices`, which are in rising order, with the first of them that has the same trajectory features.
 std::vector<VertexPair> find_weld_candidates(std::span<const uint32_t> vertices,
-                                                std::span<const TrajectoryFeatures> features,
-                                                const KeptApart& kept_apart, Threads& threads) {
+                                             std::span<const TrajectoryFeatures> features, const KeptApart& kept_apart,
+                                             Threads& threads) {
     // Projected on two arbitrary directions, equal features fall in the same or in neighbouring cells of a hashed grid.
     constexpr uint32_t none = UINT32_MAX;
     struct Entry {
@@ -75,7 +75,8 @@ std::vector<uint32_t> find_originals(Frames& frames, float scale, std::span<cons
     for (int pass = 0; pass < most_passes && !open.empty(); ++pass) {
         const std::vector<VertexPair> candidates = find_weld_candidates(open, features, kept_apart, machine.threads);
         if (candidates.empty()) break;
-        const std::vector<uint8_t> separates = machine.backend.passes().separating(frames, candidates, scale, copy_tolerance);
+        const std::vector<uint8_t> separates =
+            machine.backend.passes().separating(frames, candidates, scale, copy_tolerance);
         open.clear();
         for (size_t i = 0; i < candidates.size(); ++i) {
             if (separates[i] != 0) open.push_back(candidates[i].vertex);

@@ -61,8 +61,8 @@ void replace_paired_skins(BakedModel& baked, const Skeleton& skeleton, const Ski
 } // namespace
 
 BakedModel build_model(const Skeleton& skeleton, Mesh mesh, const Poses& poses, const UnitSpace& space,
-                       const Problem& problem, const KeyframeOptions& options, Threads& threads, std::span<const uint32_t> anchors,
-                       std::span<const Chain> chains) {
+                       const Problem& problem, const KeyframeOptions& options, Threads& threads,
+                       std::span<const uint32_t> anchors, std::span<const Chain> chains) {
     BakedModel baked{*skeleton.model, skeleton.pairing, {}, skeleton.first_joints, skeleton.model->nodes.size()};
     std::vector<Bone> bones = skeleton.bones;
     std::vector<Affine<double>> binds = skeleton.binds;

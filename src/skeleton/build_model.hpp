@@ -11,8 +11,8 @@ namespace bw {
 /// has its skin on the bones of `poses`, of which the skeleton's own are the first. On a rig, `anchors` has for each
 /// vertex the bone that its cloth hangs from. The last bones of `poses` are those of `chains`.
 BakedModel build_model(const Skeleton& skeleton, Mesh mesh, const Poses& poses, const UnitSpace& space,
-                       const Problem& problem, const KeyframeOptions& options, Threads& threads, std::span<const uint32_t> anchors = {},
-                       std::span<const Chain> chains = {});
+                       const Problem& problem, const KeyframeOptions& options, Threads& threads,
+                       std::span<const uint32_t> anchors = {}, std::span<const Chain> chains = {});
 
 /// Gives one of the model's meshes a skin on the solve's bones. `mesh_bind` takes it to the world of the solve's rest
 /// pose.

@@ -24,7 +24,7 @@ FrameSummary summarize_frames(const Problem& problem, Frames& frames, std::optio
     if (!rest_frame) summary.rest = large_copy<Vec3f>(problem.rest, machine.threads);
     summary.probes = scattered(vertices, most_probes);
 
-    progress.check();
+    progress.report(0);
     frames.watch([progress](double done) { progress.report(done); });
     frames.for_each_group([&](const FrameGroup& group) {
         const std::vector<std::optional<Box>> boxes = machine.backend.passes().boxes(group, vertices);
@@ -65,15 +65,18 @@ UnitSpace unit_space_of(const FrameSummary& summary, std::span<const uint32_t> k
     return space;
 }
 
-Motion select_motion(const FrameSummary& summary, const Frames& frames, std::span<const uint32_t> keyframes, Threads& threads) {
+Motion select_motion(const FrameSummary& summary, const Frames& frames, std::span<const uint32_t> keyframes,
+                     Threads& threads) {
     const UnitSpace space = unit_space_of(summary, keyframes);
     float reach = reach_of(summary.rest_box);
     for (const uint32_t keyframe : keyframes) reach = std::max(reach, reach_of(summary.boxes[keyframe]));
 
     const float exact_gap = std::min(1.0F, std::max(negligible_gap, FLT_EPSILON / 2 * reach * space.scale));
-    Motion motion{frames.subset(keyframes), space, large_copy<Vec3f>(summary.rest, threads), {}, exact_gap * exact_gap, {}};
+    Motion motion{frames.subset(keyframes), space, large_copy<Vec3f>(summary.rest, threads), {},
+                  exact_gap * exact_gap,    {}};
     for (const auto& [vertex, position] : summary.rest_replacements) motion.rest[vertex] = position;
-    threads.each(motion.rest.size(), 1 << 14, [&](size_t vertex) { motion.rest[vertex] = space.place_rest(motion.rest[vertex]); });
+    threads.each(motion.rest.size(), 1 << 14,
+                 [&](size_t vertex) { motion.rest[vertex] = space.place_rest(motion.rest[vertex]); });
     for (size_t frame = 0; frame < keyframes.size(); ++frame)
         for (size_t probe = 0; probe < summary.probes.size(); ++probe)
             motion.probe_moves.push_back(

@@ -58,7 +58,8 @@ FrameSubset subset_of(const Motion& motion, std::span<const uint32_t> frames);
 /// The space in which those frames, and the rest pose, are about the origin and of about unit size.
 UnitSpace unit_space_of(const FrameSummary& summary, std::span<const uint32_t> keyframes);
 
-Motion select_motion(const FrameSummary& summary, const Frames& frames, std::span<const uint32_t> keyframes, Threads& threads);
+Motion select_motion(const FrameSummary& summary, const Frames& frames, std::span<const uint32_t> keyframes,
+                     Threads& threads);
 
 /// Reads and checks a host's own reference, and returns where each frame is. `frames` must have room for them all.
 std::vector<const Vec3f*> hold_reference(const Problem& reference, Frames& frames, const Machine& machine,

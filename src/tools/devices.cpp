@@ -65,12 +65,14 @@ void DeviceChoice::open_first_usable(const JobShape& job, Frames& frames, const 
     for (int card = 0; card < cards; ++card) {
         try {
             const Stopwatch checking;
-            std::unique_ptr<Accelerator> opened = card == 0 ? first.get() : cuda::make_backend(module, card, cpu_.threads);
+            std::unique_ptr<Accelerator> opened =
+                card == 0 ? first.get() : cuda::make_backend(module, card, cpu_.threads);
             host_time_ = {};
             check_against(cpu_.backend, *opened, job);
             gpu_report_ = {module.describe(card).name, startup_seconds + checking.seconds(), frames.fetch_seconds()};
-            const Machine machine{cpu_.threads, *opened, "cuda", cpu_.simd, cpu_.memory_limit, cpu_.request,
-                                  opened.get(), cpu_.preview_bytes, &cpu_.backend};
+            const Machine machine{cpu_.threads,      *opened,      "cuda",       cpu_.simd,
+                                  cpu_.memory_limit, cpu_.request, opened.get(), cpu_.preview_bytes,
+                                  &cpu_.backend};
             card_.emplace(Card{std::move(opened), machine});
             return;
         } catch (const Unavailable& error) {

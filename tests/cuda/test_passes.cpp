@@ -33,10 +33,12 @@ struct OddMesh {
             faces->close_list();
         };
         add({40, 3, 90, 200, 130, 77});
-        for (auto corner = cloth.triangles.begin(); corner != cloth.triangles.end(); corner += 3) add({corner, corner + 3});
+        for (auto corner = cloth.triangles.begin(); corner != cloth.triangles.end(); corner += 3)
+            add({corner, corner + 3});
         for (uint32_t rim = 1000; rim < 1300; ++rim) add({7, rim, rim + 1});
         add({500, 500, 501});
-        for (uint32_t v = 0; v < rest.size(); ++v) std::ranges::copy(std::array<Influence, 2>{{{v % 3, 0.7F}, {(v + 1) % 3, 0.3F}}}, skin[v].begin());
+        for (uint32_t v = 0; v < rest.size(); ++v)
+            std::ranges::copy(std::array<Influence, 2>{{{v % 3, 0.7F}, {(v + 1) % 3, 0.3F}}}, skin[v].begin());
         for (size_t i = 0; i < poses.transforms.size(); ++i)
             poses.transforms[i] = {small_rotation(Vec3f{0.02F, -0.01F, 0.03F} * float(i)), {0.01F * float(i), 0, 0}};
     }
@@ -49,10 +51,10 @@ struct OddMesh {
         return {pulled, rest.size(), streamed ? 3 : pulled.size()};
     }
 
-    /// Every fifth vertex is taken for the one before it.
-    [[nodiscard]] std::vector<uint32_t> with_copies() const {
+    /// Every fifth vertex is taken for the one that far before it.
+    [[nodiscard]] std::vector<uint32_t> with_copies(uint32_t distance) const {
         std::vector<uint32_t> firsts = first_indices(rest.size());
-        for (size_t vertex = 5; vertex < firsts.size(); vertex += 5) --firsts[vertex];
+        for (size_t vertex = 200; vertex < firsts.size(); vertex += 5) firsts[vertex] -= distance;
         return firsts;
     }
 };
@@ -90,14 +92,15 @@ TEST_CASE_METHOD(OddMesh, "a card describes the trajectories as the CPU does", "
     const UnitSpace space{{&rest[100], &rest[100 + all.size()]}, {}, 0.7F};
     const TimeCurves curves = TimeCurves::Random(Eigen::Index(all.size()), 4);
     CHECK(difference(card.features(all, space, rest, curves), cpu.features(all, space, rest, curves)) < 1e-6F);
-    CHECK(card.separating(all, std::array{VertexPair{11, 10}, VertexPair{12, 10}}, 1, 1e-4F) == std::vector<uint8_t>{0, 1});
+    CHECK(card.separating(all, std::array{VertexPair{11, 10}, VertexPair{12, 10}}, 1, 1e-4F) ==
+          std::vector<uint8_t>{0, 1});
 }
 
 TEST_CASE_METHOD(OddMesh, "a card finds the CPU's neighbours", "[.cuda][sanitize]") {
     if (GENERATE(false, true)) *faces = {};
-    Lists expected = cpu.neighbours(*faces, with_copies(), rest.size());
+    Lists expected = cpu.neighbours(*faces, with_copies(1), rest.size());
     expected.sort_each(rest.size());
-    const Lists found = card.neighbours(*faces, with_copies(), rest.size());
+    const Lists found = card.neighbours(*faces, with_copies(1), rest.size());
     CHECK(found.starts == expected.starts);
     CHECK(found.items == expected.items);
 }
@@ -107,17 +110,19 @@ TEST_CASE_METHOD(OddMesh, "a card finds the CPU's normals", "[.cuda][sanitize]")
     const std::vector<Vec3f> normals = card.normals(*faces, rest);
     CHECK(difference(normals, cpu.normals(*faces, rest)) < 1e-6F);
     CHECK(normals.back() == Vec3f::zero());
-    CHECK(difference(card.rest_normals(all, *faces, skin, poses, 2, {}), cpu.rest_normals(all, *faces, skin, poses, 2, {})) < 1e-6F);
+    CHECK(difference(card.rest_normals(all, *faces, skin, poses, 2, {}),
+                     cpu.rest_normals(all, *faces, skin, poses, 2, {})) < 1e-6F);
 }
 
 TEST_CASE_METHOD(OddMesh, "a card sums what the bones miss as the CPU does", "[.cuda][sanitize]") {
     Frames all = frames(GENERATE(false, true));
     const Mesh mesh{"", rest, {}, faces, skin, {0, 1, 2}, {}, {}};
-    const std::vector<uint32_t> shaded_as = with_copies();
+    const std::vector<uint32_t> shaded_as = with_copies(103);
     const DetailAmounts amounts = random_amounts(3, all.size());
-    const DetailPass pass{mesh, shaded_as, amounts, [&](size_t frame) {
-                              return std::vector{as<double>(poses[0][frame]), as<double>(poses[1][frame]), as<double>(poses[2][frame])};
-                          }};
+    const DetailPass pass{
+        mesh, shaded_as, amounts, [&](size_t frame) {
+            return std::vector{as<double>(poses[0][frame]), as<double>(poses[1][frame]), as<double>(poses[2][frame])};
+        }};
     const DetailSums found = card.detail_sums(all, pass, {}), expected = cpu.detail_sums(all, pass, {});
     CHECK(difference(found.offsets, expected.offsets) < 1e-5F);
     CHECK(difference(found.missed, expected.missed) < 1e-5F);
@@ -140,7 +145,8 @@ TEST_CASE_METHOD(OddMesh, "a card finds the CPU's rest stretch", "[.cuda][saniti
         bound[v].x *= 1 + rest[v].y;
         halfway[v] = (rest[v] + bound[v]) * 0.5F;
     }
-    const double stretch = cpu.rest_stretch(all, *faces, {}, bound), less = cpu.rest_stretch(all, *faces, halfway, bound);
+    const double stretch = cpu.rest_stretch(all, *faces, {}, bound),
+                 less = cpu.rest_stretch(all, *faces, halfway, bound);
     REQUIRE(less < 0.95 * stretch);
     CHECK(card.rest_stretch(all, *faces, {}, bound) == Approx(stretch).epsilon(1e-6));
     CHECK(card.rest_stretch(all, *faces, halfway, bound) == Approx(less).epsilon(1e-6));
@@ -149,5 +155,6 @@ TEST_CASE_METHOD(OddMesh, "a card finds the CPU's rest stretch", "[.cuda][saniti
 TEST_CASE_METHOD(OddMesh, "a sound card passes the self-check of any job", "[.cuda][large]") {
     const size_t bones = GENERATE(1U, 3U, 16U, 64U, 65U, 200U);
     for (const int influences : {1, 2, 4, 8, 12})
-        if (bones <= 16 || influences == int(4 + bones % 3 * 4)) CHECK_NOTHROW(check_against(*on_cpu, *on_card, {bones, influences, 8}));
+        if (bones <= 16 || influences == int(4 + bones % 3 * 4))
+            CHECK_NOTHROW(check_against(*on_cpu, *on_card, {bones, influences, 8}));
 }

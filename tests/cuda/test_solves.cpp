@@ -32,7 +32,8 @@ void check_bake(const Job& job) {
     const Solved solved = job.bake(DeviceKind::cuda);
     CHECK(solved.report->solve->device == "cuda");
     const GpuReport& gpu = solved.report->gpu.value();
-    const bool factorises = job.options.bones <= 64 && job.options.bone_scale == BoneScale::none && !job.options.makes_chains();
+    const bool factorises =
+        job.options.bones <= 64 && job.options.bone_scale == BoneScale::none && !job.options.makes_chains();
     if (factorises) CHECK(gpu.frames_factorised > 10 * gpu.frames_fallen_back);
     CHECK(gpu.host_seconds > 0);
     CHECK(solved.report->gaps.rms_mm == Approx(job.bake(DeviceKind::cpu).report->gaps.rms_mm).epsilon(0.1));

@@ -69,12 +69,11 @@ TEST_CASE("the order of blocks and threads changes no bit", "[.emulated]") {
 TEST_CASE("the card's free memory changes no bit", "[.emulated][large]") {
     const Cloth cloth = banner(101, 41, 40);
     Job job = brief_job(cloth);
-    job.options.quality = Quality::normal;
     SECTION("alone") {}
     SECTION("with detail keys") { job.options.detail_keys = 2; }
     SECTION("on a rig") { job.problem.rig = Rig{std::make_shared<Model>(job.bake(DeviceKind::cpu).model), {}, {}}; }
     const Solved roomy = job.bake(DeviceKind::cuda);
-    const Setting small("MEGABYTES", job.options.detail_keys > 0 ? 5 : 4); // for some of the frames, and small batches
+    const Setting small("MEGABYTES", job.options.detail_keys > 0 ? 4 : 3); // for some of the frames, and small batches
     const Solved cramped = job.bake(DeviceKind::cuda);
     CHECK(same_bits(roomy, cramped));
     CHECK(roomy.report->gaps.rms_mm == cramped.report->gaps.rms_mm);
@@ -144,8 +143,8 @@ TEST_CASE("the self-check runs every kernel that its job does", "[.emulated]") {
     Job job(cloth, 3);
     job.options.iterations = 1;
     job.options.engine = engines[2];
-    std::tie(job.options.influences, job.options.detail_keys, job.options.quality) =
-        GENERATE(std::tuple(4U, 0U, Quality::best), std::tuple(8U, 1U, Quality::fast), std::tuple(12U, 0U, Quality::fast));
+    std::tie(job.options.influences, job.options.detail_keys, job.options.quality) = GENERATE(
+        std::tuple(4U, 0U, Quality::best), std::tuple(8U, 1U, Quality::fast), std::tuple(12U, 0U, Quality::fast));
     const emulator::Counts before = counts_now();
     std::optional<emulator::Counts> checked;
     job.listener = [&](const char*, double) {
@@ -165,14 +164,17 @@ TEST_CASE("the self-check runs every kernel that its job does", "[.emulated]") {
 }
 
 TEST_CASE("a card that goes wrong after its self-check is caught before its result is returned", "[.emulated]") {
-    const Cloth cloth = banner(41, 23, 5);
+    Cloth cloth = banner(41, 23, 5);
+    const size_t points = cloth.vertices();
+    for (std::vector<Vec3f>& frame : cloth.frames) frame.push_back(frame[0]); // so that a frame has a size of its own
     const Job job = brief_job(cloth);
-    const auto [way, vertex_bytes, reason] = GENERATE(table<const char*, size_t, const char*>({
-        {"GARBLE_UP", sizeof(Vec3f), "its gaps are larger than it said"},
-        {"GARBLE_DOWN", 4 * sizeof(Influence), "its weights are not valid"},
+    const auto [way, bytes, reason] = GENERATE_COPY(table<const char*, size_t, const char*>({
+        {"GARBLE_UP", (points + 1) * sizeof(Vec3f), "its gaps"},                    // the frames
+        {"GARBLE_UP", points * sizeof(Vec3f), "its weights are far from the best"}, // the last pass's rest pose
+        {"GARBLE_DOWN", points * 4 * sizeof(Influence), "its weights are not valid"},
     }));
     const Solved on_cpu = job.bake(DeviceKind::cpu);
-    const Setting trouble(way, cloth.vertices() * vertex_bytes);
+    const Setting trouble(way, bytes);
     CHECK_THROWS_WITH(job.bake(DeviceKind::cuda), Contains("failed its check on the CPU") && Contains(reason));
     const Solved solved = job.bake(DeviceKind::automatic);
     CHECK(solved.report->solve->device == "cpu");
@@ -184,7 +186,8 @@ TEST_CASE("so is one that measures wrongly", "[.emulated]") {
     const Cloth cloth = banner(41, 23, 5);
     const Job job = brief_job(cloth);
     const Solved on_cpu = job.bake(DeviceKind::cpu);
-    const auto [way, vertex_bytes] = GENERATE(std::pair("GARBLE_UP", sizeof(Vec3f)), std::pair("GARBLE_DOWN", sizeof(float)));
+    const auto [way, vertex_bytes] =
+        GENERATE(std::pair("GARBLE_UP", sizeof(Vec3f)), std::pair("GARBLE_DOWN", sizeof(float)));
     const Setting trouble(way, cloth.vertices() * vertex_bytes);
     CHECK_THROWS_WITH(job.measure(on_cpu.model, DeviceKind::cuda), Contains("differ from the CPU's"));
     CHECK(job.measure(on_cpu.model, DeviceKind::automatic).gaps.vertex_worst_mm == on_cpu.report->gaps.vertex_worst_mm);
@@ -231,12 +234,12 @@ TEST_CASE("auto leaves the card alone for a small job, and passes over one that 
 }
 
 TEST_CASE("a call that fails is named, and leaks nothing", "[.emulated]") {
-    const char* call =
-        GENERATE("cuInit", "cudaDriverGetVersion", "cudaGetDeviceCount", "cudaDeviceGetAttribute",
-                 "cudaStreamCreateWithFlags", "cudaMallocHost", "cudaMemPoolCreate", "cudaMemPoolSetAttribute",
-                 "cublasCreate", "cublasSetStream", "cusolverDnCreate", "cusolverDnSetStream", "cudaMemGetInfo",
-                 "cudaMemcpyAsync", "cudaMemsetAsync", "cudaLaunchKernel", "cudaFreeAsync", "cudaStreamSynchronize",
-                 "cub::DeviceRadixSort", "cublasSgemm", "cusolverDnSpotrfBatched", "cusolverDnSpotrsBatched", "cudaGetDeviceProperties");
+    const char* call = GENERATE(
+        "cuInit", "cudaDriverGetVersion", "cudaGetDeviceCount", "cudaDeviceGetAttribute", "cudaStreamCreateWithFlags",
+        "cudaMallocHost", "cudaMemPoolCreate", "cudaMemPoolSetAttribute", "cublasCreate", "cublasSetStream",
+        "cusolverDnCreate", "cusolverDnSetStream", "cudaMemGetInfo", "cudaMemcpyAsync", "cudaMemsetAsync",
+        "cudaLaunchKernel", "cudaFreeAsync", "cudaStreamSynchronize", "cub::DeviceRadixSort", "cublasSgemm",
+        "cusolverDnSpotrfBatched", "cusolverDnSpotrsBatched", "cudaGetDeviceProperties");
     const Cloth cloth = banner(7, 5, 3);
     const Setting trouble("FAIL", text(call, ":1"));
     CHECK_THROWS_WITH(brief_job(cloth).bake(DeviceKind::cuda), Contains(call));
@@ -255,7 +258,7 @@ TEST_CASE("auto goes on on the CPU wherever the card fails, without reading the 
     const auto [stage, call] = GENERATE(table<std::string, const char*>({{"Reading", "cudaMallocFromPoolAsync:1"},
                                                                          {"Reading", "cudaMemcpyAsync:2"},
                                                                          {"Sampling", "cub::DeviceRadixSort:2"},
-{"Placing bones", "*:40"},
+                                                                         {"Placing bones", "*:40"},
                                                                          {"Solving", "cudaStreamSynchronize:2"},
                                                                          {"Measuring", "cudaLaunchKernel:15"}}));
     std::optional<Setting> trouble;

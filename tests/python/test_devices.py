@@ -67,7 +67,7 @@ def test_auto_says_why_a_large_job_ran_on_the_cpu_and_nothing_of_a_small_one(pro
     assert bonewright.bake(problem, cuda_module=absent).report.notes == []
     frame = np.random.default_rng(1).random((100_000, 3), np.float32)
     large = bonewright.Problem(np.broadcast_to(frame, (400, *frame.shape)), [])
-    report = bonewright.bake(large, bones=1, influences=12, quality="fast", cuda_module=absent).report
+    report = bonewright.bake(large, bones=1, influences=12, quality="fast", threads=2, cuda_module=absent).report
     assert report.notes[-1].startswith("This ran on the CPU, as no GPU can be used: the CUDA module is not installed")
     assert json.loads(report.json)["device"] == "cpu"
 
@@ -95,6 +95,9 @@ def test_the_program_bakes_and_measures_on_a_card(tmp_path):
     report = bake_file(EXAMPLE, tmp_path / "out.glb", *ON_EMULATED)
     assert (report["device"], report["gpu"]["name"]) == ("cuda", "Emulated card 0")
     assert report["rms_mm"] < EXAMPLE_RMS_MM
+    assert report["gpu"]["frames_factorised"] > 100
+    assert report["gpu"]["frames_fallen_back"] == 0
+    assert report["gpu"]["host_seconds"] > 0
     again = measure_file(EXAMPLE, tmp_path / "out.glb", *ON_EMULATED)
     assert (again["rms_mm"], again["gpu"]["name"]) == (report["rms_mm"], "Emulated card 0")
 
@@ -120,6 +123,37 @@ def test_a_card_meets_the_accuracy_thresholds(most_vertices, monkeypatch, tmp_pa
     done = subprocess.run([ROOT / "build/bin/bonewright_tests", "[baselines]"], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert done.stdout.count("from its clusters") == len(cases) >= 3
+
+
+@needs_emulator
+def test_a_bake_that_cusolver_fails_says_so(monkeypatch, tmp_path):
+    monkeypatch.setenv("BW_EMULATE_INDEFINITE", "1")
+    report = bake_file(EXAMPLE, tmp_path / "out.glb", "--quality", "fast", *ON_EMULATED)
+    assert report["gpu"]["frames_factorised"] == 0
+    assert report["gpu"]["frames_fallen_back"] > 100
+    assert "gpu_not_factorised" in [note["code"] for note in report["note_details"]]
+
+
+@needs_emulator
+def test_a_card_writes_the_same_file_with_little_free_memory(monkeypatch, tmp_path):
+    bake_file(EXAMPLE, tmp_path / "out.glb", "--detail-keys", 2, *ON_EMULATED)
+    roomy = (tmp_path / "out.glb").read_bytes()
+    monkeypatch.setenv("BW_EMULATE_MEGABYTES", "8")
+    bake_file(EXAMPLE, tmp_path / "out.glb", "--detail-keys", 2, "--force", "--threads", 1, *ON_EMULATED)
+    assert (tmp_path / "out.glb").read_bytes() == roomy
+
+
+@needs_module
+@needs_emulator
+@pytest.mark.full
+def test_the_check_of_a_card_runs_and_ends_with_its_table(tmp_path):
+    subprocess.run([ROOT / "scripts/gpu-check.sh"], check=True)
+    command = [ROOT / "build/gpu-check/run", "--module", EMULATED, "--tiny", "--baselines", tmp_path / "none.json"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    statuses = {check["name"]: check["status"] for check in json.loads((tmp_path / "gpu-check.json").read_text())["checks"]}
+    assert done.returncode == 77, done.stdout + done.stderr
+    assert [name for name, status in statuses.items() if status != "skipped"] == ["steps", "solves", "benchmark"]
+    assert re.search(r"^\| Placing bones( \| [0-9.]+){3} \|$", done.stdout, re.MULTILINE)
 
 
 def assert_no_spills_at_four_bones_per_vertex(report_of_nvcc):

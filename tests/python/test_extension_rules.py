@@ -65,4 +65,4 @@ def test_no_module_does_what_the_site_forbids(files):
 def test_the_manifest_credits_each_library_in_the_wheel(files):
     credited = re.findall(r'^  "\d{4}.* \((.+)\)",$', files["blender_manifest.toml"].decode(), re.MULTILINE)
     licensed = {path.stem for path in (ROOT / "build/licences").iterdir()} - {"bonewright", "blender-scripts"}
-    assert {name.split()[0].lower() for name in credited} == licensed
+    assert {name.split()[0].lower() for name in credited} == licensed | {"cub"}  # which comes with the toolkit

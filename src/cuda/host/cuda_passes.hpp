@@ -9,7 +9,8 @@ namespace bw::cuda {
 /// Its functions are in surface_passes.cpp, normal_passes.cpp, detail_pass.cpp and report_passes.cpp.
 class CudaPasses final : public Passes {
 public:
-    CudaPasses(Device& device, FrameStore& frames, FaceStore& faces) : device_(device), frames_(frames), faces_(faces) {}
+    CudaPasses(Device& device, FrameStore& frames, FaceStore& faces)
+        : device_(device), frames_(frames), faces_(faces) {}
 
     std::vector<std::optional<Box>> boxes(const FrameGroup& group, size_t vertices) override;
     std::vector<TrajectoryFeatures> features(Frames& frames, const UnitSpace& space, std::span<const Vec3f> rest,

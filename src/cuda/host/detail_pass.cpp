@@ -26,9 +26,9 @@ DetailSums CudaPasses::detail_sums(Frames& frames, const DetailPass& pass, const
         device_.launch(FindMissed{run, view, positions.address(), normals.address(), skin.view(), joints.address(),
                                   joint_count, missed.address()},
                        missed.size());
-        device_.launch(SumMissed{run, missed.address(), keys, frames.size(), amounts.address(), offsets.address(),
-                                 sums.address()},
-                       (keys + 1) * vertices);
+        device_.launch(
+            SumMissed{run, missed.address(), keys, frames.size(), amounts.address(), offsets.address(), sums.address()},
+            (keys + 1) * vertices);
     });
     return {offsets.download(), sums.download()};
 }

@@ -20,7 +20,8 @@ char* Device::stage(size_t bytes) {
 /// One core copies several times more slowly than the bus does.
 void Device::copy(char* to, const char* from, size_t bytes) {
     constexpr size_t tile = 128 << 10;
-    threads_.tiles(bytes, tile, [&](size_t begin, size_t end, unsigned) { std::memcpy(to + begin, from + begin, end - begin); });
+    threads_.tiles(bytes, tile,
+                   [&](size_t begin, size_t end, unsigned) { std::memcpy(to + begin, from + begin, end - begin); });
 }
 
 void Device::upload(void* to, const void* from, size_t bytes) {

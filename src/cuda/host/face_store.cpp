@@ -8,7 +8,8 @@ namespace bw::cuda {
 namespace {
 
 /// Makes lists of items below `limit`, each rising and without repeats. `fill(keys)` writes that many keys.
-template <class Fill> ListsBuffer sort_into_lists(Device& device, size_t lists, size_t limit, size_t count, const Fill& fill) {
+template <class Fill>
+ListsBuffer sort_into_lists(Device& device, size_t lists, size_t limit, size_t count, const Fill& fill) {
     if (count == 0) return {};
     if (count > INT32_MAX) throw Unavailable("the mesh has too many faces for a GPU");
     const Buffer<uint64_t> keys(device, count), spare(device, count);

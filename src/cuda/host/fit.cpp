@@ -11,10 +11,11 @@ namespace {
 class DeviceFit final : public Fit {
 public:
     DeviceFit(Device& device, Out<Factorisations> factorisations, const Points& points, size_t frames)
-        : device_(device), factorisations_(factorisations), points_(points.size()), frames_(frames), channels_(points.stencils.empty() ? 1 : 2),
-          paths_(device, points_ * channels_ * 3 * frames), given_rest_(device, points.rest),
-          rest_normals_(device, points.rest_normals), offsets_(Buffer<Vec3f>::zeros(device, points_)),
-          spacing_(device, points.spacing), neighbours_(device, points.neighbours) {}
+        : device_(device), factorisations_(factorisations), points_(points.size()), frames_(frames),
+          channels_(points.stencils.empty() ? 1 : 2), paths_(device, points_ * channels_ * 3 * frames),
+          given_rest_(device, points.rest), rest_normals_(device, points.rest_normals),
+          offsets_(Buffer<Vec3f>::zeros(device, points_)), spacing_(device, points.spacing),
+          neighbours_(device, points.neighbours) {}
 
     void gather(FrameStore& store, const Points& points, Frames& frames, const UnitSpace& space) {
         const Buffer<uint32_t> vertices(device_, points.vertices);
@@ -218,8 +219,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Fit> load_fit(Device& device, FrameStore& store, Out<Factorisations> factorisations, const Points& points, Frames& frames,
-                              const UnitSpace& space) {
+std::unique_ptr<Fit> load_fit(Device& device, FrameStore& store, Out<Factorisations> factorisations,
+                              const Points& points, Frames& frames, const UnitSpace& space) {
     auto fit = std::make_unique<DeviceFit>(device, factorisations, points, frames.size());
     fit->gather(store, points, frames, space);
     return fit;

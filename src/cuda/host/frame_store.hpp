@@ -24,7 +24,7 @@ public:
 
 private:
     struct HeldFrame {
-        std::weak_ptr<const void> identity; ///< also keeps any other frame from getting its address
+        std::weak_ptr<const void> identity;    ///< also keeps any other frame from getting its address
         std::shared_ptr<Buffer<Vec3f>> memory; ///< shared by the frames that came together
         In<Vec3f> positions;
     };

@@ -5,8 +5,8 @@
 namespace bw::cuda {
 namespace {
 
-/// A step that would need more runs in parts. Those decide the order of its sums, and which routines cuBLAS and cuSOLVER
-/// choose, so this does not follow the card's free memory.
+/// A step that would need more runs in parts. Those decide the order of its sums, and which routines cuBLAS and
+/// cuSOLVER choose, so this does not follow the card's free memory.
 constexpr size_t step_scratch_bytes = 64 << 20;
 
 /// NVIDIA's batched solvers have been known to fail where a batch is too large for a grid's second dimension.
@@ -77,13 +77,13 @@ Buffer<int32_t> factorise(Device& device, const PoseTask& task, size_t frames) {
     return failures;
 }
 
-void move_bones(Device& device, PoseTask task, const PoseStep& step, Out<StoredPose> previous, Out<Factorisations> factorisations) {
+void move_bones(Device& device, PoseTask task, const PoseStep& step, Out<StoredPose> previous,
+                Out<Factorisations> factorisations) {
     const size_t bones = task.fit.bones, frames = task.fit.frames;
     const bool factorised = bones <= most_bones_factorised && !task.fit.scalings && !task.fit.joints;
     const size_t scratch_floats = MoveBones::scratch_floats(task.fit);
     const size_t frame_bytes = bones * (scratch_floats + (factorised ? 36 * bones : 0)) * sizeof(float);
-    const size_t run =
-        std::clamp<size_t>(step_scratch_bytes / frame_bytes, 1, std::min(frames, most_systems_at_once));
+    const size_t run = std::clamp<size_t>(step_scratch_bytes / frame_bytes, 1, std::min(frames, most_systems_at_once));
     const Buffer<float> scratch(device, run * bones * scratch_floats);
     const Buffer<float> vectors(device, factorised ? run * bones * 6 : 0);
     task.vectors = vectors.address();

@@ -17,7 +17,8 @@ struct Percentiles {
         between = rank - std::floor(rank);
         std::vector<RankSearch> wanted;
         for (size_t row = 0; row < row_count; ++row)
-            wanted.insert(wanted.end(), {{uint32_t(rank), 0}, {std::min(uint32_t(rank) + 1, uint32_t(row_length - 1)), 0}});
+            wanted.insert(wanted.end(),
+                          {{uint32_t(rank), 0}, {std::min(uint32_t(rank) + 1, uint32_t(row_length - 1)), 0}});
         searches = {device, wanted};
         const auto counts = Buffer<uint32_t>::zeros(device, wanted.size() * byte_values);
         for (const int shift : {24, 16, 8, 0}) {
@@ -93,8 +94,9 @@ public:
         // Zeroed so that the padding bytes are initialised.
         const auto parts = Buffer<FrameFigures>::zeros(device_, run.count * parts_each);
         const Buffer<Vec3f> played(device_, faces_ ? gaps_mm.size() : 0);
-        const MeasureView view{run, gaps_mm.address(), parts.address(), parts_each, played.address(),
-                               faces_ ? faces_->normals() : NormalsView(), triangles};
+        const MeasureView view{run,        gaps_mm.address(), parts.address(),
+                               parts_each, played.address(),  faces_ ? faces_->normals() : NormalsView(),
+                               triangles};
         play(view);
         device_.launch(CompareFacets{view, vertex_blocks_}, run.count * blocks_for(triangles));
         device_.launch(KeepWorst{view, worst_mm_.address()}, run.vertices);
@@ -124,8 +126,7 @@ private:
             const DeviceMesh& mesh = meshes_[i];
             const size_t vertices = mesh.positions.size();
             device_.launch(PlayVertices{view, vertex, vertices, part, mesh.positions.address(), mesh.normals.address(),
-                                        mesh.skin.view(),
-                                        mesh.shape_starts.address(), mesh.shape_offsets.address(),
+                                        mesh.skin.view(), mesh.shape_starts.address(), mesh.shape_offsets.address(),
                                         joints.address() + joint, amounts.address() + amount, joints_, amounts_},
                            view.run.count * blocks_for(vertices));
             vertex += vertices;
@@ -198,7 +199,8 @@ double CudaPasses::rest_stretch(Frames& frames, const Lists& faces, std::span<co
     device_.launch(FindStretch{sides, bound.address(), least, factors.address()}, sides.count);
     const Percentiles stretch(device_, factors.address(), 1, sides.count, stretch_percent);
     const std::vector<RankSearch> found = stretch.searches.download();
-    return std::lerp(double(std::bit_cast<float>(found[0].bits)), double(std::bit_cast<float>(found[1].bits)), stretch.between);
+    return std::lerp(double(std::bit_cast<float>(found[0].bits)), double(std::bit_cast<float>(found[1].bits)),
+                     stretch.between);
 }
 
 } // namespace bw::cuda

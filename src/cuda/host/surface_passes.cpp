@@ -7,7 +7,8 @@ std::vector<std::optional<Box>> CudaPasses::boxes(const FrameGroup& group, size_
     const size_t parts_each = blocks_for(vertices);
     const Buffer<Extent> parts(device_, group.positions.size() * parts_each);
     frames_.for_each_run(group, vertices, SIZE_MAX, [&](const FrameRun& run) {
-        device_.launch(BoundFrames{run, parts.address() + (run.first - group.first) * parts_each}, run.count * parts_each);
+        device_.launch(BoundFrames{run, parts.address() + (run.first - group.first) * parts_each},
+                       run.count * parts_each);
     });
 
     const std::vector<Extent> extents = parts.download();
@@ -17,14 +18,14 @@ std::vector<std::optional<Box>> CudaPasses::boxes(const FrameGroup& group, size_
     return boxes;
 }
 
-std::vector<TrajectoryFeatures> CudaPasses::features(Frames& frames, const UnitSpace& space, std::span<const Vec3f> rest,
-                                                     const TimeCurves& curves) {
+std::vector<TrajectoryFeatures> CudaPasses::features(Frames& frames, const UnitSpace& space,
+                                                     std::span<const Vec3f> rest, const TimeCurves& curves) {
     static_assert(TimeCurves::ColsAtCompileTime == time_curves);
     const Buffer<Vec3f> places(device_, rest), origins(device_, space.origins);
     const Buffer<float> values(device_, std::span(curves.data(), size_t(curves.size())));
     const Buffer<StoredFeatures> features(device_, rest.size());
-    ProjectTrajectories task{{}, frames.size(), places.address(), origins.address(), values.address(), {}, space.scale,
-                             features.address()};
+    ProjectTrajectories task{{}, frames.size(), places.address(),  origins.address(), values.address(),
+                             {}, space.scale,   features.address()};
     Eigen::RowVector4f::Map(task.curve_sums) = curves.colwise().sum();
     frames_.for_each_run(frames, SIZE_MAX, [&](const FrameRun& run) {
         task.run = run;

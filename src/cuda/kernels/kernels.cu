@@ -5,12 +5,12 @@
 #include "cuda/kernels/detail.cuh"
 #include "cuda/kernels/measure.cuh"
 #include "cuda/kernels/normals.cuh"
+#include "cuda/kernels/points.cuh"
+#include "cuda/kernels/poses.cuh"
 #include "cuda/kernels/quick.cuh"
 #include "cuda/kernels/ranks.cuh"
 #include "cuda/kernels/stretch.cuh"
 #include "cuda/kernels/surface.cuh"
-#include "cuda/kernels/points.cuh"
-#include "cuda/kernels/poses.cuh"
 
 namespace bw::cuda {
 

@@ -14,8 +14,7 @@ BW_DEVICE void run(const RadixHistogram& task, ThreadBlock block) {
 
     const uint32_t known = task.searches[range.owner].bits >> task.shift;
     for (size_t i = range.first; i < range.end; i += ThreadBlock::size) {
-        const uint32_t byte =
-            (__float_as_uint(task.rows[range.owner / 2 * task.row_length + i]) >> task.shift) ^ known;
+        const uint32_t byte = (__float_as_uint(task.rows[range.owner / 2 * task.row_length + i]) >> task.shift) ^ known;
         if (byte < byte_values) atomicAdd(&counts[byte], 1U); // else the higher bytes differ
     }
     block.sync();

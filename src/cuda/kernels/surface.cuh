@@ -64,7 +64,8 @@ BW_DEVICE void run(const KeyTriangles& task, size_t index) {
     const Triangle triangle = task.triangles[index];
     const uint32_t vertices[] = {triangle.a, triangle.b, triangle.c};
     for (size_t i = 0; i < 3; ++i)
-        task.out.keys[3 * index + i] = key_of(task.out, task.shaded_as ? task.shaded_as[vertices[i]] : vertices[i], index);
+        task.out.keys[3 * index + i] =
+            key_of(task.out, task.shaded_as ? task.shaded_as[vertices[i]] : vertices[i], index);
 }
 
 BW_DEVICE void run(const SplitKeys& task, size_t index) {

@@ -1,5 +1,5 @@
-// Reductions over a thread block. Each is a tree of a fixed shape, and atomics only ever work on integers, so a result has
-// the same bits on every run.
+// Reductions over a thread block. Each is a tree of a fixed shape, and atomics only ever work on integers, so a result
+// has the same bits on every run.
 #pragma once
 
 #include "cuda/tasks.hpp"

@@ -16,7 +16,9 @@ BW_DEVICE List list_of(const ListsView& lists, size_t index) {
 }
 
 BW_DEVICE const Vec3f* positions_of(const FrameRun& run, size_t frame) { return run.positions[frame].get(); }
-BW_DEVICE const Influence* influences_of(const SkinView& skin, size_t vertex) { return &skin.slots[vertex * skin.width]; }
+BW_DEVICE const Influence* influences_of(const SkinView& skin, size_t vertex) {
+    return &skin.slots[vertex * skin.width];
+}
 
 /// The items that one block takes, where each frame or search divides the same items among several blocks.
 struct BlockRange {

@@ -70,13 +70,10 @@ constexpr bw_cuda_table table{
         return with_context(session, failure, [&](auto& s) { s->zero(memory, bytes); });
     },
     [](bw_cuda_session* session, void* to, const void* from, size_t bytes, bw_cuda_failure* failure) {
-        return with_context(session, failure,
-                            [&](auto& s) { s->copy(to, from, bytes, cudaMemcpyHostToDevice); });
+        return with_context(session, failure, [&](auto& s) { s->copy(to, from, bytes, cudaMemcpyHostToDevice); });
     },
     [](bw_cuda_session* session, void* to, const void* from, size_t bytes, bw_cuda_failure* failure) {
-        return with_context(session, failure, [&](auto& s) {
-            s->copy(to, from, bytes, cudaMemcpyDeviceToHost);
-        });
+        return with_context(session, failure, [&](auto& s) { s->copy(to, from, bytes, cudaMemcpyDeviceToHost); });
     },
     [](bw_cuda_session* session, bw_cuda_failure* failure) {
         return with_context(session, failure, [&](auto& s) { s->wait(); });

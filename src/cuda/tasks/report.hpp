@@ -8,10 +8,12 @@ namespace bw::cuda {
 
 // ---- The quick method
 
-/// A vertex and its heaviest weight, packed so that the greatest number is of the vertex farthest from all bones, and of
-/// several such the first. Weights are never negative, so their bit patterns sort in the same order as their values.
+/// A vertex and its heaviest weight, packed so that the greatest number is of the vertex farthest from all bones, and
+/// of several such the first. Weights are never negative, so their bit patterns sort in the same order as their values.
 using FarVertex = unsigned long long;
-BW_INLINE FarVertex far_vertex(uint32_t vertex, uint32_t weight_bits) { return ~(FarVertex(weight_bits) << 32 | vertex); }
+BW_INLINE FarVertex far_vertex(uint32_t vertex, uint32_t weight_bits) {
+    return ~(FarVertex(weight_bits) << 32 | vertex);
+}
 BW_INLINE uint32_t vertex_of(FarVertex far) { return uint32_t(~far); }
 BW_INLINE uint32_t weight_bits_of(FarVertex far) { return uint32_t(~far >> 32); }
 

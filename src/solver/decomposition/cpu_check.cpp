@@ -10,6 +10,9 @@ constexpr size_t checked_points = 256, checked_frames = 16;
 /// Of squared gaps. The card measured them before it moved the rest pose, and on all frames, so they do differ.
 constexpr float far_off = 9;
 
+/// The fraction by which two measures of the same squared gaps may differ.
+constexpr float nearly_equal = 0.1F;
+
 /// Times the squared rounding: gaps below this say nothing.
 constexpr float only_rounding = 64;
 
@@ -25,41 +28,67 @@ void require_agreement(bool agrees, const char* fault) {
     if (!agrees) throw Unavailable(text("the card's result failed its check on the CPU: ", fault));
 }
 
+/// The solution on a sample of the points and frames.
+class SampledSolution {
+public:
+    SampledSolution(const Solution& solution, std::span<const uint32_t> chosen, const SolverContext& context)
+        : solution_(solution), chosen_(chosen),
+          points_(points_of(chosen, context.samples.surface, context.motion, context.machine.threads)) {
+        // Detail keys are solved from their amounts on all the frames.
+        const size_t frames = context.motion.frames.size();
+        const std::vector<uint32_t> some = spread_frames(frames, solution.amounts.keys > 0 ? frames : checked_frames);
+        subset_.emplace(subset_of(context.motion, some));
+        poses_ = poses_on(solution.poses, some);
+    }
+
+    /// Each point's error, as that backend measures it.
+    std::vector<float> errors_on(Backend& backend) {
+        const std::unique_ptr<Fit> fit = backend.load(points_, subset_->frames, subset_->space);
+        set_solution(*fit, solution_.points, poses_, chosen_);
+        if (solution_.amounts.keys > 0) fit->solve_shapes({solution_.amounts});
+        return measure_points(*fit, solution_.step).error;
+    }
+
+    /// The same, with weights and offsets that the backend solves from the level's.
+    std::vector<float> errors_if_solved_on(Backend& backend, const Level& level) {
+        std::vector<uint32_t> regions;
+        for (const uint32_t point : chosen_) regions.push_back(level.sample.region_of_point[point]);
+        const std::unique_ptr<Fit> fit = backend.load(points_, subset_->frames, subset_->space);
+        fit->set_poses(poses_);
+        fit->upsample(level.values(poses_.bones()), regions);
+        return solve_from_blend(*fit, solution_.step, solution_.amounts).error;
+    }
+
+private:
+    const Solution& solution_;
+    std::span<const uint32_t> chosen_;
+    Points points_;
+    std::optional<FrameSubset> subset_;
+    Poses poses_;
+};
+
 } // namespace
 
-void check_on_cpu(const Solution& solution, const SolverContext& context) {
-    const Motion& motion = context.motion;
+void check_on_cpu(const Solution& solution, const Alternation& alternation, const SolverContext& context) {
     const Surface& surface = context.samples.surface;
     const std::vector<uint32_t> chosen = scattered(surface.size(), checked_points);
     require_agreement(are_weights(solution.points.skin, chosen, solution.poses.bones()), "its weights are not valid");
 
-    // Detail keys are solved from their amounts on all the frames.
-    const std::vector<uint32_t> frames =
-        spread_frames(motion.frames.size(), solution.amounts.keys > 0 ? motion.frames.size() : checked_frames);
-    FrameSubset subset = subset_of(motion, frames);
-    const Points points = points_of(chosen, surface, motion, context.machine.threads);
-    const std::unique_ptr<Fit> fit = context.machine.reference->load(points, subset.frames, subset.space);
-    set_solution(*fit, solution, chosen);
-    fit->set_poses(poses_on(solution.poses, frames));
-    if (solution.amounts.keys > 0) fit->solve_shapes({solution.amounts});
-
-    WeightStep step = solution.step;
-    step.solve_rest = false;
-    fit->set_locked(std::vector<uint8_t>(chosen.size(), 1)); // so that this step only measures
-    const PointGaps found = fit->solve_weights(step);
-    const float noise = only_rounding * motion.exact_error, usual = nearly_worst(solution.gaps.worst);
-    for (size_t i = 0; i < chosen.size(); ++i)
-        require_agreement(found.error[i] <= far_off * std::max(solution.gaps.worst[chosen[i]], usual) + noise,
-                          "its gaps are larger than it said");
-
-    fit->set_locked({});
-    const PointGaps& better = fit->solve_weights(step);
-    size_t improved = 0;
+    SampledSolution sampled(solution, chosen, context);
+    Backend& cpu = *context.machine.reference;
+    const std::vector<float> on_cpu = sampled.errors_on(cpu), on_card = sampled.errors_on(context.machine.backend),
+                             attainable = sampled.errors_if_solved_on(cpu, alternation.level());
+    const float noise = only_rounding * context.motion.exact_error, usual = nearly_worst(solution.gaps.worst);
+    size_t different = 0, far_from_best = 0;
     for (size_t i = 0; i < chosen.size(); ++i) {
+        require_agreement(on_cpu[i] <= far_off * std::max(solution.gaps.worst[chosen[i]], usual) + noise,
+                          "its gaps are larger than it said");
+        different += size_t(!(std::abs(on_card[i] - on_cpu[i]) <= nearly_equal * on_cpu[i] + noise));
         const bool is_locked = surface.locked.size() > 0 && surface.locked[chosen[i]][0].weight > 0;
-        improved += size_t(!is_locked && found.error[i] > far_off * better.error[i] + noise);
+        far_from_best += size_t(!is_locked && on_cpu[i] > far_off * attainable[i] + noise);
     }
-    require_agreement(improved <= chosen.size() / 2, "its weights are far from the best");
+    require_agreement(different <= chosen.size() / 32, "its gaps differ from the CPU's"); // far pieces round coarsely
+    require_agreement(far_from_best <= chosen.size() / 2, "its weights are far from the best");
 }
 
 } // namespace bw

@@ -5,7 +5,8 @@
 namespace bw {
 
 /// Tries a card's solution on the machine's reference backend, on a sample of the points and frames. Throws
-/// `Unavailable` if its gaps there are far larger than the card said, or if one more step makes them far smaller.
-void check_on_cpu(const Solution& solution, const SolverContext& context);
+/// `Unavailable` if the card measures other gaps there, if they are far larger than it said, or if the CPU finds far
+/// better weights from the same start.
+void check_on_cpu(const Solution& solution, const Alternation& alternation, const SolverContext& context);
 
 } // namespace bw

@@ -208,12 +208,12 @@ private:
 
 Decomposition decompose(Motion& motion, const Lists& faces, const SolveOptions& options, const Batches& batches,
                         const Machine& machine, const Progress& progress, const Constraints& constraints) {
-    Decomposer decomposer(motion, faces, options, constraints, batches, machine,
-                          progress.part(0, 0.15, "Sampling"));
+    Decomposer decomposer(motion, faces, options, constraints, batches, machine, progress.part(0, 0.15, "Sampling"));
     decomposer.pin(progress.part(0.15, 0.2));
     Decomposition result = decomposer.solve(progress.part(0.2, 1));
     if (!result.offsets.empty() && decomposer.solves_normals() && result.amounts.keys == 0) // else the keys' fit does
-        result.normals = machine.backend.passes().rest_normals(motion.frames, faces, result.skin, result.poses, motion.space.scale, progress);
+        result.normals = machine.backend.passes().rest_normals(motion.frames, faces, result.skin, result.poses,
+                                                               motion.space.scale, progress);
     return result;
 }
 

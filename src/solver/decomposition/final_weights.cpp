@@ -25,8 +25,7 @@ void final_round(Alternation& alternation, const SolverContext& context, Solutio
     solution.points = {fit.skin(), std::move(offsets)};
     solution.poses = fit.poses();
 
-    fit.set_locked(std::vector<uint8_t>(alternation.level().size(), 1)); // so that this step only measures
-    solution.gaps = fit.solve_weights(step);
+    solution.gaps = measure_points(fit, step);
     fit.set_locked(alternation.level().locked);
 }
 
@@ -42,7 +41,8 @@ void skin_surface(const Alternation& alternation, const SolverContext& context, 
     solution.poses = level.fit->poses();
     solution.points = {Skin(0, size_t(step.influences)), large_array<Vec3f>(surface.size(), machine.threads)};
     solution.points.skin.slots = large_array<Influence>(surface.size() * size_t(step.influences), machine.threads);
-    solution.gaps = {large_array<float>(surface.size(), machine.threads), large_array<float>(surface.size(), machine.threads)};
+    solution.gaps = {large_array<float>(surface.size(), machine.threads),
+                     large_array<float>(surface.size(), machine.threads)};
     const auto solve_batch = [&](size_t begin, size_t end) {
         std::vector<uint32_t> numbers(end - begin);
         std::iota(numbers.begin(), numbers.end(), uint32_t(begin));
@@ -72,15 +72,15 @@ void skin_surface(const Alternation& alternation, const SolverContext& context, 
 
 } // namespace
 
-void set_solution(Fit& fit, const Solution& solution, std::span<const uint32_t> points) {
-    const auto& [all_skin, all_offsets] = solution.points;
+void set_solution(Fit& fit, const PointSkin& solved, const Poses& poses, std::span<const uint32_t> points) {
+    const auto& [all_skin, all_offsets] = solved;
     Skin skin(points.size(), all_skin.width);
     std::vector<Vec3f> offsets(points.size());
     for (size_t i = 0; i < points.size(); ++i) {
         std::ranges::copy(all_skin[points[i]], skin[i].begin());
         if (!all_offsets.empty()) offsets[i] = all_offsets[points[i]];
     }
-    fit.set_poses(solution.poses);
+    fit.set_poses(poses);
     fit.set_skin(std::move(skin));
     fit.set_offsets(std::move(offsets));
 }
@@ -108,7 +108,7 @@ Solution final_weights(Alternation& alternation, const SolverContext& context, c
     if (!alternation.solves_rest()) solution.points.offsets.clear();
     solution.step = alternation.weight_step(true);
     solution.amounts = alternation.amounts();
-    if (context.machine.reference != nullptr) check_on_cpu(solution, context);
+    if (context.machine.reference != nullptr) check_on_cpu(solution, alternation, context);
     solution.step.trial_bones = nullptr;
     if (!is_whole && alternation.solves_rest())
         limit_stretch(surface, context.motion.rest, solution.points.offsets, context.machine.threads);

@@ -14,8 +14,8 @@ struct Solution {
     DetailAmounts amounts;
 };
 
-/// Gives a fit the solution's poses, and its weights and offsets of those points.
-void set_solution(Fit& fit, const Solution& solution, std::span<const uint32_t> points);
+/// Gives a fit those poses, and the weights and offsets that `solved` has for its points.
+void set_solution(Fit& fit, const PointSkin& solved, const Poses& poses, std::span<const uint32_t> points);
 
 /// Solves weights whose warm start is a blend of other points'. The blend's gaps say nothing of where the worst will
 /// be. So the first step is plain least squares, and only the points whose gaps then stand out get a second, with the

@@ -77,7 +77,8 @@ Pins pin_to_own_bones(std::span<const uint8_t> pinned, Motion& motion, const Sur
     const float exact = std::max(exact_pin_gap, 4 * std::sqrt(motion.exact_error));
     for (float least = INFINITY; least > exact && few.bones < options.bones / 2;) {
         few.bones = std::min(options.bones / 2, few.bones + 1 + few.bones / 4);
-        Decomposition solved = decompose(part, alone.edges, few, {small_batch_points, small_batch_points}, machine, progress.part(0, 0));
+        Decomposition solved =
+            decompose(part, alone.edges, few, {small_batch_points, small_batch_points}, machine, progress.part(0, 0));
         const float gap = alone.worst_gap(part, solved);
         if (gap > clearly_closer * least && gap > exact) continue;
         least = gap;

@@ -1,9 +1,9 @@
 #include "solver/decomposition/rest_on_rig.hpp"
 
 #include "core/statistics.hpp"
+#include "cpu/upsampling.hpp"
 #include "geometry/edge_stretch.hpp"
 #include "solver/decomposition/drape.hpp"
-#include "cpu/upsampling.hpp"
 
 namespace bw {
 namespace {
@@ -206,8 +206,8 @@ Skin skin_on_regions(const Motion& motion, const Samples& samples, Threads& thre
     for (const uint32_t point : samples.coarse.points) sample_rest.push_back(rest[point]);
     const Skin as_bones = Skin::rigid(first_indices(regions));
     const std::vector<Vec3f> no_offsets(regions);
-    return cpu::upsample({samples.coarse.neighbours, sample_rest, as_bones, no_offsets, regions}, samples.coarse.region_of_point, rest,
-                    threads)
+    return cpu::upsample({samples.coarse.neighbours, sample_rest, as_bones, no_offsets, regions},
+                         samples.coarse.region_of_point, rest, threads)
         .skin;
 }
 

@@ -111,7 +111,8 @@ void Sampler::halve(std::span<const uint32_t> cells) {
         const Cell& cell = cells_[index];
         if (!is_large(cell)) continue;
         below.resize(order_.size());
-        threads_.each(cell.end - cell.begin, 4096, [&](size_t i) { below[cell.begin + i] = is_below(cell, cell.begin + i); });
+        threads_.each(cell.end - cell.begin, 4096,
+                      [&](size_t i) { below[cell.begin + i] = is_below(cell, cell.begin + i); });
     }
 
     std::vector<Cell> uppers(cells.size());
@@ -161,8 +162,10 @@ Sample Sampler::sample(size_t count) {
     std::ranges::sort(sorted, {}, [&](uint32_t i) { return cells_[i].begin; });
 
     const size_t regions = sorted.size();
-    Sample sample{
-        std::vector<uint32_t>(regions), large_array<uint32_t>(surface_.size(), threads_), std::vector<float>(regions), {}};
+    Sample sample{std::vector<uint32_t>(regions),
+                  large_array<uint32_t>(surface_.size(), threads_),
+                  std::vector<float>(regions),
+                  {}};
     const auto members = [&](size_t region) {
         const Cell& cell = cells_[sorted[region]];
         return std::span(order_).subspan(cell.begin, cell.end - cell.begin);

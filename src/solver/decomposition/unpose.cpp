@@ -108,8 +108,7 @@ RigFit fit_to_rig(Motion& motion, const Surface& surface, const SampledFrames& s
         full_fit->set_poses(motion.given);
         full_fit->set_skin(sampled_fit->skin());
         full_fit->set_offsets(sampled_fit->offsets());
-        full_fit->set_locked(std::vector<uint8_t>(points.size(), 1));
-        const std::vector<float>& worst = full_fit->solve_weights(step).worst;
+        const std::vector<float>& worst = measure_points(*full_fit, step).worst;
         rig_fit.worst.insert(rig_fit.worst.end(), worst.begin(), worst.end());
         rig_fit.skin.slots.insert(rig_fit.skin.slots.end(), sampled_fit->skin().slots.begin(),
                                   sampled_fit->skin().slots.end());

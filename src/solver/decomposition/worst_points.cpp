@@ -26,7 +26,7 @@ void refit_points(Solution& solution, float threshold, WeightStep step, const So
     if (chosen.empty()) return;
     const Points points = points_of(chosen, context.samples.surface, context.motion, context.machine.threads);
     const std::unique_ptr<Fit> fit = context.machine.backend.load(points, context.motion.frames, context.motion.space);
-    set_solution(*fit, solution, chosen);
+    set_solution(*fit, solution.points, solution.poses, chosen);
     if (solution.amounts.keys > 0) fit->solve_shapes({solution.amounts});
     if (!context.options.makes_chains()) try_every_bone(*fit, first_indices(chosen.size()), bones);
 
@@ -91,7 +91,7 @@ void resume(LevelFit& fit, Sample sample, const Solution& solution, const Solver
     fit.level.reset();
     fit.level = std::make_unique<Level>(std::move(sample), context.samples.surface, context.motion,
                                         first_indices(context.motion.frames.size()), context.machine);
-    set_solution(*fit.level->fit, solution, fit.level->sample.points);
+    set_solution(*fit.level->fit, solution.points, solution.poses, fit.level->sample.points);
     fit.level->apply_locks();
     fit.alternation.move_to(*fit.level);
     fit.alternation.set_bones(solution.poses.bones());

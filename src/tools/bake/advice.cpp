@@ -44,7 +44,8 @@ void advise_bone_scale(BakeJob& job, const BakeResult& result, Report& report, c
         !gaps_change_size(job.solved_frames, *problem.faces, gaps.vertex_worst_mm))
         return;
 
-    Motion motion = select_motion(job.summary, job.solved_frames, spread_frames(job.frames.size(), frames_tried), job.device.machine().threads);
+    Motion motion = select_motion(job.summary, job.solved_frames, spread_frames(job.frames.size(), frames_tried),
+                                  job.device.machine().threads);
     const ScaleTrial trial = job.device.run([&](const Machine& machine) {
         return try_bone_scale(motion, *problem.faces, result.solved_bones, inputs.solve.influences, machine, progress);
     });

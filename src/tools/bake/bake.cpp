@@ -66,9 +66,10 @@ void build_result(const BakeJob& job, Decomposition solved, std::vector<Mesh> ta
                   BakeResult& result, const Machine& machine, const Progress& progress) {
     const Problem& problem = job.inputs.problem;
     const std::span<const Vec3f> normals = job.rest_frame ? std::span<const Vec3f>() : problem.rest_normals;
-    Mesh mesh = bind_mesh(problem.faces, solved, space, large_copy<Vec3f>(job.summary.rest, machine.threads), normals, machine.backend.passes());
-    result.baked = build_model(job.inputs.skeleton, std::move(mesh), solved.poses, space, problem, job.inputs.keyframes, machine.threads,
-                               solved.anchors, solved.chains);
+    Mesh mesh = bind_mesh(problem.faces, solved, space, large_copy<Vec3f>(job.summary.rest, machine.threads), normals,
+                          machine.backend.passes());
+    result.baked = build_model(job.inputs.skeleton, std::move(mesh), solved.poses, space, problem, job.inputs.keyframes,
+                               machine.threads, solved.anchors, solved.chains);
     result.springs = std::move(solved.springs);
     result.target_meshes = add_target_meshes(job, std::move(target_meshes), result.baked);
     add_detail_keys(job, {std::move(solved.amounts), std::move(solved.point_of_vertex), !solved.offsets.empty()},
@@ -95,7 +96,8 @@ BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progre
         const Progress measuring = progress.part(0, 0, "Adding bones");
         BakeResult trial;
         build_result(job, std::move(tried), {}, motion.space, trial, machine, measuring);
-        return measure_gaps(problem, job.solved_frames, trial.baked.model, trial.baked.pairing, machine, measuring).worst_mm;
+        return measure_gaps(problem, job.solved_frames, trial.baked.model, trial.baked.pairing, machine, measuring)
+            .worst_mm;
     };
     SolveOptions options = inputs.solve;
     options.max_gap_mm -= reserved_for_reduction_mm(inputs);

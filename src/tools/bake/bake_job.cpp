@@ -17,7 +17,9 @@ MemoryPlan plan_memory(const BakeInputs& inputs, const Machine& machine) {
 }
 
 /// A search for a largest gap seldom reaches its cap.
-uint32_t usual_bones(const SolveOptions& solve) { return solve.max_gap_mm > 0 ? std::min(solve.bones, 72U) : solve.bones; }
+uint32_t usual_bones(const SolveOptions& solve) {
+    return solve.max_gap_mm > 0 ? std::min(solve.bones, 72U) : solve.bones;
+}
 
 /// About how long the steps that a GPU can take over keep one core busy, from the benchmark's cases. This only decides
 /// whether a GPU is worth starting.
@@ -51,7 +53,8 @@ BakeJob::BakeJob(BakeInputs checked, bool with_report, const Machine& machine, c
     : inputs(std::move(checked)), memory(plan_memory(inputs, machine)),
       frames(inputs.problem.frames(), inputs.problem.vertices, memory.frames_held),
       device(machine,
-             solving_seconds(frames, inputs.solve, inputs.keyframes) + (with_report ? 1.5 * measuring_seconds(frames) : 0),
+             solving_seconds(frames, inputs.solve, inputs.keyframes) +
+                 (with_report ? 1.5 * measuring_seconds(frames) : 0),
              shape_of(inputs), frames, inputs.problem.faces, progress),
       rest_frame(given_rest_frame(inputs)), summary(device.run([&](const Machine& on) {
           return summarize_frames(inputs.problem, frames, rest_frame, on, progress);
@@ -60,8 +63,9 @@ BakeJob::BakeJob(BakeInputs checked, bool with_report, const Machine& machine, c
 
 Batches BakeJob::batches(const Machine& machine) const {
     if (machine.accelerator == nullptr) return {memory.batch_points, memory.batch_points};
-    return {std::min(batch_without_paths(memory, inputs.solve, machine.memory_limit),
-                     machine.accelerator->batch_points(solved_frames.subset(keyframes), keyframes.size() + unposing_frames)),
+    return {std::min(
+                batch_without_paths(memory, inputs.solve, machine.memory_limit),
+                machine.accelerator->batch_points(solved_frames.subset(keyframes), keyframes.size() + unposing_frames)),
             memory.batch_points};
 }
 

@@ -152,7 +152,8 @@ BakedModel quick_model(BakeJob& job, uint32_t solved_bones) {
     const SolveOptions& options = inputs.solve;
     Threads& threads = job.device.machine().threads;
     const uint32_t bones = inputs.problem.start || options.max_gap_mm > 0 ? std::max(1U, solved_bones) : options.bones;
-    Motion motion = select_motion(job.summary, job.has_thrown_vertices ? job.solved_frames : job.frames, job.keyframes, threads);
+    Motion motion =
+        select_motion(job.summary, job.has_thrown_vertices ? job.solved_frames : job.frames, job.keyframes, threads);
     auto [weights, poses] = job.device.run(
         [&](const Machine& on) { return quick_method(motion, bones, options.influences, on.backend.passes()); });
 

@@ -80,8 +80,9 @@ void check_collapsed_shells(BakeJob& job) {
     if (options.bone_scale == BoneScale::none || options.rest == RestMode::keep || options.rest_frame || problem.rig)
         return;
     const size_t pieces = job.device.run([&](const Machine& machine) {
-        return enlarge_collapsed_shells(job.summary.rest, *problem.faces,
-                                 select_motion(job.summary, job.frames, first_indices(job.frames.size()), machine.threads), machine);
+        return enlarge_collapsed_shells(
+            job.summary.rest, *problem.faces,
+            select_motion(job.summary, job.frames, first_indices(job.frames.size()), machine.threads), machine);
     });
     if (pieces == 0) return;
     job.rest_frame = job.rest_frame.value_or(0); // the source's own rest normals no longer apply

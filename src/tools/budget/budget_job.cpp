@@ -106,8 +106,7 @@ void pose_character(BudgetJob& job, const Progress& progress) {
     const std::vector<ModelPose> shuffled = shuffled_poses(job.character, job.poses, random_pose_count / 2);
     job.poses.insert(job.poses.end(), random.begin(), random.end());
     job.poses.insert(job.poses.end(), shuffled.begin(), shuffled.end());
-    if (job.given_reference != nullptr)
-        job.references = hold_reference(job.motion, *job.frames, job.machine, progress);
+    if (job.given_reference != nullptr) job.references = hold_reference(job.motion, *job.frames, job.machine, progress);
     if (!job.has_deformer()) return;
 
     job.deformed = job.new_deformer();

@@ -54,7 +54,8 @@ Report report_budget(BudgetJob& job, Model& fitted, std::span<const Bone> helper
     const double seconds = job.stopwatch.seconds() - frames.fetch_seconds();
     const double share = helpers.empty() ? 0.5 : 1.0 / 3;
     Gaps baseline = measure_gaps(job.motion, frames, job.limited, job.pairing, job.machine, progress.part(0, share));
-    Report report = measure(job.motion, frames, fitted, job.pairing, false, job.machine, progress.part(share, 2 * share));
+    Report report =
+        measure(job.motion, frames, fitted, job.pairing, false, job.machine, progress.part(share, 2 * share));
     if (!helpers.empty()) details.driven = driven_gaps(job, fitted, helpers.size(), progress.part(2 * share, 1));
     for (Gaps* gaps : {&report.gaps, &baseline}) rescale(*gaps, job.options.unit_mm);
 

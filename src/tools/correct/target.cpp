@@ -383,8 +383,8 @@ void check_target_clips(const Problem& target, const Model& character) {
 }
 
 GivenFrames read_target(const Problem& target, const WeldedMesh& body, const TrainingSet& training,
-                        const CorrectOptions& options, std::optional<Frames>& held, Notes& notes, const Machine& machine,
-                        const Progress& progress) {
+                        const CorrectOptions& options, std::optional<Frames>& held, Notes& notes,
+                        const Machine& machine, const Progress& progress) {
     const std::vector<Frame> frames = target.frames();
     if (!options.has_paired_target()) {
         require(target.vertices == body.vertices(), "vertex_count_mismatch",

@@ -11,7 +11,7 @@ void check_target_clips(const Problem& target, const Model& character);
 
 /// Fetches its frames, which `held` then owns. Refuses a target that is not of this character in these poses.
 GivenFrames read_target(const Problem& target, const WeldedMesh& body, const TrainingSet& training,
-                        const CorrectOptions& options, std::optional<Frames>& held, Notes& notes, const Machine& machine,
-                        const Progress& progress);
+                        const CorrectOptions& options, std::optional<Frames>& held, Notes& notes,
+                        const Machine& machine, const Progress& progress);
 
 } // namespace bw

@@ -32,7 +32,8 @@ inline uint32_t atomicAdd(uint32_t* sum, uint32_t value) {
 inline unsigned long long atomicMax(unsigned long long* most, unsigned long long value) {
     const std::atomic_ref shared(*most);
     unsigned long long seen = shared.load(std::memory_order_relaxed);
-    while (seen < value && !shared.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {}
+    while (seen < value && !shared.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
+    }
     return seen;
 }
 inline uint32_t atomicOr(uint32_t* bits, uint32_t value) {

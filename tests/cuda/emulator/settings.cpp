@@ -17,7 +17,7 @@ bool fails(const char* call) {
     static std::string last;
     static long calls = 0;
     const char* value = std::getenv("BW_EMULATE_FAIL");
-    const std::string wanted = value == nullptr ? "" : value, name = wanted.substr(0, wanted.find(':'));
+    const std::string wanted = value == nullptr ? "" : value, name = wanted.substr(0, wanted.rfind(':'));
     const std::scoped_lock lock(mutex);
     if (wanted != last) calls = 0;
     last = wanted;
