@@ -15,9 +15,9 @@ struct DeviceRequest {
     DeviceKind kind = DeviceKind::cpu;
     std::string cuda_module; ///< empty for the one beside the library
 
-    /// `automatic` uses a GPU for a job that would keep the CPU's threads busy for at least this long, which is about
-    /// what it takes to start a GPU and run such a job there.
-    double least_cpu_seconds = 2;
+    /// `automatic` uses a GPU for a job that would keep the CPU's threads busy for at least this long. It allows
+    /// generously for starting a GPU, so that a job is not made slower.
+    double least_cpu_seconds = 3;
 };
 
 class Accelerator;

@@ -51,7 +51,8 @@ struct Ribbon {
 
 private:
     void add_vertex(uint32_t vertex, uint32_t column, uint32_t row) {
-        const float along = spacing * float(column), across = spacing * float(row);
+        constexpr uint32_t longest = 64 * columns_per_bone; // it starts again there, so that floats stay precise
+        const float along = spacing * float(column % longest), across = spacing * float(row);
         for (uint32_t frame = 0; frame < frame_count; ++frame) {
             const float wave = 0.03F * std::sin(9 * along + 5 * across + float(frame));
             positions[frame].push_back({along + 0.3F * wave, across, wave});

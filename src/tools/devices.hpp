@@ -36,15 +36,15 @@ public:
 
     /// Returns `work(machine)`, which must be able to start again.
     template <class Work> auto run(const Work& work) {
+        std::optional<decltype(work(cpu_))> result;
         try {
-            auto result = work(machine());
+            result.emplace(work(machine()));
             if (card_) use_ = card_->accelerator->use();
-            return result;
         } catch (const Unavailable& error) {
             fall_back(error,
                       message("gpu_failed", "The GPU failed, so the job went on on the CPU: {reason}.", error.what()));
         }
-        return work(cpu_);
+        return result ? std::move(*result) : work(cpu_);
     }
 
     /// Says which card was used and how, or why none was.

@@ -4,6 +4,7 @@
 #include <catch2/catch.hpp>
 
 #include "core/threads.hpp"
+#include "geometry/shells.hpp"
 
 using bw::Threads;
 
@@ -40,4 +41,19 @@ TEST_CASE("a task's exception reaches the caller, and the threads go on working"
     std::atomic<size_t> sum = 0;
     threads.each(1000, 7, [&](size_t item) { sum += item; });
     CHECK(sum == 999 * 1000 / 2);
+}
+
+TEST_CASE("shells are found across the tiles that threads share", "[threads]") {
+    constexpr uint32_t points = 400'000, shell_count = 3, far = 50'000 * shell_count;
+    // Each point is joined to one that is far away, and only the last ones to their shell's next point.
+    const bw::Lists neighbours = bw::Lists::collect(points, [&](const auto& add) {
+        const auto join = [&](uint32_t a, uint32_t b) { add(a, b), add(b, a); };
+        for (uint32_t point = far; point < points; ++point) join(point, point - far);
+        for (uint32_t point = points - far; point + shell_count < points; ++point) join(point, point + shell_count);
+    });
+    bw::Threads threads(GENERATE(1U, 3U));
+    const bw::Shells shells = bw::find_shells(neighbours, threads);
+    CHECK(shells.count == shell_count);
+    CHECK(std::ranges::all_of(bw::first_indices(points),
+                              [&](uint32_t point) { return shells.of_point[point] == point % shell_count; }));
 }

@@ -102,6 +102,20 @@ TEST_CASE("a card bakes onto a rig", "[.cuda]") {
     check_bake(job);
 }
 
+TEST_CASE("a job on a card says that its garment's driver was fitted on the CPU", "[.cuda][large]") {
+    open_card();
+    const Cloth cloth = banner(19, 11, 7);
+    Job job(cloth, 2);
+    job.options.iterations = 2;
+    job.problem.rig = Rig{std::make_shared<Model>(job.bake(DeviceKind::cpu).model), {}, {}};
+    job.keyframes.other_clips = GENERATE(OtherClips::rest, OtherClips::follow);
+    for (const DeviceKind device : {DeviceKind::cpu, DeviceKind::cuda}) {
+        const Report report = *job.bake(device).report;
+        CHECK(std::ranges::count(report.notes, std::string_view("driver_on_cpu"), &Message::code) ==
+              int(device == DeviceKind::cuda && job.keyframes.other_clips == OtherClips::follow));
+    }
+}
+
 TEST_CASE("a card measures several meshes with shapes as the CPU does", "[.cuda][sanitize]") {
     open_card();
     const Cloth cloth = banner(59, 37, 4);

@@ -150,7 +150,9 @@ def test_the_check_of_a_card_runs_and_ends_with_its_table(tmp_path):
     subprocess.run([ROOT / "scripts/gpu-check.sh"], check=True)
     command = [ROOT / "build/gpu-check/run", "--module", EMULATED, "--tiny", "--baselines", tmp_path / "none.json"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    statuses = {check["name"]: check["status"] for check in json.loads((tmp_path / "gpu-check.json").read_text())["checks"]}
+    statuses = {
+        check["name"]: check["status"] for check in json.loads((tmp_path / "gpu-check.json").read_text())["checks"]
+    }
     assert done.returncode == 77, done.stdout + done.stderr
     assert [name for name, status in statuses.items() if status != "skipped"] == ["steps", "solves", "benchmark"]
     assert re.search(r"^\| Placing bones( \| [0-9.]+){3} \|$", done.stdout, re.MULTILINE)

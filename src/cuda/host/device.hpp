@@ -51,8 +51,10 @@ public:
 
     /// It cannot throw, so a failure is reported by the next call.
     void release(void* memory) noexcept {
+        const ProcessorTime time;
         bw_cuda_failure failure;
-        if (memory != nullptr && table_.release_memory(session_, memory, &failure) != 0) failed_release_ = failure;
+        if (table_.release_memory(session_, memory, &failure) != 0) failed_release_ = failure;
+        module_seconds_ += time.seconds();
     }
 
 private:
