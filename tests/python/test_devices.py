@@ -135,6 +135,23 @@ def test_a_bake_that_cusolver_fails_says_so(monkeypatch, tmp_path):
 
 
 @needs_emulator
+@pytest.mark.parametrize("oddity", ["parked piece", "very smooth", "brief event"])
+def test_the_checks_on_the_cpu_accept_a_sound_card_on_an_odd_source(oddity):
+    positions, triangles = meshes.banner(40, 30, 40)
+    options = {"bones": 4, "quality": "fast"}
+    if oddity == "parked piece":
+        prop, faces = meshes.debris(40, 40, 1)
+        positions, triangles = meshes.join((positions, triangles), (prop - np.float32([0, 10_000, 0]), faces))
+    elif oddity == "very smooth":
+        positions, triangles = meshes.banner(8, 4, 11)
+        options = {"bones": 6, "smoothness": 100, "influences": 7, "engine": "unity"}
+    else:
+        positions = positions[[20 * (frame == 7) for frame in range(40)]]
+    baked = bonewright.bake(bonewright.Problem(positions, triangles), device="cuda", cuda_module=EMULATED, **options)
+    assert json.loads(baked.report.json)["device"] == "cuda"
+
+
+@needs_emulator
 def test_a_card_writes_the_same_file_with_little_free_memory(monkeypatch, tmp_path):
     bake_file(EXAMPLE, tmp_path / "out.glb", "--detail-keys", 2, *ON_EMULATED)
     roomy = (tmp_path / "out.glb").read_bytes()

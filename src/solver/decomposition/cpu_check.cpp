@@ -1,5 +1,7 @@
 #include "solver/decomposition/cpu_check.hpp"
 
+#include <cfloat>
+
 #include "solver/decomposition/outliers.hpp"
 
 namespace bw {
@@ -13,8 +15,8 @@ constexpr float far_off = 9;
 /// The fraction by which two measures of the same squared gaps may differ.
 constexpr float nearly_equal = 0.1F;
 
-/// Times the squared rounding: gaps below this say nothing.
-constexpr float only_rounding = 64;
+/// Times the squared rounding: a difference below this says nothing.
+constexpr float only_rounding = 1000;
 
 bool are_weights(const Skin& skin, std::span<const uint32_t> points, size_t bones) {
     return std::ranges::all_of(points, [&](uint32_t point) {
@@ -59,6 +61,15 @@ public:
         return solve_from_blend(*fit, solution_.step, solution_.amounts).error;
     }
 
+    /// The squared rounding of a point's skinned position, which is coarse on a piece that lies far away.
+    [[nodiscard]] float rounding_error(size_t point) const {
+        float reach = squared(points_.rest[point]);
+        for (const Influence& slot : solution_.points.skin[chosen_[point]])
+            for (const Affine<float>& pose : poses_[slot.bone].first(slot.weight > 0 ? poses_.frames : 0))
+                reach = std::max(reach, squared(pose.translation));
+        return FLT_EPSILON * FLT_EPSILON * reach;
+    }
+
 private:
     const Solution& solution_;
     std::span<const uint32_t> chosen_;
@@ -78,16 +89,17 @@ void check_on_cpu(const Solution& solution, const Alternation& alternation, cons
     Backend& cpu = *context.machine.reference;
     const std::vector<float> on_cpu = sampled.errors_on(cpu), on_card = sampled.errors_on(context.machine.backend),
                              attainable = sampled.errors_if_solved_on(cpu, alternation.level());
-    const float noise = only_rounding * context.motion.exact_error, usual = nearly_worst(solution.gaps.worst);
-    size_t different = 0, far_from_best = 0;
+    const float usual_gap = nearly_worst(solution.gaps.worst);
+    size_t far_from_best = 0;
     for (size_t i = 0; i < chosen.size(); ++i) {
-        require_agreement(on_cpu[i] <= far_off * std::max(solution.gaps.worst[chosen[i]], usual) + noise,
+        const float noise = only_rounding * std::max(context.motion.exact_error, sampled.rounding_error(i));
+        require_agreement(std::abs(on_card[i] - on_cpu[i]) <= nearly_equal * on_cpu[i] + noise,
+                          "its gaps differ from the CPU's");
+        require_agreement(on_cpu[i] <= far_off * std::max(solution.gaps.worst[chosen[i]], usual_gap) + noise,
                           "its gaps are larger than it said");
-        different += size_t(!(std::abs(on_card[i] - on_cpu[i]) <= nearly_equal * on_cpu[i] + noise));
-        const bool is_locked = surface.locked.size() > 0 && surface.locked[chosen[i]][0].weight > 0;
-        far_from_best += size_t(!is_locked && on_cpu[i] > far_off * attainable[i] + noise);
+        // On a few frames, and with no neighbours to agree with, the CPU may well beat the level's usual error.
+        far_from_best += size_t(on_cpu[i] > far_off * std::max(attainable[i], alternation.error()) + noise);
     }
-    require_agreement(different <= chosen.size() / 32, "its gaps differ from the CPU's"); // far pieces round coarsely
     require_agreement(far_from_best <= chosen.size() / 2, "its weights are far from the best");
 }
 
