@@ -131,7 +131,10 @@ TEST_CASE_METHOD(OddMesh, "a card sums what the bones miss as the CPU does", "[.
 TEST_CASE_METHOD(OddMesh, "a card picks the CPU's bones for the quick method, also among ties", "[.cuda][sanitize]") {
     std::vector<Vec3f> grid(rest.size());
     const size_t places = GENERATE(5U, 3000U); // five are too few for the bones
-    for (size_t i = 0; i < grid.size(); ++i) grid[i] = Vec3f{float(i % places / 37), float(i % places % 37), 0} * 0.1F;
+    for (size_t i = 0; i < grid.size(); ++i) {
+        const size_t column = i % places / cloth.rows, row = i % places % cloth.rows;
+        grid[i] = Vec3f{float(column), float(row), 0} * 0.1F;
+    }
     const QuickSkin found = card.quick_skin(grid, 9, 3), expected = cpu.quick_skin(grid, 9, 3);
     CHECK(found.bone_vertices.size() == std::min<size_t>(places, 9));
     CHECK(found.bone_vertices == expected.bone_vertices);
