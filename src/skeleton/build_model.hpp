@@ -1,6 +1,7 @@
 // The one way in which a solve's result becomes a model.
 #pragma once
 
+#include "core/threads.hpp"
 #include "skeleton/baked_model.hpp"
 #include "skeleton/keyframe_options.hpp"
 #include "skeleton/skeleton.hpp"

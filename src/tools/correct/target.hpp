@@ -1,6 +1,7 @@
 // A host's own reference for Correctives: checked against the character, and matched to its vertices.
 #pragma once
 
+#include "backend/machine.hpp"
 #include "geometry/reference.hpp"
 #include "solver/correctives/training_set.hpp"
 
