@@ -28,8 +28,8 @@ target_include_directories(bonewright_solver PRIVATE ${CMAKE_CURRENT_BINARY_DIR}
 # The kernels, once for each instruction set, each in a namespace of its own.
 function(bonewright_kernels namespace name)
   add_library(bonewright_${namespace} OBJECT
-    cpu/detail_kernels.cpp cpu/kernel_table.cpp cpu/mush_kernels.cpp cpu/point_kernels.cpp cpu/pose_kernels.cpp
-    cpu/shape_kernels.cpp cpu/weight_kernels.cpp)
+    cpu/detail_kernels.cpp cpu/kernel_table.cpp cpu/measure_kernels.cpp cpu/mush_kernels.cpp cpu/packing_kernels.cpp
+    cpu/point_kernels.cpp cpu/pose_kernels.cpp cpu/shape_kernels.cpp cpu/weight_kernels.cpp)
   target_include_directories(bonewright_${namespace} PRIVATE .)
   target_compile_definitions(bonewright_${namespace} PRIVATE BW_SIMD=${namespace} BW_SIMD_NAME="${name}")
   target_compile_options(bonewright_${namespace} PRIVATE ${ARGN} $<IF:$<BOOL:${MSVC}>,/fp:contract,-ffp-contract=fast>)

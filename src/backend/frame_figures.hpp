@@ -14,12 +14,14 @@ constexpr double typical_percent = 95;
 
 /// `atan2` for a sine that is not negative, within 0.001 degrees and several times as fast (a minimax
 /// polynomial). Two zeros give a right angle.
-BW_INLINE double angle_of(double sine, double cosine) {
-    constexpr double pi = std::numbers::pi;
-    const double run = std::abs(cosine), t = smaller(run, sine) / (larger(run, sine) + 1e-300), s = t * t;
-    const double acute = t * (0.9998660 + s * (-0.3302995 + s * (0.1801410 + s * (-0.0851330 + s * 0.0208351))));
-    const double from_axis = sine >= run ? pi / 2 - acute : acute;
-    return cosine < 0 ? pi - from_axis : from_axis;
+template <class T> BW_INLINE T angle_of(const T& sine, const T& cosine) {
+    const T pi(std::numbers::pi_v<float>), zero(0);
+    const T run = larger(cosine, zero - cosine), longer = larger(run, sine);
+    const T t = smaller(run, sine) / select(longer > zero, longer, T(1)), s = t * t;
+    const T acute =
+        t * (T(0.9998660F) + s * (T(-0.3302995F) + s * (T(0.1801410F) + s * (T(-0.0851330F) + s * T(0.0208351F)))));
+    const T from_axis = select(sine >= run, pi * T(0.5F) - acute, acute);
+    return select(cosine < zero, pi - from_axis, from_axis);
 }
 
 /// The angle between true and played normals, as a mean weighted by the true ones' lengths.
@@ -28,12 +30,12 @@ public:
     BW_INLINE void add(const Vec3f& truth, const Vec3f& played) {
         const Vec3d a = as<double>(truth), b = as<double>(played);
         const double weight = length(a);
-        sum_ += weight * angle_of(length(cross(a, b)), dot(a, b));
-        weight_ += weight;
+        add_sums(weight * angle_of(length(cross(a, b)), dot(a, b)), weight);
     }
-    BW_INLINE void add(const MeanAngle& other) {
-        sum_ += other.sum_;
-        weight_ += other.weight_;
+    BW_INLINE void add(const MeanAngle& other) { add_sums(other.sum_, other.weight_); }
+    BW_INLINE void add_sums(double weighted_radians, double weight) {
+        sum_ += weighted_radians;
+        weight_ += weight;
     }
     [[nodiscard]] double degrees() const { return ratio(sum_, weight_) * 180 / std::numbers::pi; }
 

@@ -8,11 +8,20 @@
 
 namespace bw {
 
+/// A model, and its pose on each frame.
 struct Playback {
     const Model& model;
     std::span<const uint32_t> meshes; ///< their vertices, one mesh after another, match the frames'
     std::function<ModelPose(size_t frame)> pose;
-    const Lists* faces = nullptr; ///< if given, the angles between normals are measured too
+};
+
+/// What one pass over the frames compares with them.
+struct MeasureRequest {
+    const Playback& result;
+    const Playback* baseline = nullptr; ///< may be null; only its gaps are measured
+    const Playback* source = nullptr;   ///< if the frames are this model's motion: playing it is faster than fetching them
+    const Lists* faces = nullptr;       ///< if given, the result's angles and rest stretch are measured too
+    std::span<const Vec3f> rest;        ///< may be empty; else the edges' lengths range over this as well as the frames
 };
 
 struct Measured {
@@ -20,10 +29,12 @@ struct Measured {
     std::vector<float> vertex_worst_mm;
 };
 
-/// Sets a frame's worst and typical gap, and raises each vertex's worst. Reorders `gaps_mm`.
-void rank_gaps(std::span<float> gaps_mm, std::span<float> vertex_worst_mm, FrameFigures& frame);
+struct Measurements {
+    Measured result, baseline;
+    double rest_stretch = 1; ///< the `stretch_percent` percentile of the edges' `stretch_factor`, if there are any
+};
 
-/// How many frames the CPU measures at once.
-size_t measure_workers(size_t vertices, size_t threads);
+/// The positions of the playback's meshes in their bind pose. Those of several meshes are copied into `joined`.
+std::span<const Vec3f> bind_positions(const Playback& playback, std::vector<Vec3f>& joined);
 
 } // namespace bw

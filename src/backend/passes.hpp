@@ -79,12 +79,8 @@ public:
     /// Each vertex is weighted to its nearest bones, by inverse squared distance.
     [[nodiscard]] virtual QuickSkin quick_skin(std::span<const Vec3f> rest, size_t bones, size_t influences) = 0;
 
-    [[nodiscard]] virtual Measured measure(Frames& frames, const Playback& playback, const Progress& progress) = 0;
-
-    /// The `stretch_percent` percentile of the edges' `stretch_factor`. Their lengths range over the frames, and over
-    /// `rest` unless that is empty. There must be a face.
-    [[nodiscard]] virtual double rest_stretch(Frames& frames, const Lists& faces, std::span<const Vec3f> rest,
-                                              std::span<const Vec3f> bind_mesh) = 0;
+    [[nodiscard]] virtual Measurements measure(Frames& frames, const MeasureRequest& request,
+                                               const Progress& progress) = 0;
 };
 
 } // namespace bw

@@ -105,13 +105,10 @@ void check_measuring(const Twins<Passes>& passes, const Ribbon& ribbon, Frames& 
     Model model;
     model.meshes = {still_mesh(ribbon)};
     const std::array meshes{0U};
-    const Playback playback{model, meshes,
-                            [](size_t) {
-                                return ModelPose{{}, {Affine<double>::identity()}, {{}}};
-                            },
-                            ribbon.faces.get()};
+    const Playback playback{model, meshes, [](size_t) { return ModelPose{{}, {Affine<double>::identity()}, {{}}}; }};
+    const MeasureRequest request{.result = playback, .faces = ribbon.faces.get(), .rest = {}};
     passes.compare("measured gaps", [&](Passes& pass) {
-        Measured measured = pass.measure(frames, playback, {});
+        const Measured measured = pass.measure(frames, request, {}).result;
         Numbers figures{std::reduce(measured.vertex_worst_mm.begin(), measured.vertex_worst_mm.end()) /
                         float(frames.vertices())};
         for (const FrameFigures& frame : measured.frames)
@@ -120,11 +117,9 @@ void check_measuring(const Twins<Passes>& passes, const Ribbon& ribbon, Frames& 
                                            float(frame.facet.degrees()), float(frame.shading.degrees())});
         return figures;
     });
-    passes.compare("stretches", [&](Passes& pass) {
-        std::vector<Vec3f> stretched = ribbon.points.rest;
-        for (Vec3f& position : stretched) position.z *= 4;
-        return Numbers{float(pass.rest_stretch(frames, *ribbon.faces, {}, stretched))};
-    });
+    for (Vec3f& position : model.meshes[0].positions) position.z *= 4;
+    passes.compare("stretches",
+                   [&](Passes& pass) { return Numbers{float(pass.measure(frames, request, {}).rest_stretch)}; });
 }
 
 void check_surface(const Twins<Passes>& passes, const Ribbon& ribbon, Frames& frames) {

@@ -292,7 +292,7 @@ public:
 private:
     const Kernels& kernels_;
     Threads& threads_;
-    CpuPasses passes_{threads_};
+    CpuPasses passes_{kernels_, threads_};
 };
 
 } // namespace

@@ -2,13 +2,14 @@
 
 #include "backend/backend.hpp"
 #include "core/threads.hpp"
+#include "cpu/kernels.hpp"
 
 namespace bw::cpu {
 
-/// Its functions are in surface_passes.cpp, normal_passes.cpp, detail_pass.cpp and report_passes.cpp.
+/// Its functions are in surface_passes.cpp, normal_passes.cpp, detail_pass.cpp, quick_pass.cpp and measure_pass.cpp.
 class CpuPasses final : public Passes {
 public:
-    explicit CpuPasses(Threads& threads) : threads_(threads) {}
+    CpuPasses(const Kernels& kernels, Threads& threads) : kernels_(kernels), threads_(threads) {}
 
     std::vector<std::optional<Box>> boxes(const FrameGroup& group, size_t vertices) override;
     std::vector<TrajectoryFeatures> features(Frames& frames, const UnitSpace& space, std::span<const Vec3f> rest,
@@ -24,11 +25,10 @@ public:
     DetailSums detail_sums(Frames& frames, const DetailPass& pass, const Progress& progress) override;
 
     QuickSkin quick_skin(std::span<const Vec3f> rest, size_t bones, size_t influences) override;
-    Measured measure(Frames& frames, const Playback& playback, const Progress& progress) override;
-    double rest_stretch(Frames& frames, const Lists& faces, std::span<const Vec3f> rest,
-                        std::span<const Vec3f> bind_mesh) override;
+    Measurements measure(Frames& frames, const MeasureRequest& request, const Progress& progress) override;
 
 private:
+    const Kernels& kernels_;
     Threads& threads_;
 };
 

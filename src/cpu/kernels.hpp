@@ -28,6 +28,27 @@ BW_INLINE size_t path_index(size_t point, size_t block, size_t blocks) {
     return (point / path_tile * blocks + block) * path_tile + point % path_tile;
 }
 
+/// A frame for each lane.
+struct FrameBlock {
+    const Vec3f* positions[max_lanes];
+    size_t vertices;
+};
+
+/// Packs up to `path_tile` points' paths on one block of frames. The lanes before `first_lane` are left as they are,
+/// and those from `end_lane` on are made zero. Those lanes may have any frame.
+struct PackTask {
+    const FrameBlock& frames;
+    const float (&origins)[3][max_lanes]; ///< of unit space
+    float scale;
+    size_t first_lane;
+    size_t end_lane;
+    const uint32_t* vertices;
+    const uint32_t* stencils; ///< three vertices for each point, or null
+    size_t count;
+    float* paths;
+    float* normal_paths;
+};
+
 /// A fit as the kernels see it.
 struct FitView {
     size_t frames;
@@ -105,12 +126,15 @@ constexpr size_t detail_scratch = 15;
 
 struct MushTask;
 struct ShapeTask;
+struct PlayTask;
+struct SurfaceTask;
 
 struct Kernels {
     const char* name;
     size_t lanes;
-    /// A triangle's unit normals on one block of frames.
-    void (*triangle_normals)(const float* a, const float* b, const float* c, float* normals);
+    /// Writes some vertices' positions as [vertex][3][lane].
+    void (*gather_positions)(const FrameBlock&, const uint32_t* vertices, size_t count, float* out);
+    void (*pack_paths)(const PackTask&);
     float (*single_error)(const FitView&, size_t point, size_t bone);
     void (*sum_moments)(const FitView&, const MomentTask&);
     void (*fit_rigid)(const FitView&, size_t block, const BoneMass* bone_masses, const float* moments, float error);
@@ -120,6 +144,8 @@ struct Kernels {
     void (*solve_detail)(const FitView&, const DetailTask&);
     void (*delta_mush)(const MushTask&);
     void (*fit_shapes)(const ShapeTask&);
+    void (*play_vertices)(const PlayTask&);
+    void (*compare_surface)(const SurfaceTask&);
 };
 
 } // namespace bw::cpu

@@ -44,15 +44,21 @@ BW_INLINE Pose linear_blend(const FitView& fit, size_t point, size_t block) {
     return sum;
 }
 
+/// Zero in the first lane, one in the second, and so on.
+BW_INLINE Lanes lane_numbers() {
+    float numbers[lanes];
+    for (size_t lane = 0; lane < lanes; ++lane) numbers[lane] = float(lane);
+    return Lanes::load_unaligned(numbers);
+}
+
 /// One in the lanes of a block that hold a frame, zero in the rest.
 BW_INLINE Lanes frame_mask(const FitView& fit, size_t block) {
-    float mask[lanes];
-    for (size_t lane = 0; lane < lanes; ++lane) mask[lane] = block * lanes + lane < fit.frames ? 1.0F : 0.0F;
-    return Lanes::load_unaligned(mask);
+    return select(lane_numbers() < Lanes(float(fit.frames - block * lanes)), Lanes(1), Lanes(0));
 }
 
 // Defined in the *_kernels.cpp files; `Kernels` says what each is for.
-void triangle_normals(const float* a, const float* b, const float* c, float* normals);
+void gather_positions(const FrameBlock& frames, const uint32_t* vertices, size_t count, float* out);
+void pack_paths(const PackTask& task);
 float single_error(const FitView& fit, size_t point, size_t bone);
 Residual residual(const FitView& fit, size_t point);
 void sum_moments(const FitView& fit, const MomentTask& task);
@@ -62,5 +68,7 @@ void solve_weights(const FitView& fit, const WeightTask& task);
 void solve_detail(const FitView& fit, const DetailTask& task);
 void delta_mush(const MushTask& task);
 void fit_shapes(const ShapeTask& task);
+void play_vertices(const PlayTask& task);
+void compare_surface(const SurfaceTask& task);
 
 } // namespace bw::cpu::BW_SIMD

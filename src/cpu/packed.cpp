@@ -7,7 +7,7 @@
 namespace bw::cpu {
 namespace {
 
-constexpr size_t paths_per_task = 64;
+constexpr size_t paths_per_task = 8 * path_tile;
 
 using PoseNumbers = std::array<float, 12>;
 
@@ -16,56 +16,29 @@ struct BlockPart {
     size_t block;
     size_t first_lane;
     size_t end_lane;
-    std::array<const Vec3f*, max_lanes> positions;
-    std::array<Vec3f, max_lanes> origins;
-    float scale;
+    FrameBlock frames;
+    float origins[3][max_lanes];
 };
 
-std::vector<BlockPart> block_parts(const FrameGroup& group, const UnitSpace& space, size_t lanes) {
+std::vector<BlockPart> block_parts(const FrameGroup& group, size_t vertices, const UnitSpace& space, size_t lanes) {
     std::vector<BlockPart> parts;
     for (size_t i = 0; i < group.positions.size(); ++i) {
         const size_t frame = group.first + i, lane = frame % lanes;
-        if (i == 0 || lane == 0) parts.push_back({frame / lanes, lane, lane, {}, {}, space.scale});
-        parts.back().positions[lane] = group.positions[i];
-        parts.back().origins[lane] = space.origins[frame];
-        ++parts.back().end_lane;
+        if (i == 0 || lane == 0) {
+            parts.push_back({frame / lanes, lane, lane, {{}, vertices}, {}});
+            std::ranges::fill(parts.back().frames.positions, group.positions[i]);
+        }
+        BlockPart& part = parts.back();
+        part.frames.positions[lane] = group.positions[i];
+        part.origins[0][lane] = space.origins[frame].x;
+        part.origins[1][lane] = space.origins[frame].y;
+        part.origins[2][lane] = space.origins[frame].z;
+        ++part.end_lane;
     }
     return parts;
 }
 
-/// Writes the part's lanes of a block, and zeros in those after them.
-void pack_vertex(const BlockPart& part, uint32_t vertex, size_t lanes, float* __restrict block) {
-    for (size_t lane = part.first_lane; lane < part.end_lane; ++lane) {
-        const Vec3f position = (part.positions[lane][vertex] - part.origins[lane]) * part.scale;
-        block[lane] = position.x;
-        block[lanes + lane] = position.y;
-        block[2 * lanes + lane] = position.z;
-    }
-    for (size_t lane = part.end_lane; lane < lanes; ++lane)
-        block[lane] = block[lanes + lane] = block[2 * lanes + lane] = 0;
-}
-
-void pack_normal(const BlockPart& part, const NormalStencil& stencil, const Kernels& kernels, float* block) {
-    const size_t lanes = kernels.lanes;
-    alignas(max_lanes * sizeof(float)) float corners[4][3 * max_lanes];
-    if (part.first_lane > 0) std::fill_n(&corners[0][0], sizeof(corners) / sizeof(float), 0.0F);
-    for (size_t i = 0; i < 3; ++i) pack_vertex(part, stencil[i], lanes, corners[i]);
-
-    float* normals = part.first_lane == 0 ? block : corners[3];
-    kernels.triangle_normals(corners[0], corners[1], corners[2], normals);
-    if (normals != block) // an earlier group filled the first lanes, where these normals are zero
-        for (size_t i = 0; i < 3 * lanes; ++i) block[i] += normals[i];
-}
-
 } // namespace
-
-void Floats::reserve(size_t count) {
-    if (count <= capacity_) return;
-    data_.reset();
-    capacity_ = 0;
-    data_.reset(static_cast<float*>(::operator new(count * sizeof(float), alignment)));
-    capacity_ = count;
-}
 
 Paths room_for_paths(const Points& points, const Packing& packing) {
     const size_t floats = (points.size() + path_tile - 1) / path_tile * path_tile * packing.floats(3);
@@ -80,17 +53,19 @@ Paths pack_paths(const Points& points, Frames& frames, const UnitSpace& space, c
     const size_t lanes = kernels.lanes;
     const Packing packing{frames.size(), lanes};
     const size_t blocks = packing.blocks();
+    const bool with_normals = !points.stencils.empty();
     Paths paths = room_for_paths(points, packing);
 
     frames.for_each_group([&](const FrameGroup& group) {
-        const std::vector<BlockPart> parts = block_parts(group, space, lanes);
+        const std::vector<BlockPart> parts = block_parts(group, frames.vertices(), space, lanes);
         threads.tiles(points.size(), paths_per_task, [&](size_t begin, size_t end, unsigned) {
             for (const BlockPart& part : parts) {
-                for (size_t point = begin; point < end; ++point) {
+                for (size_t point = begin; point < end; point += path_tile) {
                     const size_t at = path_index(point, part.block, blocks) * 3 * lanes;
-                    pack_vertex(part, points.vertices[point], lanes, paths.positions.data() + at);
-                    if (!points.stencils.empty())
-                        pack_normal(part, points.stencils[point], kernels, paths.normals.data() + at);
+                    kernels.pack_paths({part.frames, part.origins, space.scale, part.first_lane, part.end_lane,
+                                        &points.vertices[point], with_normals ? points.stencils[point].data() : nullptr,
+                                        std::min(path_tile, end - point), paths.positions.data() + at,
+                                        with_normals ? paths.normals.data() + at : nullptr});
                 }
             }
         });

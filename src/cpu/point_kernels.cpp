@@ -4,11 +4,6 @@
 
 namespace bw::cpu::BW_SIMD {
 
-void triangle_normals(const float* a, const float* b, const float* c, float* normals) {
-    const auto at = [](const float* corner) { return *reinterpret_cast<const Vec*>(corner); };
-    *reinterpret_cast<Vec*>(normals) = normalized(cross(at(b) - at(a), at(c) - at(a)));
-}
-
 float single_error(const FitView& fit, size_t point, size_t bone) {
     const Pose* poses = poses_of(fit.poses, fit, bone);
     const Vec rest = as<Lanes>(fit.rest[point]);

@@ -41,6 +41,20 @@ size_t count_worse_frames(std::span<const float> worst_mm, std::span<const float
     return count;
 }
 
+size_t measure_workers(size_t vertices, size_t threads) {
+    constexpr size_t vertices_at_once = 6'000'000; // each takes up to 32 bytes
+    return std::min(threads, std::max<size_t>(2, vertices_at_once / vertices));
+}
+
+void GapAccumulator::rank_gaps(size_t frame, size_t worker) {
+    std::vector<float>&gaps = gaps_mm_[worker], &worst = worst_mm_[worker];
+    FrameFigures& figures = frames_[frame];
+    for (size_t i = 0; i < gaps.size(); ++i) worst[i] = larger(worst[i], gaps[i]);
+    figures.worst_vertex = uint32_t(std::ranges::max_element(gaps) - gaps.begin());
+    figures.worst_mm = gaps[figures.worst_vertex];
+    figures.typical_mm = float(percentile(gaps, typical_percent));
+}
+
 Gaps GapAccumulator::sum_up(std::span<const ClipInfo> clips) const {
     std::vector<float> worst = worst_mm_.front();
     for (const std::vector<float>& other : worst_mm_)

@@ -14,6 +14,9 @@ Gaps gaps_of(std::span<const FrameFigures> frames, std::vector<float> vertex_wor
 /// The frames whose worst gap is larger than the baseline's, by more than rounding.
 size_t count_worse_frames(std::span<const float> worst_mm, std::span<const float> baseline_worst_mm);
 
+/// For how many frames at once a `GapAccumulator` should have room.
+size_t measure_workers(size_t vertices, size_t threads);
+
 /// Takes frames in any order, from several workers at once.
 class GapAccumulator {
 public:
@@ -30,12 +33,15 @@ public:
             gaps[vertex] = std::sqrt(square);
         }
         frames_[frame].squares = squares;
-        if (std::isfinite(squares)) rank_gaps(gaps, worst_mm_[worker], frames_[frame]);
+        if (std::isfinite(squares)) rank_gaps(frame, worker);
     }
 
     [[nodiscard]] Gaps sum_up(std::span<const ClipInfo> clips) const;
 
 private:
+    /// Sets the frame's worst and typical gap, and raises each vertex's worst.
+    void rank_gaps(size_t frame, size_t worker);
+
     std::vector<FrameFigures> frames_;
     std::vector<std::vector<float>> gaps_mm_, worst_mm_; ///< for each worker
 };

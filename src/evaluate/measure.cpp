@@ -8,25 +8,28 @@
 namespace bw {
 namespace {
 
-Measured play_and_compare(const Problem& problem, Frames& frames, const Model& model, const Pairing& pairing,
-                          const Lists* faces, const Machine& machine, const Progress& progress) {
-    const Playback playback{model, pairing.meshes,
-                            [&](size_t frame) { return paired_pose(problem, model, pairing, frame); }, faces};
-    Measured measured = machine.backend.passes().measure(frames, playback, progress);
-    if (machine.reference != nullptr) spot_check(measured, frames, playback);
+std::optional<Playback> playback_of(const Problem& problem, const PairedModel* paired) {
+    if (paired == nullptr) return std::nullopt;
+    return Playback{paired->model, paired->pairing.meshes, [&problem, paired](size_t frame) {
+                        return paired_pose(problem, paired->model, paired->pairing, frame);
+                    }};
+}
+
+Measurements play_and_compare(const Problem& problem, Frames& frames, const PairedModel& paired,
+                              const MeasureOptions& options, const Machine& machine, const Progress& progress) {
+    const Playback result = playback_of(problem, &paired).value();
+    const auto baseline = playback_of(problem, options.baseline), source = playback_of(problem, options.source);
+    const MeasureRequest request{result, baseline ? &*baseline : nullptr, source ? &*source : nullptr,
+                                options.with_surface ? problem.faces.get() : nullptr, problem.rest};
+    Measurements measured = machine.backend.passes().measure(frames, request, progress);
+    if (machine.reference == nullptr) return measured;
+    spot_check(measured.result, frames, result);
+    if (baseline) spot_check(measured.baseline, frames, *baseline);
     return measured;
 }
 
-/// The factor by which the bind mesh's edges lie outside the lengths that they have in the source: one for a mesh of
-/// the source, and more for a crumpled one.
-double rest_stretch(const Problem& problem, Frames& frames, const Model& model, std::span<const uint32_t> meshes,
-                    Passes& passes) {
-    if (problem.faces->size() == 0) return 1;
-    std::vector<Vec3f> joined;
-    for (const uint32_t mesh : meshes.first(meshes.size() > 1 ? meshes.size() : 0))
-        joined.insert(joined.end(), model.meshes[mesh].positions.begin(), model.meshes[mesh].positions.end());
-    const std::vector<Vec3f>& bind_mesh = meshes.size() > 1 ? joined : model.meshes[meshes[0]].positions;
-    return std::max(1.0, passes.rest_stretch(frames, *problem.faces, problem.rest, bind_mesh));
+Gaps gaps_in(Measured& measured, const Problem& problem) {
+    return gaps_of(measured.frames, std::move(measured.vertex_worst_mm), clip_infos(problem));
 }
 
 } // namespace
@@ -42,29 +45,30 @@ void count_bones(const Model& model, std::span<const uint32_t> meshes, Report& r
 
 Gaps measure_gaps(const Problem& problem, Frames& frames, const Model& model, const Pairing& pairing,
                   const Machine& machine, const Progress& progress) {
-    Measured measured = play_and_compare(problem, frames, model, pairing, nullptr, machine, progress);
-    return gaps_of(measured.frames, std::move(measured.vertex_worst_mm), clip_infos(problem));
+    Measurements measured = play_and_compare(problem, frames, {model, pairing}, {}, machine, progress);
+    return gaps_in(measured.result, problem);
 }
 
-Report measure(const Problem& problem, Frames& frames, const Model& model, const Pairing& pairing, bool with_surface,
+Report measure(const Problem& problem, Frames& frames, const PairedModel& result, const MeasureOptions& options,
                const Machine& machine, const Progress& progress) {
+    const Model& model = result.model;
+    const std::vector<uint32_t>& meshes = result.pairing.meshes;
     Report report;
     report.vertices = problem.vertices;
     report.clips = clip_infos(problem);
-    count_bones(model, pairing.meshes, report);
+    count_bones(model, meshes, report);
 
-    Measured measured = play_and_compare(problem, frames, model, pairing, with_surface ? problem.faces.get() : nullptr,
-                                         machine, progress.part(0, with_surface ? 0.9 : 1));
-    report.gaps = gaps_of(measured.frames, std::move(measured.vertex_worst_mm), report.clips);
+    Measurements measured = play_and_compare(problem, frames, result, options, machine, progress);
+    if (options.baseline != nullptr) report.solve.emplace().baseline = gaps_in(measured.baseline, problem);
+    report.gaps = gaps_in(measured.result, problem);
     FrameFigures all;
-    for (const FrameFigures& frame : measured.frames) all.add(frame);
+    for (const FrameFigures& frame : measured.result.frames) all.add(frame);
     report.low = all.low;
     report.high = all.high;
-    if (!with_surface) return report;
+    if (!options.with_surface) return report;
 
-    report.surface = {all.facet.degrees(), all.shading.degrees(),
-                      rest_stretch(problem, frames, model, pairing.meshes, machine.backend.passes())};
-    if (std::ranges::any_of(pairing.meshes, [&](uint32_t mesh) { return model.meshes[mesh].normals.empty(); }))
+    report.surface = {all.facet.degrees(), all.shading.degrees(), std::max(1.0, measured.rest_stretch)};
+    if (std::ranges::any_of(meshes, [&](uint32_t mesh) { return model.meshes[mesh].normals.empty(); }))
         report.surface.shading_deg.reset();
     return report;
 }

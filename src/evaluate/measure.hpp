@@ -7,8 +7,21 @@
 
 namespace bw {
 
-/// Plays the model on every frame of the problem, and compares. `with_surface` adds the angles and the stretch.
-Report measure(const Problem& problem, Frames& frames, const Model& model, const Pairing& pairing, bool with_surface,
+/// A model whose meshes and clips go with the problem's.
+struct PairedModel {
+    const Model& model;
+    const Pairing& pairing;
+};
+
+/// What is measured besides a model's gaps.
+struct MeasureOptions {
+    bool with_surface = false;             ///< the angles and the stretch
+    const PairedModel* baseline = nullptr; ///< its gaps go to the report's `solve`
+    const PairedModel* source = nullptr;   ///< if the frames are this model's own motion
+};
+
+/// Plays the model on every frame of the problem, and compares.
+Report measure(const Problem& problem, Frames& frames, const PairedModel& result, const MeasureOptions& options,
                const Machine& machine, const Progress& progress);
 
 /// The gaps alone.

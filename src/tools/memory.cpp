@@ -6,7 +6,7 @@
 #include <array>
 #include <iomanip>
 
-#include "evaluate/measure.hpp"
+#include "evaluate/gaps.hpp"
 #include "solver/decomposition/schedule.hpp"
 #include "solver/garment/garment_examples.hpp"
 

@@ -148,11 +148,16 @@ TEST_CASE_METHOD(OddMesh, "a card finds the CPU's rest stretch", "[.cuda][saniti
         bound[v].x *= 1 + rest[v].y;
         halfway[v] = (rest[v] + bound[v]) * 0.5F;
     }
-    const double stretch = cpu.rest_stretch(all, *faces, {}, bound),
-                 less = cpu.rest_stretch(all, *faces, halfway, bound);
-    REQUIRE(less < 0.95 * stretch);
-    CHECK(card.rest_stretch(all, *faces, {}, bound) == Approx(stretch).epsilon(1e-6));
-    CHECK(card.rest_stretch(all, *faces, halfway, bound) == Approx(less).epsilon(1e-6));
+    Model model;
+    model.meshes = {{"", bound, {}, faces, Skin::rigid(std::vector<uint32_t>(rest.size())), {0}, {Affine<float>::identity()}, {}}};
+    const std::array meshes{0U};
+    const Playback playback{model, meshes, [](size_t) { return ModelPose{{}, {Affine<double>::identity()}, {{}}}; }};
+    const auto stretch = [&](Passes& passes, std::span<const Vec3f> one_more) {
+        return passes.measure(all, {.result = playback, .faces = faces.get(), .rest = one_more}, {}).rest_stretch;
+    };
+    REQUIRE(stretch(cpu, halfway) < 0.95 * stretch(cpu, {}));
+    CHECK(stretch(card, {}) == Approx(stretch(cpu, {})).epsilon(1e-6));
+    CHECK(stretch(card, halfway) == Approx(stretch(cpu, halfway)).epsilon(1e-6));
 }
 
 TEST_CASE_METHOD(OddMesh, "a sound card passes the self-check of any job", "[.cuda][large]") {

@@ -26,9 +26,7 @@ public:
     DetailSums detail_sums(Frames& frames, const DetailPass& pass, const Progress& progress) override;
 
     QuickSkin quick_skin(std::span<const Vec3f> rest, size_t bones, size_t influences) override;
-    Measured measure(Frames& frames, const Playback& playback, const Progress& progress) override;
-    double rest_stretch(Frames& frames, const Lists& faces, std::span<const Vec3f> rest,
-                        std::span<const Vec3f> bind_mesh) override;
+    Measurements measure(Frames& frames, const MeasureRequest& request, const Progress& progress) override;
 
 private:
     Device& device_;

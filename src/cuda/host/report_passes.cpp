@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "backend/quick_weights.hpp"
+#include "core/statistics.hpp"
 #include "cuda/host/cuda_passes.hpp"
 
 namespace bw::cuda {
@@ -13,7 +14,7 @@ struct Percentiles {
     double between;              ///< the fraction that interpolates them
 
     Percentiles(Device& device, In<float> rows, size_t row_count, size_t row_length, double percent) {
-        const double rank = double(row_length - 1) * percent / 100;
+        const double rank = rank_of_percentile(row_length, percent);
         between = rank - std::floor(rank);
         std::vector<RankSearch> wanted;
         for (size_t row = 0; row < row_count; ++row)
@@ -145,6 +146,43 @@ private:
     Buffer<float> worst_mm_;
 };
 
+/// The range of each edge's length over the frames.
+class EdgeLengths {
+public:
+    EdgeLengths(Device& device, const SidesView& sides) : device_(device), sides_(sides), ranges_(device, sides.count) {
+        sides_.ranges = ranges_.address();
+    }
+
+    void widen(const FrameRun& run) { device_.launch(TrackEdgeLengths{run, sides_}, sides_.count); }
+
+    /// Call after the last run.
+    double rest_stretch(const MeasureRequest& request) {
+        if (!request.rest.empty()) {
+            const Buffer<Vec3f> places(device_, request.rest);
+            const Buffer<In<Vec3f>> one_more(device_, std::array{In<Vec3f>(places.address())});
+            widen({one_more.address(), places.size(), 1, 1}); // any frame but the first, which begins the ranges
+        }
+        const Buffer<double> parts(device_, blocks_for(sides_.count));
+        device_.launch(SumEdgeLengths{sides_, parts.address()}, parts.size());
+        const std::vector<double> sums = parts.download();
+        const float least = least_squared_length(std::accumulate(sums.begin(), sums.end(), 0.0), sides_.count);
+
+        std::vector<Vec3f> joined;
+        const Buffer<Vec3f> bound(device_, bind_positions(request.result, joined));
+        const Buffer<float> factors(device_, sides_.count);
+        device_.launch(FindStretch{sides_, bound.address(), least, factors.address()}, sides_.count);
+        const Percentiles stretch(device_, factors.address(), 1, sides_.count, stretch_percent);
+        const std::vector<RankSearch> found = stretch.searches.download();
+        return std::lerp(double(std::bit_cast<float>(found[0].bits)), double(std::bit_cast<float>(found[1].bits)),
+                         stretch.between);
+    }
+
+private:
+    Device& device_;
+    SidesView sides_;
+    Buffer<SquaredRange> ranges_;
+};
+
 } // namespace
 
 QuickSkin CudaPasses::quick_skin(std::span<const Vec3f> rest, size_t bones, size_t influences) {
@@ -165,42 +203,22 @@ QuickSkin CudaPasses::quick_skin(std::span<const Vec3f> rest, size_t bones, size
     return quick;
 }
 
-Measured CudaPasses::measure(Frames& frames, const Playback& playback, const Progress& progress) {
-    Measurer measurer(device_, playback, frames,
-                      playback.faces != nullptr ? faces_.get(*playback.faces, frames.vertices()) : nullptr);
-    frames_.for_each_run(frames, measurer.longest_run(), [&](const FrameRun& run) {
+Measurements CudaPasses::measure(Frames& frames, const MeasureRequest& request, const Progress& progress) {
+    const auto faces = request.faces != nullptr ? faces_.get(*request.faces, frames.vertices()) : nullptr;
+    Measurer result(device_, request.result, frames, faces);
+    std::optional<Measurer> baseline;
+    if (request.baseline != nullptr) baseline.emplace(device_, *request.baseline, frames, nullptr);
+    std::optional<EdgeLengths> edges;
+    if (faces && request.faces->size() > 0) edges.emplace(device_, faces->sides());
+
+    const size_t longest_run = std::min(result.longest_run(), baseline ? baseline->longest_run() : SIZE_MAX);
+    frames_.for_each_run(frames, longest_run, [&](const FrameRun& run) {
         progress.report(double(run.first) / double(frames.size()));
-        measurer.measure(run);
+        result.measure(run);
+        if (baseline) baseline->measure(run);
+        if (edges) edges->widen(run);
     });
-    return measurer.result();
-}
-
-double CudaPasses::rest_stretch(Frames& frames, const Lists& faces, std::span<const Vec3f> rest,
-                                std::span<const Vec3f> bind_mesh) {
-    const auto mesh = faces_.get(faces, frames.vertices());
-    SidesView sides = mesh->sides();
-    const Buffer<SquaredRange> ranges(device_, sides.count);
-    sides.ranges = ranges.address();
-    const auto widen = [&](const FrameRun& run) { device_.launch(TrackEdgeLengths{run, sides}, sides.count); };
-    frames_.for_each_run(frames, SIZE_MAX, widen);
-    if (!rest.empty()) {
-        const Buffer<Vec3f> places(device_, rest);
-        const Buffer<In<Vec3f>> one_more(device_, std::array{In<Vec3f>(places.address())});
-        widen({one_more.address(), rest.size(), frames.size(), 1});
-    }
-
-    const Buffer<double> parts(device_, blocks_for(sides.count));
-    device_.launch(SumEdgeLengths{sides, parts.address()}, parts.size());
-    const std::vector<double> sums = parts.download();
-    const float least = least_squared_length(std::accumulate(sums.begin(), sums.end(), 0.0), sides.count);
-
-    const Buffer<Vec3f> bound(device_, bind_mesh);
-    const Buffer<float> factors(device_, sides.count);
-    device_.launch(FindStretch{sides, bound.address(), least, factors.address()}, sides.count);
-    const Percentiles stretch(device_, factors.address(), 1, sides.count, stretch_percent);
-    const std::vector<RankSearch> found = stretch.searches.download();
-    return std::lerp(double(std::bit_cast<float>(found[0].bits)), double(std::bit_cast<float>(found[1].bits)),
-                     stretch.between);
+    return {result.result(), baseline ? baseline->result() : Measured(), edges ? edges->rest_stretch(request) : 1};
 }
 
 } // namespace bw::cuda

@@ -174,6 +174,15 @@ BakedModel quick_model(BakeJob& job, uint32_t solved_bones) {
     return quick;
 }
 
+Report measure_beside_quick_method(BakeJob& job, const BakeResult& result, const Progress& progress) {
+    const BakedModel quick = quick_model(job, result.solved_bones);
+    const PairedModel baseline{quick.model, quick.pairing};
+    return job.device.run([&](const Machine& machine) {
+        return measure(job.inputs.problem, job.frames, {result.baked.model, result.baked.pairing},
+                       {.with_surface = true, .baseline = &baseline}, machine, progress);
+    });
+}
+
 } // namespace
 
 Report report_bake(BakeJob& job, BakeResult& result, const Progress& progress) {
@@ -181,14 +190,11 @@ Report report_bake(BakeJob& job, BakeResult& result, const Progress& progress) {
     BakedModel& baked = result.baked;
     const Machine solved_on = job.device.machine();
     progress.report(0);
-    Gaps baseline = measure_gaps_of(job, job.frames, quick_model(job, result.solved_bones), progress.part(0, 0.2));
-    Report report = job.device.run([&](const Machine& machine) {
-        return measure(problem, job.frames, baked.model, baked.pairing, true, machine, progress.part(0.2, 0.8));
-    });
+    Report report = measure_beside_quick_method(job, result, progress.part(0, 0.8));
     report.preview =
         preview_of(problem, job.frames, {&baked.model}, baked.pairing, report, solved_on.preview_bytes, progress);
     report.tool = "bake";
-    report.solve = {"quick",          std::move(baseline), job.inputs.solve.engine.name,
+    report.solve = {"quick",          std::move(report.solve.value().baseline), job.inputs.solve.engine.name,
                     solved_on.device, solved_on.simd,      solved_on.threads.count(),
                     result.seconds};
 

@@ -52,11 +52,14 @@ Report report_budget(BudgetJob& job, Model& fitted, std::span<const Bone> helper
     Frames& frames = *job.frames;
     Threads& threads = job.machine.threads;
     const double seconds = job.stopwatch.seconds() - frames.fetch_seconds();
-    const double share = helpers.empty() ? 0.5 : 1.0 / 3;
-    Gaps baseline = measure_gaps(job.motion, frames, job.limited, job.pairing, job.machine, progress.part(0, share));
-    Report report =
-        measure(job.motion, frames, fitted, job.pairing, false, job.machine, progress.part(share, 2 * share));
-    if (!helpers.empty()) details.driven = driven_gaps(job, fitted, helpers.size(), progress.part(2 * share, 1));
+    const double share = helpers.empty() ? 1 : 0.6;
+    const PairedModel limited{job.limited, job.pairing}, own{job.character, job.pairing};
+    const bool follows_own_skin = job.given_reference == nullptr && !job.has_deformer();
+    Report report = measure(job.motion, frames, {fitted, job.pairing},
+                            {.baseline = &limited, .source = follows_own_skin ? &own : nullptr}, job.machine,
+                            progress.part(0, share));
+    Gaps baseline = std::move(report.solve.value().baseline);
+    if (!helpers.empty()) details.driven = driven_gaps(job, fitted, helpers.size(), progress.part(share, 1));
     for (Gaps* gaps : {&report.gaps, &baseline}) rescale(*gaps, job.options.unit_mm);
 
     for (const Bone& helper : helpers) details.helper_bones.push_back(fitted.nodes[helper.node].name);
