@@ -62,6 +62,21 @@ void add_frame(bw_problem& handle, Frame frame) {
     ++handle.frames;
 }
 
+void add_pulled_frames(bw_problem& handle, size_t count, bw_frame_callback callback, void* user, bool in_parallel) {
+    SourceClip& clip = open_clip(handle, count);
+    require(callback != nullptr, "null_argument", "{argument} is NULL", "callback");
+    std::vector<Frame> frames(count, {nullptr, {}, in_parallel});
+    for (size_t frame = 0; frame < count; ++frame)
+        frames[frame].fetch = [=](Vec3f* out) {
+            if (callback(user, frame, &out->x) == 0)
+                throw Error(message("callback_failed", "frame {frame} could not be read", frame));
+        };
+    const size_t skipped = std::min(count, clip.first_frame - handle.run_up);
+    clip.frames.insert(clip.frames.end(), frames.begin() + ptrdiff_t(skipped), frames.end());
+    handle.run_up += skipped;
+    handle.frames += count;
+}
+
 } // namespace
 
 std::vector<Vec3f> bw::capi::read_vectors(const bw_vectors* given, size_t vertices, const char* what) {
@@ -138,18 +153,10 @@ bw_status bw_problem_borrow_frame(bw_problem* problem, const bw_vectors* positio
 
 bw_status bw_problem_pull_frames(bw_problem* problem, size_t count, bw_frame_callback callback, void* user,
                                  bw_error* error) {
-    return guarded(error, [&] {
-        SourceClip& clip = open_clip(needed(problem, "problem"), count);
-        require(callback != nullptr, "null_argument", "{argument} is NULL", "callback");
-        std::vector<Frame> frames(count);
-        for (size_t frame = 0; frame < count; ++frame)
-            frames[frame].fetch = [=](Vec3f* out) {
-                if (callback(user, frame, &out->x) == 0)
-                    throw Error(message("callback_failed", "frame {frame} could not be read", frame));
-            };
-        const size_t skipped = std::min(count, clip.first_frame - problem->run_up);
-        clip.frames.insert(clip.frames.end(), frames.begin() + ptrdiff_t(skipped), frames.end());
-        problem->run_up += skipped;
-        problem->frames += count;
-    });
+    return guarded(error, [&] { add_pulled_frames(needed(problem, "problem"), count, callback, user, false); });
+}
+
+bw_status bw_problem_pull_frames_in_parallel(bw_problem* problem, size_t count, bw_frame_callback callback, void* user,
+                                             bw_error* error) {
+    return guarded(error, [&] { add_pulled_frames(needed(problem, "problem"), count, callback, user, true); });
 }

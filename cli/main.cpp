@@ -13,6 +13,9 @@ namespace {
 /// Small enough to send the page by mail.
 constexpr double default_preview_bytes = 8 << 20;
 
+/// A small part of the default limit on memory. Under a limit of the user's, all frames must be free to be streamed.
+constexpr uint64_t default_hold_bytes = 256 << 20;
+
 enum class Status { success = 0, failure = 1, bad_input = 2, above_limit = 3 };
 
 io::ReportHandle run_job(const Arguments& arguments, Outputs& outputs) {
@@ -28,6 +31,7 @@ io::ReportHandle run_job(const Arguments& arguments, Outputs& outputs) {
 Status run(Arguments& arguments) {
     arguments.reading.note = print_note;
     arguments.reading.poll = stop_if_interrupted;
+    if (!arguments.options.was_set("max_memory")) arguments.reading.hold_bytes = default_hold_bytes;
     if (arguments.command == Command::devices) {
         print_devices(*arguments.options.structs().run);
         return Status::success;

@@ -1,4 +1,4 @@
-# The decoders of compressed glTF, linked statically: deps::meshoptimizer and deps::draco.
+# The decoders of compressed files, linked statically: deps::libdeflate, and for glTF deps::meshoptimizer and deps::draco.
 
 # Compiles some of another project's files, without its warnings.
 function(bonewright_foreign_library name headers)
@@ -11,6 +11,23 @@ function(bonewright_foreign_library name headers)
   set_target_properties(bonewright_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   add_library(deps::${name} ALIAS bonewright_${name})
 endfunction()
+
+if(BONEWRIGHT_SYSTEM_PACKAGES AND NOT CMAKE_TOOLCHAIN_FILE)
+  find_path(libdeflate_INCLUDE_DIR libdeflate.h)
+  find_library(libdeflate_LIBRARY libdeflate.a)
+endif()
+if(libdeflate_INCLUDE_DIR AND libdeflate_LIBRARY)
+  add_library(deps::libdeflate INTERFACE IMPORTED GLOBAL)
+  target_include_directories(deps::libdeflate INTERFACE ${libdeflate_INCLUDE_DIR})
+  target_link_libraries(deps::libdeflate INTERFACE ${libdeflate_LIBRARY})
+else()
+  bonewright_download(libdeflate https://github.com/ebiggers/libdeflate.git v1.14)
+  set(sources arm/cpu_features.c crc32.c deflate_decompress.c utils.c x86/cpu_features.c)
+  list(TRANSFORM sources PREPEND ${libdeflate_SOURCE_DIR}/lib/)
+  bonewright_foreign_library(libdeflate ${libdeflate_SOURCE_DIR} ${sources})
+  set_target_properties(bonewright_libdeflate PROPERTIES UNITY_BUILD OFF)
+endif()
+bonewright_licence(libdeflate COPYING libdeflate-dev)
 
 # Debian builds meshoptimizer only as a shared library, so `scripts/setup.sh build` installs its source.
 if(BONEWRIGHT_SYSTEM_PACKAGES AND NOT FETCHCONTENT_SOURCE_DIR_MESHOPTIMIZER)

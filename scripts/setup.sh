@@ -63,7 +63,7 @@ debian_download() {
 
 # debian_source PACKAGE FOLDER [as_root]: unpacks a library's source there. On other systems, CMake downloads it.
 debian_source() {
-    [[ -e $2/CMakeLists.txt ]] || ! grep -qsx ID=debian /etc/os-release && return
+    [[ -e $2/CMakeLists.txt || -e $2/Makefile ]] || ! grep -qsx ID=debian /etc/os-release && return
     local scratch
     scratch=$(mktemp -d)
     debian_download "$scratch" deb-src bookworm source "$1"
@@ -142,7 +142,7 @@ for kind in "$@"; do
     case $kind in
     build)
         debian_packages g++ ccache cmake ninja-build libeigen3-dev libxsimd-dev nlohmann-json3-dev libcli11-dev \
-            libtinygltf-dev libstb-dev zlib1g-dev libdraco-dev catch2 xz-utils
+            libtinygltf-dev libstb-dev zlib1g-dev libdeflate-dev libdraco-dev catch2 xz-utils
         debian_source meshoptimizer /usr/local/src/meshoptimizer as_root # Debian has no static build of it
         ;;
     python)
@@ -189,6 +189,7 @@ for kind in "$@"; do
         # Or whatever they link would look for libraries in that folder, on users' computers too.
         sed -i 's/%{!static:-rpath [^}]*}//' build/toolchains/gcc/lib/gcc/*/*/specs
         debian_source zlib build/toolchains/zlib
+        debian_source libdeflate build/toolchains/libdeflate
         debian_source draco build/toolchains/draco
         ;;
     macos) # after `python`, whose pip it uses

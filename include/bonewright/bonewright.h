@@ -147,6 +147,10 @@ typedef int32_t (*bw_frame_callback)(void* user, size_t frame, float* positions)
 BW_API bw_status bw_problem_pull_frames(bw_problem* problem, size_t count, bw_frame_callback callback, void* user,
                                         bw_error* error);
 
+/* The same, for a callback that can read any frame at any time: a job may call it on all its threads at once. */
+BW_API bw_status bw_problem_pull_frames_in_parallel(bw_problem* problem, size_t count, bw_frame_callback callback,
+                                                    void* user, bw_error* error);
+
 /* The direction against gravity, of any length; Y by default. Chains are named by it. A rig has its own. */
 BW_API bw_status bw_problem_set_up(bw_problem* problem, const double up[3], bw_error* error);
 

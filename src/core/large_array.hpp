@@ -1,5 +1,4 @@
-// Arrays with something for each vertex of a large mesh. The system maps new memory a page at a time when it is first
-// touched, which takes several times as long as filling it.
+// Arrays with something for each vertex of a large mesh. See core/huge_pages.hpp for why they need care.
 #pragma once
 
 #include <span>

@@ -1,37 +1,12 @@
 // Paths and poses in the kernels' layout: blocks of one frame for each SIMD lane.
 #pragma once
 
-#include <memory>
-#include <new>
-
 #include "backend/backend.hpp"
+#include "core/huge_pages.hpp"
 #include "core/threads.hpp"
 #include "cpu/kernels.hpp"
 
 namespace bw::cpu {
-
-/// Numbers that are aligned for any instruction set, and not initialised.
-template <class Number> class AlignedArray {
-public:
-    /// Makes room for `count`. What was there may be lost.
-    void reserve(size_t count) {
-        if (count <= capacity_) return;
-        data_.reset();
-        capacity_ = 0;
-        data_.reset(static_cast<Number*>(::operator new(count * sizeof(Number), alignment)));
-        capacity_ = count;
-    }
-
-    [[nodiscard]] Number* data() const { return data_.get(); }
-
-private:
-    static constexpr std::align_val_t alignment{max_lanes * sizeof(float)};
-    struct Free {
-        void operator()(Number* data) const { ::operator delete(data, alignment); }
-    };
-    std::unique_ptr<Number, Free> data_;
-    size_t capacity_ = 0;
-};
 
 using Floats = AlignedArray<float>;
 

@@ -23,7 +23,7 @@ target_include_directories(bonewright_io PUBLIC ..)
 target_compile_definitions(bonewright_io PRIVATE
   TINYGLTF_NO_INCLUDE_JSON TINYGLTF_NO_STB_IMAGE TINYGLTF_NO_STB_IMAGE_WRITE)
 target_link_libraries(bonewright_io PUBLIC bonewright bonewright_settings
-  PRIVATE deps::draco deps::json deps::meshoptimizer deps::stb deps::tinygltf deps::zlib)
+  PRIVATE deps::draco deps::json deps::libdeflate deps::meshoptimizer deps::stb deps::tinygltf deps::zlib)
 # These bring macros.
 set_source_files_properties(files/image.cpp files/process.cpp gltf/draco.cpp gltf/tinygltf.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

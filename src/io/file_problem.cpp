@@ -33,7 +33,8 @@ void require_same_mesh(const Source& source, const Source& first) {
 } // namespace
 
 FileProblem::FileProblem(std::vector<Source> sources, const SourceOptions& reading, float scale)
-    : scale_(scale), first_frame_(reading.first_frame) {
+    : scale_(scale), vertices_(sources.front().vertices), first_frame_(reading.first_frame),
+      bytes_to_hold_(reading.hold_bytes) {
     const Source& first = sources.front();
     in_file(first.file, [&] {
         const bw_faces faces = view_of(first.faces);
@@ -75,25 +76,47 @@ void FileProblem::merge() { merge_parts(source_); }
 void FileProblem::add_clip(const Source& source, const ClipReader& reader) {
     require(reader.name.empty() || std::ranges::count(clip_names(), reader.name) == 0, "there are two clips named \"",
             reader.name, "\"; give each its own name with --clips");
-    Clip& clip = clips_.emplace_back(Clip{reader, source.file, this});
+    Clip& clip = clips_.emplace_back(Clip{reader, source.file, this, clips_.size(), {}});
     if (source.clips.size() > 1) clip.file += text(": clip \"", reader.name, '"');
     call(bw_problem_add_clip, get(), reader.name.c_str(), reader.fps);
     call(bw_problem_set_clip_start, get(), first_frame_);
-    call(bw_problem_pull_frames, get(), reader.frames, pull_frame, &clip);
+    const uint64_t bytes = reader.frames * vertices_ * sizeof(Vec3f);
+    if (reader.read_whole && bytes <= bytes_to_hold_) {
+        bytes_to_hold_ -= bytes;
+        return hold_frames(clip);
+    }
+    call(reader.reads_in_parallel ? bw_problem_pull_frames_in_parallel : bw_problem_pull_frames, get(), reader.frames,
+         pull_frame, &clip);
+}
+
+void FileProblem::hold_frames(Clip& clip) {
+    clip.held = clip.reader.read_whole();
+    for (size_t frame = 0; frame < clip.reader.frames; ++frame) {
+        const std::span positions(clip.held.get() + frame * vertices_, vertices_);
+        multiply(positions, scale_);
+        require_usable(positions, frame);
+        const bw_vectors vectors{positions.data(), vertices_, 0, BW_FLOAT};
+        call(bw_problem_borrow_frame, get(), &vectors);
+    }
 }
 
 int32_t FileProblem::pull_frame(void* clip, size_t frame, float* numbers) {
     const Clip& from = *static_cast<const Clip*>(clip);
-    const FileProblem* owner = from.owner;
-    const std::scoped_lock lock(owner->reading_.mutex);
+    Reading& reading = from.owner->reading_;
     try {
-        const std::span positions(reinterpret_cast<Vec3f*>(numbers), owner->source_.vertices);
+        std::unique_lock lock(reading.mutex, std::defer_lock);
+        if (!from.reader.reads_in_parallel) lock.lock();
+        const std::span positions(reinterpret_cast<Vec3f*>(numbers), from.owner->vertices_);
         from.reader.read(frame, positions);
-        multiply(positions, owner->scale_);
+        multiply(positions, from.owner->scale_);
         in_file(from.file, [&] { require_usable(positions, frame); }); // only here is its file known
         return 1;
     } catch (...) {
-        owner->reading_.failure = std::current_exception();
+        const std::scoped_lock lock(reading.mutex);
+        if (!reading.failure || std::pair(from.index, frame) < reading.failed_at) {
+            reading.failure = std::current_exception();
+            reading.failed_at = {from.index, frame};
+        }
         return 0;
     }
 }

@@ -1,4 +1,4 @@
-// Source files as one problem, whose frames the library pulls from them.
+// Source files as one problem, whose frames the library pulls from them, unless they are few enough to hold.
 #pragma once
 
 #include <deque>
@@ -34,25 +34,31 @@ public:
     void run(const std::function<void()>& job) const;
 
 private:
-    /// Several jobs may pull frames at once, and a reader has one place in its file.
+    /// Several jobs may pull frames at once, and most readers have one place in their file.
     struct Reading {
         std::mutex mutex;
         std::exception_ptr failure;
+        std::pair<size_t, size_t> failed_at; ///< the clip and the frame: of several failures, the earliest counts
     };
 
     struct Clip {
         ClipReader reader;
         std::string file;
         const FileProblem* owner;
+        size_t index;
+        std::shared_ptr<Vec3f> held; ///< all its frames, if they are not pulled
     };
 
     void add_clip(const Source& source, const ClipReader& reader);
+    void hold_frames(Clip& clip);
     static int32_t pull_frame(void* clip, size_t frame, float* numbers);
 
     ProblemHandle problem_;
     Source source_;
     float scale_;
+    size_t vertices_;
     size_t first_frame_;
+    uint64_t bytes_to_hold_; ///< that are left
     std::deque<Clip> clips_; ///< the library holds their addresses
     mutable Reading reading_;
 };

@@ -50,6 +50,7 @@ void keep_parts(Source& source, const std::vector<uint32_t>& kept) {
             read(frame, all);
             gather_runs(all, runs, out);
         };
+        clip.read_whole = {};
     }
     source.vertices = vertices;
     source.faces = std::move(faces);

@@ -48,6 +48,7 @@ void keep_frames(Source& source, const SourceOptions& options) {
         const std::string whose = source.clips.size() > 1 ? text("the frames of \"", clip.name, '"') : "its frames";
         require(last < clip.frames, "frame ", last, " was asked for, but ", whose, " are 0 to ", clip.frames - 1);
         if (options.last_frame) clip.frames = last + 1;
+        if (options.last_frame || options.first_frame > 0) clip.read_whole = {};
         require(clip.frames <= most_frames, "it has ", clip.frames, " frames; the most is ", most_frames);
     }
 }
@@ -76,6 +77,12 @@ void convert_source(Source& source, const SourceOptions& options) {
                                                                                    std::span<Vec3f> positions) {
             in_file(file, [&] { read(frame, positions); });
             convert_axes(positions, scale, z_up);
+        };
+        if (!clip.read_whole) continue;
+        clip.read_whole = [read = std::move(clip.read_whole), count = clip.frames * source.vertices, scale, z_up] {
+            std::shared_ptr<Vec3f> positions = read();
+            convert_axes({positions.get(), count}, scale, z_up);
+            return positions;
         };
     }
 }

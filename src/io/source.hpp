@@ -21,6 +21,9 @@ struct ClipReader {
     double fps;
     size_t frames;
     std::function<void(size_t frame, std::span<Vec3f> positions)> read; ///< fastest going forwards
+    bool reads_in_parallel = false; ///< whether several threads may call that at once
+    /// May be empty. Gives all the frames, one after another, faster than `read` does.
+    std::function<std::shared_ptr<Vec3f>()> read_whole = {};
 };
 
 struct Source {
@@ -48,6 +51,7 @@ struct SourceOptions {
     std::optional<size_t> last_frame;
     std::optional<double> metres_per_unit; ///< in place of the file's own unit, or else of metres
     bool shapes = false; ///< in place of its motion, one clip: the neutral, and then each shape key in full
+    uint64_t hold_bytes = 0; ///< of frames that may be read at once and held, where that is faster than pulling them
     bool z_up = false;
     bool outside_files = false; ///< a file may refer to others outside its folder
     std::string blender;        ///< the program, or a Python that has `bpy`; empty to look for one

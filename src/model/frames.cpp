@@ -7,8 +7,8 @@
 
 namespace bw {
 
-Frames::Frames(std::vector<Frame> frames, size_t vertices, size_t room)
-    : frames_(std::move(frames)), vertices_(vertices) {
+Frames::Frames(std::vector<Frame> frames, size_t vertices, size_t room, Threads* threads)
+    : frames_(std::move(frames)), vertices_(vertices), threads_(threads) {
     for (size_t frame = 0; frame < size(); ++frame) identities_.push_back(std::make_shared<char>());
     make_room(room);
 }
@@ -18,7 +18,7 @@ void Frames::make_room(size_t room) {
     streamed_ = absent > room;
     group_size_ = streamed_ ? room : size();
     fetching_ = std::make_shared<Fetching>();
-    fetching_->buffers.resize(std::min(absent, room));
+    fetching_->room = std::min(absent, room);
 }
 
 Frames Frames::subset(std::span<const uint32_t> indices) const {
@@ -51,25 +51,48 @@ Frames Frames::edited(std::vector<Edit> edits, size_t room) const {
     return changed;
 }
 
-const Vec3f* Frames::fetch(size_t frame, size_t buffer) {
-    if (fetching_->watcher) fetching_->watcher(double(frame) / double(size()));
-    const Stopwatch stopwatch;
-    std::vector<Vec3f>& positions = fetching_->buffers[buffer];
-    positions.resize(vertices_);
-    frames_[frame].fetch(positions.data());
-    fetching_->seconds += stopwatch.seconds();
-    if (!streamed()) frames_[frame].positions = positions.data();
-    return positions.data();
+void Frames::fetch(std::span<const size_t> frames) {
+    if (frames.empty()) return;
+    // A reader may hold its frame's file, which is many times the frame's size. A streamed job has no room for two.
+    constexpr size_t vertices_at_once = 1 << 20;
+    const bool in_parallel = threads_ != nullptr && !streamed_ &&
+                             std::ranges::all_of(frames, [&](size_t frame) { return frames_[frame].fetches_in_parallel; });
+    const size_t at_once = in_parallel ? std::max<size_t>(2, std::min<size_t>(vertices_at_once / vertices_, 4 * size_t(threads_->count()))) : 1;
+    fetching_->positions.reserve(fetching_->room * vertices_);
+
+    std::vector<std::exception_ptr> failures(at_once); // so that the earliest frame's is the one that is thrown
+    for (size_t first = 0; first < frames.size(); first += at_once) {
+        if (fetching_->watcher) fetching_->watcher(double(frames[first]) / double(size()));
+        const Stopwatch stopwatch;
+        const auto fetch_one = [&](size_t i, unsigned) {
+            try {
+                frames_[frames[first + i]].fetch(fetching_->positions.data() + (first + i) * vertices_);
+            } catch (...) {
+                failures[i] = std::current_exception();
+            }
+        };
+        if (in_parallel) threads_->run(std::min(at_once, frames.size() - first), fetch_one);
+        else fetch_one(0, 0);
+        fetching_->seconds += stopwatch.seconds();
+        for (const std::exception_ptr& failure : failures)
+            if (failure) std::rethrow_exception(failure);
+    }
 }
 
 void Frames::for_each_group(const std::function<void(const FrameGroup&)>& visit) {
     std::vector<const Vec3f*> positions;
+    std::vector<size_t> absent;
     for (size_t first = 0; first < size(); first += group_size_) {
         positions.clear();
-        size_t buffers_used = 0;
+        absent.clear();
         for (size_t frame = first; frame < std::min(first + group_size_, size()); ++frame) {
-            const Vec3f* held = frames_[frame].positions;
-            positions.push_back(held != nullptr ? held : fetch(frame, buffers_used++));
+            positions.push_back(frames_[frame].positions);
+            if (positions.back() == nullptr) absent.push_back(frame);
+        }
+        fetch(absent);
+        for (size_t i = 0; i < absent.size(); ++i) {
+            positions[absent[i] - first] = fetching_->positions.data() + i * vertices_;
+            if (!streamed_) frames_[absent[i]].positions = positions[absent[i] - first];
         }
         visit({first, positions, identities().subspan(first, positions.size())});
     }

@@ -7,7 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "core/huge_pages.hpp"
 #include "core/math.hpp"
+#include "core/threads.hpp"
 
 namespace bw {
 
@@ -15,6 +17,7 @@ namespace bw {
 struct Frame {
     const Vec3f* positions = nullptr;
     std::function<void(Vec3f*)> fetch; ///< used when there are no `positions`
+    bool fetches_in_parallel = false; ///< whether any thread may call that, while others fetch other frames
 };
 
 /// Another position for one vertex.
@@ -38,8 +41,9 @@ struct FrameGroup {
 /// fit in memory.
 class Frames {
 public:
-    /// Holds at most `room` fetched frames at a time. If that is all of them, each is fetched only once.
-    Frames(std::vector<Frame> frames, size_t vertices, size_t room);
+    /// Holds at most `room` fetched frames at a time. If that is all of them, each is fetched only once, and with
+    /// `threads` several are fetched at once.
+    Frames(std::vector<Frame> frames, size_t vertices, size_t room, Threads* threads = nullptr);
 
     [[nodiscard]] size_t size() const { return frames_.size(); }
     [[nodiscard]] size_t vertices() const { return vertices_; }
@@ -62,24 +66,27 @@ public:
     /// Fetches now the frames that are fetched only once.
     void prefetch();
 
-    /// `watcher` is told of each fetch, with the fraction of the pass that is done: fetching can take longer than all
+    /// `watcher` is told before each fetch, with the fraction of the pass that is done: fetching can take longer than all
     /// the rest.
     void watch(std::function<void(double done)> watcher) { fetching_->watcher = std::move(watcher); }
     [[nodiscard]] double fetch_seconds() const { return fetching_->seconds; }
 
 private:
     struct Fetching {
-        std::vector<std::vector<Vec3f>> buffers;
+        size_t room = 0;
+        AlignedArray<Vec3f> positions; ///< of that many frames
         std::function<void(double)> watcher;
         double seconds = 0;
     };
 
-    const Vec3f* fetch(size_t frame, size_t buffer);
+    /// Fetches the frames into the memory for them, from its start.
+    void fetch(std::span<const size_t> frames);
     void make_room(size_t room);
 
     std::vector<Frame> frames_;
     std::vector<FrameIdentity> identities_;
     size_t vertices_;
+    Threads* threads_;
     bool streamed_ = false;
     size_t group_size_ = 0;
     std::shared_ptr<Fetching> fetching_;

@@ -16,7 +16,7 @@ Report measure_model(const Problem& given, const Model& model, const Machine& ma
     Pairing pairing = Pairing::find(given, model);
     const MemoryPlan memory = plan_measure(JobSize::of(given), machine.threads.count(), machine.memory_limit);
     memory.require_fit();
-    Frames frames(given.frames(), given.vertices, memory.frames_held);
+    Frames frames(given.frames(), given.vertices, memory.frames_held, &machine.threads);
     const Progress reading = progress.part(0, 0.05, "Reading");
     DeviceChoice device(machine, measuring_seconds(frames), {.influences = 0}, frames, given.faces, reading);
     device.run([&](const Machine& on) { return summarize_frames(given, frames, {}, on, reading); });

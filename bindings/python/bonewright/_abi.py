@@ -425,6 +425,7 @@ SIGNATURES: dict[str, Signature] = {
     "bw_problem_push_frame": _checked(Handle, POINTER(bw_vectors)),
     "bw_problem_borrow_frame": _checked(Handle, POINTER(bw_vectors)),
     "bw_problem_pull_frames": _checked(Handle, c_size_t, bw_frame_callback, c_void_p),
+    "bw_problem_pull_frames_in_parallel": _checked(Handle, c_size_t, bw_frame_callback, c_void_p),
     "bw_problem_set_up": _checked(Handle, Doubles),
     "bw_problem_set_importance": _checked(Handle, Floats, c_size_t),
     "bw_problem_set_pins": _checked(Handle, Indices, c_size_t),

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
 #include "io/error.hpp"
 
@@ -67,21 +68,23 @@ std::vector<std::string> npz_arrays(const std::filesystem::path& file) {
 NpyReader::NpyReader(const std::filesystem::path& file, std::string name)
     : entry_(file, entry_of_array(file, name)), name_(std::move(name)) {
     read_header();
-    stored_bytes_ = entry_.left();
 }
 
 void NpyReader::read_header() {
-    entry_.rewind();
+    const auto read_next = [&](std::span<char> out) {
+        entry_.read(header_bytes_, out);
+        header_bytes_ += out.size();
+    };
     std::array<char, 8> magic{};
-    entry_.read(magic);
+    read_next(magic);
     require(std::string_view(magic.data(), 6) == "\x93NUMPY", '"', name_, "\" is not a NumPy array");
     std::array<char, 4> length{};
-    entry_.read(std::span(length).first(magic[6] == 1 ? 2 : 4));
+    read_next(std::span(length).first(magic[6] == 1 ? 2 : 4));
     const auto header_bytes = number_at<uint32_t>(length.data(), std::endian::little);
     require(header_bytes <= longest_header, '"', name_, "\" has a damaged header");
 
     std::string header(header_bytes, ' ');
-    entry_.read(header);
+    read_next(header);
     parse_header(header);
 }
 
@@ -105,8 +108,6 @@ void NpyReader::parse_header(const std::string& header) {
     swapped_ = type[1] == (std::endian::native == std::endian::little ? '>' : '<');
     fortran_ = value_of(header, "fortran_order").starts_with("True");
 
-    shape_.clear();
-    size_ = 1;
     for (size_t at = 0; shape[at = shape.find_first_not_of("(, L", at)] != ')';) {
         uint64_t extent = 0;
         const auto [end, error] = std::from_chars(shape.data() + at, shape.data() + shape.size(), extent);
@@ -125,16 +126,16 @@ std::string NpyReader::shape_text() const {
 }
 
 void NpyReader::fetch(uint64_t first, size_t count, char* out) {
-    if (fortran_ && shape_.size() > 1) return fetch_transposed(first, count, out);
-    const uint64_t left = stored_bytes_ - first * item_bytes_, bytes = count * item_bytes_;
-    if (left > entry_.left()) read_header();
-    while (left < entry_.left()) entry_.read({out, std::min(bytes, entry_.left() - left)});
-    entry_.read({out, bytes});
+    if (is_transposed()) return fetch_transposed(first, count, out);
+    entry_.read(header_bytes_ + first * item_bytes_, {out, count * item_bytes_});
 }
 
 void NpyReader::fetch_transposed(uint64_t first, size_t count, char* out) {
     const uint64_t columns = size_ / shape_[0];
-    if (!rows_) rows_.emplace(shape_[0], columns, item_bytes_, [&](std::span<char> next) { entry_.read(next); });
+    uint64_t offset = header_bytes_;
+    if (!rows_)
+        rows_.emplace(shape_[0], columns, item_bytes_,
+                      [&](std::span<char> next) { entry_.read(std::exchange(offset, offset + next.size()), next); });
     std::string row;
     for (uint64_t at = first; at < first + count; ++at, out += item_bytes_) {
         if (at == first || at % columns == 0) row = rows_->row(at / columns);
@@ -152,13 +153,29 @@ template <class Number> void NpyReader::read_as(uint64_t first, std::span<Number
     if (is_integer() == std::is_integral_v<Number> && item_bytes_ == sizeof(Number) && !swapped_)
         return fetch(first, out.size(), reinterpret_cast<char*>(out.data()));
 
-    raw_.resize(out.size() * item_bytes_);
-    fetch(first, out.size(), raw_.data());
-    for (size_t at = 0; swapped_ && at < raw_.size(); at += item_bytes_)
-        std::reverse(&raw_[at], &raw_[at] + item_bytes_);
-    if (kind_ == 'f') convert_sized<float, double>(item_bytes_, raw_.data(), out);
-    else if (kind_ == 'i') convert_sized<int8_t, int16_t, int32_t, int64_t>(item_bytes_, raw_.data(), out);
-    else convert_sized<uint8_t, uint16_t, uint32_t, uint64_t>(item_bytes_, raw_.data(), out);
+    const size_t at_once = is_transposed() ? out.size() : 1 << 14; // numbers, which stay in the cache
+    std::vector<char> raw(std::min(at_once, out.size()) * item_bytes_);
+    for (size_t done = 0; done < out.size(); done += at_once) {
+        const std::span<Number> part = out.subspan(done, std::min(at_once, out.size() - done));
+        fetch(first + done, part.size(), raw.data());
+        for (size_t at = 0; swapped_ && at < raw.size(); at += item_bytes_)
+            std::reverse(&raw[at], &raw[at] + item_bytes_);
+        if (kind_ == 'f') convert_sized<float, double>(item_bytes_, raw.data(), part);
+        else if (kind_ == 'i') convert_sized<int8_t, int16_t, int32_t, int64_t>(item_bytes_, raw.data(), part);
+        else convert_sized<uint8_t, uint16_t, uint32_t, uint64_t>(item_bytes_, raw.data(), part);
+    }
+}
+
+bool NpyReader::inflates_whole(uint64_t most_packed_bytes) const {
+    const ZipEntry& entry = entry_.entry();
+    return !entry_.is_stored() && entry.packed_bytes <= most_packed_bytes && kind_ == 'f' && !swapped_ &&
+           item_bytes_ == sizeof(float) && !is_transposed() && header_bytes_ % sizeof(float) == 0 &&
+           entry.bytes == header_bytes_ + size_ * sizeof(float);
+}
+
+std::shared_ptr<float> NpyReader::inflate_whole() {
+    const auto bytes = std::make_shared<AlignedArray<char>>(entry_.inflate_whole());
+    return {bytes, reinterpret_cast<float*>(bytes->data() + header_bytes_)};
 }
 
 std::vector<std::string> NpyReader::read_text() {

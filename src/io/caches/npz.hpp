@@ -24,10 +24,16 @@ public:
     [[nodiscard]] std::string shape_text() const;
     [[nodiscard]] uint64_t size() const { return size_; }
     /// How many numbers the archive really holds: fewer than `size()` in an array that was cut off.
-    [[nodiscard]] uint64_t stored() const { return stored_bytes_ / item_bytes_; }
+    [[nodiscard]] uint64_t stored() const { return (entry_.entry().bytes - header_bytes_) / item_bytes_; }
     [[nodiscard]] bool is_integer() const { return kind_ != 'f'; }
 
-    /// Reads from number `first` on. Going backwards unpacks the array again from its start.
+    [[nodiscard]] bool reads_in_parallel() const { return entry_.is_stored() && !is_transposed(); }
+    /// Whether it is deflated floats that need no converting, in at most that many packed bytes.
+    [[nodiscard]] bool inflates_whole(uint64_t most_packed_bytes) const;
+    /// Only if so: all its numbers, faster than `read` gives them.
+    std::shared_ptr<float> inflate_whole();
+
+    /// Reads from number `first` on. In a deflated array, going backwards inflates it again from its start.
     void read(uint64_t first, std::span<float> out);
     void read(uint64_t first, std::span<double> out);
     void read(uint64_t first, std::span<uint32_t> out); ///< of an array of integers
@@ -37,6 +43,7 @@ public:
 
 private:
     [[nodiscard]] bool is_text() const { return kind_ == 'U' || kind_ == 'S'; }
+    [[nodiscard]] bool is_transposed() const { return fortran_ && shape_.size() > 1; }
     void read_header();
     void parse_header(const std::string& header);
     void fetch(uint64_t first, size_t count, char* out);
@@ -52,9 +59,8 @@ private:
     bool swapped_ = false;
     bool fortran_ = false;
 
-    uint64_t stored_bytes_ = 0;
+    uint64_t header_bytes_ = 0;
     std::optional<ColumnMajorTable> rows_; ///< of an array in Fortran order, along its first axis
-    std::vector<char> raw_;
 };
 
 } // namespace bw::io

@@ -39,7 +39,7 @@ std::vector<Vec3f> read_rest(const std::filesystem::path& file) {
 }
 
 Lists read_triangles(const std::filesystem::path& file, size_t vertices) {
-    constexpr size_t at_once = 1 << 16;
+    constexpr size_t at_once = 1 << 14, most_reserved = 1 << 25; // a damaged file may claim far more than it has
     NpyReader array(file, "triangles");
     require(array.size() == 0 || (array.shape().size() == 2 && array.shape()[1] == 3), "\"triangles\" is ",
             array.shape_text(), "; it must be triangles x 3");
@@ -48,17 +48,23 @@ Lists read_triangles(const std::filesystem::path& file, size_t vertices) {
 
     Lists faces;
     std::vector<uint32_t>& corners = faces.items;
+    corners.reserve(std::min<uint64_t>(array.size(), most_reserved));
+    advise_huge_pages(corners.data(), corners.capacity() * sizeof(uint32_t));
     for (std::vector<double> indices; corners.size() < array.size();) {
-        indices.resize(std::min<uint64_t>(at_once, array.size() - corners.size()));
-        array.read(corners.size(), indices);
-        for (const double index : indices) {
-            if (!(index >= 0 && index < double(vertices) && index == std::floor(index)))
-                throw BadInput(text("triangle ", corners.size() / 3, " uses vertex ", std::setprecision(15), index,
+        const size_t first = corners.size();
+        indices.resize(std::min<uint64_t>(at_once, array.size() - first));
+        array.read(first, indices);
+        corners.resize(first + indices.size());
+        for (size_t i = 0; i < indices.size(); ++i) {
+            const double index = indices[i];
+            corners[first + i] = index >= 0 && index < double(vertices) ? uint32_t(index) : 0;
+            if (corners[first + i] != index)
+                throw BadInput(text("triangle ", (first + i) / 3, " uses vertex ", std::setprecision(15), index,
                                     ", but the vertices are 0 to ", vertices - 1));
-            corners.push_back(uint32_t(index));
-            if (corners.size() % 3 == 0) faces.close_list();
         }
     }
+    faces.starts = first_indices(corners.size() / 3 + 1);
+    for (uint32_t& start : faces.starts) start *= 3;
     return faces;
 }
 
@@ -78,6 +84,18 @@ void add_offsets_as_clip(Source& source, const std::filesystem::path& file, bool
                                 if (frame > 0) offsets->read((frame - 1) * 3 * out.size(), numbers_of(out));
                                 for (size_t vertex = 0; vertex < out.size(); ++vertex) out[vertex] += rest[vertex];
                             }});
+}
+
+ClipReader clip_of(const std::shared_ptr<NpyReader>& positions, const std::string& name, double fps) {
+    const auto read = [positions](size_t frame, std::span<Vec3f> out) {
+        positions->read(frame * 3 * out.size(), numbers_of(out));
+    };
+    ClipReader clip{name, fps, positions->shape()[0], read, positions->reads_in_parallel()};
+    // No more than a job takes afterwards beside its frames, so that the peak of memory stays where it is.
+    const uint64_t most_packed_bytes = (8 << 20) + 160 * positions->shape()[1];
+    if (positions->inflates_whole(most_packed_bytes))
+        clip.read_whole = [positions] { return std::reinterpret_pointer_cast<Vec3f>(positions->inflate_whole()); };
+    return clip;
 }
 
 double read_fps(const std::filesystem::path& file) {
@@ -108,11 +126,8 @@ Source open_npz(const std::filesystem::path& file, const SourceOptions& options)
                 " vertices, but \"rest\" has ", source.rest.size(), "; bones cannot carry a vertex count that changes");
         require(options.fps || options.shapes || has("fps"),
                 "there is no array \"fps\"; give the frame rate with --fps");
-        source.clips.push_back({file.stem().string(),
-                                options.fps || options.shapes ? options.fps_for(file) : read_fps(file),
-                                positions->shape()[0], [positions](size_t frame, std::span<Vec3f> out) {
-                                    positions->read(frame * 3 * out.size(), numbers_of(out));
-                                }});
+        source.clips.push_back(clip_of(positions, file.stem().string(),
+                                       options.fps || options.shapes ? options.fps_for(file) : read_fps(file)));
     }
     if (has("triangles")) source.faces = read_triangles(file, source.vertices);
     source.parts.push_back({file.stem().string(), source.vertices, source.faces.size()});

@@ -29,9 +29,10 @@ Source points_in(const std::shared_ptr<BinaryFile>& data, const PointLayout& lay
     Source source;
     source.vertices = vertices;
     source.parts.push_back({name, vertices});
-    source.clips.push_back({name, 0, frames, [data, offset = layout.offset](size_t frame, std::span<Vec3f> out) {
-                                data->read_vectors<float>(offset + frame * out.size_bytes(), out);
-                            }});
+    const auto read = [data, offset = layout.offset](size_t frame, std::span<Vec3f> out) {
+        data->read_vectors<float>(offset + frame * out.size_bytes(), out);
+    };
+    source.clips.push_back({name, 0, frames, read, true});
     return source;
 }
 

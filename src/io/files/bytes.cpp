@@ -13,7 +13,11 @@ namespace {
 std::FILE* open_to_read(const std::filesystem::path& file) { return _wfopen(file.c_str(), L"rbN"); }
 
 bool read_at(std::FILE* file, uint64_t offset, std::span<char> out) {
-    return _fseeki64(file, int64_t(offset), SEEK_SET) == 0 && std::fread(out.data(), 1, out.size(), file) == out.size();
+    _lock_file(file);
+    const bool is_read =
+        _fseeki64(file, int64_t(offset), SEEK_SET) == 0 && std::fread(out.data(), 1, out.size(), file) == out.size();
+    _unlock_file(file);
+    return is_read;
 }
 #else
 std::FILE* open_to_read(const std::filesystem::path& file) { return std::fopen(file.c_str(), "rbe"); }
@@ -58,6 +62,8 @@ std::string BinaryFile::bytes(uint64_t offset, uint64_t count) {
 }
 
 template <class Number> void BinaryFile::read_vectors(uint64_t offset, std::span<Vec3f> out) {
+    if (std::is_same_v<Number, float> && order_ == std::endian::native)
+        return read(offset, {reinterpret_cast<char*>(out.data()), out.size_bytes()});
     const std::string raw = bytes(offset, out.size() * 3 * sizeof(Number));
     const auto at = [&](size_t i) { return float(number_at<Number>(&raw[i * sizeof(Number)], order_)); };
     for (size_t i = 0; i < out.size(); ++i) out[i] = {at(3 * i), at(3 * i + 1), at(3 * i + 2)};

@@ -21,7 +21,7 @@ template <class Number> Number number_at(const char* bytes, std::endian order) {
     return std::bit_cast<Number>(own);
 }
 
-/// A file that is read at any place. Reading past its end is bad input, and takes no memory.
+/// A file that is read at any place, by any threads. Reading past its end is bad input, and takes no memory.
 class BinaryFile {
 public:
     explicit BinaryFile(const std::filesystem::path& file, std::endian order = std::endian::little);

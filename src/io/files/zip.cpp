@@ -1,6 +1,7 @@
 // The offsets in the records are those of PKWARE's APPNOTE, section 4.3.
 #include "io/files/zip.hpp"
 
+#include <libdeflate.h>
 #include <zlib.h>
 
 #include "io/files/tokenizer.hpp"
@@ -9,9 +10,10 @@ namespace bw::io {
 namespace {
 
 constexpr uint64_t max_compression_ratio = 1100; // of deflate, at its best
-constexpr size_t unpacked_at_once = 1 << 18;
+constexpr size_t unpacked_at_once = 1 << 18; // bytes, which stay in the cache for their checksum
 constexpr uint16_t zip_stored = 0;
 constexpr const char* zip_cut_off = "the archive is damaged: its table of contents is cut off";
+constexpr const char* zip_damaged = " is damaged or cut off";
 
 template <class Number> Number zip_field(std::string_view record, size_t offset) {
     require(offset + sizeof(Number) <= record.size(), zip_cut_off);
@@ -82,13 +84,59 @@ ZipReader::ZipReader(const std::filesystem::path& file, ZipEntry entry)
     if (inflateInit2(stream_.get(), -MAX_WBITS) != Z_OK) throw std::bad_alloc();
 }
 
-void ZipReader::rewind() {
-    packed_done_ = done_ = checksum_ = stream_->avail_in = 0;
-    inflateReset(stream_.get());
+bool ZipReader::is_stored() const { return entry_.method == zip_stored; }
+
+void ZipReader::read(uint64_t offset, std::span<char> out) {
+    require(offset <= entry_.bytes && out.size() <= entry_.bytes - offset, in_quotes(entry_.name), " is cut off");
+    if (out.empty()) return;
+    const bool reaches_end = offset + out.size() == entry_.bytes;
+    if (is_stored()) {
+        const Piece piece = read_stored(offset, out);
+        const std::scoped_lock lock(mutex_);
+        pieces_[offset] = piece;
+        if (reaches_end) require_checksum(stored_checksum());
+        return;
+    }
+
+    if (offset < inflated_.bytes) {
+        inflated_ = {};
+        packed_done_ = stream_->avail_in = 0;
+        inflateReset(stream_.get());
+    }
+    while (inflated_.bytes < offset)
+        inflate_next(out.first(std::min<uint64_t>({out.size(), unpacked_at_once, offset - inflated_.bytes})));
+    for (size_t at = 0; at < out.size(); at += unpacked_at_once)
+        inflate_next(out.subspan(at, std::min(out.size() - at, unpacked_at_once)));
+    if (reaches_end) require_checksum(inflated_.checksum);
 }
 
-void ZipReader::unpack(std::span<char> out) {
-    if (entry_.method == zip_stored) return file_.read(begin_ + done_, out);
+ZipReader::Piece ZipReader::read_stored(uint64_t offset, std::span<char> out) {
+    uint32_t checksum = 0;
+    for (size_t at = 0; at < out.size(); at += unpacked_at_once) {
+        const std::span<char> part = out.subspan(at, std::min(out.size() - at, unpacked_at_once));
+        file_.read(begin_ + offset + at, part);
+        checksum = libdeflate_crc32(checksum, part.data(), part.size());
+    }
+    return {out.size(), checksum};
+}
+
+/// Joins the pieces' checksums, and reads what lies between them.
+uint32_t ZipReader::stored_checksum() {
+    uLong checksum = 0;
+    std::string between;
+    for (uint64_t at = 0; at < entry_.bytes;) {
+        auto next = pieces_.lower_bound(at);
+        if (next == pieces_.end() || next->first > at) {
+            between.resize(std::min<uint64_t>(unpacked_at_once, (next == pieces_.end() ? entry_.bytes : next->first) - at));
+            next = pieces_.emplace(at, read_stored(at, between)).first;
+        }
+        checksum = crc32_combine(checksum, next->second.checksum, z_off_t(next->second.bytes));
+        at += next->second.bytes;
+    }
+    return uint32_t(checksum);
+}
+
+void ZipReader::inflate_next(std::span<char> out) {
     stream_->next_out = reinterpret_cast<Bytef*>(out.data());
     stream_->avail_out = uInt(out.size());
     while (stream_->avail_out > 0) {
@@ -102,20 +150,28 @@ void ZipReader::unpack(std::span<char> out) {
         const int status = inflate(stream_.get(), Z_NO_FLUSH);
         if (status == Z_MEM_ERROR) throw std::bad_alloc();
         if (status != Z_OK && (status != Z_STREAM_END || stream_->avail_out > 0))
-            throw BadInput(text(in_quotes(entry_.name), " is damaged or cut off"));
+            throw BadInput(text(in_quotes(entry_.name), zip_damaged));
     }
+    inflated_ = {inflated_.bytes + out.size(), libdeflate_crc32(inflated_.checksum, out.data(), out.size())};
 }
 
-void ZipReader::read(std::span<char> out) {
-    if (out.size() > left()) throw BadInput(text(in_quotes(entry_.name), " is cut off"));
-    for (std::span<char> piece; !out.empty(); out = out.subspan(piece.size())) {
-        piece = out.first(std::min(out.size(), unpacked_at_once));
-        unpack(piece);
-        checksum_ = uint32_t(crc32(checksum_, reinterpret_cast<const Bytef*>(piece.data()), uInt(piece.size())));
-        done_ += piece.size();
-    }
-    if (left() == 0)
-        require(checksum_ == entry_.checksum, in_quotes(entry_.name), " is damaged: its checksum is wrong");
+AlignedArray<char> ZipReader::inflate_whole() {
+    AlignedArray<char> packed, whole;
+    packed.reserve(entry_.packed_bytes);
+    whole.reserve(entry_.bytes);
+    file_.read(begin_, {packed.data(), entry_.packed_bytes});
+    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+    if (!inflater) throw std::bad_alloc();
+    require(libdeflate_deflate_decompress(inflater.get(), packed.data(), entry_.packed_bytes, whole.data(), entry_.bytes,
+                                          nullptr) == LIBDEFLATE_SUCCESS,
+            in_quotes(entry_.name), zip_damaged);
+    require_checksum(libdeflate_crc32(0, whole.data(), entry_.bytes));
+    return whole;
+}
+
+void ZipReader::require_checksum(uint32_t found) const {
+    require(found == entry_.checksum, in_quotes(entry_.name), " is damaged: its checksum is wrong");
 }
 
 } // namespace bw::io

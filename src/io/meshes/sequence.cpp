@@ -159,7 +159,7 @@ Source open_sequence(const std::vector<fs::path>& files, const SourceOptions& op
             require_usable(out, frame); // only here is the frame's own file known
         });
     };
-    source.clips.push_back({name, fps, frames.size(), read});
+    source.clips.push_back({name, fps, frames.size(), read, true});
     return source;
 }
 

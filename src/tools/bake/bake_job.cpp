@@ -51,7 +51,7 @@ std::optional<uint32_t> given_rest_frame(const BakeInputs& inputs) {
 
 BakeJob::BakeJob(BakeInputs checked, bool with_report, const Machine& machine, const Progress& progress)
     : inputs(std::move(checked)), memory(plan_memory(inputs, machine)),
-      frames(inputs.problem.frames(), inputs.problem.vertices, memory.frames_held),
+      frames(inputs.problem.frames(), inputs.problem.vertices, memory.frames_held, &machine.threads),
       device(machine,
              solving_seconds(frames, inputs.solve, inputs.keyframes) +
                  (with_report ? 1.5 * measuring_seconds(frames) : 0),

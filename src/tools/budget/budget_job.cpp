@@ -84,7 +84,7 @@ BudgetJob::BudgetJob(const Model& given_character, const Problem* reference, con
         pairing.clips = find_clips(character, options.clips, "the character");
         motion = played_clips(character, pairing.clips, options.fps, machine.threads);
     }
-    frames.emplace(motion.frames(), motion.vertices, plan_budget_memory(*this).frames_held);
+    frames.emplace(motion.frames(), motion.vertices, plan_budget_memory(*this).frames_held, &machine.threads);
     if (has_deformer()) deformer = suited_to(WeldedMesh(character), options.deformer, notes);
     apply_limit_total(*this);
 }
