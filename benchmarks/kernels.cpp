@@ -80,7 +80,7 @@ Json kernel_suite(const Settings& settings) {
         result[name] = {{"operations", work}, {"gflops", gflops}};
     };
     measure("weights", weights_work, [&] {
-        float out[max_lanes][max_candidates];
+        Influence out[max_lanes][max_candidates];
         for (size_t first = 0; first < points; first += kernels.lanes)
             kernels.solve_weights(fit, {&all[first],
                                         kernels.lanes,

@@ -12,7 +12,8 @@ std::vector<bw_option> options_of(bw_tool tool) {
 }
 
 bw_option option_named(bw_tool tool, std::string_view name) {
-    for (const bw_option& option : options_of(tool))
+    auto option = io::sized<bw_option>();
+    for (size_t index = 0; bw_get_option(tool, index, &option, nullptr) == BW_OK; ++index)
         if (option.name == name) return option;
     throw std::logic_error(text("the library has no option ", name));
 }

@@ -33,6 +33,9 @@ function(bonewright_kernels namespace name)
   target_include_directories(bonewright_${namespace} PRIVATE .)
   target_compile_definitions(bonewright_${namespace} PRIVATE BW_SIMD=${namespace} BW_SIMD_NAME="${name}")
   target_compile_options(bonewright_${namespace} PRIVATE ${ARGN} $<IF:$<BOOL:${MSVC}>,/fp:contract,-ffp-contract=fast>)
+  # By default GCC keeps a struct of several SIMD registers in memory, and copies it in small pieces.
+  target_compile_options(bonewright_${namespace} PRIVATE
+    $<$<CXX_COMPILER_ID:GNU>:--param=sra-max-scalarization-size-Ospeed=2048>)
   target_link_libraries(bonewright_${namespace} PRIVATE bonewright_settings deps::xsimd)
   target_sources(bonewright_solver PRIVATE $<TARGET_OBJECTS:bonewright_${namespace}>)
 endfunction()

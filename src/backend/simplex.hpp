@@ -39,46 +39,54 @@ template <class T, int N> struct Tableau {
 
     /// Adds the candidate numbered `pivot` to the members, or removes it if it is one. A pivot of -1 changes nothing.
     BW_INLINE void sweep(const T& pivot) {
-        T is_pivot[N], column[N];
+        decltype(pivot == pivot) is_pivot[N];
+        T column[N];
         T diagonal(0), pivot_rhs(0), leaving(0);
-        for (int i = 0; i < N; ++i) is_pivot[i] = select(pivot == T(float(i)), T(1), T(0));
+        BW_UNROLL
+        for (int i = 0; i < N; ++i) is_pivot[i] = pivot == T(float(i));
+        BW_UNROLL
         for (int i = 0; i < N; ++i) {
             column[i] = T(0);
-            for (int j = 0; j < N; ++j) column[i] += is_pivot[j] * (j <= i ? matrix[i][j] : matrix[j][i]);
-            diagonal += is_pivot[i] * column[i];
-            pivot_rhs += is_pivot[i] * rhs[i];
-            leaving += is_pivot[i] * member[i];
+            BW_UNROLL
+            for (int j = 0; j < N; ++j) column[i] = select(is_pivot[j], j <= i ? matrix[i][j] : matrix[j][i], column[i]);
+            diagonal = select(is_pivot[i], column[i], diagonal);
+            pivot_rhs = select(is_pivot[i], rhs[i], pivot_rhs);
+            leaving = select(is_pivot[i], member[i], leaving);
         }
         const auto idle = diagonal == T(0);
         const T reciprocal = select(idle, T(0), T(1) / select(idle, T(1), diagonal));
-        const T sign = T(1) - T(2) * leaving;
 
-        T pivot_row[N], keep[N];
+        // With the pivot's row and column cleared, and its own entry in `column` at 1 if it leaves or -1 if it joins,
+        // one update of rank one gives every entry.
+        BW_UNROLL
         for (int i = 0; i < N; ++i) {
+            column[i] = select(is_pivot[i], T(2) * leaving - T(1), column[i]);
             const T scaled = column[i] * reciprocal;
-            keep[i] = T(1) - is_pivot[i];
-            pivot_row[i] = keep[i] * sign * scaled - is_pivot[i] * T(0.5F) * reciprocal;
+            BW_UNROLL
             for (int j = 0; j <= i; ++j)
-                matrix[i][j] = (matrix[i][j] - scaled * column[j]) * keep[i] * keep[j] + is_pivot[i] * pivot_row[j] +
-                               is_pivot[j] * pivot_row[i];
-            rhs[i] = keep[i] * (rhs[i] - scaled * pivot_rhs) + is_pivot[i] * sign * pivot_rhs * reciprocal;
-            member[i] += is_pivot[i] * sign;
+                matrix[i][j] = select(is_pivot[i] | is_pivot[j], T(0), matrix[i][j]) - scaled * column[j];
+            rhs[i] = select(is_pivot[i], T(0), rhs[i]) - scaled * pivot_rhs;
+            member[i] = select(is_pivot[i], T(1) - leaving, member[i]);
         }
     }
 
-    /// Does what `sweep` does at a fifth of the cost, for a candidate that is not a member and is the same in all
+    /// Does what `sweep` does at a third of the cost, for a candidate that is not a member and is the same in all
     /// lanes.
     template <class Mask> BW_INLINE void bring_in(int pivot, const Mask& wanted) {
         const T reciprocal = select(wanted, T(1) / select(wanted, matrix[pivot][pivot], T(1)), T(0));
         const auto entry = [&](int i) -> T& { return i < pivot ? matrix[pivot][i] : matrix[i][pivot]; };
         T column[N];
+        BW_UNROLL
         for (int i = 0; i < N; ++i) column[i] = entry(i);
         const T pivot_rhs = rhs[pivot];
+        BW_UNROLL
         for (int i = 0; i < N; ++i) {
             const T scaled = column[i] * reciprocal;
+            BW_UNROLL
             for (int j = 0; j <= i; ++j) matrix[i][j] -= scaled * column[j];
             rhs[i] -= scaled * pivot_rhs;
         }
+        BW_UNROLL
         for (int i = 0; i < N; ++i)
             entry(i) = select(wanted, i == pivot ? T(0) - reciprocal : column[i] * reciprocal, column[i]);
         rhs[pivot] = select(wanted, pivot_rhs * reciprocal, pivot_rhs);
@@ -88,8 +96,10 @@ template <class T, int N> struct Tableau {
 
 template <class T, int N> BW_INLINE T quadratic_form(const T (&gram)[N][N], const T (&w)[N]) {
     T sum(0);
+    BW_UNROLL
     for (int i = 0; i < N; ++i) {
         T row = gram[i][i] * w[i] * T(0.5F);
+        BW_UNROLL
         for (int j = 0; j < i; ++j) row += gram[i][j] * w[j];
         sum += row * w[i];
     }
@@ -126,7 +136,9 @@ BW_INLINE SimplexSolution<T, N> solve_simplex(const SimplexProblem<T, N>& proble
     detail::Tableau<T, N> tableau;
     T least_pivot[N], untried[N];
     const T scale = T(1) / best_cost;
+    BW_UNROLL
     for (int i = 0; i < N; ++i) {
+        BW_UNROLL
         for (int j = 0; j <= i; ++j) tableau.matrix[i][j] = problem.gram[i][j] * scale + T(1);
         tableau.rhs[i] = T(1);
         tableau.member[i] = T(0);
@@ -151,6 +163,7 @@ BW_INLINE SimplexSolution<T, N> solve_simplex(const SimplexProblem<T, N>& proble
         T weights[N], drop(-1), drop_rank(1e30F), add(-1), too_light(0);
         T add_gain = T(worth_trying) * sum * larger(T(1) - sum, T(0)); // the sum is 1 / (1 + the scaled error)
         const T to_weight = ratio(T(1), sum);
+        BW_UNROLL
         for (int i = 0; i < N; ++i) {
             const auto is_member = tableau.member[i] > T(0);
             const T diagonal = tableau.matrix[i][i];

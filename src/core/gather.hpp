@@ -40,14 +40,15 @@ template <class Visit> Lists collect_in_parallel(size_t count, size_t sources, T
 template <class Visit> Lists gather_neighbours(size_t count, Threads& threads, const Visit& visit) {
     constexpr ptrdiff_t most_searched = 64; // a longer list keeps its items in a hash set too
     const size_t tile = count / 64 + 16;
-    Lists lists{std::vector<uint32_t>(count + 1), {}};
+    Lists lists{large_array<uint32_t>(count + 1, threads), {}};
     std::vector<std::vector<uint32_t>> parts((count + tile - 1) / tile);
     threads.tiles(count, tile, [&](size_t begin, size_t end, unsigned) {
         std::vector<uint32_t> items;
         items.reserve(6 * (end - begin));
+        std::unordered_set<uint32_t> seen;
         for (auto list = uint32_t(begin); list < end; ++list) {
             const auto first = ptrdiff_t(items.size());
-            std::unordered_set<uint32_t> seen;
+            if (!seen.empty()) seen = std::unordered_set<uint32_t>();
             visit(list, [&](uint32_t item) {
                 if (item == list) return;
                 if (seen.empty() && ptrdiff_t(items.size()) - first > most_searched)
@@ -62,7 +63,7 @@ template <class Visit> Lists gather_neighbours(size_t count, Threads& threads, c
     });
 
     std::partial_sum(lists.starts.begin(), lists.starts.end(), lists.starts.begin());
-    lists.items.reserve(lists.starts.back());
+    lists.items = large_room<uint32_t>(lists.starts.back(), threads);
     for (std::vector<uint32_t>& part : parts) {
         lists.items.insert(lists.items.end(), part.begin(), part.end());
         part = {};

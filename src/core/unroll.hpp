@@ -1,8 +1,10 @@
 #pragma once
 
-// On a GPU, an array stays in registers only if every loop over it is unrolled.
+// An array stays in registers only if every loop over it is unrolled.
 #if defined(__CUDACC__)
 #define BW_UNROLL _Pragma("unroll")
+#elif defined(__GNUC__)
+#define BW_UNROLL _Pragma("GCC unroll 16")
 #else
 #define BW_UNROLL
 #endif

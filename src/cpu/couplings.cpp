@@ -29,53 +29,60 @@ std::vector<BoneMass> centres(const FitView& fit, size_t points, std::span<const
 }
 
 /// Sums the coupling matrix one row at a time, and reuses its memory from row to row.
-class CouplingAccumulator {
+class alignas(64) CouplingAccumulator {
 public:
     /// Returns the bone's coupling with itself, and then those with the other free bones. `slots` are the indices of
     /// the bone's influences in the skin.
     std::vector<Coupling> sum_row(const FitView& fit, std::span<const BoneMass> bone_masses, uint32_t bone,
                                   std::span<const uint32_t> slots, float normal_weight) {
         sums_.resize(fit.bones, Eigen::Matrix4f::Zero());
+        is_coupled_.resize(fit.bones);
         coupled_bones_.resize(fit.bones + 1);
+        const Vec3f centre = bone_masses[bone].centre;
         size_t count = 0;
         for (const uint32_t slot : slots) {
             const size_t point = slot / uint32_t(fit.skin_width);
             const float mass = fit.importance[point] * fit.weight_cap[point] * fit.skin[slot].weight;
-            const Eigen::Vector4f own = to_vec4(fit.rest[point] - bone_masses[bone].centre, 1) * mass;
-            const Eigen::Vector4f normal =
-                normal_weight > 0 ? to_vec4(fit.rest_normals[point], 0) : Eigen::Vector4f::Zero();
-            const Eigen::Matrix4f of_normal = normal * (mass * normal_weight) * normal.transpose();
-
+            const Eigen::Vector4f own = to_vec4(fit.rest[point] - centre, 1);
+            Eigen::Matrix4f product = (own * mass) * own.transpose();
+            if (normal_weight > 0) {
+                const Eigen::Vector4f normal = to_vec4(fit.rest_normals[point], 0);
+                product.noalias() += (normal * (mass * normal_weight)) * normal.transpose();
+            }
             for (const auto [other, weight] : std::span(fit.skin + point * fit.skin_width, fit.skin_width)) {
-                Eigen::Matrix4f& sum = sums_[other];
+                sums_[other] += product * weight;
                 coupled_bones_[count] = other;
-                count += size_t(sum(3, 3) == 0) & size_t(mass * weight > 0);
-                const Vec3f from_centre = fit.rest[point] - bone_masses[other].centre;
-                sum.col(0) += (of_normal.col(0) + own * from_centre.x) * weight;
-                sum.col(1) += (of_normal.col(1) + own * from_centre.y) * weight;
-                sum.col(2) += (of_normal.col(2) + own * from_centre.z) * weight;
-                sum.col(3) += own * weight;
+                count += 1 - std::exchange(is_coupled_[other], 1);
             }
         }
 
-        std::vector<Coupling> row{take(bone)};
+        std::vector<Coupling> row{take(bone, Vec3f::zero())};
         row.reserve(count);
-        for (const uint32_t other : std::span(coupled_bones_).first(count))
-            if (const Coupling coupling = take(other); other != bone && bone_masses[other].mass > 0)
-                row.push_back(coupling);
+        for (const uint32_t other : std::span(coupled_bones_).first(count)) {
+            const Coupling coupling = take(other, centre - bone_masses[other].centre);
+            if (coupling.sums[3][3] > 0 && bone_masses[other].mass > 0) row.push_back(coupling);
+        }
         return row;
     }
 
 private:
-    static Eigen::Vector4f to_vec4(const Vec3f& v, float fourth) { return {v.x, v.y, v.z, fourth}; }
+    /// A sum, since a vector that is stored number by number and then loaded whole stalls the processor.
+    static Eigen::Vector4f to_vec4(const Vec3f& v, float fourth) {
+        using Vector = Eigen::Vector4f;
+        return Vector(1, 0, 0, 0) * v.x + Vector(0, 1, 0, 0) * v.y + Vector(0, 0, 1, 0) * v.z + Vector(0, 0, 0, fourth);
+    }
 
-    Coupling take(uint32_t other) {
+    /// Both factors of the sums are about the row's own centre. `shift` takes the second to the other bone's.
+    Coupling take(uint32_t other, const Vec3f& shift) {
+        const Eigen::Matrix4f sum = std::exchange(sums_[other], Eigen::Matrix4f::Zero());
+        is_coupled_[other] = 0;
         Coupling coupling{{}, other};
-        Eigen::Matrix4f::Map(coupling.sums[0]) = std::exchange(sums_[other], Eigen::Matrix4f::Zero());
+        Eigen::Matrix4f::Map(coupling.sums[0]) = sum + sum.col(3) * to_vec4(shift, 0).transpose();
         return coupling;
     }
 
     std::vector<Eigen::Matrix4f> sums_; ///< for each other bone; all zero between rows
+    std::vector<uint32_t> is_coupled_; ///< the same
     std::vector<uint32_t> coupled_bones_;
 };
 

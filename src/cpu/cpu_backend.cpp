@@ -27,7 +27,7 @@ public:
     CpuFit(const Points& points, Frames& frames, const UnitSpace& space, const Kernels& kernels, Threads& threads)
         : points_(points), kernels_(kernels), threads_(threads), packing_{frames.size(), kernels.lanes},
           paths_(pack_paths(points, frames, space, kernels, threads)), rest_(points.rest), offsets_(points.size()),
-          importance_(points.size(), 1), weight_cap_(points.size(), 1), scratch_(threads.count()) {}
+          importance_(points.size(), 1), weight_cap_(points.size(), 1), workers_(threads.count()) {}
 
     void set_skin(Skin skin) override { skin_ = std::move(skin); }
     void set_importance(std::vector<float> importance) override { importance_ = std::move(importance); }
@@ -75,9 +75,9 @@ public:
     std::vector<float> single_errors(std::span<const uint32_t> points, const Lists& bones) override {
         const FitView fit = view();
         std::vector<float> errors(bones.items.size());
-        threads_.each(points.size(), points_per_tile, [&](size_t i) {
-            for (uint32_t at = bones.starts[i]; at < bones.starts[i + 1]; ++at)
-                errors[at] = kernels_.single_error(fit, points[i], bones.items[at]);
+        threads_.tiles(points.size(), points_per_tile, [&](size_t begin, size_t end, unsigned) {
+            kernels_.single_errors(fit, &points[begin], end - begin, &bones.starts[begin], bones.items.data(),
+                                   errors.data());
         });
         return errors;
     }
@@ -95,11 +95,11 @@ public:
         with_moments(sums, [&](size_t block, float* moments, unsigned worker) {
             const size_t lanes = packing_.lanes;
             std::copy_n(moments + fit.bones * 12 * lanes, lanes, &frame_errors[block * lanes]);
-            scratch_[worker].reserve(pose_scratch(any_scales_ || joints != nullptr) * fit.bones * lanes);
+            workers_[worker].scratch.reserve(pose_scratch(any_scales_ || joints != nullptr) * fit.bones * lanes);
             kernels_.refine_poses(fit,
                                   {block, system.bone_masses.data(), moments, system.coupling_starts.data(),
                                    system.couplings.data(), joints, step.stiffness, step.damping, step.effort,
-                                   has_previous_ ? step.momentum : 0, previous_poses_.data(), scratch_[worker].data()});
+                                   has_previous_ ? step.momentum : 0, previous_poses_.data(), workers_[worker].scratch.data()});
         });
         has_previous_ = true;
         frame_errors.resize(packing_.frames);
@@ -108,31 +108,40 @@ public:
 
     const PointGaps& solve_weights(const WeightStep& step) override {
         // Neighbours are read as they were before the step, so that the order of the tiles does not matter.
-        Skin skin(points_.size(), size_t(step.influences));
-        std::vector<Vec3f> offsets = offsets_;
+        Skin& skin = next_skin_;
+        skin.width = size_t(step.influences);
+        skin.slots.resize(points_.size() * skin.width);
+        next_offsets_.resize(points_.size());
         gaps_.error.resize(points_.size());
         gaps_.worst.resize(points_.size());
         FitView solved = view();
         solved.skin = skin.slots.data();
         solved.skin_width = skin.width;
 
-        threads_.tiles(points_.size(), points_per_tile, [&](size_t begin, size_t end, unsigned) {
-            choose_weights(step, false, begin, end,
-                           [&](size_t point, const Candidates& candidates, const float* weights) {
-                               write_weights(candidates, weights, step.rounding, skin[point].data(), skin.width);
-                           });
+        const auto set_slots = [&](size_t point, std::span<const Influence> from) {
+            for (size_t k = 0; k < skin.width; ++k) skin[point][k] = k < from.size() ? from[k] : Influence{};
+        };
+        threads_.tiles(points_.size(), points_per_tile, [&](size_t begin, size_t end, unsigned worker) {
+            choose_weights(step, false, begin, end, worker, [&](size_t point, const Candidates& candidates, const Influence* slots) {
+                set_slots(point, {slots, size_t(candidates.count)});
+                if (step.rounding != 0) round_weights(skin[point], step.rounding);
+            });
+            Residual residuals[points_per_tile];
             for (size_t point = begin; point < end; ++point) {
-                if (is_locked(point))
-                    std::copy_n(skin_[point].begin(), std::min(skin_.width, skin.width), skin[point].begin());
-                const Residual residual = kernels_.residual(solved, point);
+                if (is_locked(point)) set_slots(point, skin_[point]);
+                residuals[point - begin] = kernels_.residual(solved, point);
+            }
+            for (size_t point = begin; point < end; ++point) {
+                const Residual& residual = residuals[point - begin];
                 gaps_.error[point] = residual.error;
                 gaps_.worst[point] = residual.worst;
-                if (step.solve_rest && !is_locked(point))
-                    offsets[point] = offset_for(point, residual, step.rest_stiffness);
+                const bool moves = step.solve_rest && !is_locked(point);
+                next_offsets_[point] = moves ? offset_for(point, residual, step.rest_stiffness) : offsets_[point];
+                rest_[point] = points_.rest[point] + next_offsets_[point];
             }
         });
-        skin_ = std::move(skin);
-        set_offsets(std::move(offsets));
+        std::swap(skin_, next_skin_);
+        offsets_.swap(next_offsets_);
         return gaps_;
     }
 
@@ -149,10 +158,10 @@ public:
         std::fill_n(amounts, (1 + parts) * floats, 0.0F);
         pack_amounts(step.amounts, packing_, amounts);
         threads_.run(parts, [&](size_t part, unsigned worker) {
-            scratch_[worker].reserve(packing_.floats(detail_scratch));
+            workers_[worker].scratch.reserve(packing_.floats(detail_scratch));
             kernels_.solve_detail(fit, {points * part / parts, points * (part + 1) / parts, keys, step.normal_weight,
                                         step.moves_normals, step.least_gain, amounts, sums + part * floats,
-                                        paths_.positions.data(), paths_.normals.data(), scratch_[worker].data()});
+                                        paths_.positions.data(), paths_.normals.data(), workers_[worker].scratch.data()});
         });
         for (size_t part = 1; part < parts; ++part)
             std::transform(sums, sums + floats, sums + part * floats, sums, std::plus());
@@ -161,15 +170,20 @@ public:
 
     std::vector<float> losses(const WeightStep& step) override {
         std::vector<float> losses(skin_.slots.size());
-        threads_.tiles(points_.size(), points_per_tile, [&](size_t begin, size_t end, unsigned) {
-            choose_weights(step, true, begin, end, [&](size_t point, const Candidates& candidates, const float* rises) {
-                std::copy_n(rises, candidates.own, &losses[point * skin_.width]);
+        threads_.tiles(points_.size(), points_per_tile, [&](size_t begin, size_t end, unsigned worker) {
+            choose_weights(step, true, begin, end, worker, [&](size_t point, const Candidates& candidates, const Influence* rises) {
+                for (size_t k = 0; k < size_t(candidates.own); ++k) losses[point * skin_.width + k] = rises[k].weight;
             });
         });
         return losses;
     }
 
 private:
+    struct alignas(64) Worker {
+        Floats scratch;
+        CandidateChooser chooser;
+    };
+
     [[nodiscard]] FitView view() const {
         return {packing_.frames,
                 packing_.blocks(),
@@ -217,14 +231,15 @@ private:
 
     [[nodiscard]] bool is_locked(size_t point) const { return !locked_.empty() && locked_[point] != 0; }
 
-    /// Calls `use(point, candidates, a number for each candidate)` for each point of a tile that is not locked.
+    /// Calls `use(point, candidates, its row of WeightTask::out)` for each point of a tile that is not locked.
     template <class Use>
-    void choose_weights(const WeightStep& step, bool losses, size_t begin, size_t end, const Use& use) {
+    void choose_weights(const WeightStep& step, bool losses, size_t begin, size_t end, unsigned worker, const Use& use) {
         const FitView fit = view();
-        WeightTally tally(fit.bones);
+        CandidateChooser& chooser = workers_[worker].chooser;
+        chooser.make_room(fit.bones);
         uint32_t points[max_lanes];
         Candidates candidates[max_lanes];
-        float out[max_lanes][max_candidates];
+        Influence out[max_lanes][max_candidates];
         WeightTask task{points,
                         0,
                         candidates,
@@ -239,7 +254,7 @@ private:
             for (task.count = 0, task.width = 0; task.count < packing_.lanes && point < end; ++point) {
                 if (is_locked(point)) continue;
                 points[task.count] = point;
-                candidates[task.count] = choose_candidates(skin_, point, points_.neighbours[point], step, tally);
+                chooser.choose(skin_, point, points_.neighbours[point], step, candidates[task.count]);
                 task.width = std::max(task.width, candidates[task.count++].count);
             }
             if (task.count > 0) kernels_.solve_weights(fit, task);
@@ -260,9 +275,9 @@ private:
     Paths paths_;
     std::optional<Paths> source_; ///< once `paths_` are less what detail keys add
 
-    Skin skin_;
+    Skin skin_, next_skin_;
     std::vector<Vec3f> rest_;
-    std::vector<Vec3f> offsets_;
+    std::vector<Vec3f> offsets_, next_offsets_;
     std::vector<float> importance_;
     std::vector<float> weight_cap_;
     std::vector<uint8_t> locked_;
@@ -274,7 +289,7 @@ private:
 
     PointGaps gaps_;
     Floats moments_;
-    std::vector<Floats> scratch_; ///< one for each worker
+    std::vector<Worker> workers_;
 };
 
 class CpuBackend final : public Backend {

@@ -103,8 +103,9 @@ struct WeightTask {
     float smoothness;
     float tail_weight;
     float normal_length;          ///< the square root of `WeightStep::normal_weight`
-    bool losses;                  ///< instead of weights, find the error's rise without each own bone
-    float (*out)[max_candidates]; ///< for each point and candidate
+    bool losses; ///< instead of weights, find the error's rise without each own bone
+    /// For each point, a slot for each candidate: the heaviest first, or with `losses` in the candidates' order.
+    Influence (*out)[max_candidates];
 };
 
 /// `Fit::solve_shapes` on some points. The view's paths are the source's.
@@ -135,7 +136,9 @@ struct Kernels {
     /// Writes some vertices' positions as [vertex][3][lane].
     void (*gather_positions)(const FrameBlock&, const uint32_t* vertices, size_t count, float* out);
     void (*pack_paths)(const PackTask&);
-    float (*single_error)(const FitView&, size_t point, size_t bone);
+    /// As `Fit::single_errors` for `count` points, whose lists of bones begin at `starts`.
+    void (*single_errors)(const FitView&, const uint32_t* points, size_t count, const uint32_t* starts,
+                          const uint32_t* bones, float* errors);
     void (*sum_moments)(const FitView&, const MomentTask&);
     void (*fit_rigid)(const FitView&, size_t block, const BoneMass* bone_masses, const float* moments, float error);
     void (*refine_poses)(const FitView&, const PoseTask&);

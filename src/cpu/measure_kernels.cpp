@@ -58,7 +58,6 @@ BW_INLINE Affine<Doubles> blend_joints(const TileMesh& mesh, const Affine<Double
     return sum;
 }
 
-/// The task is a copy, so that its fields need not be read again after each store.
 void play_half(const PlayTask task, size_t half) {
     const TileMesh& mesh = task.mesh;
     const auto* joints = reinterpret_cast<const Affine<Doubles>*>(task.joints) + half;
@@ -104,18 +103,33 @@ void find_worst(const PlayTask task) {
     worst_vertex.store_unaligned(task.figures->worst_vertex);
 }
 
+/// Normals are compared this many at a time, in stages. One pair's steps wait on each other, and several pairs' do not.
+constexpr size_t normals_at_once = 16;
+
 /// As `MeanAngle`. A normal is as long as an area, so a float holds neither the square of a product of two nor that of
 /// a tiny one. They are scaled to about one first.
 struct AngleSums {
     Lanes sum = Lanes(0), weight = Lanes(0);
 
-    BW_INLINE void add(const Vec& truth, const Vec& played) {
-        const auto size_of = [](const Vec& v) { return abs(v.x) + abs(v.y) + abs(v.z) + Lanes(1e-37F); };
-        const Lanes size = size_of(truth);
-        const Vec a = truth * (Lanes(1) / size), b = played * (Lanes(1) / size_of(played));
-        const Lanes true_length = length(a) * size;
-        sum += true_length * angle_of(length(cross(a, b)), dot(a, b));
-        weight += true_length;
+    BW_INLINE void add(const Vec* truths, const Vec* played, size_t count) {
+        const auto size_of = [](const Vec& v) { return abs(v.x) + abs(v.y) + (abs(v.z) + Lanes(1e-37F)); };
+        Lanes true_scales[normals_at_once], played_scales[normals_at_once], sizes[normals_at_once];
+        for (size_t i = 0; i < count; ++i) {
+            sizes[i] = size_of(truths[i]);
+            true_scales[i] = Lanes(1) / sizes[i];
+            played_scales[i] = Lanes(1) / size_of(played[i]);
+        }
+        Lanes sines[normals_at_once], cosines[normals_at_once];
+        for (size_t i = 0; i < count; ++i) {
+            const Vec a = truths[i] * true_scales[i], b = played[i] * played_scales[i];
+            sizes[i] *= length(a);
+            sines[i] = length(cross(a, b));
+            cosines[i] = dot(a, b);
+        }
+        for (size_t i = 0; i < count; ++i) {
+            sum += sizes[i] * angle_of(sines[i], cosines[i]);
+            weight += sizes[i];
+        }
     }
 
     BW_INLINE void store(float (&out)[2][max_lanes]) const {
@@ -123,6 +137,32 @@ struct AngleSums {
         weight.store_unaligned(out[1]);
     }
 };
+
+/// Adds a triangle's normal in the source to its corners', and returns it.
+BW_INLINE Vec add_true_normal(const SurfaceTask& task, size_t triangle) {
+    const uint32_t* corners = task.triangles + 3 * triangle;
+    const auto* source = reinterpret_cast<const Vec*>(task.source);
+    const Vec normal = cross(source[corners[1]] - source[corners[0]], source[corners[2]] - source[corners[0]]);
+    for (const uint32_t corner : {corners[0], corners[1], corners[2]}) reinterpret_cast<Vec*>(task.scratch)[corner] += normal;
+    return normal;
+}
+
+/// Widens the ranges of a triangle's sides, and returns its played normal.
+BW_INLINE Vec compare_sides(const SurfaceTask& task, size_t triangle) {
+    const uint32_t a = task.triangles[3 * triangle], b = task.triangles[3 * triangle + 1],
+                   c = task.triangles[3 * triangle + 2];
+    const auto *source = reinterpret_cast<const Vec*>(task.source), *gaps = reinterpret_cast<const Vec*>(task.gaps);
+    const auto widen = [&](size_t side, const Lanes& square) {
+        Lanes* range = reinterpret_cast<Lanes*>(task.side_ranges) + 2 * (3 * triangle + side);
+        range[0] = task.is_first_block ? square : min(range[0], square);
+        range[1] = task.is_first_block ? square : max(range[1], square);
+    };
+    const Vec ab = source[b] - source[a], ac = source[c] - source[a];
+    widen(2, squared(source[c] - source[b]));
+    widen(0, squared(ac));
+    widen(1, squared(ab));
+    return cross(ab + (gaps[b] - gaps[a]), ac + (gaps[c] - gaps[a]));
+}
 
 } // namespace
 
@@ -135,32 +175,22 @@ void play_vertices(const PlayTask& task) {
 
 void compare_surface(const SurfaceTask& given) {
     const SurfaceTask task = given;
-    const auto *source = reinterpret_cast<const Vec*>(task.source), *gaps = reinterpret_cast<const Vec*>(task.gaps);
+    const auto count_from = [](size_t first, size_t end) { return end - first < normals_at_once ? end - first : normals_at_once; };
     Vec* true_normals = reinterpret_cast<Vec*>(task.scratch);
     for (size_t vertex = 0; vertex < task.vertices; ++vertex) true_normals[vertex] = Vec::zero();
 
     AngleSums facet, shading;
-    for (size_t triangle = 0; triangle < task.triangle_count; ++triangle) {
-        const uint32_t a = task.triangles[3 * triangle], b = task.triangles[3 * triangle + 1],
-                       c = task.triangles[3 * triangle + 2];
-        const Vec ab = source[b] - source[a], ac = source[c] - source[a], normal = cross(ab, ac);
-        true_normals[a] += normal;
-        true_normals[b] += normal;
-        true_normals[c] += normal;
-        if (triangle >= task.own_triangles) continue;
-
-        const auto widen = [&](size_t side, const Lanes& square) {
-            Lanes* range = reinterpret_cast<Lanes*>(task.side_ranges) + 2 * (3 * triangle + side);
-            range[0] = task.is_first_block ? square : min(range[0], square);
-            range[1] = task.is_first_block ? square : max(range[1], square);
-        };
-        widen(0, squared(ac));
-        widen(1, squared(ab));
-        widen(2, squared(source[c] - source[b]));
-        facet.add(normal, cross(ab + (gaps[b] - gaps[a]), ac + (gaps[c] - gaps[a])));
+    for (size_t first = 0; first < task.own_triangles; first += normals_at_once) {
+        const size_t count = count_from(first, task.own_triangles);
+        Vec truths[normals_at_once], played[normals_at_once];
+        for (size_t i = 0; i < count; ++i) truths[i] = add_true_normal(task, first + i);
+        for (size_t i = 0; i < count; ++i) played[i] = compare_sides(task, first + i);
+        facet.add(truths, played, count);
     }
-    for (size_t vertex = 0; vertex < task.own_vertices; ++vertex)
-        shading.add(true_normals[vertex], reinterpret_cast<const Vec*>(task.normals)[vertex]);
+    for (size_t triangle = task.own_triangles; triangle < task.triangle_count; ++triangle) add_true_normal(task, triangle);
+    for (size_t first = 0; first < task.own_vertices; first += normals_at_once)
+        shading.add(true_normals + first, reinterpret_cast<const Vec*>(task.normals) + first,
+                    count_from(first, task.own_vertices));
     facet.store(task.figures->facet);
     shading.store(task.figures->shading);
 }

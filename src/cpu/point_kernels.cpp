@@ -4,13 +4,19 @@
 
 namespace bw::cpu::BW_SIMD {
 
-float single_error(const FitView& fit, size_t point, size_t bone) {
-    const Pose* poses = poses_of(fit.poses, fit, bone);
-    const Vec rest = as<Lanes>(fit.rest[point]);
-    Lanes sum(0);
-    for (size_t block = 0; block < fit.blocks; ++block)
-        sum += squared(poses[block] * rest - path_at(fit.paths, fit, point, block));
-    return sum_of(sum) / float(fit.frames);
+void single_errors(const FitView& fit, const uint32_t* points, size_t count, const uint32_t* starts,
+                   const uint32_t* bones, float* errors) {
+    const auto frames = float(fit.frames);
+    for (size_t i = 0; i < count; ++i) {
+        const Vec rest = as<Lanes>(fit.rest[points[i]]);
+        for (uint32_t at = starts[i]; at < starts[i + 1]; ++at) {
+            const Pose* poses = poses_of(fit.poses, fit, bones[at]);
+            Lanes sum(0);
+            for (size_t block = 0; block < fit.blocks; ++block)
+                sum += squared(poses[block] * rest - path_at(fit.paths, fit, points[i], block));
+            errors[at] = sum_of(sum) / frames;
+        }
+    }
 }
 
 Residual residual(const FitView& fit, size_t point) {

@@ -15,7 +15,7 @@ struct SingleThread {
 
 /// The moments of the targets. They are summed about each bone's centre, because a small piece far from the origin
 /// would otherwise be lost to rounding.
-void sum_targets(const FitView& fit, const MomentTask& task, Pose* sums) {
+void sum_targets(const FitView fit, const MomentTask task, Pose* sums) {
     for (size_t point = task.first_point; point < task.end_point; ++point) {
         const Influence* slots = fit.skin + point * fit.skin_width;
         for (size_t k = 0; k < fit.skin_width && slots[k].weight > 0; ++k) {
@@ -32,30 +32,49 @@ void sum_targets(const FitView& fit, const MomentTask& task, Pose* sums) {
     }
 }
 
-/// The moments of the gaps. Gaps are small, so they can be summed about the origin, once for all of a point's bones.
-template <bool with_normals> Lanes sum_gaps(const FitView& fit, const MomentTask& task, Pose* sums) {
-    Lanes error(0);
-    for (size_t point = task.first_point; point < task.end_point; ++point) {
-        const Pose pose = linear_blend(fit, point, task.block);
-        const Vec gap = path_at(fit.paths, fit, point, task.block) - pose * as<Lanes>(fit.rest[point]);
-        const Lanes square = squared(gap), importance(fit.importance[point]);
-        const Lanes weight = importance * capped_gap_weight(square, fit.weight_cap[point], task.tail_weight);
-        error += square * importance;
+/// A point's gap, and its normal's.
+struct GapPair {
+    Vec position, normal;
+};
 
-        Pose moment{{}, gap * weight};
-        if constexpr (with_normals) {
-            const Vec normal = as<Lanes>(fit.rest_normals[point]);
-            const Vec target = path_at(fit.normal_paths, fit, point, task.block), skinned = pose.linear * normal;
-            const Vec normal_gap =
-                fit.scalings != nullptr ? scaled_normal_gap(target, skinned, pose.linear) : target - skinned;
-            moment.linear = outer(normal_gap * (weight * Lanes(task.normal_weight)), normal) +
-                            outer(moment.translation, as<Lanes>(fit.rest[point]));
-        } else {
-            moment.linear = outer(moment.translation, as<Lanes>(fit.rest[point]));
+template <bool with_normals> BW_INLINE GapPair gaps_at(const FitView& fit, size_t point, size_t block) {
+    const Pose pose = linear_blend(fit, point, block);
+    const Vec gap = path_at(fit.paths, fit, point, block) - pose * as<Lanes>(fit.rest[point]);
+    if constexpr (!with_normals) return {gap, Vec::zero()};
+    const Vec& target = path_at(fit.normal_paths, fit, point, block);
+    const Vec skinned = pose.linear * as<Lanes>(fit.rest_normals[point]);
+    return {gap, fit.scalings != nullptr ? scaled_normal_gap(target, skinned, pose.linear) : target - skinned};
+}
+
+template <bool with_normals> BW_INLINE void add_moment(const FitView& fit, size_t point, const GapPair& gaps, Pose* sums) {
+    Pose moment{outer(gaps.position, as<Lanes>(fit.rest[point])), gaps.position};
+    if constexpr (with_normals) moment.linear = outer(gaps.normal, as<Lanes>(fit.rest_normals[point])) + moment.linear;
+    const Influence* slots = fit.skin + point * fit.skin_width;
+    for (size_t k = 0; k < fit.skin_width && slots[k].weight > 0; ++k) {
+        Pose& sum = sums[slots[k].bone];
+        const Lanes weight(slots[k].weight);
+        sum.linear.x += moment.linear.x * weight; // column by column, which needs fewer registers
+        sum.linear.y += moment.linear.y * weight;
+        sum.linear.z += moment.linear.z * weight;
+        sum.translation += moment.translation * weight;
+    }
+}
+
+/// The moments of the gaps. Gaps are small, so they can be summed about the origin, once for all of a point's bones.
+/// Each stage takes several points, since one point's steps wait on each other and do not fit the registers.
+template <bool with_normals> Lanes sum_gaps(const FitView fit, const MomentTask task, Pose* sums) {
+    Lanes error(0);
+    for (size_t first = task.first_point; first < task.end_point; first += path_tile) {
+        const size_t count = task.end_point - first < path_tile ? task.end_point - first : path_tile;
+        GapPair gaps[path_tile];
+        for (size_t i = 0; i < count; ++i) gaps[i] = gaps_at<with_normals>(fit, first + i, task.block);
+        for (size_t i = 0; i < count; ++i) {
+            const Lanes square = squared(gaps[i].position), importance(fit.importance[first + i]);
+            const Lanes weight = importance * capped_gap_weight(square, fit.weight_cap[first + i], task.tail_weight);
+            error += square * importance;
+            gaps[i] = {gaps[i].position * weight, gaps[i].normal * (weight * Lanes(task.normal_weight))};
         }
-        const Influence* slots = fit.skin + point * fit.skin_width;
-        for (size_t k = 0; k < fit.skin_width && slots[k].weight > 0; ++k)
-            sums[slots[k].bone] = sums[slots[k].bone] + moment * Lanes(slots[k].weight);
+        for (size_t i = 0; i < count; ++i) add_moment<with_normals>(fit, first + i, gaps[i], sums);
     }
     for (size_t b = 0; b < fit.bones; ++b)
         sums[b].linear = sums[b].linear - outer(sums[b].translation, as<Lanes>(task.bone_masses[b].centre));

@@ -62,9 +62,8 @@ std::vector<uint8_t> CpuPasses::separating(Frames& frames, std::span<const Verte
 }
 
 Lists CpuPasses::neighbours(const Lists& faces, std::span<const uint32_t> point_of_vertex, size_t points) {
-    const Lists faces_at = Lists::collect(points, [&](const auto& add) {
-        for (uint32_t face = 0; face < faces.size(); ++face)
-            for (const uint32_t corner : faces[face]) add(point_of_vertex[corner], face);
+    const Lists faces_at = collect_in_parallel(points, faces.size(), threads_, [&](uint32_t face, const auto& add) {
+        for (const uint32_t corner : faces[face]) add(point_of_vertex[corner], face);
     });
     return gather_neighbours(points, threads_, [&](uint32_t point, const auto& add) {
         for (const uint32_t face : faces_at[point]) {

@@ -1,5 +1,7 @@
 // The kernel that solves weights. It sums the Gram matrices with a frame in each lane, then transposes the sums and
 // solves with a point in each lane.
+#include <utility>
+
 #include "backend/weight_step.hpp"
 #include "cpu/lanes.hpp"
 
@@ -12,22 +14,68 @@ constexpr float small_tail = 0.25F;
 
 template <int N> constexpr int pairs = N*(N + 1) / 2;
 
-/// Adds one block's products to a point's sums, for each pair of candidates.
-template <int N> BW_INLINE void add_products(const Vec (&gaps)[N], Lanes (&sums)[pairs<N>]) {
-    static_assert(N % 2 == 0);
-#pragma GCC unroll 8
-    for (int i = 0; i < N; i += 2) { // two rows at a time, to halve the loads
-        const Vec a = gaps[i], b = gaps[i + 1];
-        Lanes* row_a = sums + i * (i + 1) / 2;
-        Lanes* row_b = row_a + i + 1;
-#pragma GCC unroll 16
-        for (int j = 0; j <= i; ++j) {
-            const Vec other = gaps[j];
-            row_a[j] = row_a[j] + a.x * other.x + a.y * other.y + a.z * other.z;
-            row_b[j] = row_b[j] + b.x * other.x + b.y * other.y + b.z * other.z;
-        }
-        row_b[i + 1] = row_b[i + 1] + b.x * b.x + b.y * b.y + b.z * b.z;
+/// A point's gaps to its candidates are held for this many blocks at a time. The candidates' poses on those then stay in
+/// the first cache from one point to the next, which has mostly the same bones.
+constexpr size_t blocks_at_once = 32 / lanes;
+
+/// The sums of this many pairs of candidates stay in registers while those gaps are read.
+constexpr int pairs_at_once = 12;
+
+/// Pairs are numbered through the rows of the Gram matrix's lower triangle.
+BW_INLINE constexpr int row_of_pair(int pair) {
+    int row = 0;
+    while ((row + 1) * (row + 2) / 2 <= pair) ++row;
+    return row;
+}
+
+/// `gaps` is one coordinate of the first candidate's gap.
+template <int pair> BW_INLINE Lanes product(const Lanes* gaps) {
+    constexpr size_t i = row_of_pair(pair), j = pair - i * (i + 1) / 2;
+    return gaps[3 * i] * gaps[3 * j];
+}
+
+/// Adds the products of the gaps to the sums of the pairs from `first` on, or with `are_first` sets those.
+template <int first, int N, int... offsets>
+BW_INLINE void add_products(const Vec (*gaps)[N], size_t count, bool are_first, Lanes* sums,
+                            std::integer_sequence<int, offsets...> /*offsets*/) {
+    Lanes held[] = {(are_first ? Lanes(0) : sums[first + offsets])...};
+    for (size_t i = 0; i < count; ++i) {
+        const auto* coordinates = reinterpret_cast<const Lanes*>(gaps[i]);
+#pragma GCC unroll 1
+        for (int axis = 0; axis < 3; ++axis) ((held[offsets] += product<first + offsets>(coordinates + axis)), ...);
     }
+    ((sums[first + offsets] = held[offsets]), ...);
+}
+
+template <int first, int N> BW_INLINE void add_products(const Vec (*gaps)[N], size_t count, bool are_first, Lanes* sums) {
+    constexpr int taken = pairs<N> - first < pairs_at_once ? pairs<N> - first : pairs_at_once;
+    add_products<first>(gaps, count, are_first, sums, std::make_integer_sequence<int, taken>());
+    if constexpr (first + taken < pairs<N>) add_products<first + taken>(gaps, count, are_first, sums);
+}
+
+/// Writes the gaps that a point would have with each candidate alone: for each block those of its position, and then
+/// any of its normal. Returns how many sets that makes.
+template <int N>
+BW_INLINE size_t find_gaps(const FitView& fit, const WeightTask& task, size_t index, size_t first_block, size_t blocks,
+                           Vec (*gaps)[N]) {
+    const size_t point = task.points[index], sets = task.normal_length > 0 ? 2 : 1;
+    const Candidates& candidates = task.candidates[index];
+    const Vec rest = as<Lanes>(fit.rest[point]);
+    for (size_t i = 0; i < blocks; ++i) {
+        Vec target = path_at(fit.paths, fit, point, first_block + i); // GCC would copy a constant one piece by piece
+        const Pose* poses = poses_of(fit.poses, fit, 0) + first_block + i;
+        BW_UNROLL
+        for (int c = 0; c < N; ++c) gaps[sets * i][c] = poses[candidates.bones[c] * fit.blocks] * rest - target;
+    }
+    for (size_t i = 0; i < blocks && task.tail_weight > 0; ++i)
+        reweight_tail(candidates.weights, task.tail_weight, small_tail, gaps[sets * i]);
+    for (size_t i = 0; i < blocks && sets == 2; ++i) {
+        const Vec normal = as<Lanes>(fit.rest_normals[point] * task.normal_length);
+        const Vec target = path_at(fit.normal_paths, fit, point, first_block + i) * Lanes(task.normal_length);
+        for (int c = 0; c < N; ++c)
+            gaps[2 * i + 1][c] = poses_of(fit.poses, fit, candidates.bones[c])[first_block + i].linear * normal - target;
+    }
+    return sets * blocks;
 }
 
 /// Each row's sum, in that row's lane.
@@ -38,33 +86,16 @@ BW_INLINE Lanes sums_of(const Lanes (&rows)[lanes]) {
     return Lanes::load_unaligned(sums);
 }
 
-template <int N> void sum_grams(const FitView& fit, const WeightTask& task, Lanes (&gram)[N][N]) {
+template <int N> void sum_grams(const FitView fit, const WeightTask task, Lanes (&gram)[N][N]) {
     Lanes sums[lanes][pairs<N>];
-    const Pose* poses[lanes][N];
-    for (size_t p = 0; p < lanes; ++p) {
+    for (size_t p = task.count; p < lanes; ++p)
         for (Lanes& sum : sums[p]) sum = Lanes(0);
-        for (int c = 0; c < N && p < task.count; ++c)
-            poses[p][c] = poses_of(fit.poses, fit, task.candidates[p].bones[c]);
-    }
-
-    // Block by block: neighbouring points share most of their bones, whose poses then stay in the cache.
-    const float normal_length = task.normal_length;
-    for (size_t block = 0; block < fit.blocks; ++block) {
+    for (size_t block = 0; block < fit.blocks; block += blocks_at_once) {
+        const size_t blocks = fit.blocks - block < blocks_at_once ? fit.blocks - block : blocks_at_once;
         for (size_t p = 0; p < task.count; ++p) {
-            const size_t point = task.points[p];
-            Vec gaps[N];
-            const Vec rest = as<Lanes>(fit.rest[point]);
-            const Vec target = path_at(fit.paths, fit, point, block);
-#pragma GCC unroll 16
-            for (int c = 0; c < N; ++c) gaps[c] = poses[p][c][block] * rest - target;
-            if (task.tail_weight > 0) reweight_tail(task.candidates[p].weights, task.tail_weight, small_tail, gaps);
-            add_products(gaps, sums[p]);
-            if (normal_length == 0) continue;
-
-            const Vec normal = as<Lanes>(fit.rest_normals[point] * normal_length);
-            const Vec target_normal = path_at(fit.normal_paths, fit, point, block) * Lanes(normal_length);
-            for (int c = 0; c < N; ++c) gaps[c] = poses[p][c][block].linear * normal - target_normal;
-            add_products(gaps, sums[p]);
+            Vec gaps[2 * blocks_at_once][N];
+            const size_t count = find_gaps(fit, task, p, block, blocks, gaps);
+            add_products<0>(gaps, count, block == 0, sums[p]);
         }
     }
 
@@ -95,10 +126,29 @@ template <int N> void build_problem(const FitView& fit, const WeightTask& task, 
     set_prior(problem, count, own, prior, task.smoothness);
 }
 
-void write_out(const WeightTask& task, int candidate, const Lanes& values) {
+void write_losses(const WeightTask& task, int candidate, const Lanes& losses) {
     float of_points[lanes];
-    values.store_unaligned(of_points);
-    for (size_t p = 0; p < task.count; ++p) task.out[p][candidate] = of_points[p];
+    losses.store_unaligned(of_points);
+    for (size_t p = 0; p < task.count; ++p) task.out[p][candidate].weight = of_points[p];
+}
+
+/// As `write_weights`, which has a branch to mispredict for each step of its sort.
+template <int N> void write_sorted(const WeightTask& task, const Lanes (&solved)[N]) {
+    Lanes weights[N];
+    for (int i = 0; i < N; ++i) weights[i] = select(solved[i] > Lanes(0), solved[i], Lanes(0));
+    float numbers[N][lanes], ranks[N][lanes];
+    BW_UNROLL
+    for (int i = 0; i < N; ++i) {
+        Lanes rank(0);
+        BW_UNROLL
+        for (int j = 0; j < N; ++j)
+            rank += select(j < i ? weights[j] >= weights[i] : weights[j] > weights[i], Lanes(1), Lanes(0));
+        rank.store_unaligned(ranks[i]);
+        weights[i].store_unaligned(numbers[i]);
+    }
+    for (size_t p = 0; p < task.count; ++p)
+        for (int i = 0; i < N; ++i)
+            task.out[p][int(ranks[i][p])] = {task.candidates[p].bones[i] * uint32_t(numbers[i][p] > 0), numbers[i][p]};
 }
 
 template <int N> SimplexSolution<Lanes, N> solve(const SimplexProblem<Lanes, N>& problem, const SimplexLimits& limits) {
@@ -109,14 +159,11 @@ template <int N> void solve_weights(const FitView& fit, const WeightTask& task) 
     SimplexProblem<Lanes, N> problem;
     build_problem(fit, task, problem);
     const SimplexSolution<Lanes, N> solution = solve(problem, task.limits);
-    if (!task.losses) {
-        for (int i = 0; i < N; ++i) write_out(task, i, solution.weights[i]);
-        return;
-    }
+    if (!task.losses) return write_sorted(task, solution.weights);
     for (int i = 0; i < N && any(problem.warm_start[i] > Lanes(0)); ++i) {
         const Lanes usable = problem.usable[i];
         problem.usable[i] = Lanes(0);
-        write_out(task, i, solve(problem, task.limits).error - solution.error);
+        write_losses(task, i, solve(problem, task.limits).error - solution.error);
         problem.usable[i] = usable;
     }
 }

@@ -104,15 +104,23 @@ private:
         for (uint32_t& label : labels_) label = numbers[label];
     }
 
+    /// For each point, its own cluster, its neighbours' and those like its own, each once.
     [[nodiscard]] Lists candidates() const {
-        Lists lists;
-        for (size_t point = 0; point < labels_.size(); ++point) {
-            lists.items.push_back(labels_[point]);
-            for (const uint32_t neighbour : level_.sample.neighbours[point]) lists.items.push_back(labels_[neighbour]);
-            for (const uint32_t similar : similar_[labels_[point]]) lists.items.push_back(similar);
-            lists.close_list();
+        const Lists& neighbours = level_.sample.neighbours;
+        Lists lists{std::vector<uint32_t>(labels_.size() + 1),
+                    std::vector<uint32_t>(neighbours.items.size() + (1 + similar_clusters_tried) * labels_.size())};
+        std::vector<uint32_t> last_point(count_, UINT32_MAX);
+        uint32_t count = 0;
+        for (uint32_t point = 0; point < labels_.size(); lists.starts[++point] = count) {
+            const auto add = [&](uint32_t cluster) {
+                lists.items[count] = cluster;
+                count += uint32_t(std::exchange(last_point[cluster], point) != point);
+            };
+            add(labels_[point]);
+            for (const uint32_t neighbour : neighbours[point]) add(labels_[neighbour]);
+            for (const uint32_t similar : similar_[labels_[point]]) add(similar);
         }
-        lists.drop_repeats(count_);
+        lists.items.resize(count);
         return lists;
     }
 

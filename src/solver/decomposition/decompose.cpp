@@ -72,6 +72,7 @@ public:
         return to_vertices(std::move(solution));
     }
 
+    [[nodiscard]] const Samples& samples() const { return samples_; }
     [[nodiscard]] bool solves_normals() const { return schedule_.normals.solves_rest_normals; }
 
 private:
@@ -211,6 +212,7 @@ Decomposition decompose(Motion& motion, const Lists& faces, const SolveOptions& 
     Decomposer decomposer(motion, faces, options, constraints, batches, machine, progress.part(0, 0.15, "Sampling"));
     decomposer.pin(progress.part(0.15, 0.2));
     Decomposition result = decomposer.solve(progress.part(0.2, 1));
+    result.coarse_sample = std::make_shared<const Samples>(coarse_sample_alone(decomposer.samples()));
     if (!result.offsets.empty() && decomposer.solves_normals() && result.amounts.keys == 0) // else the keys' fit does
         result.normals = machine.backend.passes().rest_normals(motion.frames, faces, result.skin, result.poses,
                                                                motion.space.scale, progress);

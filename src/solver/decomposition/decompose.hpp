@@ -11,6 +11,7 @@
 namespace bw {
 
 struct GarmentDriver;
+struct Samples;
 
 /// In unit space. The motion's given bones come first; every other bone carries some vertex, or is in a chain.
 struct Decomposition {
@@ -27,6 +28,7 @@ struct Decomposition {
     std::vector<Chain> chains{};
     bool hangs_from_calmest = false;                ///< the chains do, since nothing holds the mesh
     std::shared_ptr<const GarmentDriver> springs{}; ///< that gave the chains their poses; it has no outputs yet
+    std::shared_ptr<const Samples> coarse_sample{}; ///< as from `coarse_sample_alone`
 };
 
 Decomposition decompose(Motion& motion, const Lists& faces, const SolveOptions& options, const Batches& batches,

@@ -59,4 +59,22 @@ void take_samples(Samples& samples, size_t bones, const Schedule& schedule, Thre
     }
 }
 
+Samples coarse_sample_alone(const Samples& samples) {
+    const Surface& whole = samples.surface;
+    const Sample& coarse = samples.coarse;
+    Samples alone{{}, {}, {}, samples.coarse_features, samples.coarse_shells,
+                  {first_indices(coarse.size()), {}, coarse.importance, coarse.neighbours}, {}};
+    Surface& surface = alone.surface;
+    for (const uint32_t point : coarse.points) surface.vertex_of_point.push_back(whole.vertex_of_point[point]);
+    for (const uint32_t point : coarse.points) {
+        for (const uint32_t neighbour : whole.neighbours[point]) {
+            surface.neighbours.items.push_back(uint32_t(surface.size()));
+            surface.vertex_of_point.push_back(whole.vertex_of_point[neighbour]);
+        }
+        surface.neighbours.close_list();
+    }
+    surface.neighbours.starts.resize(surface.size() + 1, surface.neighbours.starts.back());
+    return alone;
+}
+
 } // namespace bw

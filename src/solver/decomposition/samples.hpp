@@ -25,4 +25,8 @@ Samples describe_surface(Motion& motion, const Lists& faces, std::span<const flo
 /// Takes the samples of the coarse solve and the fine solve, in place of any earlier ones.
 void take_samples(Samples& samples, size_t bones, const Schedule& schedule, Threads& threads, const Progress& progress);
 
+/// All that another coarse solve needs, in little memory: the coarse sample, on a surface of its own points and their
+/// neighbours.
+Samples coarse_sample_alone(const Samples& samples);
+
 } // namespace bw

@@ -21,13 +21,10 @@ bool gaps_change_size(const Frames& frames, const Lists& faces, std::span<const 
     return changing > least_share * all;
 }
 
-ScaleTrial try_bone_scale(Motion& motion, const Lists& faces, uint32_t bones, uint32_t influences,
+ScaleTrial try_bone_scale(const Samples& samples, Motion& motion, uint32_t bones, uint32_t influences,
                           const Machine& machine, const Progress& progress) {
     const SolveOptions options{.bones = bones, .influences = influences, .quality = Quality::fast};
-    Schedule schedule = make_schedule(options, motion.rest.size(), motion.frames.size());
-    schedule.fine_points = schedule.coarse_points;
-    Samples samples = describe_surface(motion, faces, {}, bones, machine, progress);
-    take_samples(samples, bones, schedule, machine.threads, progress);
+    const Schedule schedule = make_schedule(options, motion.rest.size(), motion.frames.size());
     const auto rms_with = [&](BoneScale scale) {
         motion.bone_scale = scale;
         const float error = solve_coarse(samples, motion, options, schedule, machine, progress).alternation.error();

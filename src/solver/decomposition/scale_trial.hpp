@@ -1,7 +1,7 @@
 // Whether bones that scale would follow a source more closely.
 #pragma once
 
-#include "solver/motion.hpp"
+#include "solver/decomposition/samples.hpp"
 #include "solver/options.hpp"
 
 namespace bw {
@@ -14,7 +14,7 @@ struct ScaleTrial {
     double uniform, axes;
 };
 
-ScaleTrial try_bone_scale(Motion& motion, const Lists& faces, uint32_t bones, uint32_t influences,
+ScaleTrial try_bone_scale(const Samples& samples, Motion& motion, uint32_t bones, uint32_t influences,
                           const Machine& machine, const Progress& progress);
 
 } // namespace bw

@@ -113,6 +113,7 @@ BakeResult solve_on(const Machine& machine, BakeJob& job, const Progress& progre
     BakeResult result;
     result.solved_bones = uint32_t(solved.poses.bones() - (problem.rig ? inputs.skeleton.bones.size() : 0));
     result.exact = solved.exact;
+    result.coarse_sample = solved.coarse_sample;
     result.hangs_from_calmest = solved.hangs_from_calmest;
     result.details.rest_solved = !solved.offsets.empty();
     if (inputs.solve.max_gap_mm > 0) result.details.growth = {inputs.solve.max_gap_mm, false, solved.growth};

@@ -41,6 +41,8 @@ struct BakeJob {
     std::vector<Collider> colliders; ///< for a garment's driver
 };
 
+struct Samples;
+
 /// A bake's model, and what its stages leave for the report.
 struct BakeResult {
     BakedModel baked;
@@ -50,6 +52,7 @@ struct BakeResult {
     std::vector<Clip> unlooped;                   ///< the clips before their keyframes were made to loop
     bool hangs_from_calmest = false;              ///< as in `Decomposition`
     std::shared_ptr<const GarmentDriver> springs; ///< the same
+    std::shared_ptr<const Samples> coarse_sample; ///< the same
     BakeReport details;
     double seconds = 0;
 };
