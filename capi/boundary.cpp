@@ -3,6 +3,8 @@
 #include <new>
 #include <string_view>
 
+#include "core/huge_pages.hpp"
+
 namespace bw::capi {
 namespace {
 
@@ -52,8 +54,9 @@ Lists read_faces(const bw_faces* faces, size_t vertices) {
             faces->starts == nullptr ? " triangles" : " faces");
     require(faces->starts == nullptr || faces->starts[0] == 0, "bad_faces", "face 0 does not start at corner 0");
 
+    reserve_huge(lists.items, corners);
     lists.items.assign(&needed(faces->corners, "faces.corners"), faces->corners + corners);
-    lists.starts.reserve(faces->count + 1);
+    reserve_huge(lists.starts, faces->count + 1);
     for (size_t face = 0; face < faces->count; ++face) {
         const size_t end = face + 1 == faces->count   ? corners
                            : faces->starts == nullptr ? 3 * face + 3

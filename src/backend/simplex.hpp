@@ -96,10 +96,8 @@ template <class T, int N> struct Tableau {
 
 template <class T, int N> BW_INLINE T quadratic_form(const T (&gram)[N][N], const T (&w)[N]) {
     T sum(0);
-    BW_UNROLL
     for (int i = 0; i < N; ++i) {
         T row = gram[i][i] * w[i] * T(0.5F);
-        BW_UNROLL
         for (int j = 0; j < i; ++j) row += gram[i][j] * w[j];
         sum += row * w[i];
     }

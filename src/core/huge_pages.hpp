@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <vector>
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -20,6 +21,12 @@ inline void advise_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] si
     if (std::align(huge_page, huge_page, memory, bytes) != nullptr)
         madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE); // only advice, so a failure is no matter
 #endif
+}
+
+/// As `reserve`, with huge pages.
+template <class Item> void reserve_huge(std::vector<Item>& array, size_t count) {
+    array.reserve(count);
+    advise_huge_pages(array.data(), count * sizeof(Item));
 }
 
 /// Numbers, or structs of them, that are not initialised. They are aligned for any instruction set, and if they are

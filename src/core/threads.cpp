@@ -3,11 +3,30 @@
 #include <chrono>
 #include <utility>
 
+#ifdef __linux__
+#include <pthread.h>
+#include <sched.h>
+#endif
+
 namespace bw {
 namespace {
 
 // A solve is thousands of short steps, and waking a sleeping thread takes longer than most of them.
 constexpr std::chrono::microseconds spin_before_sleep{1000};
+
+/// Linux may queue a new thread behind the one that made it, and take 20 ms to move it to an idle core: as long as a
+/// small solve. This moves it at once, and then leaves it free to run anywhere.
+void move_to_another_core([[maybe_unused]] std::thread& thread) {
+#ifdef __linux__
+    cpu_set_t allowed;
+    const int own = sched_getcpu();
+    if (own < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+    cpu_set_t others = allowed;
+    CPU_CLR(size_t(own), &others);
+    if (pthread_setaffinity_np(thread.native_handle(), sizeof others, &others) == 0)
+        pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+#endif
+}
 
 } // namespace
 
@@ -15,7 +34,7 @@ Threads::Threads(unsigned count, Scheduler scheduler)
     : count_(count), scheduler_(std::move(scheduler)), ranges_(count) {
     if (scheduler_) return;
     try {
-        for (unsigned worker = 1; worker < count_; ++worker) workers_.emplace_back(&Threads::worker_loop, this, worker);
+        for (unsigned worker = 1; worker < count_; ++worker) move_to_another_core(workers_.emplace_back(&Threads::worker_loop, this, worker));
     } catch (...) {
         stop();
         throw;

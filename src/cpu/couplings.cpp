@@ -10,86 +10,87 @@
 namespace bw::cpu {
 namespace {
 
-std::vector<BoneMass> centres(const FitView& fit, size_t points, std::span<const uint8_t> fixed, bool squared_weights) {
-    std::vector<Vec3d> sums(fit.bones);
-    std::vector<double> masses(fit.bones);
-    for (size_t point = 0; point < points; ++point) {
-        for (const auto [bone, weight] : std::span(fit.skin + point * fit.skin_width, fit.skin_width)) {
-            const double mass = fit.importance[point] * fit.weight_cap[point] * weight * (squared_weights ? weight : 1);
-            sums[bone] += as<double>(fit.rest[point]) * mass;
-            masses[bone] += mass;
-        }
+/// Sums the masses of a bone's points, and their centre.
+class MassSums {
+public:
+    void add(const FitView& fit, size_t point, float weight, float factor = 1) {
+        const double mass = fit.importance[point] * fit.weight_cap[point] * weight * factor;
+        moment_ += as<double>(fit.rest[point]) * mass;
+        mass_ += mass;
     }
-    std::vector<BoneMass> bone_masses(fit.bones);
-    for (size_t bone = 0; bone < fit.bones; ++bone) {
-        bone_masses[bone].centre = as<float>(sums[bone] * ratio(1.0, masses[bone]));
-        bone_masses[bone].mass = fixed[bone] != 0 ? 0 : float(masses[bone]);
+
+    [[nodiscard]] BoneMass bone_mass(bool is_fixed) const {
+        return {as<float>(moment_ * ratio(1.0, mass_)), is_fixed ? 0 : float(mass_), {}, {}, {}};
     }
-    return bone_masses;
-}
+
+private:
+    Vec3d moment_{};
+    double mass_ = 0;
+};
+
+    /// A sum, since a vector that is stored number by number and then loaded whole stalls the processor.
+    Eigen::Vector4f to_vec4(const Vec3f& v, float fourth) {
+        using Vector = Eigen::Vector4f;
+        return Vector(1, 0, 0, 0) * v.x + Vector(0, 1, 0, 0) * v.y + Vector(0, 0, 1, 0) * v.z + Vector(0, 0, 0, fourth);
+    }
 
 /// Sums the coupling matrix one row at a time, and reuses its memory from row to row.
 class alignas(64) CouplingAccumulator {
 public:
     /// Returns the bone's coupling with itself, and then those with the other free bones. `slots` are the indices of
     /// the bone's influences in the skin.
-    std::vector<Coupling> sum_row(const FitView& fit, std::span<const BoneMass> bone_masses, uint32_t bone,
+    std::vector<Coupling> sum_row(const FitView fit, std::span<const BoneMass> bone_masses, const Eigen::Vector4f* centres, uint32_t bone,
                                   std::span<const uint32_t> slots, float normal_weight) {
         sums_.resize(fit.bones, Eigen::Matrix4f::Zero());
-        is_coupled_.resize(fit.bones);
-        coupled_bones_.resize(fit.bones + 1);
-        const Vec3f centre = bone_masses[bone].centre;
-        size_t count = 0;
+        Eigen::Matrix4f* sums = sums_.data();
+        coupled_bones_.clear();
         for (const uint32_t slot : slots) {
             const size_t point = slot / uint32_t(fit.skin_width);
             const float mass = fit.importance[point] * fit.weight_cap[point] * fit.skin[slot].weight;
-            const Eigen::Vector4f own = to_vec4(fit.rest[point] - centre, 1);
-            Eigen::Matrix4f product = (own * mass) * own.transpose();
-            if (normal_weight > 0) {
-                const Eigen::Vector4f normal = to_vec4(fit.rest_normals[point], 0);
-                product.noalias() += (normal * (mass * normal_weight)) * normal.transpose();
-            }
+            const Eigen::Vector4f rest = to_vec4(fit.rest[point], 1), own = (rest - centres[bone]) * mass;
+            const Eigen::Vector4f normal =
+                normal_weight > 0 ? to_vec4(fit.rest_normals[point], 0) : Eigen::Vector4f::Zero();
+            const Eigen::Matrix4f of_normal = normal * (mass * normal_weight) * normal.transpose();
+
             for (const auto [other, weight] : std::span(fit.skin + point * fit.skin_width, fit.skin_width)) {
-                sums_[other] += product * weight;
-                coupled_bones_[count] = other;
-                count += 1 - std::exchange(is_coupled_[other], 1);
+                Eigen::Matrix4f& sum = sums[other];
+                if (sum(3, 3) == 0 && mass * weight > 0) coupled_bones_.push_back(other);
+                const Eigen::Vector4f from_centre = rest - centres[other];
+                sum.col(0) += (of_normal.col(0) + own * from_centre.x()) * weight;
+                sum.col(1) += (of_normal.col(1) + own * from_centre.y()) * weight;
+                sum.col(2) += (of_normal.col(2) + own * from_centre.z()) * weight;
+                sum.col(3) += own * weight;
             }
         }
 
-        std::vector<Coupling> row{take(bone, Vec3f::zero())};
-        row.reserve(count);
-        for (const uint32_t other : std::span(coupled_bones_).first(count)) {
-            const Coupling coupling = take(other, centre - bone_masses[other].centre);
-            if (coupling.sums[3][3] > 0 && bone_masses[other].mass > 0) row.push_back(coupling);
-        }
+        std::vector<Coupling> row{take(bone)};
+        row.reserve(coupled_bones_.size());
+        for (const uint32_t other : coupled_bones_)
+            if (const Coupling coupling = take(other); other != bone && bone_masses[other].mass > 0)
+                row.push_back(coupling);
         return row;
     }
 
 private:
-    /// A sum, since a vector that is stored number by number and then loaded whole stalls the processor.
-    static Eigen::Vector4f to_vec4(const Vec3f& v, float fourth) {
-        using Vector = Eigen::Vector4f;
-        return Vector(1, 0, 0, 0) * v.x + Vector(0, 1, 0, 0) * v.y + Vector(0, 0, 1, 0) * v.z + Vector(0, 0, 0, fourth);
-    }
-
-    /// Both factors of the sums are about the row's own centre. `shift` takes the second to the other bone's.
-    Coupling take(uint32_t other, const Vec3f& shift) {
-        const Eigen::Matrix4f sum = std::exchange(sums_[other], Eigen::Matrix4f::Zero());
-        is_coupled_[other] = 0;
+    Coupling take(uint32_t other) {
         Coupling coupling{{}, other};
-        Eigen::Matrix4f::Map(coupling.sums[0]) = sum + sum.col(3) * to_vec4(shift, 0).transpose();
+        Eigen::Matrix4f::Map(coupling.sums[0]) = std::exchange(sums_[other], Eigen::Matrix4f::Zero());
         return coupling;
     }
 
     std::vector<Eigen::Matrix4f> sums_; ///< for each other bone; all zero between rows
-    std::vector<uint32_t> is_coupled_; ///< the same
     std::vector<uint32_t> coupled_bones_;
 };
 
 } // namespace
 
 std::vector<BoneMass> rigid_bone_masses(const FitView& fit, size_t points, std::span<const uint8_t> fixed) {
-    std::vector<BoneMass> bone_masses = centres(fit, points, fixed, false);
+    std::vector<MassSums> sums(fit.bones);
+    for (size_t point = 0; point < points; ++point)
+        for (const auto [bone, weight] : std::span(fit.skin + point * fit.skin_width, fit.skin_width))
+            sums[bone].add(fit, point, weight);
+    std::vector<BoneMass> bone_masses(fit.bones);
+    for (size_t bone = 0; bone < fit.bones; ++bone) bone_masses[bone] = sums[bone].bone_mass(fixed[bone] != 0);
     for (size_t point = 0; point < points && fit.scalings != nullptr; ++point) {
         for (const auto [bone, weight] : std::span(fit.skin + point * fit.skin_width, fit.skin_width)) {
             const Vec3f offset = fit.rest[point] - bone_masses[bone].centre;
@@ -102,17 +103,26 @@ std::vector<BoneMass> rigid_bone_masses(const FitView& fit, size_t points, std::
 
 CpuCouplingMatrix build_coupling_matrix(const FitView& fit, size_t points, std::span<const uint8_t> fixed,
                                         float normal_weight, Threads& threads) {
-    CpuCouplingMatrix result{centres(fit, points, fixed, true), {0}, {}};
+    CpuCouplingMatrix result{std::vector<BoneMass>(fit.bones), {0}, {}};
     const Lists slots = Lists::collect(fit.bones, [&](const auto& add) {
         for (uint32_t slot = 0; slot < points * fit.skin_width; ++slot)
             if (fit.skin[slot].weight > 0) add(fit.skin[slot].bone, slot);
+    });
+
+    std::vector<Eigen::Vector4f> centres(fit.bones);
+    threads.run(fit.bones, [&](size_t bone, unsigned) {
+        MassSums sums;
+        for (const uint32_t slot : slots[bone])
+            sums.add(fit, slot / uint32_t(fit.skin_width), fit.skin[slot].weight, fit.skin[slot].weight);
+        result.bone_masses[bone] = sums.bone_mass(fixed[bone] != 0);
+        centres[bone] = to_vec4(result.bone_masses[bone].centre, 0);
     });
 
     std::vector<std::vector<Coupling>> rows(fit.bones);
     std::vector<CouplingAccumulator> accumulators(threads.count());
     threads.run(fit.bones, [&](size_t bone, unsigned worker) {
         if (result.bone_masses[bone].mass == 0) return;
-        rows[bone] = accumulators[worker].sum_row(fit, result.bone_masses, uint32_t(bone), slots[bone], normal_weight);
+        rows[bone] = accumulators[worker].sum_row(fit, result.bone_masses, centres.data(), uint32_t(bone), slots[bone], normal_weight);
         set_inertia(result.bone_masses[bone], rows[bone].front());
     });
 

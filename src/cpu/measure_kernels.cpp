@@ -11,6 +11,11 @@ namespace {
 using Doubles = xsimd::batch<double>;
 constexpr size_t half_lanes = lanes / 2;
 
+/// Each stage of the work takes this many vertices or triangles. One's steps wait on each other, and several's do not.
+constexpr size_t stage_length = 16;
+
+BW_INLINE size_t stage_from(size_t first, size_t end) { return end - first < stage_length ? end - first : stage_length; }
+
 BW_INLINE Doubles widened(const float* numbers) {
     double wide[half_lanes];
     for (size_t lane = 0; lane < half_lanes; ++lane) wide[lane] = numbers[lane];
@@ -58,31 +63,44 @@ BW_INLINE Affine<Doubles> blend_joints(const TileMesh& mesh, const Affine<Double
     return sum;
 }
 
-void play_half(const PlayTask task, size_t half) {
+/// Writes some vertices' played positions on half of the block, and any normals.
+BW_INLINE void skin_vertices(const PlayTask& task, size_t half, size_t first, size_t count, Vec3<Doubles>* positions) {
     const TileMesh& mesh = task.mesh;
     const auto* joints = reinterpret_cast<const Affine<Doubles>*>(task.joints) + half;
+    for (size_t vertex = first; vertex < first + count; ++vertex) {
+        const Affine<Doubles> blend = blend_joints(mesh, joints, vertex);
+        const auto shaped = [&](const Vec3f* at_rest, size_t which) {
+            Vec3<Doubles> sum = as<Doubles>(as<double>(at_rest[vertex]));
+            if (mesh.offset_count > 0) sum += widened_vector(task.scratch + 3 * (2 * vertex + which) * lanes + half * half_lanes);
+            return sum;
+        };
+        positions[vertex - first] = blend * shaped(mesh.positions, 0);
+        if (task.normals != nullptr)
+            store_narrowed(blend.linear * shaped(mesh.normals, 1), task.normals + 3 * vertex * lanes + half * half_lanes);
+    }
+}
+
+void play_half(const PlayTask task, size_t half) {
     const size_t first_lane = half * half_lanes;
     Doubles squares(0.0);
     Vec3<Doubles> low = as<Doubles>(Vec3d{1e300, 1e300, 1e300}), high = low * Doubles(-1.0);
-    for (size_t vertex = 0; vertex < mesh.count; ++vertex) {
-        const Affine<Doubles> blend = blend_joints(mesh, joints, vertex);
-        const auto shaped = [&](const Vec3f* at_rest, size_t which) {
-            const Vec3<Doubles> plain = as<Doubles>(as<double>(at_rest[vertex]));
-            if (mesh.offset_count == 0) return plain;
-            return plain + widened_vector(task.scratch + 3 * (2 * vertex + which) * lanes + first_lane);
-        };
-        const size_t at = 3 * vertex * lanes + first_lane;
-        if (task.normals != nullptr) store_narrowed(blend.linear * shaped(mesh.normals, 1), task.normals + at);
-        const Vec3<Doubles> position = blend * shaped(mesh.positions, 0);
-        const Vec3<Doubles> gap = task.source != nullptr ? position - widened_vector(task.source + at) : position;
-        if (task.gaps != nullptr) store_narrowed(gap, task.gaps + at);
-        if (vertex >= task.own) continue;
+    for (size_t first = 0; first < task.mesh.count; first += stage_length) {
+        const size_t count = stage_from(first, task.mesh.count);
+        Vec3<Doubles> positions[stage_length];
+        skin_vertices(task, half, first, count, positions);
+        for (size_t vertex = first; vertex < first + count; ++vertex) {
+            const size_t at = 3 * vertex * lanes + first_lane;
+            const Vec3<Doubles>& position = positions[vertex - first];
+            const Vec3<Doubles> gap = position - (task.source != nullptr ? widened_vector(task.source + at) : Vec3<Doubles>::zero());
+            if (task.gaps != nullptr) store_narrowed(gap, task.gaps + at);
+            if (vertex >= task.own) continue;
 
-        const Doubles square = squared(gap) * Doubles(mm_per_unit * mm_per_unit);
-        store_narrowed(square, task.gaps_mm + vertex * lanes + first_lane);
-        squares += square;
-        low = {min(low.x, position.x), min(low.y, position.y), min(low.z, position.z)};
-        high = {max(high.x, position.x), max(high.y, position.y), max(high.z, position.z)};
+            const Doubles square = squared(gap) * Doubles(mm_per_unit * mm_per_unit);
+            store_narrowed(square, task.gaps_mm + vertex * lanes + first_lane);
+            squares += square;
+            low = {min(low.x, position.x), min(low.y, position.y), min(low.z, position.z)};
+            high = {max(high.x, position.x), max(high.y, position.y), max(high.z, position.z)};
+        }
     }
     squares.store_unaligned(task.figures->squares + first_lane);
     store_half(low, first_lane, task.figures->low);
@@ -103,9 +121,6 @@ void find_worst(const PlayTask task) {
     worst_vertex.store_unaligned(task.figures->worst_vertex);
 }
 
-/// Normals are compared this many at a time, in stages. One pair's steps wait on each other, and several pairs' do not.
-constexpr size_t normals_at_once = 16;
-
 /// As `MeanAngle`. A normal is as long as an area, so a float holds neither the square of a product of two nor that of
 /// a tiny one. They are scaled to about one first.
 struct AngleSums {
@@ -113,13 +128,13 @@ struct AngleSums {
 
     BW_INLINE void add(const Vec* truths, const Vec* played, size_t count) {
         const auto size_of = [](const Vec& v) { return abs(v.x) + abs(v.y) + (abs(v.z) + Lanes(1e-37F)); };
-        Lanes true_scales[normals_at_once], played_scales[normals_at_once], sizes[normals_at_once];
+        Lanes true_scales[stage_length], played_scales[stage_length], sizes[stage_length];
         for (size_t i = 0; i < count; ++i) {
             sizes[i] = size_of(truths[i]);
             true_scales[i] = Lanes(1) / sizes[i];
             played_scales[i] = Lanes(1) / size_of(played[i]);
         }
-        Lanes sines[normals_at_once], cosines[normals_at_once];
+        Lanes sines[stage_length], cosines[stage_length];
         for (size_t i = 0; i < count; ++i) {
             const Vec a = truths[i] * true_scales[i], b = played[i] * played_scales[i];
             sizes[i] *= length(a);
@@ -175,22 +190,21 @@ void play_vertices(const PlayTask& task) {
 
 void compare_surface(const SurfaceTask& given) {
     const SurfaceTask task = given;
-    const auto count_from = [](size_t first, size_t end) { return end - first < normals_at_once ? end - first : normals_at_once; };
     Vec* true_normals = reinterpret_cast<Vec*>(task.scratch);
     for (size_t vertex = 0; vertex < task.vertices; ++vertex) true_normals[vertex] = Vec::zero();
 
     AngleSums facet, shading;
-    for (size_t first = 0; first < task.own_triangles; first += normals_at_once) {
-        const size_t count = count_from(first, task.own_triangles);
-        Vec truths[normals_at_once], played[normals_at_once];
+    for (size_t first = 0; first < task.own_triangles; first += stage_length) {
+        const size_t count = stage_from(first, task.own_triangles);
+        Vec truths[stage_length], played[stage_length];
         for (size_t i = 0; i < count; ++i) truths[i] = add_true_normal(task, first + i);
         for (size_t i = 0; i < count; ++i) played[i] = compare_sides(task, first + i);
         facet.add(truths, played, count);
     }
     for (size_t triangle = task.own_triangles; triangle < task.triangle_count; ++triangle) add_true_normal(task, triangle);
-    for (size_t first = 0; first < task.own_vertices; first += normals_at_once)
+    for (size_t first = 0; first < task.own_vertices; first += stage_length)
         shading.add(true_normals + first, reinterpret_cast<const Vec*>(task.normals) + first,
-                    count_from(first, task.own_vertices));
+                    stage_from(first, task.own_vertices));
     facet.store(task.figures->facet);
     shading.store(task.figures->shading);
 }

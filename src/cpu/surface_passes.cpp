@@ -14,7 +14,7 @@ std::vector<TrajectoryFeatures> CpuPasses::features(Frames& frames, const UnitSp
                                                     const TimeCurves& curves) {
     constexpr size_t tile = 256, count = TimeCurves::ColsAtCompileTime;
     using Tile = Eigen::Array<float, Eigen::Dynamic, 1, 0, 3 * tile>;
-    std::vector<TrajectoryFeatures> features(rest.size());
+    std::vector<TrajectoryFeatures> features = large_array<TrajectoryFeatures>(rest.size(), threads_);
 
     frames.for_each_group([&](const FrameGroup& group) {
         threads_.tiles(features.size(), tile, [&](size_t begin, size_t end, unsigned) {

@@ -46,9 +46,9 @@ Ball majority_of(std::span<const Vec3f> probes) {
     const Vec3f centre = central(probes);
     std::vector<float> distances;
     for (const Vec3f& probe : probes) distances.push_back(length(probe - centre));
-    std::ranges::sort(distances);
-    const float inner = distances[std::min(distances.size() - 1, distances.size() * 2 / 5 + 1)];
-    return {centre, grown_radius(inner, centre, probes)};
+    const size_t inner = std::min(distances.size() - 1, distances.size() * 2 / 5 + 1);
+    select_rank(distances, inner);
+    return {centre, grown_radius(distances[inner], centre, probes)};
 }
 
 /// What is parked may be the majority. The stage is then the other group, which is nearer to the origin.
@@ -125,12 +125,14 @@ std::vector<Replacement> fill_in(std::vector<uint32_t> missing, const Lists& nei
 
 } // namespace
 
-FarVertices::FarVertices(const Problem& problem, const Frames& frames, FrameSummary& summary)
+FarVertices::FarVertices(const Problem& problem, const Frames& frames, FrameSummary& summary, Threads& threads)
     : probes_(summary.probes), frame_count_(frames.size()) {
+    std::vector<Ball> balls(frames.size());
+    threads.each(balls.size(), 4, [&](size_t frame) {
+        balls[frame] = bulk_of_probes(std::span(summary.probe_trajectories).subspan(frame * probes_.size(), probes_.size()));
+    });
     std::vector<Vec3f> centres;
-    for (size_t frame = 0; frame < frames.size(); ++frame) {
-        const auto probes = std::span(summary.probe_trajectories).subspan(frame * probes_.size(), probes_.size());
-        const Ball ball = bulk_of_probes(probes);
+    for (const Ball& ball : balls) {
         centres.push_back(ball.centre);
         radius_ = std::max(radius_, ball.radius);
     }

@@ -17,7 +17,7 @@ class FarVertices {
 public:
     /// Makes the summary's boxes those of the bulk. It reads only the frames whose boxes are much larger than their
     /// probes suggest, which as a rule is none.
-    FarVertices(const Problem& problem, const Frames& frames, FrameSummary& summary);
+    FarVertices(const Problem& problem, const Frames& frames, FrameSummary& summary, Threads& threads);
 
     /// The frames that have far vertices, rising.
     [[nodiscard]] const std::vector<uint32_t>& frames() const { return frames_; }

@@ -73,25 +73,26 @@ std::vector<float> shell_sizes(const Surface& surface, const Shells& shells, con
 } // namespace
 
 RestComparison compare_with_frames(std::span<const Vec3f> rest, const Lists& faces, const Frames& frames,
-                                   std::span<const uint32_t> candidates) {
+                                   std::span<const uint32_t> candidates, Threads& threads) {
     const std::vector<Corners> triangles = some_triangles(faces, rest.size());
     std::vector<uint32_t> chosen = spread_frames(candidates.size(), compared_frame_count);
     for (uint32_t& frame : chosen) frame = candidates[frame];
-    std::vector<std::vector<float>> areas;
+    std::vector<std::vector<float>> areas(chosen.size());
     frames.subset(chosen).for_each_group([&](const FrameGroup& group) {
-        for (const Vec3f* positions : group.positions) areas.push_back(areas_of(triangles, positions));
+        threads.each(group.positions.size(), 1, [&](size_t i) { areas[group.first + i] = areas_of(triangles, group.positions[i]); });
     });
 
     std::vector<UsualArea> usual(triangles.size());
-    std::vector<float> over_time(chosen.size());
-    for (size_t i = 0; i < triangles.size(); ++i) {
+    threads.each(triangles.size(), 32, [&](size_t i) {
+        std::array<float, compared_frame_count> room{};
+        const std::span over_time = std::span(room).first(chosen.size());
         for (size_t frame = 0; frame < chosen.size(); ++frame) over_time[frame] = areas[frame][i];
         usual[i] = {float(percentile(over_time, 25)), float(percentile(over_time, 80))};
-    }
+    });
     const float collapsed = mean_over(areas_of(triangles, rest.data()), usual, collapse);
-    for (size_t frame = 0; frame < chosen.size(); ++frame)
-        over_time[frame] = mean_over(areas[frame], usual, distortion);
-    const auto best = size_t(std::ranges::min_element(over_time) - over_time.begin());
+    std::vector<float> distortions(chosen.size());
+    threads.each(chosen.size(), 1, [&](size_t frame) { distortions[frame] = mean_over(areas[frame], usual, distortion); });
+    const auto best = size_t(std::ranges::min_element(distortions) - distortions.begin());
     return {collapsed, mean_over(areas[best], usual, collapse), chosen[best]};
 }
 

@@ -17,7 +17,7 @@ struct RestComparison {
 
 /// Compares `rest` with some of the `candidates`, which are frames in rising order, on some of the triangles.
 RestComparison compare_with_frames(std::span<const Vec3f> rest, const Lists& faces, const Frames& frames,
-                                   std::span<const uint32_t> candidates);
+                                   std::span<const uint32_t> candidates, Threads& threads);
 
 /// For bones that scale, when no one frame shows every shell. Each shell that is collapsed in `rest` is put as it is on
 /// the motion's frame where it is largest. Returns how many were.

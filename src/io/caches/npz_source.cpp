@@ -48,8 +48,7 @@ Lists read_triangles(const std::filesystem::path& file, size_t vertices) {
 
     Lists faces;
     std::vector<uint32_t>& corners = faces.items;
-    corners.reserve(std::min<uint64_t>(array.size(), most_reserved));
-    advise_huge_pages(corners.data(), corners.capacity() * sizeof(uint32_t));
+    reserve_huge(corners, std::min<uint64_t>(array.size(), most_reserved));
     for (std::vector<double> indices; corners.size() < array.size();) {
         const size_t first = corners.size();
         indices.resize(std::min<uint64_t>(at_once, array.size() - first));

@@ -5,6 +5,7 @@
 #include <bit>
 #include <utility>
 
+#include "core/huge_pages.hpp"
 #include "io/error.hpp"
 
 namespace bw::io {
@@ -22,8 +23,10 @@ void write_number(std::ostream& out, uint64_t number) {
 } // namespace
 
 uint64_t GlbBuilder::append(std::span<const std::byte> bytes) {
-    std::vector<char>& piece = pieces_.emplace_back(padded(bytes.size()));
-    std::ranges::copy(bytes, reinterpret_cast<std::byte*>(piece.data()));
+    std::vector<char>& piece = pieces_.emplace_back();
+    reserve_huge(piece, padded(bytes.size()));
+    piece.assign(reinterpret_cast<const char*>(bytes.data()), reinterpret_cast<const char*>(bytes.data()) + bytes.size());
+    piece.resize(padded(bytes.size()));
     return std::exchange(buffer_bytes_, buffer_bytes_ + piece.size());
 }
 

@@ -20,6 +20,19 @@ constexpr size_t similar_clusters_tried = 2;
 constexpr double split_threshold = 0.3;
 constexpr double kept_in_a_pass = 0.8;
 
+/// The places of the two least errors in a range, or twice the same if it has only one. An earlier one stays the best
+/// unless another is below it by `margin`. The choices are masks, since a branch on each would often be mispredicted.
+std::pair<uint32_t, uint32_t> best_two(std::span<const float> errors, uint32_t begin, uint32_t end, float margin) {
+    const auto choose = [](bool condition, uint32_t yes, uint32_t no) { return no ^ ((yes ^ no) & (0U - uint32_t(condition))); };
+    uint32_t best = begin, second = begin;
+    for (uint32_t at = begin + 1; at < end; ++at) {
+        const bool is_best = errors[at] + margin < errors[best];
+        second = choose(is_best, best, choose(second == best, at, choose(errors[at] < errors[second], at, second)));
+        best = choose(is_best, at, best);
+    }
+    return {best, second};
+}
+
 class Clusters {
 public:
     Clusters(const Level& level, std::span<const TrajectoryFeatures> features, const Shells& shells)
@@ -132,11 +145,7 @@ private:
         totals_.assign(count_, {});
         size_t reassigned = 0;
         for (size_t point = 0; point < labels_.size(); ++point) {
-            uint32_t best = bones.starts[point], second = best;
-            for (uint32_t at = best + 1; at < bones.starts[point + 1]; ++at) {
-                if (errors[at] + level_.exact_error < errors[best]) second = std::exchange(best, at);
-                else if (second == best || errors[at] < errors[second]) second = at;
-            }
+            const auto [best, second] = best_two(errors, bones.starts[point], bones.starts[point + 1], level_.exact_error);
             reassigned += size_t(labels_[point] != bones.items[best]);
             labels_[point] = bones.items[best];
             second_best_[point] = bones.items[second];

@@ -50,7 +50,7 @@ void check_rest_pose(BakeJob& job, const FarVertices& far_vertices) {
     const bool is_kept = options.rest == RestMode::keep || options.rest_frame;
 
     const auto [collapsed, collapsed_in_best, best] =
-        compare_with_frames(rest, *problem.faces, job.frames, rest_candidates(job, far_vertices));
+        compare_with_frames(rest, *problem.faces, job.frames, rest_candidates(job, far_vertices), job.device.machine().threads);
     const bool is_collapsed = collapsed > std::max(is_own ? collapsed_own : collapsed_frame, 2 * collapsed_in_best);
     const bool is_scattered = far_vertices.frames().size() < job.frames.size() &&
                               (!far_vertices.thrown_vertices(rest, {}).empty() ||
@@ -168,7 +168,7 @@ void note_huge_frame(BakeJob& job) {
 void check_source(BakeJob& job, const Machine& machine) {
     const Problem& problem = job.inputs.problem;
     note_if_still(job);
-    const FarVertices far_vertices(problem, job.frames, job.summary);
+    const FarVertices far_vertices(problem, job.frames, job.summary, machine.threads);
     if (!problem.start && problem.shapes.empty()) {
         check_rest_pose(job, far_vertices);
         check_collapsed_shells(job);
