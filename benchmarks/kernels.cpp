@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "cpu/couplings.hpp"
 #include "cpu/dispatch.hpp"
 #include "cpu/packed.hpp"
 #include "spin.hpp"
@@ -93,12 +94,15 @@ Json kernel_suite(const Settings& settings) {
                                         false,
                                         out});
     });
+    const BoneInfluences of_bones(skin, bones);
+    std::vector<uint32_t> places(bones);
     measure("moments", moments_work, [&] {
         for (size_t block = 0; block < fit.blocks; ++block)
-            kernels.sum_moments(fit, {block, 0, points, true, 1, 1, bone_masses.data(), sums.data()});
+            kernels.sum_moments(fit, {block, 0, points, of_bones.items.data(), of_bones.starts.data(), 1, 1,
+                                      bone_masses.data(), sums.data(), places.data()});
     });
     measure("residual", residual_work, [&] {
-        for (size_t point = 0; point < points; ++point) kernels.residual(fit, point);
+        for (size_t point = 0; point < points; ++point) kernels.residual(fit, point, true);
     });
     return result;
 }

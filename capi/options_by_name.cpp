@@ -52,9 +52,12 @@ template <class Struct> Struct* struct_for(OptionValues& values, bw_tool tool) {
 } // namespace
 
 bw_status bw_get_option(bw_tool tool, size_t index, bw_option* option, bw_error* error) {
-    return guarded(error, [&] {
+    bool is_past_end = false; // as every listing is at last, and an exception is slow beside a small job
+    const bw_status status = guarded(error, [&] {
         const OptionRow* row = row_at(tool, index);
-        if (row == nullptr) refuse("index_out_of_range", "there is no option {index}", index);
+        is_past_end = row == nullptr;
+        if (is_past_end && error == nullptr) return;
+        if (is_past_end) refuse("index_out_of_range", "there is no option {index}", index);
         // A host knows a choice only by its place among the words.
         const double first = row->type == BW_OPTION_CHOICE ? row->least : 0;
         write_struct(option, "option",
@@ -64,6 +67,7 @@ bw_status bw_get_option(bw_tool tool, size_t index, bw_option* option, bw_error*
                       row->default_text != nullptr ? row->default_text : "", row->default_help, row->choices.data(),
                       row->choices.size(), size_t(row->can_be_auto())});
     });
+    return is_past_end ? BW_BAD_INPUT : status;
 }
 
 bw_status bw_options_create(bw_tool tool, bw_options** options, bw_error* error) {

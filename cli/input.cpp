@@ -87,6 +87,7 @@ Input::Input(const Arguments& arguments) {
         in_file(arguments.bake.warm_start, [&] { set_warm_start(problem_->get(), character_, source, arguments); });
     set_pins_and_importance(problem_->get(), source.vertices, arguments);
     target_meshes_ = add_target_meshes(problem_->get(), arguments);
+    if (arguments.command == Command::bake && !io::needs_blender(arguments.result)) problem_->release_faces();
 }
 
 io::Character Input::baked(io::ModelHandle model) const {

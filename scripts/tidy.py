@@ -29,7 +29,7 @@ def flags_of_sources() -> dict[Path, Flags]:
     found: dict[Path, Flags] = {}
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         words, file = shlex.split(entry["command"]), Path(entry["file"])
-        flags = tuple(word for word in words[: words.index("-o")] if not re.match(r"-O\d|-Wshadow=", word))
+        flags = tuple(word for word in words[: words.index("-o")] if not re.match(r"-O\d|-Wshadow=|--param=", word))
         members = re.findall(r'#include "(.+)"', file.read_text()) if file.parent.name == "Unity" else [file]
         for member in members:
             found.setdefault(Path(member).resolve(), flags)

@@ -19,9 +19,10 @@ struct Playback {
 struct MeasureRequest {
     const Playback& result;
     const Playback* baseline = nullptr; ///< may be null; only its gaps are measured
-    const Playback* source = nullptr;   ///< if the frames are this model's motion: playing it is faster than fetching them
-    const Lists* faces = nullptr;       ///< if given, the result's angles and rest stretch are measured too
-    std::span<const Vec3f> rest;        ///< may be empty; else the edges' lengths range over this as well as the frames
+    const Playback* source =
+        nullptr;                  ///< if the frames are this model's motion: playing it is faster than fetching them
+    const Lists* faces = nullptr; ///< if given, the result's angles and rest stretch are measured too
+    std::span<const Vec3f> rest;  ///< may be empty; else the edges' lengths range over this as well as the frames
 };
 
 struct Measured {

@@ -48,7 +48,8 @@ template <class T, int N> struct Tableau {
         for (int i = 0; i < N; ++i) {
             column[i] = T(0);
             BW_UNROLL
-            for (int j = 0; j < N; ++j) column[i] = select(is_pivot[j], j <= i ? matrix[i][j] : matrix[j][i], column[i]);
+            for (int j = 0; j < N; ++j)
+                column[i] = select(is_pivot[j], j <= i ? matrix[i][j] : matrix[j][i], column[i]);
             diagonal = select(is_pivot[i], column[i], diagonal);
             pivot_rhs = select(is_pivot[i], rhs[i], pivot_rhs);
             leaving = select(is_pivot[i], member[i], leaving);

@@ -2,6 +2,7 @@
 // it. With huge pages it does so 512 times less often.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <new>
@@ -38,7 +39,8 @@ public:
         if (count <= capacity_) return;
         data_.reset();
         capacity_ = 0;
-        const size_t bytes = count * sizeof(Item);
+        const size_t needed = count * sizeof(Item), rounded = (needed + huge_page / 4) / huge_page * huge_page;
+        const size_t bytes = std::max(needed, rounded); // a last huge page that is mostly used is taken whole
         const std::align_val_t alignment{bytes < huge_page ? 64 : huge_page};
         data_ = {static_cast<Item*>(::operator new(bytes, alignment)), Free{alignment}};
         capacity_ = count;

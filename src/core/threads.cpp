@@ -34,7 +34,8 @@ Threads::Threads(unsigned count, Scheduler scheduler)
     : count_(count), scheduler_(std::move(scheduler)), ranges_(count) {
     if (scheduler_) return;
     try {
-        for (unsigned worker = 1; worker < count_; ++worker) move_to_another_core(workers_.emplace_back(&Threads::worker_loop, this, worker));
+        for (unsigned worker = 1; worker < count_; ++worker)
+            move_to_another_core(workers_.emplace_back(&Threads::worker_loop, this, worker));
     } catch (...) {
         stop();
         throw;

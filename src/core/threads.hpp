@@ -68,12 +68,13 @@ private:
     std::vector<TaskRange> ranges_; ///< one for each worker
     bool running_ = false;
     std::exception_ptr failure_;
-    std::atomic<bool> task_ready_{false};     ///< workers may read `task_`
-    std::atomic<unsigned> active_workers_{0}; ///< workers that may be reading it
-
     std::mutex mutex_;
     std::condition_variable wake_;
-    std::atomic<unsigned> generation_{0};
+
+    // Threads spin on these, so they have a cache line to themselves.
+    alignas(64) std::atomic<unsigned> generation_{0};
+    std::atomic<bool> task_ready_{false};     ///< workers may read `task_`
+    std::atomic<unsigned> active_workers_{0}; ///< workers that may be reading it
     std::atomic<bool> stopping_{false};
 };
 

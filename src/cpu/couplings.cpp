@@ -1,11 +1,11 @@
 #include "cpu/couplings.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include <Eigen/Core>
 
 #include "backend/pose_step.hpp"
-#include "core/lists.hpp"
 
 namespace bw::cpu {
 namespace {
@@ -28,25 +28,24 @@ private:
     double mass_ = 0;
 };
 
-    /// A sum, since a vector that is stored number by number and then loaded whole stalls the processor.
-    Eigen::Vector4f to_vec4(const Vec3f& v, float fourth) {
-        using Vector = Eigen::Vector4f;
-        return Vector(1, 0, 0, 0) * v.x + Vector(0, 1, 0, 0) * v.y + Vector(0, 0, 1, 0) * v.z + Vector(0, 0, 0, fourth);
-    }
+/// A sum, since a vector that is stored number by number and then loaded whole stalls the processor.
+BW_INLINE Eigen::Vector4f to_vec4(const Vec3f& v, float fourth) {
+    using Vector = Eigen::Vector4f;
+    return Vector(1, 0, 0, 0) * v.x + Vector(0, 1, 0, 0) * v.y + Vector(0, 0, 1, 0) * v.z + Vector(0, 0, 0, fourth);
+}
 
 /// Sums the coupling matrix one row at a time, and reuses its memory from row to row.
 class alignas(64) CouplingAccumulator {
 public:
-    /// Returns the bone's coupling with itself, and then those with the other free bones. `slots` are the indices of
-    /// the bone's influences in the skin.
-    std::vector<Coupling> sum_row(const FitView fit, std::span<const BoneMass> bone_masses, const Eigen::Vector4f* centres, uint32_t bone,
-                                  std::span<const uint32_t> slots, float normal_weight) {
+    /// Returns the bone's coupling with itself, and then those with the other free bones.
+    std::vector<Coupling> sum_row(const FitView fit, std::span<const BoneMass> bone_masses,
+                                  const Eigen::Vector4f* centres, uint32_t bone,
+                                  std::span<const PointWeight> influences, float normal_weight) {
         sums_.resize(fit.bones, Eigen::Matrix4f::Zero());
         Eigen::Matrix4f* sums = sums_.data();
         coupled_bones_.clear();
-        for (const uint32_t slot : slots) {
-            const size_t point = slot / uint32_t(fit.skin_width);
-            const float mass = fit.importance[point] * fit.weight_cap[point] * fit.skin[slot].weight;
+        for (const auto [point, own_weight] : influences) {
+            const float mass = fit.importance[point] * fit.weight_cap[point] * own_weight;
             const Eigen::Vector4f rest = to_vec4(fit.rest[point], 1), own = (rest - centres[bone]) * mass;
             const Eigen::Vector4f normal =
                 normal_weight > 0 ? to_vec4(fit.rest_normals[point], 0) : Eigen::Vector4f::Zero();
@@ -84,6 +83,16 @@ private:
 
 } // namespace
 
+BoneInfluences::BoneInfluences(const Skin& skin, size_t bones) : starts(bones + 2) {
+    for (const auto [bone, weight] : skin.slots) starts[bone + 2] += uint32_t(weight > 0);
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    items.resize(starts.back());
+    for (uint32_t point = 0, points = uint32_t(skin.size()); point < points; ++point)
+        for (const auto [bone, weight] : skin[point])
+            if (weight > 0) items[starts[bone + 1]++] = {point, weight};
+    starts.pop_back();
+}
+
 std::vector<BoneMass> rigid_bone_masses(const FitView& fit, size_t points, std::span<const uint8_t> fixed) {
     std::vector<MassSums> sums(fit.bones);
     for (size_t point = 0; point < points; ++point)
@@ -101,19 +110,13 @@ std::vector<BoneMass> rigid_bone_masses(const FitView& fit, size_t points, std::
     return bone_masses;
 }
 
-CpuCouplingMatrix build_coupling_matrix(const FitView& fit, size_t points, std::span<const uint8_t> fixed,
-                                        float normal_weight, Threads& threads) {
+CpuCouplingMatrix build_coupling_matrix(const FitView& fit, const BoneInfluences& influences,
+                                        std::span<const uint8_t> fixed, float normal_weight, Threads& threads) {
     CpuCouplingMatrix result{std::vector<BoneMass>(fit.bones), {0}, {}};
-    const Lists slots = Lists::collect(fit.bones, [&](const auto& add) {
-        for (uint32_t slot = 0; slot < points * fit.skin_width; ++slot)
-            if (fit.skin[slot].weight > 0) add(fit.skin[slot].bone, slot);
-    });
-
     std::vector<Eigen::Vector4f> centres(fit.bones);
     threads.run(fit.bones, [&](size_t bone, unsigned) {
         MassSums sums;
-        for (const uint32_t slot : slots[bone])
-            sums.add(fit, slot / uint32_t(fit.skin_width), fit.skin[slot].weight, fit.skin[slot].weight);
+        for (const auto [point, weight] : influences[bone]) sums.add(fit, point, weight, weight);
         result.bone_masses[bone] = sums.bone_mass(fixed[bone] != 0);
         centres[bone] = to_vec4(result.bone_masses[bone].centre, 0);
     });
@@ -122,7 +125,8 @@ CpuCouplingMatrix build_coupling_matrix(const FitView& fit, size_t points, std::
     std::vector<CouplingAccumulator> accumulators(threads.count());
     threads.run(fit.bones, [&](size_t bone, unsigned worker) {
         if (result.bone_masses[bone].mass == 0) return;
-        rows[bone] = accumulators[worker].sum_row(fit, result.bone_masses, centres.data(), uint32_t(bone), slots[bone], normal_weight);
+        rows[bone] = accumulators[worker].sum_row(fit, result.bone_masses, centres.data(), uint32_t(bone),
+                                                  influences[bone], normal_weight);
         set_inertia(result.bone_masses[bone], rows[bone].front());
     });
 

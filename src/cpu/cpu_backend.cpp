@@ -65,7 +65,7 @@ public:
     void fit_rigid(float error) override {
         const FitView fit = view();
         const std::vector<BoneMass> bone_masses = rigid_bone_masses(fit, points_.size(), bones_.fixed);
-        with_moments({0, 0, 0, false, any_scales_ ? 0 : usable(error), 0, bone_masses.data(), nullptr},
+        with_moments({.normal_weight = any_scales_ ? 0 : usable(error), .bone_masses = bone_masses.data()},
                      [&](size_t block, const float* moments, unsigned) {
                          kernels_.fit_rigid(fit, block, bone_masses.data(), moments, error);
                      });
@@ -85,21 +85,25 @@ public:
     std::vector<float> solve_poses(const PoseStep& step) override {
         const FitView fit = view();
         const float normal_weight = usable(step.normal_weight);
-        const CpuCouplingMatrix system =
-            build_coupling_matrix(fit, points_.size(), bones_.fixed, normal_weight, threads_);
+        const BoneInfluences influences(skin_, fit.bones);
+        const CpuCouplingMatrix system = build_coupling_matrix(fit, influences, bones_.fixed, normal_weight, threads_);
         previous_poses_.reserve(fit.bones * packing_.floats(12));
 
         const BallJoint* joints = bones_.any_joints() ? bones_.joints.data() : nullptr;
         std::vector<float> frame_errors(packing_.floats(1));
-        const MomentTask sums{0, 0, 0, true, normal_weight, step.tail_weight, system.bone_masses.data(), nullptr};
+        const MomentTask sums{.influences = influences.items.data(),
+                              .influence_starts = influences.starts.data(),
+                              .normal_weight = normal_weight,
+                              .tail_weight = step.tail_weight,
+                              .bone_masses = system.bone_masses.data()};
         with_moments(sums, [&](size_t block, float* moments, unsigned worker) {
             const size_t lanes = packing_.lanes;
             std::copy_n(moments + fit.bones * 12 * lanes, lanes, &frame_errors[block * lanes]);
             workers_[worker].scratch.reserve(pose_scratch(any_scales_ || joints != nullptr) * fit.bones * lanes);
-            kernels_.refine_poses(fit,
-                                  {block, system.bone_masses.data(), moments, system.coupling_starts.data(),
-                                   system.couplings.data(), joints, step.stiffness, step.damping, step.effort,
-                                   has_previous_ ? step.momentum : 0, previous_poses_.data(), workers_[worker].scratch.data()});
+            kernels_.refine_poses(fit, {block, system.bone_masses.data(), moments, system.coupling_starts.data(),
+                                        system.couplings.data(), joints, step.stiffness, step.damping, step.effort,
+                                        has_previous_ ? step.momentum : 0, previous_poses_.data(),
+                                        workers_[worker].scratch.data()});
         });
         has_previous_ = true;
         frame_errors.resize(packing_.frames);
@@ -122,14 +126,15 @@ public:
             for (size_t k = 0; k < skin.width; ++k) skin[point][k] = k < from.size() ? from[k] : Influence{};
         };
         threads_.tiles(points_.size(), points_per_tile, [&](size_t begin, size_t end, unsigned worker) {
-            choose_weights(step, false, begin, end, worker, [&](size_t point, const Candidates& candidates, const Influence* slots) {
-                set_slots(point, {slots, size_t(candidates.count)});
-                if (step.rounding != 0) round_weights(skin[point], step.rounding);
-            });
+            choose_weights(step, false, begin, end, worker,
+                           [&](size_t point, const Candidates& candidates, const Influence* slots) {
+                               set_slots(point, {slots, size_t(candidates.count)});
+                               if (step.rounding != 0) round_weights(skin[point], step.rounding);
+                           });
             Residual residuals[points_per_tile];
             for (size_t point = begin; point < end; ++point) {
                 if (is_locked(point)) set_slots(point, skin_[point]);
-                residuals[point - begin] = kernels_.residual(solved, point);
+                residuals[point - begin] = kernels_.residual(solved, point, step.solve_rest && !is_locked(point));
             }
             for (size_t point = begin; point < end; ++point) {
                 const Residual& residual = residuals[point - begin];
@@ -159,9 +164,10 @@ public:
         pack_amounts(step.amounts, packing_, amounts);
         threads_.run(parts, [&](size_t part, unsigned worker) {
             workers_[worker].scratch.reserve(packing_.floats(detail_scratch));
-            kernels_.solve_detail(fit, {points * part / parts, points * (part + 1) / parts, keys, step.normal_weight,
-                                        step.moves_normals, step.least_gain, amounts, sums + part * floats,
-                                        paths_.positions.data(), paths_.normals.data(), workers_[worker].scratch.data()});
+            kernels_.solve_detail(fit,
+                                  {points * part / parts, points * (part + 1) / parts, keys, step.normal_weight,
+                                   step.moves_normals, step.least_gain, amounts, sums + part * floats,
+                                   paths_.positions.data(), paths_.normals.data(), workers_[worker].scratch.data()});
         });
         for (size_t part = 1; part < parts; ++part)
             std::transform(sums, sums + floats, sums + part * floats, sums, std::plus());
@@ -171,9 +177,11 @@ public:
     std::vector<float> losses(const WeightStep& step) override {
         std::vector<float> losses(skin_.slots.size());
         threads_.tiles(points_.size(), points_per_tile, [&](size_t begin, size_t end, unsigned worker) {
-            choose_weights(step, true, begin, end, worker, [&](size_t point, const Candidates& candidates, const Influence* rises) {
-                for (size_t k = 0; k < size_t(candidates.own); ++k) losses[point * skin_.width + k] = rises[k].weight;
-            });
+            choose_weights(step, true, begin, end, worker,
+                           [&](size_t point, const Candidates& candidates, const Influence* rises) {
+                               for (size_t k = 0; k < size_t(candidates.own); ++k)
+                                   losses[point * skin_.width + k] = rises[k].weight;
+                           });
         });
         return losses;
     }
@@ -181,6 +189,7 @@ public:
 private:
     struct alignas(64) Worker {
         Floats scratch;
+        AlignedArray<uint32_t> places;
         CandidateChooser chooser;
     };
 
@@ -212,13 +221,15 @@ private:
         moments_.reserve(fit.blocks * parts * floats);
         const auto sums = [&](size_t block, size_t part) { return moments_.data() + (block * parts + part) * floats; };
 
-        threads_.run(fit.blocks * parts, [&](size_t index, unsigned) {
+        threads_.run(fit.blocks * parts, [&](size_t index, unsigned worker) {
             const size_t part = index / fit.blocks;
             MomentTask task = wanted;
             task.block = index % fit.blocks;
             task.first_point = points * part / parts;
             task.end_point = points * (part + 1) / parts;
             task.sums = sums(task.block, part);
+            workers_[worker].places.reserve(fit.bones);
+            task.scratch = workers_[worker].places.data();
             kernels_.sum_moments(fit, task);
         });
         threads_.run(fit.blocks, [&](size_t block, unsigned worker) {
@@ -233,7 +244,8 @@ private:
 
     /// Calls `use(point, candidates, its row of WeightTask::out)` for each point of a tile that is not locked.
     template <class Use>
-    void choose_weights(const WeightStep& step, bool losses, size_t begin, size_t end, unsigned worker, const Use& use) {
+    void choose_weights(const WeightStep& step, bool losses, size_t begin, size_t end, unsigned worker,
+                        const Use& use) {
         const FitView fit = view();
         CandidateChooser& chooser = workers_[worker].chooser;
         chooser.make_room(fit.bones);

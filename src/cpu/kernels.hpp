@@ -66,16 +66,25 @@ struct FitView {
     const BoneScaling* scalings; ///< null if no bone scales
 };
 
+/// One of the points that a bone influences.
+struct PointWeight {
+    uint32_t point;
+    float weight;
+};
+
 /// Sums each bone's moment `w r q'` (see backend/pose_step.hpp), and `r'r`, over some points on one block of frames.
 struct MomentTask {
-    size_t block;
-    size_t first_point;
-    size_t end_point;
-    bool of_gaps; ///< whether `r` is the gap; otherwise it is the target position
-    float normal_weight;
-    float tail_weight;
-    const BoneMass* bone_masses;
-    float* sums; ///< out: [bone][12][lane], then [lane]
+    size_t block = 0;
+    size_t first_point = 0;
+    size_t end_point = 0;
+    /// Each bone's points, rising, from its start on. Without starts, `r` is the target position and not the gap.
+    const PointWeight* influences = nullptr;
+    const uint32_t* influence_starts = nullptr;
+    float normal_weight = 0;
+    float tail_weight = 0;
+    const BoneMass* bone_masses = nullptr;
+    float* sums = nullptr;       ///< out: [bone][12][lane], then [lane]
+    uint32_t* scratch = nullptr; ///< one for each bone
 };
 
 struct PoseTask {
@@ -102,8 +111,8 @@ struct WeightTask {
     SimplexLimits limits;
     float smoothness;
     float tail_weight;
-    float normal_length;          ///< the square root of `WeightStep::normal_weight`
-    bool losses; ///< instead of weights, find the error's rise without each own bone
+    float normal_length; ///< the square root of `WeightStep::normal_weight`
+    bool losses;         ///< instead of weights, find the error's rise without each own bone
     /// For each point, a slot for each candidate: the heaviest first, or with `losses` in the candidates' order.
     Influence (*out)[max_candidates];
 };
@@ -143,7 +152,8 @@ struct Kernels {
     void (*fit_rigid)(const FitView&, size_t block, const BoneMass* bone_masses, const float* moments, float error);
     void (*refine_poses)(const FitView&, const PoseTask&);
     void (*solve_weights)(const FitView&, const WeightTask&);
-    Residual (*residual)(const FitView&, size_t point);
+    /// Without `with_offset`, only the error and the worst gap.
+    Residual (*residual)(const FitView&, size_t point, bool with_offset);
     void (*solve_detail)(const FitView&, const DetailTask&);
     void (*delta_mush)(const MushTask&);
     void (*fit_shapes)(const ShapeTask&);

@@ -1,6 +1,6 @@
 // The SIMD type of the instruction set that this file is compiled for, and access to a fit's arrays as that type.
-// A store of that type may alias anything, so a hot loop takes its arguments by value, or it would read them again after
-// each one.
+// A store of that type may alias anything, so a hot loop takes its arguments by value, or it would read them again
+// after each one.
 #pragma once
 
 #include <xsimd/xsimd.hpp>
@@ -61,8 +61,9 @@ BW_INLINE Lanes frame_mask(const FitView& fit, size_t block) {
 // Defined in the *_kernels.cpp files; `Kernels` says what each is for.
 void gather_positions(const FrameBlock& frames, const uint32_t* vertices, size_t count, float* out);
 void pack_paths(const PackTask& task);
-void single_errors(const FitView& fit, const uint32_t* points, size_t count, const uint32_t* starts, const uint32_t* bones, float* errors);
-Residual residual(const FitView& fit, size_t point);
+void single_errors(const FitView& fit, const uint32_t* points, size_t count, const uint32_t* starts,
+                   const uint32_t* bones, float* errors);
+Residual residual(const FitView& fit, size_t point, bool with_offset);
 void sum_moments(const FitView& fit, const MomentTask& task);
 void fit_rigid(const FitView& fit, size_t block, const BoneMass* bone_masses, const float* moments, float error);
 void refine_poses(const FitView& fit, const PoseTask& task);

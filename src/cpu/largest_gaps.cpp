@@ -4,6 +4,7 @@
 
 #include "backend/frame_figures.hpp"
 #include "core/statistics.hpp"
+#include "core/subsampling.hpp"
 
 namespace bw::cpu {
 
@@ -45,9 +46,18 @@ float LargestGaps::threshold_for_all() {
     constexpr double standard_errors = 4;
     if (above_.empty()) return no_threshold; // none of the gaps was a number
     const double error = std::sqrt(typical_percent * (100 - typical_percent) / double(above_.size()));
-    const auto rank = size_t(rank_of_percentile(above_.size(), std::max(0.0, typical_percent - standard_errors * error)));
+    const auto rank =
+        size_t(rank_of_percentile(above_.size(), std::max(0.0, typical_percent - standard_errors * error)));
     select_rank(above_, rank);
     return above_[rank];
+}
+
+std::vector<uint32_t> threshold_sample(size_t vertices) {
+    constexpr size_t least = 256, most = 2048;
+    if (vertices <= 4 * least) return {};
+    std::vector<uint32_t> sample = scattered(vertices, std::clamp(vertices / 32, least, most));
+    std::ranges::sort(sample);
+    return sample;
 }
 
 } // namespace bw::cpu

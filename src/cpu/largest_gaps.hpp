@@ -1,8 +1,9 @@
 // A frame's typical gap, found exactly without holding all its gaps: only those above a threshold are kept.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
 namespace bw::cpu {
@@ -33,5 +34,8 @@ private:
     std::vector<float> above_;
     size_t equal_ = 0;
 };
+
+/// The vertices, rising, whose gaps set the thresholds for a mesh. None in a small one, whose gaps are all kept.
+std::vector<uint32_t> threshold_sample(size_t vertices);
 
 } // namespace bw::cpu

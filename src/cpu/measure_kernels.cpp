@@ -14,7 +14,9 @@ constexpr size_t half_lanes = lanes / 2;
 /// Each stage of the work takes this many vertices or triangles. One's steps wait on each other, and several's do not.
 constexpr size_t stage_length = 16;
 
-BW_INLINE size_t stage_from(size_t first, size_t end) { return end - first < stage_length ? end - first : stage_length; }
+BW_INLINE size_t stage_from(size_t first, size_t end) {
+    return end - first < stage_length ? end - first : stage_length;
+}
 
 BW_INLINE Doubles widened(const float* numbers) {
     double wide[half_lanes];
@@ -57,7 +59,8 @@ void sum_shapes(const PlayTask& task) {
 }
 
 BW_INLINE Affine<Doubles> blend_joints(const TileMesh& mesh, const Affine<Doubles>* joints, size_t vertex) {
-    const JointWeight *slot = mesh.weights + mesh.weight_starts[vertex], *end = mesh.weights + mesh.weight_starts[vertex + 1];
+    const JointWeight *slot = mesh.weights + mesh.weight_starts[vertex],
+                      *end = mesh.weights + mesh.weight_starts[vertex + 1];
     Affine<Doubles> sum = joints[2 * size_t(slot->joint)] * Doubles(slot->weight);
     while (++slot != end) sum = sum + joints[2 * size_t(slot->joint)] * Doubles(slot->weight);
     return sum;
@@ -71,12 +74,14 @@ BW_INLINE void skin_vertices(const PlayTask& task, size_t half, size_t first, si
         const Affine<Doubles> blend = blend_joints(mesh, joints, vertex);
         const auto shaped = [&](const Vec3f* at_rest, size_t which) {
             Vec3<Doubles> sum = as<Doubles>(as<double>(at_rest[vertex]));
-            if (mesh.offset_count > 0) sum += widened_vector(task.scratch + 3 * (2 * vertex + which) * lanes + half * half_lanes);
+            if (mesh.offset_count > 0)
+                sum += widened_vector(task.scratch + 3 * (2 * vertex + which) * lanes + half * half_lanes);
             return sum;
         };
         positions[vertex - first] = blend * shaped(mesh.positions, 0);
         if (task.normals != nullptr)
-            store_narrowed(blend.linear * shaped(mesh.normals, 1), task.normals + 3 * vertex * lanes + half * half_lanes);
+            store_narrowed(blend.linear * shaped(mesh.normals, 1),
+                           task.normals + 3 * vertex * lanes + half * half_lanes);
     }
 }
 
@@ -91,7 +96,8 @@ void play_half(const PlayTask task, size_t half) {
         for (size_t vertex = first; vertex < first + count; ++vertex) {
             const size_t at = 3 * vertex * lanes + first_lane;
             const Vec3<Doubles>& position = positions[vertex - first];
-            const Vec3<Doubles> gap = position - (task.source != nullptr ? widened_vector(task.source + at) : Vec3<Doubles>::zero());
+            const Vec3<Doubles> gap =
+                position - (task.source != nullptr ? widened_vector(task.source + at) : Vec3<Doubles>::zero());
             if (task.gaps != nullptr) store_narrowed(gap, task.gaps + at);
             if (vertex >= task.own) continue;
 
@@ -158,7 +164,8 @@ BW_INLINE Vec add_true_normal(const SurfaceTask& task, size_t triangle) {
     const uint32_t* corners = task.triangles + 3 * triangle;
     const auto* source = reinterpret_cast<const Vec*>(task.source);
     const Vec normal = cross(source[corners[1]] - source[corners[0]], source[corners[2]] - source[corners[0]]);
-    for (const uint32_t corner : {corners[0], corners[1], corners[2]}) reinterpret_cast<Vec*>(task.scratch)[corner] += normal;
+    for (const uint32_t corner : {corners[0], corners[1], corners[2]})
+        reinterpret_cast<Vec*>(task.scratch)[corner] += normal;
     return normal;
 }
 
@@ -201,7 +208,8 @@ void compare_surface(const SurfaceTask& given) {
         for (size_t i = 0; i < count; ++i) played[i] = compare_sides(task, first + i);
         facet.add(truths, played, count);
     }
-    for (size_t triangle = task.own_triangles; triangle < task.triangle_count; ++triangle) add_true_normal(task, triangle);
+    for (size_t triangle = task.own_triangles; triangle < task.triangle_count; ++triangle)
+        add_true_normal(task, triangle);
     for (size_t first = 0; first < task.own_vertices; first += stage_length)
         shading.add(true_normals + first, reinterpret_cast<const Vec*>(task.normals) + first,
                     stage_from(first, task.own_vertices));

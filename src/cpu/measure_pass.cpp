@@ -1,7 +1,6 @@
 // The pass that measures a result. It takes the frames a run at a time, and on each run the mesh a tile at a time. The
 // tiles depend on the mesh alone, and their sums are added in order, so the figures are the same on any threads.
 #include "core/large_array.hpp"
-#include "core/subsampling.hpp"
 #include "cpu/cpu_passes.hpp"
 #include "cpu/edge_lengths.hpp"
 #include "cpu/tile_measurer.hpp"
@@ -9,18 +8,11 @@
 namespace bw::cpu {
 namespace {
 
-/// Longer runs gather each tile less often, and hold more of the largest gaps.
-constexpr size_t frames_per_run = 48;
 constexpr size_t tiles_per_thread = 32; // between reports of progress
 
-/// The vertices whose gaps set the thresholds of `LargestGaps`. None in a small mesh, whose gaps are all kept.
-MeshTile sample_of(size_t vertices) {
-    constexpr size_t least = 256, most = 2048;
-    if (vertices <= 4 * least) return {};
-    MeshTile sample{scattered(vertices, std::clamp(vertices / 32, least, most)), 0, {}, 0, {}};
-    std::ranges::sort(sample.vertices);
-    sample.own_vertices = sample.vertices.size();
-    return sample;
+MeshTile tile_of(std::vector<uint32_t> vertices) {
+    const size_t count = vertices.size();
+    return {std::move(vertices), count, {}, 0, {}};
 }
 
 /// The lanes after the last frame repeat it, which changes no least or greatest value.
@@ -44,7 +36,7 @@ public:
     MeasurePass(const Frames& frames, const MeasureRequest& request, const Kernels& kernels, Threads& threads)
         : request_(request), threads_(threads), frames_(frames.size()), vertices_(frames.vertices()),
           bind_mesh_(bind_positions(request.result, joined_)), tiles_(bind_mesh_, request.faces, threads),
-          sample_(sample_of(vertices_)), lanes_(kernels.lanes) {
+          sample_(tile_of(threshold_sample(vertices_))), lanes_(kernels.lanes) {
         for (const Playback* playback : {&request.result, request.baseline}) {
             if (playback == nullptr) continue;
             models_.emplace_back(*playback, lanes_);
@@ -57,11 +49,12 @@ public:
 
     /// Measures some frames from `first` on. Their `positions` are not needed if the source is played.
     void measure(size_t first, size_t count, std::span<const Vec3f* const> positions, const Progress& progress) {
-        for (size_t done = 0; done < count; done += frames_per_run) {
-            const size_t frames = std::min(frames_per_run, count - done), from = first + done;
+        for (size_t done = 0; done < count; done += frames_per_run(vertices_)) {
+            const size_t frames = std::min(frames_per_run(vertices_), count - done), from = first + done;
             for (PackedPlayback& model : models_) model.pose(from, frames, threads_);
             if (source_) source_->pose(from, frames, threads_);
-            const std::vector<FrameBlock> blocks = blocks_of(source_ ? positions : positions.subspan(done, frames), vertices_, lanes_);
+            const std::vector<FrameBlock> blocks =
+                blocks_of(source_ ? positions : positions.subspan(done, frames), vertices_, lanes_);
             measure_run({frames, blocks, source_ ? &*source_ : nullptr, models_}, from,
                         progress.part(double(from) / double(frames_), double(from + frames) / double(frames_)));
         }
@@ -124,7 +117,8 @@ private:
             progress.report(double(first) / double(tiles_.size()));
             const size_t count = std::min(at_once, tiles_.size() - first);
             threads_.run(count, [&](size_t i, unsigned worker) {
-                measure_tile(first + i, run, std::span(of_tiles_).subspan(i * run.rows(), run.rows()), workers_[worker]);
+                measure_tile(first + i, run, std::span(of_tiles_).subspan(i * run.rows(), run.rows()),
+                             workers_[worker]);
             });
             threads_.tiles(rows.size(), 16, [&](size_t begin, size_t end, unsigned) {
                 for (size_t i = 0; i < count; ++i)

@@ -60,7 +60,8 @@ MeshTiles::MeshTiles(std::span<const Vec3f> positions, const Lists* faces, Threa
 size_t MeshTiles::size() const { return (vertices_ + tile_vertices - 1) / tile_vertices; }
 
 void MeshTiles::get(size_t index, MeshTile& tile) const {
-    const auto first = uint32_t(index * tile_vertices), own = uint32_t(std::min<size_t>(tile_vertices, vertices_ - first));
+    const auto first = uint32_t(index * tile_vertices),
+               own = uint32_t(std::min<size_t>(tile_vertices, vertices_ - first));
     std::vector<uint32_t>&vertices = tile.vertices, &triangles = tile.triangles;
     tile.own_vertices = own;
     vertices.resize(own);

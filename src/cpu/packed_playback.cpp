@@ -11,7 +11,8 @@ void gather_weights(std::span<const Influence> slots, uint32_t first_joint, std:
     for (const Influence& slot : slots) sum += slot.weight;
     const double scale = 1 / sum;
     for (const Influence& slot : slots)
-        if (slot.weight != 0 || &slot == slots.data()) weights.push_back({first_joint + slot.bone, slot.weight * scale});
+        if (slot.weight != 0 || &slot == slots.data())
+            weights.push_back({first_joint + slot.bone, slot.weight * scale});
 }
 
 } // namespace
@@ -54,7 +55,8 @@ void PackedPlayback::store_pose(const ModelPose& pose, size_t block, size_t lane
             for (size_t i = 0; i < numbers.size(); ++i) joint[i * half] = numbers[i];
             joint += 12 * lanes_;
         }
-        for (const double value : pose.amounts[mesh]) amounts_.data()[std::exchange(amount, amount + lanes_)] = float(value);
+        for (const double value : pose.amounts[mesh])
+            amounts_.data()[std::exchange(amount, amount + lanes_)] = float(value);
     }
 }
 

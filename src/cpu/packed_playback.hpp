@@ -24,8 +24,12 @@ public:
     void pose(size_t first_frame, size_t frames, Threads& threads);
 
     /// As `PlayTask` takes them, for a block of those frames.
-    [[nodiscard]] const double* joints(size_t block) const { return joints_.data() + block * joint_count_ * 12 * lanes_; }
-    [[nodiscard]] const float* amounts(size_t block) const { return amounts_.data() + block * shape_is_on_.size() * lanes_; }
+    [[nodiscard]] const double* joints(size_t block) const {
+        return joints_.data() + block * joint_count_ * 12 * lanes_;
+    }
+    [[nodiscard]] const float* amounts(size_t block) const {
+        return amounts_.data() + block * shape_is_on_.size() * lanes_;
+    }
 
     /// Some of its vertices, which consist of a few rising runs, with the shapes that are on in those frames.
     TileMesh gather(std::span<const uint32_t> vertices, TileMeshArrays& arrays) const;
@@ -37,7 +41,8 @@ private:
     };
 
     void store_pose(const ModelPose& pose, size_t block, size_t lane);
-    void gather_shapes(const Part& part, std::span<const uint32_t> vertices, size_t first, TileMeshArrays& arrays) const;
+    void gather_shapes(const Part& part, std::span<const uint32_t> vertices, size_t first,
+                       TileMeshArrays& arrays) const;
 
     const Playback& playback_;
     size_t lanes_;

@@ -46,35 +46,59 @@ template <bool with_normals> BW_INLINE GapPair gaps_at(const FitView& fit, size_
     return {gap, fit.scalings != nullptr ? scaled_normal_gap(target, skinned, pose.linear) : target - skinned};
 }
 
-template <bool with_normals> BW_INLINE void add_moment(const FitView& fit, size_t point, const GapPair& gaps, Pose* sums) {
-    Pose moment{outer(gaps.position, as<Lanes>(fit.rest[point])), gaps.position};
-    if constexpr (with_normals) moment.linear = outer(gaps.normal, as<Lanes>(fit.rest_normals[point])) + moment.linear;
-    const Influence* slots = fit.skin + point * fit.skin_width;
-    for (size_t k = 0; k < fit.skin_width && slots[k].weight > 0; ++k) {
-        Pose& sum = sums[slots[k].bone];
-        const Lanes weight(slots[k].weight);
-        sum.linear.x += moment.linear.x * weight; // column by column, which needs fewer registers
-        sum.linear.y += moment.linear.y * weight;
-        sum.linear.z += moment.linear.z * weight;
-        sum.translation += moment.translation * weight;
+/// Finds where each bone's influences reach the task's first point.
+void find_first_influences(const FitView& fit, const MomentTask& task) {
+    for (size_t b = 0; b < fit.bones; ++b) {
+        uint32_t low = task.influence_starts[b], high = task.influence_starts[b + 1];
+        while (low < high) {
+            const uint32_t middle = low + (high - low) / 2;
+            if (task.influences[middle].point < task.first_point) low = middle + 1;
+            else high = middle;
+        }
+        task.scratch[b] = low;
+    }
+}
+
+/// Adds the `moments` of the points from `first` to `end` to their bones'. Bone by bone, a sum stays in registers.
+BW_INLINE void add_to_bones(const FitView& fit, const MomentTask& task, size_t first, size_t end, const Pose* moments) {
+    for (size_t b = 0; b < fit.bones; ++b) {
+        const PointWeight *next = task.influences + task.scratch[b],
+                          *last = task.influences + task.influence_starts[b + 1];
+        if (next == last || next->point >= end) continue;
+        Pose sum = reinterpret_cast<const Pose*>(task.sums)[b];
+        for (; next != last && next->point < end; ++next)
+            sum = sum + moments[next->point - first] * Lanes(next->weight);
+        reinterpret_cast<Pose*>(task.sums)[b] = sum;
+        task.scratch[b] = uint32_t(next - task.influences);
     }
 }
 
 /// The moments of the gaps. Gaps are small, so they can be summed about the origin, once for all of a point's bones.
 /// Each stage takes several points, since one point's steps wait on each other and do not fit the registers.
 template <bool with_normals> Lanes sum_gaps(const FitView fit, const MomentTask task, Pose* sums) {
+    constexpr size_t at_once = lanes > 8 ? 24 : 32; // points, whose moments fit the first cache
+    find_first_influences(fit, task);
     Lanes error(0);
-    for (size_t first = task.first_point; first < task.end_point; first += path_tile) {
-        const size_t count = task.end_point - first < path_tile ? task.end_point - first : path_tile;
-        GapPair gaps[path_tile];
+    for (size_t first = task.first_point; first < task.end_point; first += at_once) {
+        const size_t count = task.end_point - first < at_once ? task.end_point - first : at_once;
+        GapPair gaps[at_once];
         for (size_t i = 0; i < count; ++i) gaps[i] = gaps_at<with_normals>(fit, first + i, task.block);
+        Lanes weights[at_once];
         for (size_t i = 0; i < count; ++i) {
             const Lanes square = squared(gaps[i].position), importance(fit.importance[first + i]);
-            const Lanes weight = importance * capped_gap_weight(square, fit.weight_cap[first + i], task.tail_weight);
+            weights[i] = importance * capped_gap_weight(square, fit.weight_cap[first + i], task.tail_weight);
             error += square * importance;
-            gaps[i] = {gaps[i].position * weight, gaps[i].normal * (weight * Lanes(task.normal_weight))};
         }
-        for (size_t i = 0; i < count; ++i) add_moment<with_normals>(fit, first + i, gaps[i], sums);
+        Pose moments[at_once];
+        for (size_t i = 0; i < count; ++i) {
+            const Vec gap = gaps[i].position * weights[i];
+            moments[i] = {outer(gap, as<Lanes>(fit.rest[first + i])), gap};
+            if constexpr (with_normals)
+                moments[i].linear = outer(gaps[i].normal * (weights[i] * Lanes(task.normal_weight)),
+                                          as<Lanes>(fit.rest_normals[first + i])) +
+                                    moments[i].linear;
+        }
+        add_to_bones(fit, task, first, first + count, moments);
     }
     for (size_t b = 0; b < fit.bones; ++b)
         sums[b].linear = sums[b].linear - outer(sums[b].translation, as<Lanes>(task.bone_masses[b].centre));
@@ -102,7 +126,8 @@ void sum_moments(const FitView& fit, const MomentTask& task) {
     Pose* sums = reinterpret_cast<Pose*>(task.sums);
     for (size_t b = 0; b < fit.bones; ++b) sums[b] = Pose::zero();
     Lanes error(0);
-    if (task.of_gaps) error = (task.normal_weight > 0 ? sum_gaps<true> : sum_gaps<false>)(fit, task, sums);
+    if (task.influence_starts != nullptr)
+        error = (task.normal_weight > 0 ? sum_gaps<true> : sum_gaps<false>)(fit, task, sums);
     else sum_targets(fit, task, sums);
     *reinterpret_cast<Lanes*>(sums + fit.bones) = error;
 }

@@ -65,7 +65,8 @@ void TileMeasurer::make_room(const MeshTile& tile, const MeasuredRun& run) {
 
 void TileMeasurer::load_source(const MeshTile& tile, const MeasuredRun& run, size_t block) {
     if (run.source == nullptr)
-        return kernels_->gather_positions(run.blocks[block], tile.vertices.data(), tile.vertices.size(), source_.data());
+        return kernels_->gather_positions(run.blocks[block], tile.vertices.data(), tile.vertices.size(),
+                                          source_.data());
     BlockFigures unused;
     kernels_->play_vertices({meshes_.back(), 0, run.source->joints(block), run.source->amounts(block), nullptr,
                              scratch_.data(), source_.data(), nullptr, nullptr, nullptr, &unused});

@@ -7,6 +7,9 @@
 
 namespace bw::cpu {
 
+/// Longer runs gather each tile less often, and hold more of the largest gaps.
+inline size_t frames_per_run(size_t vertices) { return vertices < 20'000 ? 128 : 48; }
+
 /// Some frames, and the models that are posed on them. A *row* is one model on one frame, numbered model by model.
 struct MeasuredRun {
     size_t frames;

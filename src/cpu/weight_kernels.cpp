@@ -14,8 +14,8 @@ constexpr float small_tail = 0.25F;
 
 template <int N> constexpr int pairs = N*(N + 1) / 2;
 
-/// A point's gaps to its candidates are held for this many blocks at a time. The candidates' poses on those then stay in
-/// the first cache from one point to the next, which has mostly the same bones.
+/// A point's gaps to its candidates are held for this many blocks at a time. The candidates' poses on those then stay
+/// in the first cache from one point to the next, which has mostly the same bones.
 constexpr size_t blocks_at_once = 32 / lanes;
 
 /// The sums of this many pairs of candidates stay in registers while those gaps are read.
@@ -47,7 +47,8 @@ BW_INLINE void add_products(const Vec (*gaps)[N], size_t count, bool are_first, 
     ((sums[first + offsets] = held[offsets]), ...);
 }
 
-template <int first, int N> BW_INLINE void add_products(const Vec (*gaps)[N], size_t count, bool are_first, Lanes* sums) {
+template <int first, int N>
+BW_INLINE void add_products(const Vec (*gaps)[N], size_t count, bool are_first, Lanes* sums) {
     constexpr int taken = pairs<N> - first < pairs_at_once ? pairs<N> - first : pairs_at_once;
     add_products<first>(gaps, count, are_first, sums, std::make_integer_sequence<int, taken>());
     if constexpr (first + taken < pairs<N>) add_products<first + taken>(gaps, count, are_first, sums);
@@ -73,7 +74,8 @@ BW_INLINE size_t find_gaps(const FitView& fit, const WeightTask& task, size_t in
         const Vec normal = as<Lanes>(fit.rest_normals[point] * task.normal_length);
         const Vec target = path_at(fit.normal_paths, fit, point, first_block + i) * Lanes(task.normal_length);
         for (int c = 0; c < N; ++c)
-            gaps[2 * i + 1][c] = poses_of(fit.poses, fit, candidates.bones[c])[first_block + i].linear * normal - target;
+            gaps[2 * i + 1][c] =
+                poses_of(fit.poses, fit, candidates.bones[c])[first_block + i].linear * normal - target;
     }
     return sets * blocks;
 }

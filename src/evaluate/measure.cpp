@@ -11,7 +11,8 @@ namespace {
 std::optional<Playback> playback_of(const Problem& problem, const PairedModel* paired) {
     if (paired == nullptr) return std::nullopt;
     return Playback{paired->model, paired->pairing.meshes, [&problem, paired](size_t frame) {
-                        return paired_pose(problem, paired->model, paired->pairing, frame);
+                        return !paired->poses.empty() ? *paired->poses[frame]
+                                                      : paired_pose(problem, paired->model, paired->pairing, frame);
                     }};
 }
 
@@ -20,7 +21,7 @@ Measurements play_and_compare(const Problem& problem, Frames& frames, const Pair
     const Playback result = playback_of(problem, &paired).value();
     const auto baseline = playback_of(problem, options.baseline), source = playback_of(problem, options.source);
     const MeasureRequest request{result, baseline ? &*baseline : nullptr, source ? &*source : nullptr,
-                                options.with_surface ? problem.faces.get() : nullptr, problem.rest};
+                                 options.with_surface ? problem.faces.get() : nullptr, problem.rest};
     Measurements measured = machine.backend.passes().measure(frames, request, progress);
     if (machine.reference == nullptr) return measured;
     spot_check(measured.result, frames, result);

@@ -11,6 +11,7 @@ namespace bw {
 struct PairedModel {
     const Model& model;
     const Pairing& pairing;
+    std::span<const ModelPose* const> poses{}; ///< on each frame, if they are known already
 };
 
 /// What is measured besides a model's gaps.

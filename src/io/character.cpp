@@ -10,6 +10,7 @@ namespace {
 
 /// Each part's faces, over its own vertices.
 void add_polygons(Character& character, const Source& source) {
+    if (source.faces.size() == 0) return; // it has none, or has released them
     size_t first_face = 0, first_vertex = 0;
     for (const Part& part : source.parts) {
         append_faces(character.polygons.emplace_back(), view_of(source.faces), first_face, part.faces,

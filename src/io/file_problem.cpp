@@ -53,6 +53,7 @@ FileProblem::FileProblem(std::vector<Source> sources, const SourceOptions& readi
 }
 
 std::vector<Vec3f> FileProblem::first_frame() const {
+    if (const Vec3f* held = clips_.front().held.get(); held != nullptr && scale_ == 1) return {held, held + vertices_};
     const std::scoped_lock lock(reading_.mutex);
     std::vector<Vec3f> frame(source_.vertices);
     clips_.front().reader.read(first_frame_, frame);

@@ -27,6 +27,8 @@ public:
     void set_rest(const std::string& file, const SourceOptions& reading);
     /// As `merge_parts`.
     void merge();
+    /// Frees the source's faces, of which the problem has a copy. A result needs them only to be written by Blender.
+    void release_faces() { source_.faces = {}; }
 
     /// If a job could not read a frame, throws the reader's own error, which says more than the job's. It does so once.
     void throw_any_failure() const;

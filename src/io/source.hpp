@@ -50,7 +50,7 @@ struct SourceOptions {
     size_t first_frame = 0;           ///< frames keep their numbers, but earlier ones cannot be read
     std::optional<size_t> last_frame;
     std::optional<double> metres_per_unit; ///< in place of the file's own unit, or else of metres
-    bool shapes = false; ///< in place of its motion, one clip: the neutral, and then each shape key in full
+    bool shapes = false;     ///< in place of its motion, one clip: the neutral, and then each shape key in full
     uint64_t hold_bytes = 0; ///< of frames that may be read at once and held, where that is faster than pulling them
     bool z_up = false;
     bool outside_files = false; ///< a file may refer to others outside its folder

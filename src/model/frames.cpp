@@ -55,9 +55,12 @@ void Frames::fetch(std::span<const size_t> frames) {
     if (frames.empty()) return;
     // A reader may hold its frame's file, which is many times the frame's size. A streamed job has no room for two.
     constexpr size_t vertices_at_once = 1 << 20;
-    const bool in_parallel = threads_ != nullptr && !streamed_ &&
-                             std::ranges::all_of(frames, [&](size_t frame) { return frames_[frame].fetches_in_parallel; });
-    const size_t at_once = in_parallel ? std::max<size_t>(2, std::min<size_t>(vertices_at_once / vertices_, 4 * size_t(threads_->count()))) : 1;
+    const bool in_parallel = threads_ != nullptr && !streamed_ && std::ranges::all_of(frames, [&](size_t frame) {
+                                 return frames_[frame].fetches_in_parallel;
+                             });
+    const size_t at_once =
+        in_parallel ? std::max<size_t>(2, std::min<size_t>(vertices_at_once / vertices_, 4 * size_t(threads_->count())))
+                    : 1;
     fetching_->positions.reserve(fetching_->room * vertices_);
 
     std::vector<std::exception_ptr> failures(at_once); // so that the earliest frame's is the one that is thrown

@@ -17,7 +17,7 @@ namespace bw {
 struct Frame {
     const Vec3f* positions = nullptr;
     std::function<void(Vec3f*)> fetch; ///< used when there are no `positions`
-    bool fetches_in_parallel = false; ///< whether any thread may call that, while others fetch other frames
+    bool fetches_in_parallel = false;  ///< whether any thread may call that, while others fetch other frames
 };
 
 /// Another position for one vertex.
@@ -66,8 +66,8 @@ public:
     /// Fetches now the frames that are fetched only once.
     void prefetch();
 
-    /// `watcher` is told before each fetch, with the fraction of the pass that is done: fetching can take longer than all
-    /// the rest.
+    /// `watcher` is told before each fetch, with the fraction of the pass that is done: fetching can take longer than
+    /// all the rest.
     void watch(std::function<void(double done)> watcher) { fetching_->watcher = std::move(watcher); }
     [[nodiscard]] double fetch_seconds() const { return fetching_->seconds; }
 

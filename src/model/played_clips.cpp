@@ -28,11 +28,16 @@ Problem played_clips(const Model& model, std::span<const uint32_t> clips, double
     return problem;
 }
 
-std::vector<ModelPose> poses_at_frames(const Problem& problem, const Model& model, std::span<const uint32_t> clips) {
+std::vector<ModelPose> poses_at_frames(const Problem& problem, const Model& model, std::span<const uint32_t> clips,
+                                       Threads& threads) {
     std::vector<ModelPose> poses;
-    for (size_t i = 0; i < clips.size(); ++i)
-        for (size_t frame = 0; frame < problem.clips[i].frames.size(); ++frame)
-            poses.push_back(pose_at(model, &model.clips[clips[i]], double(frame) / problem.clips[i].fps));
+    for (size_t i = 0; i < clips.size(); ++i) {
+        const size_t first = poses.size();
+        poses.resize(first + problem.clips[i].frames.size());
+        threads.each(poses.size() - first, 4, [&](size_t frame) {
+            poses[first + frame] = pose_at(model, &model.clips[clips[i]], double(frame) / problem.clips[i].fps);
+        });
+    }
     return poses;
 }
 

@@ -14,6 +14,7 @@ Problem played_clips(const Model& model, std::span<const uint32_t> clips, double
 Problem clip_moments(const Model& model, std::span<const uint32_t> clips, double fps);
 
 /// The model at each of a problem's frames. `clips` has the model's clip for each of the problem's.
-std::vector<ModelPose> poses_at_frames(const Problem& problem, const Model& model, std::span<const uint32_t> clips);
+std::vector<ModelPose> poses_at_frames(const Problem& problem, const Model& model, std::span<const uint32_t> clips,
+                                       Threads& threads);
 
 } // namespace bw

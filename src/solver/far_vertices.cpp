@@ -129,7 +129,8 @@ FarVertices::FarVertices(const Problem& problem, const Frames& frames, FrameSumm
     : probes_(summary.probes), frame_count_(frames.size()) {
     std::vector<Ball> balls(frames.size());
     threads.each(balls.size(), 4, [&](size_t frame) {
-        balls[frame] = bulk_of_probes(std::span(summary.probe_trajectories).subspan(frame * probes_.size(), probes_.size()));
+        balls[frame] =
+            bulk_of_probes(std::span(summary.probe_trajectories).subspan(frame * probes_.size(), probes_.size()));
     });
     std::vector<Vec3f> centres;
     for (const Ball& ball : balls) {

@@ -79,7 +79,8 @@ RestComparison compare_with_frames(std::span<const Vec3f> rest, const Lists& fac
     for (uint32_t& frame : chosen) frame = candidates[frame];
     std::vector<std::vector<float>> areas(chosen.size());
     frames.subset(chosen).for_each_group([&](const FrameGroup& group) {
-        threads.each(group.positions.size(), 1, [&](size_t i) { areas[group.first + i] = areas_of(triangles, group.positions[i]); });
+        threads.each(group.positions.size(), 1,
+                     [&](size_t i) { areas[group.first + i] = areas_of(triangles, group.positions[i]); });
     });
 
     std::vector<UsualArea> usual(triangles.size());
@@ -91,7 +92,8 @@ RestComparison compare_with_frames(std::span<const Vec3f> rest, const Lists& fac
     });
     const float collapsed = mean_over(areas_of(triangles, rest.data()), usual, collapse);
     std::vector<float> distortions(chosen.size());
-    threads.each(chosen.size(), 1, [&](size_t frame) { distortions[frame] = mean_over(areas[frame], usual, distortion); });
+    threads.each(chosen.size(), 1,
+                 [&](size_t frame) { distortions[frame] = mean_over(areas[frame], usual, distortion); });
     const auto best = size_t(std::ranges::min_element(distortions) - distortions.begin());
     return {collapsed, mean_over(areas[best], usual, collapse), chosen[best]};
 }

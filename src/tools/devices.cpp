@@ -28,7 +28,7 @@ std::optional<DeviceInfo> describe_device(size_t index, const Machine& machine) 
     return info;
 }
 
-double measuring_seconds(const Frames& frames) { return 45e-9 * double(frames.vertices()) * double(frames.size()); }
+double measuring_seconds(const Frames& frames) { return 16e-9 * double(frames.vertices()) * double(frames.size()); }
 
 DeviceChoice::DeviceChoice(const Machine& cpu, double core_seconds, const JobShape& job, Frames& frames,
                            std::shared_ptr<const Lists> faces, const Progress& progress)

@@ -27,7 +27,8 @@ Report measure_model(const Problem& given, const Model& model, const Machine& ma
     if (reordered) frames = reordered->frames;
 
     Report report = device.run([&](const Machine& on) {
-        return measure(problem, frames, {model, pairing}, {.with_surface = true}, on, progress.part(0.05, 1, "Measuring"));
+        return measure(problem, frames, {model, pairing}, {.with_surface = true}, on,
+                       progress.part(0.05, 1, "Measuring"));
     });
     report.preview = preview_of(problem, frames, {&model}, pairing, report, machine.preview_bytes, progress);
     if (!problem.shapes.empty())

@@ -6,7 +6,7 @@
 #include <array>
 #include <iomanip>
 
-#include "evaluate/gaps.hpp"
+#include "cpu/tile_measurer.hpp"
 #include "solver/decomposition/schedule.hpp"
 #include "solver/garment/garment_examples.hpp"
 
@@ -39,13 +39,16 @@ struct Sizes {
                frames * (400 + 24 * std::min(vertices, 128.0));
     }
 
-    [[nodiscard]] double measurers(double bytes_per_vertex) const {
-        return bytes_per_vertex * vertices *
-               std::min(frames, double(measure_workers(size_t(vertices), size_t(threads))));
+    /// A pass that measures the gaps of that many models with that many joints each: their poses and largest gaps on a
+    /// run of frames, and each thread's tile.
+    [[nodiscard]] double measuring(double models, double joints) const {
+        const double run = std::min(frames, double(cpu::frames_per_run(size_t(vertices))));
+        return models * (vertices * (4 + 0.35 * run) + 96 * joints * (run + 16)) +
+               std::min(threads, std::ceil(vertices / 512)) * 1.2 * megabyte;
     }
-    [[nodiscard]] double measuring() const {
-        return 8 * vertices + std::max(measurers(32), 12 * vertices + 8 * corners);
-    }
+
+    /// What the angles and the stretch add to that.
+    [[nodiscard]] double measuring_surface() const { return 8 * vertices + 9.5 * corners; }
 };
 
 /// `fixed` is all but the frames.
@@ -183,9 +186,8 @@ MemoryPlan plan_bake(const JobSize& size, const SolveOptions& solve, const Keyfr
                                            : 0;
     const double solving =
         (56 + slots) * n.vertices + 4 * n.corners + levels + outliers + batches * batch_point + chaining + springing;
-    const double reporting = model +
-                             std::max(model + n.measurers(8) + 48 * bones * double(keyframe_count), n.measuring()) +
-                             (keys > 0 ? n.measurers(24) : 0);
+    const double quick_model = slots * n.vertices + 80 * bones * double(keyframe_count);
+    const double reporting = model + quick_model + n.measuring(2, bones) + n.measuring_surface();
     const double unposing =
         size.rig_bytes == 0 ? 0
                             : (12.0 * unposing_frames + 240 + 2 * slots) * n.vertices + 4 * n.corners + 2 * batch_bytes;
@@ -233,7 +235,8 @@ MemoryPlan plan_budget(const JobSize& size, const Model& character, bool given_r
     MemoryPlan plan;
     plan.frames_held = given_reference ? size.pulled_frames : std::min(size.frames, 4 * uint64_t(threads));
     const double frames = 12 * n.vertices * double(plan.frames_held + size.frames - size.pulled_frames);
-    plan.bytes = uint64_t(n.problem() + 4 * bytes_of(character) + poses + n.measurers(8) + frames);
+    plan.bytes = uint64_t(n.problem() + 4 * bytes_of(character) + poses +
+                          n.measuring(3, double(character.nodes.size())) + frames);
     refuse_if_over(plan, limit, "fit on fewer clips");
     return plan;
 }
@@ -241,7 +244,7 @@ MemoryPlan plan_budget(const JobSize& size, const Model& character, bool given_r
 MemoryPlan plan_measure(const JobSize& size, unsigned threads, uint64_t limit) {
     const Sizes n(size, threads);
     const double model = 56 * n.vertices + 5.4 * n.corners;
-    MemoryPlan plan = plan_frames(size, n.problem() + model + n.measuring(), limit);
+    MemoryPlan plan = plan_frames(size, n.problem() + model + n.measuring(1, 0) + n.measuring_surface(), limit);
     refuse_if_over(plan, limit, "measure a smaller source");
     return plan;
 }

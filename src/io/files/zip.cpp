@@ -10,7 +10,7 @@ namespace bw::io {
 namespace {
 
 constexpr uint64_t max_compression_ratio = 1100; // of deflate, at its best
-constexpr size_t unpacked_at_once = 1 << 18; // bytes, which stay in the cache for their checksum
+constexpr size_t unpacked_at_once = 1 << 18;     // bytes, which stay in the cache for their checksum
 constexpr uint16_t zip_stored = 0;
 constexpr const char* zip_cut_off = "the archive is damaged: its table of contents is cut off";
 constexpr const char* zip_damaged = " is damaged or cut off";
@@ -127,7 +127,8 @@ uint32_t ZipReader::stored_checksum() {
     for (uint64_t at = 0; at < entry_.bytes;) {
         auto next = pieces_.lower_bound(at);
         if (next == pieces_.end() || next->first > at) {
-            between.resize(std::min<uint64_t>(unpacked_at_once, (next == pieces_.end() ? entry_.bytes : next->first) - at));
+            between.resize(
+                std::min<uint64_t>(unpacked_at_once, (next == pieces_.end() ? entry_.bytes : next->first) - at));
             next = pieces_.emplace(at, read_stored(at, between)).first;
         }
         checksum = crc32_combine(checksum, next->second.checksum, z_off_t(next->second.bytes));
@@ -163,8 +164,8 @@ AlignedArray<char> ZipReader::inflate_whole() {
     const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
         libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
     if (!inflater) throw std::bad_alloc();
-    require(libdeflate_deflate_decompress(inflater.get(), packed.data(), entry_.packed_bytes, whole.data(), entry_.bytes,
-                                          nullptr) == LIBDEFLATE_SUCCESS,
+    require(libdeflate_deflate_decompress(inflater.get(), packed.data(), entry_.packed_bytes, whole.data(),
+                                          entry_.bytes, nullptr) == LIBDEFLATE_SUCCESS,
             in_quotes(entry_.name), zip_damaged);
     require_checksum(libdeflate_crc32(0, whole.data(), entry_.bytes));
     return whole;

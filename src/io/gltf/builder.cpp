@@ -25,7 +25,8 @@ void write_number(std::ostream& out, uint64_t number) {
 uint64_t GlbBuilder::append(std::span<const std::byte> bytes) {
     std::vector<char>& piece = pieces_.emplace_back();
     reserve_huge(piece, padded(bytes.size()));
-    piece.assign(reinterpret_cast<const char*>(bytes.data()), reinterpret_cast<const char*>(bytes.data()) + bytes.size());
+    piece.assign(reinterpret_cast<const char*>(bytes.data()),
+                 reinterpret_cast<const char*>(bytes.data()) + bytes.size());
     piece.resize(padded(bytes.size()));
     return std::exchange(buffer_bytes_, buffer_bytes_ + piece.size());
 }

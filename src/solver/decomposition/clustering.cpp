@@ -23,7 +23,9 @@ constexpr double kept_in_a_pass = 0.8;
 /// The places of the two least errors in a range, or twice the same if it has only one. An earlier one stays the best
 /// unless another is below it by `margin`. The choices are masks, since a branch on each would often be mispredicted.
 std::pair<uint32_t, uint32_t> best_two(std::span<const float> errors, uint32_t begin, uint32_t end, float margin) {
-    const auto choose = [](bool condition, uint32_t yes, uint32_t no) { return no ^ ((yes ^ no) & (0U - uint32_t(condition))); };
+    const auto choose = [](bool condition, uint32_t yes, uint32_t no) {
+        return no ^ ((yes ^ no) & (0U - uint32_t(condition)));
+    };
     uint32_t best = begin, second = begin;
     for (uint32_t at = begin + 1; at < end; ++at) {
         const bool is_best = errors[at] + margin < errors[best];
@@ -119,19 +121,22 @@ private:
 
     /// For each point, its own cluster, its neighbours' and those like its own, each once.
     [[nodiscard]] Lists candidates() const {
+        const auto bit_of = [](uint32_t cluster) { return uint64_t(1) << cluster % 64; };
         const Lists& neighbours = level_.sample.neighbours;
         Lists lists{std::vector<uint32_t>(labels_.size() + 1),
                     std::vector<uint32_t>(neighbours.items.size() + (1 + similar_clusters_tried) * labels_.size())};
-        std::vector<uint32_t> last_point(count_, UINT32_MAX);
         uint32_t count = 0;
         for (uint32_t point = 0; point < labels_.size(); lists.starts[++point] = count) {
+            const uint32_t own = lists.items[count++] = labels_[point];
+            uint64_t seen = bit_of(own); // says at once that a cluster is new; with many, not that it is there
             const auto add = [&](uint32_t cluster) {
-                lists.items[count] = cluster;
-                count += uint32_t(std::exchange(last_point[cluster], point) != point);
+                const auto first = lists.items.begin() + lists.starts[point], end = lists.items.begin() + count;
+                if ((seen & bit_of(cluster)) != 0 && (count_ <= 64 || std::find(first, end, cluster) != end)) return;
+                seen |= bit_of(cluster);
+                lists.items[count++] = cluster;
             };
-            add(labels_[point]);
             for (const uint32_t neighbour : neighbours[point]) add(labels_[neighbour]);
-            for (const uint32_t similar : similar_[labels_[point]]) add(similar);
+            for (const uint32_t similar : similar_[own]) add(similar);
         }
         lists.items.resize(count);
         return lists;
@@ -145,7 +150,8 @@ private:
         totals_.assign(count_, {});
         size_t reassigned = 0;
         for (size_t point = 0; point < labels_.size(); ++point) {
-            const auto [best, second] = best_two(errors, bones.starts[point], bones.starts[point + 1], level_.exact_error);
+            const auto [best, second] =
+                best_two(errors, bones.starts[point], bones.starts[point + 1], level_.exact_error);
             reassigned += size_t(labels_[point] != bones.items[best]);
             labels_[point] = bones.items[best];
             second_best_[point] = bones.items[second];

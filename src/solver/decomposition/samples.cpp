@@ -62,8 +62,12 @@ void take_samples(Samples& samples, size_t bones, const Schedule& schedule, Thre
 Samples coarse_sample_alone(const Samples& samples) {
     const Surface& whole = samples.surface;
     const Sample& coarse = samples.coarse;
-    Samples alone{{}, {}, {}, samples.coarse_features, samples.coarse_shells,
-                  {first_indices(coarse.size()), {}, coarse.importance, coarse.neighbours}, {}};
+    Samples alone; // member by member: if a nested initialiser throws, GCC 12 frees the earlier members twice
+    alone.coarse_features = samples.coarse_features;
+    alone.coarse_shells = samples.coarse_shells;
+    alone.coarse.points = first_indices(coarse.size());
+    alone.coarse.importance = coarse.importance;
+    alone.coarse.neighbours = coarse.neighbours;
     Surface& surface = alone.surface;
     for (const uint32_t point : coarse.points) surface.vertex_of_point.push_back(whole.vertex_of_point[point]);
     for (const uint32_t point : coarse.points) {

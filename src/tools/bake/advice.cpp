@@ -47,7 +47,8 @@ void advise_bone_scale(BakeJob& job, const BakeResult& result, Report& report, c
     Motion motion = select_motion(job.summary, job.solved_frames, spread_frames(job.frames.size(), frames_tried),
                                   job.device.machine().threads);
     const ScaleTrial trial = job.device.run([&](const Machine& machine) {
-        return try_bone_scale(*result.coarse_sample, motion, result.solved_bones, inputs.solve.influences, machine, progress);
+        return try_bone_scale(*result.coarse_sample, motion, result.solved_bones, inputs.solve.influences, machine,
+                              progress);
     });
     const bool needs_axes = trial.uniform > much_closer || trial.axes < much_closer * trial.uniform - 0.01;
     const double left = needs_axes ? trial.axes : trial.uniform;

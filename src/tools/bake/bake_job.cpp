@@ -32,7 +32,7 @@ double solving_seconds(const Frames& frames, const SolveOptions& solve, const Ke
                           (schedule.least_rounds + 30);
     const double later = double(keyframe_count) *
                          (double(schedule.fine_points) * (schedule.fine_rounds + 1) + double(frames.vertices()));
-    return 10e-9 * solve.influences * (coarse + later);
+    return 7.5e-9 * solve.influences * (coarse + later);
 }
 
 JobShape shape_of(const BakeInputs& inputs) {

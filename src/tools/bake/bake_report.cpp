@@ -147,6 +147,7 @@ Gaps measure_gaps_of(BakeJob& job, Frames& frames, const BakedModel& baked, cons
 }
 
 /// The quick method's model, with as many bones as were asked for, or as the solve took if their number was left to it.
+/// To save memory, its mesh takes the job's rest pose.
 BakedModel quick_model(BakeJob& job, uint32_t solved_bones) {
     const BakeInputs& inputs = job.inputs;
     const SolveOptions& options = inputs.solve;
@@ -164,8 +165,7 @@ BakedModel quick_model(BakeJob& job, uint32_t solved_bones) {
     BakedModel quick = build_model(root_skeleton(inputs.problem, inputs.keyframes.prefix, motion.space),
                                    std::move(pivots), poses, motion.space, inputs.problem, inputs.keyframes, threads);
     Mesh& mesh = quick.model.meshes.back();
-    mesh.positions = std::move(motion.rest); // for its memory
-    std::ranges::copy(job.summary.rest, mesh.positions.begin());
+    mesh.positions = std::move(job.summary.rest);
     mesh.skin = std::move(weights.skin);
     for (size_t bone = 0; bone < poses.bones(); ++bone) { // the skin numbers its joints as the bones
         mesh.joints[bone] = quick.binding.joints[quick.binding.joint_of_bone[bone]];
@@ -175,12 +175,14 @@ BakedModel quick_model(BakeJob& job, uint32_t solved_bones) {
 }
 
 Report measure_beside_quick_method(BakeJob& job, const BakeResult& result, const Progress& progress) {
-    const BakedModel quick = quick_model(job, result.solved_bones);
+    BakedModel quick = quick_model(job, result.solved_bones);
     const PairedModel baseline{quick.model, quick.pairing};
-    return job.device.run([&](const Machine& machine) {
+    Report report = job.device.run([&](const Machine& machine) {
         return measure(job.inputs.problem, job.frames, {result.baked.model, result.baked.pairing},
                        {.with_surface = true, .baseline = &baseline}, machine, progress);
     });
+    job.summary.rest = std::move(quick.model.meshes.back().positions);
+    return report;
 }
 
 } // namespace
@@ -194,8 +196,12 @@ Report report_bake(BakeJob& job, BakeResult& result, const Progress& progress) {
     report.preview =
         preview_of(problem, job.frames, {&baked.model}, baked.pairing, report, solved_on.preview_bytes, progress);
     report.tool = "bake";
-    report.solve = {"quick",          std::move(report.solve.value().baseline), job.inputs.solve.engine.name,
-                    solved_on.device, solved_on.simd,      solved_on.threads.count(),
+    report.solve = {"quick",
+                    std::move(report.solve.value().baseline),
+                    job.inputs.solve.engine.name,
+                    solved_on.device,
+                    solved_on.simd,
+                    solved_on.threads.count(),
                     result.seconds};
 
     const Progress extras = progress.part(0.8, 1);

@@ -49,8 +49,8 @@ void check_rest_pose(BakeJob& job, const FarVertices& far_vertices) {
     const bool is_own = !job.rest_frame && !problem.rest.empty();
     const bool is_kept = options.rest == RestMode::keep || options.rest_frame;
 
-    const auto [collapsed, collapsed_in_best, best] =
-        compare_with_frames(rest, *problem.faces, job.frames, rest_candidates(job, far_vertices), job.device.machine().threads);
+    const auto [collapsed, collapsed_in_best, best] = compare_with_frames(
+        rest, *problem.faces, job.frames, rest_candidates(job, far_vertices), job.device.machine().threads);
     const bool is_collapsed = collapsed > std::max(is_own ? collapsed_own : collapsed_frame, 2 * collapsed_in_best);
     const bool is_scattered = far_vertices.frames().size() < job.frames.size() &&
                               (!far_vertices.thrown_vertices(rest, {}).empty() ||

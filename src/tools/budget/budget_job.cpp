@@ -95,10 +95,10 @@ std::unique_ptr<DeformedFrames> BudgetJob::new_deformer() const {
 
 void pose_character(BudgetJob& job, const Progress& progress) {
     // A host's own frames stay in its order.
-    const std::vector<uint32_t> order = job.given_reference != nullptr
-                                            ? first_indices(job.frames->size())
-                                            : frames_in_model_order(job.motion, job.pairing.clips);
-    std::vector<ModelPose> played = poses_at_frames(job.motion, job.character, job.pairing.clips);
+    const std::vector<uint32_t>& order = job.frame_of_pose = job.given_reference != nullptr
+                                                                 ? first_indices(job.frames->size())
+                                                                 : frames_in_model_order(job.motion, job.pairing.clips);
+    std::vector<ModelPose> played = poses_at_frames(job.motion, job.character, job.pairing.clips, job.machine.threads);
     for (const uint32_t frame : order) job.poses.push_back(std::move(played[frame]));
 
     const std::vector<ModelPose> random =

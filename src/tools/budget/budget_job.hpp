@@ -38,7 +38,8 @@ struct BudgetJob {
     std::optional<Frames> frames; ///< that the result is measured against
 
     // From `pose_character`.
-    std::vector<ModelPose> poses; ///< the clips' frames, and then the random ones
+    std::vector<ModelPose> poses;        ///< the clips' frames, and then the random ones
+    std::vector<uint32_t> frame_of_pose; ///< for the first of those, which are the frames in another order
     std::unique_ptr<DeformedFrames> deformed;
     std::vector<const Vec3f*> references; ///< as in `RefitTask`
 };

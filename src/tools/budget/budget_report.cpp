@@ -53,9 +53,11 @@ Report report_budget(BudgetJob& job, Model& fitted, std::span<const Bone> helper
     Threads& threads = job.machine.threads;
     const double seconds = job.stopwatch.seconds() - frames.fetch_seconds();
     const double share = helpers.empty() ? 1 : 0.6;
-    const PairedModel limited{job.limited, job.pairing}, own{job.character, job.pairing};
+    std::vector<const ModelPose*> poses(helpers.empty() ? frames.size() : 0); // all three models then share them
+    for (size_t i = 0; i < poses.size(); ++i) poses[job.frame_of_pose[i]] = &job.poses[i];
+    const PairedModel limited{job.limited, job.pairing, poses}, own{job.character, job.pairing, poses};
     const bool follows_own_skin = job.given_reference == nullptr && !job.has_deformer();
-    Report report = measure(job.motion, frames, {fitted, job.pairing},
+    Report report = measure(job.motion, frames, {fitted, job.pairing, poses},
                             {.baseline = &limited, .source = follows_own_skin ? &own : nullptr}, job.machine,
                             progress.part(0, share));
     Gaps baseline = std::move(report.solve.value().baseline);
