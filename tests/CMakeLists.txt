@@ -5,16 +5,17 @@ target_link_libraries(bonewright_test_support PUBLIC bonewright_settings deps::c
 add_executable(bonewright_tests
   cpp/reference.cpp
   cpp/test_api.cpp cpp/test_backend.cpp cpp/test_colliders.cpp cpp/test_correctives.cpp cpp/test_files.cpp
-  cpp/test_math.cpp cpp/test_options.cpp cpp/test_page.cpp cpp/test_regression.cpp cpp/test_threads.cpp)
+  cpp/test_math.cpp cpp/test_measure.cpp cpp/test_options.cpp cpp/test_page.cpp cpp/test_regression.cpp
+  cpp/test_threads.cpp)
 target_link_libraries(bonewright_tests PRIVATE bonewright_solver bonewright_io bonewright_test_support)
 bonewright_use_utf8(bonewright_tests)
 target_compile_definitions(bonewright_tests PRIVATE EXAMPLE="${PROJECT_SOURCE_DIR}/examples/skirt_walk.npz")
 if(NOT MSVC)
   set_source_files_properties(cpp/main.cpp cpp/test_api.cpp cpp/test_colliders.cpp cpp/test_correctives.cpp
-    cpp/test_files.cpp cpp/test_options.cpp cpp/test_page.cpp cpp/test_regression.cpp
+    cpp/test_files.cpp cpp/test_measure.cpp cpp/test_options.cpp cpp/test_page.cpp cpp/test_regression.cpp
     PROPERTIES COMPILE_OPTIONS -O0) # builds faster
 endif()
-foreach(tag api backend colliders correctives files math options page regression threads)
+foreach(tag api backend colliders correctives files math measure options page regression threads)
   add_test(NAME ${tag} COMMAND bonewright_tests [${tag}] --warn NoTests)
 endforeach()
 

@@ -307,10 +307,25 @@ TEST_CASE("bad arguments get a status and their cause", "[api]") {
     CHECK_THROWS_WITH(bake(problem, unsized), Contains("struct_size"));
 }
 
-TEST_CASE("a frame callback that fails ends the job", "[api]") {
+TEST_CASE("frames that are pulled in parallel give the same result, and each is asked for once", "[api]") {
+    std::vector<size_t> times_asked(cloth().frames.size());
     const ProblemHandle problem = empty_problem();
-    const bw_frame_callback fail = [](void*, size_t frame, float*) { return int32_t(frame != 3); };
-    call(bw_problem_pull_frames, problem.get(), 5U, fail, nullptr);
+    const bw_frame_callback pull = [](void* user, size_t frame, float* out) {
+        ++static_cast<size_t*>(user)[frame];
+        std::memcpy(out, cloth().frames[frame].data(), cloth().vertices() * sizeof(Vec3f));
+        return 1;
+    };
+    call(bw_problem_pull_frames_in_parallel, problem.get(), times_asked.size(), pull, times_asked.data());
+    Options options;
+    options.run.threads = 3;
+    CHECK(is_usual(bake(problem, options)));
+    CHECK(times_asked == std::vector<size_t>(times_asked.size(), 1));
+}
+
+TEST_CASE("a frame callback that fails ends the job, which names the earliest such frame", "[api]") {
+    const ProblemHandle problem = empty_problem();
+    const bw_frame_callback fail = [](void*, size_t frame, float*) { return int32_t(frame < 3); };
+    call(GENERATE(&bw_problem_pull_frames, &bw_problem_pull_frames_in_parallel), problem.get(), 8U, fail, nullptr);
     bw_model* model = nullptr;
     bw_error error;
     CHECK(bw_bake(problem.get(), nullptr, nullptr, nullptr, &model, nullptr, &error) == BW_FAILED);

@@ -4,6 +4,9 @@
 #include <catch2/catch.hpp>
 
 #include "backend/simplex.hpp"
+#include "backend/weight_step.hpp"
+#include "core/statistics.hpp"
+#include "cpu/candidates.hpp"
 #include "model/transform.hpp"
 #include "reference.hpp"
 #include "skeleton/keyframes.hpp"
@@ -126,5 +129,64 @@ TEST_CASE("keys stay continuous through many turns and through gimbal lock", "[m
         const Mat3<double> played =
             about({0, 0, 1}, euler[i].z) * about({0, 1, 0}, euler[i].y) * about({1, 0, 0}, euler[i].x);
         CHECK(distance(played, to_matrix(rotations[i])) < 1e-6);
+    }
+}
+
+TEST_CASE("selecting a rank finds what sorting does, also among equal values and in sorted ones", "[math]") {
+    const size_t count = GENERATE(1U, 17U, 1000U);
+    const double steps = GENERATE(0.0, 2.0, 1e6);
+    Random random;
+    std::vector<float> values(count);
+    for (float& value : values) value = float(std::round(steps * random()));
+    std::vector<float> sorted = values;
+    std::ranges::sort(sorted);
+    for (const size_t rank : {size_t(0), count / 2, count * 19 / 20, count - 1}) {
+        for (std::vector<float> selected : {values, sorted}) {
+            select_rank(selected, rank);
+            CHECK(selected[rank] == sorted[rank]);
+            CHECK(std::ranges::max(std::span(selected).first(rank + 1)) == sorted[rank]);
+            CHECK(std::ranges::is_permutation(selected, values));
+        }
+    }
+}
+
+TEST_CASE("the CPU chooses a point's candidate bones as a card does", "[math]") {
+    constexpr uint32_t bones = 20, points = 300;
+    const int influences = GENERATE(1, 2, 4, 8);
+    std::mt19937 random(1);
+    std::vector<uint32_t> order = first_indices(bones);
+    Skin skin(points, size_t(influences));
+    for (uint32_t point = 0; point < points; ++point) {
+        std::ranges::shuffle(order, random);
+        for (size_t k = 0, used = 1 + random() % skin[point].size(); k < used; ++k)
+            skin[point][k] = {order[k], float(1 + random() % 100000) / 131072};
+        sort_by_weight(skin[point]);
+    }
+    const Lists trials = Lists::collect(bones, [](const auto& add) {
+        for (uint32_t i = 0; i < 5 * bones; ++i) add(i / 5, (7 * i) % bones);
+    });
+    cpu::CandidateChooser chooser;
+    chooser.make_room(bones);
+    for (uint32_t point = 2; point < points; ++point) {
+        const std::array neighbours{point - 1, point - 2};
+        std::vector<Influence> mean;
+        for (uint32_t bone = 0; bone < bones; ++bone) {
+            float sum = 0;
+            for (const uint32_t neighbour : neighbours)
+                for (const Influence& slot : skin[neighbour]) sum += slot.bone == bone ? slot.weight : 0;
+            if (sum > 0) mean.push_back({bone, sum / 2});
+        }
+        sort_by_weight(mean);
+        const Candidates expected = choose_candidates({skin[point].data(), skin[point].size(), mean.data(), mean.size(),
+                                                       trials[skin[point][0].bone].data(), 5, point},
+                                                      influences, candidate_count(influences));
+        Candidates found{};
+        chooser.choose(skin, point, neighbours,
+                       {.influences = influences, .trial_bones = &trials, .first_trial = point}, found);
+        REQUIRE(std::pair(found.count, found.own) == std::pair(expected.count, expected.own));
+        const auto count = size_t(found.count);
+        REQUIRE(std::ranges::equal(std::span(found.bones, count), std::span(expected.bones, count)));
+        REQUIRE(std::ranges::equal(found.weights, expected.weights));
+        REQUIRE(std::ranges::equal(found.prior, expected.prior));
     }
 }

@@ -3,6 +3,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "core/gather.hpp"
 #include "core/threads.hpp"
 #include "geometry/shells.hpp"
 
@@ -56,4 +57,19 @@ TEST_CASE("shells are found across the tiles that threads share", "[threads]") {
     CHECK(shells.count == shell_count);
     CHECK(std::ranges::all_of(bw::first_indices(points),
                               [&](uint32_t point) { return shells.of_point[point] == point % shell_count; }));
+}
+
+TEST_CASE("lists that are collected in parallel have the order of those that are not", "[threads]") {
+    constexpr uint32_t sources = 20000;
+    const uint32_t count = GENERATE(3U, 15000U);
+    Threads threads(GENERATE(1U, 2U, 7U));
+    const auto visit = [&](uint32_t source, const auto& add) {
+        for (uint32_t i = 0; i < source % 4; ++i) add((source * 31 + i) % count, source);
+    };
+    const bw::Lists found = bw::collect_in_parallel(count, sources, threads, visit);
+    const bw::Lists expected = bw::Lists::collect(count, [&](const auto& add) {
+        for (uint32_t source = 0; source < sources; ++source) visit(source, add);
+    });
+    CHECK(found.starts == expected.starts);
+    CHECK(found.items == expected.items);
 }

@@ -149,7 +149,8 @@ TEST_CASE_METHOD(OddMesh, "a card finds the CPU's rest stretch", "[.cuda][saniti
         halfway[v] = (rest[v] + bound[v]) * 0.5F;
     }
     Model model;
-    model.meshes = {{"", bound, {}, faces, Skin::rigid(std::vector<uint32_t>(rest.size())), {0}, {Affine<float>::identity()}, {}}};
+    model.meshes = {
+        {"", bound, {}, faces, Skin::rigid(std::vector<uint32_t>(rest.size())), {0}, {Affine<float>::identity()}, {}}};
     const std::array meshes{0U};
     const Playback playback{model, meshes, [](size_t) { return ModelPose{{}, {Affine<double>::identity()}, {{}}}; }};
     const auto stretch = [&](Passes& passes, std::span<const Vec3f> one_more) {
