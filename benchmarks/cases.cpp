@@ -11,7 +11,7 @@ namespace {
 using bw::Vec3f;
 
 Cache enlarged(const Cache& small, uint32_t cuts, size_t frames) {
-    Cache cache{0, {}, {}, small.triangles};
+    Cache cache{0, {}, {}, small.triangles, small.fps};
     const std::vector<Mix> mixes = subdivide(cache.triangles, cuts);
     cache.vertices = mixes.size();
     cache.positions.reserve(frames * mixes.size());
@@ -65,7 +65,8 @@ std::vector<Mix> subdivide(std::vector<uint32_t>& triangles, uint32_t cuts) {
 Cache load(const Case& which) {
     const bw::io::Source source = bw::io::open_source(which.file, {});
     const bw::io::ClipReader& clip = source.clips.at(0);
-    Cache cache{source.vertices, std::vector<Vec3f>(clip.frames * source.vertices), source.rest, source.faces.items};
+    Cache cache{source.vertices, std::vector<Vec3f>(clip.frames * source.vertices), source.rest, source.faces.items,
+                clip.fps};
     for (size_t frame = 0; frame < clip.frames; ++frame)
         clip.read(frame, {&cache.positions[frame * cache.vertices], cache.vertices});
     if (which.cuts == 1 && which.frames == 0) return cache;

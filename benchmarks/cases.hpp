@@ -22,6 +22,7 @@ struct Cache {
     std::vector<bw::Vec3f> positions; ///< frame by frame
     std::vector<bw::Vec3f> rest;
     std::vector<uint32_t> triangles;
+    double fps = 0;
 
     [[nodiscard]] size_t frames() const { return positions.size() / vertices; }
 };

@@ -84,7 +84,7 @@ Json correct_once(const std::filesystem::path& file, const Variant& variant, con
     Json figures = time_job([&](bw_model** model, bw_report** report) {
         call(bw_correct, character.get(), &options, &run, model, report);
     });
-    for (const char* unwanted : {"clips", "joints", "bounds"}) figures.erase(unwanted);
+    figures.erase("joints");
     return figures;
 }
 

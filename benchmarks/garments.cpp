@@ -1,21 +1,17 @@
 #include <algorithm>
 #include <cstdio>
-#include <fstream>
 
 #include "core/stopwatch.hpp"
 #include "io/driver_table.hpp"
 #include "io/files/temporary.hpp"
 #include "suites.hpp"
+#include "wardrobe.hpp"
 
 namespace bench {
 namespace {
 
 using namespace bw::io;
 namespace fs = std::filesystem;
-
-constexpr std::array fitted_clips{"Walk_Loop",    "Sprint_Loop",  "Crouch_Fwd_Loop", "Dance_Loop",
-                                  "Jump_Start",   "Sword_Attack", "Punch_Cross",     "Sitting_Enter",
-                                  "PickUp_Table", "Push_Loop",    "Idle_Torch_Loop"};
 
 /// Of `bw_player_step` at 60 steps a second in a jog, where the legs touch the cloth most: the median over many loops.
 double step_microseconds(const fs::path& file) {
@@ -42,39 +38,28 @@ double step_microseconds(const fs::path& file) {
     return times[loops / 2];
 }
 
-Json bake_garment(const fs::path& program, const fs::path& data, const std::string& garment, size_t clips,
-                  const Settings& settings) {
+Json bake_garment(const fs::path& data, const std::string& garment, size_t clips, const Settings& settings) {
     const TemporaryFolder folder;
-    const fs::path result = folder.path() / "dressed.glb", report = folder.path() / "report.json";
-    std::string command = shell_word(program) + " bake", names;
-    for (const std::string clip : std::span(fitted_clips).first(clips)) {
-        command += " " + shell_word(data / "wardrobe" / garment / (clip + ".npz"));
-        names += (names.empty() ? "" : ",") + clip;
-    }
-    command += bw::text(" --rig ", shell_word(data / "characters" / "mannequin.glb"), " --clips ", names,
-                        " --bones 32 --threads ", settings.threads, " -o ", shell_word(result), " --report ",
-                        shell_word(report), " --force >/dev/null 2>&1");
-    double whole = INFINITY, fit = INFINITY, step = INFINITY;
-    for (int run = 0; run < settings.runs; ++run) {
-        whole = std::min(whole, time_command(command));
-        fit = std::min(fit, Json::parse(std::ifstream(report)).at("garment").at("fit_seconds").get<double>());
-        step = std::min(step, step_microseconds(result));
-    }
-    return {{"command_seconds", whole},
-            {"fit_seconds", fit},
+    const fs::path result = folder.path() / "dressed.glb";
+    const Json report = time_program(garment_command(data, garment, clips, std::identity()), result, settings);
+    double step = INFINITY;
+    for (int run = 0; run < settings.runs; ++run) step = std::min(step, step_microseconds(result));
+    return {{"command_seconds", report["command_seconds"]},
+            {"fit_seconds", report.at("garment").at("fit_seconds")},
             {"step_microseconds", step},
             {"table_kb", double(fs::file_size(driver_table_beside(result))) / 1000}};
 }
 
 } // namespace
 
-Json garment_suite(const fs::path& program, const fs::path& data, const Settings& settings) {
+Json garment_suite(const fs::path& data, Settings settings) {
+    settings.other_program.clear(); // it may have no drivers
     std::printf("\n%-22s %10s %8s %8s %9s\n", "garment, 32 bones", "command s", "fit s", "step us", "table kB");
     Json result;
     for (const std::string garment : {"skirt", "cape"}) {
         for (const size_t clips : {fitted_clips.size(), size_t(1)}) {
             const std::string name = bw::text(garment, ", ", clips, " simulated");
-            const Json figures = result[name] = bake_garment(program, data, garment, clips, settings);
+            const Json figures = result[name] = bake_garment(data, garment, clips, settings);
             const auto of = [&](const char* key) { return figures.at(key).get<double>(); };
             std::printf("%-22s %10.2f %8.2f %8.1f %9.0f\n", name.c_str(), of("command_seconds"), of("fit_seconds"),
                         of("step_microseconds"), of("table_kb"));

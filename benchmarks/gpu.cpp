@@ -2,19 +2,16 @@
 #include <array>
 #include <cstdio>
 #include <iomanip>
-#include <utility>
 
 #include "core/stopwatch.hpp"
 #include "cuda/host/module.hpp"
+#include "stages.hpp"
 #include "suites.hpp"
 
 namespace bench {
 namespace {
 
 using namespace bw::io;
-
-/// A bake's stages, as its progress names them. A stage that is not listed counts as the one before it.
-constexpr std::array stage_names{"Reading", "Sampling", "Placing bones", "Solving", "Weighting", "Measuring"};
 
 /// In bytes a second.
 struct Rates {
@@ -61,31 +58,6 @@ Json floors_of(const Cache& cache, size_t corners, const Rates& rates) {
             {"Measuring", frames / rates.memory + vertices * sizeof(float) / rates.bus}};
 }
 
-class StageTimer {
-public:
-    StageTimer() {
-        for (const char* name : stage_names) seconds_[name] = 0.0;
-    }
-
-    static int32_t listen(void* timer, const char* stage, double /*done*/) {
-        static_cast<StageTimer*>(timer)->enter(stage);
-        return 1;
-    }
-
-    [[nodiscard]] const Json& seconds() const { return seconds_; }
-
-private:
-    void enter(const char* stage) {
-        if (stage == current_) return;
-        seconds_[current_] = seconds_[current_].get<double>() + std::exchange(stopwatch_, {}).seconds();
-        if (seconds_.contains(stage)) current_ = stage;
-    }
-
-    Json seconds_;
-    std::string current_ = stage_names[0];
-    bw::Stopwatch stopwatch_;
-};
-
 /// All the times are without the card's start-up.
 Json bake_in_stages(const bw_problem* problem, uint32_t bones, Settings settings, bw_device device) {
     bw_solve_options solve;
@@ -93,9 +65,7 @@ Json bake_in_stages(const bw_problem* problem, uint32_t bones, Settings settings
     solve.bones = int32_t(bones);
     settings.device = device;
     bw_run_options run = run_options(settings);
-    StageTimer timer;
-    run.progress = StageTimer::listen;
-    run.progress_user = &timer;
+    StageTimer timer(run);
 
     const bw::ProcessorTime time;
     const Json report = time_job(

@@ -1,6 +1,5 @@
 #include "run.hpp"
 
-#include <chrono>
 #include <cstdio>
 #include <iostream>
 #include <iterator>
@@ -11,6 +10,7 @@
 
 #include "core/stopwatch.hpp"
 #include "io/library.hpp"
+#include "stages.hpp"
 
 namespace bench {
 namespace {
@@ -38,12 +38,18 @@ std::string output_of(const std::string& command) {
     return output;
 }
 
+std::string shell_word(const std::filesystem::path& word) {
+    std::string result = "'";
+    for (const char c : word.string()) result += c == '\'' ? "'\\''" : std::string(1, c);
+    return result + "'";
+}
+
 Json bake_once(const Case& which, const Settings& settings) {
     bw_solve_options solve;
     bw_default_solve_options(&solve, sizeof solve);
     solve.bones = int32_t(which.bones);
     solve.quality = settings.quality;
-    const bw_run_options run = run_options(settings);
+    bw_run_options run = run_options(settings);
 
     Cache cache = load(which);
     const bw_problem_size size{sizeof size, cache.vertices, cache.triangles.size(), cache.frames(), 0};
@@ -51,10 +57,11 @@ Json bake_once(const Case& which, const Settings& settings) {
     call(bw_estimate_bake, &size, &solve, nullptr, &run, &estimate);
 
     const ProblemHandle problem = problem_of(cache);
+    StageTimer timer(run);
     Json figures = time_job([&](bw_model** model, bw_report** report) {
         call(bw_bake, problem.get(), &solve, nullptr, &run, model, report);
     });
-    for (const char* unwanted : {"format", "version", "tool", "clips", "bounds", "notes"}) figures.erase(unwanted);
+    figures["stages"] = timer.seconds();
     figures["frames_mb"] = double(cache.positions.size() * sizeof(bw::Vec3f)) / megabyte;
     figures["estimate_mb"] = double(estimate) / megabyte;
     return figures;
@@ -86,6 +93,11 @@ bw_run_options run_options(const Settings& settings) {
     return run;
 }
 
+Json figures_of(Json report) {
+    for (const char* unwanted : {"format", "version", "tool", "clips", "bounds", "notes"}) report.erase(unwanted);
+    return report;
+}
+
 Json time_job(const std::function<void(bw_model**, bw_report**)>& job) {
     bw_model* model = nullptr;
     bw_report* report = nullptr;
@@ -97,9 +109,16 @@ Json time_job(const std::function<void(bw_model**, bw_report**)>& job) {
     const char* text = nullptr;
     call(bw_report_get_json, report, &text);
 
-    Json figures = Json::parse(text);
+    Json figures = figures_of(Json::parse(text));
     figures["job_seconds"] = seconds;
     return figures;
+}
+
+std::optional<double> wait_for_peak_mb(pid_t child) {
+    int status = 0;
+    rusage usage{};
+    if (wait4(child, &status, 0, &usage) != child || status != 0) return std::nullopt;
+    return double(usage.ru_maxrss) * rusage_unit / megabyte;
 }
 
 Json isolated(const std::function<Json()>& work) {
@@ -121,11 +140,10 @@ Json isolated(const std::function<Json()>& work) {
     close(ends[1]);
     const std::unique_ptr<FILE, int (*)(FILE*)> in(fdopen(ends[0], "r"), std::fclose);
     const std::string output = read_all(in.get());
-    int status = 0;
-    rusage usage{};
-    require(wait4(child, &status, 0, &usage) == child && status == 0, "a case failed");
+    const std::optional<double> peak_mb = wait_for_peak_mb(child);
+    if (!peak_mb) throw std::runtime_error("a case failed");
     Json result = Json::parse(output);
-    result["peak_mb"] = double(usage.ru_maxrss) * rusage_unit / megabyte;
+    result["peak_mb"] = *peak_mb;
     return result;
 }
 
@@ -156,18 +174,6 @@ double time_peer(const std::string& command, const Case& which, const Settings& 
         }
     }
     return best;
-}
-
-double time_command(const std::string& command) {
-    const auto start = std::chrono::steady_clock::now();
-    output_of(command);
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-std::string shell_word(const std::filesystem::path& word) {
-    std::string result = "'";
-    for (const char c : word.string()) result += c == '\'' ? "'\\''" : std::string(1, c);
-    return result + "'";
 }
 
 } // namespace bench

@@ -4,12 +4,12 @@
 #include <cstdio>
 #include <fstream>
 #include <iomanip>
-#include <tuple>
-
-#include <unistd.h>
 
 #include "cpu/dispatch.hpp"
 #include "io/error.hpp"
+#include "io/files/temporary.hpp"
+#include "program.hpp"
+#include "stages.hpp"
 
 namespace bench {
 namespace {
@@ -45,18 +45,35 @@ std::vector<std::pair<std::string, Settings>> modes_of(const Settings& settings)
     return modes;
 }
 
-Json speedups(const Json& cases, const std::string& mode) {
+/// `seconds` points to the time in a case's row that is set against the peer's.
+Json speedups(const Json& cases, const std::string& name, const std::string& seconds) {
     double logs = 0, count = 0, least = INFINITY;
     for (const Json& row : cases) {
         if (row["baselines"]["dem_bones"]["bones_used"] == 1) continue; // the peer gave up there, and so was quick
-        const double speedup = row["modes"][mode]["speedup"];
+        const double speedup = row["peer_seconds"].get<double>() / row.at(Json::json_pointer(seconds)).get<double>();
         logs += std::log(speedup);
         least = std::min(least, speedup);
         ++count;
     }
-    std::printf("%-10s %6.1f times the peer's speed as a geometric mean, and at least %.1f\n", mode.c_str(),
+    std::printf("%-20s %6.1f times the peer's speed as a geometric mean, and at least %.1f\n", name.c_str(),
                 std::exp(logs / count), least);
     return {{"geometric_mean", std::exp(logs / count)}, {"least", least}};
+}
+
+/// The stages are those of the library's job. What the whole command takes beyond that is its files and its start.
+void print_stages(const Json& cases) {
+    std::printf("\n%-20s %13s", "milliseconds", "whole command");
+    for (const char* stage : stage_names) std::printf(" %13s", stage);
+    std::printf(" %13s\n", "files, start");
+    for (const Json& row : cases) {
+        const Json& job = row["modes"]["normal"];
+        const double whole = row["command"]["command_seconds"];
+        std::printf("%-16s %3d %13.1f", row["name"].get<std::string>().c_str(), row["baselines"]["bones"].get<int>(),
+                    1000 * whole);
+        for (const char* stage : stage_names) std::printf(" %13.1f", 1000 * job["stages"][stage].get<double>());
+        std::printf(" %13.1f\n", 1000 * (whole - job["job_seconds"].get<double>()));
+    }
+    std::printf("\n");
 }
 
 } // namespace
@@ -66,28 +83,33 @@ Json baseline_suite(const fs::path& baselines, const std::string& peer, const Se
     bw::io::require(file.good(), baselines.string(), " cannot be opened");
     print_header("against the peer: RMS, tuned RMS, speed");
 
+    const bw::io::TemporaryFolder folder;
     Json result{{"cases", Json::array()}};
     for (const Json& entry : Json::parse(file)) {
         const Case which{baselines.parent_path() / entry["file"].get<std::string>(), entry["bones"]};
         Json row{{"name", which.file.stem().string()}, {"baselines", entry}};
         const double peer_seconds = peer.empty() ? 0 : time_peer(peer, which, settings);
         if (!peer.empty()) row["peer_seconds"] = peer_seconds;
+        row["command"] = time_program({"bake", which.file, "--bones", std::to_string(which.bones)},
+                                      folder.path() / "result.glb", settings);
         for (const auto& [mode, mode_settings] : modes_of(settings)) {
             Json& figures = row["modes"][mode] = time_bake(which, mode_settings);
             std::string against =
                 bw::text(std::fixed, std::setprecision(2), ratio_of(figures, entry["dem_bones"], "rms_mm"), "  ",
                          ratio_of(figures, entry["dem_bones_tuned"], "rms_mm"));
             if (!peer.empty()) {
-                const double speedup = figures["speedup"] = peer_seconds / figures["solve_seconds"].get<double>();
+                const double speedup = peer_seconds / figures["solve_seconds"].get<double>();
                 against += bw::text(std::fixed, std::setprecision(1), std::setw(8), speedup, " x");
             }
             print_row(mode == "normal" ? which.file.stem().string() : "  " + mode, figures, against);
         }
         result["cases"].push_back(row);
     }
-    if (!peer.empty())
-        for (const auto& [mode, unused] : modes_of(settings))
-            result["speedups"][mode] = speedups(result["cases"], mode);
+    print_stages(result["cases"]);
+    if (peer.empty()) return result;
+    result["speedups"]["command"] = speedups(result["cases"], "whole command", "/command/command_seconds");
+    for (const auto& [mode, unused] : modes_of(settings))
+        result["speedups"][mode] = speedups(result["cases"], "solve, " + mode, "/modes/" + mode + "/solve_seconds");
     return result;
 }
 
@@ -115,37 +137,6 @@ Json scale_suite(const fs::path& simulations, const Settings& settings) {
     run("jelly, 256, one thread", {jelly, 256, 2}, alone, true);
     run("3 million vertices", {cape, 16, 32, 48}, settings, false);
     run("3 million, one thread", {cape, 16, 32, 48}, alone, true);
-    return result;
-}
-
-Json command_suite(const fs::path& program, const fs::path& data, const Settings& settings) {
-    const fs::path stem = fs::temp_directory_path() / bw::text("bonewright-bench-", getpid());
-    const fs::path model = stem.string() + ".glb", report = stem.string() + ".json";
-    const std::string character = shell_word(data / "characters/mannequin.glb");
-    const std::pair<const char*, std::string> commands[] = {
-        {"bake skirt.npz", "bake --engine unity " + shell_word(data / "simulations/skirt.npz")},
-        {"bake on the mannequin",
-         "bake --clips Walk_Loop --rig " + character + " " + shell_word(data / "simulations/skirt_walk.npz")},
-        {"budget, all 44 clips", "budget --influences 2 " + character}};
-
-    Json result;
-    std::printf("\n%-26s %8s %8s\n", "seconds", "command", "solve");
-    for (const auto& [name, arguments] : commands) {
-        double whole = INFINITY, solve = 0;
-        for (int run = 0; run < settings.runs; ++run) {
-            const double seconds =
-                time_command(bw::text(shell_word(program), " ", arguments, " --force --threads ", settings.threads,
-                                      " --device ", settings.device == BW_DEVICE_CUDA ? "cuda" : "cpu", " -o ",
-                                      shell_word(model), " --report ", shell_word(report), " 2>&1"));
-            if (seconds < whole)
-                std::tie(whole, solve) =
-                    std::pair(seconds, Json::parse(std::ifstream(report))["solve_seconds"].get<double>());
-        }
-        std::printf("%-26s %8.3f %8.3f\n", name, whole, solve);
-        result[name] = {{"command_seconds", whole}, {"solve_seconds", solve}};
-    }
-    fs::remove(model);
-    fs::remove(report);
     return result;
 }
 
