@@ -72,7 +72,7 @@ Work compare_work(const bw_problem* source, const bw_problem* played) {
     return [source = needed(source, "source"), played = needed(played, "played")](const Machine& machine,
                                                                                   const Progress& progress) {
         Report report = compare(source.problem, played.problem, machine.threads, progress.part(0, 1, "Measuring"));
-        report.preview = preview_of(source.problem, played.problem, report, machine.preview_bytes, progress);
+        report.preview = preview_of(source.problem, played.problem, report, machine, progress);
         return results_of(std::move(report));
     };
 }

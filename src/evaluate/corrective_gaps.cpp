@@ -130,7 +130,7 @@ std::string preview_of(const FitTask& task, const Reference& reference, std::spa
         });
     };
     const Lists faces = faces_of(character, first_indices(character.meshes.size()));
-    return make_preview({faces, correctives.empty() ? 2U : 3U, fill, unit_mm}, report, bytes);
+    return make_preview({faces, correctives.empty() ? 2U : 3U, fill, unit_mm}, report, bytes, task.threads);
 }
 
 } // namespace bw

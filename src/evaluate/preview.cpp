@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/json_tree.hpp"
+#include "core/large_array.hpp"
 #include "evaluate/packer.hpp"
 #include "evaluate/thinning.hpp"
 
@@ -26,16 +27,17 @@ constexpr double position_fraction = 1.0 / 8192;
 constexpr double normal_step = 1.0 / 40;
 
 PreviewFrames record(const PreviewSource& source, std::vector<uint32_t> frames, std::vector<uint32_t> vertices,
-                     size_t layers) {
+                     size_t layers, Threads& threads) {
     PreviewFrames preview{std::move(frames), std::move(vertices), {}};
-    while (preview.layers.size() < layers) preview.layers.emplace_back(preview.frames.size() * preview.vertices.size());
-    if (source.has_normals && layers > 1) preview.normal_gaps.resize(preview.layers[0].size());
+    const size_t count = preview.frames.size() * preview.vertices.size();
+    while (preview.layers.size() < layers) preview.layers.push_back(large_array<Vec3f>(count, threads));
+    if (source.has_normals && layers > 1) preview.normal_gaps = large_array<Vec3f>(count, threads);
     source.fill(preview);
     return preview;
 }
 
-ThinMesh preview_mesh(const PreviewSource& source, const Report& report, size_t most) {
-    const PreviewFrames worst_frame = record(source, thin_frames(report, 1), first_indices(report.vertices), 1);
+ThinMesh preview_mesh(const PreviewSource& source, const Report& report, size_t most, Threads& threads) {
+    const PreviewFrames worst_frame = record(source, thin_frames(report, 1), first_indices(report.vertices), 1, threads);
     return thin_mesh(source.faces, worst_frame.layers[0], report.gaps.vertex_worst_mm, most);
 }
 
@@ -71,51 +73,63 @@ double gap_step_mm(const PreviewFrames& preview, const Report& report) {
                      baseline != nullptr ? baseline->worst_mm / most_steps : 0});
 }
 
-std::vector<int32_t> in_steps(std::span<const Vec3f> vectors, double step) {
-    std::vector<int32_t> steps;
-    steps.reserve(3 * vectors.size());
-    for (const Vec3f& vector : vectors)
-        for (const float number : {vector.x, vector.y, vector.z}) steps.push_back(int32_t(std::lround(number / step)));
-    return steps;
+NumberTable table_of(std::span<const uint32_t> list, size_t width) {
+    return {1, list.size(), width, [list](size_t, std::span<int32_t> row) { std::ranges::copy(list, row.begin()); }};
 }
 
-std::string preview_json(const ThinMesh& mesh, PreviewFrames preview, const Report& report, double unit_mm) {
+NumberTable worst_gaps_of(const Gaps& gaps, std::span<const uint32_t> vertices, double step_mm) {
+    return {1, vertices.size(), 1, [&gaps, vertices, step_mm](size_t, std::span<int32_t> row) {
+                for (size_t i = 0; i < row.size(); ++i)
+                    row[i] = int32_t(std::lround(gaps.vertex_worst_mm[vertices[i]] / step_mm));
+            }};
+}
+
+/// A row for each frame, in whole steps.
+NumberTable table_of(std::span<const Vec3f> vectors, size_t vertices, double step) {
+    return {vectors.size() / vertices, 3 * vertices, 3, [=](size_t frame, std::span<int32_t> row) {
+                const float* numbers = &vectors[frame * vertices].x;
+                const double per_step = 1 / step;
+                for (size_t i = 0; i < row.size(); ++i)
+                    row[i] = int32_t(numbers[i] * per_step + std::copysign(0.5, numbers[i]));
+            }};
+}
+
+std::string preview_json(const ThinMesh& mesh, PreviewFrames preview, const Report& report, double unit_mm, Threads& threads) {
     JsonTree origins = centre_frames(preview, unit_mm);
     const double position_step = std::max(1e-9, longest_of(preview.layers[0]) * unit_mm * position_fraction),
                  gap_step = gap_step_mm(preview, report);
 
-    Packer packer;
-    const auto add_list = [&](std::span<const uint32_t> list, size_t width) {
-        packer.add_rows(std::vector<int32_t>(list.begin(), list.end()), list.size(), width);
-    };
-    const auto add_worst = [&](const Gaps& gaps) {
-        std::vector<uint32_t> steps;
-        for (const uint32_t vertex : mesh.vertices)
-            steps.push_back(uint32_t(std::lround(gaps.vertex_worst_mm[vertex] / gap_step)));
-        add_list(steps, 1);
-    };
-    add_list(preview.frames, 1);
-    add_list(mesh.vertices, 1);
-    add_list(mesh.triangles, 3);
-    add_worst(report.gaps);
-    if (const Gaps* baseline = baseline_of(preview, report)) add_worst(*baseline);
+    const size_t vertices = mesh.vertices.size();
+    std::vector<NumberTable> tables;
+    tables.push_back(table_of(preview.frames, 1));
+    tables.push_back(table_of(mesh.vertices, 1));
+    tables.push_back(table_of(mesh.triangles, 3));
+    for (const Gaps* gaps : {&report.gaps, baseline_of(preview, report)})
+        if (gaps != nullptr) tables.push_back(worst_gaps_of(*gaps, mesh.vertices, gap_step));
     for (size_t layer = 0; layer < preview.layers.size(); ++layer)
-        packer.add_rows(in_steps(preview.layers[layer], (layer == 0 ? position_step : gap_step) / unit_mm),
-                        3 * mesh.vertices.size(), 3);
-    packer.add_rows(in_steps(preview.normal_gaps, normal_step), 3 * mesh.vertices.size(), 3);
+        tables.push_back(table_of(preview.layers[layer], vertices, (layer == 0 ? position_step : gap_step) / unit_mm));
+    tables.push_back(table_of(preview.normal_gaps, vertices, normal_step));
+    std::vector<std::string> packed(tables.size());
+    threads.each(tables.size(), 1, [&](size_t table) { packed[table] = pack(tables[table]); });
 
-    JsonTree json{{"takes", preview.layers.size()},         {"vertices", mesh.vertices.size()},
+    JsonTree json{{"takes", preview.layers.size()},         {"vertices", vertices},
                   {"triangles", mesh.triangles.size() / 3}, {"whole_mesh", mesh.whole},
                   {"position_step_mm", position_step},      {"gap_step_mm", gap_step}};
     json["normal_step"] = preview.normal_gaps.empty() ? 0 : normal_step;
     json["origins_um"] = std::move(origins);
-    json["packed"] = packer.finish();
-    return json.dump();
+    preview = {};
+    std::string text = json.dump(); // base 64 needs no escapes, and looking for them takes as long as packing
+    text.back() = ',';
+    text += R"("packed":[)";
+    for (const std::string& table : packed) text.append("\"").append(table).append("\",");
+    text.back() = ']';
+    text += '}';
+    return text;
 }
 
 } // namespace
 
-std::string make_preview(const PreviewSource& source, const Report& report, uint64_t bytes) {
+std::string make_preview(const PreviewSource& source, const Report& report, uint64_t bytes, Threads& threads) {
     constexpr size_t least_frames = 10; // however small the preview is to be
     const size_t vertex_bytes = bytes_per_vertex * source.layers + (source.has_normals ? bytes_per_normal : 0);
     const size_t samples = size_t(bytes) / vertex_bytes;
@@ -123,11 +137,11 @@ std::string make_preview(const PreviewSource& source, const Report& report, uint
         std::min(std::clamp(samples / frames_to_follow(report), ample_preview_vertices, most_preview_vertices),
                  samples / least_frames);
     for (;; vertex_limit /= 2) {
-        const ThinMesh mesh = preview_mesh(source, report, vertex_limit);
+        const ThinMesh mesh = preview_mesh(source, report, vertex_limit, threads);
         for (size_t room = size_t(bytes) / (mesh.vertices.size() * vertex_bytes + bytes_per_frame); room > 0;) {
             const std::vector<uint32_t> frames = thin_frames(report, room);
             std::string json =
-                preview_json(mesh, record(source, frames, mesh.vertices, source.layers), report, source.unit_mm);
+                preview_json(mesh, record(source, frames, mesh.vertices, source.layers, threads), report, source.unit_mm, threads);
             if (json.size() <= bytes) return json;
             room = size_t(0.95 * double(frames.size()) * double(bytes) / double(json.size()));
         }

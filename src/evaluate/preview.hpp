@@ -6,6 +6,7 @@
 
 #include "backend/frame_figures.hpp"
 #include "core/lists.hpp"
+#include "core/threads.hpp"
 #include "evaluate/report.hpp"
 
 namespace bw {
@@ -37,6 +38,6 @@ struct PreviewSource {
 
 /// A JSON object of at most `bytes`, which page/motion.js unpacks. It always holds the worst gap. The report must have
 /// its gaps, and its baseline if the source has a layer for one.
-std::string make_preview(const PreviewSource& source, const Report& report, uint64_t bytes);
+std::string make_preview(const PreviewSource& source, const Report& report, uint64_t bytes, Threads& threads);
 
 } // namespace bw

@@ -30,7 +30,7 @@ Report measure_model(const Problem& given, const Model& model, const Machine& ma
         return measure(problem, frames, {model, pairing}, {.with_surface = true}, on,
                        progress.part(0.05, 1, "Measuring"));
     });
-    report.preview = preview_of(problem, frames, {&model}, pairing, report, machine.preview_bytes, progress);
+    report.preview = preview_of(problem, frames, {&model}, pairing, report, machine, progress);
     if (!problem.shapes.empty())
         report.face = measure_mixes(problem, frames, model, pairing, machine.threads, progress.part(1, 1, "Measuring"));
     if (reordered)

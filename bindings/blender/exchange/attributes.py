@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Mesh
 
 from ..scene.matrices import Array
-from ..scene.meshes import read
+from ..scene.meshes import corner_vertices, read
 from .formats import VERTEX_ID
 
 _COLOURS = ("FLOAT_COLOR", "BYTE_COLOR")
@@ -72,7 +72,7 @@ def on_corners(mesh: Mesh, attribute: Any) -> Array:
     field, width = _FIELDS[attribute.data_type]
     values = read(attribute.data, field, width).reshape(-1, width)
     if attribute.domain == "POINT":
-        return values[read(mesh.loops, "vertex_index", kind=np.int32)]
+        return values[corner_vertices(mesh)]
     return values if attribute.domain == "CORNER" else values.repeat(face_sizes(mesh), axis=0)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ..scene.matrices import Array
-from ..scene.meshes import positions_of, read
+from ..scene.meshes import corner_vertices, positions_of, read
 from ..scene.solved_normals import sums_by_vertex, unit
 
 _DETAIL_KEY = re.compile(r"_Detail_\d+(_Negative)?$")
@@ -64,7 +64,7 @@ def take_normal_offsets(mesh: Mesh) -> NormalOffsets:
         return NormalOffsets({})
 
     # The importer turns the mesh, but not its attributes. A flat mesh's positions alone would not show how.
-    corners = read(mesh.loops, "vertex_index", kind=np.int32)
+    corners = corner_vertices(mesh)
     normals = unit(sums_by_vertex(corners, read(mesh.corner_normals, "vector", 3), len(mesh.vertices)))
     before, after = (points - points.mean(axis=0) for points in (carried.pop("POSITION"), positions_of(mesh)))
     turn = _nearest_orthogonal(unit(before).T @ unit(after) + carried.pop("NORMAL").T @ normals)

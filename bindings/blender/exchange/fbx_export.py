@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Mesh
 
 from ..scene.matrices import Array
-from ..scene.meshes import positions_of, read
+from ..scene.meshes import corner_vertices, positions_of, read, triangle_vertices
 from ..scene.solved_normals import sums_by_vertex, unit
 from .character import ExportCharacter
 from .fbx_tree import Document, Node
@@ -50,7 +50,7 @@ def restore_names(path: Path, aliases: Aliases) -> None:
 def _add_shape_normals(document: Document, geometry: Node, mesh: Mesh, known: Mapping[str, Array]) -> None:
     """Stores how each shape changes the normals. Blender 4.2 writes zeros, and later ones part the normals at seams."""
     rest = positions_of(mesh).astype(np.double)
-    triangles, groups = read(mesh.loop_triangles, "vertices", 3, np.int32), _shaded_as_one(mesh, rest)
+    triangles, groups = triangle_vertices(mesh), _shaded_as_one(mesh, rest)
     rest_normals = _vertex_normals(rest, triangles, groups)
     for blend in document.sources(geometry, "Deformer", b"BlendShape"):
         for channel in document.sources(blend, "Deformer", b"BlendShapeChannel"):
@@ -72,7 +72,7 @@ def _add_shape_normals(document: Document, geometry: Node, mesh: Mesh, known: Ma
 
 def _shaded_as_one(mesh: Mesh, rest: Array) -> Array:
     """For each vertex, the first that has its position and its normal, as across a UV seam."""
-    vertices = read(mesh.loops, "vertex_index", kind=np.int32)
+    vertices = corner_vertices(mesh)
     normals = _unit_sums(vertices, read(mesh.corner_normals, "vector", 3), len(rest))
     _, firsts, places = np.unique(rest + 0.0, axis=0, return_index=True, return_inverse=True)
     first = firsts[places.ravel()]

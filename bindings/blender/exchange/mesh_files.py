@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import Material, Mesh, Object
 
-from ..scene.meshes import evaluated, read
+from ..scene.meshes import corner_vertices, evaluated, read
 from ..scene.state import select_only
 from .attributes import face_sizes, fits_gltf, flat_faces, gltf_attributes, other_attributes
 from .formats import tree_of_glb, write_selected
@@ -25,7 +25,7 @@ def save_polygons(mesh: Mesh, path: Path) -> None:
 
 def _polygons(mesh: Mesh) -> Json:
     starts = np.append(read(mesh.polygons, "loop_start", kind=np.int32), np.int32(len(mesh.loops)))
-    return {"starts": starts, "corners": read(mesh.loops, "vertex_index", kind=np.int32)}
+    return {"starts": starts, "corners": corner_vertices(mesh)}
 
 
 class _MeshFile:

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Mesh
 
 from ..scene.matrices import Array
-from ..scene.meshes import RestMesh, read
+from ..scene.meshes import RestMesh, corner_vertices, read
 from .attributes import colour_sets, flat_faces, on_corners
 from .character import ExportMesh
 from .formats import VERTEX_ID
@@ -48,9 +48,7 @@ def welded(export_mesh: ExportMesh, candidates: Sequence[Polygons]) -> tuple[Exp
     numbers = mesh.attributes.get(VERTEX_ID)
     origins = read(numbers.data, "value").astype(int) if numbers else np.arange(len(mesh.vertices))
     known, kept = np.unique(origins, return_index=True)
-    triangles = Polygons(
-        3 * np.arange(len(mesh.polygons) + 1), origins[read(mesh.loops, "vertex_index", kind=np.int32)]
-    )
+    triangles = Polygons(3 * np.arange(len(mesh.polygons) + 1), origins[corner_vertices(mesh)])
     polygons, corners = _matching(triangles, [one.as_imported(numbered=bool(numbers)) for one in candidates])
     if polygons is triangles and not numbers and not (mesh.has_custom_normals and flat_faces(mesh).any()):
         return export_mesh, kept
@@ -103,7 +101,7 @@ def _flat_polygons(split: Mesh, faces: Polygons, corners: Array) -> Array:
     """The importer takes each face for flat that has its own normal. One that shares a vertex only lies flat."""
     if not split.has_custom_normals:
         return flat_faces(split)[corners[faces.starts[:-1]] // 3]
-    vertices = read(split.loops, "vertex_index", kind=np.int32)[corners]
+    vertices = corner_vertices(split)[corners]
     normals = read(split.corner_normals, "vector", 3)[corners]
     first_normals = normals[faces.starts[:-1]].repeat(np.diff(faces.starts), axis=0)
     alone = (np.bincount(vertices)[vertices] == 1) & ((normals * first_normals).sum(axis=1) > _SAME_NORMAL)

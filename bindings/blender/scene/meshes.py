@@ -32,8 +32,27 @@ def set_positions(mesh: Mesh, positions: Array) -> None:
     mesh.update()
 
 
+def corner_vertices(mesh: Mesh) -> Array:
+    return _corner_indices(mesh, ".corner_vert")
+
+
+def corner_edges(mesh: Mesh) -> Array:
+    """For each corner, the edge that leaves it."""
+    return _corner_indices(mesh, ".corner_edge")
+
+
+def _corner_indices(mesh: Mesh, attribute: str) -> Array:
+    """An attribute is read many times as fast as a field of `mesh.loops`."""
+    return read(mesh.attributes[attribute].data, "value", kind=np.int32) if mesh.loops else np.empty(0, np.int32)
+
+
+def triangle_vertices(mesh: Mesh) -> Array:
+    """Triangles x 3, as Blender cuts the faces."""
+    return corner_vertices(mesh)[read(mesh.loop_triangles, "loops", 3, np.int32)]
+
+
 def faces_of(mesh: Mesh) -> Any:
-    corners = read(mesh.loops, "vertex_index", kind=np.int32)
+    corners = corner_vertices(mesh)
     sizes = read(mesh.polygons, "loop_total", kind=np.int32)
     if len(sizes) and np.ptp(sizes) == 0:
         return corners.reshape(len(sizes), -1)

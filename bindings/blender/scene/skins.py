@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Vertex groups as a skin: for each vertex, some bones and their weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import combinations
+from operator import itemgetter
+from typing import Any
 
 import bmesh
 import bpy
@@ -55,13 +59,46 @@ def joined_skins(skins: Sequence[Skin], bones: Sequence[str]) -> Skin:
 def read_skin(item: Object, mesh: Mesh, bones: Sequence[str], stride: int = 1) -> Skin:
     """Reads the weights of `mesh`, the object's own or an evaluated copy. Groups not named in `bones` are ignored."""
     joint_of_name = {name: joint for joint, name in enumerate(bones)}
-    joint_of = {group.index: joint_of_name[group.name] for group in item.vertex_groups if group.name in joint_of_name}
-    vertices = mesh.vertices if stride == 1 else [mesh.vertices[i] for i in range(0, len(mesh.vertices), stride)]
-    rows = [[(joint_of[g.group], g.weight) for g in v.groups if g.group in joint_of and g.weight > 0] for v in vertices]
-    width = max(1, max(map(len, rows), default=0))
-    pairs = np.array([row + [(0, 0)] * (width - len(row)) for row in rows], np.float64).reshape(-1, width, 2)
-    totals = pairs[..., 1].sum(axis=1, keepdims=True)
-    return Skin(bones, pairs[..., 0].astype(np.uint32), pairs[..., 1] / np.where(totals > 0, totals, 1))
+    if stride == 1:
+        with _deform_entries(mesh) as (_, entries):
+            counts, groups, weights = _memberships(entries)
+    else:
+        sample = (mesh.vertices[index] for index in range(0, len(mesh.vertices), stride))
+        counts, groups, weights = _memberships({g.group: g.weight for g in vertex.groups} for vertex in sample)
+    joint_of_group = np.array([*(joint_of_name.get(group.name, -1) for group in item.vertex_groups), -1])
+    joints = joint_of_group.take(groups, mode="clip")  # a mesh can name groups that the object lacks
+    kept = (joints >= 0) & (weights > 0)
+    vertices = np.arange(len(counts)).repeat(counts)[kept]
+    slots = np.arange(len(vertices)) - np.searchsorted(vertices, vertices)
+    shape = len(counts), slots.max(initial=0) + 1
+    joint_table, weight_table = np.zeros(shape, np.uint32), np.zeros(shape)
+    joint_table[vertices, slots], weight_table[vertices, slots] = joints[kept], weights[kept]
+    totals = weight_table.sum(axis=1, keepdims=True)
+    return Skin(bones, joint_table, weight_table / np.where(totals > 0, totals, 1))
+
+
+def _memberships(entries: Iterable[Mapping[int, float]]) -> tuple[Array, Array, Array]:
+    """How many groups each vertex is in, and then all those groups and their weights."""
+    counts: list[int] = []
+    groups: list[int] = []
+    weights: list[float] = []
+    for entry in entries:
+        its_groups = entry.keys()
+        counts.append(len(its_groups))
+        groups += its_groups
+        weights += entry.values()
+    return np.array(counts, int), np.array(groups, int), np.array(weights, float)
+
+
+@contextmanager
+def _deform_entries(mesh: Mesh) -> Iterator[tuple[Any, Iterator[Any]]]:
+    """A BMesh copy, and for each of its vertices a mapping from group to weight. It is the fastest way to them all."""
+    copy = bmesh.new()
+    try:
+        copy.from_mesh(mesh)
+        yield copy, map(itemgetter(copy.verts.layers.deform.verify()), copy.verts)
+    finally:
+        copy.free()
 
 
 def group_weights(item: Object, mesh: Mesh, name: str) -> Array:
@@ -82,16 +119,19 @@ def write_skin(item: Object, skin: Skin, rig: Object) -> None:
     groups = np.array([used.get(name, -1) for name in skin.bones])[skin.joints]
     weights = np.where(groups < 0, 0, skin.weights)
 
-    mesh = bmesh.new()
-    mesh.from_mesh(item.data)
-    layer = mesh.verts.layers.deform.verify()
-    for vertex, its_groups, its_weights in zip(mesh.verts, groups.tolist(), weights.tolist(), strict=True):
-        entry = vertex[layer]
-        for group, weight in zip(its_groups, its_weights, strict=True):
-            if weight:
-                entry[group] = entry.get(group, 0) + weight
-    mesh.to_mesh(item.data)
-    mesh.free()
+    for first, later in combinations(range(groups.shape[1]), 2):
+        repeats = (groups[:, first] == groups[:, later]) & (weights[:, first] != 0)
+        weights[repeats, first] += weights[repeats, later]
+        weights[repeats, later] = 0
+
+    vertices, slots = np.nonzero(weights)
+    with _deform_entries(item.data) as (copy, each):
+        entries = list(each)
+        for vertex, group, weight in zip(
+            vertices.tolist(), groups[vertices, slots].tolist(), weights[vertices, slots].tolist(), strict=True
+        ):
+            entries[vertex][group] = weight
+        copy.to_mesh(item.data)
 
 
 def armature_modifiers(item: Object) -> list[Modifier]:

@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Mesh
 
 from .matrices import Array
-from .meshes import positions_of, read, set_positions
+from .meshes import positions_of, read, set_positions, triangle_vertices
 
 _PREFIX = ".bonewright_normal_"  # and "surface", "bind" or a key's number
 
@@ -27,7 +27,7 @@ def sums_by_vertex(vertices: Array, vectors: Array, count: int) -> Array:
 
 def area_weighted_normals(positions: Array, mesh: Mesh) -> Array:
     """Of the mesh's triangles at these positions, as the library has a source's normals."""
-    triangles = read(mesh.loop_triangles, "vertices", 3, np.int32)
+    triangles = triangle_vertices(mesh)
     a, b, c = positions.astype(np.double)[triangles.T]
     return unit(sums_by_vertex(triangles.ravel(), np.cross(b - a, c - a).repeat(3, axis=0), len(positions)))
 

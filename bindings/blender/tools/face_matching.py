@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Mesh
 
 from ..scene.matrices import Array
-from ..scene.meshes import read
+from ..scene.meshes import corner_vertices, read
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def match_faces(old: Mesh, new: Mesh) -> FaceMatch:
 
 
 def _corners_and_starts(mesh: Mesh) -> tuple[Array, Array]:
-    return read(mesh.loops, "vertex_index", kind=np.int32), read(mesh.polygons, "loop_start", kind=np.int32)
+    return corner_vertices(mesh), read(mesh.polygons, "loop_start", kind=np.int32)
 
 
 def _corners_by_vertex(mesh: Mesh) -> list[dict[int, int]]:

@@ -14,7 +14,7 @@ import bonewright
 
 from ..scene.clips import Clip
 from ..scene.matrices import Array
-from ..scene.meshes import read
+from ..scene.meshes import triangle_vertices
 
 MEGABYTE = 1 << 20
 PREVIEW_BYTES = 8 * MEGABYTE  # the page then still goes by mail
@@ -76,6 +76,6 @@ def triangles_of(meshes: Sequence[Object]) -> Array:
     """The meshes' evaluated triangles, with the vertices numbered mesh after mesh."""
     parts, first, graph = [], 0, bpy.context.evaluated_depsgraph_get()
     for mesh in (item.evaluated_get(graph).data for item in meshes):
-        parts.append(first + read(mesh.loop_triangles, "vertices", 3, np.int32))
+        parts.append(first + triangle_vertices(mesh))
         first += len(mesh.vertices)
     return np.concatenate(parts)

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Mesh
 
 from ..scene.matrices import Array
-from ..scene.meshes import read
+from ..scene.meshes import corner_edges, read
 from ..scene.records import numbered
 from .face_matching import FaceMatch, digest
 from .three_way_merge import Merge, identified
@@ -93,7 +93,7 @@ def _merge_seams(merge: Merge, copied: str, old: Mesh, new: Mesh, match: FaceMat
         merge.lost += [_SEAMS] * (not match.covers_old)
         seams = read(new.edges, "use_seam", kind=bool)
         found = match.corners >= 0
-        seams[_edges_of(new)[match.corners[found]]] = edited[found]
+        seams[corner_edges(new)[match.corners[found]]] = edited[found]
         new.edges.foreach_set("use_seam", seams)
 
 
@@ -102,13 +102,9 @@ def _fresh_digest(corners: Array, match: FaceMatch, copied: str) -> str:
     return digest(corners[match.corners]) if match.covers_old else copied
 
 
-def _edges_of(mesh: Mesh) -> Array:
-    return read(mesh.loops, "edge_index", kind=np.int32)
-
-
 def _seams_of(mesh: Mesh) -> Array:
     """For each corner, whether the edge that leaves it is a seam."""
-    return read(mesh.edges, "use_seam", kind=bool)[_edges_of(mesh)]
+    return read(mesh.edges, "use_seam", kind=bool)[corner_edges(mesh)]
 
 
 def _maps_of(mesh: Mesh) -> list[_Map]:

@@ -104,7 +104,7 @@ class _Overlay:
             if len(self._colours.get(key, ())) != len(positions):
                 fractions = gaps_on(positions, np.array(measured["gaps_mm"])) / max(scale_mm, 1e-9)
                 self._colours[key] = colours_of(fractions).astype(np.float32)
-            triangles = meshes.read(shown.data.loop_triangles, "vertices", 3, np.int32)
+            triangles = meshes.triangle_vertices(shown.data)
             content = {"pos": positions, "color": self._colours[key]}
             self._batches[key] = batch_for_shader(shader, "TRIS", content, indices=triangles)
         return self._batches[key]

@@ -6,18 +6,20 @@ const [SOURCE, RESULT, BASELINE] = [0, 1, 2];
 class Motion {
   /** @param {Preview} preview @param {Clip[]} clips */
   constructor(preview, clips) {
-    const packed = new Unpacker(preview.packed);
+    let tablesRead = 0;
+    /** @param {number} rows @param {number} rowLength @param {number} width */
+    const nextTable = (rows, rowLength, width) => new Unpacker(preview.packed[tablesRead++]).rows(rows, rowLength, width);
     const count = preview.vertices;
     this.preview = preview;
-    this.frames = packed.rows(1, preview.origins_um.length, 1);
-    this.vertices = packed.rows(1, count, 1);
-    this.triangles = packed.rows(1, 3 * preview.triangles, 3);
+    this.frames = nextTable(1, preview.origins_um.length, 1);
+    this.vertices = nextTable(1, count, 1);
+    this.triangles = nextTable(1, 3 * preview.triangles, 3);
     /** Each vertex's worst gap over all frames, for the result and for any baseline. */
     this.worst = Array.from({ length: preview.takes - 1 }, () =>
-      Float32Array.from(packed.rows(1, count, 1), (steps) => steps * preview.gap_step_mm),
+      Float32Array.from(nextTable(1, count, 1), (steps) => steps * preview.gap_step_mm),
     );
-    this.layers = Array.from({ length: preview.takes }, () => packed.rows(this.frames.length, 3 * count, 3));
-    this.normalGaps = preview.normal_step > 0 ? packed.rows(this.frames.length, 3 * count, 3) : null;
+    this.layers = Array.from({ length: preview.takes }, () => nextTable(this.frames.length, 3 * count, 3));
+    this.normalGaps = preview.normal_step > 0 ? nextTable(this.frames.length, 3 * count, 3) : null;
 
     let first = 0;
     let place = 0;

@@ -19,7 +19,8 @@ interface Preview {
   /** Zero if the result's own normals are not known. */
   normal_step: number;
   origins_um: number[][];
-  packed: string;
+  /** Tables of numbers, in the order in which `Motion` reads them. */
+  packed: string[];
 }
 
 interface Gaps {

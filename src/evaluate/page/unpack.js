@@ -1,6 +1,6 @@
 "use strict";
 
-/** Reads what ../packer.hpp wrote. */
+/** Reads a table that ../packer.cpp wrote. */
 class Unpacker {
   /** @param {string} base64 */
   constructor(base64) {

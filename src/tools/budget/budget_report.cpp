@@ -77,7 +77,7 @@ Report report_budget(BudgetJob& job, Model& fitted, std::span<const Bone> helper
     report.solve = {
         "limit total", std::move(baseline), job.options.engine.name, "cpu", job.machine.simd, threads.count(), seconds};
     report.preview = preview_of(job.motion, frames, {&fitted, &job.limited}, job.pairing, report,
-                                job.machine.preview_bytes, progress, job.options.unit_mm);
+                                job.machine, progress, job.options.unit_mm);
     return report;
 }
 
