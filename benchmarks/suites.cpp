@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdio>
 #include <fstream>
+#include <future>
 #include <iomanip>
 
 #include "cpu/dispatch.hpp"
@@ -137,6 +138,10 @@ Json scale_suite(const fs::path& simulations, const Settings& settings) {
     run("jelly, 256, one thread", {jelly, 256, 2}, alone, true);
     run("3 million vertices", {cape, 16, 32, 48}, settings, false);
     run("3 million, one thread", {cape, 16, 32, 48}, alone, true);
+    // Two jobs that share nothing show how much the machine itself slows a core while another is busy.
+    std::future<Json> second_job = std::async(std::launch::async, time_bake, Case{cape, 16, 32, 48}, alone);
+    run("  beside a second such job", {cape, 16, 32, 48}, alone, true);
+    second_job.get();
     return result;
 }
 

@@ -15,7 +15,7 @@ namespace {
 int bits_in(uint64_t number) { return int(std::bit_cast<uint64_t>(double(int64_t(2 * number + 1))) >> 52) - 1023; }
 
 struct GolombWriter {
-    static constexpr size_t most_bytes = 9; ///< that one number adds
+    static constexpr size_t most_bytes = 9;  ///< that one number adds
     static constexpr size_t spare_bytes = 8; ///< that are written beyond those
 
     uint8_t* next = nullptr; ///< the byte that the pending bits begin

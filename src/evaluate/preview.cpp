@@ -37,7 +37,8 @@ PreviewFrames record(const PreviewSource& source, std::vector<uint32_t> frames, 
 }
 
 ThinMesh preview_mesh(const PreviewSource& source, const Report& report, size_t most, Threads& threads) {
-    const PreviewFrames worst_frame = record(source, thin_frames(report, 1), first_indices(report.vertices), 1, threads);
+    const PreviewFrames worst_frame =
+        record(source, thin_frames(report, 1), first_indices(report.vertices), 1, threads);
     return thin_mesh(source.faces, worst_frame.layers[0], report.gaps.vertex_worst_mm, most);
 }
 
@@ -94,7 +95,8 @@ NumberTable table_of(std::span<const Vec3f> vectors, size_t vertices, double ste
             }};
 }
 
-std::string preview_json(const ThinMesh& mesh, PreviewFrames preview, const Report& report, double unit_mm, Threads& threads) {
+std::string preview_json(const ThinMesh& mesh, PreviewFrames preview, const Report& report, double unit_mm,
+                         Threads& threads) {
     JsonTree origins = centre_frames(preview, unit_mm);
     const double position_step = std::max(1e-9, longest_of(preview.layers[0]) * unit_mm * position_fraction),
                  gap_step = gap_step_mm(preview, report);
@@ -140,8 +142,8 @@ std::string make_preview(const PreviewSource& source, const Report& report, uint
         const ThinMesh mesh = preview_mesh(source, report, vertex_limit, threads);
         for (size_t room = size_t(bytes) / (mesh.vertices.size() * vertex_bytes + bytes_per_frame); room > 0;) {
             const std::vector<uint32_t> frames = thin_frames(report, room);
-            std::string json =
-                preview_json(mesh, record(source, frames, mesh.vertices, source.layers, threads), report, source.unit_mm, threads);
+            std::string json = preview_json(mesh, record(source, frames, mesh.vertices, source.layers, threads), report,
+                                            source.unit_mm, threads);
             if (json.size() <= bytes) return json;
             room = size_t(0.95 * double(frames.size()) * double(bytes) / double(json.size()));
         }

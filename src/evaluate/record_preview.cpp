@@ -87,7 +87,8 @@ Lists faces_of(const Model& model, std::span<const uint32_t> meshes) {
 }
 
 std::string preview_of(const Problem& problem, const Frames& frames, const std::vector<const Model*>& models,
-                       const Pairing& pairing, const Report& report, const Machine& machine, const Progress& progress, double unit_mm) {
+                       const Pairing& pairing, const Report& report, const Machine& machine, const Progress& progress,
+                       double unit_mm) {
     if (machine.preview_bytes == 0) return {};
     const bool has_faces = problem.faces->size() > 0;
     const Lists model_faces = has_faces ? Lists() : faces_of(*models.front(), pairing.meshes);
@@ -99,16 +100,20 @@ std::string preview_of(const Problem& problem, const Frames& frames, const std::
         for (size_t layer = 1; layer < preview.layers.size(); ++layer)
             record_model(problem, *models[layer - 1], pairing, layer, preview, machine.threads);
     };
-    return make_preview({faces, 1 + models.size(), fill, unit_mm, has_normals}, report, machine.preview_bytes, machine.threads);
+    return make_preview({faces, 1 + models.size(), fill, unit_mm, has_normals}, report, machine.preview_bytes,
+                        machine.threads);
 }
 
-std::string preview_of(const Problem& source, const Problem& played, const Report& report, const Machine& machine, const Progress& progress) {
+std::string preview_of(const Problem& source, const Problem& played, const Report& report, const Machine& machine,
+                       const Progress& progress) {
     if (machine.preview_bytes == 0) return {};
     const auto fill = [&](PreviewFrames& preview) {
         for (size_t layer = 0; layer < preview.layers.size(); ++layer)
-            record_frames(Frames((layer == 0 ? source : played).frames(), source.vertices, 1), *source.faces, layer, preview, machine.threads, progress);
+            record_frames(Frames((layer == 0 ? source : played).frames(), source.vertices, 1), *source.faces, layer,
+                          preview, machine.threads, progress);
     };
-    return make_preview({*(source.faces->size() > 0 ? source : played).faces, 2, fill}, report, machine.preview_bytes, machine.threads);
+    return make_preview({*(source.faces->size() > 0 ? source : played).faces, 2, fill}, report, machine.preview_bytes,
+                        machine.threads);
 }
 
 } // namespace bw

@@ -171,6 +171,18 @@ def test_a_flipped_bit_fails_the_checksum(cache):
     assert "checksum" in refusal(cache)
 
 
+@pytest.mark.parametrize("options", [(), ("--max-memory", "1G")], ids=["whole", "in pieces"])
+def test_a_deflated_cache_bakes_as_a_stored_one_and_its_checksum_is_checked(cache, options):
+    deflated = cache.parent / "deflated" / cache.name
+    deflated.parent.mkdir()
+    np.savez_compressed(deflated, **np.load(cache))
+    assert baked_bytes(deflated, *options) == baked_bytes(cache)
+
+    checksum = zipfile.ZipFile(deflated).getinfo("positions.npy").CRC
+    deflated.write_bytes(deflated.read_bytes().replace(*(n.to_bytes(4, "little") for n in (checksum, checksum ^ 1))))
+    assert "checksum" in refusal(deflated, "--force", *options)
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

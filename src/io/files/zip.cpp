@@ -157,8 +157,11 @@ void ZipReader::inflate_next(std::span<char> out) {
 }
 
 AlignedArray<char> ZipReader::inflate_whole() {
+    // Once glibc has freed a block of up to 32 MB, it keeps all smaller ones on its heap, which raises the job's peak
+    // of memory. Pages that are not touched cost nothing.
+    constexpr uint64_t least_room = 34 << 20;
     AlignedArray<char> packed, whole;
-    packed.reserve(entry_.packed_bytes);
+    packed.reserve(std::max(entry_.packed_bytes, least_room));
     whole.reserve(entry_.bytes);
     file_.read(begin_, {packed.data(), entry_.packed_bytes});
     const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(

@@ -193,8 +193,7 @@ Report report_bake(BakeJob& job, BakeResult& result, const Progress& progress) {
     const Machine solved_on = job.device.machine();
     progress.report(0);
     Report report = measure_beside_quick_method(job, result, progress.part(0, 0.8));
-    report.preview =
-        preview_of(problem, job.frames, {&baked.model}, baked.pairing, report, solved_on, progress);
+    report.preview = preview_of(problem, job.frames, {&baked.model}, baked.pairing, report, solved_on, progress);
     report.tool = "bake";
     report.solve = {"quick",
                     std::move(report.solve.value().baseline),

@@ -76,8 +76,8 @@ Report report_budget(BudgetJob& job, Model& fitted, std::span<const Bone> helper
     report.budget = std::move(details);
     report.solve = {
         "limit total", std::move(baseline), job.options.engine.name, "cpu", job.machine.simd, threads.count(), seconds};
-    report.preview = preview_of(job.motion, frames, {&fitted, &job.limited}, job.pairing, report,
-                                job.machine, progress, job.options.unit_mm);
+    report.preview = preview_of(job.motion, frames, {&fitted, &job.limited}, job.pairing, report, job.machine, progress,
+                                job.options.unit_mm);
     return report;
 }
 
