@@ -72,7 +72,9 @@ void add_pulled_frames(bw_problem& handle, size_t count, bw_frame_callback callb
                 throw Error(message("callback_failed", "frame {frame} could not be read", frame));
         };
     const size_t skipped = std::min(count, clip.first_frame - handle.run_up);
-    clip.frames.insert(clip.frames.end(), frames.begin() + ptrdiff_t(skipped), frames.end());
+    // A copy could run out of memory after the clip's own frames were moved, and so lose those.
+    clip.frames.insert(clip.frames.end(), std::make_move_iterator(frames.begin() + ptrdiff_t(skipped)),
+                       std::make_move_iterator(frames.end()));
     handle.run_up += skipped;
     handle.frames += count;
 }

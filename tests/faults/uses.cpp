@@ -90,13 +90,16 @@ const Cloth& cloth() {
     return cloth;
 }
 
-/// Its frames are pushed, borrowed and pulled.
+/// Its frames are pushed, borrowed, pulled in turn and pulled in parallel.
 ProblemHandle cloth_problem(const bw_model* rig = nullptr) {
     const bw_faces faces{cloth().triangles.data(), cloth().triangles.size(), nullptr, cloth().triangles.size() / 3};
     const bw_vectors first{cloth().frames[0].data(), cloth().vertices(), 0, BW_FLOAT};
-    const bw_frame_callback pull = [](void*, size_t frame, float* out) {
+    static constexpr bw_frame_callback pull = [](void*, size_t frame, float* out) {
         std::ranges::copy(cloth().frames[frame], reinterpret_cast<Vec3f*>(out));
         return 1;
+    };
+    const bw_frame_callback pull_later = [](void* user, size_t frame, float* out) {
+        return pull(user, frame + 1, out);
     };
     bw_problem* problem = nullptr;
     insist(bw_problem_create, cloth().vertices(), &faces, &problem);
@@ -104,7 +107,8 @@ ProblemHandle cloth_problem(const bw_model* rig = nullptr) {
     insist(bw_problem_add_clip, problem, "", 3.0);
     insist(bw_problem_push_frame, problem, &first);
     insist(bw_problem_borrow_frame, problem, &first);
-    insist(bw_problem_pull_frames, problem, cloth().frames.size(), pull, nullptr);
+    insist(bw_problem_pull_frames, problem, 1U, pull, nullptr);
+    insist(bw_problem_pull_frames_in_parallel, problem, cloth().frames.size() - 1, pull_later, nullptr);
     const bw_rig whole{sizeof whole, rig, nullptr, 0, nullptr, 0, {}};
     if (rig != nullptr) insist(bw_problem_set_rig, problem, &whole);
     return ProblemHandle(problem);
