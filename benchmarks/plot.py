@@ -20,18 +20,20 @@ def main(figures: Path, picture: Path) -> None:
             [m["solve_seconds"] for m in ours],
             [m["rms_mm"] for m in ours],
             "o-",
-            label="Bonewright: fast, normal, best",
+            label="Bonewright's solve: fast, normal, best",
         )
-        axes.plot(case["peer_seconds"], peer["rms_mm"], "s", label="Dem Bones")
+        whole = case["command"]["command_seconds"]
+        axes.plot(whole, case["modes"]["normal"]["rms_mm"], "*", markersize=11, label="Bonewright's whole command")
+        axes.plot(case["peer_seconds"], peer["rms_mm"], "s", label="Dem Bones' solve")
         scaled = case["peer_seconds"] * tuned["seconds"] / peer["seconds"]
         axes.plot(scaled, tuned["rms_mm"], "D", label="Dem Bones, tuned (time scaled from its recorded ratio)")
         axes.set(
             xscale="log", ylim=(0, 1.1 * peer["rms_mm"]), title=f"{case['name']}, {case['baselines']['bones']} bones"
         )
         axes.grid(alpha=0.3)
-    figure.supxlabel("seconds to solve")
+    figure.supxlabel("seconds")
     figure.supylabel("RMS gap, mm")
-    figure.legend(*grid.flat[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    figure.legend(*grid.flat[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     figure.savefig(picture, dpi=80)
 
 
