@@ -11,7 +11,7 @@ namespace {
 /// The search starts with chains of this many bones, and changes their number by this factor.
 constexpr double usual_chain_bones = 4, count_step = 1.35;
 
-constexpr int trial_rounds = 4;
+constexpr int layout_rounds = 4;
 
 constexpr float pull_to_layout = 0.08F;
 
@@ -72,7 +72,7 @@ Alternation begin_chains(const Level& level, const ChainLayout& layout, const So
     Alternation alternation(level, context.options, context.schedule, poses.bones(), error);
     alternation.keep_local(std::make_shared<LocalWeights>(context.samples.coarse, layout.skin, level.given.bones(),
                                                           poses.bones(), pull_to_layout));
-    alternate(alternation, trial_rounds, progress);
+    alternate(alternation, layout_rounds, progress);
     return alternation;
 }
 

@@ -16,7 +16,7 @@ constexpr double least_saving = 0.1;
 
 /// A solve is finished if at least this fraction of its bones seems to be needed. If it then meets the limit, though
 /// its plain result was that many times above it, the search ends too: fewer bones would take many passes.
-constexpr double near_fraction = 0.7, far_above_limit = 1.3;
+constexpr double finishing_fraction = 0.7, far_above_limit = 1.3;
 
 /// The worst gap falls with a power of the number of bones: on cloth 0.3 to 0.8, and on smooth motion up to 2.5.
 constexpr double usual_power = 0.7, least_power = 0.3, most_power = 2.5;
@@ -165,7 +165,7 @@ private:
         const double hoped_mm = std::min(meeting.expected_mm(), meeting.estimated_mm());
         const uint32_t wanted = std::max(lowest, estimate(meeting, hoped_mm, power));
         const bool little_to_save = wanted + step_at(meeting) > meeting.bones;
-        const bool worth_finishing = !meeting.measured_mm && wanted >= near_fraction * meeting.bones;
+        const bool worth_finishing = !meeting.measured_mm && wanted >= finishing_fraction * meeting.bones;
         if (little_to_save || worth_finishing || meeting.plain_mm > far_above_limit * limit_mm_) return {};
         // A number at either end of a wide range would narrow it little.
         const uint32_t margin = missing != nullptr ? (meeting.bones - lowest) / 5 : 0;
