@@ -67,7 +67,7 @@ def test_auto_says_why_a_large_job_ran_on_the_cpu_and_nothing_of_a_small_one(pro
     assert bonewright.bake(problem, cuda_module=absent).report.notes == []
     frame = np.random.default_rng(1).random((100_000, 3), np.float32)
     large = bonewright.Problem(np.broadcast_to(frame, (400, *frame.shape)), [])
-    report = bonewright.bake(large, bones=1, influences=12, quality="fast", threads=2, cuda_module=absent).report
+    report = bonewright.bake(large, bones=1, influences=12, quality="fast", threads=1, cuda_module=absent).report
     assert report.notes[-1].startswith("This ran on the CPU, as no GPU can be used: the CUDA module is not installed")
     assert json.loads(report.json)["device"] == "cpu"
 
