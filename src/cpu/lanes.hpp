@@ -72,6 +72,6 @@ void solve_detail(const FitView& fit, const DetailTask& task);
 void delta_mush(const MushTask& task);
 void fit_shapes(const ShapeTask& task);
 void play_vertices(const PlayTask& task);
-void compare_surface(const SurfaceTask& task);
+void compare_surface(const SurfaceTask& given);
 
 } // namespace bw::cpu::BW_SIMD

@@ -196,7 +196,7 @@ void play_vertices(const PlayTask& task) {
 }
 
 void compare_surface(const SurfaceTask& given) {
-    const SurfaceTask task = given;
+    const SurfaceTask task = given; // a copy, which the stores below cannot alias
     Vec* true_normals = reinterpret_cast<Vec*>(task.scratch);
     for (size_t vertex = 0; vertex < task.vertices; ++vertex) true_normals[vertex] = Vec::zero();
 
