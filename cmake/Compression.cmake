@@ -1,4 +1,5 @@
-# The decoders of compressed files, linked statically: deps::libdeflate, and for glTF deps::meshoptimizer and deps::draco.
+# The decoders of compressed files, linked statically: deps::zlib and deps::libdeflate, and for glTF deps::meshoptimizer
+# and deps::draco.
 
 # Compiles some of another project's files, without its warnings.
 function(bonewright_foreign_library name headers)
@@ -12,15 +13,38 @@ function(bonewright_foreign_library name headers)
   add_library(deps::${name} ALIAS bonewright_${name})
 endfunction()
 
-if(BONEWRIGHT_SYSTEM_PACKAGES AND NOT CMAKE_TOOLCHAIN_FILE)
-  find_path(libdeflate_INCLUDE_DIR libdeflate.h)
-  find_library(libdeflate_LIBRARY libdeflate.a)
+# Uses the system's static library, if it has one with that header.
+function(bonewright_system_library name header library)
+  find_path(${name}_INCLUDE_DIR ${header})
+  find_library(${name}_LIBRARY ${library})
+  if(${name}_INCLUDE_DIR AND ${name}_LIBRARY)
+    add_library(deps::${name} INTERFACE IMPORTED GLOBAL)
+    target_include_directories(deps::${name} INTERFACE ${${name}_INCLUDE_DIR})
+    target_link_libraries(deps::${name} INTERFACE ${${name}_LIBRARY})
+  endif()
+endfunction()
+
+if(BONEWRIGHT_SYSTEM_PACKAGES)
+  bonewright_system_library(zlib zlib.h libz.a)
+  if(NOT CMAKE_TOOLCHAIN_FILE)
+    bonewright_system_library(libdeflate libdeflate.h libdeflate.a)
+    bonewright_system_library(draco draco/draco_features.h libdraco.a)
+  endif()
 endif()
-if(libdeflate_INCLUDE_DIR AND libdeflate_LIBRARY)
-  add_library(deps::libdeflate INTERFACE IMPORTED GLOBAL)
-  target_include_directories(deps::libdeflate INTERFACE ${libdeflate_INCLUDE_DIR})
-  target_link_libraries(deps::libdeflate INTERFACE ${libdeflate_LIBRARY})
-else()
+
+if(NOT TARGET deps::zlib)
+  bonewright_download(zlib https://github.com/madler/zlib.git v1.3.1)
+  set(sources adler32.c crc32.c inffast.c inflate.c inftrees.c zutil.c)
+  list(TRANSFORM sources PREPEND ${zlib_SOURCE_DIR}/)
+  bonewright_foreign_library(zlib ${zlib_SOURCE_DIR} ${sources})
+  set_target_properties(bonewright_zlib PROPERTIES UNITY_BUILD OFF)
+  if(APPLE) # or zlib takes it for the classic Mac OS, and defines fdopen away
+    target_compile_definitions(bonewright_zlib PRIVATE fdopen=fdopen)
+  endif()
+endif()
+bonewright_licence(zlib LICENSE zlib1g-dev)
+
+if(NOT TARGET deps::libdeflate)
   bonewright_download(libdeflate https://github.com/ebiggers/libdeflate.git v1.14)
   set(sources arm/cpu_features.c crc32.c deflate_decompress.c utils.c x86/cpu_features.c)
   list(TRANSFORM sources PREPEND ${libdeflate_SOURCE_DIR}/lib/)
@@ -44,14 +68,8 @@ bonewright_foreign_library(meshoptimizer ${meshoptimizer_SOURCE_DIR}/src ${sourc
 target_compile_definitions(bonewright_meshoptimizer PRIVATE MESHOPTIMIZER_NO_SIMD)
 bonewright_licence(meshoptimizer LICENSE.md libmeshoptimizer-dev)
 
-if(BONEWRIGHT_SYSTEM_PACKAGES AND NOT CMAKE_TOOLCHAIN_FILE)
-  find_path(draco_INCLUDE_DIR draco/draco_features.h)
-  find_library(draco_LIBRARY libdraco.a)
-endif()
-if(draco_INCLUDE_DIR AND draco_LIBRARY)
-  add_library(deps::draco INTERFACE IMPORTED GLOBAL)
-  target_include_directories(deps::draco INTERFACE ${draco_INCLUDE_DIR} ${eigen_INCLUDE_DIR}) # its headers may use Eigen
-  target_link_libraries(deps::draco INTERFACE ${draco_LIBRARY})
+if(TARGET deps::draco)
+  target_include_directories(deps::draco INTERFACE ${eigen_INCLUDE_DIR}) # its headers may use Eigen
 else()
   # Its own build would also compile the encoder and the tools. This is its decoder for the meshes that glTF allows.
   bonewright_download(draco https://github.com/google/draco.git 1.5.7)

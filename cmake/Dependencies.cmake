@@ -66,30 +66,6 @@ if(BONEWRIGHT_PROGRAM OR BONEWRIGHT_TESTS OR BONEWRIGHT_BENCHMARKS)
   bonewright_headers(stb HEADER stb_image.h SYSTEM_SUFFIX stb
                      REPOSITORY https://github.com/syoyo/tinygltf.git TAG v2.7.0)
 
-  # zlib, linked statically.
-  if(BONEWRIGHT_SYSTEM_PACKAGES)
-    find_path(zlib_INCLUDE_DIR zlib.h)
-    find_library(zlib_LIBRARY libz.a)
-  endif()
-  if(zlib_INCLUDE_DIR AND zlib_LIBRARY)
-    add_library(deps::zlib INTERFACE IMPORTED GLOBAL)
-    target_include_directories(deps::zlib INTERFACE ${zlib_INCLUDE_DIR})
-    target_link_libraries(deps::zlib INTERFACE ${zlib_LIBRARY})
-  else()
-    bonewright_download(zlib https://github.com/madler/zlib.git v1.3.1)
-    set(sources adler32.c crc32.c inffast.c inflate.c inftrees.c zutil.c)
-    list(TRANSFORM sources PREPEND ${zlib_SOURCE_DIR}/)
-    add_library(bonewright_zlib STATIC ${sources})
-    target_include_directories(bonewright_zlib SYSTEM PUBLIC ${zlib_SOURCE_DIR})
-    target_compile_options(bonewright_zlib PRIVATE $<IF:$<C_COMPILER_ID:MSVC>,/w,-w>)
-    if(APPLE) # or zlib takes it for the classic Mac OS, and defines fdopen away
-      target_compile_definitions(bonewright_zlib PRIVATE fdopen=fdopen)
-    endif()
-    set_target_properties(bonewright_zlib PROPERTIES UNITY_BUILD OFF)
-    add_library(deps::zlib ALIAS bonewright_zlib)
-  endif()
-  bonewright_licence(zlib LICENSE zlib1g-dev)
-
   include(${CMAKE_CURRENT_LIST_DIR}/Compression.cmake)
 endif()
 
